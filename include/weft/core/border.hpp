@@ -1,0 +1,71 @@
+#pragma once
+
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+#include <weft/core/shape.hpp>
+
+#include <cstdint>
+
+namespace weft::detail::inline WEFT_ISA {
+
+enum class BorderMode : std::uint8_t { mirror, reflect, replicate, wrap, constant, valid };
+
+/// The position in [0, extent) that stands in for `position`, under a mode that repeats elements.
+constexpr Index resolve_border(BorderMode mode, Index position, Index extent) {
+    if (position >= 0 && position < extent)
+        return position;
+    if (mode == BorderMode::wrap)
+        return floor_mod(position, extent);
+    if (extent == 1 || (mode != BorderMode::mirror && mode != BorderMode::reflect))
+        return position < 0 ? 0 : extent - 1;
+    const Index doubled_edge = mode == BorderMode::reflect ? 1 : 0;
+    const Index period = 2 * (extent - 1 + doubled_edge);
+    const Index phase = floor_mod(position, period);
+    return phase < extent ? phase : period - doubled_edge - phase;
+}
+
+struct BorderRule {
+    BorderMode mode = BorderMode::mirror;
+    long double value = 0; // wide enough for every 64-bit integer
+
+    friend constexpr bool operator==(const BorderRule&, const BorderRule&) = default;
+};
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// What a stencil sees beyond the edge of its input, shown here for the row `a b c d`.
+class Border {
+public:
+    static const Border mirror;    ///< `c b | a b c d | c b`, OpenCV's REFLECT_101; the default
+    static const Border reflect;   ///< `b a | a b c d | d c`
+    static const Border replicate; ///< `a a | a b c d | d d`
+    static const Border wrap;      ///< `c d | a b c d | a b`
+    static const Border valid;     ///< nothing: the result shrinks by the radius on each side
+
+    /// `v v | a b c d | v v`. A stencil throws ValueError if its integer input cannot hold the value.
+    template <detail::Element T>
+    static constexpr Border constant(T value) {
+        return Border({detail::BorderMode::constant, static_cast<long double>(+value)});
+    }
+
+    constexpr Border() = default;
+
+    friend constexpr bool operator==(const Border&, const Border&) = default;
+
+    /// Internal.
+    constexpr explicit Border(const detail::BorderRule& rule) : rule_(rule) {}
+    constexpr explicit operator detail::BorderRule() const { return rule_; }
+
+private:
+    detail::BorderRule rule_;
+};
+
+inline constexpr Border Border::mirror{detail::BorderRule{detail::BorderMode::mirror}};
+inline constexpr Border Border::reflect{detail::BorderRule{detail::BorderMode::reflect}};
+inline constexpr Border Border::replicate{detail::BorderRule{detail::BorderMode::replicate}};
+inline constexpr Border Border::wrap{detail::BorderRule{detail::BorderMode::wrap}};
+inline constexpr Border Border::valid{detail::BorderRule{detail::BorderMode::valid}};
+
+} // namespace weft::inline WEFT_ISA

@@ -1,0 +1,147 @@
+#pragma once
+
+// Element types, their run-time names, and how they promote.
+
+#include <weft/core/config.hpp>
+#include <weft/core/error.hpp>
+#include <weft/core/half.hpp>
+#include <weft/core/message.hpp>
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <tuple>
+#include <type_traits>
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class T>
+concept ShortFloat = std::same_as<T, half> || std::same_as<T, bfloat16>;
+
+template <class T>
+concept Float = std::floating_point<T> || ShortFloat<T>;
+
+/// An integer type other than `bool`.
+template <class T>
+concept Integer = std::integral<T> && !std::same_as<T, bool>;
+
+/// What a tensor can hold.
+template <class T>
+concept Element = (std::integral<T> || Float<T>) && sizeof(T) <= 8 && std::same_as<T, std::remove_cv_t<T>>;
+
+/// A number written in the program, as opposed to an element of a tensor.
+template <class T>
+concept Plain = Element<std::remove_cvref_t<T>>;
+
+enum class DType : std::uint8_t { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64 };
+
+template <DType type>
+using type_of =
+    std::tuple_element_t<static_cast<std::size_t>(type),
+                         std::tuple<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t,
+                                    std::uint16_t, std::uint32_t, std::uint64_t, half, bfloat16, float, double>>;
+
+constexpr bool is_float(DType type) {
+    return type >= DType::f16;
+}
+
+constexpr bool is_signed_integer(DType type) {
+    return type >= DType::i8 && type <= DType::i64;
+}
+
+constexpr std::size_t size_of(DType type) {
+    constexpr std::array<std::uint8_t, 13> sizes{1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8};
+    return sizes[static_cast<std::size_t>(type)];
+}
+
+/// Every element size, or-ed together.
+inline constexpr std::size_t all_sizes = 1U | 2U | 4U | 8U;
+
+constexpr const char* name_of(DType type) {
+    constexpr std::array<const char*, 13> names{"bool",   "int8",   "int16", "int32",    "int64", "uint8", "uint16",
+                                                "uint32", "uint64", "half",  "bfloat16", "float", "double"};
+    return names[static_cast<std::size_t>(type)];
+}
+
+constexpr DType integer_dtype(std::size_t size, bool is_signed) {
+    return static_cast<DType>(static_cast<int>(is_signed ? DType::i8 : DType::u8) + std::countr_zero(size));
+}
+
+template <Element T>
+inline constexpr DType dtype_of = std::same_as<T, bool>       ? DType::boolean
+                                  : std::integral<T>          ? integer_dtype(sizeof(T), std::is_signed_v<T>)
+                                  : std::same_as<T, half>     ? DType::f16
+                                  : std::same_as<T, bfloat16> ? DType::bf16
+                                  : std::same_as<T, float>    ? DType::f32
+                                                              : DType::f64;
+
+/// The fixed-width name of an element type, so that `long long` and `std::int64_t` share their kernels.
+template <class T>
+using canonical_t = type_of<dtype_of<T>>;
+
+template <std::size_t Size>
+using signed_t = type_of<integer_dtype(Size, true)>;
+
+template <std::size_t Size>
+using unsigned_t = type_of<integer_dtype(Size, false)>;
+
+/// No integer type holds both `uint64` and a signed type.
+constexpr bool promotable(DType a, DType b) {
+    return !(a == DType::u64 && is_signed_integer(b)) && !(b == DType::u64 && is_signed_integer(a));
+}
+
+/// The type in which `a` and `b` are combined. It is never `half` or `bfloat16`.
+constexpr DType promote(DType a, DType b) {
+    if (is_float(a) || is_float(b))
+        return a == DType::f64 || b == DType::f64 ? DType::f64 : DType::f32;
+    if (a == DType::boolean || b == DType::boolean || is_signed_integer(a) == is_signed_integer(b))
+        return a > b ? a : b;
+    const std::size_t signed_size = size_of(is_signed_integer(a) ? a : b);
+    const std::size_t unsigned_size = size_of(is_signed_integer(a) ? b : a);
+    if (signed_size > unsigned_size)
+        return integer_dtype(signed_size, true);
+    return integer_dtype(unsigned_size < 8 ? 2 * unsigned_size : 8, true);
+}
+
+/// Whether elements of type `from` may be stored into `to` without a cast.
+constexpr bool assignable(DType from, DType to) {
+    if (to == DType::f16 || to == DType::bf16)
+        return from == to || from == DType::f32 || !is_float(from);
+    return promotable(from, to) && promote(from, to) == to;
+}
+
+/// Whether the integer `number` is a value of the integer type `T`.
+template <std::integral T, std::integral N>
+WEFT_INLINE constexpr bool fits(N number) {
+    if constexpr (std::is_signed_v<N>) {
+        if (number < 0)
+            return static_cast<std::int64_t>(number) >= static_cast<std::int64_t>(std::numeric_limits<T>::lowest());
+    }
+    return static_cast<std::uint64_t>(number) <= static_cast<std::uint64_t>(std::numeric_limits<T>::max());
+}
+
+/// A plain number as a `T`, where it is known to fit.
+template <Element T, Element N>
+WEFT_INLINE constexpr T number_as(N number) {
+    if constexpr (ShortFloat<N> && !std::same_as<T, N>)
+        return static_cast<T>(static_cast<float>(number));
+    else
+        return static_cast<T>(number);
+}
+
+/// A plain number as a `T`. Throws ValueError for an integer that does not fit.
+template <Element T, Element N>
+WEFT_INLINE constexpr T checked_number(const char* operation, N number) {
+    static_assert(Float<T> || !Float<N>, "weft: a floating-point number cannot be stored in an integer tensor; "
+                                         "round it first, or use wf::cast or wf::saturate_cast");
+    if constexpr (std::integral<T> && std::integral<N>) {
+        if (!fits<T>(number))
+            fail<ValueError>(operation, ": ", number, " does not fit ", name_of(dtype_of<T>));
+    }
+    return number_as<T>(number);
+}
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <weft/core/config.hpp>
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+namespace weft::detail::inline WEFT_ISA {
+
+// These four take either one number or a vector of them, with the 16-bit pattern in the low half of 32 bits.
+
+template <class Float, class Bits>
+WEFT_INLINE constexpr Float half_to_float(Bits half_bits) {
+    const Bits shifted = (half_bits & 0x7fffU) << 13U;
+    const Bits exponent = shifted & 0x0f800000U;
+    const Bits normal = shifted + (112U << 23U);
+    const Bits special = shifted | 0x7f800000U;
+    const Bits subnormal = std::bit_cast<Bits>(std::bit_cast<Float>(shifted + (113U << 23U)) - 0x1p-14F);
+    const Bits magnitude = exponent == 0x0f800000U ? special : (exponent == 0U ? subnormal : normal);
+    return std::bit_cast<Float>(magnitude | ((half_bits & 0x8000U) << 16U));
+}
+
+template <class Bits, class Float>
+WEFT_INLINE constexpr Bits float_to_half(Float value) {
+    const Bits bits = std::bit_cast<Bits>(value);
+    const Bits magnitude = bits & 0x7fffffffU;
+    const Bits normal = (magnitude - (112U << 23U) + 0xfffU + ((magnitude >> 13U) & 1U)) >> 13U;
+    // The last place of 0.5 is the smallest half, so the addition does the rounding.
+    const Bits subnormal = std::bit_cast<Bits>(std::bit_cast<Float>(magnitude) + 0.5F) - 0x3f000000U;
+    const Bits infinity = Bits{} + 0x7c00U;
+    const Bits special = magnitude > 0x7f800000U ? infinity | 0x200U : infinity;
+    const Bits finite = magnitude < (113U << 23U) ? subnormal : normal;
+    return (magnitude >= (143U << 23U) ? special : finite) | ((bits >> 16U) & 0x8000U);
+}
+
+template <class Float, class Bits>
+WEFT_INLINE constexpr Float bfloat16_to_float(Bits bits) {
+    return std::bit_cast<Float>(bits << 16U);
+}
+
+template <class Bits, class Float>
+WEFT_INLINE constexpr Bits float_to_bfloat16(Float value) {
+    const Bits bits = std::bit_cast<Bits>(value);
+    const Bits rounded = bits + 0x7fffU + ((bits >> 16U) & 1U);
+    return ((bits & 0x7fffffffU) > 0x7f800000U ? bits | 0x400000U : rounded) >> 16U;
+}
+
+/// Narrows to float so that narrowing once more rounds as a single step would: an inexact result is made odd.
+template <class T>
+constexpr float round_to_odd(T number) {
+    const float nearest = static_cast<float>(number);
+    if constexpr (std::is_floating_point_v<T> && sizeof(T) > sizeof(float)) {
+        const bool inexact = nearest < number || nearest > number;
+        const bool overshot = inexact && (nearest > number) == (number > 0);
+        return std::bit_cast<float>((std::bit_cast<std::uint32_t>(nearest) - (overshot ? 1U : 0U)) |
+                                    (inexact ? 1U : 0U));
+    } else {
+        return nearest;
+    }
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// IEEE binary16, for storage: arithmetic on it has type `float`. Conversions round half to even.
+struct half {
+    std::uint16_t bits;
+
+    half() = default;
+    template <class T>
+        requires std::is_arithmetic_v<T>
+    constexpr half(T number)
+        : bits(static_cast<std::uint16_t>(detail::float_to_half<std::uint32_t>(detail::round_to_odd(number)))) {}
+    constexpr operator float() const { return detail::half_to_float<float>(std::uint32_t{bits}); }
+};
+
+/// The upper 16 bits of a `float`, for storage: arithmetic on it has type `float`. Conversions round half to even.
+struct bfloat16 {
+    std::uint16_t bits;
+
+    bfloat16() = default;
+    template <class T>
+        requires std::is_arithmetic_v<T>
+    constexpr bfloat16(T number)
+        : bits(static_cast<std::uint16_t>(detail::float_to_bfloat16<std::uint32_t>(detail::round_to_odd(number)))) {}
+    constexpr operator float() const { return detail::bfloat16_to_float<float>(std::uint32_t{bits}); }
+};
+
+} // namespace weft::inline WEFT_ISA

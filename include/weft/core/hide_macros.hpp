@@ -1,0 +1,27 @@
+// Hides the macros of windows.h and Xlib.h from weft and its dependencies. Every public header includes this first
+// and restore_macros.hpp last, so neither has an include guard.
+
+#pragma push_macro("min")
+#undef min
+#pragma push_macro("max")
+#undef max
+#pragma push_macro("None")
+#undef None
+#pragma push_macro("Bool")
+#undef Bool
+#pragma push_macro("Status")
+#undef Status
+#pragma push_macro("Success")
+#undef Success
+#pragma push_macro("Always")
+#undef Always
+#pragma push_macro("True")
+#undef True
+#pragma push_macro("False")
+#undef False
+#pragma push_macro("Complex")
+#undef Complex
+#pragma push_macro("Above")
+#undef Above
+#pragma push_macro("Below")
+#undef Below

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <weft/core/counters.hpp>
+#include <weft/core/error.hpp>
+#include <weft/core/message.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+
+namespace weft::detail {
+
+/// Keeps freed buffers for the next request of the same size, so that repeated statements allocate nothing.
+/// Idle memory is bounded by twice the most that was ever in use at once plus 64 MiB, and by a fixed ceiling.
+/// Pools are never destroyed, so a tensor may outlive `main`.
+class Pool {
+public:
+    /// Every buffer is a whole number of these, and aligned to it.
+    static constexpr std::size_t granule = 64;
+
+    Pool(const Pool&) = delete;
+    Pool& operator=(const Pool&) = delete;
+
+    /// The size of the buffer that serves a request.
+    static constexpr std::size_t rounded(std::size_t bytes) {
+        return bytes == 0 ? granule : (bytes + granule - 1) / granule * granule;
+    }
+
+    /// A buffer of `bytes`, which is a rounded size. Throws DeviceError when memory runs out.
+    void* take(std::size_t bytes) {
+        const std::lock_guard<std::mutex> lock(mutex_);
+        void* buffer = nullptr;
+        for (std::size_t i = idle_count_; buffer == nullptr && i-- > 0;) {
+            if (idle_[i].bytes == bytes)
+                buffer = remove(i).buffer;
+        }
+        if (buffer == nullptr)
+            buffer = allocate_counted(bytes);
+        live_bytes_ += bytes;
+        peak_bytes_ = live_bytes_ > peak_bytes_ ? live_bytes_ : peak_bytes_;
+        return buffer;
+    }
+
+    void give_back(void* buffer, std::size_t bytes) noexcept {
+        const std::lock_guard<std::mutex> lock(mutex_);
+        live_bytes_ -= bytes;
+        const std::uint64_t earned = 2 * peak_bytes_ + (std::uint64_t{64} << 20U);
+        const std::uint64_t limit = earned < ceiling_ ? earned : ceiling_;
+        if (bytes > limit) {
+            deallocate(buffer, bytes);
+            return;
+        }
+        while (idle_count_ == idle_.size() || idle_bytes_ + bytes > limit)
+            free_oldest();
+        idle_[idle_count_++] = {buffer, bytes};
+        idle_bytes_ += bytes;
+    }
+
+    /// Frees every idle buffer.
+    void release() noexcept {
+        const std::lock_guard<std::mutex> lock(mutex_);
+        free_idle();
+        peak_bytes_ = live_bytes_;
+    }
+
+    /// Held across `fork`, so that the child does not inherit it locked by a thread that it lacks.
+    std::mutex& mutex() { return mutex_; }
+
+protected:
+    explicit Pool(std::uint64_t ceiling) : ceiling_(ceiling) {}
+    ~Pool() = default;
+
+    /// Returns null when memory has run out.
+    virtual void* allocate(std::size_t bytes) = 0;
+    virtual void deallocate(void* buffer, std::size_t bytes) noexcept = 0;
+
+private:
+    struct Idle {
+        void* buffer;
+        std::size_t bytes;
+    };
+
+    void* allocate_counted(std::size_t bytes) {
+        void* buffer = allocate(bytes);
+        if (buffer == nullptr) {
+            free_idle();
+            buffer = allocate(bytes);
+        }
+        if (buffer == nullptr)
+            fail<DeviceError>("allocate: out of memory for ", bytes, " bytes");
+        counters.allocations.fetch_add(1, std::memory_order_relaxed);
+        counters.bytes_allocated.fetch_add(static_cast<std::int64_t>(bytes), std::memory_order_relaxed);
+        return buffer;
+    }
+
+    Idle remove(std::size_t position) noexcept {
+        const Idle removed = idle_[position];
+        for (--idle_count_; position < idle_count_; ++position)
+            idle_[position] = idle_[position + 1];
+        idle_bytes_ -= removed.bytes;
+        return removed;
+    }
+
+    void free_oldest() noexcept {
+        const Idle oldest = remove(0);
+        deallocate(oldest.buffer, oldest.bytes);
+    }
+
+    void free_idle() noexcept {
+        while (idle_count_ > 0)
+            free_oldest();
+    }
+
+    std::mutex mutex_;
+    std::array<Idle, 512> idle_{}; // oldest first
+    std::size_t idle_count_ = 0;
+    std::uint64_t idle_bytes_ = 0;
+    std::uint64_t live_bytes_ = 0;
+    std::uint64_t peak_bytes_ = 0;
+    std::uint64_t ceiling_;
+};
+
+} // namespace weft::detail

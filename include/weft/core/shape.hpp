@@ -1,0 +1,195 @@
+#pragma once
+
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+#include <weft/core/error.hpp>
+#include <weft/core/message.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <string>
+#include <type_traits>
+
+namespace weft::detail::inline WEFT_ISA {
+
+using Index = std::int64_t;
+
+inline constexpr std::size_t max_rank = 8;
+
+/// Any integer as an Index. Throws ShapeError beyond 2^63 - 1.
+template <Integer I>
+constexpr Index to_index(I value) {
+    if (!fits<Index>(value))
+        fail<ShapeError>("shape: ", value, " does not fit int64");
+    return static_cast<Index>(value);
+}
+
+template <class R>
+concept IntegerRange = requires(const R& range) {
+    requires Integer<std::remove_cvref_t<decltype(*std::begin(range))>>;
+    std::end(range);
+};
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// Up to eight 64-bit integers, one per axis: a shape, strides or a list of axes.
+/// Built from integers of any type, as `{h, w, 3}`, or from a container of them.
+class Shape {
+public:
+    using value_type = std::int64_t;
+
+    constexpr Shape() = default;
+
+    template <detail::Integer... I>
+        requires(sizeof...(I) > 0)
+    constexpr Shape(I... values) {
+        (push_back(detail::to_index(values)), ...);
+    }
+
+    template <detail::IntegerRange R>
+    constexpr Shape(const R& values) {
+        for (const detail::Integer auto value : values)
+            push_back(detail::to_index(value));
+    }
+
+    /// The number of axes.
+    [[nodiscard]] constexpr std::size_t size() const { return size_; }
+    [[nodiscard]] constexpr bool empty() const { return size_ == 0; }
+    constexpr std::int64_t operator[](std::size_t axis) const { return values_[axis]; }
+    constexpr std::int64_t& operator[](std::size_t axis) { return values_[axis]; }
+    [[nodiscard]] constexpr std::int64_t back() const { return values_[size_ - 1]; }
+    [[nodiscard]] constexpr const std::int64_t* begin() const { return values_.data(); }
+    [[nodiscard]] constexpr const std::int64_t* end() const { return values_.data() + size_; }
+
+    /// Appends an axis. Throws ShapeError for a ninth.
+    constexpr void push_back(std::int64_t value) {
+        if (size_ >= detail::max_rank)
+            detail::fail<ShapeError>("shape: a tensor has at most ", detail::max_rank, " axes");
+        values_[size_++] = value;
+    }
+
+    friend constexpr bool operator==(const Shape& a, const Shape& b) {
+        if (a.size_ != b.size_)
+            return false;
+        for (std::size_t axis = 0; axis < a.size_; ++axis) {
+            if (a[axis] != b[axis])
+                return false;
+        }
+        return true;
+    }
+
+    /// Prints as NumPy does: `(2, 3)`, `(4,)`, `()`.
+    template <class Traits>
+    friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream, const Shape& shape) {
+        return stream << detail::text(shape);
+    }
+
+private:
+    friend void append_text(std::string& text, const Shape& shape) {
+        text += '(';
+        for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+            text += axis == 0 ? "" : ", ";
+            detail::append_text(text, shape[axis]);
+        }
+        text += shape.size() == 1 ? ",)" : ")";
+    }
+
+    std::array<std::int64_t, detail::max_rank> values_{};
+    std::size_t size_ = 0;
+};
+
+} // namespace weft::inline WEFT_ISA
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The number of elements of a shape that `check_shape` has accepted.
+constexpr Index element_count(const Shape& shape) {
+    Index count = 1;
+    for (const Index extent : shape)
+        count *= extent;
+    return count;
+}
+
+/// Refuses negative extents, and shapes whose size in bytes would overflow even with their empty axes left out.
+inline void check_shape(const char* operation, const Shape& shape) {
+    Index bytes = sizeof(double);
+    for (const Index extent : shape) {
+        if (extent < 0)
+            fail<ShapeError>(operation, ": shape ", shape, " has a negative extent");
+        if (extent != 0 && __builtin_mul_overflow(bytes, extent, &bytes))
+            fail<ShapeError>(operation, ": shape ", shape, " has too many elements");
+    }
+}
+
+/// The shape that NumPy's broadcasting gives for `a` and `b`.
+inline Shape broadcast_shapes(const char* operation, const Shape& a, const Shape& b) {
+    Shape result = a.size() >= b.size() ? a : b;
+    const Shape& shorter = a.size() >= b.size() ? b : a;
+    for (std::size_t axis = 0; axis < shorter.size(); ++axis) {
+        Index& extent = result[result.size() - shorter.size() + axis];
+        if (extent == 1)
+            extent = shorter[axis];
+        else if (shorter[axis] != 1 && shorter[axis] != extent)
+            fail<ShapeError>(operation, ": cannot broadcast ", a, " with ", b);
+    }
+    check_shape(operation, result);
+    return result;
+}
+
+/// Throws unless `from` broadcasts to exactly `to`.
+inline void check_broadcast(const char* operation, const Shape& from, const Shape& to) {
+    bool possible = from.size() <= to.size();
+    for (std::size_t axis = 0; possible && axis < from.size(); ++axis)
+        possible = from[axis] == 1 || from[axis] == to[to.size() - from.size() + axis];
+    if (!possible)
+        fail<ShapeError>(operation, ": cannot broadcast ", from, " to ", to);
+}
+
+/// An axis that may count from the end, as a position.
+inline std::size_t normalize_axis(const char* operation, Index axis, const Shape& shape) {
+    const Index rank = static_cast<Index>(shape.size());
+    if (axis < -rank || axis >= rank)
+        fail<ShapeError>(operation, ": axis ", axis, " is out of range for shape ", shape);
+    return static_cast<std::size_t>(axis < 0 ? axis + rank : axis);
+}
+
+/// Several axes as positions. None may appear twice.
+inline Shape normalize_axes(const char* operation, const Shape& axes, const Shape& shape) {
+    Shape result;
+    std::array<bool, max_rank> seen{};
+    for (const Index axis : axes) {
+        const std::size_t position = normalize_axis(operation, axis, shape);
+        if (seen[position])
+            fail<ShapeError>(operation, ": axes ", axes, " name an axis twice");
+        seen[position] = true;
+        result.push_back(static_cast<Index>(position));
+    }
+    return result;
+}
+
+/// An index along `axis` that may count from the end, as a position.
+inline Index normalize_index(const char* operation, Index index, std::size_t axis, const Shape& shape) {
+    if (index < -shape[axis] || index >= shape[axis])
+        fail<ShapeError>(operation, ": index ", index, " is out of range for axis ", axis, " of shape ", shape);
+    return index < 0 ? index + shape[axis] : index;
+}
+
+constexpr Index divide_up(Index value, Index divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
+constexpr Index round_up(Index value, Index multiple) {
+    return divide_up(value, multiple) * multiple;
+}
+
+/// The remainder that is never negative.
+constexpr Index floor_mod(Index value, Index period) {
+    const Index rest = value % period;
+    return rest < 0 ? rest + period : rest;
+}
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,68 @@
+#pragma once
+
+// What the leaves of an expression read, and what assignments write, with the element type known only at run time.
+
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+#include <weft/core/layout.hpp>
+#include <weft/core/shape.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A flat sequence of elements: a Storage, or a Node that computes them.
+struct Origin {
+    bool is_node = false;
+};
+
+/// Memory on some backend. Owned storage is a subclass that returns the memory in its destructor.
+struct Storage : Origin {
+    /// The address on the host, or the backend's buffer object.
+    void* handle = nullptr;
+    /// The backend's context, or null on the host.
+    void* context = nullptr;
+    /// How many adjacent elements are certain to be ours. It is finite for borrowed memory with gaps.
+    Index gapless_run = std::numeric_limits<Index>::max();
+};
+
+/// Elements of an origin, arranged by a layout. Without an origin, each element is its own position, as an `int64`.
+struct Source {
+    std::shared_ptr<const Origin> origin;
+    Layout layout;
+    DType type = DType::i64;
+
+    [[nodiscard]] const Shape& shape() const { return layout.shape(); }
+    [[nodiscard]] bool is_index() const { return origin == nullptr; }
+    [[nodiscard]] bool is_node() const { return origin != nullptr && origin->is_node; }
+    [[nodiscard]] bool is_memory() const { return origin != nullptr && !origin->is_node; }
+    [[nodiscard]] const Storage& storage() const { return static_cast<const Storage&>(*origin); }
+
+    /// The address of the first element, for host memory.
+    [[nodiscard]] std::byte* host_address() const {
+        if (origin == nullptr)
+            return nullptr;
+        return static_cast<std::byte*>(storage().handle) + layout.offset() * static_cast<Index>(size_of(type));
+    }
+
+    friend bool operator==(const Source&, const Source&) = default;
+};
+
+/// How a backend allocates, evaluates and transfers. Each backend specialises it.
+template <class B>
+struct Engine;
+
+/// New contiguous, uninitialised memory on the backend `B`.
+template <class B>
+Source allocate(const char* operation, DType type, const Shape& shape) {
+    check_shape(operation, shape);
+    const Index bytes = element_count(shape) * static_cast<Index>(size_of(type));
+    if (!fits<std::ptrdiff_t>(bytes))
+        fail<DeviceError>(operation, ": shape ", shape, " does not fit the address space");
+    return {bytes == 0 ? nullptr : Engine<B>::allocate(static_cast<std::size_t>(bytes)), Layout(shape), type};
+}
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/core/source.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// What Tensor and View have in common: elements in memory, and their shape.
+template <class T, class B>
+class Strided : public ExpressionBase {
+public:
+    using value_type = T;
+    using backend_type = B;
+
+    [[nodiscard]] const Shape& shape() const { return source_.shape(); }
+    /// The distance between neighbours along each axis, in elements.
+    [[nodiscard]] const Shape& strides() const { return source_.layout.strides(); }
+    [[nodiscard]] std::size_t rank() const { return shape().size(); }
+    /// The number of elements.
+    [[nodiscard]] std::int64_t size() const { return element_count(shape()); }
+
+protected:
+    Strided() = default;
+    explicit Strided(Source source) : source_(std::move(source)) {}
+
+    [[nodiscard]] T* address() const {
+        static_assert(std::same_as<B, Cpu>, "weft: the elements are on a device; bring them back with wf::to<wf::Cpu>");
+        return reinterpret_cast<T*>(source_.host_address());
+    }
+
+    template <class... I>
+    [[nodiscard]] T& element(I... indices) const {
+        [[maybe_unused]] std::size_t axis = 0;
+        Index offset = 0;
+        ((offset += static_cast<Index>(indices) * strides()[axis++]), ...);
+        return address()[offset];
+    }
+
+    [[nodiscard]] T& checked_element(const Shape& indices) const {
+        if (indices.size() != rank())
+            fail<ShapeError>("at: shape ", shape(), " takes ", rank(), " indices, not ", indices.size());
+        Index offset = 0;
+        for (std::size_t axis = 0; axis < rank(); ++axis)
+            offset += normalize_index("at", indices[axis], axis, shape()) * strides()[axis];
+        return address()[offset];
+    }
+
+private:
+    friend Access;
+    Source source_{nullptr, Layout(), dtype_of<T>};
+};
+
+/// A tensor or a view.
+template <class E>
+concept InMemory =
+    Expression<E> && std::is_base_of_v<Strided<value_type_t<E>, loose_backend_t<E>>, std::remove_cvref_t<E>>;
+
+/// A tensor or a view whose elements may be written through `E`.
+template <class E>
+concept Writable = InMemory<E> && !std::is_const_v<std::remove_pointer_t<decltype(std::declval<E&>().data())>>;
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/core/source.hpp>
+#include <weft/core/strided.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <initializer_list>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// One item of nested braces: a number, or a list of further items.
+template <class T>
+class Nested {
+public:
+    template <Element N>
+    Nested(N number) : number_(checked_number<T>("Tensor", number)), is_number_(true) {}
+    Nested(std::initializer_list<Nested> items) : items_(items.begin()), count_(static_cast<Index>(items.size())) {}
+
+    /// The shape, judged by the first item at each depth.
+    [[nodiscard]] Shape shape() const {
+        Shape shape;
+        for (const Nested* item = this; item != nullptr && !item->is_number_;
+             item = item->count_ == 0 ? nullptr : item->items_)
+            shape.push_back(item->count_);
+        return shape;
+    }
+
+    /// Writes the numbers in order, and returns the end of them.
+    T* flatten(T* out, const Shape& shape, std::size_t axis) const {
+        if (is_number_ != (axis == shape.size()) || (!is_number_ && count_ != shape[axis]))
+            fail<ShapeError>("Tensor: the braces are ragged; their first items give the shape ", shape);
+        if (is_number_)
+            *out++ = number_;
+        for (Index i = 0; i < count_; ++i)
+            out = items_[i].flatten(out, shape, axis + 1);
+        return out;
+    }
+
+private:
+    const Nested* items_ = nullptr;
+    Index count_ = 0;
+    T number_{};
+    bool is_number_ = false;
+};
+
+template <class T, class B>
+Source from_braces(const Nested<T>& braces) {
+    Source host = allocate<Cpu>("Tensor", dtype_of<T>, braces.shape());
+    braces.flatten(reinterpret_cast<T*>(host.host_address()), host.shape(), 0);
+    if constexpr (std::same_as<B, Cpu>) {
+        return host;
+    } else {
+        Source device = allocate<B>("Tensor", host.type, host.shape());
+        Engine<B>::upload(device, host).wait();
+        return device;
+    }
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// A contiguous, row-major array of rank 0 to 8 on the backend `B`.
+/// It is a value: copying it copies the elements, and move and swap hand over the storage.
+template <detail::Element T, Backend B = Cpu>
+class Tensor : public detail::Strided<T, B> {
+public:
+    /// Shape (0,).
+    Tensor() = default;
+    ~Tensor() = default;
+
+    /// From nested braces, which are always data. Throws ShapeError if they are ragged.
+    Tensor(std::initializer_list<detail::Nested<T>> items) : Tensor(detail::from_braces<T, B>(items)) {}
+
+    /// Evaluates an expression.
+    template <Expression E>
+    Tensor(const E& expression) : Tensor(detail::evaluate_new<T, B>(expression)) {}
+
+    Tensor(const Tensor& other) : Tensor(detail::evaluate_new<T, B>(other)) {}
+
+    /// Leaves `other` with shape (0,).
+    Tensor(Tensor&& other) noexcept { swap(*this, other); }
+
+    /// Evaluates an expression, into the present storage if the shapes are equal. A number fills the tensor.
+    template <detail::Argument E>
+    Tensor& operator=(const E& value) {
+        detail::assign_one(*this, value);
+        return *this;
+    }
+
+    Tensor& operator=(const Tensor& other) {
+        if (this != &other)
+            detail::assign_one(*this, other);
+        return *this;
+    }
+
+    Tensor& operator=(Tensor&& other) noexcept {
+        Tensor taken(std::move(other));
+        swap(*this, taken);
+        return *this;
+    }
+
+    friend void swap(Tensor& a, Tensor& b) noexcept { std::swap(detail::Access::source(a), detail::Access::source(b)); }
+
+    /// The first element. Element access is for `wf::Cpu` only.
+    [[nodiscard]] T* data() { return this->address(); }
+    [[nodiscard]] const T* data() const { return this->address(); }
+
+    /// The element at one index per axis, unchecked.
+    template <detail::Integer... I>
+    T& operator()(I... indices) {
+        return this->element(indices...);
+    }
+    template <detail::Integer... I>
+    const T& operator()(I... indices) const {
+        return this->element(indices...);
+    }
+
+    /// The element at one index per axis; a negative one counts from the end. Throws ShapeError if there is none.
+    template <detail::Integer... I>
+    T& at(I... indices) {
+        return this->checked_element({indices...});
+    }
+    template <detail::Integer... I>
+    [[nodiscard]] const T& at(I... indices) const {
+        return this->checked_element({indices...});
+    }
+
+private:
+    friend detail::Access;
+    explicit Tensor(detail::Source source) : detail::Strided<T, B>(std::move(source)) {}
+};
+
+template <Expression E>
+Tensor(const E&) -> Tensor<value_type_t<E>, backend_t<E>>;
+
+} // namespace weft::inline WEFT_ISA
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class E>
+concept IsTensor = InMemory<E> && std::same_as<std::remove_cvref_t<E>, Tensor<value_type_t<E>, backend_t<E>>>;
+
+} // namespace weft::detail::inline WEFT_ISA
