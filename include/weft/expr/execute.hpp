@@ -1,0 +1,96 @@
+#pragma once
+
+// Runs the jobs of one statement as if every right side were evaluated before any target is written.
+
+#include <weft/core/config.hpp>
+#include <weft/core/overlap.hpp>
+#include <weft/core/source.hpp>
+#include <weft/expr/node.hpp>
+#include <weft/expr/schedule.hpp>
+
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Whether writing `target`, which belongs to `owner`, could change what the statement has yet to read or write.
+inline bool is_hazard(const Source& target, const Job& owner, std::span<const Job> jobs,
+                      std::span<const Node* const> nodes) {
+    for (const Job& job : jobs) {
+        for (const Source& input : job.inputs) {
+            const Overlap relation = overlap(target, input);
+            if (relation == Overlap::possible || (relation == Overlap::same_elements && &job != &owner))
+                return true;
+        }
+        for (const Source& other : job.targets) {
+            if (&other != &target && overlap(target, other) != Overlap::none)
+                return true;
+        }
+    }
+    for (const Node* node : nodes) {
+        for (const Source& input : node->inputs) {
+            if (overlap(target, input) != Overlap::none)
+                return true;
+        }
+    }
+    return false;
+}
+
+inline void check_target(const Source& target) {
+    for (std::size_t axis = 0; target.layout.dense_size() < 0 && axis < target.shape().size(); ++axis) {
+        if (target.shape()[axis] > 1 && target.layout.strides()[axis] == 0)
+            fail<ValueError>("assign: the target repeats its elements, with strides ", target.layout.strides(),
+                             " for shape ", target.shape());
+    }
+}
+
+/// Runs jobs that have no hazards.
+template <class B>
+void run_scheduled(std::span<const Job> jobs, std::span<const Node* const> nodes) {
+    Schedule(jobs, nodes, &Engine<B>::fuses)
+        .for_each_pass([](const Node& node) { return allocate<B>(node.name, node.type, node.shape); },
+                       [](const Pass& pass) { Engine<B>::run_pass(pass); });
+}
+
+/// A target that is written by way of the temporary in its `slot`.
+struct Detour {
+    Source* slot;
+    Source target;
+};
+
+/// Gives each target that is a hazard a temporary in its place.
+template <class B>
+std::vector<Detour> divert_hazards(std::span<const Job> jobs, std::span<const Node* const> nodes) {
+    std::vector<Detour> detours;
+    for (const Job& job : jobs) {
+        for (Source& target : job.targets) {
+            check_target(target);
+            if (is_hazard(target, job, jobs, nodes))
+                detours.push_back({&target, target});
+        }
+    }
+    for (const Detour& detour : detours)
+        *detour.slot = allocate<B>("assign", detour.target.type, detour.target.shape());
+    return detours;
+}
+
+/// Runs a statement whose jobs are not empty. `Sizes` holds the element sizes that they read and write, or-ed together.
+template <class B, bool HasNodes, std::size_t Sizes>
+void execute(std::span<const Job> jobs) {
+    std::vector<const Node*> nodes;
+    if constexpr (HasNodes)
+        nodes = nodes_of(jobs);
+    std::vector<Detour> detours = divert_hazards<B>(jobs, nodes);
+    if constexpr (HasNodes) {
+        run_scheduled<B>(jobs, nodes);
+    } else {
+        for (const Job& job : jobs)
+            Engine<B>::template run_map<Sizes>(job);
+    }
+    for (Detour& detour : detours)
+        Engine<B>::template run_map<Sizes>(make_job(nullptr, {detour.slot, 1}, {&detour.target, 1}));
+}
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/message.hpp>
+#include <weft/core/source.hpp>
+#include <weft/expr/assign.hpp>
+#include <weft/expr/schedule.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Stands in for memory in a plan that is never run.
+inline Source imaginary_memory(DType type, const Shape& shape) {
+    return {std::make_shared<const Storage>(), Layout(shape), type};
+}
+
+/// Calls `visit` with each pass that evaluating an expression into a new tensor takes, and runs nothing.
+template <class E, class Visit>
+void for_each_planned_pass(const E& expression, const Visit& visit) {
+    using Device = Engine<backend_t<E>>;
+    if (expression.size() == 0)
+        return;
+    const typename Device::template Compiled<formula_t<E>> program(Parts::formula(expression));
+    Source target = imaginary_memory(dtype_of<value_type_t<E>>, expression.shape());
+    const Job job =
+        make_job(is_copy_formula<formula_t<E>> ? nullptr : &program, Parts::sources(expression), {&target, 1});
+    Schedule({&job, 1}, nodes_of({&job, 1}), &Device::fuses)
+        .for_each_pass([](const Node& node) { return imaginary_memory(node.type, node.shape); }, visit);
+}
+
+/// What a backend says about one pass.
+struct PassReport {
+    std::string method;
+    Index scratch_bytes = 0;
+};
+
+/// Collects the text of `explain`, pass by pass.
+class Explanation {
+public:
+    void add(const Pass& pass, const PassReport& report) {
+        const Source& result = pass.targets[0];
+        temporary_bytes_ += result_bytes_;
+        result_bytes_ = element_count(result.shape()) * static_cast<Index>(size_of(result.type));
+        scratch_bytes_ = report.scratch_bytes > scratch_bytes_ ? report.scratch_bytes : scratch_bytes_;
+        lines_ += text("pass ", ++passes_, ": ", name_of(result.type), " ", result.shape(), ", ", report.method, "\n");
+        for (const Stage& stage : pass.stages) {
+            lines_ += text("  ", stage.step->name);
+            lines_ += stage.step->is_stencil() ? text(", radii ", stage.step->radii, "\n") : "\n";
+        }
+    }
+
+    [[nodiscard]] std::string finish(const char* backend) const {
+        return text(passes_, passes_ == 1 ? " pass" : " passes", " on ", backend, ", ", temporary_bytes_,
+                    " bytes of temporaries, ", scratch_bytes_, " bytes of scratch\n", lines_);
+    }
+
+private:
+    std::string lines_;
+    Index passes_ = 0;
+    Index result_bytes_ = 0;
+    Index temporary_bytes_ = 0;
+    Index scratch_bytes_ = 0;
+};
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// Describes, without running them, the passes and the memory that evaluating an expression takes.
+/// The text is for people, and its wording may change.
+template <Expression E>
+[[nodiscard]] std::string explain(const E& expression) {
+    using Device = detail::Engine<backend_t<E>>;
+    detail::Explanation explanation;
+    detail::for_each_planned_pass(expression,
+                                  [&](const detail::Pass& pass) { explanation.add(pass, Device::report(pass)); });
+    return explanation.finish(Device::name);
+}
+
+} // namespace weft::inline WEFT_ISA

@@ -1,0 +1,175 @@
+#pragma once
+
+// A formula is the arithmetic of an expression without its data: a tree of calls over numbered inputs and numbers.
+// Every kind of formula has
+//     inputs                    how many inputs it reads
+//     sizes                     the sizes of their element types, or-ed together
+//     evaluate<First>(reader)   its value, where `reader` supplies the inputs from number `First` on
+//     probe(operation)          a stand-in for that value in the probe domain
+
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/expr/primitive.hpp>
+#include <weft/expr/value.hpp>
+
+#include <array>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class T>
+struct Input {
+    using value_type = T;
+    static constexpr std::size_t inputs = 1;
+    static constexpr std::size_t sizes = sizeof(T);
+
+    template <std::size_t First, class Reader>
+    WEFT_INLINE auto evaluate(Reader& reader) const {
+        return reader.template input<T>(First);
+    }
+
+    [[nodiscard]] Probe<T> probe(const char* /*operation*/) const { return {}; }
+};
+
+template <class T>
+struct Scalar {
+    static constexpr std::size_t inputs = 0;
+    static constexpr std::size_t sizes = 0;
+
+    T value;
+
+    template <std::size_t First, class Reader>
+    WEFT_INLINE Number<T, typename Reader::domain> evaluate(Reader& reader) const {
+        return {{}, value, reader.next_slot()};
+    }
+
+    [[nodiscard]] Number<T, ProbeDomain> probe(const char* operation) const { return {{}, value, -1, operation}; }
+};
+
+/// The position of a tap among the inputs of a window: row-major, from the most negative offsets.
+template <int... Radii, class... Offsets>
+WEFT_INLINE constexpr std::size_t tap_index(Offsets... offsets) {
+    static_assert(sizeof...(Offsets) == sizeof...(Radii), "weft: a stencil's window takes one offset for each radius");
+    int index = 0;
+    ((index = index * (2 * Radii + 1) + static_cast<int>(offsets) + Radii), ...);
+    return static_cast<std::size_t>(index);
+}
+
+/// What a stencil's lambda gets for a tensor: `w(dy, dx)` is the element at that offset from the centre.
+template <class T, class Reader, int... Radii>
+struct Window {
+    Reader& reader;
+    std::size_t first;
+
+    template <Integer... Offsets>
+    WEFT_INLINE auto operator()(Offsets... offsets) const {
+        return reader.template input<T>(first + tap_index<Radii...>(offsets...));
+    }
+};
+
+template <class T, int... Radii>
+struct ProbeWindow {
+    const char* operation;
+
+    template <Integer... Offsets>
+    Probe<T> operator()(Offsets... offsets) const {
+        static_cast<void>(tap_index<Radii...>(Offsets{}...));
+        if (((std::cmp_less(offsets, -Radii) || std::cmp_greater(offsets, Radii)) || ...))
+            fail<ValueError>(operation, ": offset ", Shape{offsets...}, " is outside the radii ", Shape{Radii...});
+        return {};
+    }
+};
+
+/// One input for each tap of a window.
+template <class T, int... Radii>
+struct Taps {
+    static constexpr std::size_t inputs = (static_cast<std::size_t>(2 * Radii + 1) * ...);
+    static constexpr std::size_t sizes = sizeof(T);
+
+    template <std::size_t First, class Reader>
+    WEFT_INLINE Window<T, Reader, Radii...> evaluate(Reader& reader) const {
+        return {reader, First};
+    }
+
+    [[nodiscard]] ProbeWindow<T, Radii...> probe(const char* operation) const { return {operation}; }
+};
+
+template <std::size_t Position, class Formula>
+struct Slot {
+    Formula formula;
+};
+
+template <class Positions, class... Formulas>
+struct FormulaListOf;
+
+/// Formulas side by side, reading consecutive inputs. It compiles much faster than a `std::tuple`.
+template <std::size_t... Positions, class... Formulas>
+struct FormulaListOf<std::index_sequence<Positions...>, Formulas...> : Slot<Positions, Formulas>... {
+    static constexpr std::size_t inputs = (Formulas::inputs + ... + 0);
+    static constexpr std::size_t sizes = (Formulas::sizes | ... | 0);
+
+    template <std::size_t Position>
+    static constexpr std::size_t first_input = ((Positions < Position ? Formulas::inputs : 0) + ... + 0);
+
+    /// Calls `function` with the values of all the formulas.
+    template <std::size_t First, class Reader, class F>
+    WEFT_INLINE auto apply(Reader& reader, const F& function) const {
+        return function(
+            this->Slot<Positions, Formulas>::formula.template evaluate<First + first_input<Positions>>(reader)...);
+    }
+
+    template <class F>
+    auto apply_to_probes([[maybe_unused]] const char* operation, const F& function) const {
+        return function(this->Slot<Positions, Formulas>::formula.probe(operation)...);
+    }
+};
+
+template <class... Formulas>
+using FormulaList = FormulaListOf<std::index_sequence_for<Formulas...>, Formulas...>;
+
+/// The captureless function `F`, applied to its operands.
+template <class F, class... Formulas>
+struct Call {
+    static_assert(std::is_empty_v<F> && std::is_default_constructible_v<F>,
+                  "weft: a lambda must not capture; pass its run-time numbers as further operands");
+    using Operands = FormulaList<Formulas...>;
+    using Result = decltype(std::declval<const Operands&>().apply_to_probes(nullptr, std::declval<F>()));
+    static_assert(Term<Result>, "weft: a lambda must return one value; read a stencil's window with w(dy, dx)");
+
+    using value_type = element_t<Result>;
+    static constexpr std::size_t inputs = Operands::inputs;
+    static constexpr std::size_t sizes = Operands::sizes;
+
+    Operands operands;
+
+    template <std::size_t First, class Reader>
+    WEFT_INLINE auto evaluate(Reader& reader) const {
+        return as_value<typename Reader::domain>(operands.template apply<First>(reader, F{}));
+    }
+
+    [[nodiscard]] Probe<value_type> probe(const char* /*operation*/) const { return {}; }
+
+    /// Throws if a number does not fit the type that it meets, or a tap is outside its window.
+    void check(const char* operation) const { operands.apply_to_probes(operation, F{}); }
+};
+
+template <class F, class... Formulas>
+Call<F, Formulas...> make_call(const char* operation, const Formulas&... formulas) {
+    const Call<F, Formulas...> call{{{formulas}...}};
+    call.check(operation);
+    return call;
+}
+
+/// A formula with the element type `T`.
+template <class T, class Formula>
+auto cast_formula(const Formula& formula) {
+    if constexpr (std::same_as<T, typename Formula::value_type>)
+        return formula;
+    else
+        return Call<Cast<T>, Formula>{{{formula}}};
+}
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,151 @@
+#pragma once
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/source.hpp>
+#include <weft/core/strided.hpp>
+#include <weft/expr/formula.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Every lazy expression: a formula, and one source for each of its inputs. The sources broadcast to the shape.
+/// `HasNodes` tells whether a source may be a Node, so that plain maps do not compile the scheduler.
+template <class Formula, class B, bool HasNodes>
+class Lazy : public ExpressionBase {
+public:
+    using value_type = typename Formula::value_type;
+    using backend_type = B;
+
+    /// Takes the sources of the operands, in order.
+    template <class... As>
+    Lazy(const Formula& formula, const Shape& shape, As&&... operands) : formula_(formula), shape_(shape) {
+        [[maybe_unused]] Source* next = sources_.data();
+        ((next = put_sources(next, std::forward<As>(operands))), ...);
+    }
+
+    Lazy(const Lazy&) = default;
+    Lazy(Lazy&&) noexcept = default;
+    Lazy& operator=(const Lazy&) = delete;
+    Lazy& operator=(Lazy&&) = delete;
+    ~Lazy() = default;
+
+    [[nodiscard]] const Shape& shape() const { return shape_; }
+    [[nodiscard]] std::size_t rank() const { return shape_.size(); }
+    [[nodiscard]] std::int64_t size() const { return element_count(shape_); }
+
+private:
+    friend struct Parts;
+
+    Formula formula_;
+    Shape shape_;
+    std::array<Source, Formula::inputs> sources_;
+};
+
+template <class A>
+inline constexpr bool has_nodes_v = false;
+
+template <class Formula, class B, bool HasNodes>
+inline constexpr bool has_nodes_v<Lazy<Formula, B, HasNodes>> = HasNodes;
+
+template <class... As>
+inline constexpr bool has_nodes = (has_nodes_v<std::remove_cvref_t<As>> || ...);
+
+/// Takes any argument apart: a tensor, a view, a lazy expression or a plain number.
+struct Parts {
+    template <class A>
+    static auto formula(const A& argument) {
+        if constexpr (Plain<A>)
+            return Scalar<canonical_t<A>>{argument};
+        else if constexpr (InMemory<A>)
+            return Input<canonical_t<value_type_t<A>>>{};
+        else
+            return argument.formula_;
+    }
+
+    template <class A>
+    static auto sources(A& argument) {
+        if constexpr (Plain<A>)
+            return std::span<const Source, 0>();
+        else if constexpr (InMemory<A>)
+            return std::span<const Source, 1>(&Access::source(argument), 1);
+        else
+            return std::span<std::remove_reference_t<decltype(argument.sources_[0])>,
+                             decltype(argument.formula_)::inputs>(argument.sources_);
+    }
+};
+
+template <class A>
+using formula_t = decltype(Parts::formula(std::declval<const A&>()));
+
+inline Source* put_sources(Source* out, Source source) {
+    *out = std::move(source);
+    return out + 1;
+}
+
+/// Writes an argument's sources to `out`, moving those of a temporary expression, and returns the end of them.
+template <Argument A>
+Source* put_sources(Source* out, A&& argument) {
+    for (auto& source : Parts::sources(argument)) {
+        if constexpr (std::is_lvalue_reference_v<A>)
+            *out++ = source;
+        else
+            *out++ = std::move(source);
+    }
+    return out;
+}
+
+template <class B, class... As>
+struct SharedBackend {
+    using type = B;
+};
+
+template <class B, Plain A, class... Rest>
+struct SharedBackend<B, A, Rest...> : SharedBackend<B, Rest...> {};
+
+template <class B, Expression A, class... Rest>
+struct SharedBackend<B, A, Rest...>
+    : SharedBackend<std::conditional_t<std::same_as<B, AnyBackend>, loose_backend_t<A>, B>, Rest...> {
+    static_assert(std::same_as<B, loose_backend_t<A>> || std::same_as<B, AnyBackend> ||
+                      std::same_as<loose_backend_t<A>, AnyBackend>,
+                  "weft: these tensors are on different backends; move one with wf::to<Backend>(x) or wf::copy");
+};
+
+/// The backend of all the arguments, which must agree with `B` and with each other.
+template <class B, class... As>
+using shared_backend_t = typename SharedBackend<B, std::remove_cvref_t<As>...>::type;
+
+/// The shape to which all the arguments broadcast.
+template <class... As>
+Shape shared_shape(const char* operation, const As&... arguments) {
+    Shape shape;
+    const auto include = [&]<class A>(const A& argument) {
+        if constexpr (Expression<A>) {
+            if (shape.empty())
+                shape = argument.shape();
+            else if (shape != argument.shape())
+                shape = broadcast_shapes(operation, shape, argument.shape());
+        }
+    };
+    (include(arguments), ...);
+    return shape;
+}
+
+/// An expression that reads one source.
+template <class T, class B, bool HasNodes>
+using Leaf = Lazy<Input<T>, B, HasNodes>;
+
+/// The row-major position of each element of a shape, as an `int64`.
+template <class B>
+Leaf<Index, B, false> positions(const char* operation, const Shape& shape) {
+    check_shape(operation, shape);
+    return {Input<Index>{}, shape, Source{nullptr, Layout(shape), DType::i64}};
+}
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/expr/formula.hpp>
+#include <weft/expr/lazy.hpp>
+#include <weft/expr/value.hpp>
+
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class F, class... As>
+auto make_map(const char* operation, As&&... operands) {
+    using Formula = Call<F, formula_t<As>...>;
+    using Result = Lazy<Formula, shared_backend_t<AnyBackend, As...>, has_nodes<As...>>;
+    return Result(make_call<F>(operation, Parts::formula(operands)...), shared_shape(operation, operands...),
+                  std::forward<As>(operands)...);
+}
+
+/// The body of every elementwise function: on expressions it builds a map, and inside a lambda it computes.
+template <class F, class... As>
+WEFT_INLINE auto elementwise([[maybe_unused]] const char* operation, As&&... operands) {
+    if constexpr ((Expression<As> || ...))
+        return make_map<F>(operation, std::forward<As>(operands)...);
+    else
+        return F{}(operands...);
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// Applies a pure, captureless, generic lambda to each element of the operands, which broadcast together.
+/// Plain numbers arrive as run-time numbers, so one kernel serves all their values. Choose with `where`, not `if`.
+template <class F, detail::Argument... As>
+    requires(Expression<As> || ...)
+[[nodiscard]] auto map(F /*function*/, As&&... operands) {
+    return detail::make_map<F>("map", std::forward<As>(operands)...);
+}
+
+} // namespace weft::inline WEFT_ISA

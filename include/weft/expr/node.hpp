@@ -1,0 +1,105 @@
+#pragma once
+
+// Computations whose types are erased. A node has an identity, so a statement computes it once however often it is
+// used, and the type of an expression stops growing at it.
+
+#include <weft/core/border.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/source.hpp>
+#include <weft/expr/lazy.hpp>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Formulas as a backend runs them. `Engine<B>::Compiled<Formulas...>` derives from it.
+struct Program {};
+
+/// A map, or with radii a stencil, whose program reads every tap of each input in turn.
+struct Step {
+    const char* name = "map";
+    const Program* program = nullptr; ///< null for a step that copies its one input, on any backend
+    std::span<const Source> inputs;
+    Shape shape;
+    Shape radii;
+    BorderRule border;
+
+    [[nodiscard]] bool is_stencil() const { return !radii.empty(); }
+    [[nodiscard]] Index radius(std::size_t axis) const { return axis < radii.size() ? radii[axis] : 0; }
+
+    /// The shape to which the inputs broadcast.
+    [[nodiscard]] Shape input_shape() const {
+        Shape result = shape;
+        for (std::size_t axis = 0; border.mode == BorderMode::valid && axis < radii.size(); ++axis)
+            result[axis] += 2 * radii[axis];
+        return result;
+    }
+};
+
+/// A step whose result other expressions read, as if it were a row-major tensor.
+struct Node : Origin, Step {
+    DType type;
+
+    Node(const Step& step, DType result_type) : Origin{true}, Step(step), type(result_type) {}
+};
+
+inline const Node& node_of(const Source& source) {
+    return static_cast<const Node&>(*source.origin);
+}
+
+template <class Compiled, std::size_t Inputs>
+class OwningNode : public Node {
+public:
+    template <class Formula>
+    OwningNode(const Step& step, const Formula& formula, std::span<const Source, Inputs> sources)
+        : Node(step, dtype_of<typename Formula::value_type>), compiled_(formula) {
+        for (std::size_t i = 0; i < Inputs; ++i)
+            sources_[i] = sources[i];
+        program = &compiled_;
+        inputs = sources_;
+    }
+
+private:
+    Compiled compiled_;
+    std::array<Source, Inputs> sources_;
+};
+
+/// The result of a new node that runs `formula` on `inputs`.
+template <class B, class Formula, std::size_t Inputs>
+Source make_node(const Step& step, const Formula& formula, std::span<const Source, Inputs> inputs) {
+    using Owner = OwningNode<typename Engine<B>::template Compiled<Formula>, Inputs>;
+    return {std::make_shared<const Owner>(step, formula, inputs), Layout(step.shape),
+            dtype_of<typename Formula::value_type>};
+}
+
+/// The result of a new node that holds the elements of `input` in row-major order.
+inline Source make_copy_node(const char* name, const Source& input) {
+    struct CopyNode : Node {
+        Source source;
+
+        CopyNode(const char* operation, const Source& copied)
+            : Node({operation, nullptr, {}, copied.shape(), {}, {}}, copied.type), source(copied) {
+            inputs = {&source, 1};
+        }
+    };
+    return {std::make_shared<const CopyNode>(name, input), Layout(input.shape()), input.type};
+}
+
+/// An expression as one source: its own if it only reads one, and otherwise a map node.
+template <class B, Expression E>
+Source as_source(const E& expression) {
+    if constexpr (std::same_as<formula_t<E>, Input<canonical_t<value_type_t<E>>>>) {
+        const Source& source = Parts::sources(expression)[0];
+        return {source.origin, source.layout.broadcast(expression.shape()), source.type};
+    } else {
+        Step step;
+        step.shape = expression.shape();
+        return make_node<B>(step, Parts::formula(expression), Parts::sources(expression));
+    }
+}
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,127 @@
+#pragma once
+
+// Applies primitives to terms of any type, and converts between element types.
+
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+#include <weft/expr/value.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <limits>
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class T, Value V>
+WEFT_INLINE auto convert(const V& value);
+
+template <class T, class Domain, class A>
+WEFT_INLINE auto lift(const A& term) {
+    if constexpr (Value<A>)
+        return convert<T>(term);
+    else
+        return lift_number<T, Domain>(term);
+}
+
+/// The primitive `op`, with every term brought to the type `T`.
+template <Op op, class T, class... As>
+WEFT_INLINE auto primitive(const As&... terms) {
+    using Domain = domain_t<As...>;
+    return Domain::template apply<op>(lift<T, Domain>(terms)...);
+}
+
+template <class C>
+WEFT_INLINE auto logical_not(const C& condition) {
+    return primitive<Op::bit_not, bool>(condition);
+}
+
+template <class V>
+WEFT_INLINE auto is_nan(const V& value) {
+    return logical_not(primitive<Op::equal, element_t<V>>(value, value));
+}
+
+/// `condition ? a : b`, as a `T`.
+template <class T, class C, class A, class B>
+WEFT_INLINE auto choose(const C& condition, const A& a, const B& b) {
+    using Domain = domain_t<C, A, B>;
+    const auto mask = convert<bool>(as_value<Domain>(condition));
+    if constexpr (std::same_as<T, bool>)
+        return primitive<Op::bit_or, bool>(primitive<Op::bit_and, bool>(mask, a),
+                                           primitive<Op::bit_and, bool>(logical_not(mask), b));
+    else
+        return Domain::template apply<Op::select>(mask, lift<T, Domain>(a), lift<T, Domain>(b));
+}
+
+/// The smallest power of two, as an `F`, that the integer type `I` cannot hold.
+template <class I, class F>
+inline constexpr F beyond_range = F{2} * static_cast<F>(std::uint64_t{1} << (std::numeric_limits<I>::digits - 1));
+
+/// Truncates and clamps; NaN gives 0.
+template <class I, class V>
+WEFT_INLINE auto float_to_integer(const V& x) {
+    using F = element_t<V>;
+    constexpr bool exact = std::numeric_limits<I>::digits <= std::numeric_limits<F>::digits;
+    constexpr F low = static_cast<F>(std::numeric_limits<I>::lowest());
+    constexpr F high = exact ? static_cast<F>(std::numeric_limits<I>::max())
+                             : beyond_range<I, F> * (1 - std::numeric_limits<F>::epsilon() / 2);
+    V inside = x;
+    if constexpr (std::is_signed_v<I>)
+        inside = choose<F>(primitive<Op::equal, F>(x, x), x, 0);
+    inside = choose<F>(primitive<Op::less, F>(low, inside), inside, low);
+    inside = choose<F>(primitive<Op::less, F>(inside, high), inside, high);
+    const auto result = V::domain::template convert<I>(inside);
+    if constexpr (exact)
+        return result;
+    else
+        return choose<I>(primitive<Op::less, F>(high, x), std::numeric_limits<I>::max(), result);
+}
+
+/// `round_to_odd`, for values.
+template <class V>
+WEFT_INLINE auto double_to_odd_float(const V& x) {
+    using Domain = typename V::domain;
+    using Bits = std::uint32_t;
+    const auto nearest = Domain::template convert<float>(x);
+    const V magnitude = primitive<Op::abs, double>(x);
+    const V rounded = primitive<Op::abs, double>(nearest);
+    const auto overshot = primitive<Op::less, double>(magnitude, rounded);
+    const auto inexact = primitive<Op::bit_or, bool>(overshot, primitive<Op::less, double>(rounded, magnitude));
+    const auto truncated = primitive<Op::subtract, Bits>(Domain::template reinterpret<Bits>(nearest), overshot);
+    return Domain::template reinterpret<float>(primitive<Op::bit_or, Bits>(truncated, inexact));
+}
+
+/// The meaning of `cast`.
+template <class T, Value V>
+WEFT_INLINE auto convert(const V& value) {
+    using From = element_t<V>;
+    using Domain = typename V::domain;
+    if constexpr (std::same_as<From, T>)
+        return value;
+    else if constexpr (ShortFloat<From>)
+        return convert<T>(Domain::template convert<float>(value));
+    else if constexpr (std::same_as<T, bool>)
+        return Domain::template apply<Op::bit_not>(Domain::template apply<Op::equal>(value, Domain::literal(From{0})));
+    else if constexpr (ShortFloat<T> && std::same_as<From, double>)
+        return Domain::template convert<T>(double_to_odd_float(value));
+    else if constexpr (ShortFloat<T>)
+        return Domain::template convert<T>(convert<float>(value));
+    else if constexpr (Float<From> && !Float<T>)
+        return float_to_integer<T>(value);
+    else
+        return Domain::template convert<T>(value);
+}
+
+template <class T>
+struct Cast {
+    template <class A>
+    WEFT_INLINE auto operator()(const A& term) const {
+        using Domain = domain_t<A>;
+        // A number becomes a float on the host, so that a `double` one needs no fp64 on the device.
+        if constexpr (!Value<A> && Float<T>)
+            return lift_number<T, Domain>(term);
+        else
+            return convert<T>(as_value<Domain>(term));
+    }
+};
+
+} // namespace weft::detail::inline WEFT_ISA

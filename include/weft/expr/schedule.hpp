@@ -1,0 +1,208 @@
+#pragma once
+
+// Divides the nodes of a statement into passes. A pass writes memory once; the nodes fused into it never do.
+
+#include <weft/core/config.hpp>
+#include <weft/core/source.hpp>
+#include <weft/expr/node.hpp>
+
+#include <cstddef>
+#include <span>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A map with one target for each of its formulas.
+struct Job : Step {
+    std::span<Source> targets;
+};
+
+inline Job make_job(const Program* program, std::span<const Source> inputs, std::span<Source> targets) {
+    return {{program == nullptr ? "copy" : "map", program, inputs, targets[0].shape(), {}, {}}, targets};
+}
+
+/// One input of a stage: the result of an earlier stage of the pass, or else its source.
+struct Feed {
+    static constexpr std::size_t no_stage = ~std::size_t{0};
+
+    const Source* source = nullptr;
+    std::size_t stage = no_stage;
+
+    [[nodiscard]] bool is_fused() const { return stage != no_stage; }
+};
+
+struct Stage {
+    const Step* step = nullptr;
+    DType type = DType::boolean; ///< of a node's result
+    std::vector<Feed> feeds;
+};
+
+/// Stages that run together, each after those that feed it. The last writes the targets.
+struct Pass {
+    std::vector<Stage> stages;
+    std::span<const Source> targets;
+};
+
+inline Stage unfused_stage(const Step& step, DType type) {
+    Stage stage{&step, type, {}};
+    for (const Source& input : step.inputs)
+        stage.feeds.push_back({&input});
+    return stage;
+}
+
+/// How the stages of one pass read a node, from which a backend decides whether to fuse it.
+struct Demand {
+    std::size_t readers = 0;  ///< distinct steps
+    unsigned halo_axes = 0;   ///< a bit for each axis along which a later stencil looks aside
+    bool for_stencil = false; ///< a later step is a stencil
+    bool wraps = false;       ///< a later stencil has Border::wrap
+};
+
+/// The nodes that the jobs depend on, each before those that it reads.
+inline std::vector<const Node*> nodes_of(std::span<const Job> jobs) {
+    std::unordered_map<const Node*, std::size_t> unvisited_uses;
+    std::vector<const Node*> order;
+    const auto visit_all = [&](int change, std::size_t trigger) {
+        const auto visit = [&](const Step& step) {
+            for (const Source& input : step.inputs) {
+                if (input.is_node() && (unvisited_uses[&node_of(input)] += static_cast<std::size_t>(change)) == trigger)
+                    order.push_back(&node_of(input));
+            }
+        };
+        order.clear();
+        for (const Job& job : jobs)
+            visit(job);
+        for (std::size_t i = 0; i < order.size(); ++i) // NOLINT(modernize-loop-convert): the vector grows
+            visit(*order[i]);
+    };
+    visit_all(+1, 1); // counts the uses, entering each node at its first
+    visit_all(-1, 0); // enters each node after its last
+    return order;
+}
+
+/// The passes of a statement, in the order in which they run, and the temporaries between them.
+class Schedule {
+public:
+    using FusionRule = bool (*)(const Node&, const Demand&);
+
+    Schedule(std::span<const Job> jobs, std::span<const Node* const> nodes, FusionRule fuses) {
+        for (const Job& job : jobs) {
+            // A statement that only copies a node lets the node write the target.
+            if (jobs.size() == 1 && job.program == nullptr && reads_whole(job, job.inputs[0])) {
+                start_pass(*nodes.front(), job.targets, nullptr);
+                nodes = nodes.subspan(1);
+            } else {
+                start_pass(job, job.targets, nullptr);
+            }
+        }
+        for (const Node* node : nodes) {
+            const Placement& placement = placements_[node];
+            if (placement.streams && fuses(*node, placement.demand))
+                add_step(*node, placement.pass, placement.demand);
+            else
+                start_pass(*node, {}, node);
+        }
+    }
+
+    /// Calls `visit(pass)` for each pass. `make_temporary(node)` supplies the memory for a node that is not fused,
+    /// which is released after its last reader.
+    template <class MakeTemporary, class Visit>
+    void for_each_pass(const MakeTemporary& make_temporary, const Visit& visit) {
+        for (std::size_t number = drafts_.size(); number-- > 0;) {
+            const Draft& draft = drafts_[number];
+            std::span<const Source> targets = draft.targets;
+            if (draft.temporary != nullptr) {
+                Source& memory = placements_[draft.temporary].memory;
+                memory = make_temporary(*draft.temporary);
+                targets = {&memory, 1};
+            }
+            std::vector<Source> temporaries;
+            visit(Pass{stages_of(draft, temporaries), targets});
+            for (const Step* step : draft.steps) {
+                for (const Source& input : step->inputs) {
+                    if (input.is_node() && placements_[&node_of(input)].pass == number)
+                        placements_[&node_of(input)].memory = {};
+                }
+            }
+        }
+    }
+
+private:
+    struct Placement {
+        Demand demand;
+        const Step* last_reader = nullptr;
+        std::size_t pass = 0; // of its readers' passes, the one that runs last
+        bool streams = true;  // one pass reads it, whole and in order
+        std::size_t stage = Feed::no_stage;
+        Source memory;
+    };
+
+    struct Draft {
+        std::vector<const Step*> steps; // the root first
+        std::span<const Source> targets;
+        const Node* temporary;
+    };
+
+    static bool reads_whole(const Step& step, const Source& input) {
+        return input.is_node() && input.layout.is_identity(node_of(input).shape) && input.shape() == step.input_shape();
+    }
+
+    void start_pass(const Step& root, std::span<const Source> targets, const Node* temporary) {
+        drafts_.push_back({{}, targets, temporary});
+        add_step(root, drafts_.size() - 1, {});
+    }
+
+    void add_step(const Step& step, std::size_t pass, Demand demand) {
+        drafts_[pass].steps.push_back(&step);
+        for (std::size_t axis = 0; axis < step.radii.size(); ++axis)
+            demand.halo_axes |= step.radii[axis] > 0 ? 1U << axis : 0U;
+        for (const Source& input : step.inputs) {
+            if (!input.is_node())
+                continue;
+            Placement& placement = placements_[&node_of(input)];
+            const bool first = placement.last_reader == nullptr;
+            placement.streams = placement.streams && reads_whole(step, input) && (first || placement.pass == pass);
+            placement.pass = first || pass < placement.pass ? pass : placement.pass;
+            placement.demand.readers += placement.last_reader == &step ? 0U : 1U;
+            placement.demand.halo_axes |= demand.halo_axes;
+            placement.demand.for_stencil = placement.demand.for_stencil || demand.for_stencil || step.is_stencil();
+            placement.demand.wraps = placement.demand.wraps || demand.wraps || step.border.mode == BorderMode::wrap;
+            placement.last_reader = &step;
+        }
+    }
+
+    /// `temporaries` receives the sources that stand in for nodes of earlier passes.
+    std::vector<Stage> stages_of(const Draft& draft, std::vector<Source>& temporaries) {
+        std::size_t inputs = 0;
+        for (const Step* step : draft.steps)
+            inputs += step->inputs.size();
+        temporaries.reserve(inputs);
+
+        std::vector<Stage> stages;
+        for (std::size_t i = draft.steps.size(); i-- > 0;) {
+            const Node* node = i == 0 ? nullptr : static_cast<const Node*>(draft.steps[i]);
+            Stage stage = unfused_stage(*draft.steps[i], node == nullptr ? DType::boolean : node->type);
+            for (Feed& feed : stage.feeds) {
+                if (!feed.source->is_node())
+                    continue;
+                const Placement& placement = placements_[&node_of(*feed.source)];
+                feed.stage = placement.stage;
+                if (!feed.is_fused()) {
+                    temporaries.push_back({placement.memory.origin, feed.source->layout, feed.source->type});
+                    feed.source = &temporaries.back();
+                }
+            }
+            if (node != nullptr)
+                placements_[node].stage = stages.size();
+            stages.push_back(std::move(stage));
+        }
+        return stages;
+    }
+
+    std::unordered_map<const Node*, Placement> placements_;
+    std::vector<Draft> drafts_; // a pass only reads the results of later drafts
+};
+
+} // namespace weft::detail::inline WEFT_ISA

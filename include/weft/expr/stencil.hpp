@@ -1,0 +1,117 @@
+#pragma once
+
+#include <weft/core/border.hpp>
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/expr/formula.hpp>
+#include <weft/expr/lazy.hpp>
+#include <weft/expr/node.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstring>
+#include <span>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Calls `visit` with a value of the element type that `type` names.
+template <class Visit>
+void visit_dtype(DType type, const Visit& visit) {
+    [&]<std::size_t... Types>(std::index_sequence<Types...>) {
+        ((type == static_cast<DType>(Types) ? visit(type_of<static_cast<DType>(Types)>{}) : void()), ...);
+    }(std::make_index_sequence<static_cast<std::size_t>(DType::f64) + 1>());
+}
+
+/// One element of any type, in its first bytes.
+using ElementBytes = std::array<std::byte, 8>;
+
+/// The value of a constant border as an element. Throws ValueError if an integer type cannot hold it.
+inline ElementBytes border_element(const char* operation, const BorderRule& border, DType type) {
+    ElementBytes bytes{};
+    visit_dtype(type, [&]<class T>(T element) {
+        if constexpr (!Float<T>) {
+            const bool in_range = border.value >= static_cast<long double>(std::numeric_limits<T>::lowest()) &&
+                                  border.value <= static_cast<long double>(std::numeric_limits<T>::max());
+            if (!in_range || static_cast<long double>(static_cast<T>(border.value)) != border.value)
+                fail<ValueError>(operation, ": the border value ", static_cast<double>(border.value), " does not fit ",
+                                 name_of(type));
+        }
+        element = static_cast<T>(border.value);
+        std::memcpy(bytes.data(), &element, sizeof(T));
+    });
+    return bytes;
+}
+
+/// Checks a stencil, and describes it.
+inline Step stencil_step(const char* operation, const Shape& radii, const BorderRule& border, const Shape& shape,
+                         std::span<const Source> inputs) {
+    if (shape.size() < radii.size())
+        fail<ShapeError>(operation, ": needs at least ", radii.size(), " axes, but the shape is ", shape);
+    Step step{operation, nullptr, {}, shape, radii, border};
+    for (std::size_t axis = 0; border.mode == BorderMode::valid && axis < radii.size(); ++axis) {
+        if (radii[axis] > 0 && shape[axis] <= 2 * radii[axis])
+            fail<ShapeError>(operation, ": with Border::valid, a window of ", 2 * radii[axis] + 1,
+                             " does not fit axis ", axis, " of shape ", shape);
+        step.shape[axis] -= 2 * radii[axis];
+    }
+    for (const Source& input : inputs)
+        border_element(operation, border, input.type);
+    return step;
+}
+
+template <int... Radii, class A>
+auto window_formula(const A& operand) {
+    if constexpr (Plain<A>)
+        return Parts::formula(operand);
+    else
+        return Taps<canonical_t<value_type_t<A>>, Radii...>{};
+}
+
+template <class F, int... Radii, class... As>
+auto make_stencil(const char* operation, const Border& border, const As&... operands) {
+    static_assert(sizeof...(Radii) >= 1 && sizeof...(Radii) <= 3 && ((Radii >= 0) && ...),
+                  "weft: a stencil takes one to three radii, none negative, as in wf::stencil<1, 1>");
+    using B = settled_t<shared_backend_t<AnyBackend, As...>>;
+    constexpr std::size_t count = (std::size_t{Expression<As>} + ...);
+
+    const Shape shape = shared_shape(operation, operands...);
+    std::array<Source, count> inputs;
+    Source* next = inputs.data();
+    const auto add_input = [&]<class A>(const A& operand) {
+        if constexpr (Expression<A>)
+            *next++ = as_source<B>(operand);
+    };
+    (add_input(operands), ...);
+
+    const Step step = stencil_step(operation, {Radii...}, static_cast<BorderRule>(border), shape, inputs);
+    const auto formula = make_call<F>(operation, window_formula<Radii...>(operands)...);
+    using T = typename decltype(formula)::value_type;
+    return Leaf<T, B, true>(Input<T>{}, step.shape,
+                            make_node<B>(step, formula, std::span<const Source, count>(inputs)));
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+struct StencilOptions {
+    Border border = Border::mirror;
+};
+
+/// Applies a pure, captureless, generic lambda to a window around each element. There are one to three radii, over
+/// the leading axes; any further axes are channels. Expressions broadcast together and arrive as windows, read as
+/// `w(dy, dx)`, and plain numbers arrive as run-time numbers.
+/// Throws ShapeError for too few axes, and ValueError for an offset beyond a radius.
+template <int... Radii, class F, detail::Argument... As>
+    requires(Expression<As> || ...)
+[[nodiscard]] auto stencil(F /*function*/, const StencilOptions& options, const As&... operands) {
+    return detail::make_stencil<F, Radii...>("stencil", options.border, operands...);
+}
+
+template <int... Radii, class F, detail::Argument... As>
+    requires(Expression<As> || ...)
+[[nodiscard]] auto stencil(F function, const As&... operands) {
+    return stencil<Radii...>(function, StencilOptions{}, operands...);
+}
+
+} // namespace weft::inline WEFT_ISA

@@ -1,0 +1,136 @@
+#pragma once
+
+// Moves elements between backends.
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/source.hpp>
+#include <weft/core/tensor.hpp>
+#include <weft/core/view.hpp>
+#include <weft/expr/assign.hpp>
+
+#include <concepts>
+#include <memory>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A transfer in flight. It keeps the host memory alive, and its destructor waits.
+class Pending {
+public:
+    Pending() = default;
+    Pending(const Pending&) = delete;
+    Pending& operator=(const Pending&) = delete;
+    virtual ~Pending() = default;
+    virtual void wait() = 0;
+};
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// A copy that may still be running. Destroying it waits too, but only `wait` reports a failure.
+class Event {
+public:
+    /// A copy that has finished.
+    Event() = default;
+    /// Internal.
+    explicit Event(std::unique_ptr<detail::Pending> pending) : pending_(std::move(pending)) {}
+
+    /// Returns once the copy has finished with host memory. Throws DeviceError if it failed.
+    void wait() {
+        const std::unique_ptr<detail::Pending> pending = std::move(pending_);
+        if (pending != nullptr)
+            pending->wait();
+    }
+
+private:
+    std::unique_ptr<detail::Pending> pending_;
+};
+
+} // namespace weft::inline WEFT_ISA
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The elements of an expression in contiguous memory on its own backend, without a copy where they already are.
+template <class E>
+Source contiguous_source(const E& expression) {
+    if constexpr (InMemory<E>) {
+        if (Access::source(expression).layout.dense_size() >= 0)
+            return Access::source(expression);
+    }
+    return evaluate_new<value_type_t<E>, backend_t<E>>(expression);
+}
+
+/// Starts a copy between contiguous memory of equal size on the host and on a device.
+template <class To, class From>
+Event transfer(const Source& target, const Source& source) {
+    if constexpr (std::same_as<From, Cpu>)
+        return Engine<To>::upload(target, source);
+    else
+        return Engine<From>::download(target, source);
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// Starts `copy(target, value)`. Until the event has been waited for, leave the host side of the copy alone.
+template <Expression Target, Expression E>
+[[nodiscard]] Event copy_async(Target&& target, const E& value) {
+    using To = backend_t<Target>;
+    using From = detail::loose_backend_t<E>;
+    if constexpr (std::same_as<To, From> || std::same_as<From, detail::AnyBackend>) {
+        detail::write_elements("copy", target, value);
+    } else {
+        detail::check_writable<Target>();
+        detail::check_broadcast("copy", value.shape(), target.shape());
+        const detail::Source source = detail::contiguous_source(value);
+        const detail::Source& memory = detail::Access::source(target);
+        if (memory.type == source.type && memory.layout.dense_size() == value.size())
+            return detail::transfer<To, From>(memory, source);
+        const detail::Source arrived = detail::allocate<To>("copy", source.type, source.shape());
+        detail::transfer<To, From>(arrived, source).wait();
+        detail::write_elements("copy", target, detail::Access::make<View<const value_type_t<E>, To>>(arrived));
+    }
+    return {};
+}
+
+/// Writes an expression from any backend into the existing elements of a tensor or a view on any backend.
+/// The value broadcasts and promotes as in an assignment. Host memory is free to reuse on return.
+template <Expression Target, Expression E>
+void copy(Target&& target, const E& value) {
+    copy_async(std::forward<Target>(target), value).wait();
+}
+
+/// A new tensor on the backend `B`, with the elements of an expression from any backend.
+template <Backend B, Expression E>
+[[nodiscard]] Tensor<value_type_t<E>, B> to(const E& expression) {
+    using Result = Tensor<value_type_t<E>, B>;
+    Result result =
+        detail::Access::make<Result>(detail::allocate<B>("to", detail::dtype_of<value_type_t<E>>, expression.shape()));
+    weft::copy(result, expression);
+    return result;
+}
+
+/// The one element of an expression from any backend. Throws ShapeError if it has more or fewer.
+template <Expression E>
+[[nodiscard]] value_type_t<E> item(const E& expression) {
+    if (expression.size() != 1)
+        detail::fail<ShapeError>("item: needs exactly one element, but the shape is ", expression.shape());
+    return *to<Cpu>(expression).data();
+}
+
+/// Waits until the backend has finished all that was asked of it. Throws DeviceError if any of that failed.
+template <Backend B>
+void synchronize() {
+    detail::Engine<B>::synchronize();
+}
+
+/// Gives the system back the idle buffers that a backend keeps for reuse.
+template <Backend B = Cpu>
+void release_memory() {
+    detail::Engine<B>::release_memory();
+}
+
+} // namespace weft::inline WEFT_ISA

@@ -1,0 +1,232 @@
+#pragma once
+
+// The values that lambdas compute with.
+//
+// A lambda is run in three domains: on SIMD packs (cpu/), on symbols that record an OpenCL kernel (opencl/), and on
+// probes, which carry only a type. A domain provides
+//     literal<T>(value)           a constant of the lambda
+//     argument<T>(value, slot)    a number known only at run time
+//     apply<op>(values...)        a primitive, on values of one element type
+//     convert<T>(value)           a C cast of a value that is in range
+//     reinterpret<T>(value)       the same bits as another type
+// Promotion and every special case are written once, above these, so the backends cannot disagree on them.
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The primitives. Integer ones wrap, and none has an undefined case.
+enum class Op : std::uint8_t {
+    add,
+    subtract,
+    multiply,
+    divide, ///< integers truncate, and give 0 for a zero divisor
+    modulo, ///< the remainder of `divide`; `fmod` for floats
+    negate,
+    abs,     ///< signed types
+    minimum, ///< integers
+    maximum, ///< integers
+    add_sat, ///< integers
+    sub_sat, ///< integers
+    bit_and, ///< integers and bool, as are the next three
+    bit_or,
+    bit_xor,
+    bit_not,
+    shift_left, ///< a count out of range shifts everything out
+    shift_right,
+    shift_left_all, ///< the same, where every lane has the same count
+    shift_right_all,
+    less,
+    less_equal,
+    equal,
+    select, ///< bool, then the two choices
+    sqrt,
+    fma,
+    floor,
+    round_even
+};
+
+constexpr bool is_comparison(Op op) {
+    return op == Op::less || op == Op::less_equal || op == Op::equal;
+}
+
+/// The element type that `op` gives, where its last operand is a `T`.
+template <Op op, class T>
+using result_t = std::conditional_t<is_comparison(op), bool, T>;
+
+template <class... Ts>
+struct Last : decltype((std::type_identity<Ts>{}, ...)) {};
+
+template <class... Ts>
+using last_t = typename Last<Ts...>::type;
+
+/// The base of the packs, symbols and probes: one element, or many side by side.
+template <class T, class Domain>
+struct ValueBase : DetailTag {
+    using value_type = T;
+    using domain = Domain;
+    static constexpr bool is_number = false;
+};
+
+/// A run-time number inside a lambda. Like a literal, it takes the type of the value that it meets; unlike one, it
+/// cannot be branched on, so one kernel serves all of its values.
+template <class T, class Domain>
+struct Number : DetailTag {
+    using value_type = T;
+    using domain = Domain;
+    static constexpr bool is_number = true;
+
+    T value;
+    int slot = -1;                 ///< identifies an operand, so that using it twice takes one kernel argument
+    const char* operation = "map"; ///< for errors
+};
+
+template <class V>
+concept Value = !std::remove_cvref_t<V>::is_number;
+
+template <class V>
+concept RuntimeNumber = std::remove_cvref_t<V>::is_number;
+
+/// What a lambda can compute with.
+template <class V>
+concept Term = Value<V> || RuntimeNumber<V> || Plain<V>;
+
+/// The arguments of an elementwise function: expressions outside a lambda or values inside one, and plain numbers.
+template <class... As>
+concept Operands = ((Argument<As> && ...) || (Term<As> && ...)) && !(Plain<As> && ...);
+
+template <class A>
+struct TermTraits {
+    using element = canonical_t<A>;
+    using domain = void;
+};
+
+template <class A>
+    requires(Value<A> || RuntimeNumber<A>)
+struct TermTraits<A> {
+    using element = typename A::value_type;
+    using domain = typename A::domain;
+};
+
+template <class A>
+using element_t = typename TermTraits<A>::element;
+
+template <class A, class... Rest>
+struct DomainOf : std::conditional_t<Plain<A>, DomainOf<Rest...>, TermTraits<A>> {};
+
+template <class A>
+struct DomainOf<A> : TermTraits<A> {};
+
+template <class... As>
+using domain_t = typename DomainOf<As...>::domain;
+
+/// The C++ value of a literal or a run-time number.
+template <class A>
+WEFT_INLINE constexpr element_t<A> number_value(const A& number) {
+    if constexpr (Plain<A>)
+        return number;
+    else
+        return number.value;
+}
+
+/// A value derived from a number: a literal if that was one, and otherwise a run-time number.
+template <class A, class T>
+WEFT_INLINE constexpr auto derived_number(const A& /*number*/, T value) {
+    if constexpr (Plain<A>)
+        return value;
+    else
+        return Number<T, typename A::domain>{{}, value};
+}
+
+template <class T>
+using arithmetic_t = std::conditional_t<ShortFloat<T>, float, T>;
+
+template <class... As>
+consteval DType common_dtype() {
+    if constexpr (!(Value<As> || ...)) {
+        return dtype_of<std::common_type_t<arithmetic_t<element_t<As>>...>>;
+    } else {
+        DType values = DType::boolean;
+        DType numbers = DType::boolean;
+        (((Value<As> ? values : numbers) = promote(Value<As> ? values : numbers, dtype_of<element_t<As>>)), ...);
+        if (is_float(numbers))
+            return promote(values, DType::f32);
+        return values == DType::boolean ? numbers : values;
+    }
+}
+
+template <class... As>
+struct Common {
+    static_assert(!((Value<As> && std::same_as<element_t<As>, std::uint64_t>) || ...) ||
+                      !((Value<As> && std::signed_integral<element_t<As>>) || ...) || is_float(common_dtype<As...>()),
+                  "weft: no integer type holds both uint64 and a signed type; wf::cast one operand");
+    using type = type_of<common_dtype<As...>()>;
+};
+
+/// The type in which the terms are combined: values promote, and numbers adopt the result.
+template <class... As>
+using common_t = typename Common<As...>::type;
+
+/// The same, as a floating-point type.
+template <class... As>
+using common_float_t = type_of<promote(common_dtype<As...>(), DType::f32)>;
+
+struct ProbeDomain;
+
+/// A value with a type and nothing else. Running a lambda on probes gives its result type and checks its numbers.
+template <class T>
+struct Probe : ValueBase<T, ProbeDomain> {};
+
+struct ProbeDomain {
+    template <class T>
+    static Probe<T> literal(T /*value*/) {
+        return {};
+    }
+    template <class T>
+    static Probe<T> argument(T /*value*/, int /*slot*/) {
+        return {};
+    }
+    template <Op op, class... Vs>
+    static Probe<result_t<op, typename last_t<Vs...>::value_type>> apply(const Vs&... /*values*/) {
+        return {};
+    }
+    template <class T, class V>
+    static Probe<T> convert(const V& /*value*/) {
+        return {};
+    }
+    template <class T, class V>
+    static Probe<T> reinterpret(const V& /*value*/) {
+        return {};
+    }
+};
+
+/// A number as a value of type `T`. Probes run first and throw if it does not fit, so no other domain has to check.
+template <class T, class Domain, class A>
+WEFT_INLINE auto lift_number(const A& number) {
+    constexpr bool checks = std::same_as<Domain, ProbeDomain>;
+    if constexpr (checks && Plain<A>)
+        return Domain::literal(checked_number<T>("lambda", number));
+    else if constexpr (checks)
+        return Domain::literal(checked_number<T>(number.operation, number.value));
+    else if constexpr (Plain<A>)
+        return Domain::literal(number_as<T>(number));
+    else
+        return Domain::argument(number_as<T>(number.value), number.slot);
+}
+
+/// Any term as a value of its own type.
+template <class Domain, class A>
+WEFT_INLINE auto as_value(const A& term) {
+    if constexpr (Value<A>)
+        return term;
+    else
+        return lift_number<element_t<A>, Domain>(term);
+}
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,204 @@
+#pragma once
+
+// The operators + - * / %, and the functions that the hardware computes exactly.
+
+#include <weft/core/config.hpp>
+#include <weft/expr/map.hpp>
+#include <weft/expr/primitive.hpp>
+#include <weft/expr/value.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The common type, or `int8` where NumPy would not compute in `bool`.
+template <class... As>
+using numeric_t = std::conditional_t<std::same_as<common_t<As...>, bool>, std::int8_t, common_t<As...>>;
+
+/// `+`, `-`, `*` or `/` of two numbers, with the meaning that the primitive has.
+template <Op op, class T>
+WEFT_INLINE T compute_number(T a, T b) {
+    if constexpr (Float<T>) {
+        return op == Op::add ? a + b : op == Op::subtract ? a - b : op == Op::multiply ? unfused(a * b) : a / b;
+    } else if constexpr (op == Op::divide) {
+        if (std::is_signed_v<T> && b == static_cast<T>(-1))
+            return compute_number<Op::subtract>(T{0}, a);
+        return b == 0 ? T{0} : static_cast<T>(a / b);
+    } else {
+        const std::uint64_t x = number_as<std::uint64_t>(a);
+        const std::uint64_t y = number_as<std::uint64_t>(b);
+        return static_cast<T>(op == Op::add ? x + y : op == Op::subtract ? x - y : x * y);
+    }
+}
+
+/// An arithmetic primitive. Numbers alone give a number, which still takes the type of the value that it meets.
+template <Op op, class A, class B>
+WEFT_INLINE auto arithmetic(const A& a, const B& b) {
+    using T = numeric_t<A, B>;
+    if constexpr (Value<A> || Value<B>)
+        return primitive<op, T>(a, b);
+    else
+        return Number<T, domain_t<A, B>>{
+            {}, compute_number<op>(number_as<T>(number_value(a)), number_as<T>(number_value(b)))};
+}
+
+struct Add {
+    template <class A, class B>
+    WEFT_INLINE auto operator()(const A& a, const B& b) const {
+        if constexpr (std::same_as<common_t<A, B>, bool>)
+            return primitive<Op::bit_or, bool>(a, b);
+        else
+            return arithmetic<Op::add>(a, b);
+    }
+};
+
+struct Subtract {
+    template <class A, class B>
+    WEFT_INLINE auto operator()(const A& a, const B& b) const {
+        static_assert(!std::same_as<common_t<A, B>, bool>, "weft: bool cannot be subtracted; use ^, or wf::cast it");
+        return arithmetic<Op::subtract>(a, b);
+    }
+};
+
+struct Multiply {
+    template <class A, class B>
+    WEFT_INLINE auto operator()(const A& a, const B& b) const {
+        if constexpr (std::same_as<common_t<A, B>, bool>)
+            return primitive<Op::bit_and, bool>(a, b);
+        else
+            return arithmetic<Op::multiply>(a, b);
+    }
+};
+
+struct Divide {
+    template <class A, class B>
+    WEFT_INLINE auto operator()(const A& a, const B& b) const {
+        return arithmetic<Op::divide>(a, b);
+    }
+};
+
+struct Modulo {
+    template <class A, class B>
+    WEFT_INLINE auto operator()(const A& a, const B& b) const {
+        return primitive<Op::modulo, numeric_t<A, B>>(a, b);
+    }
+};
+
+struct Negate {
+    template <class A>
+    WEFT_INLINE auto operator()(const A& a) const {
+        using T = common_t<A>;
+        static_assert(!std::same_as<T, bool>, "weft: bool cannot be negated; use !, or wf::cast it");
+        if constexpr (Value<A>)
+            return primitive<Op::negate, T>(a);
+        else
+            return arithmetic<Op::multiply>(a, static_cast<T>(-1));
+    }
+};
+
+struct Abs {
+    template <class A>
+    WEFT_INLINE auto operator()(const A& a) const {
+        if constexpr (std::is_unsigned_v<element_t<A>>)
+            return a;
+        else
+            return primitive<Op::abs, common_t<A>>(a);
+    }
+};
+
+/// A primitive that exists for floats only, so that integers give `float`.
+template <Op op>
+struct InFloat {
+    template <class... As>
+    WEFT_INLINE auto operator()(const As&... terms) const {
+        return primitive<op, common_float_t<As...>>(terms...);
+    }
+};
+
+struct Fma {
+    template <class A, class B, class C>
+    WEFT_INLINE auto operator()(const A& a, const B& b, const C& c) const {
+        using T = numeric_t<A, B, C>;
+        if constexpr (Float<T>)
+            return primitive<Op::fma, T>(a, b, c);
+        else
+            return primitive<Op::add, T>(primitive<Op::multiply, T>(a, b), c);
+    }
+};
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// Integers wrap. For `bool` it is `or`.
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto operator+(A&& a, B&& b) {
+    return detail::elementwise<detail::Add>("add", std::forward<A>(a), std::forward<B>(b));
+}
+
+/// Integers wrap.
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto operator-(A&& a, B&& b) {
+    return detail::elementwise<detail::Subtract>("subtract", std::forward<A>(a), std::forward<B>(b));
+}
+
+/// Integers wrap. For `bool` it is `and`. A float product is rounded before it is added to anything.
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto operator*(A&& a, B&& b) {
+    return detail::elementwise<detail::Multiply>("multiply", std::forward<A>(a), std::forward<B>(b));
+}
+
+/// Integers truncate, as in C++, and a zero divisor gives 0.
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto operator/(A&& a, B&& b) {
+    return detail::elementwise<detail::Divide>("divide", std::forward<A>(a), std::forward<B>(b));
+}
+
+/// The remainder with the sign of `a`: 0 for a zero integer divisor, and `fmod` for floats.
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto operator%(A&& a, B&& b) {
+    return detail::elementwise<detail::Modulo>("modulo", std::forward<A>(a), std::forward<B>(b));
+}
+
+/// Integers wrap.
+template <detail::Operands A>
+[[nodiscard]] WEFT_INLINE auto operator-(A&& a) {
+    return detail::elementwise<detail::Negate>("negative", std::forward<A>(a));
+}
+
+/// The magnitude. That of the lowest integer wraps to itself.
+template <detail::Operands A>
+[[nodiscard]] WEFT_INLINE auto abs(A&& a) {
+    return detail::elementwise<detail::Abs>("abs", std::forward<A>(a));
+}
+
+/// `a / b` in floating point: integers give `float`.
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto true_divide(A&& a, B&& b) {
+    return detail::elementwise<detail::InFloat<detail::Op::divide>>("true_divide", std::forward<A>(a),
+                                                                    std::forward<B>(b));
+}
+
+/// The correctly rounded square root. Integers give `float`.
+template <detail::Operands A>
+[[nodiscard]] WEFT_INLINE auto sqrt(A&& a) {
+    return detail::elementwise<detail::InFloat<detail::Op::sqrt>>("sqrt", std::forward<A>(a));
+}
+
+/// `a * b + c`, rounded once.
+template <class A, class B, class C>
+    requires detail::Operands<A, B, C>
+[[nodiscard]] WEFT_INLINE auto fma(A&& a, B&& b, C&& c) {
+    return detail::elementwise<detail::Fma>("fma", std::forward<A>(a), std::forward<B>(b), std::forward<C>(c));
+}
+
+} // namespace weft::inline WEFT_ISA

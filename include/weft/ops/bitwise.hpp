@@ -1,0 +1,121 @@
+#pragma once
+
+// Bit operations, shifts and logic.
+
+#include <weft/core/config.hpp>
+#include <weft/expr/map.hpp>
+#include <weft/expr/primitive.hpp>
+#include <weft/expr/value.hpp>
+#include <weft/ops/arithmetic.hpp>
+
+#include <cstdint>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <Op op>
+struct Bitwise {
+    template <class... As>
+    WEFT_INLINE auto operator()(const As&... terms) const {
+        static_assert(!Float<common_t<As...>>, "weft: bit operations take integers or bool; wf::cast a float first");
+        return primitive<op, common_t<As...>>(terms...);
+    }
+};
+
+template <Op by_lane, Op by_number>
+struct Shift {
+    template <class A, class B>
+    WEFT_INLINE auto operator()(const A& a, const B& count) const {
+        static_assert(!Float<common_t<A, B>>, "weft: shifts take integers; wf::cast a float first");
+        return primitive<(Value<B> ? by_lane : by_number), numeric_t<A, B>>(a, count);
+    }
+};
+
+using ShiftLeft = Shift<Op::shift_left, Op::shift_left_all>;
+using ShiftRight = Shift<Op::shift_right, Op::shift_right_all>;
+
+template <Op op>
+struct Logical {
+    template <class... As>
+    WEFT_INLINE auto operator()(const As&... terms) const {
+        return primitive<op, bool>(truth(terms)...);
+    }
+
+private:
+    template <class A>
+    WEFT_INLINE static auto truth(const A& term) {
+        if constexpr (Value<A>)
+            return term;
+        else
+            return derived_number(term, number_as<bool>(number_value(term)));
+    }
+};
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto operator&(A&& a, B&& b) {
+    return detail::elementwise<detail::Bitwise<detail::Op::bit_and>>("bitwise_and", std::forward<A>(a),
+                                                                     std::forward<B>(b));
+}
+
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto operator|(A&& a, B&& b) {
+    return detail::elementwise<detail::Bitwise<detail::Op::bit_or>>("bitwise_or", std::forward<A>(a),
+                                                                    std::forward<B>(b));
+}
+
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto operator^(A&& a, B&& b) {
+    return detail::elementwise<detail::Bitwise<detail::Op::bit_xor>>("bitwise_xor", std::forward<A>(a),
+                                                                     std::forward<B>(b));
+}
+
+/// Inverts every bit. For `bool` it is `!`.
+template <detail::Operands A>
+[[nodiscard]] WEFT_INLINE auto operator~(A&& a) {
+    return detail::elementwise<detail::Bitwise<detail::Op::bit_not>>("invert", std::forward<A>(a));
+}
+
+/// A count that is negative, or not less than the width, gives 0.
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto operator<<(A&& a, B&& b) {
+    return detail::elementwise<detail::ShiftLeft>("left_shift", std::forward<A>(a), std::forward<B>(b));
+}
+
+/// A count that is negative, or not less than the width, gives 0, or -1 for a negative `a`.
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto operator>>(A&& a, B&& b) {
+    return detail::elementwise<detail::ShiftRight>("right_shift", std::forward<A>(a), std::forward<B>(b));
+}
+
+/// Whether both are nonzero. Both are always evaluated.
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto operator&&(A&& a, B&& b) {
+    return detail::elementwise<detail::Logical<detail::Op::bit_and>>("logical_and", std::forward<A>(a),
+                                                                     std::forward<B>(b));
+}
+
+/// Whether either is nonzero. Both are always evaluated.
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto operator||(A&& a, B&& b) {
+    return detail::elementwise<detail::Logical<detail::Op::bit_or>>("logical_or", std::forward<A>(a),
+                                                                    std::forward<B>(b));
+}
+
+/// Whether `a` is zero.
+template <detail::Operands A>
+[[nodiscard]] WEFT_INLINE auto operator!(A&& a) {
+    return detail::elementwise<detail::Logical<detail::Op::bit_not>>("logical_not", std::forward<A>(a));
+}
+
+} // namespace weft::inline WEFT_ISA

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <weft/core/config.hpp>
+#include <weft/expr/map.hpp>
+#include <weft/expr/primitive.hpp>
+#include <weft/expr/value.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class T>
+struct SaturateCast {
+    template <class A>
+    WEFT_INLINE auto operator()(const A& term) const {
+        using From = arithmetic_t<element_t<A>>;
+        if constexpr (!Integer<T> || std::same_as<From, bool>) {
+            return Cast<T>{}(term);
+        } else if constexpr (Float<From>) {
+            return convert<T>(primitive<Op::round_even, From>(term));
+        } else {
+            auto value = as_value<domain_t<A>>(term);
+            if constexpr (!fits<T>(std::numeric_limits<From>::lowest()))
+                value = primitive<Op::maximum, From>(value, std::numeric_limits<T>::lowest());
+            if constexpr (!fits<T>(std::numeric_limits<From>::max()))
+                value = primitive<Op::minimum, From>(value, std::numeric_limits<T>::max());
+            return convert<T>(value);
+        }
+    }
+};
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// Converts to `T`. Between integers it keeps the low bits; from a float to an integer it truncates, clamps, and
+/// sends NaN to 0; to `bool` it tests for nonzero.
+template <detail::Element T, detail::Operands A>
+[[nodiscard]] WEFT_INLINE auto cast(A&& a) {
+    return detail::elementwise<detail::Cast<detail::canonical_t<T>>>("cast", std::forward<A>(a));
+}
+
+/// Converts to an integer `T` by rounding half to even and clamping; NaN gives 0. To any other type it is `cast`.
+template <detail::Element T, detail::Operands A>
+[[nodiscard]] WEFT_INLINE auto saturate_cast(A&& a) {
+    return detail::elementwise<detail::SaturateCast<detail::canonical_t<T>>>("saturate_cast", std::forward<A>(a));
+}
+
+} // namespace weft::inline WEFT_ISA

@@ -1,0 +1,184 @@
+#pragma once
+
+// Comparisons give `bool`, and are exact: they never round, wrap or throw to bring their operands to one type.
+// The exception is a plain number beside a float tensor, which takes the tensor's type, so that `x == 0.1` can hold.
+
+#include <weft/core/config.hpp>
+#include <weft/expr/map.hpp>
+#include <weft/expr/primitive.hpp>
+#include <weft/expr/value.hpp>
+#include <weft/ops/arithmetic.hpp>
+
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Where a number falls among the values of the integer type `T`.
+template <class T>
+struct Bracket {
+    T floor = std::numeric_limits<T>::max();      ///< the greatest value not above it
+    T ceiling = std::numeric_limits<T>::lowest(); ///< the least value not below it
+    bool has_floor = false;
+    bool has_ceiling = false;
+    bool is_nan = false;
+
+    template <class N>
+    WEFT_INLINE explicit Bracket(N number) {
+        constexpr T lowest = std::numeric_limits<T>::lowest();
+        constexpr T highest = std::numeric_limits<T>::max();
+        bool inside = false;
+        if constexpr (Float<N>) {
+            is_nan = __builtin_isnan(number);
+            inside = number >= static_cast<N>(lowest) && number < beyond_range<T, N>;
+        } else {
+            inside = fits<T>(number);
+        }
+        if (!inside) {
+            has_floor = number > N{0};
+            has_ceiling = !has_floor && !is_nan;
+            return;
+        }
+        const T whole = static_cast<T>(number);
+        const bool above = Float<N> && number > static_cast<N>(whole);
+        const bool below = Float<N> && number < static_cast<N>(whole);
+        has_floor = true;
+        has_ceiling = !(above && whole == highest);
+        floor = below ? static_cast<T>(whole - 1) : whole;
+        ceiling = !has_ceiling ? lowest : above ? static_cast<T>(whole + 1) : whole;
+    }
+};
+
+/// Compares an integer value with a number, as `x op number`, or as `number op x` if reversed.
+template <Op op, bool reversed, class X, class N>
+WEFT_INLINE auto compare_with_number(const X& x, const N& number) {
+    using T = numeric_t<X>;
+    const Bracket<T> at(number_as<arithmetic_t<element_t<N>>>(number_value(number)));
+    if constexpr (op == Op::equal) {
+        const bool whole = at.has_floor && at.has_ceiling && at.floor == at.ceiling;
+        return primitive<Op::bit_and, bool>(primitive<op, T>(x, derived_number(number, at.floor)),
+                                            derived_number(number, whole));
+    } else {
+        // x < n is x < ceil(n), n < x is floor(n) < x, x <= n is x <= floor(n), and n <= x is ceil(n) <= x.
+        constexpr bool uses_floor = (op == Op::less) == reversed;
+        const auto bound = derived_number(number, uses_floor ? at.floor : at.ceiling);
+        const bool bounded = uses_floor ? at.has_floor : at.has_ceiling;
+        const auto result = reversed ? primitive<op, T>(bound, x) : primitive<op, T>(x, bound);
+        if constexpr (op == Op::less)
+            return primitive<Op::bit_or, bool>(result, derived_number(number, !bounded && !at.is_nan));
+        else
+            return primitive<Op::bit_and, bool>(result, derived_number(number, bounded));
+    }
+}
+
+/// Compares `uint64` with a signed value: as unsigned, unless the signed one is negative.
+template <Op op, class A, class B>
+WEFT_INLINE auto compare_across_signs(const A& a, const B& b) {
+    const auto as_unsigned = primitive<op, std::uint64_t>(a, b);
+    if constexpr (std::is_signed_v<element_t<B>>)
+        return primitive<Op::bit_and, bool>(as_unsigned, primitive<Op::less_equal, element_t<B>>(0, b));
+    else if constexpr (op == Op::equal)
+        return compare_across_signs<op>(b, a);
+    else
+        return primitive<Op::bit_or, bool>(as_unsigned, primitive<Op::less, element_t<A>>(a, 0));
+}
+
+/// Compares a float with an integer that it may not hold: as floats, and where those tie, as integers.
+template <Op op, class F, class I, class A, class B>
+WEFT_INLINE auto compare_across_kinds(const A& a, const B& b) {
+    constexpr bool integer_first = !Float<element_t<A>>;
+    const auto x = convert<F>(a);
+    const auto y = convert<F>(b);
+    // The greatest integers round up to a float that exceeds them all.
+    const auto beyond = primitive<Op::equal, F>(x, beyond_range<I, F>);
+    const auto on_tie = choose<bool>(beyond, integer_first && op != Op::equal, primitive<op, I>(a, b));
+    return choose<bool>(primitive<Op::equal, F>(x, y), on_tie, primitive<op, F>(x, y));
+}
+
+template <Op op, class A, class B>
+WEFT_INLINE auto compare(const A& a, const B& b) {
+    using X = arithmetic_t<element_t<A>>;
+    using Y = arithmetic_t<element_t<B>>;
+    if constexpr (!Value<A> && !Value<B>) {
+        return compare<op>(Cast<X>{}(Number<X, domain_t<A, B>>{{}, number_as<X>(number_value(a))}), b);
+    } else if constexpr (!Value<B> && !Float<X>) {
+        return compare_with_number<op, false>(a, b);
+    } else if constexpr (!Value<A> && !Float<Y>) {
+        return compare_with_number<op, true>(b, a);
+    } else if constexpr (!promotable(dtype_of<X>, dtype_of<Y>)) {
+        return compare_across_signs<op>(a, b);
+    } else {
+        using T = numeric_t<A, B>;
+        using I = std::conditional_t<Float<X>, Y, X>;
+        if constexpr (Value<A> && Value<B> && Float<T> &&
+                      std::numeric_limits<I>::digits > std::numeric_limits<T>::digits)
+            return compare_across_kinds<op, T, I>(a, b);
+        else
+            return primitive<op, T>(a, b);
+    }
+}
+
+template <Op op, bool reversed = false>
+struct Compare {
+    template <class A, class B>
+    WEFT_INLINE auto operator()(const A& a, const B& b) const {
+        if constexpr (reversed)
+            return compare<op>(b, a);
+        else
+            return compare<op>(a, b);
+    }
+};
+
+struct NotEqual {
+    template <class A, class B>
+    WEFT_INLINE auto operator()(const A& a, const B& b) const {
+        return logical_not(compare<Op::equal>(a, b));
+    }
+};
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto operator==(A&& a, B&& b) {
+    return detail::elementwise<detail::Compare<detail::Op::equal>>("equal", std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto operator!=(A&& a, B&& b) {
+    return detail::elementwise<detail::NotEqual>("not_equal", std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto operator<(A&& a, B&& b) {
+    return detail::elementwise<detail::Compare<detail::Op::less>>("less", std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto operator<=(A&& a, B&& b) {
+    return detail::elementwise<detail::Compare<detail::Op::less_equal>>("less_equal", std::forward<A>(a),
+                                                                        std::forward<B>(b));
+}
+
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto operator>(A&& a, B&& b) {
+    return detail::elementwise<detail::Compare<detail::Op::less, true>>("greater", std::forward<A>(a),
+                                                                        std::forward<B>(b));
+}
+
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto operator>=(A&& a, B&& b) {
+    return detail::elementwise<detail::Compare<detail::Op::less_equal, true>>("greater_equal", std::forward<A>(a),
+                                                                              std::forward<B>(b));
+}
+
+} // namespace weft::inline WEFT_ISA

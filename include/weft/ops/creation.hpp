@@ -1,0 +1,146 @@
+#pragma once
+
+// New tensors, and lazy sequences.
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/tensor.hpp>
+#include <weft/expr/assign.hpp>
+#include <weft/expr/lazy.hpp>
+#include <weft/expr/map.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/cast.hpp>
+#include <weft/ops/comparison.hpp>
+#include <weft/ops/selection.hpp>
+
+#include <cmath>
+#include <cstdint>
+#include <type_traits>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The element type of a sequence: `T` if given, and otherwise that of its arguments, with `float` for any float.
+template <class T, class... Ns>
+using sequence_t =
+    std::conditional_t<!std::is_void_v<T>, T,
+                       std::conditional_t<(Float<Ns> || ...), float, std::common_type_t<int, arithmetic_t<Ns>...>>>;
+
+/// `start + i * step`, computed in the type of `start`.
+template <class T>
+struct Progression {
+    template <class I, class N>
+    WEFT_INLINE auto operator()(const I& position, const N& start, const N& step) const {
+        return convert<T>(convert<element_t<N>>(position) * step + start);
+    }
+};
+
+/// A progression whose element `last` is exactly `stop`.
+template <class T>
+struct ClosedProgression {
+    template <class I, class N, class L>
+    WEFT_INLINE auto operator()(const I& position, const N& start, const N& step, const N& stop, const L& last) const {
+        return where(position == last, Cast<T>{}(stop), Progression<T>{}(position, start, step));
+    }
+};
+
+inline Index sequence_length(long double start, long double stop, long double step) {
+    const long double length = std::ceil((stop - start) / step);
+    if (step == 0 || std::isnan(length) || length > 0x1p59L)
+        fail<ValueError>("arange: cannot count from ", static_cast<double>(start), " to ", static_cast<double>(stop),
+                         " in steps of ", static_cast<double>(step));
+    return length > 0 ? static_cast<Index>(length) : 0;
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// A tensor whose elements are not initialised.
+template <detail::Element T, Backend B = Cpu>
+[[nodiscard]] Tensor<T, B> empty(const Shape& shape) {
+    return detail::Access::make<Tensor<T, B>>(detail::allocate<B>("empty", detail::dtype_of<T>, shape));
+}
+
+/// A tensor filled with a number. Throws ValueError for an integer that does not fit.
+template <detail::Element T, Backend B = Cpu, detail::Element N>
+[[nodiscard]] Tensor<T, B> full(const Shape& shape, N value) {
+    const T element = detail::checked_number<T>("full", value);
+    Tensor<T, B> result = detail::Access::make<Tensor<T, B>>(detail::allocate<B>("full", detail::dtype_of<T>, shape));
+    result = element;
+    return result;
+}
+
+template <detail::Element T, Backend B = Cpu>
+[[nodiscard]] Tensor<T, B> zeros(const Shape& shape) {
+    detail::check_shape("zeros", shape);
+    return full<T, B>(shape, 0);
+}
+
+template <detail::Element T, Backend B = Cpu>
+[[nodiscard]] Tensor<T, B> ones(const Shape& shape) {
+    detail::check_shape("ones", shape);
+    return full<T, B>(shape, 1);
+}
+
+/// A matrix with ones on a diagonal and zeros elsewhere. A positive `diagonal` lies above the main one.
+template <detail::Element T, Backend B = Cpu, detail::Integer R, detail::Integer C>
+[[nodiscard]] Tensor<T, B> eye(R rows, C columns, std::int64_t diagonal = 0) {
+    detail::check_shape("eye", {rows, columns});
+    return cast<T>(detail::positions<B>("eye", {1, columns}) - detail::positions<B>("eye", {rows, 1}) == diagonal);
+}
+
+template <detail::Element T, Backend B = Cpu, detail::Integer N>
+[[nodiscard]] Tensor<T, B> eye(N size) {
+    return eye<T, B>(size, size);
+}
+
+/// The lazy sequence `start`, `start + step`, ... that ends before `stop`. Without a `T`, integer arguments give
+/// their own type, `int` at least, and any other gives `float`. Without a `B`, it joins the backend that it meets.
+/// Throws ValueError for a step of 0, or an integer element that does not fit.
+template <class T = void, Backend B = detail::AnyBackend, detail::Element Start, detail::Element Stop,
+          detail::Element Step = int>
+[[nodiscard]] auto arange(Start start, Stop stop, Step step = 1) {
+    using Result = detail::canonical_t<detail::sequence_t<T, Start, Stop, Step>>;
+    using Computed = detail::arithmetic_t<Result>;
+    static_assert(!std::same_as<Result, bool>, "weft: arange does not count in bool");
+    detail::Index length = 0;
+    if constexpr (detail::Float<Start> || detail::Float<Stop> || detail::Float<Step>) {
+        static_assert(detail::Float<Result>, "weft: an integer arange takes integer arguments");
+        // NumPy's length comes from a division rounded to double.
+        const double steps = (static_cast<double>(stop) - static_cast<double>(start)) / static_cast<double>(step);
+        length =
+            std::isfinite(steps) ? detail::sequence_length(0, steps, 1) : detail::sequence_length(start, stop, step);
+    } else {
+        length = detail::sequence_length(start, stop, step);
+        if (length > 0) {
+            using Wide = std::conditional_t<std::same_as<Result, std::uint64_t>, std::uint64_t, std::int64_t>;
+            detail::checked_number<Result>("arange", start);
+            detail::checked_number<Result>("arange", static_cast<Wide>(detail::number_as<std::uint64_t>(start) +
+                                                                       static_cast<std::uint64_t>(length - 1) *
+                                                                           detail::number_as<std::uint64_t>(step)));
+        }
+    }
+    return detail::make_map<detail::Progression<Result>>("arange", detail::positions<B>("arange", {length}),
+                                                         detail::number_as<Computed>(start),
+                                                         detail::number_as<Computed>(step));
+}
+
+/// The lazy sequence 0, 1, ... that ends before `stop`.
+template <class T = void, Backend B = detail::AnyBackend, detail::Element Stop>
+[[nodiscard]] auto arange(Stop stop) {
+    return arange<T, B>(0, stop);
+}
+
+/// `count` lazy, evenly spaced numbers from `start` to exactly `stop`. Without a `B`, it joins the backend that it
+/// meets.
+template <detail::Float T = float, Backend B = detail::AnyBackend, detail::Integer N>
+[[nodiscard]] auto linspace(double start, double stop, N count) {
+    using Computed = detail::arithmetic_t<T>;
+    const detail::Index last = count > 1 ? detail::to_index(count) - 1 : -1;
+    const double step = last > 0 ? (stop - start) / static_cast<double>(last) : 0;
+    return detail::make_map<detail::ClosedProgression<T>>("linspace", detail::positions<B>("linspace", {count}),
+                                                          static_cast<Computed>(start), static_cast<Computed>(step),
+                                                          static_cast<Computed>(stop), last);
+}
+
+} // namespace weft::inline WEFT_ISA
