@@ -1,0 +1,226 @@
+#pragma once
+
+// Runs a kernel on one box of an index space at a time. Operands that are contiguous over the box are used in place,
+// and the rest pass through buffers small enough to stay in the first-level cache.
+
+#include <weft/core/config.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/core/source.hpp>
+#include <weft/cpu/kernel.hpp>
+#include <weft/cpu/memory.hpp>
+#include <weft/cpu/mover.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <vector>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+/// A port of a kernel that reads or writes a source.
+struct Operand {
+    enum class Route : std::uint8_t {
+        direct,
+        staged,
+        positions, ///< an index source
+        channel    ///< one plane of interleaved channels, which the operand with the lowest offset splits for all
+    };
+
+    const Source* source = nullptr;
+    Shape strides;
+    std::size_t port = 0;
+    Route route = Route::direct;
+    Index buffer = 0; ///< its place in the scratch
+    Index planes = 0; ///< for the operand that splits channels: how many of them are read
+    Index plane_pitch = 0;
+};
+
+/// What one thread needs to run a BoxRunner.
+struct BoxState {
+    std::byte* scratch = nullptr;
+    std::byte** ports = nullptr; ///< ports that are not operands are set by the caller, and have room for whole packs
+    Index* held = nullptr;       ///< for each operand, the offset of the box that its buffer holds
+    Shape held_extents;
+};
+
+class BoxRunner {
+public:
+    /// `box` gives the largest extents. A smaller box must differ only along axes where that keeps operands contiguous.
+    BoxRunner(const Kernel& kernel, const Movers& movers, std::vector<PortType> types, std::vector<Operand> operands,
+              const Shape& box, ScratchPlan& scratch)
+        : kernel_(&kernel), movers_(&movers), types_(std::move(types)), operands_(std::move(operands)) {
+        const Index room = element_count(box) + Index{simd::register_bytes};
+        Index spare = 0;
+        for (Operand& operand : operands_) {
+            PortType& type = types_[operand.port];
+            if (operand.route == Operand::Route::channel)
+                continue;
+            const BoxWalk walk(box, operand.strides);
+            if (operand.source->is_memory() && walk.is_contiguous()) {
+                type.exact = true;
+                spare += static_cast<Index>(tail_bytes(static_cast<std::size_t>(kernel.lanes * type.size)));
+            } else if (type.output || !group_channels(operand, box, room * type.size, scratch)) {
+                operand.route = operand.source->is_index() ? Operand::Route::positions : Operand::Route::staged;
+                operand.buffer = scratch.reserve(room * type.size);
+            }
+        }
+        has_exact_ = spare > 0;
+        spare_ = scratch.reserve(spare);
+        ports_ = scratch.reserve(static_cast<Index>(types_.size() * sizeof(std::byte*)));
+        held_ = scratch.reserve(static_cast<Index>(operands_.size() * sizeof(Index)));
+    }
+
+    [[nodiscard]] BoxState start(std::byte* scratch) const {
+        return {
+            scratch, reinterpret_cast<std::byte**>(scratch + ports_), reinterpret_cast<Index*>(scratch + held_), {}};
+    }
+
+    /// The bytes that the kernel loads and stores for one element.
+    [[nodiscard]] Index bytes_per_element() const {
+        Index bytes = 0;
+        for (const PortType& type : types_)
+            bytes += type.size;
+        return bytes;
+    }
+
+    void run(BoxState& state, const Shape& corner, const Shape& extents) const {
+        const bool same_extents = state.held_extents == extents;
+        if (!same_extents)
+            state.held_extents = extents;
+        for (std::size_t i = 0; i < operands_.size(); ++i) {
+            const Operand& operand = operands_[i];
+            Index offset = 0;
+            for (std::size_t axis = 0; axis < corner.size(); ++axis)
+                offset += corner[axis] * operand.strides[axis];
+            std::byte* buffer = state.scratch + operand.buffer;
+            state.ports[operand.port] = operand.route == Operand::Route::direct ? address(operand, offset) : buffer;
+            // A broadcast operand is often the same from one box to the next.
+            if (operand.route != Operand::Route::direct && !types_[operand.port].output &&
+                !(same_extents && state.held[i] == offset))
+                fill(operand, buffer, offset, BoxWalk(extents, operand.strides));
+            state.held[i] = offset;
+        }
+        run_line(state, element_count(extents));
+        for (std::size_t i = operands_.size(); i-- > 0 && types_[operands_[i].port].output;) {
+            if (operands_[i].route == Operand::Route::staged)
+                move(operands_[i], state.scratch + operands_[i].buffer, state.held[i],
+                     BoxWalk(extents, operands_[i].strides));
+        }
+    }
+
+private:
+    [[nodiscard]] Index size_at(const Operand& operand) const { return types_[operand.port].size; }
+
+    [[nodiscard]] const Mover& mover_at(const Operand& operand) const {
+        return mover_for(*movers_, static_cast<std::size_t>(size_at(operand)));
+    }
+
+    [[nodiscard]] std::byte* address(const Operand& operand, Index offset) const {
+        return static_cast<std::byte*>(operand.source->storage().handle) +
+               (operand.source->layout.offset() + offset) * size_at(operand);
+    }
+
+    /// If `first` is one of two to four interleaved channels, routes it and the other inputs from its pixels together.
+    bool group_channels(const Operand& first, const Shape& box, Index plane_bytes, ScratchPlan& scratch) {
+        const Index step = first.strides.back();
+        if (!first.source->is_memory() || step < 2 || step > Mover::max_channels || box.back() < 16 ||
+            first.source->storage().gapless_run < step * box.back())
+            return false;
+        const auto is_sibling = [&](const Operand& other) {
+            return other.route == Operand::Route::direct && !types_[other.port].output &&
+                   other.source->origin == first.source->origin && other.strides == first.strides;
+        };
+        const auto start = [](const Operand& operand) { return operand.source->layout.offset(); };
+        Operand* leader = nullptr;
+        for (Operand& other : operands_) {
+            if (is_sibling(other) && start(other) > start(first) - step &&
+                (leader == nullptr || start(other) < start(*leader)))
+                leader = &other;
+        }
+        leader->plane_pitch = round_up(plane_bytes, Pool::granule);
+        const Index planes = scratch.reserve(step * leader->plane_pitch);
+        for (Operand& other : operands_) {
+            const Index channel = start(other) - start(*leader);
+            if (is_sibling(other) && channel >= 0 && channel < step) {
+                other.route = Operand::Route::channel;
+                other.buffer = planes + channel * leader->plane_pitch;
+                leader->planes = channel < leader->planes ? leader->planes : channel + 1;
+            }
+        }
+        return true;
+    }
+
+    void fill(const Operand& operand, std::byte* buffer, Index offset, const BoxWalk& walk) const {
+        if (operand.route == Operand::Route::staged)
+            move(operand, buffer, offset, walk);
+        else if (operand.route == Operand::Route::positions)
+            write_positions(buffer, operand.source->layout.offset() + offset, walk);
+        else if (operand.planes > 0)
+            split_channels(operand, buffer, offset, walk);
+    }
+
+    /// Copies an input into its buffer, or an output out of it.
+    [[gnu::noinline]] void move(const Operand& operand, std::byte* buffer, Index offset, const BoxWalk& walk) const {
+        const Index size = size_at(operand);
+        const bool outward = types_[operand.port].output;
+        const auto directed = [&](const Span& span) { return outward ? Span{span.count, span.from, span.to} : span; };
+        walk.for_each(2, [&](Index dense, Index strided) {
+            std::byte* inside = buffer + dense * size;
+            std::byte* outside = address(operand, offset + strided);
+            mover_at(operand).copy_plane(outward ? outside : inside, outward ? inside : outside, directed(walk.span(1)),
+                                         directed(walk.span(0)));
+        });
+    }
+
+    [[gnu::noinline]] static void write_positions(std::byte* buffer, Index first, const BoxWalk& walk) {
+        using V = simd::Vector<Index>;
+        const Span line = walk.span(0);
+        V ramp{};
+        for (std::size_t lane = 0; lane < simd::lane_count<V>; ++lane)
+            ramp[lane] = static_cast<Index>(lane) * line.from;
+        // A line may run over into the next, which is written later, or into the room for a last pack.
+        walk.for_each(1, [&](Index dense, Index strided) {
+            for (Index i = 0; i < line.count; i += Index{simd::lane_count<V>})
+                simd::store(buffer + (dense + i) * Index{sizeof(Index)}, ramp + (first + strided + i * line.from));
+        });
+    }
+
+    [[gnu::noinline]] void split_channels(const Operand& operand, std::byte* buffer, Index offset,
+                                          const BoxWalk& walk) const {
+        const Index size = size_at(operand);
+        const Index step = operand.strides.back();
+        const Span line = walk.span(0);
+        // Where later channels go unread, those of the last pixel may not exist.
+        const Index whole_pixels = line.from != step ? 0 : line.count - (operand.planes < step ? 1 : 0);
+        walk.for_each(1, [&](Index dense, Index strided) {
+            const Mover& mover = mover_at(operand);
+            const Index done = mover.split_line[static_cast<std::size_t>(step - 2)](
+                buffer + dense * size, static_cast<std::size_t>(operand.plane_pitch),
+                address(operand, offset + strided), whole_pixels);
+            if (done < line.count)
+                mover.copy_plane(buffer + (dense + done) * size, address(operand, offset + strided + done * line.from),
+                                 {operand.planes, operand.plane_pitch / size, 1}, {line.count - done, 1, line.from});
+        });
+    }
+
+    void run_line(const BoxState& state, Index count) const {
+        const Index whole = (has_exact_ ? count : count + kernel_->lanes - 1) & -kernel_->lanes;
+        kernel_->loop(*kernel_, state.ports, whole);
+        if (whole < count)
+            run_tail(*kernel_, {state.ports, types_.size()}, types_.data(), whole, count, state.scratch + spare_);
+    }
+
+    const Kernel* kernel_;
+    const Movers* movers_;
+    std::vector<PortType> types_;
+    std::vector<Operand> operands_; // inputs, then outputs
+    bool has_exact_ = false;
+    Index spare_ = 0;
+    Index ports_ = 0;
+    Index held_ = 0;
+};
+
+} // namespace cpu
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/source.hpp>
+#include <weft/cpu/kernel.hpp>
+#include <weft/cpu/map_loop.hpp>
+#include <weft/cpu/memory.hpp>
+#include <weft/cpu/mover.hpp>
+#include <weft/cpu/pipeline.hpp>
+#include <weft/cpu/threads.hpp>
+#include <weft/expr/explain.hpp>
+#include <weft/expr/schedule.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <>
+struct Engine<Cpu> {
+    static constexpr const char* name = "Cpu";
+
+    template <class... Formulas>
+    using Compiled = cpu::CompiledKernel<Formulas...>;
+
+    static std::shared_ptr<const Storage> allocate(std::size_t bytes) {
+        return std::make_shared<const HostBuffer>(bytes);
+    }
+    static void release_memory() { HostPool::instance().release(); }
+    static void synchronize() {}
+
+    /// Runs small, contiguous work of one shape at once, without planning. Returns false for anything else.
+    template <class Kernel, std::size_t Inputs>
+    static bool run_small(const Kernel& kernel, std::span<const Source, Inputs> inputs, const Source& target) {
+        const Index count = target.layout.dense_size();
+        const Index size = static_cast<Index>(size_of(target.type));
+        if (count < 0 ||
+            count >= 2 * bytes_per_thread / Index{(Inputs + 1) * Kernel::widest_pack_bytes / Kernel::lane_count})
+            return false;
+        std::array<std::byte*, Inputs + 1> ports{};
+        std::array<cpu::PortType, Inputs + 1> types{};
+        ports[Inputs] = target.host_address();
+        types[Inputs] = {size, true, true};
+        for (std::size_t i = 0; i != Inputs; ++i) {
+            if (inputs[i].layout.dense_size() != count || inputs[i].is_index())
+                return false;
+            ports[i] = inputs[i].host_address();
+            types[i] = {static_cast<Index>(size_of(inputs[i].type)), true, false};
+            const Index gap = static_cast<Index>(reinterpret_cast<std::intptr_t>(ports[i]) -
+                                                 reinterpret_cast<std::intptr_t>(ports[Inputs]));
+            if (gap < count * size && -gap < count * types[i].size && (gap != 0 || size != types[i].size))
+                return false;
+        }
+        const Index whole = count & -Index{Kernel::lane_count};
+        kernel.loop(kernel, ports.data(), whole);
+        if (whole < count) {
+            std::array<std::byte, (Inputs + 1) * cpu::tail_bytes(Kernel::widest_pack_bytes)>
+                spare; // NOLINT(cppcoreguidelines-pro-type-member-init)
+            cpu::run_tail(kernel, ports, types.data(), whole, count, spare.data());
+        }
+        return true;
+    }
+
+    /// `Sizes` holds the element sizes that the job moves, or-ed together.
+    template <std::size_t Sizes>
+    static void run_map(const Job& job) {
+        cpu::MapLoop(cpu::kernel_of(job), cpu::movers_for<Sizes>, job.inputs, job.targets).run();
+    }
+
+    /// Rings serve stencils only. And the rows beyond the edge of a wrapped image have no counterpart in the larger
+    /// input of a Border::valid stencil.
+    static bool fuses(const Node& node, const Demand& demand) {
+        return node.is_stencil() ? !(demand.wraps && node.border.mode == BorderMode::valid) : demand.for_stencil;
+    }
+
+    template <std::size_t Sizes = all_sizes>
+    static void run_pass(const Pass& pass) {
+        with_evaluator(pass, cpu::movers_for<Sizes>, [](const auto& evaluator) { evaluator.run(); });
+    }
+
+    template <std::size_t Sizes = all_sizes>
+    static PassReport report(const Pass& pass) {
+        PassReport result;
+        with_evaluator(pass, cpu::movers_for<Sizes>, [&](const auto& evaluator) {
+            const int threads = evaluator.threads();
+            result = {text(evaluator.method(), ", ", simd::instruction_set, ", ", threads,
+                           threads == 1 ? " thread" : " threads"),
+                      threads * evaluator.scratch_bytes()};
+        });
+        return result;
+    }
+
+private:
+    template <class Use>
+    static void with_evaluator(const Pass& pass, const cpu::Movers& movers, const Use& use) {
+        const Stage& last = pass.stages.back();
+        if (std::ranges::any_of(pass.stages, [](const Stage& stage) { return stage.step->is_stencil(); })) {
+            use(cpu::Pipeline(pass, movers));
+        } else {
+            std::vector<Source> inputs;
+            for (const Feed& feed : last.feeds)
+                inputs.push_back(*feed.source);
+            use(cpu::MapLoop(cpu::kernel_of(*last.step), movers, inputs, pass.targets));
+        }
+    }
+};
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,143 @@
+#pragma once
+
+// The only code that is compiled for each expression: a loop over contiguous elements.
+
+#include <weft/core/config.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/cpu/simd/pack.hpp>
+#include <weft/expr/formula.hpp>
+#include <weft/expr/node.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstring>
+#include <span>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+struct Kernel : Program {
+    /// `ports` holds the address of each input and then of each output. `count` is a multiple of `lanes`.
+    using Loop = void (*)(const Kernel& kernel, std::byte* const* ports, Index count);
+
+    Loop loop;
+    Index lanes;
+};
+
+template <std::size_t Lanes, std::size_t Ports>
+struct PackReader {
+    using domain = simd::PackDomain<Lanes>;
+
+    const std::array<std::byte*, Ports>& ports;
+    std::size_t position;
+
+    template <class T>
+    [[nodiscard]] WEFT_INLINE auto input(std::size_t port) const {
+        return domain::template load<T>(ports[port] + position * sizeof(T));
+    }
+
+    static constexpr int next_slot() { return -1; }
+};
+
+/// A kernel with one output for each formula. It computes all of them for a pack before it stores any.
+template <class... Formulas>
+class CompiledKernel : public Kernel {
+    using List = FormulaList<Formulas...>;
+    static constexpr std::size_t sizes = (List::sizes | ... | sizeof(typename Formulas::value_type));
+
+public:
+    static constexpr std::size_t port_count = List::inputs + sizeof...(Formulas);
+    /// Enough to fill a register with the narrowest type in memory.
+    static constexpr std::size_t lane_count = simd::register_bytes >> std::countr_zero(sizes);
+    static constexpr std::size_t widest_pack_bytes = lane_count * std::bit_floor(sizes);
+
+    explicit CompiledKernel(const Formulas&... formulas) : Kernel{{}, &run, lane_count}, formulas_{{formulas}...} {}
+
+private:
+    using Reader = PackReader<lane_count, port_count>;
+
+    struct StoreAll {
+        const Reader& reader;
+
+        template <class... Packs>
+        WEFT_INLINE bool operator()(const Packs&... packs) const {
+            std::size_t port = List::inputs;
+            (Reader::domain::store(reader.ports[port++] + reader.position * sizeof(typename Packs::value_type), packs),
+             ...);
+            return true;
+        }
+    };
+
+    [[gnu::flatten, gnu::noinline]] static void run(const Kernel& kernel, std::byte* const* addresses, Index count) {
+        // Local copies cannot be changed by the stores, so they stay in registers.
+        const List formulas = static_cast<const CompiledKernel&>(kernel).formulas_;
+        std::array<std::byte*, port_count> ports; // NOLINT(cppcoreguidelines-pro-type-member-init)
+        std::memcpy(ports.data(), addresses, sizeof(ports));
+        for (std::size_t position = 0; position < static_cast<std::size_t>(count); position += lane_count) {
+            Reader reader{ports, position};
+            formulas.template apply<0>(reader, StoreAll{reader});
+        }
+    }
+
+    List formulas_;
+};
+
+/// The kernel of a step that has no program.
+inline const Kernel& copy_kernel(std::size_t size) {
+    struct Copy : Kernel {
+        std::size_t size;
+    };
+    constexpr Kernel::Loop loop = [](const Kernel& kernel, std::byte* const* ports, Index count) {
+        std::memmove(ports[1], ports[0], static_cast<std::size_t>(count) * static_cast<const Copy&>(kernel).size);
+    };
+    static constexpr std::array<Copy, 4> kernels{
+        {{{{}, loop, 1}, 1}, {{{}, loop, 1}, 2}, {{{}, loop, 1}, 4}, {{{}, loop, 1}, 8}}};
+    return kernels[static_cast<std::size_t>(std::countr_zero(size))];
+}
+
+inline const Kernel& kernel_of(const Step& step) {
+    return step.program == nullptr ? copy_kernel(size_of(step.inputs[0].type))
+                                   : static_cast<const Kernel&>(*step.program);
+}
+
+struct PortType {
+    Index size = 0;     ///< of an element
+    bool exact = false; ///< not followed by room for a whole pack
+    bool output = false;
+};
+
+/// Runs the last, partial pack of a line through the same vector code. Exact ports go by way of `spare`, which has
+/// room for a pack of each. The addresses in `ports` are used up.
+inline void run_tail(const Kernel& kernel, std::span<std::byte*> ports, const PortType* types, Index done, Index count,
+                     std::byte* spare) {
+    // Each address waits in front of its pack.
+    std::byte* place = spare;
+    for (std::size_t port = 0; port < ports.size(); ++port) {
+        const PortType type = types[port];
+        ports[port] += done * type.size;
+        if (!type.exact)
+            continue;
+        std::memcpy(place, static_cast<const void*>(&ports[port]), sizeof(std::byte*));
+        place += sizeof(std::byte*);
+        if (!type.output) {
+            std::memset(place, 0, static_cast<std::size_t>(kernel.lanes * type.size));
+            std::memcpy(place, ports[port], static_cast<std::size_t>((count - done) * type.size));
+        }
+        ports[port] = place;
+        place += kernel.lanes * type.size;
+    }
+    kernel.loop(kernel, ports.data(), kernel.lanes);
+    for (std::size_t port = 0; port < ports.size(); ++port) {
+        if (types[port].exact && types[port].output)
+            std::memcpy(simd::load<std::byte*>(ports[port] - sizeof(std::byte*)), ports[port],
+                        static_cast<std::size_t>((count - done) * types[port].size));
+    }
+}
+
+/// The room that `run_tail` takes for one exact port.
+constexpr std::size_t tail_bytes(std::size_t pack_bytes) {
+    return sizeof(std::byte*) + pack_bytes;
+}
+
+} // namespace cpu
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,104 @@
+#pragma once
+
+// Host memory, for tensors and scratch alike.
+
+#include <weft/core/config.hpp>
+#include <weft/core/pool.hpp>
+#include <weft/core/source.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <new>
+
+#if __has_include(<pthread.h>) && !defined(WEFT_NO_THREADS)
+#include <pthread.h>
+#endif
+#if defined(__linux__)
+#include <sys/mman.h>
+#endif
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#endif
+
+namespace weft::detail {
+
+class HostPool final : public Pool {
+public:
+    [[gnu::visibility("default")]] static HostPool& instance() {
+        static HostPool* const pool = new HostPool;
+        return *pool;
+    }
+
+private:
+    HostPool() : Pool(std::uint64_t{1} << 30U) {
+#if __has_include(<pthread.h>) && !defined(WEFT_NO_THREADS)
+        const auto unlock = [] { instance().mutex().unlock(); };
+        pthread_atfork([] { instance().mutex().lock(); }, unlock, unlock);
+#endif
+    }
+
+    void* allocate(std::size_t bytes) override {
+        void* buffer = ::operator new(bytes, std::align_val_t{granule}, std::nothrow);
+#if defined(MADV_HUGEPAGE)
+        // Large pages spare big tensors most of their page faults and TLB misses. The advice may be ignored.
+        constexpr std::size_t page = 4096;
+        if (buffer != nullptr && bytes >= (std::size_t{4} << 20U))
+            madvise(static_cast<std::byte*>(buffer) + page - reinterpret_cast<std::uintptr_t>(buffer) % page,
+                    bytes - page, MADV_HUGEPAGE);
+#endif
+        return buffer;
+    }
+
+    void deallocate(void* buffer, std::size_t /*bytes*/) noexcept override {
+        ::operator delete(buffer, std::align_val_t{granule});
+    }
+};
+
+} // namespace weft::detail
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Uninitialised host memory from the pool. AddressSanitizer sees its exact size, and sees it freed.
+class HostBuffer : public Storage {
+public:
+    explicit HostBuffer(std::size_t bytes) : bytes_(Pool::rounded(bytes)) {
+        handle = HostPool::instance().take(bytes_);
+#if defined(ASAN_POISON_MEMORY_REGION)
+        ASAN_POISON_MEMORY_REGION(handle, bytes_);
+        ASAN_UNPOISON_MEMORY_REGION(handle, bytes);
+#endif
+    }
+
+    HostBuffer(const HostBuffer&) = delete;
+    HostBuffer& operator=(const HostBuffer&) = delete;
+
+    ~HostBuffer() {
+#if defined(ASAN_POISON_MEMORY_REGION)
+        ASAN_POISON_MEMORY_REGION(handle, bytes_);
+#endif
+        HostPool::instance().give_back(handle, bytes_);
+    }
+
+    [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(handle); }
+
+private:
+    std::size_t bytes_;
+};
+
+/// Lays out the pieces of one thread's scratch, each on its own cache lines.
+class ScratchPlan {
+public:
+    /// The offset of a new piece.
+    Index reserve(Index bytes) {
+        const Index offset = size_;
+        size_ += round_up(bytes, Pool::granule);
+        return offset;
+    }
+
+    [[nodiscard]] Index size() const { return size_; }
+
+private:
+    Index size_ = 0;
+};
+
+} // namespace weft::detail::inline WEFT_ISA

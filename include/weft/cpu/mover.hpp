@@ -1,0 +1,165 @@
+#pragma once
+
+// Copies a box of elements between any two sets of strides. It is how every layout reaches a kernel's contiguous loop.
+
+#include <weft/core/config.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/cpu/simd/shuffle.hpp>
+#include <weft/cpu/simd/vector.hpp>
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstring>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+/// One axis of a copy: its extent, and the strides of both sides in elements.
+struct Span {
+    Index count = 1;
+    Index to = 0;
+    Index from = 0;
+};
+
+template <Index Size>
+[[gnu::noinline]] void copy_line(std::byte* to, const std::byte* from, const Span& line) {
+    using T = unsigned_t<Size>;
+    using V = simd::Vector<T>;
+    constexpr Index lanes = simd::lane_count<V>;
+    const Span span = line;
+    Index i = 0;
+    if (span.to == 1 && span.from == 1) {
+        std::memcpy(to, from, static_cast<std::size_t>(span.count * Size));
+        return;
+    }
+    if (span.to == 1 && span.from == 0) {
+        for (const V repeated = simd::splat(simd::load<T>(from)); i + lanes <= span.count; i += lanes)
+            simd::store(to + i * Size, repeated);
+    } else if (span.to == 1 && span.from == -1) {
+        for (; i + lanes <= span.count; i += lanes)
+            simd::store(to + i * Size,
+                        simd::reverse(simd::load<V>(from - (i + lanes - 1) * Size), simd::lane_indices<V>()));
+    }
+    for (; i < span.count; ++i) {
+        simd::store(to + i * span.to * Size, simd::load<T>(from + i * span.from * Size));
+        __asm__(""); // keeps the auto-vectoriser from multiplying a loop that it cannot speed up
+    }
+}
+
+template <Index Size>
+void copy_plane(std::byte* to, const std::byte* from, Span rows, Span columns) {
+    constexpr Index side = simd::block_side<Size>;
+    if (rows.to == 1 && columns.to != 1)
+        std::swap(rows, columns);
+    if (columns.to == 1 && rows.from == 1 && columns.from > 1 && rows.count >= side && columns.count >= side) {
+        // A transposition. The last block on each axis overlaps the one before.
+        for (Index column = 0; column < columns.count; column += side) {
+            for (Index row = 0; row < rows.count; row += side) {
+                const Index x = column + side <= columns.count ? column : columns.count - side;
+                const Index y = row + side <= rows.count ? row : rows.count - side;
+                simd::transpose_block<Size>(to + (y * rows.to + x) * Size, rows.to * Size,
+                                            from + (y + x * columns.from) * Size, columns.from * Size,
+                                            std::make_index_sequence<side>());
+            }
+        }
+        return;
+    }
+    if (columns.count < 8 && rows.count > columns.count)
+        std::swap(rows, columns);
+    for (Index row = 0; row < rows.count; ++row)
+        copy_line<Size>(to + row * rows.to * Size, from + row * rows.from * Size, columns);
+}
+
+/// Splits the pixels of a line into planes `pitch` bytes apart, as far as whole blocks go. Returns how many it split.
+template <std::size_t Size, std::size_t Channels>
+Index split_line(std::byte* to, std::size_t pitch, const std::byte* from, Index pixels) {
+    const std::size_t bytes = static_cast<std::size_t>(pixels) * Size;
+    if (bytes < simd::split_bytes)
+        return 0;
+    for (std::size_t done = 0; done < bytes; done += simd::split_bytes) {
+        const std::size_t at = done + simd::split_bytes <= bytes ? done : bytes - simd::split_bytes;
+        simd::split_block<Size>(to + at, pitch, from + at * Channels, std::make_index_sequence<Channels>());
+    }
+    return pixels;
+}
+
+/// The copying code for one element size.
+struct Mover {
+    static constexpr Index max_channels = 4;
+
+    void (*copy_plane)(std::byte* to, const std::byte* from, Span rows, Span columns);
+    /// For 2, 3 and 4 channels.
+    std::array<Index (*)(std::byte* to, std::size_t pitch, const std::byte* from, Index pixels), 3> split_line;
+};
+
+template <std::size_t Size>
+inline constexpr Mover mover{&copy_plane<Size>, {&split_line<Size, 2>, &split_line<Size, 3>, &split_line<Size, 4>}};
+
+/// The movers for sizes 1, 2, 4 and 8.
+using Movers = std::array<const Mover*, 4>;
+
+inline const Mover& mover_for(const Movers& movers, std::size_t size) {
+    return *movers[static_cast<std::size_t>(std::countr_zero(size))];
+}
+
+template <std::size_t Sizes, std::size_t Size>
+consteval const Mover* mover_if_used() {
+    if constexpr ((Sizes & Size) != 0)
+        return &mover<Size>;
+    else
+        return nullptr;
+}
+
+/// Only the movers for the given sizes, or-ed together, so that a program compiles no others.
+template <std::size_t Sizes>
+inline constexpr Movers movers_for{mover_if_used<Sizes, 1>(), mover_if_used<Sizes, 2>(), mover_if_used<Sizes, 4>(),
+                                   mover_if_used<Sizes, 8>()};
+
+/// A box that is row-major on one side, as axes that are longer than 1 and cannot be merged, the innermost first.
+class BoxWalk {
+public:
+    BoxWalk(const Shape& extents, const Shape& strides) {
+        Index dense = 1;
+        for (std::size_t axis = extents.size(); axis-- > 0; dense *= extents[axis]) {
+            if (extents[axis] == 1)
+                continue;
+            if (rank_ > 0 && strides[axis] == spans_[rank_ - 1].from * spans_[rank_ - 1].count)
+                spans_[rank_ - 1].count *= extents[axis];
+            else
+                spans_[rank_++] = {extents[axis], dense, strides[axis]};
+        }
+    }
+
+    /// `to` is the stride on the row-major side, and `from` that on the other.
+    [[nodiscard]] Span span(std::size_t depth) const { return spans_[depth]; }
+    [[nodiscard]] bool is_contiguous() const { return rank_ == 0 || (rank_ == 1 && spans_[0].from == 1); }
+
+    /// Calls `visit(dense_offset, strided_offset)` for each position on all but the `inner` innermost axes.
+    template <class Visit>
+    void for_each(std::size_t inner, const Visit& visit) const {
+        std::array<Index, max_rank> position{};
+        Index dense = 0;
+        Index strided = 0;
+        for (std::size_t depth = inner; true; depth = inner) {
+            visit(dense, strided);
+            for (; depth < rank_ && ++position[depth] == spans_[depth].count; ++depth) {
+                position[depth] = 0;
+                dense -= (spans_[depth].count - 1) * spans_[depth].to;
+                strided -= (spans_[depth].count - 1) * spans_[depth].from;
+            }
+            if (depth >= rank_)
+                return;
+            dense += spans_[depth].to;
+            strided += spans_[depth].from;
+        }
+    }
+
+private:
+    std::array<Span, max_rank> spans_{};
+    std::size_t rank_ = 0;
+};
+
+} // namespace cpu
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,186 @@
+#pragma once
+
+// The CPU's values. Every pack in a loop has N lanes, so a wide type takes several registers, and a narrow one may
+// use only the lower part of one.
+
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+#include <weft/cpu/simd/arithmetic.hpp>
+#include <weft/cpu/simd/short_float.hpp>
+#include <weft/cpu/simd/vector.hpp>
+#include <weft/expr/value.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace simd {
+
+template <std::size_t N>
+struct PackDomain;
+
+template <class T, std::size_t N>
+struct Pack : ValueBase<T, PackDomain<N>> {
+    using Lane = std::conditional_t<ShortFloat<T>, std::uint16_t, T>;
+    static constexpr std::size_t count = (N * sizeof(T) + register_bytes - 1) / register_bytes;
+    using Indices = std::make_index_sequence<count>;
+
+    Vector<Lane> registers[count]; // NOLINT(modernize-avoid-c-arrays): std::array costs compile time in every operation
+};
+
+/// N truth values, each a lane of all ones or all zeros. It keeps the width of the comparison that made it, since
+/// that is nearly always the width of the choice that follows.
+template <std::size_t Bytes, std::size_t N>
+struct Mask : ValueBase<bool, PackDomain<N>> {
+    using Bits = Pack<signed_t<Bytes>, N>;
+    Bits bits;
+
+    template <std::size_t OtherBytes>
+    WEFT_INLINE Mask& operator=(const Mask<OtherBytes, N>& other) {
+        bits = PackDomain<N>::template convert<signed_t<Bytes>>(other.bits);
+        return *this;
+    }
+};
+
+template <Op op, std::size_t I, class... Packs>
+WEFT_INLINE auto apply_at(const Packs&... packs) {
+    return apply<op>(packs.registers[I]...);
+}
+
+template <Op op, class Result, std::size_t... I, class... Packs>
+WEFT_INLINE Result apply_each(std::index_sequence<I...> /*registers*/, const Packs&... packs) {
+    return {{}, {apply_at<op, I>(packs...)...}};
+}
+
+/// Register `I` of a pack converted to `To`, whose size is half, equal to or twice that of `From`.
+template <class To, std::size_t I, class From, std::size_t N>
+WEFT_INLINE auto convert_at(const Pack<From, N>& pack) {
+    constexpr std::size_t next = Pack<From, N>::count > 1 ? 1 : 0;
+    if constexpr (ShortFloat<From>)
+        return widen_short_float<From, I % 2>(pack.registers[I / 2]);
+    else if constexpr (ShortFloat<To>)
+        return narrow_short_float<To>(pack.registers[2 * I], pack.registers[2 * I + next]);
+    else if constexpr (sizeof(To) > sizeof(From))
+        return widen<To, I % 2>(pack.registers[I / 2]);
+    else if constexpr (sizeof(To) < sizeof(From))
+        return narrow<To>(pack.registers[2 * I], pack.registers[2 * I + next]);
+    else
+        return __builtin_convertvector(pack.registers[I], Vector<To>);
+}
+
+template <std::size_t N>
+struct PackDomain {
+    template <class T>
+    WEFT_INLINE static auto literal(T value) {
+        if constexpr (std::same_as<T, bool>)
+            return Mask<1, N>{{}, literal(static_cast<std::int8_t>(value ? -1 : 0))};
+        else
+            return repeat<T>(splat(std::bit_cast<typename Pack<T, N>::Lane>(value)), typename Pack<T, N>::Indices());
+    }
+
+    template <class T>
+    WEFT_INLINE static auto argument(T value, int /*slot*/) {
+        return literal(value);
+    }
+
+    template <Op op, class T, class... Rest>
+    WEFT_INLINE static auto apply(const Pack<T, N>& a, const Rest&... rest) {
+        using Result = Pack<std::conditional_t<is_comparison(op), signed_t<sizeof(T)>, T>, N>;
+        const Result result = apply_each<op, Result>(typename Result::Indices(), a, rest...);
+        if constexpr (is_comparison(op))
+            return Mask<sizeof(T), N>{{}, result};
+        else
+            return result;
+    }
+
+    template <Op op, std::size_t Bytes, class... Rest>
+    WEFT_INLINE static auto apply(const Mask<Bytes, N>& mask, const Rest&... rest) {
+        if constexpr (op == Op::select) {
+            using Result = last_t<Rest...>;
+            using Bits = signed_t<sizeof(typename Result::Lane)>;
+            return apply_each<op, Result>(typename Result::Indices(), convert<Bits>(mask.bits), rest...);
+        } else {
+            return Mask<Bytes, N>{{}, apply<op>(mask.bits, convert<signed_t<Bytes>>(rest.bits)...)};
+        }
+    }
+
+    template <class To, class From>
+    WEFT_INLINE static Pack<To, N> convert(const Pack<From, N>& pack) {
+        constexpr bool short_integer = (Integer<From> && sizeof(From) < 4) || (Integer<To> && sizeof(To) < 4);
+        if constexpr (std::same_as<To, From>)
+            return pack;
+        else if constexpr (short_integer && (Float<From> || Float<To>))
+            return convert<To>(convert<std::int32_t>(pack));
+        else if constexpr (sizeof(To) > 2 * sizeof(From))
+            return convert<To>(convert<type_of<integer_dtype(2 * sizeof(From), std::is_signed_v<From>)>>(pack));
+        else if constexpr (2 * sizeof(To) < sizeof(From))
+            return convert<To>(convert<unsigned_t<sizeof(From) / 2>>(pack));
+        else
+            return convert_each<To>(pack, typename Pack<To, N>::Indices());
+    }
+
+    template <class To, std::size_t Bytes>
+    WEFT_INLINE static Pack<To, N> convert(const Mask<Bytes, N>& mask) {
+        using Bits = signed_t<sizeof(To)>;
+        return reinterpret<To>(apply<Op::bit_and>(convert<Bits>(mask.bits), literal(std::bit_cast<Bits>(To{1}))));
+    }
+
+    template <class To, class From>
+    WEFT_INLINE static Pack<To, N> reinterpret(const Pack<From, N>& pack) {
+        return reinterpret_each<To>(pack, typename Pack<To, N>::Indices());
+    }
+
+    /// N adjacent elements, at any alignment.
+    template <class T>
+    WEFT_INLINE static auto load(const std::byte* from) {
+        if constexpr (std::same_as<T, bool>)
+            return apply<Op::bit_not>(apply<Op::equal>(load<std::uint8_t>(from), literal(std::uint8_t{0})));
+        else
+            return load_each<T>(from, typename Pack<T, N>::Indices());
+    }
+
+    template <class T>
+    WEFT_INLINE static void store(std::byte* to, const Pack<T, N>& pack) {
+        store_each(to, pack, typename Pack<T, N>::Indices());
+    }
+
+    template <std::size_t Bytes>
+    WEFT_INLINE static void store(std::byte* to, const Mask<Bytes, N>& mask) {
+        store(to, convert<std::uint8_t>(mask));
+    }
+
+private:
+    template <class T, class V, std::size_t... I>
+    WEFT_INLINE static Pack<T, N> repeat(V v, std::index_sequence<I...> /*registers*/) {
+        return {{}, {(static_cast<void>(I), v)...}};
+    }
+
+    template <class To, class From, std::size_t... I>
+    WEFT_INLINE static Pack<To, N> convert_each(const Pack<From, N>& pack, std::index_sequence<I...> /*registers*/) {
+        return {{}, {convert_at<To, I>(pack)...}};
+    }
+
+    template <class To, class From, std::size_t... I>
+    WEFT_INLINE static Pack<To, N> reinterpret_each(const Pack<From, N>& pack,
+                                                    std::index_sequence<I...> /*registers*/) {
+        return {{}, {bits_as<To>(pack.registers[I])...}};
+    }
+
+    template <class T, std::size_t... I>
+    WEFT_INLINE static Pack<T, N> load_each(const std::byte* from, std::index_sequence<I...> /*registers*/) {
+        static_assert(N * sizeof(T) >= register_bytes);
+        return {{}, {simd::load<Vector<typename Pack<T, N>::Lane>>(from + I * register_bytes)...}};
+    }
+
+    template <class T, std::size_t... I>
+    WEFT_INLINE static void store_each(std::byte* to, const Pack<T, N>& pack, std::index_sequence<I...> /*registers*/) {
+        static_assert(N * sizeof(T) >= register_bytes);
+        (simd::store(to + I * register_bytes, pack.registers[I]), ...);
+    }
+};
+
+} // namespace simd
+} // namespace weft::detail::inline WEFT_ISA

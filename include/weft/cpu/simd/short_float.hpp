@@ -1,0 +1,62 @@
+#pragma once
+
+// Converts registers of `half` and `bfloat16` bits to and from float.
+
+#include <weft/core/config.hpp>
+#include <weft/core/half.hpp>
+#include <weft/cpu/simd/vector.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace simd {
+
+template <ShortFloat T, std::size_t Half>
+WEFT_INLINE Vector<float> widen_short_float(Vector<std::uint16_t> bits) {
+    if constexpr (std::same_as<T, bfloat16>) {
+        return bfloat16_to_float<Vector<float>>(widen<std::uint32_t, Half>(bits));
+    } else {
+        [[maybe_unused]] const auto part = half_of<Half>(bits, lane_indices<Vector<float>>());
+#if defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 64
+        return _mm512_maskz_cvtph_ps(0xffff, reinterpret_cast<__m256i>(part));
+#elif defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 32 && defined(__F16C__)
+        return _mm256_cvtph_ps(reinterpret_cast<__m128i>(part));
+#elif defined(WEFT_SIMD_NEON)
+        return vcvt_f32_f16(vreinterpret_f16_u16(part));
+#else
+        return half_to_float<Vector<float>>(widen<std::uint32_t, Half>(bits));
+#endif
+    }
+}
+
+template <class V, std::size_t... I>
+WEFT_INLINE auto concatenate(V low, V high, std::index_sequence<I...> /*lanes*/) {
+    return __builtin_shufflevector(low, high, I...);
+}
+
+template <ShortFloat T>
+WEFT_INLINE Vector<std::uint16_t> narrow_short_float(Vector<float> low, Vector<float> high) {
+    using Bits = Vector<std::uint32_t>;
+    if constexpr (std::same_as<T, bfloat16>) {
+        return narrow<std::uint16_t>(float_to_bfloat16<Bits>(low), float_to_bfloat16<Bits>(high));
+    } else {
+#if defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 64
+        return concatenate(bits_as<std::uint16_t>(_mm512_maskz_cvtps_ph(0xffff, low, _MM_FROUND_TO_NEAREST_INT)),
+                           bits_as<std::uint16_t>(_mm512_maskz_cvtps_ph(0xffff, high, _MM_FROUND_TO_NEAREST_INT)),
+                           lane_indices<Vector<std::uint16_t>>());
+#elif defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 32 && defined(__F16C__)
+        return concatenate(bits_as<std::uint16_t>(_mm256_cvtps_ph(low, _MM_FROUND_TO_NEAREST_INT)),
+                           bits_as<std::uint16_t>(_mm256_cvtps_ph(high, _MM_FROUND_TO_NEAREST_INT)),
+                           lane_indices<Vector<std::uint16_t>>());
+#elif defined(WEFT_SIMD_NEON)
+        return vreinterpretq_u16_f16(vcvt_high_f16_f32(vcvt_f16_f32(low), high));
+#else
+        return narrow<std::uint16_t>(float_to_half<Bits>(low), float_to_half<Bits>(high));
+#endif
+    }
+}
+
+} // namespace simd
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,156 @@
+#pragma once
+
+// Moves elements of `Size` bytes between lanes: splitting channels, reversing and transposing.
+
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+#include <weft/cpu/simd/vector.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace simd {
+
+template <class V, std::size_t... I>
+WEFT_INLINE V reverse(V v, std::index_sequence<I...> /*lanes*/) {
+    return __builtin_shufflevector(v, v, (sizeof...(I) - 1 - I)...);
+}
+
+/// Alternates the lanes of one half of `a` and of `b`.
+template <std::size_t Half, class V, std::size_t... I>
+WEFT_INLINE V zip(V a, V b, std::index_sequence<I...> /*lanes*/) {
+    return __builtin_shufflevector(a, b, (Half * sizeof...(I) / 2 + I / 2 + I % 2 * sizeof...(I))...);
+}
+
+/// Riffles the lanes of all the registers, like two halves of a deck of cards, until a lane has moved `Spread` times
+/// as far from the start. That transposes a matrix of `Spread` rows.
+template <std::size_t Spread, class V, std::size_t... R>
+WEFT_INLINE std::array<V, sizeof...(R)> riffle(const std::array<V, sizeof...(R)>& deck,
+                                               std::index_sequence<R...> registers) {
+    if constexpr (Spread == 1)
+        return deck;
+    else
+        return riffle<Spread / 2, V>({zip<R % 2>(deck[R / 2], deck[(R + sizeof...(R)) / 2], lane_indices<V>())...},
+                                     registers);
+}
+
+/// The side of the square that `transpose_block` turns.
+template <std::size_t Size>
+inline constexpr std::size_t block_side = 16 / Size;
+
+template <std::size_t Size, std::size_t... R>
+WEFT_INLINE void transpose_block(std::byte* to, std::ptrdiff_t to_pitch, const std::byte* from,
+                                 std::ptrdiff_t from_pitch, std::index_sequence<R...> rows) {
+    using V = Vector<unsigned_t<Size>, 16>;
+    const std::array<V, sizeof...(R)> turned =
+        riffle<sizeof...(R), V>({load<V>(from + std::ptrdiff_t{R} * from_pitch)...}, rows);
+    (store(to + std::ptrdiff_t{R} * to_pitch, turned[R]), ...);
+}
+
+#if defined(WEFT_SIMD_X86) && defined(__SSSE3__)
+
+/// How many bytes of each channel `split_block` writes.
+inline constexpr std::size_t split_bytes = register_bytes;
+
+using Bytes = Vector<std::uint8_t>;
+
+/// A register whose 16-byte parts come from `Pitch` bytes apart, since x86 shuffles bytes only within such a part.
+template <std::size_t Pitch>
+WEFT_INLINE Bytes load_parts(const std::byte* from) {
+#if WEFT_SIMD_BYTES == 64
+    __m512i parts = _mm512_zextsi128_si512(load<__m128i>(from));
+    parts = _mm512_inserti32x4(parts, load<__m128i>(from + Pitch), 1);
+    parts = _mm512_inserti32x4(parts, load<__m128i>(from + 2 * Pitch), 2);
+    return bits_as<std::uint8_t>(_mm512_inserti32x4(parts, load<__m128i>(from + 3 * Pitch), 3));
+#elif WEFT_SIMD_BYTES == 32
+    return bits_as<std::uint8_t>(
+        _mm256_inserti128_si256(_mm256_castsi128_si256(load<__m128i>(from)), load<__m128i>(from + Pitch), 1));
+#else
+    return load<Bytes>(from);
+#endif
+}
+
+/// The bytes of one channel that lie in part `Part` of each pixel group, in their final places, and zeros elsewhere.
+template <std::size_t Size, std::size_t Channels, std::size_t Channel, std::size_t Part, std::size_t... I>
+WEFT_INLINE Bytes pick(Bytes v, std::index_sequence<I...> /*bytes*/) {
+    constexpr auto origin = [](std::size_t byte) {
+        return (byte % 16 / Size * Channels + Channel) * Size + byte % Size;
+    };
+    constexpr Bytes order{static_cast<std::uint8_t>(origin(I) / 16 == Part ? origin(I) % 16 : 0x80)...};
+#if WEFT_SIMD_BYTES == 64
+    return bits_as<std::uint8_t>(_mm512_shuffle_epi8(reinterpret_cast<__m512i>(v), reinterpret_cast<__m512i>(order)));
+#elif WEFT_SIMD_BYTES == 32
+    return bits_as<std::uint8_t>(_mm256_shuffle_epi8(reinterpret_cast<__m256i>(v), reinterpret_cast<__m256i>(order)));
+#else
+    return bits_as<std::uint8_t>(_mm_shuffle_epi8(reinterpret_cast<__m128i>(v), reinterpret_cast<__m128i>(order)));
+#endif
+}
+
+template <std::size_t Size, std::size_t Channel, std::size_t... Part>
+WEFT_INLINE Bytes pick_channel(const std::array<Bytes, sizeof...(Part)>& parts,
+                               std::index_sequence<Part...> /*parts*/) {
+    return (pick<Size, sizeof...(Part), Channel, Part>(parts[Part], lane_indices<Bytes>()) | ...);
+}
+
+/// Splits interleaved channels into planes that lie `pitch` bytes apart.
+template <std::size_t Size, std::size_t... C>
+WEFT_INLINE void split_block(std::byte* to, std::size_t pitch, const std::byte* from,
+                             std::index_sequence<C...> channels) {
+    const std::array<Bytes, sizeof...(C)> parts{load_parts<16 * sizeof...(C)>(from + 16 * C)...};
+    (store(to + C * pitch, pick_channel<Size, C>(parts, channels)), ...);
+}
+
+#elif defined(WEFT_SIMD_NEON)
+
+inline constexpr std::size_t split_bytes = 16;
+
+template <std::size_t Channels, class T>
+WEFT_INLINE auto load_channels(const T* from) {
+    // clang-format off
+    if constexpr (sizeof(T) == 1 && Channels == 2) return vld2q_u8(from);
+    else if constexpr (sizeof(T) == 1 && Channels == 3) return vld3q_u8(from);
+    else if constexpr (sizeof(T) == 1) return vld4q_u8(from);
+    else if constexpr (sizeof(T) == 2 && Channels == 2) return vld2q_u16(from);
+    else if constexpr (sizeof(T) == 2 && Channels == 3) return vld3q_u16(from);
+    else if constexpr (sizeof(T) == 2) return vld4q_u16(from);
+    else if constexpr (sizeof(T) == 4 && Channels == 2) return vld2q_u32(from);
+    else if constexpr (sizeof(T) == 4 && Channels == 3) return vld3q_u32(from);
+    else if constexpr (sizeof(T) == 4) return vld4q_u32(from);
+    else if constexpr (Channels == 2) return vld2q_u64(from);
+    else if constexpr (Channels == 3) return vld3q_u64(from);
+    else return vld4q_u64(from);
+    // clang-format on
+}
+
+template <std::size_t Size, std::size_t... C>
+WEFT_INLINE void split_block(std::byte* to, std::size_t pitch, const std::byte* from,
+                             std::index_sequence<C...> /*channels*/) {
+    const auto planes = load_channels<sizeof...(C)>(reinterpret_cast<const unsigned_t<Size>*>(from));
+    (store(to + C * pitch, planes.val[C]), ...);
+}
+
+#else
+
+inline constexpr std::size_t split_bytes = 32;
+
+template <std::size_t Size, std::size_t... R>
+WEFT_INLINE void split_by_riffling(std::byte* to, std::size_t pitch, const std::byte* from,
+                                   std::index_sequence<R...> registers) {
+    using V = Vector<unsigned_t<Size>, 16>;
+    const std::array<V, sizeof...(R)> planes = riffle<split_bytes / Size, V>({load<V>(from + 16 * R)...}, registers);
+    (store(to + R / 2 * pitch + R % 2 * 16, planes[R]), ...);
+}
+
+template <std::size_t Size, std::size_t... C>
+WEFT_INLINE void split_block(std::byte* to, std::size_t pitch, const std::byte* from,
+                             std::index_sequence<C...> /*channels*/) {
+    split_by_riffling<Size>(to, pitch, from, std::make_index_sequence<2 * sizeof...(C)>());
+}
+
+#endif
+
+} // namespace simd
+} // namespace weft::detail::inline WEFT_ISA

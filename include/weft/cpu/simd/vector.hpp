@@ -1,0 +1,100 @@
+#pragma once
+
+// One register, as the compiler's vector type. Its operators are the portable fallback, and on SSE, AVX and NEON
+// they are the same instructions that intrinsics give, with constants folded.
+
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+
+#include <bit>
+#include <cstddef>
+#include <cstring>
+#include <utility>
+
+#if defined(WEFT_SIMD_X86)
+#include <immintrin.h>
+#elif defined(WEFT_SIMD_NEON)
+#include <arm_neon.h>
+#endif
+
+namespace weft::detail::inline WEFT_ISA {
+namespace simd {
+
+inline constexpr std::size_t register_bytes = WEFT_SIMD_BYTES;
+
+#if defined(WEFT_SIMD_NEON)
+inline constexpr const char* instruction_set = "NEON";
+#elif !defined(WEFT_SIMD_X86)
+inline constexpr const char* instruction_set = "portable";
+#else
+inline constexpr const char* instruction_set = register_bytes == 64 ? "AVX-512" : register_bytes == 32 ? "AVX2" : "SSE";
+#endif
+
+template <class T, std::size_t Bytes>
+struct VectorOf {
+    // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from an alias of a dependent type
+    typedef T type __attribute__((vector_size(Bytes)));
+};
+
+template <class T, std::size_t Bytes = register_bytes>
+using Vector = typename VectorOf<T, Bytes>::type;
+
+template <class V>
+using lane_t = std::remove_cvref_t<decltype(std::declval<V>()[0])>;
+
+template <class V>
+inline constexpr std::size_t lane_count = sizeof(V) / sizeof(lane_t<V>);
+
+template <class V>
+using lane_indices = std::make_index_sequence<lane_count<V>>;
+
+/// The same bits, as lanes of another type.
+template <class T, class V>
+WEFT_INLINE Vector<T, sizeof(V)> bits_as(V v) {
+    return reinterpret_cast<Vector<T, sizeof(V)>>(v);
+}
+
+template <class V>
+WEFT_INLINE V load(const std::byte* from) {
+    V v;
+    std::memcpy(&v, from, sizeof(V));
+    return v;
+}
+
+template <class V>
+WEFT_INLINE void store(std::byte* to, V v) {
+    std::memcpy(to, &v, sizeof(V));
+}
+
+template <class T>
+WEFT_INLINE Vector<T> splat(T value) {
+    using Bits = unsigned_t<sizeof(T)>;
+    return bits_as<T>(Vector<Bits>{} | std::bit_cast<Bits>(value));
+}
+
+/// The lower (0) or upper (1) half of the lanes.
+template <std::size_t Half, class V, std::size_t... I>
+WEFT_INLINE auto half_of(const V& v, std::index_sequence<I...> /*lanes*/) {
+    return __builtin_shufflevector(v, v, (Half * sizeof...(I) + I)...);
+}
+
+/// Half of the lanes, converted to a type of twice the size.
+template <class Wide, std::size_t Half, class V>
+WEFT_INLINE Vector<Wide> widen(V v) {
+    const Vector<Wide, 2 * register_bytes> wide = __builtin_convertvector(v, Vector<Wide, 2 * register_bytes>);
+    return half_of<Half>(wide, lane_indices<Vector<Wide>>());
+}
+
+template <class Narrow, class V, std::size_t... I>
+WEFT_INLINE Vector<Narrow> narrow(V low, V high, std::index_sequence<I...> /*lanes*/) {
+    return __builtin_convertvector(__builtin_shufflevector(low, high, I...), Vector<Narrow>);
+}
+
+/// The lanes of two registers, converted to a type of half the size. Integers keep their low bits.
+template <class Narrow, class V>
+WEFT_INLINE Vector<Narrow> narrow(V low, V high) {
+    return narrow<Narrow>(low, high, lane_indices<Vector<Narrow>>());
+}
+
+} // namespace simd
+} // namespace weft::detail::inline WEFT_ISA

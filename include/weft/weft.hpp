@@ -1,0 +1,33 @@
+#pragma once
+
+// Tensors, views, lazy expressions and the CPU backend.
+
+#include <weft/core/hide_macros.hpp>
+
+#include <weft/core/border.hpp>
+#include <weft/core/error.hpp>
+#include <weft/core/half.hpp>
+#include <weft/core/rounding.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/core/stats.hpp>
+#include <weft/core/tensor.hpp>
+#include <weft/core/view.hpp>
+#include <weft/cpu/engine.hpp>
+#include <weft/expr/assign.hpp>
+#include <weft/expr/explain.hpp>
+#include <weft/expr/map.hpp>
+#include <weft/expr/stencil.hpp>
+#include <weft/expr/transfer.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/bitwise.hpp>
+#include <weft/ops/cast.hpp>
+#include <weft/ops/comparison.hpp>
+#include <weft/ops/compound.hpp>
+#include <weft/ops/creation.hpp>
+#include <weft/ops/floor_division.hpp>
+#include <weft/ops/rearrange.hpp>
+#include <weft/ops/saturating.hpp>
+#include <weft/ops/selection.hpp>
+#include <weft/ops/slice.hpp>
+
+#include <weft/core/restore_macros.hpp>
