@@ -1,0 +1,14 @@
+#pragma once
+
+// Vision functions, in `weft::image`. Images are (H, W) or (H, W, C).
+
+#include <weft/weft.hpp>
+
+#include <weft/core/hide_macros.hpp>
+
+#include <weft/image/color.hpp>
+#include <weft/image/gaussian.hpp>
+#include <weft/image/gradient.hpp>
+#include <weft/image/threshold.hpp>
+
+#include <weft/core/restore_macros.hpp>

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/expr/map.hpp>
+#include <weft/image/pixel.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/bitwise.hpp>
+#include <weft/ops/cast.hpp>
+#include <weft/ops/slice.hpp>
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// `(kr R + kg G + kb B + 16384) >> 15`, for weights that sum to 32768.
+struct FixedPointGray {
+    template <class V, class K>
+    WEFT_INLINE auto operator()(const V& red, const V& green, const V& blue, const K& kr, const K& kg,
+                                const K& kb) const {
+        using T = element_t<V>;
+        if constexpr (sizeof(T) == 1) {
+            // Taking the weights a byte at a time keeps both sums in 16 bits, which halves the registers.
+            using Sum = std::uint16_t;
+            const auto weigh = [&](Sum r, Sum g, Sum b) {
+                return cast<Sum>(red) * derived_number(kr, r) + cast<Sum>(green) * derived_number(kg, g) +
+                       cast<Sum>(blue) * derived_number(kb, b);
+            };
+            const auto high = weigh(kr.value / 256, kg.value / 256, kb.value / 256);
+            const auto low = weigh(kr.value % 256, kg.value % 256, kb.value % 256);
+            return cast<T>((high + (low >> 8) + 64) >> 7);
+        } else {
+            using Sum = std::int32_t;
+            return cast<T>((cast<Sum>(red) * kr + cast<Sum>(green) * kg + cast<Sum>(blue) * kb + 16384) >> 15);
+        }
+    }
+};
+
+struct FloatGray {
+    template <class V, class K>
+    WEFT_INLINE auto operator()(const V& red, const V& green, const V& blue, const K& kr, const K& kg,
+                                const K& kb) const {
+        return cast<element_t<V>>(red * kr + green * kg + blue * kb);
+    }
+};
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::image::inline WEFT_ISA {
+
+/// The recommendation that gives the weights of red, green and blue.
+enum class ColorStandard : std::uint8_t { bt601, bt709 };
+
+struct GrayOptions {
+    ColorStandard standard = ColorStandard::bt601;
+};
+
+/// The luma of an (H, W, 3) RGB or (H, W, 4) RGBA image, as (H, W) of the same type. Integers are weighted in 15-bit
+/// fixed point and rounded, as in OpenCV. Throws ShapeError for any other shape.
+template <Expression E>
+[[nodiscard]] auto to_gray(const E& rgb, const GrayOptions& options = {}) {
+    using T = value_type_t<E>;
+    detail::check_pixel_type<T>();
+    if (rgb.rank() != 3 || (rgb.shape()[2] != 3 && rgb.shape()[2] != 4))
+        detail::fail<ShapeError>("to_gray: needs an (H, W, 3) or (H, W, 4) image, but the shape is ", rgb.shape());
+    const bool bt601 = options.standard == ColorStandard::bt601;
+    const auto weighted = [&]<class Gray, class K>(Gray, const std::array<K, 3>& weights) {
+        return detail::make_map<Gray>("to_gray", slice(rgb, _, _, 0), slice(rgb, _, _, 1), slice(rgb, _, _, 2),
+                                      weights[0], weights[1], weights[2]);
+    };
+    if constexpr (detail::Float<T>) {
+        using Weights = std::array<double, 3>;
+        return weighted(detail::FloatGray{}, bt601 ? Weights{0.299, 0.587, 0.114} : Weights{0.2126, 0.7152, 0.0722});
+    } else {
+        using Weights = std::array<std::uint16_t, 3>;
+        return weighted(detail::FixedPointGray{}, bt601 ? Weights{9798, 19235, 3735} : Weights{6966, 23436, 2366});
+    }
+}
+
+} // namespace weft::image::inline WEFT_ISA

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <weft/core/border.hpp>
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/expr/stencil.hpp>
+#include <weft/image/pixel.hpp>
+#include <weft/image/separable.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <int N>
+using SobelSmoothing =
+    std::conditional_t<N == 3, Weights<2, 1>, std::conditional_t<N == 5, Weights<6, 4, 1>, Weights<20, 15, 6, 1>>>;
+
+template <int N>
+using SobelDifference =
+    std::conditional_t<N == 3, Weights<0, 1>, std::conditional_t<N == 5, Weights<0, 2, 1>, Weights<0, 5, 4, 1>>>;
+
+template <class Down, class Across, class E>
+auto sobel(const char* operation, const E& image, const Border& border) {
+    using T = value_type_t<E>;
+    using RowSum =
+        std::conditional_t<Float<T>, arithmetic_t<T>, std::conditional_t<sizeof(T) == 1, std::int16_t, std::int32_t>>;
+    using Sum = std::conditional_t < Float<T> || Down::radius<3, RowSum, std::int32_t>;
+    check_image<T>(operation, image.shape());
+    if constexpr (Down::radius == 1)
+        return make_stencil<WeighWindow<Down, Across, Sum>, 1, 1>(operation, border, image);
+    else
+        return separable_filter<Down, Across, RowSum, Sum, Cast<Sum>>(operation, image, border);
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::image::inline WEFT_ISA {
+
+struct GradientOptions {
+    Border border = Border::mirror;
+};
+
+/// The N x N Sobel derivative from left to right, unscaled. `uint8` gives `int16`, or `int32` at size 7; other
+/// integers give `int32`, and `half` gives `float`.
+template <int N = 3, Expression E>
+[[nodiscard]] auto sobel_x(const E& image, const GradientOptions& options = {}) {
+    static_assert(N == 3 || N == 5 || N == 7, "weft: sobel_x<N> takes a size of 3, 5 or 7");
+    return detail::sobel<detail::SobelSmoothing<N>, detail::SobelDifference<N>>("sobel_x", image, options.border);
+}
+
+/// The N x N Sobel derivative from top to bottom, with the types of `sobel_x`.
+template <int N = 3, Expression E>
+[[nodiscard]] auto sobel_y(const E& image, const GradientOptions& options = {}) {
+    static_assert(N == 3 || N == 5 || N == 7, "weft: sobel_y<N> takes a size of 3, 5 or 7");
+    return detail::sobel<detail::SobelDifference<N>, detail::SobelSmoothing<N>>("sobel_y", image, options.border);
+}
+
+} // namespace weft::image::inline WEFT_ISA

@@ -1,0 +1,32 @@
+#pragma once
+
+// What the vision functions accept as an image.
+
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+#include <weft/core/shape.hpp>
+
+#include <concepts>
+#include <cstdint>
+
+namespace weft::image {
+inline namespace WEFT_ISA __attribute__((abi_tag)) {}
+} // namespace weft::image
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class T>
+constexpr void check_pixel_type() {
+    static_assert(Float<T> || std::same_as<T, std::uint8_t> || std::same_as<T, std::int16_t> ||
+                      std::same_as<T, std::uint16_t>,
+                  "weft: this function takes images of uint8, int16, uint16 or floats; wf::cast the image first");
+}
+
+template <class T>
+void check_image(const char* operation, const Shape& shape) {
+    check_pixel_type<T>();
+    if (shape.size() != 2 && shape.size() != 3)
+        fail<ShapeError>(operation, ": needs an (H, W) or (H, W, C) image, but the shape is ", shape);
+}
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,85 @@
+#pragma once
+
+// Filters that are a row of whole weights times a column of them, both known at compile time.
+
+#include <weft/core/border.hpp>
+#include <weft/core/config.hpp>
+#include <weft/expr/stencil.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/cast.hpp>
+
+#include <array>
+#include <cstddef>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Weights from the centre outward. The other side mirrors them, with the opposite sign if the centre is 0.
+template <int... Outward>
+struct Weights {
+    static constexpr std::array<int, sizeof...(Outward)> outward{Outward...};
+    static constexpr int radius = sizeof...(Outward) - 1;
+    static constexpr bool is_odd = outward[0] == 0;
+    static constexpr int sum = is_odd ? 0 : 2 * (Outward + ...) - outward[0];
+
+    /// The weighted sum of `tap(offset)`.
+    template <int Distance = radius, class Tap>
+    WEFT_INLINE static auto apply(const Tap& tap) {
+        if constexpr (Distance == 0)
+            return times<Distance>(tap(0));
+        else if constexpr (!is_odd)
+            return times<Distance>(tap(-Distance) + tap(Distance)) + apply<Distance - 1>(tap);
+        else if constexpr (Distance > 1)
+            return times<Distance>(tap(Distance) - tap(-Distance)) + apply<Distance - 1>(tap);
+        else
+            return times<Distance>(tap(1) - tap(-1));
+    }
+
+private:
+    template <int Distance, class V>
+    WEFT_INLINE static V times(const V& value) {
+        if constexpr (outward[Distance] == 1)
+            return value;
+        else
+            return value * outward[Distance];
+    }
+};
+
+/// Weighs a row of a window, in the type `Sum`.
+template <class Across, class Sum>
+struct WeighRow {
+    template <class W>
+    WEFT_INLINE auto operator()(const W& window, int dy = 0) const {
+        return Across::apply([&](int dx) { return cast<Sum>(window(dy, dx)); });
+    }
+};
+
+/// Weighs the column of a window in the type `Sum`, and passes the result and any numbers to `Finish`.
+template <class Down, class Sum, class Finish>
+struct WeighColumn {
+    template <class W, class... Numbers>
+    WEFT_INLINE auto operator()(const W& window, const Numbers&... numbers) const {
+        return Finish{}(Down::apply([&](int dy) { return cast<Sum>(window(dy, 0)); }), numbers...);
+    }
+};
+
+/// Weighs a whole window, for filters too small to gain from two stages.
+template <class Down, class Across, class Sum>
+struct WeighWindow {
+    template <class W>
+    WEFT_INLINE auto operator()(const W& window) const {
+        return Down::apply([&](int dy) { return WeighRow<Across, Sum>{}(window, dy); });
+    }
+};
+
+/// The row sums of `image` as `RowSum`, then their column sums as `Sum`, then `Finish` of those and the numbers.
+template <class Down, class Across, class RowSum, class Sum, class Finish, class E, class... Numbers>
+auto separable_filter(const char* operation, const E& image, const Border& border, const Numbers&... numbers) {
+    const auto rows = make_stencil<WeighRow<Across, RowSum>, 0, Across::radius>(operation, border, image);
+    // A row outside the image is constant before it is summed.
+    BorderRule below = static_cast<BorderRule>(border);
+    below.value = number_as<arithmetic_t<value_type_t<E>>>(static_cast<value_type_t<E>>(below.value));
+    below.value *= Across::sum;
+    return make_stencil<WeighColumn<Down, Sum, Finish>, Down::radius, 0>(operation, Border(below), rows, numbers...);
+}
+
+} // namespace weft::detail::inline WEFT_ISA
