@@ -1,0 +1,37 @@
+# How weft's own tests, examples and benchmarks are compiled. These are directory settings, so none reaches a user.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion)
+if(WEFT_WARNINGS_AS_ERRORS)
+    add_compile_options(-Werror)
+endif()
+
+if(WEFT_NATIVE)
+    include(CheckCXXCompilerFlag)
+    # On x86 -mcpu only tunes; elsewhere it is the flag that also selects the instructions.
+    if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64|i.86)$")
+        set(weft_native_flag -march=native)
+    else()
+        set(weft_native_flag -mcpu=native)
+    endif()
+    check_cxx_compiler_flag(${weft_native_flag} WEFT_HAS_NATIVE_FLAG)
+    if(WEFT_HAS_NATIVE_FLAG)
+        add_compile_options(${weft_native_flag})
+    else()
+        message(WARNING "The compiler refuses ${weft_native_flag}, so its default instruction set is used")
+    endif()
+endif()
+
+find_program(WEFT_CCACHE ccache DOC "The compiler cache; set to OFF to build without one")
+if(WEFT_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    # Without these settings ccache refuses every file that uses a precompiled header.
+    set(CMAKE_CXX_COMPILER_LAUNCHER
+        "${CMAKE_COMMAND}" -E env CCACHE_SLOPPINESS=pch_defines,time_macros "${WEFT_CCACHE}")
+    if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+        add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
+    endif()
+endif()
