@@ -1,0 +1,83 @@
+# Each folder becomes one executable, and each of its files one ctest test, so a new file needs no change here.
+
+option(WEFT_TEST_SUBSET "Build only the core CPU tests, for sanitizers and emulators" OFF)
+
+set(suites core expr ops cpu image io opencl)
+set(subset cpu/layouts.cpp cpu/rings.cpp cpu/simd/primitives.cpp cpu/simd/shuffles.cpp core/borrow.cpp image/edges.cpp)
+
+# Catch2 v3 is a library with a CMake package. Of v2 the header is enough, so a cross build can use the host's.
+add_library(weft_test_catch INTERFACE)
+if(NOT CMAKE_CROSSCOMPILING AND NOT WEFT_CATCH2_INCLUDE_DIR)
+    find_package(Catch2 3 QUIET CONFIG)
+endif()
+if(TARGET Catch2::Catch2WithMain)
+    target_compile_definitions(weft_test_catch INTERFACE WEFT_TEST_CATCH_V3)
+    target_link_libraries(weft_test_catch INTERFACE Catch2::Catch2WithMain)
+else()
+    find_path(WEFT_CATCH2_INCLUDE_DIR catch2/catch.hpp CMAKE_FIND_ROOT_PATH_BOTH)
+    if(NOT WEFT_CATCH2_INCLUDE_DIR)
+        message(FATAL_ERROR "The tests need Catch2, version 2 or 3 (Debian and Ubuntu: catch2)")
+    endif()
+    # The header is copied, since the host's include folder would also hide a cross compiler's C library.
+    configure_file(${WEFT_CATCH2_INCLUDE_DIR}/catch2/catch.hpp include/catch2/catch.hpp COPYONLY)
+    add_library(weft_test_main STATIC support/main.cpp)
+    target_include_directories(weft_test_main SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/include)
+    target_compile_features(weft_test_main PRIVATE cxx_std_20)
+    target_compile_options(weft_test_main PRIVATE -O0)
+    target_link_libraries(weft_test_catch INTERFACE weft_test_main)
+endif()
+
+# The reference code includes no weft, so executables for every instruction set share it.
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+list(FILTER support_sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(weft_test_support STATIC ${support_sources})
+target_include_directories(weft_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_features(weft_test_support PUBLIC cxx_std_20)
+target_compile_definitions(weft_test_support INTERFACE WEFT_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
+                                                       WEFT_EXAMPLE_DATA_DIR="${PROJECT_SOURCE_DIR}/examples/data")
+target_link_libraries(weft_test_support INTERFACE weft::weft weft_test_catch)
+
+function(weft_add_test name)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT WEFT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel_cache
+                                            TIMEOUT 600)
+endfunction()
+
+# An executable from files named relative to this folder. All of them share the first one's precompiled header.
+function(weft_add_suite suite)
+    set(target weft_test_${suite})
+    add_executable(${target} ${ARGN})
+    target_link_libraries(${target} PRIVATE weft_test_support)
+    if(NOT WEFT_TEST_SUBSET)
+        target_compile_definitions(${target} PRIVATE WEFT_TEST_OPENCL)
+        target_link_libraries(${target} PRIVATE weft::opencl)
+    endif()
+    if(suite STREQUAL "io" AND TARGET weft::image_io)
+        target_link_libraries(${target} PRIVATE weft::image_io)
+    endif()
+    if(precompiled AND NOT suite STREQUAL "io")
+        target_precompile_headers(${target} REUSE_FROM ${precompiled})
+    else()
+        target_precompile_headers(${target} PRIVATE support/backends.hpp)
+    endif()
+    if(NOT precompiled)
+        set(precompiled ${target} PARENT_SCOPE)
+    endif()
+    foreach(source IN LISTS ARGN)
+        get_filename_component(stem ${source} NAME_WE)
+        string(REGEX REPLACE "\\.cpp$" "" name ${source})
+        weft_add_test(${name} ${target} --filenames-as-tags "[#${stem}]")
+    endforeach()
+endfunction()
+
+if(WEFT_TEST_SUBSET)
+    weft_add_suite(subset ${subset})
+    return()
+endif()
+
+foreach(suite IN LISTS suites)
+    file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${suite}/*.cpp)
+    if(sources)
+        weft_add_suite(${suite} ${sources})
+    endif()
+endforeach()
