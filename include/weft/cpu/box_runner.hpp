@@ -85,15 +85,38 @@ public:
         return bytes;
     }
 
+    /// The lines of memory that `run` is going to read or write in one piece, by calling `visit(address, bytes)`.
+    template <class Visit>
+    void for_each_stretch(const Shape& corner, const Shape& extents, const Visit& visit) const {
+        for (const Operand& operand : operands_) {
+            if (operand.route == Operand::Route::direct || operand.planes > 0)
+                visit(address(operand, offset_of(operand, corner)),
+                      element_count(extents) * size_at(operand) * (operand.planes > 0 ? operand.strides.back() : 1));
+        }
+    }
+
     void run(BoxState& state, const Shape& corner, const Shape& extents) const {
+        if (operands_.empty())
+            run_line(state, element_count(extents));
+        else
+            run_with_operands(state, corner, extents);
+    }
+
+private:
+    static Index offset_of(const Operand& operand, const Shape& corner) {
+        Index offset = 0;
+        for (std::size_t axis = 0; axis < corner.size(); ++axis)
+            offset += corner[axis] * operand.strides[axis];
+        return offset;
+    }
+
+    void run_with_operands(BoxState& state, const Shape& corner, const Shape& extents) const {
         const bool same_extents = state.held_extents == extents;
         if (!same_extents)
             state.held_extents = extents;
         for (std::size_t i = 0; i < operands_.size(); ++i) {
             const Operand& operand = operands_[i];
-            Index offset = 0;
-            for (std::size_t axis = 0; axis < corner.size(); ++axis)
-                offset += corner[axis] * operand.strides[axis];
+            const Index offset = offset_of(operand, corner);
             std::byte* buffer = state.scratch + operand.buffer;
             state.ports[operand.port] = operand.route == Operand::Route::direct ? address(operand, offset) : buffer;
             // A broadcast operand is often the same from one box to the next.
@@ -110,7 +133,6 @@ public:
         }
     }
 
-private:
     [[nodiscard]] Index size_at(const Operand& operand) const { return types_[operand.port].size; }
 
     [[nodiscard]] const Mover& mover_at(const Operand& operand) const {

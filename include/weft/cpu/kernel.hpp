@@ -9,9 +9,11 @@
 #include <weft/expr/node.hpp>
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstring>
 #include <span>
+#include <utility>
 
 namespace weft::detail::inline WEFT_ISA {
 namespace cpu {
@@ -54,6 +56,7 @@ public:
     explicit CompiledKernel(const Formulas&... formulas) : Kernel{{}, &run, lane_count}, formulas_{{formulas}...} {}
 
 private:
+    using Ports = std::array<std::byte*, port_count>;
     using Reader = PackReader<lane_count, port_count>;
 
     struct StoreAll {
@@ -68,11 +71,15 @@ private:
         }
     };
 
+    template <std::size_t... I>
+    WEFT_INLINE static Ports copy_ports(std::byte* const* addresses, std::index_sequence<I...> /*ports*/) {
+        return {addresses[I]...};
+    }
+
     [[gnu::flatten, gnu::noinline]] static void run(const Kernel& kernel, std::byte* const* addresses, Index count) {
         // Local copies cannot be changed by the stores, so they stay in registers.
         const List formulas = static_cast<const CompiledKernel&>(kernel).formulas_;
-        std::array<std::byte*, port_count> ports; // NOLINT(cppcoreguidelines-pro-type-member-init)
-        std::memcpy(ports.data(), addresses, sizeof(ports));
+        const Ports ports = copy_ports(addresses, std::make_index_sequence<port_count>());
         for (std::size_t position = 0; position < static_cast<std::size_t>(count); position += lane_count) {
             Reader reader{ports, position};
             formulas.template apply<0>(reader, StoreAll{reader});

@@ -1,7 +1,7 @@
 #pragma once
 
-// Evaluates a pass of several stages row by row. Each stage writes a small ring that the later ones read, so nothing
-// but the targets is ever whole. Threads take tiles, and each computes the rim that its tile needs again.
+// Evaluates a pass with stencils: lays out the rings, cuts the targets into tiles, and shares those among threads.
+// Each tile computes the rim that it needs again, so threads never wait for each other.
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
@@ -11,12 +11,12 @@
 #include <weft/cpu/mover.hpp>
 #include <weft/cpu/ring_plan.hpp>
 #include <weft/cpu/threads.hpp>
+#include <weft/cpu/tile_run.hpp>
 #include <weft/expr/schedule.hpp>
 #include <weft/expr/stencil.hpp>
 
 #include <algorithm>
 #include <cstddef>
-#include <cstring>
 #include <span>
 #include <vector>
 
@@ -52,34 +52,15 @@ public:
         const HostBuffer scratch(static_cast<std::size_t>(threads_ * scratch_.size()));
         parallel_for(strips_ * tiles_across_, threads_, [&](Index task, int slot) {
             const Index left = task % tiles_across_ * tile_width_;
-            run_tile(share_of(extent.rows, task / tiles_across_, strips_),
-                     {left, std::min(left + tile_width_, extent.columns)}, scratch.data() + slot * scratch_.size());
+            const Interval columns{left, std::min(left + tile_width_, extent.columns)};
+            TileRun(plan_, units_, *movers_, scratch.data() + slot * scratch_.size())
+                .run(share_of(extent.rows, task / tiles_across_, strips_), columns);
         });
     }
 
 private:
     static constexpr Index ring_budget = Index{256} << 10U; // bytes for all the rings of a tile
     static constexpr Index least_line = 1024;               // elements, below which the cost of starting a line shows
-
-    /// A stage, with its places in the scratch.
-    struct Unit {
-        BoxRunner runner;
-        Shape box;
-        Index pixel_bytes = 0;
-        Index line_bytes = 0;
-        Index ring = 0;                    ///< the first computed column of the first line
-        std::vector<Index> constant_lines; ///< for each feed, what lies above and below it under a constant border
-        ElementBytes padding_value{};
-    };
-
-    /// A stage within one tile.
-    struct Progress {
-        BoxState state;
-        Interval rows;
-        Interval columns;
-        Shape corner;
-        Shape extents;
-    };
 
     [[nodiscard]] const std::vector<RingStage>& stages() const { return plan_.stages(); }
 
@@ -100,7 +81,7 @@ private:
         tiles_across_ = divide_up(columns, tile_width_);
     }
 
-    Unit make_unit(const RingStage& stage, std::span<const Source> targets) {
+    RingUnit make_unit(const RingStage& stage, std::span<const Source> targets) {
         const Index taps = (2 * stage.radius.rows + 1) * (2 * stage.radius.layers + 1) * (2 * stage.radius.columns + 1);
         std::vector<PortType> types;
         std::vector<Operand> operands;
@@ -135,12 +116,12 @@ private:
         for (std::size_t i = 0; i < operands.size(); ++i)
             operands[i].strides = strides[i];
 
-        Unit unit{{*stage.kernel, *movers_, std::move(types), std::move(operands), box, scratch_},
-                  box,
-                  channels_ * size,
-                  0,
-                  0,
-                  std::move(constant_lines)};
+        RingUnit unit{{*stage.kernel, *movers_, std::move(types), std::move(operands), box, scratch_},
+                      box,
+                      channels_ * size,
+                      0,
+                      0,
+                      std::move(constant_lines)};
         if (targets.empty()) {
             const Index lead_in = round_up(stage.padding * unit.pixel_bytes, Pool::granule);
             unit.line_bytes =
@@ -152,118 +133,6 @@ private:
         return unit;
     }
 
-    void fill(std::byte* to, Index bytes, DType type, const ElementBytes& value) const {
-        const std::size_t size = size_of(type);
-        mover_for(*movers_, size).copy_plane(to, value.data(), {}, {bytes / static_cast<Index>(size), 1, 0});
-    }
-
-    void run_tile(Interval rows, Interval columns, std::byte* scratch) const {
-        const auto reached = [](Interval tile, Interval reach, Index extent, bool clip) {
-            const Interval wanted{tile.begin + reach.begin, tile.end + reach.end};
-            return clip ? Interval{std::max<Index>(wanted.begin, 0), std::min(wanted.end, extent)} : wanted;
-        };
-        std::vector<Progress> progress;
-        progress.reserve(units_.size());
-        Index first = rows.begin;
-        for (std::size_t i = 0; i < units_.size(); ++i) {
-            const RingStage& stage = stages()[i];
-            Progress started{units_[i].runner.start(scratch),
-                             reached(rows, stage.row_reach, stage.extent.rows, !stage.periodic),
-                             reached(columns, stage.column_reach, stage.extent.columns, true),
-                             {},
-                             units_[i].box};
-            for (std::size_t axis = 0; axis <= plan_.column_axis(); ++axis)
-                started.corner.push_back(started.columns.begin);
-            started.extents[plan_.column_axis()] = started.columns.size();
-            first = std::min(first, started.rows.begin - stage.row_reach.end);
-            progress.push_back(started);
-            for (std::size_t f = 0; f < units_[i].constant_lines.size(); ++f) {
-                const Feed& feed = stage.feeds[f];
-                fill(scratch + units_[i].constant_lines[f], units_[feed.stage].line_bytes, feed.source->type,
-                     border_element("stencil", stage.border, feed.source->type));
-            }
-        }
-        // Each stage runs as many rows ahead of the targets as its readers look down.
-        for (Index target_row = first; target_row < rows.end; ++target_row) {
-            for (std::size_t i = 0; i < units_.size(); ++i) {
-                const Index row = target_row + stages()[i].row_reach.end;
-                for (Index layer = 0;
-                     row >= progress[i].rows.begin && row < progress[i].rows.end && layer < stages()[i].extent.layers;
-                     ++layer)
-                    run_line(i, row, layer, progress);
-            }
-        }
-    }
-
-    [[nodiscard]] std::byte* line_of(std::size_t number, Index row, Index layer, std::byte* scratch) const {
-        const RingStage& stage = stages()[number];
-        const Index slot = stage.ring_rows() == 1 ? 0 : floor_mod(row, stage.ring_rows());
-        return scratch + units_[number].ring + (slot * stage.extent.layers + layer) * units_[number].line_bytes;
-    }
-
-    void run_line(std::size_t number, Index row, Index layer, std::vector<Progress>& progress) const {
-        const RingStage& stage = stages()[number];
-        Progress& own = progress[number];
-        const Index image_row = stage.periodic ? floor_mod(row, stage.extent.rows) : row;
-        std::byte** port = own.state.ports;
-        for (std::size_t f = 0; f < stage.feeds.size(); ++f)
-            port = stage.feeds[f].is_fused() ? point_at_taps(port, number, f, {row, layer, 0}, image_row, progress)
-                                             : port + 1;
-        std::byte* line = stage.has_reader ? line_of(number, row, layer, own.state.scratch) : nullptr;
-        *port = line;
-        if (plan_.column_axis() >= 1)
-            own.corner[0] = image_row;
-        if (plan_.column_axis() == 2)
-            own.corner[1] = layer;
-        units_[number].runner.run(own.state, own.corner, own.extents);
-        if (stage.padding > 0 && own.columns.begin == 0)
-            pad(number, line, own.columns, -stage.padding);
-        if (stage.padding > 0 && own.columns.end == stage.extent.columns)
-            pad(number, line, own.columns, own.columns.end);
-    }
-
-    /// Sets a port for each tap of a feed, and returns the end of them.
-    std::byte** point_at_taps(std::byte** port, std::size_t number, std::size_t feed, const Triple& at, Index image_row,
-                              const std::vector<Progress>& progress) const {
-        const RingStage& stage = stages()[number];
-        const std::size_t from = stage.feeds[feed].stage;
-        const Triple extent = stages()[from].extent;
-        const BorderMode mode = stage.border.mode;
-        const Index pixel = units_[from].pixel_bytes;
-        const Index left = (progress[number].columns.begin + stage.shift.columns - stage.radius.columns -
-                            progress[from].columns.begin) *
-                           pixel;
-        std::byte* scratch = progress[number].state.scratch;
-        for (Index dy = stage.shift.rows - stage.radius.rows; dy <= stage.shift.rows + stage.radius.rows; ++dy) {
-            const Index y =
-                mode == BorderMode::wrap ? image_row + dy : resolve_border(mode, image_row + dy, extent.rows);
-            for (Index dz = stage.shift.layers - stage.radius.layers; dz <= stage.shift.layers + stage.radius.layers;
-                 ++dz) {
-                const Index z = resolve_border(mode, at.layers + dz, extent.layers);
-                const bool constant = mode == BorderMode::constant && (y != image_row + dy || z != at.layers + dz);
-                std::byte* tap = constant ? scratch + units_[number].constant_lines[feed]
-                                          : line_of(from, at.rows - image_row + y, z, scratch) + left;
-                for (Index dx = 0; dx <= 2 * stage.radius.columns; ++dx)
-                    *port++ = tap + dx * pixel;
-            }
-        }
-        return port;
-    }
-
-    /// Fills the padding of a line that starts at column `first`.
-    void pad(std::size_t number, std::byte* line, Interval columns, Index first) const {
-        const RingStage& stage = stages()[number];
-        const Index pixel = units_[number].pixel_bytes;
-        const auto at = [&](Index column) { return line + (column - columns.begin) * pixel; };
-        if (stage.padding_rule.mode == BorderMode::constant) {
-            fill(at(first), stage.padding * pixel, stage.type, units_[number].padding_value);
-            return;
-        }
-        for (Index column = first; column < first + stage.padding; ++column)
-            std::memcpy(at(column), at(resolve_border(stage.padding_rule.mode, column, stage.extent.columns)),
-                        static_cast<std::size_t>(pixel));
-    }
-
     RingPlan plan_;
     const Movers* movers_;
     Index channels_;
@@ -272,7 +141,7 @@ private:
     Index strips_ = 0;
     int threads_ = 1;
     ScratchPlan scratch_;
-    std::vector<Unit> units_;
+    std::vector<RingUnit> units_;
 };
 
 } // namespace cpu

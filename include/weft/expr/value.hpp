@@ -82,7 +82,7 @@ struct Number : DetailTag {
     using domain = Domain;
     static constexpr bool is_number = true;
 
-    T value;
+    mutable T value;               // GCC does not keep a const object in registers unless it has a mutable member
     int slot = -1;                 ///< identifies an operand, so that using it twice takes one kernel argument
     const char* operation = "map"; ///< for errors
 };

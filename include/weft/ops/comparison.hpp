@@ -51,26 +51,41 @@ struct Bracket {
     }
 };
 
+/// One fact about a number's bracket. For a run-time number it stays a call without side effects, which the optimiser
+/// moves out of the loop whole; it would leave the branches inside.
+template <class T, class N, class Fact>
+[[gnu::const, gnu::noinline]] auto hoisted_fact(N number) noexcept {
+    return Fact{}(Bracket<T>(number));
+}
+
+template <class T, class A, class Fact>
+WEFT_INLINE auto bracket_fact(const A& number, Fact fact) {
+    using N = arithmetic_t<element_t<A>>;
+    if constexpr (Plain<A>)
+        return fact(Bracket<T>(number_as<N>(number)));
+    else
+        return derived_number(number, hoisted_fact<T, N, Fact>(number_as<N>(number.value)));
+}
+
 /// Compares an integer value with a number, as `x op number`, or as `number op x` if reversed.
 template <Op op, bool reversed, class X, class N>
 WEFT_INLINE auto compare_with_number(const X& x, const N& number) {
     using T = numeric_t<X>;
-    const Bracket<T> at(number_as<arithmetic_t<element_t<N>>>(number_value(number)));
-    if constexpr (op == Op::equal) {
-        const bool whole = at.has_floor && at.has_ceiling && at.floor == at.ceiling;
-        return primitive<Op::bit_and, bool>(primitive<op, T>(x, derived_number(number, at.floor)),
-                                            derived_number(number, whole));
-    } else {
-        // x < n is x < ceil(n), n < x is floor(n) < x, x <= n is x <= floor(n), and n <= x is ceil(n) <= x.
-        constexpr bool uses_floor = (op == Op::less) == reversed;
-        const auto bound = derived_number(number, uses_floor ? at.floor : at.ceiling);
+    using At = Bracket<T>;
+    // x < n is x < ceil(n), n < x is floor(n) < x, x <= n is x <= floor(n), and n <= x is ceil(n) <= x.
+    constexpr bool uses_floor = (op == Op::less) == reversed;
+    const auto bound = bracket_fact<T>(number, [](const At& at) { return uses_floor ? at.floor : at.ceiling; });
+    const auto verdict = bracket_fact<T>(number, [](const At& at) {
         const bool bounded = uses_floor ? at.has_floor : at.has_ceiling;
-        const auto result = reversed ? primitive<op, T>(bound, x) : primitive<op, T>(x, bound);
-        if constexpr (op == Op::less)
-            return primitive<Op::bit_or, bool>(result, derived_number(number, !bounded && !at.is_nan));
-        else
-            return primitive<Op::bit_and, bool>(result, derived_number(number, bounded));
-    }
+        const bool whole = at.has_floor && at.has_ceiling && at.floor == at.ceiling;
+        return op == Op::less ? !bounded && !at.is_nan : op == Op::equal ? whole : bounded;
+    });
+    // Where there is no such bound, the verdict is the answer for every x.
+    constexpr Op combine = op == Op::less ? Op::bit_or : Op::bit_and;
+    if constexpr (reversed)
+        return primitive<combine, bool>(primitive<op, T>(bound, x), verdict);
+    else
+        return primitive<combine, bool>(primitive<op, T>(x, bound), verdict);
 }
 
 /// Compares `uint64` with a signed value: as unsigned, unless the signed one is negative.

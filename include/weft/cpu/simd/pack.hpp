@@ -23,25 +23,30 @@ template <std::size_t N>
 struct PackDomain;
 
 template <class T, std::size_t N>
-struct Pack : ValueBase<T, PackDomain<N>> {
+struct Registers {
     using Lane = std::conditional_t<ShortFloat<T>, std::uint16_t, T>;
     static constexpr std::size_t count = (N * sizeof(T) + register_bytes - 1) / register_bytes;
     using Indices = std::make_index_sequence<count>;
 
-    Vector<Lane> registers[count]; // NOLINT(modernize-avoid-c-arrays): std::array costs compile time in every operation
+    // GCC does not keep a const object in registers unless it has a mutable member.
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array costs compile time in every operation
+    mutable Vector<Lane> registers[count];
+};
+
+template <class T, std::size_t N>
+struct Pack : ValueBase<T, PackDomain<N>>, Registers<T, N> {
+    // Where a pack comes straight from memory, widening reads it again. The optimiser removes both members.
+    bool in_memory = false;
+    const std::byte* address = nullptr;
 };
 
 /// N truth values, each a lane of all ones or all zeros. It keeps the width of the comparison that made it, since
 /// that is nearly always the width of the choice that follows.
 template <std::size_t Bytes, std::size_t N>
-struct Mask : ValueBase<bool, PackDomain<N>> {
-    using Bits = Pack<signed_t<Bytes>, N>;
-    Bits bits;
-
+struct Mask : ValueBase<bool, PackDomain<N>>, Registers<signed_t<Bytes>, N> {
     template <std::size_t OtherBytes>
     WEFT_INLINE Mask& operator=(const Mask<OtherBytes, N>& other) {
-        bits = PackDomain<N>::template convert<signed_t<Bytes>>(other.bits);
-        return *this;
+        return *this = PackDomain<N>::as_mask(PackDomain<N>::template as_bits<Bytes>(other));
     }
 };
 
@@ -52,7 +57,7 @@ WEFT_INLINE auto apply_at(const Packs&... packs) {
 
 template <Op op, class Result, std::size_t... I, class... Packs>
 WEFT_INLINE Result apply_each(std::index_sequence<I...> /*registers*/, const Packs&... packs) {
-    return {{}, {apply_at<op, I>(packs...)...}};
+    return {{}, {{apply_at<op, I>(packs...)...}}};
 }
 
 /// Register `I` of a pack converted to `To`, whose size is half, equal to or twice that of `From`.
@@ -63,6 +68,10 @@ WEFT_INLINE auto convert_at(const Pack<From, N>& pack) {
         return widen_short_float<From, I % 2>(pack.registers[I / 2]);
     else if constexpr (ShortFloat<To>)
         return narrow_short_float<To>(pack.registers[2 * I], pack.registers[2 * I + next]);
+    else if constexpr (sizeof(To) > sizeof(From) && register_bytes > 16)
+        return pack.in_memory
+                   ? load_widened<To, From>(pack.address + I * register_bytes / 2, lane_indices<Vector<To>>())
+                   : widen<To, I % 2>(pack.registers[I / 2]);
     else if constexpr (sizeof(To) > sizeof(From))
         return widen<To, I % 2>(pack.registers[I / 2]);
     else if constexpr (sizeof(To) < sizeof(From))
@@ -76,7 +85,7 @@ struct PackDomain {
     template <class T>
     WEFT_INLINE static auto literal(T value) {
         if constexpr (std::same_as<T, bool>)
-            return Mask<1, N>{{}, literal(static_cast<std::int8_t>(value ? -1 : 0))};
+            return as_mask(literal(static_cast<std::int8_t>(-std::int8_t{value})));
         else
             return repeat<T>(splat(std::bit_cast<typename Pack<T, N>::Lane>(value)), typename Pack<T, N>::Indices());
     }
@@ -88,22 +97,18 @@ struct PackDomain {
 
     template <Op op, class T, class... Rest>
     WEFT_INLINE static auto apply(const Pack<T, N>& a, const Rest&... rest) {
-        using Result = Pack<std::conditional_t<is_comparison(op), signed_t<sizeof(T)>, T>, N>;
-        const Result result = apply_each<op, Result>(typename Result::Indices(), a, rest...);
-        if constexpr (is_comparison(op))
-            return Mask<sizeof(T), N>{{}, result};
-        else
-            return result;
+        using Result = std::conditional_t<is_comparison(op), Mask<sizeof(T), N>, Pack<T, N>>;
+        return apply_each<op, Result>(typename Result::Indices(), a, rest...);
     }
 
     template <Op op, std::size_t Bytes, class... Rest>
     WEFT_INLINE static auto apply(const Mask<Bytes, N>& mask, const Rest&... rest) {
         if constexpr (op == Op::select) {
             using Result = last_t<Rest...>;
-            using Bits = signed_t<sizeof(typename Result::Lane)>;
-            return apply_each<op, Result>(typename Result::Indices(), convert<Bits>(mask.bits), rest...);
+            return apply_each<op, Result>(typename Result::Indices(), as_bits<sizeof(typename Result::Lane)>(mask),
+                                          rest...);
         } else {
-            return Mask<Bytes, N>{{}, apply<op>(mask.bits, convert<signed_t<Bytes>>(rest.bits)...)};
+            return apply_each<op, Mask<Bytes, N>>(typename Mask<Bytes, N>::Indices(), mask, as_bits<Bytes>(rest)...);
         }
     }
 
@@ -125,12 +130,24 @@ struct PackDomain {
     template <class To, std::size_t Bytes>
     WEFT_INLINE static Pack<To, N> convert(const Mask<Bytes, N>& mask) {
         using Bits = signed_t<sizeof(To)>;
-        return reinterpret<To>(apply<Op::bit_and>(convert<Bits>(mask.bits), literal(std::bit_cast<Bits>(To{1}))));
+        return reinterpret<To>(apply<Op::bit_and>(as_bits<sizeof(To)>(mask), literal(std::bit_cast<Bits>(To{1}))));
     }
 
     template <class To, class From>
     WEFT_INLINE static Pack<To, N> reinterpret(const Pack<From, N>& pack) {
-        return reinterpret_each<To>(pack, typename Pack<To, N>::Indices());
+        return reinterpret_each<Pack<To, N>>(pack, typename Pack<To, N>::Indices());
+    }
+
+    /// A mask as integers of any width.
+    template <std::size_t To, std::size_t From>
+    WEFT_INLINE static Pack<signed_t<To>, N> as_bits(const Mask<From, N>& mask) {
+        return convert<signed_t<To>>(
+            reinterpret_each<Pack<signed_t<From>, N>>(mask, typename Mask<From, N>::Indices()));
+    }
+
+    template <class T>
+    WEFT_INLINE static Mask<sizeof(T), N> as_mask(const Pack<T, N>& bits) {
+        return reinterpret_each<Mask<sizeof(T), N>>(bits, typename Pack<T, N>::Indices());
     }
 
     /// N adjacent elements, at any alignment.
@@ -155,24 +172,23 @@ struct PackDomain {
 private:
     template <class T, class V, std::size_t... I>
     WEFT_INLINE static Pack<T, N> repeat(V v, std::index_sequence<I...> /*registers*/) {
-        return {{}, {(static_cast<void>(I), v)...}};
+        return {{}, {{(static_cast<void>(I), v)...}}};
     }
 
     template <class To, class From, std::size_t... I>
     WEFT_INLINE static Pack<To, N> convert_each(const Pack<From, N>& pack, std::index_sequence<I...> /*registers*/) {
-        return {{}, {convert_at<To, I>(pack)...}};
+        return {{}, {{convert_at<To, I>(pack)...}}};
     }
 
-    template <class To, class From, std::size_t... I>
-    WEFT_INLINE static Pack<To, N> reinterpret_each(const Pack<From, N>& pack,
-                                                    std::index_sequence<I...> /*registers*/) {
-        return {{}, {bits_as<To>(pack.registers[I])...}};
+    template <class Result, class From, std::size_t... I>
+    WEFT_INLINE static Result reinterpret_each(const From& pack, std::index_sequence<I...> /*registers*/) {
+        return {{}, {{bits_as<typename Result::Lane>(pack.registers[I])...}}};
     }
 
     template <class T, std::size_t... I>
     WEFT_INLINE static Pack<T, N> load_each(const std::byte* from, std::index_sequence<I...> /*registers*/) {
         static_assert(N * sizeof(T) >= register_bytes);
-        return {{}, {simd::load<Vector<typename Pack<T, N>::Lane>>(from + I * register_bytes)...}};
+        return {{}, {{simd::load<Vector<typename Pack<T, N>::Lane>>(from + I * register_bytes)...}}, true, from};
     }
 
     template <class T, std::size_t... I>

@@ -85,6 +85,13 @@ WEFT_INLINE Vector<Wide> widen(V v) {
     return half_of<Half>(wide, lane_indices<Vector<Wide>>());
 }
 
+/// `widen` of half a register in memory. It saves the shuffle that would fetch the upper half of a whole one.
+template <class Wide, class T, std::size_t... I>
+WEFT_INLINE Vector<Wide> load_widened(const std::byte* from, std::index_sequence<I...> /*lanes*/) {
+    const Vector<T, register_bytes / 2> part = load<Vector<T, register_bytes / 2>>(from);
+    return widen<Wide, 0>(__builtin_shufflevector(part, part, I..., (static_cast<void>(I), -1)...));
+}
+
 template <class Narrow, class V, std::size_t... I>
 WEFT_INLINE Vector<Narrow> narrow(V low, V high, std::index_sequence<I...> /*lanes*/) {
     return __builtin_convertvector(__builtin_shufflevector(low, high, I...), Vector<Narrow>);
