@@ -41,7 +41,7 @@ struct Operand {
 struct BoxState {
     std::byte* scratch = nullptr;
     std::byte** ports = nullptr; ///< ports that are not operands are set by the caller, and have room for whole packs
-    Index* held = nullptr;       ///< for each operand, the offset of the box that its buffer holds
+    Index* held = nullptr;       ///< for each buffered input, the offset of the box that it holds
     Shape held_extents;
 };
 
@@ -52,7 +52,7 @@ public:
               const Shape& box, ScratchPlan& scratch)
         : kernel_(&kernel), movers_(&movers), types_(std::move(types)), operands_(std::move(operands)) {
         const Index room = element_count(box) + Index{simd::register_bytes};
-        Index spare = 0;
+        std::size_t spare = types_.size() * sizeof(std::byte*);
         for (Operand& operand : operands_) {
             PortType& type = types_[operand.port];
             if (operand.route == Operand::Route::channel)
@@ -60,14 +60,15 @@ public:
             const BoxWalk walk(box, operand.strides);
             if (operand.source->is_memory() && walk.is_contiguous()) {
                 type.exact = true;
-                spare += static_cast<Index>(tail_bytes(static_cast<std::size_t>(kernel.lanes * type.size)));
+                has_exact_ = true;
+                spare += static_cast<std::size_t>(kernel.lanes * type.size);
             } else if (type.output || !group_channels(operand, box, room * type.size, scratch)) {
                 operand.route = operand.source->is_index() ? Operand::Route::positions : Operand::Route::staged;
                 operand.buffer = scratch.reserve(room * type.size);
+                has_staged_output_ = has_staged_output_ || type.output;
             }
         }
-        has_exact_ = spare > 0;
-        spare_ = scratch.reserve(spare);
+        spare_ = scratch.reserve(static_cast<Index>(spare));
         ports_ = scratch.reserve(static_cast<Index>(types_.size() * sizeof(std::byte*)));
         held_ = scratch.reserve(static_cast<Index>(operands_.size() * sizeof(Index)));
     }
@@ -85,13 +86,16 @@ public:
         return bytes;
     }
 
-    /// The lines of memory that `run` is going to read or write in one piece, by calling `visit(address, bytes)`.
+    /// Calls `visit(address, pitch, bytes)` for the memory that a box reads or writes in one piece, where the pitch
+    /// is the distance to the next position on axis 0.
     template <class Visit>
     void for_each_stretch(const Shape& corner, const Shape& extents, const Visit& visit) const {
         for (const Operand& operand : operands_) {
+            const Index size = size_at(operand);
+            const Index step = operand.planes > 0 ? operand.strides.back() : 1;
             if (operand.route == Operand::Route::direct || operand.planes > 0)
-                visit(address(operand, offset_of(operand, corner)),
-                      element_count(extents) * size_at(operand) * (operand.planes > 0 ? operand.strides.back() : 1));
+                visit(address(operand, offset_of(operand, corner)), operand.strides[0] * size,
+                      element_count(extents) * step * size);
         }
     }
 
@@ -114,22 +118,29 @@ private:
         const bool same_extents = state.held_extents == extents;
         if (!same_extents)
             state.held_extents = extents;
-        for (std::size_t i = 0; i < operands_.size(); ++i) {
-            const Operand& operand = operands_[i];
-            const Index offset = offset_of(operand, corner);
+        Index* held = state.held;
+        for (const Operand& operand : operands_) {
             std::byte* buffer = state.scratch + operand.buffer;
-            state.ports[operand.port] = operand.route == Operand::Route::direct ? address(operand, offset) : buffer;
+            if (operand.route == Operand::Route::direct) {
+                state.ports[operand.port] = address(operand, offset_of(operand, corner));
+                continue;
+            }
+            state.ports[operand.port] = buffer;
+            if (types_[operand.port].output || (operand.route == Operand::Route::channel && operand.planes == 0))
+                continue;
             // A broadcast operand is often the same from one box to the next.
-            if (operand.route != Operand::Route::direct && !types_[operand.port].output &&
-                !(same_extents && state.held[i] == offset))
+            const Index offset = offset_of(operand, corner);
+            if (!same_extents || *held != offset)
                 fill(operand, buffer, offset, BoxWalk(extents, operand.strides));
-            state.held[i] = offset;
+            *held++ = offset;
         }
         run_line(state, element_count(extents));
-        for (std::size_t i = operands_.size(); i-- > 0 && types_[operands_[i].port].output;) {
-            if (operands_[i].route == Operand::Route::staged)
-                move(operands_[i], state.scratch + operands_[i].buffer, state.held[i],
-                     BoxWalk(extents, operands_[i].strides));
+        if (!has_staged_output_)
+            return;
+        for (const Operand& operand : operands_) {
+            if (operand.route == Operand::Route::staged && types_[operand.port].output)
+                move(operand, state.scratch + operand.buffer, offset_of(operand, corner),
+                     BoxWalk(extents, operand.strides));
         }
     }
 
@@ -179,7 +190,7 @@ private:
             move(operand, buffer, offset, walk);
         else if (operand.route == Operand::Route::positions)
             write_positions(buffer, operand.source->layout.offset() + offset, walk);
-        else if (operand.planes > 0)
+        else
             split_channels(operand, buffer, offset, walk);
     }
 
@@ -231,7 +242,9 @@ private:
         const Index whole = (has_exact_ ? count : count + kernel_->lanes - 1) & -kernel_->lanes;
         kernel_->loop(*kernel_, state.ports, whole);
         if (whole < count)
-            run_tail(*kernel_, {state.ports, types_.size()}, types_.data(), whole, count, state.scratch + spare_);
+            run_tail(*kernel_, state.ports, types_, {whole, count},
+                     reinterpret_cast<std::byte**>(state.scratch + spare_),
+                     state.scratch + spare_ + types_.size() * sizeof(std::byte*));
     }
 
     const Kernel* kernel_;
@@ -239,6 +252,7 @@ private:
     std::vector<PortType> types_;
     std::vector<Operand> operands_; // inputs, then outputs
     bool has_exact_ = false;
+    bool has_staged_output_ = false;
     Index spare_ = 0;
     Index ports_ = 0;
     Index held_ = 0;

@@ -59,9 +59,9 @@ struct Engine<Cpu> {
         const Index whole = count & -Index{Kernel::lane_count};
         kernel.loop(kernel, ports.data(), whole);
         if (whole < count) {
-            std::array<std::byte, (Inputs + 1) * cpu::tail_bytes(Kernel::widest_pack_bytes)>
-                spare; // NOLINT(cppcoreguidelines-pro-type-member-init)
-            cpu::run_tail(kernel, ports, types.data(), whole, count, spare.data());
+            std::array<std::byte*, Inputs + 1> moved;
+            std::array<std::byte, (Inputs + 1) * Kernel::widest_pack_bytes> spare;
+            cpu::run_tail(kernel, ports.data(), types, {whole, count}, moved.data(), spare.data());
         }
         return true;
     }

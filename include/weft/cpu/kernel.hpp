@@ -113,37 +113,28 @@ struct PortType {
     bool output = false;
 };
 
-/// Runs the last, partial pack of a line through the same vector code. Exact ports go by way of `spare`, which has
-/// room for a pack of each. The addresses in `ports` are used up.
-inline void run_tail(const Kernel& kernel, std::span<std::byte*> ports, const PortType* types, Index done, Index count,
-                     std::byte* spare) {
-    // Each address waits in front of its pack.
-    std::byte* place = spare;
-    for (std::size_t port = 0; port < ports.size(); ++port) {
+/// Runs the last, partial pack of a line through the same vector code. `moved` has room for an address for each port,
+/// and `spare` for a pack for each exact one.
+inline void run_tail(const Kernel& kernel, std::byte* const* ports, std::span<const PortType> types, Interval tail,
+                     std::byte** moved, std::byte* spare) {
+    for (std::size_t port = 0; port < types.size(); ++port) {
         const PortType type = types[port];
-        ports[port] += done * type.size;
+        moved[port] = ports[port] + tail.begin * type.size;
         if (!type.exact)
             continue;
-        std::memcpy(place, static_cast<const void*>(&ports[port]), sizeof(std::byte*));
-        place += sizeof(std::byte*);
         if (!type.output) {
-            std::memset(place, 0, static_cast<std::size_t>(kernel.lanes * type.size));
-            std::memcpy(place, ports[port], static_cast<std::size_t>((count - done) * type.size));
+            std::memset(spare, 0, static_cast<std::size_t>(kernel.lanes * type.size));
+            std::memcpy(spare, moved[port], static_cast<std::size_t>(tail.size() * type.size));
         }
-        ports[port] = place;
-        place += kernel.lanes * type.size;
+        moved[port] = spare;
+        spare += kernel.lanes * type.size;
     }
-    kernel.loop(kernel, ports.data(), kernel.lanes);
-    for (std::size_t port = 0; port < ports.size(); ++port) {
+    kernel.loop(kernel, moved, kernel.lanes);
+    for (std::size_t port = 0; port < types.size(); ++port) {
         if (types[port].exact && types[port].output)
-            std::memcpy(simd::load<std::byte*>(ports[port] - sizeof(std::byte*)), ports[port],
-                        static_cast<std::size_t>((count - done) * types[port].size));
+            std::memcpy(ports[port] + tail.begin * types[port].size, moved[port],
+                        static_cast<std::size_t>(tail.size() * types[port].size));
     }
-}
-
-/// The room that `run_tail` takes for one exact port.
-constexpr std::size_t tail_bytes(std::size_t pack_bytes) {
-    return sizeof(std::byte*) + pack_bytes;
 }
 
 } // namespace cpu

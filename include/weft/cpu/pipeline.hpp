@@ -121,13 +121,14 @@ private:
                       channels_ * size,
                       0,
                       0,
+                      0,
                       std::move(constant_lines)};
         if (targets.empty()) {
-            const Index lead_in = round_up(stage.padding * unit.pixel_bytes, Pool::granule);
+            unit.lead_in = round_up(stage.padding * unit.pixel_bytes, Pool::granule);
             unit.line_bytes =
-                round_up(lead_in + (width + stage.padding) * unit.pixel_bytes + Index{simd::register_bytes} * size,
+                round_up(unit.lead_in + (width + stage.padding) * unit.pixel_bytes + Index{simd::register_bytes} * size,
                          Pool::granule);
-            unit.ring = scratch_.reserve(stage.ring_rows() * stage.extent.layers * unit.line_bytes) + lead_in;
+            unit.ring = scratch_.reserve(stage.ring_rows() * stage.extent.layers * unit.line_bytes) + unit.lead_in;
             unit.padding_value = border_element("stencil", stage.padding_rule, stage.type);
         }
         return unit;

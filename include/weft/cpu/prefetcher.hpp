@@ -3,8 +3,9 @@
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
 
-#include <array>
 #include <cstddef>
+#include <cstdint>
+#include <vector>
 
 namespace weft::detail::inline WEFT_ISA {
 namespace cpu {
@@ -13,46 +14,40 @@ namespace cpu {
 /// memory, so the hardware's own prefetcher would sit idle while the others compute.
 class Prefetcher {
 public:
-    void clear() { count_ = next_ = 0, lines_ = 0; }
+    explicit Prefetcher(Index portions) : portions_(portions) {}
 
-    void add(const std::byte* start, Index bytes) {
-        if (count_ == stretches_.size() || lines_ > most_lines)
-            return;
-        stretches_[count_++] = {start, divide_up(bytes, line_bytes)};
-        lines_ += divide_up(bytes, line_bytes);
+    /// Follows rows of `bytes` that lie `pitch` apart, where row 0 is at `start`.
+    void follow(std::uintptr_t start, Index pitch, Index bytes) {
+        if (pitch != 0 && bytes <= most_bytes)
+            streams_.push_back({start, pitch, round_up(divide_up(bytes, portions_), line_bytes), bytes});
     }
 
-    /// Fetches one of the `portions` that are left.
-    void fetch(std::size_t portions) {
-        Index quota = static_cast<unsigned>(lines_) / static_cast<unsigned>(portions);
-        lines_ -= quota;
-        while (quota > 0) {
-            Stretch& stretch = stretches_[next_];
-            const Index lines = quota < stretch.lines ? quota : stretch.lines;
-            for (Index line = 0; line < lines; ++line)
-                __builtin_prefetch(stretch.start + line * line_bytes, 0, 2);
-            quota -= lines;
-            stretch.lines -= lines;
-            if (stretch.lines == 0)
-                ++next_;
-            else
-                stretch.start += lines * line_bytes;
+    /// A row outside the tensor does no harm, since a prefetch is only a hint.
+    void fetch(Index row, Index portion) const {
+        for (const Stream& stream : streams_) {
+            const std::uintptr_t start = stream.start + static_cast<std::uintptr_t>(row * stream.pitch);
+            const Index begin = portion * stream.portion_bytes;
+            const Index end = begin + stream.portion_bytes < stream.bytes ? begin + stream.portion_bytes : stream.bytes;
+#pragma GCC unroll 4
+            for (Index byte = begin; byte < end; byte += line_bytes) // NOLINTNEXTLINE(performance-no-int-to-ptr)
+                __builtin_prefetch(reinterpret_cast<const void*>(start + static_cast<std::uintptr_t>(byte)), 0, 2);
+            __asm__ volatile(""); // GCC takes a function that only prefetches for one without effect
         }
     }
 
 private:
     static constexpr Index line_bytes = 64;
-    static constexpr Index most_lines = 1024;
+    static constexpr Index most_bytes = Index{64} << 10U;
 
-    struct Stretch {
-        const std::byte* start;
-        Index lines;
+    struct Stream {
+        std::uintptr_t start;
+        Index pitch;
+        Index portion_bytes;
+        Index bytes;
     };
 
-    std::array<Stretch, 8> stretches_{};
-    std::size_t count_ = 0;
-    std::size_t next_ = 0;
-    Index lines_ = 0;
+    Index portions_;
+    std::vector<Stream> streams_;
 };
 
 } // namespace cpu

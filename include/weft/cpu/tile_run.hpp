@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <span>
 #include <vector>
@@ -26,6 +27,7 @@ struct RingUnit {
     Shape box;
     Index pixel_bytes = 0;
     Index line_bytes = 0;
+    Index lead_in = 0;                 ///< the room for padding at the start of a line
     Index ring = 0;                    ///< the first computed column of the first line
     std::vector<Index> constant_lines; ///< for each feed, what lies above and below it under a constant border
     ElementBytes padding_value{};
@@ -34,29 +36,40 @@ struct RingUnit {
 class TileRun {
 public:
     TileRun(const RingPlan& plan, std::span<const RingUnit> units, const Movers& movers, std::byte* scratch)
-        : plan_(&plan), units_(units), movers_(&movers), scratch_(scratch) {}
+        : plan_(&plan), units_(units), movers_(&movers), scratch_(scratch),
+          prefetcher_(static_cast<Index>(units.size())) {}
 
     void run(Interval rows, Interval columns) {
         cursors_.reserve(units_.size());
         Index first = rows.begin;
         for (std::size_t i = 0; i < units_.size(); ++i) {
             cursors_.push_back(start(plan_->stages()[i], units_[i], rows, columns));
+            plan_rotation(cursors_[i]);
+            if (plan_->column_axis() == 1)
+                follow_memory(cursors_[i]);
             first = std::min(first, cursors_[i].rows.begin - cursors_[i].stage->row_reach.end);
         }
         for (Index target_row = first; target_row < rows.end; ++target_row) {
-            queue_row(target_row + 1);
-            std::size_t remaining = cursors_.size();
+            Index portion = 0;
             for (Cursor& cursor : cursors_) {
                 cursor.row = target_row + cursor.stage->row_reach.end;
                 cursor.slot = cursor.slot + 1 == cursor.stage->ring_rows() ? 0 : cursor.slot + 1;
                 for (Index layer = 0; cursor.needs(cursor.row) && layer < cursor.stage->extent.layers; ++layer)
                     run_line(cursor, layer);
-                prefetcher_.fetch(remaining--);
+                prefetcher_.fetch(target_row, portion++);
             }
         }
     }
 
 private:
+    /// A port that steps through the lines of a ring.
+    struct Rotation {
+        std::byte** port;
+        Index line_bytes;
+        Index ring_bytes;
+        const std::byte* ring_end;
+    };
+
     /// A stage within this tile.
     struct Cursor {
         const RingStage* stage;
@@ -66,8 +79,10 @@ private:
         Interval columns;
         Shape corner;
         Shape extents;
-        Index row = 0;  ///< the newest in the ring
-        Index slot = 0; ///< and its place there
+        Index row = 0;          ///< the newest in the ring
+        Index slot = 0;         ///< and its place there
+        Interval steady_rows{}; ///< where the border reaches neither the row nor the one before
+        std::vector<Rotation> rotations{};
 
         [[nodiscard]] bool needs(Index wanted) const { return wanted >= rows.begin && wanted < rows.end; }
         [[nodiscard]] Index image_row(Index wanted) const {
@@ -104,27 +119,54 @@ private:
         return cursor;
     }
 
-    void queue_row(Index target_row) {
-        prefetcher_.clear();
-        for (Cursor& cursor : cursors_) {
-            const Index row = target_row + cursor.stage->row_reach.end;
-            if (plan_->column_axis() != 1 || !cursor.needs(row))
-                continue;
-            cursor.corner[0] = cursor.image_row(row);
-            cursor.unit->runner.for_each_stretch(
-                cursor.corner, cursor.extents,
-                [&](const std::byte* address, Index bytes) { prefetcher_.add(address, bytes); });
+    void follow_memory(const Cursor& cursor) {
+        cursor.unit->runner.for_each_stretch(
+            cursor.corner, cursor.extents, [&](const std::byte* start, Index pitch, Index bytes) {
+                const Index ahead = (cursor.stage->row_reach.end + 2) * pitch;
+                prefetcher_.follow(reinterpret_cast<std::uintptr_t>(start) + static_cast<std::uintptr_t>(ahead), pitch,
+                                   bytes);
+            });
+    }
+
+    /// Lists the ports of a stage that move from one row to the next, and finds the rows where that is all they do.
+    void plan_rotation(Cursor& cursor) const {
+        const RingStage& stage = *cursor.stage;
+        std::byte** port = cursor.state.ports;
+        const auto rotate = [&](const Cursor& ring, Index ports) {
+            const Index bytes = ring.stage->ring_rows() * ring.unit->line_bytes;
+            for (; ports > 0; --ports, ++port) {
+                if (ring.stage->ring_rows() > 1)
+                    cursor.rotations.push_back(
+                        {port, ring.unit->line_bytes, bytes, scratch_ + ring.unit->ring - ring.unit->lead_in + bytes});
+            }
+        };
+        for (const Feed& feed : stage.feeds) {
+            if (feed.is_fused())
+                rotate(cursors_[feed.stage], (2 * stage.radius.rows + 1) * (2 * stage.radius.columns + 1));
+            else
+                ++port;
         }
+        rotate(cursor, 1);
+        const Index rim = stage.radius.rows - stage.shift.rows;
+        if (plan_->column_axis() == 1)
+            cursor.steady_rows = {std::max(cursor.rows.begin, rim) + 1, stage.extent.rows - rim};
     }
 
     void run_line(Cursor& cursor, Index layer) {
         const RingStage& stage = *cursor.stage;
         const Index image_row = cursor.image_row(cursor.row);
-        std::byte** port = cursor.state.ports;
-        for (std::size_t feed = 0; feed < stage.feeds.size(); ++feed)
-            port = stage.feeds[feed].is_fused() ? point_at_taps(port, cursor, feed, image_row, layer) : port + 1;
         std::byte* line = stage.has_reader ? cursor.line(cursor.row, layer) : nullptr;
-        *port = line;
+        if (cursor.row >= cursor.steady_rows.begin && cursor.row < cursor.steady_rows.end) {
+            for (const Rotation& rotation : cursor.rotations) {
+                const bool wraps = rotation.ring_end - *rotation.port <= rotation.line_bytes;
+                *rotation.port += rotation.line_bytes - (wraps ? rotation.ring_bytes : 0);
+            }
+        } else {
+            std::byte** port = cursor.state.ports;
+            for (std::size_t feed = 0; feed < stage.feeds.size(); ++feed)
+                port = stage.feeds[feed].is_fused() ? point_at_taps(port, cursor, feed, image_row, layer) : port + 1;
+            *port = line;
+        }
         if (plan_->column_axis() >= 1)
             cursor.corner[0] = image_row;
         if (plan_->column_axis() == 2)
@@ -176,7 +218,10 @@ private:
         }
         for (Index column = first; column < first + stage.padding; ++column) {
             const Index source = resolve_border(stage.padding_rule.mode, column, stage.extent.columns);
-            std::memcpy(at(column), at(source), static_cast<std::size_t>(pixel));
+            if (pixel == 1)
+                *at(column) = *at(source);
+            else
+                std::memcpy(at(column), at(source), static_cast<std::size_t>(pixel));
         }
     }
 

@@ -34,12 +34,15 @@ struct ShiftRounding {
                                                         : 0) {}
 };
 
-/// Divides a sum by 2^Shift, and gives a `T`.
+/// Divides a sum by 2^Shift, and gives a `T`. Without the numbers of a ShiftRounding, integers round half up.
 template <class T, int Shift>
 struct Normalize {
     template <class V>
     WEFT_INLINE auto operator()(const V& sum) const {
-        return cast<T>(sum * (1.0F / (1 << Shift)));
+        if constexpr (Float<T>)
+            return cast<T>(sum * (1.0F / (1 << Shift)));
+        else
+            return cast<T>((sum + (1 << (Shift - 1))) >> Shift);
     }
 
     template <class V, class N>
@@ -77,11 +80,13 @@ template <int N, Expression E>
         using Sum = detail::arithmetic_t<T>;
         return detail::separable_filter<Taps, Taps, Sum, Sum, Finish>("gaussian_blur", image, options.border);
     } else {
-        using RowSum = std::conditional_t<sizeof(T) == 1, std::uint16_t, std::int32_t>;
-        using Sum = std::conditional_t<shift <= 8, RowSum, std::int32_t>;
+        using Partial = std::conditional_t<sizeof(T) == 1, std::uint16_t, std::int32_t>;
+        using Sum = std::conditional_t<shift <= 8, Partial, std::int32_t>;
+        if (options.rounding == Rounding::half_up)
+            return detail::separable_filter<Taps, Taps, Partial, Sum, Finish>("gaussian_blur", image, options.border);
         const detail::ShiftRounding round(options.rounding, shift);
-        return detail::separable_filter<Taps, Taps, RowSum, Sum, Finish>("gaussian_blur", image, options.border,
-                                                                         round.bias, round.if_odd, round.if_negative);
+        return detail::separable_filter<Taps, Taps, Partial, Sum, Finish>("gaussian_blur", image, options.border,
+                                                                          round.bias, round.if_odd, round.if_negative);
     }
 }
 

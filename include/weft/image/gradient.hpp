@@ -23,14 +23,14 @@ using SobelDifference =
 template <class Down, class Across, class E>
 auto sobel(const char* operation, const E& image, const Border& border) {
     using T = value_type_t<E>;
-    using RowSum =
+    using Partial =
         std::conditional_t<Float<T>, arithmetic_t<T>, std::conditional_t<sizeof(T) == 1, std::int16_t, std::int32_t>>;
-    using Sum = std::conditional_t < Float<T> || Down::radius<3, RowSum, std::int32_t>;
+    using Sum = std::conditional_t < Float<T> || Down::radius<3, Partial, std::int32_t>;
     check_image<T>(operation, image.shape());
     if constexpr (Down::radius == 1)
         return make_stencil<WeighWindow<Down, Across, Sum>, 1, 1>(operation, border, image);
     else
-        return separable_filter<Down, Across, RowSum, Sum, Cast<Sum>>(operation, image, border);
+        return separable_filter<Down, Across, Partial, Sum, Cast<Sum>>(operation, image, border);
 }
 
 } // namespace weft::detail::inline WEFT_ISA

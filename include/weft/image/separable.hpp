@@ -44,21 +44,21 @@ private:
     }
 };
 
-/// Weighs a row of a window, in the type `Sum`.
-template <class Across, class Sum>
-struct WeighRow {
+/// Weighs the column of a window, in the type `Sum`.
+template <class Down, class Sum>
+struct WeighColumn {
     template <class W>
-    WEFT_INLINE auto operator()(const W& window, int dy = 0) const {
-        return Across::apply([&](int dx) { return cast<Sum>(window(dy, dx)); });
+    WEFT_INLINE auto operator()(const W& window, int dx = 0) const {
+        return Down::apply([&](int dy) { return cast<Sum>(window(dy, dx)); });
     }
 };
 
-/// Weighs the column of a window in the type `Sum`, and passes the result and any numbers to `Finish`.
-template <class Down, class Sum, class Finish>
-struct WeighColumn {
+/// Weighs the row of a window in the type `Sum`, and passes the result and any numbers to `Finish`.
+template <class Across, class Sum, class Finish>
+struct WeighRow {
     template <class W, class... Numbers>
     WEFT_INLINE auto operator()(const W& window, const Numbers&... numbers) const {
-        return Finish{}(Down::apply([&](int dy) { return cast<Sum>(window(dy, 0)); }), numbers...);
+        return Finish{}(Across::apply([&](int dx) { return cast<Sum>(window(0, dx)); }), numbers...);
     }
 };
 
@@ -67,19 +67,21 @@ template <class Down, class Across, class Sum>
 struct WeighWindow {
     template <class W>
     WEFT_INLINE auto operator()(const W& window) const {
-        return Down::apply([&](int dy) { return WeighRow<Across, Sum>{}(window, dy); });
+        return Across::apply([&](int dx) { return WeighColumn<Down, Sum>{}(window, dx); });
     }
 };
 
-/// The row sums of `image` as `RowSum`, then their column sums as `Sum`, then `Finish` of those and the numbers.
-template <class Down, class Across, class RowSum, class Sum, class Finish, class E, class... Numbers>
+/// The column sums of `image` as `Partial`, then their row sums as `Sum`, then `Finish` of those and the numbers.
+/// Columns go first so that the ring of many rows holds the narrow pixels, not their wider sums.
+template <class Down, class Across, class Partial, class Sum, class Finish, class E, class... Numbers>
 auto separable_filter(const char* operation, const E& image, const Border& border, const Numbers&... numbers) {
-    const auto rows = make_stencil<WeighRow<Across, RowSum>, 0, Across::radius>(operation, border, image);
-    // A row outside the image is constant before it is summed.
-    BorderRule below = static_cast<BorderRule>(border);
-    below.value = number_as<arithmetic_t<value_type_t<E>>>(static_cast<value_type_t<E>>(below.value));
-    below.value *= Across::sum;
-    return make_stencil<WeighColumn<Down, Sum, Finish>, Down::radius, 0>(operation, Border(below), rows, numbers...);
+    const auto columns = make_stencil<WeighColumn<Down, Partial>, Down::radius, 0>(operation, border, image);
+    // A column outside the image is constant before it is summed.
+    BorderRule beside = static_cast<BorderRule>(border);
+    beside.value = number_as<arithmetic_t<value_type_t<E>>>(static_cast<value_type_t<E>>(beside.value));
+    beside.value *= Down::sum;
+    return make_stencil<WeighRow<Across, Sum, Finish>, 0, Across::radius>(operation, Border(beside), columns,
+                                                                          numbers...);
 }
 
 } // namespace weft::detail::inline WEFT_ISA

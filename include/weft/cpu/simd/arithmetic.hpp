@@ -33,6 +33,16 @@ WEFT_INLINE V with_sign(V v, V from) {
     return reinterpret_cast<V>(as_unsigned(v) | (as_unsigned(from) & as_unsigned(splat(lane_t<V>{-0.0}))));
 }
 
+/// Hides a constant 16-bit factor that GCC would turn into several shifts and additions: one multiplication is faster.
+template <class V>
+WEFT_INLINE V as_factor(V v) {
+#if defined(WEFT_SIMD_X86) && !defined(__clang__)
+    if (sizeof(lane_t<V>) == 2 && __builtin_constant_p(v[0]) && (v[0] & (v[0] - 1)) != 0)
+        __asm__("" : "+v"(v));
+#endif
+    return v;
+}
+
 /// The truncated quotient, where there is one. Floats hold it exactly for up to 16 bits, and doubles for 32.
 template <std::size_t Bytes, class V>
 WEFT_INLINE V quotient(V a, V b) {
@@ -182,7 +192,7 @@ WEFT_INLINE V apply_to_integers(V a, V b) {
     else if constexpr (op == Op::subtract)
         return reinterpret_cast<V>(as_unsigned(a) - as_unsigned(b));
     else if constexpr (op == Op::multiply)
-        return reinterpret_cast<V>(as_unsigned(a) * as_unsigned(b));
+        return reinterpret_cast<V>(as_unsigned(a) * as_unsigned(as_factor(b)));
     else if constexpr (op == Op::divide)
         return divide_integers(a, b);
     else if constexpr (op == Op::modulo)

@@ -50,9 +50,32 @@ WEFT_INLINE void transpose_block(std::byte* to, std::ptrdiff_t to_pitch, const s
     (store(to + std::ptrdiff_t{R} * to_pitch, turned[R]), ...);
 }
 
-#if defined(WEFT_SIMD_X86) && defined(__SSSE3__)
+#if defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 64 && defined(__AVX512VBMI__)
 
 /// How many bytes of each channel `split_block` writes.
+inline constexpr std::size_t split_bytes = register_bytes;
+
+/// One channel of the pixels in up to four registers, which AVX-512 VBMI gathers two registers at a time.
+template <std::size_t Channel, class V, std::size_t Channels, std::size_t... I>
+WEFT_INLINE V pick_channel(const std::array<V, Channels>& parts, std::index_sequence<I...> /*lanes*/) {
+    constexpr std::size_t pair = 2 * sizeof...(I);
+    const V first = __builtin_shufflevector(parts[0], parts[1], (I * Channels + Channel) % pair...);
+    const V second =
+        __builtin_shufflevector(parts[2 % Channels], parts[3 % Channels], (I * Channels + Channel) % pair...);
+    return __builtin_shufflevector(first, second, (I * Channels + Channel < pair ? I : I + sizeof...(I))...);
+}
+
+/// Splits interleaved channels into planes that lie `pitch` bytes apart.
+template <std::size_t Size, std::size_t... C>
+WEFT_INLINE void split_block(std::byte* to, std::size_t pitch, const std::byte* from,
+                             std::index_sequence<C...> /*channels*/) {
+    using V = Vector<unsigned_t<Size>>;
+    const std::array<V, sizeof...(C)> parts{load<V>(from + C * register_bytes)...};
+    (store(to + C * pitch, pick_channel<C>(parts, lane_indices<V>())), ...);
+}
+
+#elif defined(WEFT_SIMD_X86) && defined(__SSSE3__)
+
 inline constexpr std::size_t split_bytes = register_bytes;
 
 using Bytes = Vector<std::uint8_t>;
@@ -95,7 +118,6 @@ WEFT_INLINE Bytes pick_channel(const std::array<Bytes, sizeof...(Part)>& parts,
     return (pick<Size, sizeof...(Part), Channel, Part>(parts[Part], lane_indices<Bytes>()) | ...);
 }
 
-/// Splits interleaved channels into planes that lie `pitch` bytes apart.
 template <std::size_t Size, std::size_t... C>
 WEFT_INLINE void split_block(std::byte* to, std::size_t pitch, const std::byte* from,
                              std::index_sequence<C...> channels) {

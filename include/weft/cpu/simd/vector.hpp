@@ -7,7 +7,9 @@
 #include <weft/core/element.hpp>
 
 #include <bit>
+#include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <utility>
 
@@ -89,6 +91,14 @@ WEFT_INLINE Vector<Wide> widen(V v) {
 template <class Wide, class T, std::size_t... I>
 WEFT_INLINE Vector<Wide> load_widened(const std::byte* from, std::index_sequence<I...> /*lanes*/) {
     const Vector<T, register_bytes / 2> part = load<Vector<T, register_bytes / 2>>(from);
+    // GCC folds the load into the instruction only when that is named.
+#if defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 64
+    if constexpr (std::same_as<T, std::uint8_t>)
+        return bits_as<Wide>(_mm512_maskz_cvtepu8_epi16(~0U, reinterpret_cast<__m256i>(part)));
+#elif defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 32
+    if constexpr (std::same_as<T, std::uint8_t>)
+        return bits_as<Wide>(_mm256_cvtepu8_epi16(reinterpret_cast<__m128i>(part)));
+#endif
     return widen<Wide, 0>(__builtin_shufflevector(part, part, I..., (static_cast<void>(I), -1)...));
 }
 
