@@ -1,0 +1,11 @@
+#pragma once
+
+// PNG and JPEG files. Link with `weft::image_io`, or with -lpng -ljpeg.
+
+#include <weft/weft.hpp>
+
+#include <weft/core/hide_macros.hpp>
+
+#include <weft/io/image_file.hpp>
+
+#include <weft/core/restore_macros.hpp>

@@ -1,0 +1,37 @@
+#pragma once
+
+// Files meet every backend in contiguous host memory.
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/source.hpp>
+#include <weft/core/tensor.hpp>
+#include <weft/cpu/engine.hpp>
+#include <weft/expr/transfer.hpp>
+
+#include <concepts>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The elements of any expression in contiguous host memory, without a copy where they already are.
+template <class E>
+Source to_host(const E& expression) {
+    if constexpr (!std::same_as<backend_t<E>, Cpu>)
+        return Access::source(to<Cpu>(expression));
+    else if constexpr (IsTensor<E>)
+        return Access::source(expression);
+    else
+        return contiguous_source(expression);
+}
+
+/// New, contiguous host memory as a tensor on the backend `B`.
+template <class T, class B>
+Tensor<T, B> from_host(Source host) {
+    if constexpr (std::same_as<B, Cpu>)
+        return Access::make<Tensor<T>>(std::move(host));
+    else
+        return to<B>(Access::make<Tensor<T>>(std::move(host)));
+}
+
+} // namespace weft::detail::inline WEFT_ISA

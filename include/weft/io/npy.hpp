@@ -1,0 +1,140 @@
+#pragma once
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/core/source.hpp>
+#include <weft/core/tensor.hpp>
+#include <weft/io/file.hpp>
+#include <weft/io/host.hpp>
+#include <weft/io/npy_header.hpp>
+#include <weft/ops/cast.hpp>
+#include <weft/ops/rearrange.hpp>
+
+#include <algorithm>
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <filesystem>
+#include <string>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// What an assignment accepts, and also `double` into `float`, since NumPy makes doubles unasked.
+constexpr bool loadable(DType from, DType to) {
+    return assignable(from, to) || (from == DType::f64 && to == DType::f32);
+}
+
+/// Reads elements of the file's own type, and leaves them valid for this machine.
+inline void read_npy_elements(InputFile& file, const NpyHeader& header, std::byte* out, std::size_t count) {
+    const std::size_t size = size_of(header.type);
+    file.read(out, count * size);
+    if (header.type == DType::boolean) {
+        // NumPy takes any nonzero byte as true, where C++ allows only 1.
+        for (std::size_t i = 0; i < count; ++i)
+            out[i] = out[i] == std::byte{0} ? std::byte{0} : std::byte{1};
+    } else if (header.swapped) {
+        for (std::size_t i = 0; i < count; ++i)
+            std::reverse(out + i * size, out + (i + 1) * size);
+    }
+}
+
+/// A plain loop: it keeps up with a disk, and compiles far faster than a kernel for each type that a file may hold.
+template <DType From, class T>
+void convert_npy_elements(const std::byte* from, T* to, std::size_t count) {
+    if constexpr (loadable(From, dtype_of<T>)) {
+        for (std::size_t i = 0; i < count; ++i) {
+            type_of<From> element;
+            std::memcpy(&element, from + i * sizeof(element), sizeof(element));
+            to[i] = number_as<T>(element);
+        }
+    }
+}
+
+template <class T, std::size_t... Types>
+void read_converted(InputFile& file, const NpyHeader& header, T* out, std::size_t count,
+                    std::index_sequence<Types...> /*every DType*/) {
+    constexpr std::array converters{&convert_npy_elements<static_cast<DType>(Types), T>...};
+    std::array<std::byte, 16384> chunk{};
+    const std::size_t step = chunk.size() / size_of(header.type);
+    for (std::size_t done = 0; done < count; done += step) {
+        const std::size_t now = std::min(step, count - done);
+        read_npy_elements(file, header, chunk.data(), now);
+        converters[static_cast<std::size_t>(header.type)](chunk.data(), out + done, now);
+    }
+}
+
+template <class T>
+Source read_npy(const std::filesystem::path& path) {
+    InputFile file("load_npy", path);
+    const NpyHeader header = read_npy_header(file);
+    if (!loadable(header.type, dtype_of<T>))
+        file.fail(name_of(dtype_of<T>), " cannot hold its ", numpy_name(header.type), " elements; load them as ",
+                  name_of(header.type), ", then use wf::cast or wf::saturate_cast");
+
+    // Fortran order is the row-major order of the transpose.
+    Shape stored_shape;
+    for (std::size_t axis = 0; axis < header.shape.size(); ++axis)
+        stored_shape.push_back(header.shape[header.fortran_order ? header.shape.size() - 1 - axis : axis]);
+    Source stored = allocate<Cpu>("load_npy", dtype_of<T>, stored_shape);
+    const std::size_t count = static_cast<std::size_t>(element_count(stored_shape));
+    if (header.type == stored.type)
+        read_npy_elements(file, header, stored.host_address(), count);
+    else
+        read_converted(file, header, reinterpret_cast<T*>(stored.host_address()), count,
+                       std::make_index_sequence<static_cast<std::size_t>(DType::f64) + 1>());
+    if (header.fortran_order)
+        return to_host(transpose(from_host<T, Cpu>(std::move(stored))));
+    return stored;
+}
+
+inline void write_npy(const std::filesystem::path& path, const Source& host) {
+    const std::string header = format_npy_header(host.type, host.shape());
+    OutputFile file("save_npy", path);
+    file.write(header.data(), header.size());
+    file.write(host.host_address(), static_cast<std::size_t>(element_count(host.shape())) * size_of(host.type));
+    file.commit();
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// What a .npy file holds.
+struct NpyInfo {
+    Shape shape;
+    /// NumPy's name for the element type, such as "uint8" or "float32".
+    std::string dtype;
+    /// Whether the file is column-major. `load_npy` gives a row-major tensor either way.
+    bool fortran_order = false;
+};
+
+/// Describes a .npy file without reading its elements. Throws IoError if no `load_npy` could read it.
+[[nodiscard]] inline NpyInfo npy_info(const std::filesystem::path& path) {
+    detail::InputFile file("npy_info", path);
+    const detail::NpyHeader header = detail::read_npy_header(file);
+    return {header.shape, detail::numpy_name(header.type), header.fortran_order};
+}
+
+/// The array in a .npy file. Its elements are converted if an assignment to `T` would accept their type, and doubles
+/// are also rounded to `float`. Throws IoError for any other type, and for a missing or damaged file.
+template <detail::Element T, Backend B = Cpu>
+[[nodiscard]] Tensor<T, B> load_npy(const std::filesystem::path& path) {
+    return detail::from_host<T, B>(detail::read_npy<detail::canonical_t<T>>(path));
+}
+
+/// Writes an expression from any backend as a .npy file; `bfloat16`, which NumPy lacks, is written as `float`.
+/// Throws IoError on failure, and then leaves any earlier file as it was.
+template <Expression E>
+void save_npy(const std::filesystem::path& path, const E& expression) {
+    if constexpr (std::same_as<value_type_t<E>, bfloat16>)
+        detail::write_npy(path, detail::to_host(cast<float>(expression)));
+    else
+        detail::write_npy(path, detail::to_host(expression));
+}
+
+} // namespace weft::inline WEFT_ISA
