@@ -83,8 +83,13 @@ WEFT_INLINE auto half_of(const V& v, std::index_sequence<I...> /*lanes*/) {
 /// Half of the lanes, converted to a type of twice the size.
 template <class Wide, std::size_t Half, class V>
 WEFT_INLINE Vector<Wide> widen(V v) {
-    const Vector<Wide, 2 * register_bytes> wide = __builtin_convertvector(v, Vector<Wide, 2 * register_bytes>);
-    return half_of<Half>(wide, lane_indices<Vector<Wide>>());
+    // Without optimisation, GCC 12 crashes on converting a whole AVX-512 register of integers to double.
+    if constexpr (Float<Wide> && !Float<lane_t<V>>) {
+        return __builtin_convertvector(half_of<Half>(v, lane_indices<Vector<Wide>>()), Vector<Wide>);
+    } else {
+        const Vector<Wide, 2 * register_bytes> wide = __builtin_convertvector(v, Vector<Wide, 2 * register_bytes>);
+        return half_of<Half>(wide, lane_indices<Vector<Wide>>());
+    }
 }
 
 /// `widen` of half a register in memory. It saves the shuffle that would fetch the upper half of a whole one.
