@@ -1,0 +1,149 @@
+#!/usr/bin/env bash
+# From a fresh checkout to a result in one command. See `usage` below.
+set -euo pipefail
+shopt -s nullglob
+
+root=$(CDPATH='' cd -- "$(dirname -- "$(readlink -f -- "$0")")/.." && pwd)
+builds=${WEFT_BUILD_DIR:-$root/build}
+[[ $builds == /* ]] || builds=$PWD/$builds
+
+usage() {
+    cat <<'END'
+usage: cmake/bootstrap.sh demo [PICTURE]   find the edges in a PNG or JPEG, and write edges.png here
+       cmake/bootstrap.sh test             build and run the tests
+       cmake/bootstrap.sh packages         only install what those two need
+
+Missing packages are installed on Debian and Ubuntu, and named elsewhere.
+Builds go to build/ in the checkout, or to WEFT_BUILD_DIR.
+END
+}
+
+say() { printf '%s\n' "$*" >&2; }
+
+die() {
+    say "bootstrap.sh: $*"
+    exit 1
+}
+
+has_command() { command -v "$1" >/dev/null; }
+
+# Succeeds if the compiler sees any of these headers.
+has_header() {
+    local header
+    for header; do
+        printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$header" |
+            "${CXX:-c++}" -x c++ -E - &>/dev/null && return
+    done
+    return 1
+}
+
+has_opencl_loader() { [[ $(PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null) == *libOpenCL.so.1* ]]; }
+
+has_opencl_driver() {
+    local drivers=(/etc/OpenCL/vendors/*.icd)
+    [[ ${#drivers[@]} -gt 0 || -n ${OCL_ICD_VENDORS:-}${OCL_ICD_FILENAMES:-} ]]
+}
+
+# quietly WHAT COMMAND...: shows the command's output only if it fails. A terminal shows WHAT in the meantime.
+quietly() {
+    local what=$1 output status=0
+    shift
+    [[ ! -t 2 ]] || printf '%s...' "$what" >&2
+    output=$("$@" 2>&1) || status=$?
+    [[ ! -t 2 ]] || printf '\r\033[K' >&2
+    if ((status != 0)); then
+        say "$output"
+        die "$what failed"
+    fi
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+apt_install() {
+    local packages=("$@")
+    # One unreachable source fails the update, though the others may have all that is needed.
+    as_root apt-get update || true
+    # Newer releases have renamed Catch2's package.
+    if [[ $(LC_ALL=C apt-cache policy libcatch2-dev) == *"Candidate: "[0-9]* ]]; then
+        packages=("${packages[@]/#catch2/libcatch2-dev}")
+    fi
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "${packages[@]}"
+}
+
+# install_packages demo|test. It looks for the things themselves, so those installed in another way count too.
+install_packages() {
+    local required='' optional=''
+    has_command "${CXX:-c++}" || required+=' g++'
+    has_command cmake || required+=' cmake'
+    has_command ninja || required+=' ninja-build'
+    has_header xsimd/xsimd.hpp || required+=' libxsimd-dev'
+    has_header png.h || required+=' libpng-dev'
+    has_header jpeglib.h || required+=' libjpeg-dev'
+    has_header CL/cl.h || required+=' opencl-c-headers'
+    has_header CL/opencl.hpp || required+=' opencl-clhpp-headers'
+    [[ $1 == demo ]] || has_header catch2/catch.hpp catch2/catch_test_macros.hpp || required+=' catch2'
+    has_opencl_loader || optional+=' ocl-icd-libopencl1'
+    has_opencl_driver || optional+=' pocl-opencl-icd'
+    [[ -n $required$optional ]] || return 0
+
+    local obstacle=''
+    if ! has_command apt-get || [[ ! -e /etc/debian_version ]]; then
+        obstacle="install your system's equivalents of these Debian packages"
+    elif ! as_root true 2>/dev/null; then
+        obstacle="without root or sudo, these packages cannot be installed"
+    fi
+    if [[ -z $obstacle ]]; then
+        local packages
+        read -ra packages <<<"$required$optional"
+        say "Installing$required$optional"
+        quietly "Installing" apt_install "${packages[@]}"
+    elif [[ -n $required ]]; then
+        die "$obstacle:$required$optional"
+    else
+        say "OpenCL may have no device; $obstacle:$optional"
+    fi
+}
+
+# One job for each core, but no more than one for every 2 GiB of memory.
+job_count() {
+    local cores by_memory
+    cores=$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+    by_memory=$(awk '/^MemTotal/ { print int($2 / 2097152) + 1 }' /proc/meminfo 2>/dev/null || echo "$cores")
+    echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$((by_memory < cores ? by_memory : cores))}"
+}
+
+# build PRESET TARGET
+build() {
+    quietly "Configuring" cmake -S "$root" -B "$builds/$1" --preset "$1"
+    quietly "Building" cmake --build "$builds/$1" --target "$2" --parallel "$(job_count)"
+}
+
+run_demo() {
+    local picture=${1-$root/examples/data/coffee.png}
+    [[ -e $picture ]] || die "cannot read \"$picture\": No such file or directory"
+    [[ -f $picture ]] || die "cannot read \"$picture\": it is not a file"
+    [[ -r $picture ]] || die "cannot read \"$picture\": Permission denied"
+    install_packages demo
+    build release edges
+    exec "$builds/release/examples/edges" "$picture"
+}
+
+run_tests() {
+    install_packages test
+    say "Building the tests, which takes several minutes the first time"
+    build default all
+    exec ctest --test-dir "$builds/default" --parallel "$(job_count)" --output-on-failure --no-tests=error
+}
+
+case "$#:${1-}" in
+    [12]:demo) run_demo "${@:2}" ;;
+    1:test) run_tests ;;
+    1:packages) install_packages test ;;
+    1:-h | 1:--help) usage ;;
+    *)
+        usage >&2
+        exit 2
+        ;;
+esac

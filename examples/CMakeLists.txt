@@ -1,0 +1,7 @@
+if(NOT TARGET weft::opencl OR NOT TARGET weft::image_io)
+    message(FATAL_ERROR "The examples need libpng, libjpeg, and the OpenCL C and C++ headers "
+                        "(Debian and Ubuntu: libpng-dev libjpeg-dev opencl-c-headers opencl-clhpp-headers)")
+endif()
+
+add_executable(edges edges.cpp)
+target_link_libraries(edges PRIVATE weft::opencl weft::image_io)
