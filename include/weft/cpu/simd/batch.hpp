@@ -61,20 +61,41 @@ consteval bool batch_has(Op op) {
     }
 }
 
+#if WEFT_SIMD_BYTES == 64
+/// On AVX-512, xsimd 8.1 rounds `fma` twice, and GCC cannot compile its saturation without optimisation.
+template <Op op, class T, class R>
+WEFT_INLINE R apply_avx512(R a, R b, [[maybe_unused]] R c = {}) {
+    constexpr bool adds = op == Op::add_sat;
+    // clang-format off
+    if constexpr (std::is_same_v<T, float>) return _mm512_fmadd_ps(a, b, c);
+    else if constexpr (std::is_same_v<T, double>) return _mm512_fmadd_pd(a, b, c);
+    else if constexpr (std::is_same_v<T, std::int8_t>) return adds ? _mm512_adds_epi8(a, b) : _mm512_subs_epi8(a, b);
+    else if constexpr (std::is_same_v<T, std::uint8_t>) return adds ? _mm512_adds_epu8(a, b) : _mm512_subs_epu8(a, b);
+    else if constexpr (std::is_same_v<T, std::int16_t>) return adds ? _mm512_adds_epi16(a, b) : _mm512_subs_epi16(a, b);
+    else return adds ? _mm512_adds_epu16(a, b) : _mm512_subs_epu16(a, b);
+    // clang-format on
+}
+#endif
+
 template <Op op, class Batch, class... Rest>
 WEFT_INLINE Batch apply_to_batches(const Batch& a, const Rest&... rest) {
-    if constexpr (op == Op::add_sat)
-        return xsimd::sadd(a, rest...);
-    else if constexpr (op == Op::sub_sat)
-        return xsimd::ssub(a, rest...);
-    else if constexpr (op == Op::minimum)
+    if constexpr (op == Op::minimum)
         return xsimd::min(a, rest...);
     else if constexpr (op == Op::maximum)
         return xsimd::max(a, rest...);
     else if constexpr (op == Op::abs)
         return xsimd::abs(a);
+#if WEFT_SIMD_BYTES == 64
+    else if constexpr (op == Op::add_sat || op == Op::sub_sat || op == Op::fma)
+        return apply_avx512<op, typename Batch::value_type>(a.data, rest.data...);
+#else
+    else if constexpr (op == Op::add_sat)
+        return xsimd::sadd(a, rest...);
+    else if constexpr (op == Op::sub_sat)
+        return xsimd::ssub(a, rest...);
     else if constexpr (op == Op::fma)
         return xsimd::fma(a, rest...);
+#endif
 #if defined(WEFT_SIMD_NEON)
     // xsimd estimates the square root, and emulates rounding.
     else if constexpr (sizeof(typename Batch::value_type) == 4)
