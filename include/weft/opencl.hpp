@@ -1,0 +1,12 @@
+#pragma once
+
+// The OpenCL backend. It needs the CLHPP and OpenCL headers to compile, and no OpenCL library to link or to start.
+
+#include <weft/weft.hpp>
+
+#include <weft/core/hide_macros.hpp>
+
+#include <weft/opencl/context.hpp>
+#include <weft/opencl/engine.hpp>
+
+#include <weft/core/restore_macros.hpp>

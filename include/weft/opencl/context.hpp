@@ -1,0 +1,222 @@
+#pragma once
+
+// What the process keeps for each device in use: one in-order queue, the buffer pool and the built kernels.
+// The order of the queue is what lets a buffer return to the pool while a kernel that reads it has yet to run.
+
+#include <weft/core/counters.hpp>
+#include <weft/core/error.hpp>
+#include <weft/core/message.hpp>
+#include <weft/core/pool.hpp>
+#include <weft/opencl/builder.hpp>
+#include <weft/opencl/clhpp.hpp>
+#include <weft/opencl/devices.hpp>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <mutex>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace weft::detail::driver {
+
+struct KernelArgument {
+    std::array<std::byte, 8> value;
+    std::size_t size;
+};
+
+class Context final : public Pool {
+public:
+    /// The context of the chosen device. Throws DeviceError if there is none.
+    static Context& current() {
+        check_not_forked();
+        if (Context* context = registry().current)
+            return *context;
+        const char* wanted = std::getenv("WEFT_OPENCL_DEVICE");
+        Context* chosen = &of(choose_device(all_devices(), wanted == nullptr ? "" : wanted));
+        Context* unset = nullptr;
+        return registry().current.compare_exchange_strong(unset, chosen) ? *chosen : *unset;
+    }
+
+    static void make_current(const DeviceInfo& device) { registry().current = &of(device); }
+
+    /// Calls `visit` with each context made so far.
+    template <class Visit>
+    static void for_each(const Visit& visit) {
+        check_not_forked();
+        const std::lock_guard<std::mutex> lock(registry().mutex);
+        for (Context* context : registry().contexts)
+            visit(*context);
+    }
+
+    [[nodiscard]] const DeviceInfo& device() const { return *device_; }
+
+    /// The queue, for work that this thread is about to add.
+    const weft_clhpp::CommandQueue& queue() const {
+        check_not_forked();
+        // A driver's threads may crash if they still run while the process exits. The destructors of a thread's own
+        // objects are the only ones that come before all of the driver's.
+        static thread_local const Drain drain;
+        return queue_;
+    }
+
+    /// Runs the kernel that `key` stands for on `items` work-items, first building it from `source()` if need be.
+    template <class MakeSource>
+    void launch(const std::string& key, const MakeSource& source, std::span<const KernelArgument> arguments,
+                std::size_t items) {
+        const std::lock_guard<std::mutex> lock(kernel_mutex_); // a kernel object holds its arguments until it is queued
+        Kernels::iterator found = kernels_.find(key);
+        if (found == kernels_.end())
+            found = kernels_.emplace(key, build(source(), arguments)).first;
+        Built& built = found->second;
+        for (std::size_t i = 0; i < arguments.size(); ++i)
+            check(built.kernel.setArg(static_cast<cl_uint>(i), arguments[i].size, arguments[i].value.data()),
+                  "setting a kernel's argument");
+        const std::size_t padded = (items + built.group_size - 1) / built.group_size * built.group_size;
+        enqueue("launching a kernel", [&] {
+            return queue().enqueueNDRangeKernel(built.kernel, weft_clhpp::NullRange, padded, built.group_size);
+        });
+        counters.kernels_launched.fetch_add(1, std::memory_order_relaxed);
+    }
+
+    /// Adds a command and starts it. Some drivers allocate a buffer only now, so idle ones may have to make room.
+    template <class Command>
+    void enqueue(const char* action, const Command& command) {
+        cl_int status = command();
+        if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE) {
+            release();
+            queue_.finish();
+            status = command();
+        }
+        check(status, action);
+        check(queue_.flush(), action);
+    }
+
+private:
+    struct Registry {
+        std::mutex mutex;
+        std::vector<Context*> contexts;
+        std::atomic<Context*> current{nullptr};
+    };
+
+    struct Built {
+        weft_clhpp::Kernel kernel;
+        std::size_t group_size;
+    };
+    using Kernels = std::unordered_map<std::string, Built>;
+
+    struct Drain {
+        Drain() {} // NOLINT(modernize-use-equals-default): it must be initialised where it is declared
+        Drain(const Drain&) = delete;
+        Drain& operator=(const Drain&) = delete;
+        ~Drain() { // NOLINT(bugprone-exception-escape): the driver has the function, as it had the others
+            if (!is_forked)
+                for_each([](const Context& context) { context.queue_.finish(); });
+        }
+    };
+
+    explicit Context(const DeviceInfo& device)
+        : Pool(device.memory_bytes / 4), device_(&device),
+          context_(create<weft_clhpp::Context>(device.handle, nullptr, nullptr, nullptr)),
+          queue_(create<weft_clhpp::CommandQueue>(context_, device.handle, cl_command_queue_properties{0})),
+          builder_(context_, device) {}
+    ~Context() = default;
+
+    template <class Object, class... Arguments>
+    static Object create(const Arguments&... arguments) {
+        cl_int status = CL_SUCCESS;
+        Object object(arguments..., &status);
+        check(status, "opening the device");
+        return object;
+    }
+
+    /// Contexts are never destroyed, so a tensor may outlive `main`, or the choice of its device.
+    [[gnu::visibility("default")]] static Registry& registry() {
+        static Registry* const contexts = new Registry;
+        return *contexts;
+    }
+
+    static Context& of(const DeviceInfo& device) {
+        check_not_forked();
+        const std::lock_guard<std::mutex> lock(registry().mutex);
+        for (Context* context : registry().contexts) {
+            if (context->device_ == &device)
+                return *context;
+        }
+        registry().contexts.reserve(registry().contexts.size() + 1);
+        return *registry().contexts.emplace_back(new Context(device));
+    }
+
+    [[nodiscard]] Built build(const std::string& source, std::span<const KernelArgument> arguments) const {
+        std::size_t bytes = 0;
+        for (const KernelArgument& argument : arguments)
+            bytes = (bytes + 2 * argument.size - 1) / argument.size * argument.size;
+        if (bytes > device_->parameter_bytes)
+            fail<DeviceError>("OpenCL: this expression needs ", bytes, " bytes of kernel arguments, but ",
+                              device_->description.name, " allows ", device_->parameter_bytes,
+                              "; evaluate a part of it first with wf::eval");
+        weft_clhpp::Kernel kernel = builder_.build(source);
+        const std::size_t allowed = kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_->handle);
+        return {std::move(kernel), std::clamp<std::size_t>(std::min(allowed, device_->widest_group), 1, 256)};
+    }
+
+    void* allocate(std::size_t bytes) override {
+        if (bytes > device_->largest_buffer)
+            fail<DeviceError>("allocate: ", bytes, " bytes is more than ", device_->description.name,
+                              " allows in one buffer, ", device_->largest_buffer);
+        cl_int status = CL_SUCCESS;
+        weft_clhpp::Buffer buffer(context_, CL_MEM_READ_WRITE, bytes, nullptr, &status);
+        return status == CL_SUCCESS ? std::exchange(buffer(), nullptr) : nullptr;
+    }
+
+    void deallocate(void* buffer, std::size_t /*bytes*/) noexcept override {
+        const weft_clhpp::Buffer owner(static_cast<cl_mem>(buffer));
+    }
+
+    const DeviceInfo* device_;
+    weft_clhpp::Context context_;
+    weft_clhpp::CommandQueue queue_;
+    Builder builder_;
+    std::mutex kernel_mutex_;
+    Kernels kernels_;
+};
+
+} // namespace weft::detail::driver
+
+namespace weft::opencl {
+
+/// Whether there is a device to run on. It is false, and not an error, on a machine without OpenCL.
+[[nodiscard]] inline bool available() {
+    return !detail::driver::is_forked && !detail::driver::all_devices().empty();
+}
+
+/// The devices of all platforms.
+[[nodiscard]] inline std::vector<Device> devices() {
+    std::vector<Device> list;
+    for (const detail::driver::DeviceInfo& device : detail::driver::all_devices())
+        list.push_back(device.description);
+    return list;
+}
+
+/// The device in use: the one that `set_device` chose, or else the one that `WEFT_OPENCL_DEVICE` names, or else a GPU
+/// if there is one. Throws DeviceError if there is none.
+[[nodiscard]] inline Device device() {
+    return detail::driver::Context::current().device().description;
+}
+
+/// Makes one of `devices()` the device in use, for all threads. Tensors on another device can still be copied to the
+/// host, and computed with once it is in use again.
+inline void set_device(const Device& device) {
+    const std::vector<detail::driver::DeviceInfo>& all = detail::driver::all_devices();
+    if (device.index >= all.size() || all[device.index].description.name != device.name)
+        detail::fail<DeviceError>("set_device: there is no device ", device.index, " named \"", device.name, "\"");
+    detail::driver::Context::make_current(all[device.index]);
+}
+
+} // namespace weft::opencl

@@ -1,0 +1,83 @@
+#pragma once
+
+// Finds the OpenCL library when it is first called, so that programs start, and link, without one.
+
+#include <weft/core/error.hpp>
+#include <weft/core/message.hpp>
+
+// The C header is included once for the whole file. Unless the user has chosen a version, it declares them all.
+#pragma push_macro("CL_TARGET_OPENCL_VERSION")
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 300
+#endif
+#ifndef CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#endif
+#include <CL/opencl.h>
+#undef CL_TARGET_OPENCL_VERSION
+#pragma pop_macro("CL_TARGET_OPENCL_VERSION")
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+
+#include <dlfcn.h>
+
+namespace weft::detail::driver {
+
+/// The address of an OpenCL function, or null. A library that the program already uses comes first. The name without
+/// a version is never tried: it is a link for developers, and may lead to a loader that sees other devices.
+inline void* find_function(const char* name) {
+    if (void* function = dlsym(RTLD_DEFAULT, name))
+        return function;
+    static void* const library = [] {
+        void* opened = dlopen("libOpenCL.so.1", RTLD_NOW);
+        return opened != nullptr ? opened : dlopen("/System/Library/Frameworks/OpenCL.framework/OpenCL", RTLD_NOW);
+    }();
+    return library == nullptr ? nullptr : dlsym(library, name);
+}
+
+/// A string as a template argument.
+template <std::size_t N>
+struct FunctionName {
+    std::array<char, N> text{};
+
+    constexpr FunctionName(const char (&name)[N]) { // NOLINT(modernize-avoid-c-arrays): a string literal
+        for (std::size_t i = 0; i < N; ++i)
+            text[i] = name[i];
+    }
+};
+
+/// Its `call` stands in for the OpenCL function of that name.
+template <class Signature, FunctionName Name>
+struct Thunk;
+
+template <class Result, class... Parameters, FunctionName Name>
+struct Thunk<Result(Parameters...), Name> {
+    static Result call(Parameters... parameters) {
+        static void* const function = find_function(Name.text.data());
+        if (function == nullptr)
+            fail<DeviceError>("OpenCL: the driver has no ", Name.text.data(), "; weft needs OpenCL 1.2 or later");
+        return reinterpret_cast<Result (*)(Parameters...)>(function)(parameters...);
+    }
+};
+
+/// Set in a forked child, where a driver's threads are gone and any call may hang.
+[[gnu::visibility("default")]] inline constinit std::atomic<bool> is_forked{false};
+
+inline void check_not_forked() {
+    if (is_forked)
+        fail<DeviceError>(
+            "OpenCL: a process cannot use it after a fork, once its parent has; fork first, or use wf::Cpu");
+}
+
+/// Throws DeviceError unless the status is success.
+inline void check(cl_int status, const char* action) {
+    if (status == CL_SUCCESS)
+        return;
+    const bool memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
+    const char* cause = memory ? " (out of memory)" : status == CL_OUT_OF_RESOURCES ? " (out of resources)" : "";
+    fail<DeviceError>("OpenCL: ", action, " failed with error ", status, cause);
+}
+
+} // namespace weft::detail::driver

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/source.hpp>
+#include <weft/expr/explain.hpp>
+#include <weft/expr/schedule.hpp>
+#include <weft/expr/transfer.hpp>
+#include <weft/opencl/context.hpp>
+#include <weft/opencl/generator.hpp>
+#include <weft/opencl/kernel_plan.hpp>
+#include <weft/opencl/memory.hpp>
+#include <weft/opencl/trace.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+
+namespace weft::inline WEFT_ISA {
+
+/// The backend that keeps tensors on an OpenCL device and evaluates them with generated kernels.
+struct OpenCL : detail::BackendBase {};
+
+} // namespace weft::inline WEFT_ISA
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <>
+struct Engine<OpenCL> {
+    static constexpr const char* name = "OpenCL";
+
+    template <class... Formulas>
+    using Compiled = ocl::CompiledTrace<Formulas...>;
+
+    static std::shared_ptr<const Storage> allocate(std::size_t bytes) {
+        return std::make_shared<const ocl::DeviceBuffer>(bytes);
+    }
+
+    static void release_memory() {
+        driver::Context::for_each([](driver::Context& context) { context.release(); });
+    }
+
+    static void synchronize() {
+        driver::Context::for_each(
+            [](const driver::Context& context) { driver::check(context.queue().finish(), "earlier work"); });
+    }
+
+    static Event upload(const Source& device, const Source& host) {
+        return ocl::HostCopy::start(device, host, ocl::HostCopy::Direction::upload);
+    }
+    static Event download(const Source& host, const Source& device) {
+        return ocl::HostCopy::start(device, host, ocl::HostCopy::Direction::download);
+    }
+
+    /// No work is small enough to skip planning: the launch costs more.
+    static bool run_small(const Program& /*program*/, std::span<const Source> /*inputs*/, const Source& /*target*/) {
+        return false;
+    }
+
+    template <std::size_t Sizes>
+    static void run_map(const Job& job) {
+        run_pass({{unfused_stage(job, DType::boolean)}, job.targets});
+    }
+
+    /// A fused node is computed again for every halo that covers it, so it may have only one reader. Two stencils on
+    /// one axis would also need two border rules there, and so each gets a kernel.
+    static bool fuses(const Node& node, const Demand& demand) {
+        for (std::size_t axis = 0; axis < node.radii.size(); ++axis) {
+            if (node.radii[axis] > 0 && ((demand.halo_axes >> axis) & 1U) != 0)
+                return false;
+        }
+        return demand.readers == 1;
+    }
+
+    static void run_pass(const Pass& pass) {
+        driver::Context& context = driver::Context::current();
+        for (const Stage& stage : pass.stages) {
+            for (const Feed& feed : stage.feeds)
+                check_device(*feed.source, context);
+        }
+        for (const Source& target : pass.targets)
+            check_device(target, context);
+        const ocl::KernelPlan plan(pass);
+        const auto source = [&] {
+            if (!context.device().has_double && ocl::uses_double(plan.spec()))
+                fail<DeviceError>("OpenCL: ", context.device().description.name, " has no double precision; use float");
+            return ocl::Generator(plan.spec()).source();
+        };
+        context.launch(plan.spec().key(), source, plan.arguments(), static_cast<std::size_t>(plan.items()));
+    }
+
+    static PassReport report(const Pass& pass) {
+        const ocl::KernelPlan plan(pass);
+        return {text("one kernel of ", plan.items(), " work-items, each ", plan.spec().frame.rows, " x ",
+                     plan.spec().frame.lanes, " elements")};
+    }
+
+private:
+    static void check_device(const Source& source, const driver::Context& context) {
+        if (source.is_memory() && source.storage().context != &context)
+            fail<DeviceError>("OpenCL: a tensor is on ", ocl::context_of(source.storage()).device().description.name,
+                              ", but the device in use is ", context.device().description.name,
+                              "; move it by way of wf::to<wf::Cpu>");
+    }
+};
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::opencl {
+inline namespace WEFT_ISA __attribute__((abi_tag)) {
+
+    /// The OpenCL C of each kernel that evaluating an expression launches, in order. Nothing is built or run.
+    template <Expression E>
+        requires std::same_as<backend_t<E>, OpenCL>
+    [[nodiscard]] std::string source(const E& expression) {
+        std::string all;
+        detail::for_each_planned_pass(expression, [&](const detail::Pass& pass) {
+            all += (all.empty() ? "" : "\n") + detail::ocl::Generator(detail::ocl::KernelPlan(pass).spec()).source();
+        });
+        return all;
+    }
+
+} // namespace WEFT_ISA
+} // namespace weft::opencl

@@ -1,0 +1,298 @@
+#pragma once
+
+// Turns a pass into the spec of its kernel, and the arguments of one launch.
+
+#include <weft/core/config.hpp>
+#include <weft/core/planner.hpp>
+#include <weft/core/source.hpp>
+#include <weft/expr/schedule.hpp>
+#include <weft/expr/stencil.hpp>
+#include <weft/opencl/context.hpp>
+#include <weft/opencl/kernel_spec.hpp>
+#include <weft/opencl/trace.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace ocl {
+
+class KernelPlan {
+public:
+    explicit KernelPlan(const Pass& pass) : shape_(pass.stages.back().step->shape), targets_(pass.targets) {
+        assign_regions(pass);
+        collect_operands(pass);
+        choose_frame();
+        for (Field axis = 0; axis <= spec_.frame.line_axis; ++axis)
+            add_index(extent(axis));
+        add_index(items_);
+        const std::size_t flags = static_cast<std::size_t>(add_index(0));
+        for (Operand& operand : std::span(operands_).first(operands_.size() - targets_.size()))
+            add_load(operand);
+        for (const Operand& operand : std::span(operands_).last(targets_.size()))
+            spec_.stores.push_back(make_transfer(operand, true));
+        arguments_[flags] = index_argument(aligned_);
+        add_computations(pass);
+    }
+
+    [[nodiscard]] const KernelSpec& spec() const { return spec_; }
+    [[nodiscard]] std::span<const driver::KernelArgument> arguments() const { return arguments_; }
+    [[nodiscard]] Index items() const { return items_; }
+
+private:
+    static constexpr Field most_channels = 4;
+    static constexpr Index most_registers = 160; // elements loaded by a work-item
+
+    struct Operand {
+        const Source* source;
+        Field region;
+        Shape strides;
+        Supply supply;
+
+        [[nodiscard]] Index offset() const { return source->layout.offset(); }
+    };
+
+    [[nodiscard]] Index extent(Field axis) const { return shape_[static_cast<std::size_t>(axis)]; }
+
+    /// A fused stage has one reader, and is computed over all that this reader looks at.
+    void assign_regions(const Pass& pass) {
+        spec_.regions.emplace_back();
+        spec_.computations.resize(pass.stages.size());
+        for (std::size_t i = pass.stages.size(); i-- > 0;) {
+            const Step& step = *pass.stages[i].step;
+            Computation& computation = spec_.computations[i];
+            Region region = spec_.regions[static_cast<std::size_t>(computation.region)];
+            computation.stencil_rank = static_cast<Field>(step.radii.size());
+            for (std::size_t axis = 0; axis < step.radii.size(); ++axis) {
+                computation.radius[axis] = static_cast<Field>(step.radii[axis]);
+                if (step.radii[axis] > 0) {
+                    region.radius[axis] = computation.radius[axis];
+                    region.mode[axis] = static_cast<Field>(step.border.mode);
+                }
+            }
+            computation.input_region =
+                static_cast<Field>(std::ranges::find(spec_.regions, region) - spec_.regions.begin());
+            if (computation.input_region == static_cast<Field>(spec_.regions.size()))
+                spec_.regions.push_back(region);
+            for (const Feed& feed : pass.stages[i].feeds) {
+                if (feed.is_fused())
+                    spec_.computations[feed.stage].region = computation.input_region;
+            }
+            fixed_axes_ = std::max(fixed_axes_, step.radii.size());
+        }
+    }
+
+    void collect_operands(const Pass& pass) {
+        for (std::size_t i = 0; i < pass.stages.size(); ++i) {
+            for (const Feed& feed : pass.stages[i].feeds) {
+                if (!feed.is_fused())
+                    operands_.push_back({feed.source, spec_.computations[i].input_region, {}, {}});
+            }
+        }
+        for (const Source& target : targets_)
+            operands_.push_back({&target, 0, {}, {}});
+        std::vector<Shape> strides;
+        strides.reserve(operands_.size());
+        for (const Operand& operand : operands_)
+            strides.push_back(loop_strides(operand.source->layout, shape_.size()));
+        simplify_axes(shape_, strides, fixed_axes_);
+        for (std::size_t i = 0; i < operands_.size(); ++i)
+            operands_[i].strides = strides[i];
+    }
+
+    void choose_frame() {
+        Frame& frame = spec_.frame;
+        const bool has_channels =
+            shape_.size() > std::max<std::size_t>(fixed_axes_, 1) && shape_.back() <= most_channels;
+        frame.channels = has_channels ? static_cast<Field>(shape_.back()) : 1;
+        frame.line_axis = static_cast<Field>(shape_.size()) - (has_channels ? 2 : 1);
+        frame.windowed_axes = std::min(frame.line_axis, static_cast<Field>(fixed_axes_));
+
+        // Half the range leaves room for halos, for padded tiles, and for twice an extent.
+        constexpr Index narrow_limit = std::numeric_limits<std::int32_t>::max() / 2 - (Index{1} << 20U);
+        Index reach = element_count(shape_);
+        std::size_t widest = 1;
+        for (const Operand& operand : operands_) {
+            widest = std::max(widest, size_of(operand.source->type));
+            reach = std::max(reach, footprint(operand.source->layout).end);
+        }
+        frame.wide_indices = reach > narrow_limit ? 1 : 0;
+        frame.lanes = static_cast<Field>(16 / widest);
+        if (fixed_axes_ > 0)
+            choose_stencil_tile();
+
+        items_ = divide_up(extent(frame.line_axis) * frame.channels, frame.lanes);
+        for (Field axis = 0; axis < frame.line_axis; ++axis)
+            items_ *= divide_up(extent(axis), spec_.extent({}, axis));
+    }
+
+    /// A larger tile shares more of its taps, until it no longer fits in registers.
+    void choose_stencil_tile() {
+        Frame& frame = spec_.frame;
+        const bool reaches_down =
+            frame.windowed_axes > 0 && std::ranges::any_of(spec_.regions, [&](const Region& region) {
+                return region.radius_on(frame.windowed_axes - 1) > 0;
+            });
+        frame.lanes = std::clamp(frame.lanes, 4, 8);
+        frame.rows = reaches_down ? 4 : 1;
+        const auto registers = [&] {
+            Index most = 0;
+            for (const Region& region : spec_.regions) {
+                Index count = 1;
+                for (Field axis = 0; axis <= frame.line_axis; ++axis)
+                    count *= spec_.extent(region, axis);
+                most = std::max(most, count);
+            }
+            return most;
+        };
+        while (registers() > most_registers && frame.rows * frame.lanes > 2)
+            (frame.lanes > 2 * frame.rows ? frame.lanes : frame.rows) /= 2;
+    }
+
+    /// The distance between neighbours on the line if it is even and short, and otherwise 0.
+    [[nodiscard]] Field step_of(const Operand& operand) const {
+        const Index stride = operand.strides[static_cast<std::size_t>(spec_.frame.line_axis)];
+        if (operand.source->is_index())
+            return 0;
+        if (spec_.frame.channels > 1)
+            return stride == spec_.frame.channels && operand.strides.back() == 1 ? 1 : 0;
+        return stride >= 1 && stride <= most_channels ? static_cast<Field>(stride) : 0;
+    }
+
+    /// Operands that are the same, or are channels of the same pixels, share one load.
+    void add_load(const Operand& first) {
+        if (first.supply.load != none)
+            return;
+        const std::span<Operand> inputs = std::span(operands_).first(operands_.size() - targets_.size());
+        const Index step = std::max(step_of(first), 1);
+        const auto is_sibling = [&](const Operand& other) {
+            return other.supply.load == none && other.source->origin == first.source->origin &&
+                   other.region == first.region && other.strides == first.strides;
+        };
+        const Operand* leader = &first;
+        for (const Operand& other : inputs)
+            leader = is_sibling(other) && other.offset() > first.offset() - step && other.offset() < leader->offset()
+                         ? &other
+                         : leader;
+        Transfer load = make_transfer(*leader, false);
+        for (Operand& other : inputs) {
+            const Index channel = other.offset() - leader->offset();
+            if (is_sibling(other) && channel >= 0 && channel < step) {
+                other.supply = {static_cast<Field>(spec_.loads.size()), static_cast<Field>(channel)};
+                load.channels |= 1 << channel;
+            }
+        }
+        spec_.loads.push_back(load);
+    }
+
+    Transfer make_transfer(const Operand& operand, bool is_store) {
+        Transfer transfer;
+        transfer.type = static_cast<Field>(operand.source->type);
+        transfer.region = operand.region;
+        transfer.step = is_store && step_of(operand) != 1 ? 0 : step_of(operand);
+        transfer.buffer = operand.source->is_index() ? none : add_buffer(*operand.source);
+        transfer.offset = operand.offset() == 0 ? Coefficient{} : Coefficient{0, add_index(operand.offset())};
+
+        // Operands with equal strides share their parameters.
+        const std::vector<Transfer>::const_iterator twin = find_same_strides(operand);
+        const Index width = spec_.vector_width(transfer.type);
+        bool aligned = operand.offset() % width == 0;
+        for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+            const Index stride = operand.strides[axis];
+            const bool on_line = static_cast<Field>(axis) >= spec_.frame.line_axis;
+            aligned = aligned && (on_line || stride % width == 0);
+            if (on_line ? transfer.step != 0 || stride == 0 : stride == 0 && axis >= fixed_axes_)
+                transfer.strides[axis] = {static_cast<Field>(stride), none};
+            else if (twin != spec_.loads.end() && twin->strides[axis].parameter != none)
+                transfer.strides[axis] = twin->strides[axis];
+            else
+                transfer.strides[axis] = {0, add_index(stride)};
+        }
+        if (transfer.step != 0 && !aligned)
+            aligned_ &= is_store ? 1 : 2;
+        return transfer;
+    }
+
+    [[nodiscard]] std::vector<Transfer>::const_iterator find_same_strides(const Operand& operand) const {
+        for (const Operand& other : operands_) {
+            if (other.supply.load != none && other.strides == operand.strides)
+                return spec_.loads.begin() + other.supply.load;
+        }
+        return spec_.loads.end();
+    }
+
+    void add_computations(const Pass& pass) {
+        const Operand* operand = operands_.data();
+        for (std::size_t i = 0; i < pass.stages.size(); ++i) {
+            const Step& step = *pass.stages[i].step;
+            Computation& computation = spec_.computations[i];
+            computation.first_supply = static_cast<Field>(spec_.supplies.size());
+            computation.supplies = static_cast<Field>(pass.stages[i].feeds.size());
+            for (const Feed& feed : pass.stages[i].feeds) {
+                Supply supply = feed.is_fused() ? Supply{none, 0, static_cast<Field>(feed.stage)} : operand++->supply;
+                const DType type = feed.source->type;
+                if (step.border.mode == BorderMode::constant)
+                    supply.border_value = add_parameter(Parameter::number, type,
+                                                        {border_element(step.name, step.border, type), size_of(type)});
+                spec_.supplies.push_back(supply);
+            }
+            const Trace* trace = static_cast<const Trace*>(step.program);
+            spec_.traces.push_back(trace);
+            computation.first_number = static_cast<Field>(spec_.parameters.size());
+            for (std::size_t n = 0; trace != nullptr && n < trace->numbers.size(); ++n)
+                add_parameter(Parameter::number, trace->numbers[n].type,
+                              argument(trace->numbers[n].bits, size_of(trace->numbers[n].type)));
+        }
+    }
+
+    /// The low `size` bytes of `bits`.
+    static driver::KernelArgument argument(std::uint64_t bits, std::size_t size) {
+        bits <<= std::endian::native == std::endian::big ? 64 - 8 * size : 0;
+        return {std::bit_cast<ElementBytes>(bits), size};
+    }
+
+    [[nodiscard]] driver::KernelArgument index_argument(Index value) const {
+        return argument(static_cast<std::uint64_t>(value), spec_.frame.wide_indices != 0 ? 8 : 4);
+    }
+
+    Field add_parameter(Parameter::Kind kind, DType type, const driver::KernelArgument& value) {
+        spec_.parameters.push_back({kind, static_cast<Field>(type)});
+        arguments_.push_back(value);
+        return static_cast<Field>(arguments_.size() - 1);
+    }
+
+    Field add_index(Index value) { return add_parameter(Parameter::index, DType::i64, index_argument(value)); }
+
+    Field add_buffer(const Source& source) {
+        for (const auto& [origin, parameter] : buffers_) {
+            if (origin == source.origin.get())
+                return parameter;
+        }
+        const bool written =
+            std::ranges::any_of(targets_, [&](const Source& target) { return target.origin == source.origin; });
+        const Field parameter =
+            add_parameter(written ? Parameter::buffer : Parameter::read_only_buffer, source.type,
+                          argument(reinterpret_cast<std::uintptr_t>(source.storage().handle), sizeof(cl_mem)));
+        buffers_.emplace_back(source.origin.get(), parameter);
+        return parameter;
+    }
+
+    Shape shape_;
+    std::span<const Source> targets_;
+    std::size_t fixed_axes_ = 0;
+    std::vector<Operand> operands_; // the inputs of all stages, then the targets
+    std::vector<std::pair<const Origin*, Field>> buffers_;
+    KernelSpec spec_;
+    std::vector<driver::KernelArgument> arguments_;
+    Index items_ = 0;
+    Index aligned_ = 3;
+};
+
+} // namespace ocl
+} // namespace weft::detail::inline WEFT_ISA

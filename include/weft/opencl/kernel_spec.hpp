@@ -1,0 +1,146 @@
+#pragma once
+
+// Everything that the source of a kernel depends on, and nothing else: no sizes, addresses or run-time numbers.
+//
+// A kernel sees its tensors as some outer axes and a line, whose elements are columns times a few channels. Each
+// work-item computes a tile of `rows` x `lanes` elements in private arrays, which the compiler turns into registers.
+// An array that feeds a stencil is larger than the tile by that stencil's halo.
+
+#include <weft/core/border.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/opencl/trace.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace ocl {
+
+/// The structures below hold only these, so that they have no padding and their bytes can be a key.
+using Field = std::int32_t;
+
+inline constexpr Field none = -1;
+inline constexpr std::size_t stencil_axes = 3;
+
+/// The halo of an array. At most one stencil reaches along each axis.
+struct Region {
+    std::array<Field, stencil_axes> radius{};
+    std::array<Field, stencil_axes> mode{};
+
+    [[nodiscard]] Field radius_on(Field axis) const {
+        return axis < Field{stencil_axes} ? radius[static_cast<std::size_t>(axis)] : 0;
+    }
+    [[nodiscard]] BorderMode mode_on(Field axis) const {
+        return radius_on(axis) == 0 ? BorderMode::replicate
+                                    : static_cast<BorderMode>(mode[static_cast<std::size_t>(axis)]);
+    }
+
+    friend bool operator==(const Region&, const Region&) = default;
+};
+
+/// A stride or an offset: a constant of the source, or a kernel parameter.
+struct Coefficient {
+    Field constant = 0;
+    Field parameter = none;
+};
+
+/// A load or a store of an array.
+struct Transfer {
+    Field buffer = none; ///< a kernel parameter, or none for an index source
+    Field type = 0;
+    Field region = 0;
+    Field step = 0;     ///< 1 to 4 if the line is that evenly spaced and can move as vectors, and otherwise 0
+    Field channels = 1; ///< a bit for each of the `step` interleaved channels that is read
+    Coefficient offset;
+    std::array<Coefficient, max_rank> strides{};
+};
+
+/// An array that a computation reads: a load, or the result of an earlier computation.
+struct Supply {
+    Field load = none;
+    Field channel = 0;
+    Field computation = none;
+    Field border_value = none; ///< the kernel parameter that a constant border puts outside the image
+};
+
+struct Computation {
+    Field region = 0;
+    Field input_region = 0;
+    Field stencil_rank = 0;
+    std::array<Field, stencil_axes> radius{};
+    Field first_supply = 0;
+    Field supplies = 0;
+    Field first_number = 0; ///< the kernel parameter of its first run-time number
+};
+
+struct Parameter {
+    enum Kind : Field { read_only_buffer, buffer, number, index };
+
+    Kind kind;
+    Field type;
+};
+
+struct Frame {
+    Field line_axis = 0;
+    Field channels = 1;
+    Field windowed_axes = 0; ///< the outer axes that arrays have a dimension for
+    Field rows = 1;          ///< along the last of those
+    Field lanes = 1;
+    Field wide_indices = 0;
+};
+
+/// The first parameters are the extents of the axes up to the line's, then the number of work-items, then flags that
+/// tell whether the loads (bit 0) and the stores (bit 1) are aligned for vectors.
+struct KernelSpec {
+    Frame frame;
+    std::vector<Parameter> parameters;
+    std::vector<Region> regions;
+    std::vector<Transfer> loads;
+    std::vector<Transfer> stores; ///< one for each result of the last computation
+    std::vector<Supply> supplies;
+    std::vector<Computation> computations;
+    std::vector<const Trace*> traces; ///< for each computation, or null for a copy
+
+    /// How many elements an array of the region has along an axis.
+    [[nodiscard]] Field extent(const Region& region, Field axis) const {
+        if (axis == frame.line_axis)
+            return frame.lanes + 2 * region.radius_on(axis) * frame.channels;
+        return (axis + 1 == frame.windowed_axes ? frame.rows : 1) + 2 * region.radius_on(axis);
+    }
+
+    /// The elements in the widest vector of a type.
+    [[nodiscard]] Field vector_width(Field type) const {
+        const Field most = 16 / static_cast<Field>(size_of(static_cast<DType>(type)));
+        return frame.lanes < most ? frame.lanes : most;
+    }
+
+    /// Equal for two specs exactly when they give the same source.
+    [[nodiscard]] std::string key() const {
+        std::string bytes;
+        bytes.reserve(1024);
+        const auto add = [&]<class T>(const T* items, std::size_t count) {
+            static_assert(std::has_unique_object_representations_v<T>);
+            bytes.append(reinterpret_cast<const char*>(&count), sizeof(count));
+            if (count > 0)
+                bytes.append(reinterpret_cast<const char*>(items), count * sizeof(T));
+        };
+        const auto add_all = [&](const auto&... lists) { (add(lists.data(), lists.size()), ...); };
+        add(&frame, 1);
+        add_all(parameters, regions, loads, stores, supplies, computations);
+        for (const Trace* trace : traces) {
+            bytes += trace == nullptr ? 'c' : 't';
+            if (trace != nullptr)
+                add_all(trace->code, trace->results);
+        }
+        return bytes;
+    }
+};
+
+} // namespace ocl
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,85 @@
+#pragma once
+
+// Device memory, and copies to and from the host.
+
+#include <weft/core/config.hpp>
+#include <weft/core/pool.hpp>
+#include <weft/core/source.hpp>
+#include <weft/expr/transfer.hpp>
+#include <weft/opencl/clhpp.hpp>
+#include <weft/opencl/context.hpp>
+
+#include <cstddef>
+#include <memory>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace ocl {
+
+inline driver::Context& context_of(const Storage& storage) {
+    return *static_cast<driver::Context*>(storage.context);
+}
+
+/// Uninitialised memory from the pool of the device in use.
+class DeviceBuffer : public Storage {
+public:
+    explicit DeviceBuffer(std::size_t bytes) : bytes_(Pool::rounded(bytes)) {
+        context = &driver::Context::current();
+        handle = context_of(*this).take(bytes_);
+    }
+
+    DeviceBuffer(const DeviceBuffer&) = delete;
+    DeviceBuffer& operator=(const DeviceBuffer&) = delete;
+
+    ~DeviceBuffer() {
+        if (!driver::is_forked)
+            context_of(*this).give_back(handle, bytes_);
+    }
+
+private:
+    std::size_t bytes_;
+};
+
+/// A copy between contiguous memory on a device and on the host.
+class HostCopy final : public Pending {
+public:
+    enum class Direction : bool { upload, download };
+
+    HostCopy(const Source& device, const Source& host, Direction direction) : host_(host.origin) {
+        driver::check_not_forked();
+        driver::Context& context = context_of(device.storage());
+        const weft_clhpp::Buffer buffer(static_cast<cl_mem>(device.storage().handle), true);
+        const std::size_t offset = static_cast<std::size_t>(device.layout.offset()) * size_of(device.type);
+        const std::size_t bytes = static_cast<std::size_t>(device.layout.dense_size()) * size_of(device.type);
+        context.enqueue("a copy", [&] {
+            return direction == Direction::upload
+                       ? context.queue().enqueueWriteBuffer(buffer, CL_FALSE, offset, bytes, host.host_address(),
+                                                            nullptr, &event_)
+                       : context.queue().enqueueReadBuffer(buffer, CL_FALSE, offset, bytes, host.host_address(),
+                                                           nullptr, &event_);
+        });
+    }
+
+    HostCopy(const HostCopy&) = delete;
+    HostCopy& operator=(const HostCopy&) = delete;
+
+    ~HostCopy() override { // NOLINT(bugprone-exception-escape): the driver has the function, as it had the others
+        if (!driver::is_forked)
+            event_.wait();
+    }
+
+    void wait() override {
+        driver::check_not_forked();
+        driver::check(event_.wait(), "a copy, or the work before it,");
+    }
+
+    static Event start(const Source& device, const Source& host, Direction direction) {
+        return device.layout.dense_size() == 0 ? Event() : Event(std::make_unique<HostCopy>(device, host, direction));
+    }
+
+private:
+    std::shared_ptr<const Origin> host_;
+    weft_clhpp::Event event_;
+};
+
+} // namespace ocl
+} // namespace weft::detail::inline WEFT_ISA

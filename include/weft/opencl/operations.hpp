@@ -1,0 +1,145 @@
+#pragma once
+
+// The OpenCL C for each primitive. Drivers differ wherever that language leaves a result undefined, so signed
+// arithmetic is done as unsigned, and shifts and divisors are guarded.
+
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+#include <weft/core/message.hpp>
+#include <weft/expr/value.hpp>
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace ocl {
+
+/// The type of an element in memory. `half` and `bfloat16` travel as their bits, which needs no extension.
+inline const char* c_type(DType type) {
+    constexpr std::array<const char*, 13> names{"uchar", "char",  "short",  "int",    "long",  "uchar", "ushort",
+                                                "uint",  "ulong", "ushort", "ushort", "float", "double"};
+    return names[static_cast<std::size_t>(type)];
+}
+
+inline std::string c_literal(DType type, std::uint64_t bits) {
+    const auto floating = [&](auto value, const char* suffix, const char* bits_suffix) {
+        const std::string digits = text(value);
+        if (!std::isfinite(value))
+            return text("as_", c_type(type), "(", bits, bits_suffix, ")");
+        return text(digits, digits.find_first_of(".e") == std::string::npos ? ".0" : "", suffix);
+    };
+    if (type == DType::f32)
+        return floating(std::bit_cast<float>(static_cast<std::uint32_t>(bits)), "f", "u");
+    if (type == DType::f64)
+        return floating(std::bit_cast<double>(bits), "", "ul");
+    return bits < 128 ? text(bits) : text("(", c_type(type), ")", bits, size_of(type) == 8 ? "ul" : "u");
+}
+
+/// The functions that `c_conversion` calls for 16-bit floats.
+inline constexpr const char* short_float_functions = R"(
+float from_half(ushort bits) { return vload_half(0, (const half*)&bits); }
+ushort to_half(float value) { ushort bits; vstore_half_rte(value, 0, (half*)&bits); return bits; }
+float from_bfloat16(ushort bits) { return as_float((uint)bits << 16); }
+ushort to_bfloat16(float value) {
+    const uint bits = as_uint(value);
+    return ((bits & 0x7fffffffu) > 0x7f800000u ? bits | 0x400000u : bits + 0x7fffu + ((bits >> 16) & 1u)) >> 16;
+}
+)";
+
+inline bool is_short_float(DType type) {
+    return type == DType::f16 || type == DType::bf16;
+}
+
+inline std::string c_conversion(DType to, DType from, const std::string& a) {
+    if (is_short_float(from))
+        return text("from_", name_of(from), "(", a, ")");
+    if (is_short_float(to))
+        return text("to_", name_of(to), "(", a, ")");
+    return text("(", c_type(to), ")", a);
+}
+
+using OperandNames = std::array<std::string, 3>;
+
+/// The primitives that read the same for every type, or for floats.
+inline std::string c_plain_operation(Op op, const OperandNames& names) {
+    const auto infix = [&](const char* symbol) { return text(names[0], " ", symbol, " ", names[1]); };
+    const auto call = [&](const char* function) {
+        return text(function, "(", names[0], names[1].empty() ? "" : ", ", names[1], names[2].empty() ? "" : ", ",
+                    names[2], ")");
+    };
+    // clang-format off
+    switch (op) {
+    case Op::add: return infix("+");
+    case Op::subtract: return infix("-");
+    case Op::multiply: return infix("*");
+    case Op::divide: return infix("/");
+    case Op::modulo: return call("fmod");
+    case Op::negate: return call("-");
+    case Op::abs: return call("fabs");
+    case Op::minimum: return call("min");
+    case Op::maximum: return call("max");
+    case Op::add_sat: return call("add_sat");
+    case Op::sub_sat: return call("sub_sat");
+    case Op::bit_and: return infix("&");
+    case Op::bit_or: return infix("|");
+    case Op::bit_xor: return infix("^");
+    case Op::bit_not: return call("~");
+    case Op::shift_left: case Op::shift_left_all: return infix("<<");
+    case Op::shift_right: case Op::shift_right_all: return infix(">>");
+    case Op::less: return infix("<");
+    case Op::less_equal: return infix("<=");
+    case Op::equal: return infix("==");
+    case Op::select: return text(names[0], " ? ", names[1], " : ", names[2]);
+    case Op::sqrt: return call("sqrt");
+    case Op::fma: return call("fma");
+    case Op::floor: return call("floor");
+    case Op::round_even: return call("rint");
+    }
+    // clang-format on
+    return {};
+}
+
+/// An expression for `op` on variables, the last of which has the given type. Assigning it narrows it to its own type.
+inline std::string c_operation(Op op, DType type, const OperandNames& names) {
+    if (is_float(type))
+        return c_plain_operation(op, names);
+    const std::string& a = names[0];
+    const std::string& b = names[1];
+    const char* wrapping = size_of(type) == 8 ? "(ulong)" : "(uint)";
+    const std::string negated = text("0 - ", wrapping, a);
+    const std::size_t width = 8 * size_of(type);
+    const std::string in_range = text(wrapping, b, " < ", width, " ? ");
+    const bool is_signed = is_signed_integer(type);
+    switch (op) {
+    case Op::add:
+    case Op::subtract:
+    case Op::multiply:
+        return c_plain_operation(op, {wrapping + a, wrapping + b, {}});
+    case Op::negate:
+        return negated;
+    case Op::abs:
+        return text(a, " < 0 ? ", negated, " : ", wrapping, a);
+    case Op::divide:
+        return text(b, " == 0 ? 0 : ", is_signed ? text(b, " == -1 ? ", negated, " : ") : "", wrapping, "(", a, " / ",
+                    b, ")");
+    case Op::modulo:
+        return text(b, " == 0", is_signed ? text(" || ", b, " == -1") : "", " ? 0 : ", a, " % ", b);
+    case Op::bit_not:
+        return text(type == DType::boolean ? "!" : "~", a);
+    case Op::shift_left:
+    case Op::shift_left_all:
+        return text(in_range, wrapping, a, " << ", b, " : 0");
+    case Op::shift_right:
+    case Op::shift_right_all:
+        return text(in_range, a, " >> ", b, " : ", is_signed ? text(a, " >> ", width - 1) : "0");
+    default:
+        return c_plain_operation(op, names);
+    }
+}
+
+} // namespace ocl
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,131 @@
+#pragma once
+
+// The OpenCL backend's values. Running a formula on symbols records it as a short list of instructions, from which
+// everything else here works without templates.
+
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+#include <weft/expr/formula.hpp>
+#include <weft/expr/node.hpp>
+#include <weft/expr/value.hpp>
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace ocl {
+
+/// It has no padding, so its bytes can be part of a kernel's key.
+struct Instruction {
+    enum class Kind : std::uint16_t { input, literal, number, apply, convert, reinterpret };
+
+    Kind kind;
+    DType type;
+    Op op = Op::add;
+    std::array<std::uint32_t, 3> operands{}; ///< earlier instructions
+    std::uint64_t value = 0;                 ///< which input or number, the bits of a literal, or the count of operands
+};
+
+/// A run-time number, which becomes a kernel argument.
+struct TracedNumber {
+    DType type;
+    std::uint64_t bits;
+    int slot;
+    std::uint32_t instruction;
+};
+
+struct Trace : Program {
+    std::vector<Instruction> code;
+    std::vector<std::uint32_t> results;
+    std::vector<TracedNumber> numbers;
+
+    std::uint32_t add(const Instruction& instruction) {
+        code.push_back(instruction);
+        return static_cast<std::uint32_t>(code.size() - 1);
+    }
+
+    std::uint32_t add_number(DType type, std::uint64_t bits, int slot) {
+        for (const TracedNumber& known : numbers) {
+            if (slot >= 0 && known.slot == slot && known.type == type)
+                return known.instruction;
+        }
+        numbers.push_back({type, bits, slot, add({Instruction::Kind::number, type, {}, {}, numbers.size()})});
+        return numbers.back().instruction;
+    }
+};
+
+/// The trace that this thread is recording. Lambdas capture nothing, so it cannot be handed to them.
+inline constinit thread_local Trace* recording = nullptr;
+
+struct SymbolDomain;
+
+template <class T>
+struct Symbol : ValueBase<T, SymbolDomain> {
+    std::uint32_t instruction;
+};
+
+struct SymbolDomain {
+    template <class T>
+    static Symbol<T> literal(T value) {
+        return record<T>(Instruction::Kind::literal, {}, {}, std::bit_cast<unsigned_t<sizeof(T)>>(value));
+    }
+
+    template <class T>
+    static Symbol<T> argument(T value, int slot) {
+        return {{}, recording->add_number(dtype_of<T>, std::bit_cast<unsigned_t<sizeof(T)>>(value), slot)};
+    }
+
+    template <Op op, class... Ts>
+    static Symbol<result_t<op, last_t<Ts...>>> apply(const Symbol<Ts>&... symbols) {
+        return record<result_t<op, last_t<Ts...>>>(Instruction::Kind::apply, op, {symbols.instruction...},
+                                                   sizeof...(Ts));
+    }
+
+    template <class To, class From>
+    static Symbol<To> convert(const Symbol<From>& symbol) {
+        return record<To>(Instruction::Kind::convert, {}, {symbol.instruction}, 1);
+    }
+
+    template <class To, class From>
+    static Symbol<To> reinterpret(const Symbol<From>& symbol) {
+        return record<To>(Instruction::Kind::reinterpret, {}, {symbol.instruction}, 1);
+    }
+
+    template <class T>
+    static Symbol<T> record(Instruction::Kind kind, Op op, const std::array<std::uint32_t, 3>& operands,
+                            std::uint64_t value) {
+        return {{}, recording->add({kind, dtype_of<T>, op, operands, value})};
+    }
+};
+
+struct SymbolReader {
+    using domain = SymbolDomain;
+
+    int slots = 0;
+
+    template <class T>
+    [[nodiscard]] static Symbol<T> input(std::size_t number) {
+        return domain::record<T>(Instruction::Kind::input, {}, {}, number);
+    }
+
+    int next_slot() { return slots++; }
+};
+
+/// The trace of some formulas, with one result for each.
+template <class... Formulas>
+struct CompiledTrace : Trace {
+    explicit CompiledTrace(const Formulas&... formulas) {
+        code.reserve(32);
+        recording = this;
+        SymbolReader reader;
+        results = FormulaList<Formulas...>{{formulas}...}.template apply<0>(
+            reader, [](const auto&... symbols) { return std::vector<std::uint32_t>{symbols.instruction...}; });
+        recording = nullptr;
+    }
+};
+
+} // namespace ocl
+} // namespace weft::detail::inline WEFT_ISA

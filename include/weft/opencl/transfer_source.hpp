@@ -1,0 +1,248 @@
+#pragma once
+
+// The source that moves a work-item's arrays from and to global memory. Whatever lies inside the image and is aligned
+// moves as typed vectors, which some drivers need for full bandwidth; the rest moves element by element.
+
+#include <weft/core/border.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/message.hpp>
+#include <weft/opencl/kernel_spec.hpp>
+#include <weft/opencl/operations.hpp>
+#include <weft/opencl/source_writer.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace ocl {
+
+/// The functions that `TransferSource` calls for the borders that repeat elements.
+inline constexpr const char* border_functions = R"(
+index wrap(index i, index n) { return i >= 0 && i < n ? i : (i % n + n) % n; }
+index reflect(index i, index n) { i = wrap(i, 2 * n); return i < n ? i : 2 * n - 1 - i; }
+index mirror(index i, index n) { i = wrap(i, max(2 * n - 2, (index)1)); return i < n ? i : 2 * n - 2 - i; }
+)";
+
+class TransferSource {
+public:
+    explicit TransferSource(SourceWriter& writer) : out_(&writer), frame_(writer.frame()) {}
+
+    /// Declares, for each region, the position inside the image of every row of its arrays.
+    void write_rows() {
+        for (Field number = 0; number < static_cast<Field>(out_->spec().regions.size()); ++number) {
+            const Region& region = out_->region(number);
+            for (Field axis = 0; axis < frame_.windowed_axes; ++axis) {
+                const std::string name = text("y", number, "_", axis);
+                const Field count = out_->spec().extent(region, axis);
+                out_->line("index ", name, "[", count, "];");
+                out_->loop(text("u", axis), 0, count, [&] {
+                    out_->line(name, "[u", axis, "] = ", resolved(region, axis, out_->position(region, axis)), ";");
+                });
+            }
+        }
+    }
+
+    /// Declares and fills the arrays `in0`, `in1` and so on. The loads of one region share their branches, so that
+    /// they are in flight together.
+    void write_loads() {
+        for (Field number = 0; number < static_cast<Field>(out_->spec().regions.size()); ++number) {
+            const Region& region = out_->region(number);
+            bool is_loaded = false;
+            for_each_load(number, [&](const Transfer& load, const std::string& array) {
+                out_->declare(static_cast<DType>(load.type), array, region, std::max(load.step, 1));
+                is_loaded = true;
+            });
+            if (!is_loaded)
+                continue;
+            const Field lead = out_->lead(region, frame_.line_axis);
+            load_segment(number, lead, lead + frame_.lanes);
+            load_segment(number, 0, lead);
+            load_segment(number, lead + frame_.lanes, out_->spec().extent(region, frame_.line_axis));
+        }
+    }
+
+    /// Stores the arrays `out0`, `out1` and so on.
+    void write_stores() {
+        const Region tile;
+        const Field row_axis = frame_.windowed_axes - 1;
+        const auto for_each_row = [&](const auto& body) {
+            out_->outer_loops(tile, [&] {
+                if (frame_.rows > 1)
+                    out_->line("if (", out_->position(tile, row_axis), " >= p", row_axis, ") continue;");
+                for (std::size_t i = 0; i < out_->spec().stores.size(); ++i)
+                    body(out_->spec().stores[i], out_->row_of(text("out", i)));
+            });
+        };
+        const std::string width = out_->limit(tile, frame_.line_axis);
+        const auto store_each = [&](const Transfer& store, const std::string& row) {
+            out_->loop("j", 0, frame_.lanes, [&] {
+                out_->line("if (x + j < ", width, ") p", store.buffer, "[", offset(store, true), "] = ", row, "[j];");
+            });
+        };
+        out_->block(text("if ((", flags(), " & 2) && x + ", frame_.lanes, " <= ", width, ")"), [&] {
+            for_each_row([&](const Transfer& store, const std::string& row) {
+                store.step == 0 ? store_each(store, row) : store_vectors(store, row);
+            });
+        });
+        out_->block("else", [&] { for_each_row(store_each); });
+    }
+
+private:
+    [[nodiscard]] std::string flags() const { return text("p", frame_.line_axis + 2); }
+
+    template <class Visit>
+    void for_each_load(Field region, const Visit& visit) const {
+        for (std::size_t i = 0; i < out_->spec().loads.size(); ++i) {
+            if (out_->spec().loads[i].region == region)
+                visit(out_->spec().loads[i], text("in", i));
+        }
+    }
+
+    /// A position brought inside the image. Under a constant border any will do, as the value is replaced later.
+    static std::string resolved(const Region& region, Field axis, const std::string& position) {
+        const std::string extent = SourceWriter::image_extent(region, axis);
+        switch (region.mode_on(axis)) {
+        case BorderMode::mirror:
+            return text("mirror(", position, ", ", extent, ")");
+        case BorderMode::reflect:
+            return text("reflect(", position, ", ", extent, ")");
+        case BorderMode::wrap:
+            return text("wrap(", position, ", ", extent, ")");
+        default:
+            return text("clamp(", position, ", (index)0, ", extent, " - 1)");
+        }
+    }
+
+    static void add_term(std::string& sum, const std::string& position, const Coefficient& stride) {
+        if (stride.parameter != none)
+            sum += text(sum.empty() ? "" : " + ", position, " * p", stride.parameter);
+        else if (stride.constant != 0)
+            sum += text(sum.empty() ? "" : " + ", SourceWriter::times(position, stride.constant));
+    }
+
+    /// The offset of the start of the line that the loops are at.
+    [[nodiscard]] std::string row_offset(const Transfer& transfer) const {
+        std::string sum = transfer.offset.parameter == none ? "" : text("p", transfer.offset.parameter);
+        for (Field axis = 0; axis < frame_.line_axis; ++axis) {
+            const std::string position =
+                axis < frame_.windowed_axes ? text("y", transfer.region, "_", axis, "[u", axis, "]") : text("i", axis);
+            add_term(sum, position, transfer.strides[static_cast<std::size_t>(axis)]);
+        }
+        return sum;
+    }
+
+    /// The offset of the element that the loops are at.
+    [[nodiscard]] std::string offset(const Transfer& transfer, bool is_inside) const {
+        const Region& region = out_->region(transfer.region);
+        const Field axis = frame_.line_axis;
+        // The lead is a whole number of pixels, so it can come off after the division, which then has no negatives.
+        const std::string pixel =
+            SourceWriter::plus(frame_.channels == 1 ? "x + j" : text("(x + j) / ", frame_.channels),
+                               -out_->lead(region, axis) / frame_.channels);
+        std::string sum = row_offset(transfer);
+        add_term(sum, is_inside ? text("(", pixel, ")") : resolved(region, axis, pixel),
+                 transfer.strides[static_cast<std::size_t>(axis)]);
+        if (frame_.channels > 1)
+            add_term(sum, text("(x + j) % ", frame_.channels), transfer.strides[static_cast<std::size_t>(axis) + 1]);
+        return sum.empty() ? "0" : sum;
+    }
+
+    /// Loads positions `begin` to `end` along the line of each array of a region.
+    void load_segment(Field number, Field begin, Field end) {
+        if (begin == end)
+            return;
+        const Region& region = out_->region(number);
+        const Field lead = out_->lead(region, frame_.line_axis);
+        const std::string inside = begin < lead
+                                       ? text("x >= ", lead)
+                                       : text("x + ", end - lead, " <= ", out_->limit(region, frame_.line_axis));
+        const auto load_all = [&](bool is_inside) {
+            out_->outer_loops(region, [&] {
+                for_each_load(number, [&](const Transfer& load, const std::string& array) {
+                    if (is_inside && load.step != 0)
+                        load_vectors(load, out_->row_of(array), (begin - lead) * load.step, (end - lead) * load.step,
+                                     lead * load.step);
+                    else
+                        out_->loop("j", begin, end, [&] { load_element(load, out_->row_of(array), is_inside); });
+                });
+            });
+        };
+        out_->block(text("if ((", flags(), " & 1) && ", inside, ")"), [&] { load_all(true); });
+        out_->block("else", [&] { load_all(false); });
+    }
+
+    void load_element(const Transfer& load, const std::string& row, bool is_inside) {
+        const std::string at = offset(load, is_inside);
+        if (load.buffer == none)
+            out_->line(row, "[j] = ", at, ";");
+        for (Field channel = 0; load.buffer != none && channel < std::max(load.step, 1); ++channel) {
+            if (reads(load, channel))
+                out_->line(row, "[", SourceWriter::plus(SourceWriter::times("j", std::max(load.step, 1)), channel),
+                           "] = p", load.buffer, "[", SourceWriter::plus(at, channel), "];");
+        }
+    }
+
+    static bool reads(const Transfer& load, Index element) {
+        return ((load.channels >> floor_mod(element, std::max(load.step, 1))) & 1) != 0;
+    }
+
+    /// The memory at `element` from the tile's start, as a vector of `width` elements.
+    [[nodiscard]] std::string vector_at(const Transfer& transfer, Field element, Field width,
+                                        const char* qualifier) const {
+        std::string sum = row_offset(transfer);
+        add_term(sum, "x", {transfer.step, none});
+        return text("*(global ", qualifier, vector_type(transfer, width), "*)(p", transfer.buffer, " + (",
+                    SourceWriter::plus(sum, element), "))");
+    }
+
+    static std::string vector_type(const Transfer& transfer, Field width) {
+        return text(c_type(static_cast<DType>(transfer.type)), width == 1 ? "" : text(width));
+    }
+
+    /// Each aligned vector shrinks to the part that is wanted. It always holds a wanted element, and buffers are a
+    /// whole number of vectors, so it never leaves the buffer.
+    void load_vectors(const Transfer& load, const std::string& row, Field begin, Field end, Field lead) {
+        const Field widest = out_->spec().vector_width(load.type);
+        for (Field start = begin - static_cast<Field>(floor_mod(begin, widest)); start < end; start += widest) {
+            Field first = std::max(start, begin);
+            Field last = std::min(start + widest, end) - 1;
+            while (first <= last && !reads(load, first))
+                ++first;
+            while (first <= last && !reads(load, last))
+                --last;
+            if (first > last)
+                continue;
+            Field width = 1;
+            while ((first - start) / width != (last - start) / width)
+                width *= 2;
+            const Field origin = start + (first - start) / width * width;
+            std::string statements =
+                text("{ const ", vector_type(load, width), " v = ", vector_at(load, origin, width, "const "), ";");
+            for (Field element = first; element <= last; ++element) {
+                if (reads(load, element))
+                    statements += text(" ", row, "[", element + lead, "] = v",
+                                       width == 1 ? "" : component(element - origin), ";");
+            }
+            out_->line(statements, " }");
+        }
+    }
+
+    static std::string component(Field lane) { return {'.', 's', "0123456789abcdef"[lane]}; }
+
+    void store_vectors(const Transfer& store, const std::string& row) {
+        const Field width = out_->spec().vector_width(store.type);
+        for (Field start = 0; start < frame_.lanes; start += width) {
+            std::string elements;
+            for (Field lane = start; lane < start + width; ++lane)
+                elements += text(lane == start ? "" : ", ", row, "[", lane, "]");
+            out_->line(vector_at(store, start, width, ""), " = (", vector_type(store, width), ")(", elements, ");");
+        }
+    }
+
+    SourceWriter* out_;
+    Frame frame_;
+};
+
+} // namespace ocl
+} // namespace weft::detail::inline WEFT_ISA
