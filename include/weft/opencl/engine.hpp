@@ -82,7 +82,7 @@ struct Engine<OpenCL> {
         }
         for (const Source& target : pass.targets)
             check_device(target, context);
-        const ocl::KernelPlan plan(pass);
+        const ocl::KernelPlan plan(pass, context.device());
         const auto source = [&] {
             if (!context.device().has_double && ocl::uses_double(plan.spec()))
                 fail<DeviceError>("OpenCL: ", context.device().description.name, " has no double precision; use float");
@@ -92,7 +92,7 @@ struct Engine<OpenCL> {
     }
 
     static PassReport report(const Pass& pass) {
-        const ocl::KernelPlan plan(pass);
+        const ocl::KernelPlan plan(pass, driver::Context::current().device());
         return {text("one kernel of ", plan.items(), " work-items, each ", plan.spec().frame.rows, " x ",
                      plan.spec().frame.lanes, " elements")};
     }
@@ -117,7 +117,8 @@ inline namespace WEFT_ISA __attribute__((abi_tag)) {
     [[nodiscard]] std::string source(const E& expression) {
         std::string all;
         detail::for_each_planned_pass(expression, [&](const detail::Pass& pass) {
-            all += (all.empty() ? "" : "\n") + detail::ocl::Generator(detail::ocl::KernelPlan(pass).spec()).source();
+            const detail::ocl::KernelPlan plan(pass, detail::driver::Context::current().device());
+            all += (all.empty() ? "" : "\n") + detail::ocl::Generator(plan.spec()).source();
         });
         return all;
     }

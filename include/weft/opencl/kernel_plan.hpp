@@ -25,7 +25,9 @@ namespace ocl {
 
 class KernelPlan {
 public:
-    explicit KernelPlan(const Pass& pass) : shape_(pass.stages.back().step->shape), targets_(pass.targets) {
+    KernelPlan(const Pass& pass, const driver::DeviceInfo& device)
+        : shape_(pass.stages.back().step->shape), targets_(pass.targets) {
+        spec_.frame.unrolled = device.description.is_gpu ? 1 : 0;
         assign_regions(pass);
         collect_operands(pass);
         choose_frame();

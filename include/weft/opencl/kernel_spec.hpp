@@ -93,6 +93,7 @@ struct Frame {
     Field rows = 1;          ///< along the last of those
     Field lanes = 1;
     Field wide_indices = 0;
+    Field unrolled = 0;
 };
 
 /// The first parameters are the extents of the axes up to the line's, then the number of work-items, then flags that

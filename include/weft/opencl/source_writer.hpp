@@ -44,10 +44,12 @@ public:
         line("}");
     }
 
-    /// Loops are unrolled, so that every subscript of a private array is a constant.
+    /// A GPU keeps a private array in registers only if every subscript is a constant, so there loops are unrolled.
+    /// On a CPU that would only make the build several times slower.
     template <class Body>
     void loop(const std::string& variable, Field begin, Field end, const Body& body) {
-        line("#pragma unroll");
+        if (frame().unrolled != 0)
+            line("#pragma unroll");
         block(text("for (int ", variable, " = ", begin, "; ", variable, " < ", end, "; ++", variable, ")"), body);
     }
 

@@ -17,9 +17,10 @@
 namespace weft::detail::inline WEFT_ISA {
 namespace ocl {
 
-/// The functions that `TransferSource` calls for the borders that repeat elements.
+/// The functions that `TransferSource` calls for the borders that repeat elements. Branches in them would multiply
+/// the time that a kernel takes to build.
 inline constexpr const char* border_functions = R"(
-index wrap(index i, index n) { return i >= 0 && i < n ? i : (i % n + n) % n; }
+index wrap(index i, index n) { i %= n; return i < 0 ? i + n : i; }
 index reflect(index i, index n) { i = wrap(i, 2 * n); return i < n ? i : 2 * n - 1 - i; }
 index mirror(index i, index n) { i = wrap(i, max(2 * n - 2, (index)1)); return i < n ? i : 2 * n - 2 - i; }
 )";
@@ -132,19 +133,21 @@ private:
         return sum;
     }
 
-    /// The offset of the element that the loops are at.
-    [[nodiscard]] std::string offset(const Transfer& transfer, bool is_inside) const {
-        const Region& region = out_->region(transfer.region);
-        const Field axis = frame_.line_axis;
+    /// The column that the loops are at, before any border rule.
+    [[nodiscard]] std::string column(const Region& region) const {
         // The lead is a whole number of pixels, so it can come off after the division, which then has no negatives.
-        const std::string pixel =
-            SourceWriter::plus(frame_.channels == 1 ? "x + j" : text("(x + j) / ", frame_.channels),
-                               -out_->lead(region, axis) / frame_.channels);
+        return SourceWriter::plus(frame_.channels == 1 ? "x + j" : text("(x + j) / ", frame_.channels),
+                                  -out_->lead(region, frame_.line_axis) / frame_.channels);
+    }
+
+    /// The offset of the element that the loops are at. Outside the image, its column comes from an array.
+    [[nodiscard]] std::string offset(const Transfer& transfer, bool is_inside) const {
+        const std::size_t axis = static_cast<std::size_t>(frame_.line_axis);
         std::string sum = row_offset(transfer);
-        add_term(sum, is_inside ? text("(", pixel, ")") : resolved(region, axis, pixel),
-                 transfer.strides[static_cast<std::size_t>(axis)]);
+        add_term(sum, is_inside ? text("(", column(out_->region(transfer.region)), ")") : "columns[j]",
+                 transfer.strides[axis]);
         if (frame_.channels > 1)
-            add_term(sum, text("(x + j) % ", frame_.channels), transfer.strides[static_cast<std::size_t>(axis) + 1]);
+            add_term(sum, text("(x + j) % ", frame_.channels), transfer.strides[axis + 1]);
         return sum.empty() ? "0" : sum;
     }
 
@@ -169,7 +172,12 @@ private:
             });
         };
         out_->block(text("if ((", flags(), " & 1) && ", inside, ")"), [&] { load_all(true); });
-        out_->block("else", [&] { load_all(false); });
+        out_->block("else", [&] {
+            out_->line("index columns[", end, "];");
+            out_->loop("j", begin, end,
+                       [&] { out_->line("columns[j] = ", resolved(region, frame_.line_axis, column(region)), ";"); });
+            load_all(false);
+        });
     }
 
     void load_element(const Transfer& load, const std::string& row, bool is_inside) {
