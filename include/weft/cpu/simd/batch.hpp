@@ -64,7 +64,7 @@ consteval bool batch_has(Op op) {
 #if WEFT_SIMD_BYTES == 64
 /// On AVX-512, xsimd 8.1 rounds `fma` twice, and GCC cannot compile its saturation without optimisation.
 template <Op op, class T, class R>
-WEFT_INLINE R apply_avx512(R a, R b, [[maybe_unused]] R c = {}) {
+WEFT_INLINE R apply_avx512(R a, R b, [[maybe_unused]] R c = R()) {
     constexpr bool adds = op == Op::add_sat;
     // clang-format off
     if constexpr (std::is_same_v<T, float>) return _mm512_fmadd_ps(a, b, c);
