@@ -113,11 +113,11 @@ WEFT_INLINE auto compare_across_kinds(const A& a, const B& b) {
 }
 
 template <Op op, class A, class B>
-WEFT_INLINE auto compare(const A& a, const B& b) {
+WEFT_INLINE auto compare_terms(const A& a, const B& b) {
     using X = arithmetic_t<element_t<A>>;
     using Y = arithmetic_t<element_t<B>>;
     if constexpr (!Value<A> && !Value<B>) {
-        return compare<op>(Cast<X>{}(Number<X, domain_t<A, B>>{{}, number_as<X>(number_value(a))}), b);
+        return compare_terms<op>(Cast<X>{}(Number<X, domain_t<A, B>>{{}, number_as<X>(number_value(a))}), b);
     } else if constexpr (!Value<B> && !Float<X>) {
         return compare_with_number<op, false>(a, b);
     } else if constexpr (!Value<A> && !Float<Y>) {
@@ -140,16 +140,16 @@ struct Compare {
     template <class A, class B>
     WEFT_INLINE auto operator()(const A& a, const B& b) const {
         if constexpr (reversed)
-            return compare<op>(b, a);
+            return compare_terms<op>(b, a);
         else
-            return compare<op>(a, b);
+            return compare_terms<op>(a, b);
     }
 };
 
 struct NotEqual {
     template <class A, class B>
     WEFT_INLINE auto operator()(const A& a, const B& b) const {
-        return logical_not(compare<Op::equal>(a, b));
+        return logical_not(compare_terms<Op::equal>(a, b));
     }
 };
 
