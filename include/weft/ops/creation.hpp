@@ -51,6 +51,15 @@ inline Index sequence_length(long double start, long double stop, long double st
     return length > 0 ? static_cast<Index>(length) : 0;
 }
 
+/// Throws ValueError unless `T` holds a number that is either an `int64` or a `uint64`.
+template <class T>
+void check_whole_number(const char* operation, long double number) {
+    if (number < 0)
+        checked_number<T>(operation, static_cast<std::int64_t>(number));
+    else
+        checked_number<T>(operation, static_cast<std::uint64_t>(number));
+}
+
 } // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
@@ -113,11 +122,8 @@ template <class T = void, Backend B = detail::AnyBackend, detail::Element Start,
     } else {
         length = detail::sequence_length(start, stop, step);
         if (length > 0) {
-            using Wide = std::conditional_t<std::same_as<Result, std::uint64_t>, std::uint64_t, std::int64_t>;
             detail::checked_number<Result>("arange", start);
-            detail::checked_number<Result>("arange", static_cast<Wide>(detail::number_as<std::uint64_t>(start) +
-                                                                       static_cast<std::uint64_t>(length - 1) *
-                                                                           detail::number_as<std::uint64_t>(step)));
+            detail::check_whole_number<Result>("arange", start + static_cast<long double>(length - 1) * step);
         }
     }
     return detail::make_map<detail::Progression<Result>>("arange", detail::positions<B>("arange", {length}),
