@@ -20,7 +20,8 @@ class Nested {
 public:
     template <Element N>
     Nested(N number) : number_(checked_number<T>("Tensor", number)), is_number_(true) {}
-    Nested(std::initializer_list<Nested> items) : items_(items.begin()), count_(static_cast<Index>(items.size())) {}
+    /// The items live until the end of the statement, which is as long as they are needed.
+    Nested(std::initializer_list<Nested> items) : items_(std::data(items)), count_(static_cast<Index>(items.size())) {}
 
     /// The shape, judged by the first item at each depth.
     [[nodiscard]] Shape shape() const {
