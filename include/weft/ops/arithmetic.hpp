@@ -6,6 +6,7 @@
 #include <weft/expr/map.hpp>
 #include <weft/expr/primitive.hpp>
 #include <weft/expr/value.hpp>
+#include <weft/ops/numbers.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -18,31 +19,9 @@ namespace weft::detail::inline WEFT_ISA {
 template <class... As>
 using numeric_t = std::conditional_t<std::same_as<common_t<As...>, bool>, std::int8_t, common_t<As...>>;
 
-/// `+`, `-`, `*` or `/` of two numbers, with the meaning that the primitive has.
-template <Op op, class T>
-WEFT_INLINE T compute_number(T a, T b) {
-    if constexpr (Float<T>) {
-        return op == Op::add ? a + b : op == Op::subtract ? a - b : op == Op::multiply ? unfused(a * b) : a / b;
-    } else if constexpr (op == Op::divide) {
-        if (std::is_signed_v<T> && b == static_cast<T>(-1))
-            return compute_number<Op::subtract>(T{0}, a);
-        return b == 0 ? T{0} : static_cast<T>(a / b);
-    } else {
-        const std::uint64_t x = number_as<std::uint64_t>(a);
-        const std::uint64_t y = number_as<std::uint64_t>(b);
-        return static_cast<T>(op == Op::add ? x + y : op == Op::subtract ? x - y : x * y);
-    }
-}
-
-/// An arithmetic primitive. Numbers alone give a number, which still takes the type of the value that it meets.
 template <Op op, class A, class B>
 WEFT_INLINE auto arithmetic(const A& a, const B& b) {
-    using T = numeric_t<A, B>;
-    if constexpr (Value<A> || Value<B>)
-        return primitive<op, T>(a, b);
-    else
-        return Number<T, domain_t<A, B>>{
-            {}, compute_number<op>(number_as<T>(number_value(a)), number_as<T>(number_value(b)))};
+    return compute<op, numeric_t<A, B>>(a, b);
 }
 
 struct Add {
@@ -83,7 +62,7 @@ struct Divide {
 struct Modulo {
     template <class A, class B>
     WEFT_INLINE auto operator()(const A& a, const B& b) const {
-        return primitive<Op::modulo, numeric_t<A, B>>(a, b);
+        return arithmetic<Op::modulo>(a, b);
     }
 };
 
@@ -92,10 +71,7 @@ struct Negate {
     WEFT_INLINE auto operator()(const A& a) const {
         using T = common_t<A>;
         static_assert(!std::same_as<T, bool>, "weft: bool cannot be negated; use !, or wf::cast it");
-        if constexpr (Value<A>)
-            return primitive<Op::negate, T>(a);
-        else
-            return arithmetic<Op::multiply>(a, static_cast<T>(-1));
+        return compute<Op::negate, T>(a);
     }
 };
 
@@ -105,7 +81,7 @@ struct Abs {
         if constexpr (std::is_unsigned_v<element_t<A>>)
             return a;
         else
-            return primitive<Op::abs, common_t<A>>(a);
+            return compute<Op::abs, common_t<A>>(a);
     }
 };
 
@@ -114,7 +90,7 @@ template <Op op>
 struct InFloat {
     template <class... As>
     WEFT_INLINE auto operator()(const As&... terms) const {
-        return primitive<op, common_float_t<As...>>(terms...);
+        return compute<op, common_float_t<As...>>(terms...);
     }
 };
 
@@ -123,9 +99,9 @@ struct Fma {
     WEFT_INLINE auto operator()(const A& a, const B& b, const C& c) const {
         using T = numeric_t<A, B, C>;
         if constexpr (Float<T>)
-            return primitive<Op::fma, T>(a, b, c);
+            return compute<Op::fma, T>(a, b, c);
         else
-            return primitive<Op::add, T>(primitive<Op::multiply, T>(a, b), c);
+            return compute<Op::add, T>(compute<Op::multiply, T>(a, b), c);
     }
 };
 

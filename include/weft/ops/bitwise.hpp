@@ -18,7 +18,7 @@ struct Bitwise {
     template <class... As>
     WEFT_INLINE auto operator()(const As&... terms) const {
         static_assert(!Float<common_t<As...>>, "weft: bit operations take integers or bool; wf::cast a float first");
-        return primitive<op, common_t<As...>>(terms...);
+        return compute<op, common_t<As...>>(terms...);
     }
 };
 
@@ -27,7 +27,7 @@ struct Shift {
     template <class A, class B>
     WEFT_INLINE auto operator()(const A& a, const B& count) const {
         static_assert(!Float<common_t<A, B>>, "weft: shifts take integers; wf::cast a float first");
-        return primitive<(Value<B> ? by_lane : by_number), numeric_t<A, B>>(a, count);
+        return compute<(Value<B> ? by_lane : by_number), numeric_t<A, B>>(a, count);
     }
 };
 

@@ -6,6 +6,7 @@
 #include <weft/expr/map.hpp>
 #include <weft/expr/primitive.hpp>
 #include <weft/expr/value.hpp>
+#include <weft/ops/numbers.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -25,7 +26,9 @@ struct Extremum {
     template <class A, class B>
     WEFT_INLINE auto operator()(const A& a, const B& b) const {
         using T = common_t<A, B>;
-        if constexpr (std::same_as<T, bool>) {
+        if constexpr (!Value<A> && !Value<B>) {
+            return compute<op, T>(a, b);
+        } else if constexpr (std::same_as<T, bool>) {
             return primitive<(op == Op::minimum ? Op::bit_and : Op::bit_or), bool>(a, b);
         } else if constexpr (Float<T>) {
             const auto y = lift<T, domain_t<A, B>>(b);
