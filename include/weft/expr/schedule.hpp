@@ -6,6 +6,7 @@
 #include <weft/core/source.hpp>
 #include <weft/expr/node.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <unordered_map>
@@ -55,6 +56,7 @@ inline Stage unfused_stage(const Step& step, DType type) {
 /// How the stages of one pass read a node, from which a backend decides whether to fuse it.
 struct Demand {
     std::size_t readers = 0;  ///< distinct steps
+    Index taps = 1;           ///< the largest window of it that one element of the targets depends on, or more
     unsigned halo_axes = 0;   ///< a bit for each axis along which a later stencil looks aside
     bool for_stencil = false; ///< a later step is a stencil
     bool wraps = false;       ///< a later stencil has Border::wrap
@@ -156,8 +158,10 @@ private:
 
     void add_step(const Step& step, std::size_t pass, Demand demand) {
         drafts_[pass].steps.push_back(&step);
-        for (std::size_t axis = 0; axis < step.radii.size(); ++axis)
+        for (std::size_t axis = 0; axis < step.radii.size(); ++axis) {
             demand.halo_axes |= step.radii[axis] > 0 ? 1U << axis : 0U;
+            demand.taps = std::min(demand.taps * (2 * step.radii[axis] + 1), Index{1} << 30U);
+        }
         for (const Source& input : step.inputs) {
             if (!input.is_node())
                 continue;
@@ -166,6 +170,7 @@ private:
             placement.streams = placement.streams && reads_whole(step, input) && (first || placement.pass == pass);
             placement.pass = first || pass < placement.pass ? pass : placement.pass;
             placement.demand.readers += placement.last_reader == &step ? 0U : 1U;
+            placement.demand.taps = std::max(placement.demand.taps, demand.taps);
             placement.demand.halo_axes |= demand.halo_axes;
             placement.demand.for_stencil = placement.demand.for_stencil || demand.for_stencil || step.is_stencil();
             placement.demand.wraps = placement.demand.wraps || demand.wraps || step.border.mode == BorderMode::wrap;

@@ -163,7 +163,7 @@ private:
                               "; evaluate a part of it first with wf::eval");
         weft_clhpp::Kernel kernel = builder_.build(source);
         const std::size_t allowed = kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_->handle);
-        return {std::move(kernel), std::clamp<std::size_t>(std::min(allowed, device_->widest_group), 1, 256)};
+        return {std::move(kernel), std::clamp<std::size_t>(std::min(allowed, device_->widest_group), 1, 128)};
     }
 
     void* allocate(std::size_t bytes) override {

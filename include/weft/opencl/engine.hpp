@@ -71,7 +71,9 @@ struct Engine<OpenCL> {
             if (node.radii[axis] > 0 && ((demand.halo_axes >> axis) & 1U) != 0)
                 return false;
         }
-        return demand.readers == 1;
+        // The halos of several inputs at once would not fit in registers.
+        const Index inputs = static_cast<Index>(node.inputs.size());
+        return demand.readers == 1 && (inputs <= 1 || demand.taps == 1 || inputs * demand.taps <= 50);
     }
 
     static void run_pass(const Pass& pass) {
