@@ -112,6 +112,12 @@ WEFT_INLINE Batch apply_to_batches(const Batch& a, const Rest&... rest) {
 #endif
 }
 
+// GCC 12 warns about the undefined operand inside its own AVX-512 intrinsics.
+#pragma GCC diagnostic push
+#if !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 template <Op op, class V, class... Rest>
 WEFT_INLINE V apply_batch(V a, Rest... rest) {
     using Batch = xsimd::batch<lane_t<V>, Arch>;
@@ -119,6 +125,7 @@ WEFT_INLINE V apply_batch(V a, Rest... rest) {
     return reinterpret_cast<V>(
         apply_to_batches<op>(Batch(reinterpret_cast<Register>(a)), Batch(reinterpret_cast<Register>(rest))...).data);
 }
+#pragma GCC diagnostic pop
 
 #else
 
