@@ -1,9 +1,12 @@
-# Each folder becomes one executable, and each of its files one ctest test, so a new file needs no change here.
+# Each folder in `suites` becomes one executable, and each of its files one ctest test, so a new file needs no change
+# here.
 
 option(WEFT_TEST_SUBSET "Build only the core CPU tests, for sanitizers and emulators" OFF)
 
 set(suites core expr ops cpu image io opencl)
-set(subset cpu/layouts.cpp cpu/rings.cpp cpu/simd/primitives.cpp cpu/simd/shuffles.cpp core/borrow.cpp image/edges.cpp)
+set(simd_sources cpu/simd/primitives.cpp cpu/simd/shuffles.cpp)
+set(subset ${simd_sources} core/borrow.cpp core/half.cpp cpu/layouts.cpp cpu/rings.cpp expr/assign.cpp expr/stencil.cpp
+           image/edges.cpp ops/slice.cpp)
 
 # Catch2 v3 is a library with a CMake package. Of v2 the header is enough, so a cross build can use the host's.
 add_library(weft_test_catch INTERFACE)
@@ -36,6 +39,11 @@ target_compile_features(weft_test_support PUBLIC cxx_std_20)
 target_compile_definitions(weft_test_support INTERFACE WEFT_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
                                                        WEFT_EXAMPLE_DATA_DIR="${PROJECT_SOURCE_DIR}/examples/data")
 target_link_libraries(weft_test_support INTERFACE weft::weft weft_test_catch)
+
+# GCC loses diagnostic pragmas in a precompiled header, and weft needs one for GCC 12's AVX-512 intrinsics.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    target_compile_options(weft_test_support INTERFACE -Wno-maybe-uninitialized)
+endif()
 
 function(weft_add_test name)
     add_test(NAME ${name} COMMAND ${ARGN})
@@ -75,9 +83,61 @@ if(WEFT_TEST_SUBSET)
     return()
 endif()
 
+set_source_files_properties(core/hygiene.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 foreach(suite IN LISTS suites)
     file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${suite}/*.cpp)
     if(sources)
         weft_add_suite(${suite} ${sources})
     endif()
+endforeach()
+
+# The vector code differs by instruction set, so its tests are built for each one that this machine can run.
+function(weft_add_simd_test name)
+    set(target weft_test_simd_${name})
+    add_executable(${target} ${simd_sources})
+    target_compile_options(${target} PRIVATE ${ARGN})
+    target_link_libraries(${target} PRIVATE weft_test_support)
+    weft_add_test(cpu/simd/${name} ${target})
+endfunction()
+
+weft_add_simd_test(native)
+weft_add_simd_test(portable -DWEFT_NO_SIMD)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND NOT CMAKE_CROSSCOMPILING)
+    set(sse2_flags -march=x86-64 -mno-sse3)
+    set(avx2_flags -march=x86-64 -mavx2 -mfma -mf16c -mno-avx512f)
+    weft_add_simd_test(sse2 ${sse2_flags})
+
+    include(CheckCXXSourceRuns)
+    check_cxx_source_runs([[int main() { return !(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")); }]]
+                          WEFT_CPU_HAS_AVX2)
+    if(WEFT_CPU_HAS_AVX2)
+        weft_add_simd_test(avx2 ${avx2_flags})
+
+        add_executable(weft_test_mixed_isa cpu/mixed_isa/link.cpp)
+        target_link_libraries(weft_test_mixed_isa PRIVATE weft_test_support)
+        foreach(isa sse2 avx2)
+            add_library(weft_test_unit_${isa} OBJECT cpu/mixed_isa/unit.cpp)
+            target_compile_options(weft_test_unit_${isa} PRIVATE -O0 ${${isa}_flags} -DWEFT_TEST_UNIT=run_${isa})
+            target_link_libraries(weft_test_unit_${isa} PRIVATE weft::weft)
+            target_link_libraries(weft_test_mixed_isa PRIVATE weft_test_unit_${isa})
+        endforeach()
+        weft_add_test(cpu/mixed_isa weft_test_mixed_isa)
+    endif()
+endif()
+
+# Each `#if` in this file is a program that must not compile, and its comment is the message that it must give.
+set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuse.cpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${misuse})
+set(check_syntax ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DWEFT_NO_SIMD -I${PROJECT_SOURCE_DIR}/include
+                 -I${WEFT_CLHPP_INCLUDE_DIR} -I${WEFT_OPENCL_INCLUDE_DIR} ${misuse})
+weft_add_test(misuse/none ${check_syntax})
+file(READ ${misuse} misuse_text)
+string(REPLACE ";" "." misuse_text "${misuse_text}")
+string(REGEX MATCHALL "if defined\\([A-Z0-9_]+\\) // [^\n]+" misuse_cases "${misuse_text}")
+foreach(line IN LISTS misuse_cases)
+    string(REGEX MATCH "\\(([A-Z0-9_]+)\\) // (.+)" line "${line}")
+    string(TOLOWER misuse/${CMAKE_MATCH_1} name)
+    weft_add_test(${name} ${check_syntax} -D${CMAKE_MATCH_1})
+    set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "error: [^\n]*${CMAKE_MATCH_2}")
 endforeach()

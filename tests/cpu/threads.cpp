@@ -1,0 +1,85 @@
+#include "support/tensors.hpp"
+
+#include <atomic>
+#include <cstdint>
+#include <cstdlib>
+#include <functional>
+#include <string>
+#include <thread>
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+using test::contains;
+
+namespace {
+
+/// Whether `body` returns true in a forked child, without hanging.
+bool holds_in_child(const std::function<bool()>& body) {
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        _exit(body() ? 0 : 1);
+    }
+    int status = -1;
+    return waitpid(child, &status, 0) == child && status == 0;
+}
+
+bool computes_on_threads() {
+    const wf::Tensor<int> doubled = wf::arange(1 << 20) * 2;
+    for (int i = 0; i < 1 << 20; ++i) {
+        if (doubled(i) != 2 * i)
+            return false;
+    }
+    return true;
+}
+
+/// What `num_threads` makes of a setting, in a process that has not chosen a number yet.
+std::string threads_under(const char* setting) {
+    setenv("WEFT_NUM_THREADS", setting, 1);
+    wf::detail::thread_limit = 0;
+    std::string count;
+    const std::string error = test::message_of<wf::ValueError>([&] { count = std::to_string(wf::num_threads()); });
+    return count.empty() ? error : count;
+}
+
+} // namespace
+
+TEST_CASE("threads are used only when the work pays for them") {
+    const test::Threads threads(5);
+    CHECK(wf::num_threads() == 5);
+    CHECK(contains(wf::explain(wf::empty<float>({1000}) * 2), " 1 thread\n"));
+    CHECK(contains(wf::explain(wf::empty<float>({4'000'000}) * 2), " 5 threads\n"));
+}
+
+TEST_CASE("any number of threads gives the same result") {
+    for (const int count : {1, 2, 3, 16}) {
+        const test::Threads threads(count);
+        CHECK(computes_on_threads());
+    }
+}
+
+TEST_CASE("the number of threads is checked") {
+    CHECK_ERROR(wf::ValueError, "set_num_threads: the count must be from 1 to 1024, not 0", wf::set_num_threads(0));
+    CHECK(holds_in_child([] { return threads_under("3") == "3"; }));
+    for (const std::string bad : {"0", "-1", "2x", "many", "99999999999"}) {
+        const std::string message = "WEFT_NUM_THREADS: must be a number from 1 to 1024, not \"" + bad + "\"";
+        CHECK(holds_in_child([&] { return threads_under(bad.c_str()) == message; }));
+    }
+}
+
+TEST_CASE("a forked child computes, even if the parent was computing") {
+    const test::Threads threads(3);
+    REQUIRE(computes_on_threads());
+    std::atomic<bool> stop = false;
+    std::atomic<bool> parent_is_right = true;
+    std::thread busy([&] {
+        while (!stop)
+            parent_is_right = parent_is_right && computes_on_threads();
+    });
+    for (int round = 0; round < 10; ++round)
+        CHECK(holds_in_child(computes_on_threads));
+    stop = true;
+    busy.join();
+    CHECK(parent_is_right);
+}

@@ -1,0 +1,48 @@
+// Programs that must not compile. Each `#if` is one test, which passes if the compiler's output matches the pattern in
+// its comment. With none of them the file must compile.
+
+#include <weft/weft.hpp>
+#if defined(MIXED_BACKENDS) || defined(DEVICE_ELEMENT)
+#include <weft/opencl.hpp>
+#endif
+
+#include <cstdint>
+#include <utility>
+
+namespace wf = weft;
+
+void misuse([[maybe_unused]] wf::Tensor<float>& floats, [[maybe_unused]] wf::Tensor<std::uint8_t>& bytes) {
+#if defined(NARROWING) // would narrow the element type; say wf::cast<T> or wf::saturate_cast<T>
+    bytes = floats;
+#elif defined(FLOAT_INTO_INTEGERS)    // a floating-point number cannot be stored in an integer tensor
+    bytes = 0.5;
+#elif defined(MIXED_BACKENDS)         // on different backends; move one with wf::to
+    floats = floats + wf::Tensor<float, wf::OpenCL>();
+#elif defined(DEVICE_ELEMENT)         // the elements are on a device; bring them back with wf::to
+    floats(0) = wf::Tensor<float, wf::OpenCL>()(0);
+#elif defined(UINT64_WITH_SIGNED)     // no integer type holds both uint64 and a signed type
+    const auto sum = wf::Tensor<std::uint64_t>() + wf::Tensor<int>();
+#elif defined(BOOL_MINUS_BOOL)        // bool cannot be subtracted
+    const auto difference = (floats > 0) - (floats > 1);
+#elif defined(CAPTURING_LAMBDA)       // a lambda must not capture
+    const float scale = floats(0);
+    const auto scaled = wf::map([scale](auto x) { return x * scale; }, floats);
+#elif defined(IF_ON_A_VALUE)          // convert.* to .*bool
+    const auto positive = wf::map(
+        [](auto x) {
+            if (x > 0) {
+                return x;
+            }
+            return -x;
+        },
+        floats);
+#elif defined(SWAPPING_VIEWS)         // no matching function for call to .*swap
+    auto first = slice(floats, 0);
+    auto second = slice(floats, 1);
+    std::swap(first, second);
+#elif defined(WRITING_A_CONST_TENSOR) // the target is read-only
+    slice(std::as_const(floats), 0) = 1;
+#elif defined(WRITING_A_BROADCAST)    // the target is read-only
+    broadcast_to(floats, {2, 2}) = 1;
+#endif
+}

@@ -1,0 +1,84 @@
+#pragma once
+
+// OpenCV's results, which image/make_data.py stores, and plain references for sizes too large to store.
+
+#include "support/stencils.hpp"
+#include "support/tensors.hpp"
+
+#include <weft/image.hpp>
+#include <weft/io.hpp>
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace im = weft::image;
+
+namespace test {
+
+/// Every stored type converts to `double` exactly.
+inline Array stored(const std::string& name) {
+    return elements(wf::load_npy<double>(WEFT_TEST_DIR "/image/data/" + name + ".npy"));
+}
+
+/// One filter's result, from those stored for each size and border.
+inline Array stored_filter(const std::string& name, int size, const Edge& edge) {
+    const Array all = stored(name);
+    const bool valid = edge.mode == Edge::valid;
+    const std::int64_t rim = valid ? size / 2 : 0;
+    Dims shape(all.shape.begin() + 2, all.shape.end());
+    shape[0] -= 2 * rim;
+    shape[1] -= 2 * rim;
+    return generate(shape, [&](Dims index) {
+        index[0] += rim;
+        index[1] += rim;
+        index.insert(index.begin(), {size / 2 - 1, valid ? Edge::mirror : edge.mode});
+        return all.at(index);
+    });
+}
+
+/// `image[..., number]`.
+inline Array channel(const Array& image, std::int64_t number) {
+    return generate({image.shape.begin(), image.shape.end() - 1}, [&](Dims index) {
+        index.push_back(number);
+        return image.at(index);
+    });
+}
+
+/// The weights that are a column times a row.
+inline Array outer(const Array& down, const Array& across) {
+    return generate({down.shape[0], across.shape[0]},
+                    [&](const Dims& at) { return down.at({at[0]}) * across.at({at[1]}); });
+}
+
+/// The exact blur, before any rounding.
+inline Array gaussian(const Array& image, int size, const Edge& edge = {}) {
+    const Array taps = size == 3   ? list({16, 32, 16})
+                       : size == 5 ? list({4, 16, 24, 16, 4})
+                                   : list({2, 7, 14, 18, 14, 7, 2});
+    return transform(correlate(image, outer(taps, taps), edge), [](Real sum) { return sum / 4096; });
+}
+
+/// Adding 0 turns -0 into the 0 of an integer.
+inline Array rounded(const Array& values, wf::Rounding rounding) {
+    return transform(values, [&](Real x) {
+        return 0 + (rounding == wf::Rounding::half_even   ? std::nearbyint(x)
+                    : rounding == wf::Rounding::half_up   ? std::floor(x + 0.5L)
+                    : rounding == wf::Rounding::half_away ? std::round(x)
+                                                          : std::trunc(x));
+    });
+}
+
+/// `(weights . rgb + 16384) >> 15`.
+inline Array gray(const Array& rgb, const Dims& weights = {9798, 19235, 3735}) {
+    Dims at(3);
+    return generate({rgb.shape[0], rgb.shape[1]}, [&](const Dims& pixel) {
+        std::int64_t sum = 16384;
+        for (at = {pixel[0], pixel[1], 0}; at[2] < 3; ++at[2])
+            sum += weights[static_cast<std::size_t>(at[2])] * static_cast<std::int64_t>(rgb.at(at));
+        return sum >> 15;
+    });
+}
+
+} // namespace test
