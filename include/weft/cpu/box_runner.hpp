@@ -37,6 +37,13 @@ struct Operand {
     Index plane_pitch = 0;
 };
 
+struct Stretch {
+    std::size_t port;
+    const std::byte* start;
+    Index bytes;
+    Index pitch; ///< to the same place at the next position on axis 0
+};
+
 /// What one thread needs to run a BoxRunner.
 struct BoxState {
     std::byte* scratch = nullptr;
@@ -50,7 +57,9 @@ public:
     /// `box` gives the largest extents. A smaller box must differ only along axes where that keeps operands contiguous.
     BoxRunner(const Kernel& kernel, const Movers& movers, std::vector<PortType> types, std::vector<Operand> operands,
               const Shape& box, ScratchPlan& scratch)
-        : kernel_(&kernel), movers_(&movers), types_(std::move(types)), operands_(std::move(operands)) {
+        : kernel_(&kernel), loop_(kernel.loop), movers_(&movers), types_(std::move(types)),
+          operands_(std::move(operands)) {
+        const bool reads_pixels = use_pixel_loop(box);
         const Index room = element_count(box) + Index{simd::register_bytes};
         std::size_t spare = types_.size() * sizeof(std::byte*);
         for (Operand& operand : operands_) {
@@ -58,7 +67,7 @@ public:
             if (operand.route == Operand::Route::channel)
                 continue;
             const BoxWalk walk(box, operand.strides);
-            if (operand.source->is_memory() && walk.is_contiguous()) {
+            if ((operand.source->is_memory() && walk.is_contiguous()) || (reads_pixels && !type.output)) {
                 type.exact = true;
                 has_exact_ = true;
                 spare += static_cast<std::size_t>(kernel.lanes * type.size);
@@ -67,6 +76,7 @@ public:
                 operand.buffer = scratch.reserve(room * type.size);
                 has_staged_output_ = has_staged_output_ || type.output;
             }
+            is_direct_ = is_direct_ && operand.route == Operand::Route::direct;
         }
         spare_ = scratch.reserve(static_cast<Index>(spare));
         ports_ = scratch.reserve(static_cast<Index>(types_.size() * sizeof(std::byte*)));
@@ -74,8 +84,10 @@ public:
     }
 
     [[nodiscard]] BoxState start(std::byte* scratch) const {
-        return {
-            scratch, reinterpret_cast<std::byte**>(scratch + ports_), reinterpret_cast<Index*>(scratch + held_), {}};
+        std::byte** ports = reinterpret_cast<std::byte**>(scratch + ports_);
+        for (std::size_t port = 0; port < types_.size(); ++port)
+            ports[port] = scratch;
+        return {scratch, ports, reinterpret_cast<Index*>(scratch + held_), {}};
     }
 
     /// The bytes that the kernel loads and stores for one element.
@@ -86,35 +98,32 @@ public:
         return bytes;
     }
 
-    /// Calls `visit(address, pitch, bytes)` for the memory that a box reads or writes in one piece, where the pitch
-    /// is the distance to the next position on axis 0.
+    /// Calls `visit(stretch)` for the memory that a box reads or writes in one piece.
     template <class Visit>
     void for_each_stretch(const Shape& corner, const Shape& extents, const Visit& visit) const {
         for (const Operand& operand : operands_) {
-            const Index size = size_at(operand);
             const Index step = operand.planes > 0 ? operand.strides.back() : 1;
             if (operand.route == Operand::Route::direct || operand.planes > 0)
-                visit(address(operand, offset_of(operand, corner)), operand.strides[0] * size,
-                      element_count(extents) * step * size);
+                visit(Stretch{operand.port, address(operand, offset_of(operand, corner)),
+                              element_count(extents) * step * types_[operand.port].size,
+                              operand.strides[0] * size_at(operand)});
         }
     }
 
+    /// Whether every operand is used in place, so that a caller who moves the ports can use `run_line` alone.
+    [[nodiscard]] bool is_direct() const { return is_direct_; }
+    [[nodiscard]] std::size_t port_count() const { return types_.size(); }
+
+    void run_line(const BoxState& state, Index count) const {
+        const Index whole = (has_exact_ ? count : count + kernel_->lanes - 1) & -kernel_->lanes;
+        loop_(*kernel_, state.ports, whole);
+        if (whole < count)
+            run_tail(*kernel_, loop_, state.ports, types_, {whole, count},
+                     reinterpret_cast<std::byte**>(state.scratch + spare_),
+                     state.scratch + spare_ + types_.size() * sizeof(std::byte*));
+    }
+
     void run(BoxState& state, const Shape& corner, const Shape& extents) const {
-        if (operands_.empty())
-            run_line(state, element_count(extents));
-        else
-            run_with_operands(state, corner, extents);
-    }
-
-private:
-    static Index offset_of(const Operand& operand, const Shape& corner) {
-        Index offset = 0;
-        for (std::size_t axis = 0; axis < corner.size(); ++axis)
-            offset += corner[axis] * operand.strides[axis];
-        return offset;
-    }
-
-    void run_with_operands(BoxState& state, const Shape& corner, const Shape& extents) const {
         const bool same_extents = state.held_extents == extents;
         if (!same_extents)
             state.held_extents = extents;
@@ -144,7 +153,17 @@ private:
         }
     }
 
-    [[nodiscard]] Index size_at(const Operand& operand) const { return types_[operand.port].size; }
+private:
+    static Index offset_of(const Operand& operand, const Shape& corner) {
+        Index offset = 0;
+        for (std::size_t axis = 0; axis < corner.size(); ++axis)
+            offset += corner[axis] * operand.strides[axis];
+        return offset;
+    }
+
+    [[nodiscard]] Index size_at(const Operand& operand) const {
+        return static_cast<Index>(size_of(operand.source->type));
+    }
 
     [[nodiscard]] const Mover& mover_at(const Operand& operand) const {
         return mover_for(*movers_, static_cast<std::size_t>(size_at(operand)));
@@ -153,6 +172,25 @@ private:
     [[nodiscard]] std::byte* address(const Operand& operand, Index offset) const {
         return static_cast<std::byte*>(operand.source->storage().handle) +
                (operand.source->layout.offset() + offset) * size_at(operand);
+    }
+
+    /// If the kernel can read its inputs as whole pixels, and they are those, leaves it one wide port for them.
+    bool use_pixel_loop(const Shape& box) {
+        if (kernel_->pixel_loop == nullptr || operands_.size() < 3 || operands_[2].port != 2)
+            return false;
+        const Operand& red = operands_[0];
+        const BoxWalk walk(box, red.strides);
+        bool is_rgb = red.source->is_memory() && walk.span(0).from == 3 && walk.span(1).count == 1;
+        for (const Operand& other : std::span(operands_).subspan(1, 2))
+            is_rgb = is_rgb && other.source->origin == red.source->origin && other.strides == red.strides &&
+                     other.source->layout.offset() == red.source->layout.offset() + static_cast<Index>(other.port);
+        if (is_rgb) {
+            loop_ = kernel_->pixel_loop;
+            operands_.erase(operands_.begin() + 1, operands_.begin() + 3);
+            types_[0].size = 3;
+            types_[1].size = types_[2].size = 0;
+        }
+        return is_rgb;
     }
 
     /// If `first` is one of two to four interleaved channels, routes it and the other inputs from its pixels together.
@@ -238,19 +276,12 @@ private:
         });
     }
 
-    void run_line(const BoxState& state, Index count) const {
-        const Index whole = (has_exact_ ? count : count + kernel_->lanes - 1) & -kernel_->lanes;
-        kernel_->loop(*kernel_, state.ports, whole);
-        if (whole < count)
-            run_tail(*kernel_, state.ports, types_, {whole, count},
-                     reinterpret_cast<std::byte**>(state.scratch + spare_),
-                     state.scratch + spare_ + types_.size() * sizeof(std::byte*));
-    }
-
     const Kernel* kernel_;
+    Kernel::Loop loop_;
     const Movers* movers_;
     std::vector<PortType> types_;
     std::vector<Operand> operands_; // inputs, then outputs
+    bool is_direct_ = true;
     bool has_exact_ = false;
     bool has_staged_output_ = false;
     Index spare_ = 0;

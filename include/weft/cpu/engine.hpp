@@ -61,7 +61,7 @@ struct Engine<Cpu> {
         if (whole < count) {
             std::array<std::byte*, Inputs + 1> moved;
             std::array<std::byte, (Inputs + 1) * Kernel::widest_pack_bytes> spare;
-            cpu::run_tail(kernel, ports.data(), types, {whole, count}, moved.data(), spare.data());
+            cpu::run_tail(kernel, kernel.loop, ports.data(), types, {whole, count}, moved.data(), spare.data());
         }
         return true;
     }
@@ -103,6 +103,7 @@ private:
             use(cpu::Pipeline(pass, movers));
         } else {
             std::vector<Source> inputs;
+            inputs.reserve(last.feeds.size());
             for (const Feed& feed : last.feeds)
                 inputs.push_back(*feed.source);
             use(cpu::MapLoop(cpu::kernel_of(*last.step), movers, inputs, pass.targets));

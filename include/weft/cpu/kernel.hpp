@@ -24,6 +24,8 @@ struct Kernel : Program {
 
     Loop loop;
     Index lanes;
+    /// If there are just three inputs, all `uint8`: a loop that reads them as the channels of the pixels at port 0.
+    Loop pixel_loop = nullptr;
 };
 
 template <std::size_t Lanes, std::size_t Ports>
@@ -41,6 +43,16 @@ struct PackReader {
     static constexpr int next_slot() { return -1; }
 };
 
+template <std::size_t Lanes, std::size_t Ports>
+struct PixelReader : PackReader<Lanes, Ports> {
+    simd::Pixels<Lanes> pixels{this->ports[0] + 3 * this->position};
+
+    template <class T>
+    [[nodiscard]] WEFT_INLINE auto input(std::size_t port) const {
+        return pixels.channel(port);
+    }
+};
+
 /// A kernel with one output for each formula. It computes all of them for a pack before it stores any.
 template <class... Formulas>
 class CompiledKernel : public Kernel {
@@ -53,7 +65,11 @@ public:
     static constexpr std::size_t lane_count = simd::register_bytes >> std::countr_zero(sizes);
     static constexpr std::size_t widest_pack_bytes = lane_count * std::bit_floor(sizes);
 
-    explicit CompiledKernel(const Formulas&... formulas) : Kernel{{}, &run, lane_count}, formulas_{{formulas}...} {}
+    explicit CompiledKernel(const Formulas&... formulas)
+        : Kernel{{}, &run<Reader>, lane_count}, formulas_{{formulas}...} {
+        if constexpr (simd::can_widen_channels && List::inputs == 3 && List::byte_inputs == 3)
+            pixel_loop = &run<PixelReader<lane_count, port_count>>;
+    }
 
 private:
     using Ports = std::array<std::byte*, port_count>;
@@ -76,12 +92,13 @@ private:
         return {addresses[I]...};
     }
 
+    template <class InputReader>
     [[gnu::flatten, gnu::noinline]] static void run(const Kernel& kernel, std::byte* const* addresses, Index count) {
         // Local copies cannot be changed by the stores, so they stay in registers.
         const List formulas = static_cast<const CompiledKernel&>(kernel).formulas_;
         const Ports ports = copy_ports(addresses, std::make_index_sequence<port_count>());
         for (std::size_t position = 0; position < static_cast<std::size_t>(count); position += lane_count) {
-            Reader reader{ports, position};
+            InputReader reader{Reader{ports, position}};
             formulas.template apply<0>(reader, StoreAll{reader});
         }
     }
@@ -115,8 +132,8 @@ struct PortType {
 
 /// Runs the last, partial pack of a line through the same vector code. `moved` has room for an address for each port,
 /// and `spare` for a pack for each exact one.
-inline void run_tail(const Kernel& kernel, std::byte* const* ports, std::span<const PortType> types, Interval tail,
-                     std::byte** moved, std::byte* spare) {
+inline void run_tail(const Kernel& kernel, Kernel::Loop loop, std::byte* const* ports, std::span<const PortType> types,
+                     Interval tail, std::byte** moved, std::byte* spare) {
     for (std::size_t port = 0; port < types.size(); ++port) {
         const PortType type = types[port];
         moved[port] = ports[port] + tail.begin * type.size;
@@ -129,7 +146,7 @@ inline void run_tail(const Kernel& kernel, std::byte* const* ports, std::span<co
         moved[port] = spare;
         spare += kernel.lanes * type.size;
     }
-    kernel.loop(kernel, moved, kernel.lanes);
+    loop(kernel, moved, kernel.lanes);
     for (std::size_t port = 0; port < types.size(); ++port) {
         if (types[port].exact && types[port].output)
             std::memcpy(ports[port] + tail.begin * types[port].size, moved[port],

@@ -7,6 +7,7 @@
 #include <weft/core/config.hpp>
 #include <weft/cpu/box_runner.hpp>
 #include <weft/cpu/mover.hpp>
+#include <weft/cpu/port_stepper.hpp>
 #include <weft/cpu/prefetcher.hpp>
 #include <weft/cpu/ring_plan.hpp>
 #include <weft/expr/stencil.hpp>
@@ -44,9 +45,8 @@ public:
         Index first = rows.begin;
         for (std::size_t i = 0; i < units_.size(); ++i) {
             cursors_.push_back(start(plan_->stages()[i], units_[i], rows, columns));
-            plan_rotation(cursors_[i]);
             if (plan_->column_axis() == 1)
-                follow_memory(cursors_[i]);
+                plan_steady_rows(cursors_[i]);
             first = std::min(first, cursors_[i].rows.begin - cursors_[i].stage->row_reach.end);
         }
         for (Index target_row = first; target_row < rows.end; ++target_row) {
@@ -54,20 +54,17 @@ public:
             for (Cursor& cursor : cursors_) {
                 cursor.row = target_row + cursor.stage->row_reach.end;
                 cursor.slot = cursor.slot + 1 == cursor.stage->ring_rows() ? 0 : cursor.slot + 1;
-                for (Index layer = 0; cursor.needs(cursor.row) && layer < cursor.stage->extent.layers; ++layer)
-                    run_line(cursor, layer);
+                run_row(cursor);
                 prefetcher_.fetch(target_row, portion++);
             }
         }
     }
 
 private:
-    /// A port that steps through the lines of a ring.
-    struct Rotation {
-        std::byte** port;
-        Index line_bytes;
-        Index ring_bytes;
-        const std::byte* ring_end;
+    /// A pixel of padding and the one that it repeats, in bytes from the first computed column.
+    struct Repeat {
+        Index to;
+        Index from;
     };
 
     /// A stage within this tile.
@@ -79,15 +76,12 @@ private:
         Interval columns;
         Shape corner;
         Shape extents;
+        PortStepper stepper;
+        Index elements = 0;     ///< in a line
         Index row = 0;          ///< the newest in the ring
         Index slot = 0;         ///< and its place there
         Interval steady_rows{}; ///< where the border reaches neither the row nor the one before
-        std::vector<Rotation> rotations{};
-
-        [[nodiscard]] bool needs(Index wanted) const { return wanted >= rows.begin && wanted < rows.end; }
-        [[nodiscard]] Index image_row(Index wanted) const {
-            return stage->periodic ? floor_mod(wanted, stage->extent.rows) : wanted;
-        }
+        std::vector<Repeat> padding{};
 
         [[nodiscard]] std::byte* line(Index wanted, Index layer) const {
             Index place = slot - (row - wanted);
@@ -107,10 +101,16 @@ private:
                       reached(rows, stage.row_reach, stage.extent.rows, !stage.periodic),
                       reached(columns, stage.column_reach, stage.extent.columns, true),
                       {},
-                      unit.box};
+                      unit.box,
+                      PortStepper(unit.runner.port_count())};
         for (std::size_t axis = 0; axis <= plan_->column_axis(); ++axis)
             cursor.corner.push_back(axis == plan_->column_axis() ? cursor.columns.begin : 0);
         cursor.extents[plan_->column_axis()] = cursor.columns.size();
+        cursor.elements = element_count(cursor.extents);
+        if (cursor.columns.begin == 0)
+            plan_padding(cursor, -stage.padding);
+        if (cursor.columns.end == stage.extent.columns)
+            plan_padding(cursor, cursor.columns.end);
         for (std::size_t i = 0; i < unit.constant_lines.size(); ++i) {
             const DType type = stage.feeds[i].source->type;
             fill(scratch_ + unit.constant_lines[i], units_[stage.feeds[i].stage].line_bytes, type,
@@ -119,63 +119,68 @@ private:
         return cursor;
     }
 
-    void follow_memory(const Cursor& cursor) {
-        cursor.unit->runner.for_each_stretch(
-            cursor.corner, cursor.extents, [&](const std::byte* start, Index pitch, Index bytes) {
-                const Index ahead = (cursor.stage->row_reach.end + 2) * pitch;
-                prefetcher_.follow(reinterpret_cast<std::uintptr_t>(start) + static_cast<std::uintptr_t>(ahead), pitch,
-                                   bytes);
-            });
-    }
-
-    /// Lists the ports of a stage that move from one row to the next, and finds the rows where that is all they do.
-    void plan_rotation(Cursor& cursor) const {
+    /// Finds the rows where the ports of a stage only move on by a line, and how they do.
+    void plan_steady_rows(Cursor& cursor) {
         const RingStage& stage = *cursor.stage;
-        std::byte** port = cursor.state.ports;
-        const auto rotate = [&](const Cursor& ring, Index ports) {
-            const Index bytes = ring.stage->ring_rows() * ring.unit->line_bytes;
-            for (; ports > 0; --ports, ++port) {
-                if (ring.stage->ring_rows() > 1)
-                    cursor.rotations.push_back(
-                        {port, ring.unit->line_bytes, bytes, scratch_ + ring.unit->ring - ring.unit->lead_in + bytes});
-            }
+        const Index rim = stage.radius.rows - stage.shift.rows;
+        cursor.steady_rows = {std::max(cursor.rows.begin, rim) + 1, std::min(cursor.rows.end, stage.extent.rows - rim)};
+        std::size_t port = 0;
+        const auto step_through = [&](const Cursor& ring, Index ports) {
+            for (; ports > 0; --ports)
+                cursor.stepper.through_ring(port++, scratch_ + ring.unit->ring - ring.unit->lead_in,
+                                            ring.stage->ring_rows(), ring.unit->line_bytes);
         };
         for (const Feed& feed : stage.feeds) {
             if (feed.is_fused())
-                rotate(cursors_[feed.stage], (2 * stage.radius.rows + 1) * (2 * stage.radius.columns + 1));
+                step_through(cursors_[feed.stage], (2 * stage.radius.rows + 1) * (2 * stage.radius.columns + 1));
             else
                 ++port;
         }
-        rotate(cursor, 1);
-        const Index rim = stage.radius.rows - stage.shift.rows;
-        if (plan_->column_axis() == 1)
-            cursor.steady_rows = {std::max(cursor.rows.begin, rim) + 1, stage.extent.rows - rim};
+        if (stage.has_reader)
+            step_through(cursor, 1);
+        cursor.unit->runner.for_each_stretch(cursor.corner, cursor.extents, [&](const Stretch& stretch) {
+            cursor.stepper.through_memory(stretch.port, stretch.pitch);
+            const Index ahead = (stage.row_reach.end + 2) * stretch.pitch;
+            prefetcher_.follow(reinterpret_cast<std::uintptr_t>(stretch.start) + static_cast<std::uintptr_t>(ahead),
+                               stretch.pitch, stretch.bytes);
+        });
     }
 
-    void run_line(Cursor& cursor, Index layer) {
+    /// Lists the padding that starts at column `first`.
+    static void plan_padding(Cursor& cursor, Index first) {
         const RingStage& stage = *cursor.stage;
-        const Index image_row = cursor.image_row(cursor.row);
-        std::byte* line = stage.has_reader ? cursor.line(cursor.row, layer) : nullptr;
-        if (cursor.row >= cursor.steady_rows.begin && cursor.row < cursor.steady_rows.end) {
-            for (const Rotation& rotation : cursor.rotations) {
-                const bool wraps = rotation.ring_end - *rotation.port <= rotation.line_bytes;
-                *rotation.port += rotation.line_bytes - (wraps ? rotation.ring_bytes : 0);
-            }
-        } else {
-            std::byte** port = cursor.state.ports;
-            for (std::size_t feed = 0; feed < stage.feeds.size(); ++feed)
-                port = stage.feeds[feed].is_fused() ? point_at_taps(port, cursor, feed, image_row, layer) : port + 1;
-            *port = line;
+        const auto place = [&](Index column) { return (column - cursor.columns.begin) * cursor.unit->pixel_bytes; };
+        for (Index column = first; column < first + stage.padding; ++column)
+            cursor.padding.push_back(
+                {place(column), place(resolve_border(stage.padding_rule.mode, column, stage.extent.columns))});
+    }
+
+    void run_row(Cursor& cursor) {
+        const BoxRunner& runner = cursor.unit->runner;
+        if (runner.is_direct() && cursor.row >= cursor.steady_rows.begin && cursor.row < cursor.steady_rows.end) {
+            cursor.stepper.advance(cursor.state.ports);
+            runner.run_line(cursor.state, cursor.elements);
+            pad(cursor);
+        } else if (cursor.row >= cursor.rows.begin && cursor.row < cursor.rows.end) {
+            for (Index layer = 0; layer < cursor.stage->extent.layers; ++layer)
+                run_line(cursor, layer);
         }
+    }
+
+    [[gnu::noinline]] void run_line(Cursor& cursor, Index layer) {
+        const RingStage& stage = *cursor.stage;
+        const Index image_row = stage.periodic ? floor_mod(cursor.row, stage.extent.rows) : cursor.row;
+        std::byte** port = cursor.state.ports;
+        for (std::size_t feed = 0; feed < stage.feeds.size(); ++feed)
+            port = stage.feeds[feed].is_fused() ? point_at_taps(port, cursor, feed, image_row, layer) : port + 1;
+        if (stage.has_reader)
+            *port = cursor.line(cursor.row, layer);
         if (plan_->column_axis() >= 1)
             cursor.corner[0] = image_row;
         if (plan_->column_axis() == 2)
             cursor.corner[1] = layer;
         cursor.unit->runner.run(cursor.state, cursor.corner, cursor.extents);
-        if (stage.padding > 0 && cursor.columns.begin == 0)
-            pad(cursor, line, -stage.padding);
-        if (stage.padding > 0 && cursor.columns.end == stage.extent.columns)
-            pad(cursor, line, cursor.columns.end);
+        pad(cursor);
     }
 
     /// Sets a port for each tap of a feed, and returns the end of them.
@@ -207,21 +212,19 @@ private:
         mover_for(*movers_, size).copy_plane(to, value.data(), {}, {bytes / static_cast<Index>(size), 1, 0});
     }
 
-    /// Fills the padding of a line that starts at column `first`.
-    void pad(const Cursor& cursor, std::byte* line, Index first) const {
-        const RingStage& stage = *cursor.stage;
+    /// Fills the padding of the line just computed.
+    void pad(const Cursor& cursor) const {
         const Index pixel = cursor.unit->pixel_bytes;
-        const auto at = [&](Index column) { return line + (column - cursor.columns.begin) * pixel; };
-        if (stage.padding_rule.mode == BorderMode::constant) {
-            fill(at(first), stage.padding * pixel, stage.type, cursor.unit->padding_value);
-            return;
-        }
-        for (Index column = first; column < first + stage.padding; ++column) {
-            const Index source = resolve_border(stage.padding_rule.mode, column, stage.extent.columns);
-            if (pixel == 1)
-                *at(column) = *at(source);
+        std::byte* line = cursor.state.ports[cursor.unit->runner.port_count() - 1];
+        for (const Repeat& repeat : cursor.padding) {
+            if (cursor.stage->padding_rule.mode == BorderMode::constant)
+                fill(line + repeat.to, pixel, cursor.stage->type, cursor.unit->padding_value);
+            else if (pixel == 1)
+                line[repeat.to] = line[repeat.from];
+            else if (pixel == 2)
+                std::memcpy(line + repeat.to, line + repeat.from, 2);
             else
-                std::memcpy(at(column), at(source), static_cast<std::size_t>(pixel));
+                std::memcpy(line + repeat.to, line + repeat.from, static_cast<std::size_t>(pixel));
         }
     }
 

@@ -3,6 +3,7 @@
 // A formula is the arithmetic of an expression without its data: a tree of calls over numbered inputs and numbers.
 // Every kind of formula has
 //     inputs                    how many inputs it reads
+//     byte_inputs               how many of them are plain `uint8` elements, not taps
 //     sizes                     the sizes of their element types, or-ed together
 //     evaluate<First>(reader)   its value, where `reader` supplies the inputs from number `First` on
 //     probe(operation)          a stand-in for that value in the probe domain
@@ -13,8 +14,9 @@
 #include <weft/expr/primitive.hpp>
 #include <weft/expr/value.hpp>
 
-#include <array>
+#include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 
@@ -24,6 +26,7 @@ template <class T>
 struct Input {
     using value_type = T;
     static constexpr std::size_t inputs = 1;
+    static constexpr std::size_t byte_inputs = std::same_as<T, std::uint8_t> ? 1 : 0;
     static constexpr std::size_t sizes = sizeof(T);
 
     template <std::size_t First, class Reader>
@@ -37,6 +40,7 @@ struct Input {
 template <class T>
 struct Scalar {
     static constexpr std::size_t inputs = 0;
+    static constexpr std::size_t byte_inputs = 0;
     static constexpr std::size_t sizes = 0;
 
     T value;
@@ -87,6 +91,7 @@ struct ProbeWindow {
 template <class T, int... Radii>
 struct Taps {
     static constexpr std::size_t inputs = (static_cast<std::size_t>(2 * Radii + 1) * ...);
+    static constexpr std::size_t byte_inputs = 0;
     static constexpr std::size_t sizes = sizeof(T);
 
     template <std::size_t First, class Reader>
@@ -109,6 +114,7 @@ struct FormulaListOf;
 template <std::size_t... Positions, class... Formulas>
 struct FormulaListOf<std::index_sequence<Positions...>, Formulas...> : Slot<Positions, Formulas>... {
     static constexpr std::size_t inputs = (Formulas::inputs + ... + 0);
+    static constexpr std::size_t byte_inputs = (Formulas::byte_inputs + ... + 0);
     static constexpr std::size_t sizes = (Formulas::sizes | ... | 0);
 
     template <std::size_t Position>
@@ -141,6 +147,7 @@ struct Call {
 
     using value_type = element_t<Result>;
     static constexpr std::size_t inputs = Operands::inputs;
+    static constexpr std::size_t byte_inputs = Operands::byte_inputs;
     static constexpr std::size_t sizes = Operands::sizes;
 
     Operands operands;

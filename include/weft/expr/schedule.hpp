@@ -64,12 +64,16 @@ struct Demand {
 
 /// The nodes that the jobs depend on, each before those that it reads.
 inline std::vector<const Node*> nodes_of(std::span<const Job> jobs) {
-    std::unordered_map<const Node*, std::size_t> unvisited_uses;
+    std::unordered_map<const Node*, Index> unvisited_uses;
     std::vector<const Node*> order;
-    const auto visit_all = [&](int change, std::size_t trigger) {
+    const auto visit_all = [&](Index change, Index trigger) {
         const auto visit = [&](const Step& step) {
             for (const Source& input : step.inputs) {
-                if (input.is_node() && (unvisited_uses[&node_of(input)] += static_cast<std::size_t>(change)) == trigger)
+                if (!input.is_node())
+                    continue;
+                Index& uses = unvisited_uses[&node_of(input)];
+                uses += change;
+                if (uses == trigger)
                     order.push_back(&node_of(input));
             }
         };

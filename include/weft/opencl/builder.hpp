@@ -10,6 +10,7 @@
 #include <weft/opencl/disk_cache.hpp>
 
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace weft::detail::driver {
@@ -19,8 +20,8 @@ inline constexpr const char* kernel_name = "weft";
 
 class Builder {
 public:
-    Builder(const weft_clhpp::Context& context, const DeviceInfo& device)
-        : context_(context), device_(&device), cache_(DiskCache::default_folder()),
+    Builder(weft_clhpp::Context context, const DeviceInfo& device)
+        : context_(std::move(context)), device_(&device), cache_(DiskCache::default_folder()),
           options_(device.has_exact_division ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w") {}
 
     /// Throws DeviceError, with the compiler's log, if the source does not build.

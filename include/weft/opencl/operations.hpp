@@ -110,7 +110,7 @@ inline std::string c_operation(Op op, DType type, const OperandNames& names) {
     const std::string& a = names[0];
     const std::string& b = names[1];
     const char* wrapping = size_of(type) == 8 ? "(ulong)" : "(uint)";
-    const std::string negated = text("0 - ", wrapping, a);
+    std::string negated = text("0 - ", wrapping, a);
     const std::size_t width = 8 * size_of(type);
     const std::string in_range = text(wrapping, b, " < ", width, " ? ");
     const bool is_signed = is_signed_integer(type);

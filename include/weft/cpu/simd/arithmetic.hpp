@@ -70,6 +70,14 @@ WEFT_INLINE V divide_integers(V a, V b) {
 }
 
 template <class V>
+WEFT_INLINE bool all_set(V mask) {
+    std::uint64_t all = ~std::uint64_t{0};
+    for (std::size_t word = 0; word < sizeof(V) / sizeof(all); ++word)
+        all &= bits_as<std::uint64_t>(mask)[word];
+    return all == ~std::uint64_t{0};
+}
+
+template <class V>
 WEFT_INLINE V modulo_floats(V a, V b) {
     using T = lane_t<V>;
     if constexpr (batch_has<T>(Op::fma) && batch_has<T>(Op::floor)) {
@@ -78,8 +86,7 @@ WEFT_INLINE V modulo_floats(V a, V b) {
         const V y = apply<Op::abs>(b);
         const V times = apply<Op::floor>(x / y);
         const auto exact = (times < 1 / std::numeric_limits<T>::epsilon()) & (y <= std::numeric_limits<T>::max());
-        const auto all_ones = ~decltype(exact){};
-        if (std::memcmp(&exact, &all_ones, sizeof(exact)) == 0) {
+        if (all_set(exact)) {
             const V rest = apply<Op::fma>(-times, y, x);
             return with_sign(rest < 0 ? rest + y : rest, a);
         }

@@ -6,10 +6,12 @@
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
 #include <weft/cpu/simd/arithmetic.hpp>
+#include <weft/cpu/simd/byte_shuffle.hpp>
 #include <weft/cpu/simd/short_float.hpp>
 #include <weft/cpu/simd/vector.hpp>
 #include <weft/expr/value.hpp>
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -33,10 +35,13 @@ struct Registers {
     mutable Vector<Lane> registers[count];
 };
 
+/// Where the lanes of a pack can be had again, already widened, for less than it costs to widen its registers.
+enum class Provenance : std::uint8_t { computed, narrow_memory, wide_memory };
+
 template <class T, std::size_t N>
 struct Pack : ValueBase<T, PackDomain<N>>, Registers<T, N> {
-    // Where a pack comes straight from memory, widening reads it again. The optimiser removes both members.
-    bool in_memory = false;
+    // The optimiser knows both members wherever they are read, and removes them.
+    Provenance provenance = Provenance::computed;
     const std::byte* address = nullptr;
 };
 
@@ -60,6 +65,17 @@ WEFT_INLINE Result apply_each(std::index_sequence<I...> /*registers*/, const Pac
     return {{}, {{apply_at<op, I>(packs...)...}}};
 }
 
+template <class To, std::size_t I, class From, std::size_t N>
+WEFT_INLINE Vector<To> widen_at(const Pack<From, N>& pack) {
+    if (sizeof(From) == 1 && pack.provenance == Provenance::wide_memory)
+        return load<Vector<To>>(pack.address + I * register_bytes);
+    if constexpr (register_bytes > 16) {
+        if (pack.provenance == Provenance::narrow_memory)
+            return load_widened<To, From>(pack.address + I * register_bytes / 2, lane_indices<Vector<To>>());
+    }
+    return widen<To, I % 2>(pack.registers[I / 2]);
+}
+
 /// Register `I` of a pack converted to `To`, whose size is half, equal to or twice that of `From`.
 template <class To, std::size_t I, class From, std::size_t N>
 WEFT_INLINE auto convert_at(const Pack<From, N>& pack) {
@@ -68,12 +84,8 @@ WEFT_INLINE auto convert_at(const Pack<From, N>& pack) {
         return widen_short_float<From, I % 2>(pack.registers[I / 2]);
     else if constexpr (ShortFloat<To>)
         return narrow_short_float<To>(pack.registers[2 * I], pack.registers[2 * I + next]);
-    else if constexpr (sizeof(To) > sizeof(From) && register_bytes > 16)
-        return pack.in_memory
-                   ? load_widened<To, From>(pack.address + I * register_bytes / 2, lane_indices<Vector<To>>())
-                   : widen<To, I % 2>(pack.registers[I / 2]);
     else if constexpr (sizeof(To) > sizeof(From))
-        return widen<To, I % 2>(pack.registers[I / 2]);
+        return widen_at<To, I>(pack);
     else if constexpr (sizeof(To) < sizeof(From))
         return narrow<To>(pack.registers[2 * I], pack.registers[2 * I + next]);
     else
@@ -188,7 +200,10 @@ private:
     template <class T, std::size_t... I>
     WEFT_INLINE static Pack<T, N> load_each(const std::byte* from, std::index_sequence<I...> /*registers*/) {
         static_assert(N * sizeof(T) >= register_bytes);
-        return {{}, {{simd::load<Vector<typename Pack<T, N>::Lane>>(from + I * register_bytes)...}}, true, from};
+        return {{},
+                {{simd::load<Vector<typename Pack<T, N>::Lane>>(from + I * register_bytes)...}},
+                Provenance::narrow_memory,
+                from};
     }
 
     template <class T, std::size_t... I>
@@ -196,6 +211,28 @@ private:
         static_assert(N * sizeof(T) >= register_bytes);
         (simd::store(to + I * register_bytes, pack.registers[I]), ...);
     }
+};
+
+/// A register's worth of three-byte pixels. They are split and widened in one step, as most arithmetic wants them.
+template <std::size_t N>
+class Pixels {
+public:
+    WEFT_INLINE explicit Pixels(const std::byte* from) : Pixels(from, std::make_index_sequence<6>()) {}
+
+    [[nodiscard]] WEFT_INLINE Pack<std::uint8_t, N> channel(std::size_t number) const {
+        const Vector<std::uint16_t>* halves = &halves_[2 * number];
+        return {{},
+                {{narrow<std::uint8_t>(halves[0], halves[1])}},
+                Provenance::wide_memory,
+                reinterpret_cast<const std::byte*>(halves)};
+    }
+
+private:
+    template <std::size_t... I>
+    WEFT_INLINE Pixels(const std::byte* from, std::index_sequence<I...> /*halves*/)
+        : halves_{load_widened_channel<I / 2>(from + I % 2 * 3 * N / 2, std::make_index_sequence<N>())...} {}
+
+    std::array<Vector<std::uint16_t>, 6> halves_;
 };
 
 } // namespace simd

@@ -4,6 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/cpu/simd/byte_shuffle.hpp>
 #include <weft/cpu/simd/vector.hpp>
 
 #include <array>
@@ -78,24 +79,6 @@ WEFT_INLINE void split_block(std::byte* to, std::size_t pitch, const std::byte* 
 
 inline constexpr std::size_t split_bytes = register_bytes;
 
-using Bytes = Vector<std::uint8_t>;
-
-/// A register whose 16-byte parts come from `Pitch` bytes apart, since x86 shuffles bytes only within such a part.
-template <std::size_t Pitch>
-WEFT_INLINE Bytes load_parts(const std::byte* from) {
-#if WEFT_SIMD_BYTES == 64
-    __m512i parts = _mm512_zextsi128_si512(load<__m128i>(from));
-    parts = _mm512_inserti32x4(parts, load<__m128i>(from + Pitch), 1);
-    parts = _mm512_inserti32x4(parts, load<__m128i>(from + 2 * Pitch), 2);
-    return bits_as<std::uint8_t>(_mm512_inserti32x4(parts, load<__m128i>(from + 3 * Pitch), 3));
-#elif WEFT_SIMD_BYTES == 32
-    return bits_as<std::uint8_t>(
-        _mm256_inserti128_si256(_mm256_castsi128_si256(load<__m128i>(from)), load<__m128i>(from + Pitch), 1));
-#else
-    return load<Bytes>(from);
-#endif
-}
-
 /// The bytes of one channel that lie in part `Part` of each pixel group, in their final places, and zeros elsewhere.
 template <std::size_t Size, std::size_t Channels, std::size_t Channel, std::size_t Part, std::size_t... I>
 WEFT_INLINE Bytes pick(Bytes v, std::index_sequence<I...> /*bytes*/) {
@@ -103,13 +86,7 @@ WEFT_INLINE Bytes pick(Bytes v, std::index_sequence<I...> /*bytes*/) {
         return (byte % 16 / Size * Channels + Channel) * Size + byte % Size;
     };
     constexpr Bytes order{static_cast<std::uint8_t>(origin(I) / 16 == Part ? origin(I) % 16 : 0x80)...};
-#if WEFT_SIMD_BYTES == 64
-    return bits_as<std::uint8_t>(_mm512_shuffle_epi8(reinterpret_cast<__m512i>(v), reinterpret_cast<__m512i>(order)));
-#elif WEFT_SIMD_BYTES == 32
-    return bits_as<std::uint8_t>(_mm256_shuffle_epi8(reinterpret_cast<__m256i>(v), reinterpret_cast<__m256i>(order)));
-#else
-    return bits_as<std::uint8_t>(_mm_shuffle_epi8(reinterpret_cast<__m128i>(v), reinterpret_cast<__m128i>(order)));
-#endif
+    return shuffle_bytes(v, order);
 }
 
 template <std::size_t Size, std::size_t Channel, std::size_t... Part>
