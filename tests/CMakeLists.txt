@@ -45,10 +45,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
     target_compile_options(weft_test_support INTERFACE -Wno-maybe-uninitialized)
 endif()
 
+# PoCL would otherwise compile each kernel a second time for its work-group size, which nearly doubles the run.
+set(environment WEFT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel_cache POCL_WORK_GROUP_SPECIALIZATION=0)
+
 function(weft_add_test name)
     add_test(NAME ${name} COMMAND ${ARGN})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT WEFT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel_cache
-                                            TIMEOUT 600)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
 endfunction()
 
 # An executable from files named relative to this folder. All of them share the first one's precompiled header.
@@ -134,9 +136,9 @@ set(check_syntax ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DWEFT_NO_SIMD -
 weft_add_test(misuse/none ${check_syntax})
 file(READ ${misuse} misuse_text)
 string(REPLACE ";" "." misuse_text "${misuse_text}")
-string(REGEX MATCHALL "if defined\\([A-Z0-9_]+\\) // [^\n]+" misuse_cases "${misuse_text}")
+string(REGEX MATCHALL "if defined\\([A-Z0-9_]+\\) +// [^\n]+" misuse_cases "${misuse_text}")
 foreach(line IN LISTS misuse_cases)
-    string(REGEX MATCH "\\(([A-Z0-9_]+)\\) // (.+)" line "${line}")
+    string(REGEX MATCH "\\(([A-Z0-9_]+)\\) +// (.+)" line "${line}")
     string(TOLOWER misuse/${CMAKE_MATCH_1} name)
     weft_add_test(${name} ${check_syntax} -D${CMAKE_MATCH_1})
     set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "error: [^\n]*${CMAKE_MATCH_2}")

@@ -28,14 +28,12 @@ void misuse([[maybe_unused]] wf::Tensor<float>& floats, [[maybe_unused]] wf::Ten
     const float scale = floats(0);
     const auto scaled = wf::map([scale](auto x) { return x * scale; }, floats);
 #elif defined(IF_ON_A_VALUE)          // convert.* to .*bool
-    const auto positive = wf::map(
-        [](auto x) {
-            if (x > 0) {
-                return x;
-            }
-            return -x;
-        },
-        floats);
+    const auto branch = [](auto x) {
+        if (x > 0)
+            return x;
+        return -x;
+    };
+    const auto positive = wf::map(branch, floats);
 #elif defined(SWAPPING_VIEWS)         // no matching function for call to .*swap
     auto first = slice(floats, 0);
     auto second = slice(floats, 1);
