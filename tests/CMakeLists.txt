@@ -26,7 +26,7 @@ else()
     add_library(weft_test_main STATIC support/main.cpp)
     target_include_directories(weft_test_main SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/include)
     target_compile_features(weft_test_main PRIVATE cxx_std_20)
-    target_compile_options(weft_test_main PRIVATE -O0)
+    target_compile_options(weft_test_main PRIVATE -O0 -fno-sanitize=all)
     target_link_libraries(weft_test_catch INTERFACE weft_test_main)
 endif()
 
@@ -51,6 +51,8 @@ set(environment WEFT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel_cache POCL_WOR
 function(weft_add_test name)
     add_test(NAME ${name} COMMAND ${ARGN})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
+    # Some tests ask for more memory than there is, and expect an exception.
+    set_property(TEST ${name} PROPERTY ENVIRONMENT_MODIFICATION ASAN_OPTIONS=path_list_append:allocator_may_return_null=1)
 endfunction()
 
 # An executable from files named relative to this folder. All of them share the first one's precompiled header.

@@ -13,6 +13,7 @@ BACKEND_TEST_CASE("many threads may read the same tensors and expressions, and w
 
     std::vector<std::string> failures(8);
     std::vector<std::thread> callers;
+    callers.reserve(failures.size());
     for (std::size_t i = 0; i < failures.size(); ++i) {
         callers.emplace_back([&, i] {
             const int own = static_cast<int>(i);
