@@ -4,6 +4,8 @@
 #include <weft/core/element.hpp>
 #include <weft/core/shape.hpp>
 
+#include <bit>
+#include <cstddef>
 #include <cstdint>
 
 namespace weft::detail::inline WEFT_ISA {
@@ -30,6 +32,31 @@ struct BorderRule {
 
     friend constexpr bool operator==(const BorderRule&, const BorderRule&) = default;
 };
+
+/// The value of a constant border as an element. Throws ValueError if an integer type cannot hold it.
+WEFT_PLANNING inline ElementBytes border_element(const char* operation, const BorderRule& border, DType type) {
+    const long double value = border.value;
+    const std::size_t size = size_of(type);
+    std::uint64_t bits = 0;
+    if (type == DType::f64) {
+        bits = std::bit_cast<std::uint64_t>(static_cast<double>(value));
+    } else if (type == DType::f32) {
+        bits = std::bit_cast<std::uint32_t>(static_cast<float>(value));
+    } else if (is_float(type)) {
+        bits = type == DType::f16 ? half(value).bits : bfloat16(value).bits;
+    } else {
+        const long double middle =
+            static_cast<long double>(std::uint64_t{1} << (type == DType::boolean ? 0 : 8 * size - 1));
+        const long double lowest = is_signed_integer(type) ? -middle : 0;
+        const bool in_range = value >= lowest && value < lowest + 2 * middle;
+        const std::uint64_t magnitude = in_range ? static_cast<std::uint64_t>(value < 0 ? -value : value) : 0;
+        if (!in_range || static_cast<long double>(magnitude) != (value < 0 ? -value : value))
+            fail<ValueError>(operation, ": the border value ", static_cast<double>(value), " does not fit ",
+                             name_of(type));
+        bits = value < 0 ? 0 - magnitude : magnitude;
+    }
+    return element_bytes(bits, size);
+}
 
 } // namespace weft::detail::inline WEFT_ISA
 

@@ -33,7 +33,7 @@ struct Access {
 template <class Target, class E>
 void assign_one(Target& target, const E& value);
 template <class T, class B, class E>
-Source evaluate_new(const E& expression);
+WEFT_PLANNING Source evaluate_new(const E& expression);
 
 } // namespace weft::detail::inline WEFT_ISA
 

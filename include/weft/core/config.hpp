@@ -69,6 +69,14 @@
 #define WEFT_INLINE inline
 #endif
 
+// For functions that run once in a statement, not once for each element. Every file that uses weft compiles them, and
+// unrolling and vectorising their short loops would take longer than all of the file's kernels.
+#if defined(__OPTIMIZE__) && !defined(__clang__)
+#define WEFT_PLANNING [[gnu::noinline, gnu::optimize("Os")]]
+#else
+#define WEFT_PLANNING [[gnu::noinline]]
+#endif
+
 // Files built with different -m flags get different symbols, so each runs its own code. The tag extends that to
 // functions that only return a weft type. Errors and the process-wide runtime stay outside these namespaces.
 namespace weft {

@@ -8,6 +8,7 @@
 #include <weft/core/message.hpp>
 
 #include <array>
+#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -52,9 +53,10 @@ constexpr bool is_signed_integer(DType type) {
     return type >= DType::i8 && type <= DType::i64;
 }
 
+inline constexpr std::array<std::uint8_t, 13> element_sizes{1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8};
+
 constexpr std::size_t size_of(DType type) {
-    constexpr std::array<std::uint8_t, 13> sizes{1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8};
-    return sizes[static_cast<std::size_t>(type)];
+    return element_sizes[static_cast<std::size_t>(type)];
 }
 
 /// Every element size, or-ed together.
@@ -111,6 +113,14 @@ constexpr bool assignable(DType from, DType to) {
     if (to == DType::f16 || to == DType::bf16)
         return from == to || from == DType::f32 || !is_float(from);
     return promotable(from, to) && promote(from, to) == to;
+}
+
+/// One element of any type, in its first bytes.
+using ElementBytes = std::array<std::byte, 8>;
+
+/// The element whose pattern is the low `size` bytes of `bits`.
+inline ElementBytes element_bytes(std::uint64_t bits, std::size_t size) {
+    return std::bit_cast<ElementBytes>(bits << (std::endian::native == std::endian::big ? 64 - 8 * size : 0));
 }
 
 /// Whether the integer `number` is a value of the integer type `T`.

@@ -15,7 +15,7 @@ public:
     Layout() = default;
 
     /// Row-major order from the start of the sequence.
-    explicit Layout(const Shape& shape) : shape_(shape), strides_(shape), dense_size_(1) {
+    WEFT_PLANNING explicit Layout(const Shape& shape) : shape_(shape), strides_(shape), dense_size_(1) {
         for (std::size_t axis = shape.size(); axis-- > 0;) {
             strides_[axis] = dense_size_;
             dense_size_ *= shape[axis];
@@ -102,7 +102,7 @@ struct Interval {
 };
 
 /// The smallest range of the sequence that holds every element of a layout that is not empty.
-inline Interval footprint(const Layout& layout) {
+WEFT_PLANNING inline Interval footprint(const Layout& layout) {
     Interval range{layout.offset(), layout.offset() + 1};
     for (std::size_t axis = 0; axis < layout.shape().size(); ++axis) {
         const Index reach = (layout.shape()[axis] - 1) * layout.strides()[axis];

@@ -1,38 +1,92 @@
 #pragma once
 
-// Builds text from strings and numbers, whatever the locale.
+// Builds text from strings, numbers and shapes, whatever the locale.
 
-#include <array>
+#include <weft/core/config.hpp>
+
 #include <charconv>
 #include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
 namespace weft::detail {
 
-inline void append_text(std::string& text, std::string_view part) {
-    text += part;
-}
+/// Refers to one part of a text. Only this is compiled where an error is raised, which keeps the checks cheap to build.
+class TextPart {
+public:
+    TextPart(const char* words) : value_(words), append_(&append_words) {}
 
-template <class T>
-    requires std::is_arithmetic_v<T>
-void append_text(std::string& text, T number) {
-    std::array<char, 48> digits{};
-    text.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), +number).ptr);
-}
+    template <class T>
+        requires(!std::is_convertible_v<const T&, const char*>)
+    TextPart(const T& value) : value_(&value), append_(&append_value<T>) {}
 
-/// The parts, joined. A type takes part by providing `append_text`.
-template <class... Parts>
-std::string text(const Parts&... parts) {
+    void append_to(std::string& text) const { append_(text, value_); }
+
+private:
+    // NOLINTBEGIN(modernize-avoid-c-arrays): buffers for the C library
+    WEFT_PLANNING static void append_words(std::string& text, const void* words) {
+        text += static_cast<const char*>(words);
+    }
+
+    WEFT_PLANNING static void append_integer(std::string& text, unsigned long long bits, bool is_signed) {
+        char digits[24];
+        static_cast<void>(is_signed ? std::snprintf(digits, sizeof(digits), "%lld", static_cast<long long>(bits))
+                                    : std::snprintf(digits, sizeof(digits), "%llu", bits));
+        append_words(text, digits);
+    }
+
+    template <class T>
+    WEFT_PLANNING static void append_value(std::string& text, const void* address) {
+        const T& value = *static_cast<const T*>(address);
+        if constexpr (std::integral<T>) {
+            append_integer(text, static_cast<unsigned long long>(+value), std::is_signed_v<T>);
+        } else if constexpr (std::floating_point<T>) {
+            char digits[48];
+            text.append(digits, std::to_chars(digits, digits + sizeof(digits), value).ptr);
+        } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
+            text += value;
+        } else {
+            // A shape, as NumPy prints it.
+            append_words(text, "(");
+            for (std::size_t axis = 0; axis < value.size(); ++axis) {
+                append_words(text, axis == 0 ? "" : ", ");
+                append_integer(text, static_cast<unsigned long long>(value[axis]), true);
+            }
+            append_words(text, value.size() == 1 ? ",)" : ")");
+        }
+    }
+    // NOLINTEND(modernize-avoid-c-arrays)
+
+    const void* value_;
+    void (*append_)(std::string& text, const void* value);
+};
+
+WEFT_PLANNING inline std::string join(std::initializer_list<TextPart> parts) {
     std::string result;
-    (append_text(result, parts), ...);
+    for (const TextPart& part : parts)
+        part.append_to(result);
     return result;
 }
 
+/// The parts, joined.
+template <class... Parts>
+std::string text(const Parts&... parts) {
+    return join({TextPart(parts)...});
+}
+
+template <class Exception>
+[[noreturn, gnu::cold, gnu::noinline]] void throw_joined(std::initializer_list<TextPart> parts) {
+    throw Exception(join(parts));
+}
+
 template <class Exception, class... Parts>
-[[noreturn, gnu::cold, gnu::noinline]] void fail(const Parts&... parts) {
-    throw Exception(text(parts...));
+[[noreturn, gnu::cold]] void fail(const Parts&... parts) {
+    throw_joined<Exception>({TextPart(parts)...});
 }
 
 } // namespace weft::detail

@@ -22,7 +22,7 @@ inline Index storage_position(const Storage& storage) {
 }
 
 /// How the memory of `target` relates to that of `source`, which is broadcast to its shape.
-inline Overlap overlap(const Source& target, const Source& source) {
+WEFT_PLANNING inline Overlap overlap(const Source& target, const Source& source) {
     if (!target.is_memory() || !source.is_memory() || target.layout.dense_size() == 0 ||
         source.layout.dense_size() == 0)
         return Overlap::none;

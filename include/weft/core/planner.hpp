@@ -4,17 +4,17 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
+#include <weft/core/list.hpp>
 #include <weft/core/shape.hpp>
 
 #include <cstddef>
 #include <cstdlib>
-#include <span>
 #include <utility>
 
 namespace weft::detail::inline WEFT_ISA {
 
 /// The strides of `layout` once it is broadcast to `rank` axes, with 0 for every unit axis.
-inline Shape loop_strides(const Layout& layout, std::size_t rank) {
+WEFT_PLANNING inline Shape loop_strides(const Layout& layout, std::size_t rank) {
     Shape strides;
     for (std::size_t axis = 0; axis < rank; ++axis)
         strides.push_back(layout.broadcast_stride(axis, rank));
@@ -22,7 +22,7 @@ inline Shape loop_strides(const Layout& layout, std::size_t rank) {
 }
 
 /// Reorders the axes from `first` on, so that the innermost is the one along which `strides.back()` moves least.
-inline void order_axes(Shape& shape, std::span<Shape> strides, std::size_t first) {
+WEFT_PLANNING inline void order_axes(Shape& shape, const List<Shape>& strides, std::size_t first) {
     const Shape& lead = strides.back();
     for (std::size_t next = first + 1; next < shape.size(); ++next) {
         for (std::size_t axis = next; axis > first && std::abs(lead[axis - 1]) < std::abs(lead[axis]); --axis) {
@@ -34,7 +34,7 @@ inline void order_axes(Shape& shape, std::span<Shape> strides, std::size_t first
 }
 
 /// Drops unit axes from `first` on, and merges neighbours that every operand crosses evenly. At least one remains.
-inline void merge_axes(Shape& shape, std::span<Shape> strides, std::size_t first) {
+WEFT_PLANNING inline void merge_axes(Shape& shape, const List<Shape>& strides, std::size_t first) {
     Shape kept; // for each remaining axis, the old axis that gives its strides
     Shape extents;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -61,7 +61,7 @@ inline void merge_axes(Shape& shape, std::span<Shape> strides, std::size_t first
 }
 
 /// The fewest axes from `first` on, in the order that suits the last operand, which is the target.
-inline void simplify_axes(Shape& shape, std::span<Shape> strides, std::size_t first = 0) {
+inline void simplify_axes(Shape& shape, const List<Shape>& strides, std::size_t first = 0) {
     order_axes(shape, strides, first);
     merge_axes(shape, strides, first);
 }

@@ -1,13 +1,14 @@
 #pragma once
 
+#include <weft/core/config.hpp>
 #include <weft/core/counters.hpp>
 #include <weft/core/error.hpp>
 #include <weft/core/message.hpp>
+#include <weft/core/mutex.hpp>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <mutex>
 
 namespace weft::detail {
 
@@ -28,8 +29,8 @@ public:
     }
 
     /// A buffer of `bytes`, which is a rounded size. Throws DeviceError when memory runs out.
-    void* take(std::size_t bytes) {
-        const std::lock_guard<std::mutex> lock(mutex_);
+    WEFT_PLANNING void* take(std::size_t bytes) {
+        const Lock lock(mutex_);
         void* buffer = nullptr;
         for (std::size_t i = idle_count_; buffer == nullptr && i-- > 0;) {
             if (idle_[i].bytes == bytes)
@@ -42,8 +43,8 @@ public:
         return buffer;
     }
 
-    void give_back(void* buffer, std::size_t bytes) noexcept {
-        const std::lock_guard<std::mutex> lock(mutex_);
+    WEFT_PLANNING void give_back(void* buffer, std::size_t bytes) noexcept {
+        const Lock lock(mutex_);
         live_bytes_ -= bytes;
         const std::uint64_t earned = 2 * peak_bytes_ + (std::uint64_t{64} << 20U);
         const std::uint64_t limit = earned < ceiling_ ? earned : ceiling_;
@@ -59,13 +60,13 @@ public:
 
     /// Frees every idle buffer.
     void release() noexcept {
-        const std::lock_guard<std::mutex> lock(mutex_);
+        const Lock lock(mutex_);
         free_idle();
         peak_bytes_ = live_bytes_;
     }
 
     /// Held across `fork`, so that the child does not inherit it locked by a thread that it lacks.
-    std::mutex& mutex() { return mutex_; }
+    Mutex& mutex() { return mutex_; }
 
 protected:
     explicit Pool(std::uint64_t ceiling) : ceiling_(ceiling) {}
@@ -81,7 +82,7 @@ private:
         std::size_t bytes;
     };
 
-    void* allocate_counted(std::size_t bytes) {
+    WEFT_PLANNING void* allocate_counted(std::size_t bytes) {
         void* buffer = allocate(bytes);
         if (buffer == nullptr) {
             free_idle();
@@ -112,7 +113,7 @@ private:
             free_oldest();
     }
 
-    std::mutex mutex_;
+    Mutex mutex_;
     std::array<Idle, 512> idle_{}; // oldest first
     std::size_t idle_count_ = 0;
     std::uint64_t idle_bytes_ = 0;

@@ -73,13 +73,11 @@ public:
     }
 
     friend constexpr bool operator==(const Shape& a, const Shape& b) {
-        if (a.size_ != b.size_)
-            return false;
-        for (std::size_t axis = 0; axis < a.size_; ++axis) {
-            if (a[axis] != b[axis])
-                return false;
-        }
-        return true;
+        // The places beyond the last axis hold 0.
+        std::int64_t difference = 0;
+        for (std::size_t axis = 0; axis < detail::max_rank; ++axis)
+            difference |= a[axis] ^ b[axis];
+        return a.size_ == b.size_ && difference == 0;
     }
 
     /// Prints as NumPy does: `(2, 3)`, `(4,)`, `()`.
@@ -89,15 +87,6 @@ public:
     }
 
 private:
-    friend void append_text(std::string& text, const Shape& shape) {
-        text += '(';
-        for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-            text += axis == 0 ? "" : ", ";
-            detail::append_text(text, shape[axis]);
-        }
-        text += shape.size() == 1 ? ",)" : ")";
-    }
-
     std::array<std::int64_t, detail::max_rank> values_{};
     std::size_t size_ = 0;
 };
@@ -109,13 +98,13 @@ namespace weft::detail::inline WEFT_ISA {
 /// The number of elements of a shape that `check_shape` has accepted.
 constexpr Index element_count(const Shape& shape) {
     Index count = 1;
-    for (const Index extent : shape)
-        count *= extent;
+    for (std::size_t axis = 0; axis < shape.size() && count != 0; ++axis)
+        count *= shape[axis];
     return count;
 }
 
 /// Refuses negative extents, and shapes whose size in bytes would overflow even with their empty axes left out.
-inline void check_shape(const char* operation, const Shape& shape) {
+WEFT_PLANNING inline void check_shape(const char* operation, const Shape& shape) {
     Index bytes = sizeof(double);
     for (const Index extent : shape) {
         if (extent < 0)
@@ -126,7 +115,7 @@ inline void check_shape(const char* operation, const Shape& shape) {
 }
 
 /// The shape that NumPy's broadcasting gives for `a` and `b`.
-inline Shape broadcast_shapes(const char* operation, const Shape& a, const Shape& b) {
+WEFT_PLANNING inline Shape broadcast_shapes(const char* operation, const Shape& a, const Shape& b) {
     Shape result = a.size() >= b.size() ? a : b;
     const Shape& shorter = a.size() >= b.size() ? b : a;
     for (std::size_t axis = 0; axis < shorter.size(); ++axis) {
@@ -141,7 +130,7 @@ inline Shape broadcast_shapes(const char* operation, const Shape& a, const Shape
 }
 
 /// Throws unless `from` broadcasts to exactly `to`.
-inline void check_broadcast(const char* operation, const Shape& from, const Shape& to) {
+WEFT_PLANNING inline void check_broadcast(const char* operation, const Shape& from, const Shape& to) {
     bool possible = from.size() <= to.size();
     for (std::size_t axis = 0; possible && axis < from.size(); ++axis)
         possible = from[axis] == 1 || from[axis] == to[to.size() - from.size() + axis];

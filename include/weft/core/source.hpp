@@ -57,7 +57,7 @@ struct Engine;
 
 /// New contiguous, uninitialised memory on the backend `B`.
 template <class B>
-Source allocate(const char* operation, DType type, const Shape& shape) {
+WEFT_PLANNING Source allocate(const char* operation, DType type, const Shape& shape) {
     check_shape(operation, shape);
     const Index bytes = element_count(shape) * static_cast<Index>(size_of(type));
     if (!fits<std::ptrdiff_t>(bytes))

@@ -4,6 +4,7 @@
 // and the rest pass through buffers small enough to stay in the first-level cache.
 
 #include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/kernel.hpp>
@@ -12,9 +13,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
-#include <span>
-#include <vector>
+#include <utility>
 
 namespace weft::detail::inline WEFT_ISA {
 namespace cpu {
@@ -55,8 +54,8 @@ struct BoxState {
 class BoxRunner {
 public:
     /// `box` gives the largest extents. A smaller box must differ only along axes where that keeps operands contiguous.
-    BoxRunner(const Kernel& kernel, const Movers& movers, std::vector<PortType> types, std::vector<Operand> operands,
-              const Shape& box, ScratchPlan& scratch)
+    WEFT_PLANNING BoxRunner(const Kernel& kernel, const Movers& movers, List<PortType> types, List<Operand> operands,
+                            const Shape& box, ScratchPlan& scratch)
         : kernel_(&kernel), loop_(kernel.loop), movers_(&movers), types_(std::move(types)),
           operands_(std::move(operands)) {
         const bool reads_pixels = use_pixel_loop(box);
@@ -83,7 +82,7 @@ public:
         held_ = scratch.reserve(static_cast<Index>(operands_.size() * sizeof(Index)));
     }
 
-    [[nodiscard]] BoxState start(std::byte* scratch) const {
+    [[nodiscard]] WEFT_PLANNING BoxState start(std::byte* scratch) const {
         std::byte** ports = reinterpret_cast<std::byte**>(scratch + ports_);
         for (std::size_t port = 0; port < types_.size(); ++port)
             ports[port] = scratch;
@@ -91,7 +90,7 @@ public:
     }
 
     /// The bytes that the kernel loads and stores for one element.
-    [[nodiscard]] Index bytes_per_element() const {
+    [[nodiscard]] WEFT_PLANNING Index bytes_per_element() const {
         Index bytes = 0;
         for (const PortType& type : types_)
             bytes += type.size;
@@ -118,12 +117,12 @@ public:
         const Index whole = (has_exact_ ? count : count + kernel_->lanes - 1) & -kernel_->lanes;
         loop_(*kernel_, state.ports, whole);
         if (whole < count)
-            run_tail(*kernel_, loop_, state.ports, types_, {whole, count},
+            run_tail(*kernel_, loop_, state.ports, types_.begin(), types_.size(), {whole, count},
                      reinterpret_cast<std::byte**>(state.scratch + spare_),
                      state.scratch + spare_ + types_.size() * sizeof(std::byte*));
     }
 
-    void run(BoxState& state, const Shape& corner, const Shape& extents) const {
+    WEFT_PLANNING void run(BoxState& state, const Shape& corner, const Shape& extents) const {
         const bool same_extents = state.held_extents == extents;
         if (!same_extents)
             state.held_extents = extents;
@@ -140,7 +139,7 @@ public:
             // A broadcast operand is often the same from one box to the next.
             const Index offset = offset_of(operand, corner);
             if (!same_extents || *held != offset)
-                fill(operand, buffer, offset, BoxWalk(extents, operand.strides));
+                stage(operand, buffer, offset, extents);
             *held++ = offset;
         }
         run_line(state, element_count(extents));
@@ -148,13 +147,12 @@ public:
             return;
         for (const Operand& operand : operands_) {
             if (operand.route == Operand::Route::staged && types_[operand.port].output)
-                move(operand, state.scratch + operand.buffer, offset_of(operand, corner),
-                     BoxWalk(extents, operand.strides));
+                stage(operand, state.scratch + operand.buffer, offset_of(operand, corner), extents);
         }
     }
 
 private:
-    static Index offset_of(const Operand& operand, const Shape& corner) {
+    WEFT_PLANNING static Index offset_of(const Operand& operand, const Shape& corner) {
         Index offset = 0;
         for (std::size_t axis = 0; axis < corner.size(); ++axis)
             offset += corner[axis] * operand.strides[axis];
@@ -175,18 +173,20 @@ private:
     }
 
     /// If the kernel can read its inputs as whole pixels, and they are those, leaves it one wide port for them.
-    bool use_pixel_loop(const Shape& box) {
+    WEFT_PLANNING bool use_pixel_loop(const Shape& box) {
         if (kernel_->pixel_loop == nullptr || operands_.size() < 3 || operands_[2].port != 2)
             return false;
         const Operand& red = operands_[0];
         const BoxWalk walk(box, red.strides);
         bool is_rgb = red.source->is_memory() && walk.span(0).from == 3 && walk.span(1).count == 1;
-        for (const Operand& other : std::span(operands_).subspan(1, 2))
+        for (const Operand& other : {operands_[1], operands_[2]})
             is_rgb = is_rgb && other.source->origin == red.source->origin && other.strides == red.strides &&
                      other.source->layout.offset() == red.source->layout.offset() + static_cast<Index>(other.port);
         if (is_rgb) {
             loop_ = kernel_->pixel_loop;
-            operands_.erase(operands_.begin() + 1, operands_.begin() + 3);
+            for (std::size_t i = 3; i < operands_.size(); ++i)
+                operands_[i - 2] = operands_[i];
+            operands_.truncate(operands_.size() - 2);
             types_[0].size = 3;
             types_[1].size = types_[2].size = 0;
         }
@@ -194,7 +194,7 @@ private:
     }
 
     /// If `first` is one of two to four interleaved channels, routes it and the other inputs from its pixels together.
-    bool group_channels(const Operand& first, const Shape& box, Index plane_bytes, ScratchPlan& scratch) {
+    WEFT_PLANNING bool group_channels(const Operand& first, const Shape& box, Index plane_bytes, ScratchPlan& scratch) {
         const Index step = first.strides.back();
         if (!first.source->is_memory() || step < 2 || step > Mover::max_channels || box.back() < 16 ||
             first.source->storage().gapless_run < step * box.back())
@@ -223,7 +223,9 @@ private:
         return true;
     }
 
-    void fill(const Operand& operand, std::byte* buffer, Index offset, const BoxWalk& walk) const {
+    /// Fills the buffer of an input, or empties that of an output.
+    WEFT_PLANNING void stage(const Operand& operand, std::byte* buffer, Index offset, const Shape& extents) const {
+        BoxWalk walk(extents, operand.strides);
         if (operand.route == Operand::Route::staged)
             move(operand, buffer, offset, walk);
         else if (operand.route == Operand::Route::positions)
@@ -233,54 +235,55 @@ private:
     }
 
     /// Copies an input into its buffer, or an output out of it.
-    [[gnu::noinline]] void move(const Operand& operand, std::byte* buffer, Index offset, const BoxWalk& walk) const {
-        const Index size = size_at(operand);
+    void move(const Operand& operand, std::byte* buffer, Index offset, BoxWalk& walk) const {
         const bool outward = types_[operand.port].output;
         const auto directed = [&](const Span& span) { return outward ? Span{span.count, span.from, span.to} : span; };
-        walk.for_each(2, [&](Index dense, Index strided) {
-            std::byte* inside = buffer + dense * size;
-            std::byte* outside = address(operand, offset + strided);
+        do {
+            std::byte* inside = buffer + walk.dense() * size_at(operand);
+            std::byte* outside = address(operand, offset + walk.strided());
             mover_at(operand).copy_plane(outward ? outside : inside, outward ? inside : outside, directed(walk.span(1)),
                                          directed(walk.span(0)));
-        });
+        } while (walk.advance(2));
     }
 
-    [[gnu::noinline]] static void write_positions(std::byte* buffer, Index first, const BoxWalk& walk) {
+    static void write_positions(std::byte* buffer, Index first, BoxWalk& walk) {
         using V = simd::Vector<Index>;
         const Span line = walk.span(0);
         V ramp{};
         for (std::size_t lane = 0; lane < simd::lane_count<V>; ++lane)
             ramp[lane] = static_cast<Index>(lane) * line.from;
         // A line may run over into the next, which is written later, or into the room for a last pack.
-        walk.for_each(1, [&](Index dense, Index strided) {
+        do {
+            std::byte* place = buffer + walk.dense() * Index{sizeof(Index)};
+            const Index start = first + walk.strided();
             for (Index i = 0; i < line.count; i += Index{simd::lane_count<V>})
-                simd::store(buffer + (dense + i) * Index{sizeof(Index)}, ramp + (first + strided + i * line.from));
-        });
+                simd::store(place + i * Index{sizeof(Index)}, ramp + (start + i * line.from));
+        } while (walk.advance(1));
     }
 
-    [[gnu::noinline]] void split_channels(const Operand& operand, std::byte* buffer, Index offset,
-                                          const BoxWalk& walk) const {
+    void split_channels(const Operand& operand, std::byte* buffer, Index offset, BoxWalk& walk) const {
+        const Mover& mover = mover_at(operand);
         const Index size = size_at(operand);
         const Index step = operand.strides.back();
         const Span line = walk.span(0);
         // Where later channels go unread, those of the last pixel may not exist.
         const Index whole_pixels = line.from != step ? 0 : line.count - (operand.planes < step ? 1 : 0);
-        walk.for_each(1, [&](Index dense, Index strided) {
-            const Mover& mover = mover_at(operand);
+        do {
+            std::byte* planes = buffer + walk.dense() * size;
+            const std::byte* pixels = address(operand, offset + walk.strided());
             const Index done = mover.split_line[static_cast<std::size_t>(step - 2)](
-                buffer + dense * size, static_cast<std::size_t>(operand.plane_pitch),
-                address(operand, offset + strided), whole_pixels);
+                planes, static_cast<std::size_t>(operand.plane_pitch), pixels, whole_pixels);
             if (done < line.count)
-                mover.copy_plane(buffer + (dense + done) * size, address(operand, offset + strided + done * line.from),
+                mover.copy_plane(planes + done * size, pixels + done * line.from * size,
                                  {operand.planes, operand.plane_pitch / size, 1}, {line.count - done, 1, line.from});
-        });
+        } while (walk.advance(1));
     }
 
     const Kernel* kernel_;
     Kernel::Loop loop_;
     const Movers* movers_;
-    std::vector<PortType> types_;
-    std::vector<Operand> operands_; // inputs, then outputs
+    List<PortType> types_;
+    List<Operand> operands_; // inputs, then outputs
     bool is_direct_ = true;
     bool has_exact_ = false;
     bool has_staged_output_ = false;

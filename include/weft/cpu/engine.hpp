@@ -2,6 +2,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/kernel.hpp>
 #include <weft/cpu/map_loop.hpp>
@@ -17,7 +18,6 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <vector>
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -34,13 +34,13 @@ struct Engine<Cpu> {
     static void release_memory() { HostPool::instance().release(); }
     static void synchronize() {}
 
-    /// Runs small, contiguous work of one shape at once, without planning. Returns false for anything else.
+    /// Runs contiguous work of one shape that needs one thread at once, without planning. Returns false for any other.
     template <class Kernel, std::size_t Inputs>
-    static bool run_small(const Kernel& kernel, std::span<const Source, Inputs> inputs, const Source& target) {
+    static bool run_unplanned(const Kernel& kernel, std::span<const Source, Inputs> inputs, const Source& target) {
         const Index count = target.layout.dense_size();
         const Index size = static_cast<Index>(size_of(target.type));
-        if (count < 0 ||
-            count >= 2 * bytes_per_thread / Index{(Inputs + 1) * Kernel::widest_pack_bytes / Kernel::lane_count})
+        constexpr Index most_bytes = (Inputs + 1) * Kernel::widest_pack_bytes / Kernel::lane_count;
+        if (count < 0 || threads_for(count, most_bytes, count) > 1)
             return false;
         std::array<std::byte*, Inputs + 1> ports{};
         std::array<cpu::PortType, Inputs + 1> types{};
@@ -61,14 +61,15 @@ struct Engine<Cpu> {
         if (whole < count) {
             std::array<std::byte*, Inputs + 1> moved;
             std::array<std::byte, (Inputs + 1) * Kernel::widest_pack_bytes> spare;
-            cpu::run_tail(kernel, kernel.loop, ports.data(), types, {whole, count}, moved.data(), spare.data());
+            cpu::run_tail(kernel, kernel.loop, ports.data(), types.data(), types.size(), {whole, count}, moved.data(),
+                          spare.data());
         }
         return true;
     }
 
     /// `Sizes` holds the element sizes that the job moves, or-ed together.
     template <std::size_t Sizes>
-    static void run_map(const Job& job) {
+    WEFT_PLANNING static void run_map(const Job& job) {
         cpu::MapLoop(cpu::kernel_of(job), cpu::movers_for<Sizes>, job.inputs, job.targets).run();
     }
 
@@ -99,14 +100,14 @@ private:
     template <class Use>
     static void with_evaluator(const Pass& pass, const cpu::Movers& movers, const Use& use) {
         const Stage& last = pass.stages.back();
-        if (std::ranges::any_of(pass.stages, [](const Stage& stage) { return stage.step->is_stencil(); })) {
+        // A map is fused only into a pass with stencils.
+        if (pass.stages.size() > 1 || last.step->is_stencil()) {
             use(cpu::Pipeline(pass, movers));
         } else {
-            std::vector<Source> inputs;
-            inputs.reserve(last.feeds.size());
+            List<Source> inputs(last.feeds.size());
             for (const Feed& feed : last.feeds)
                 inputs.push_back(*feed.source);
-            use(cpu::MapLoop(cpu::kernel_of(*last.step), movers, inputs, pass.targets));
+            use(cpu::MapLoop(cpu::kernel_of(*last.step), movers, {inputs.begin(), inputs.size()}, pass.targets));
         }
     }
 };

@@ -12,7 +12,6 @@
 #include <bit>
 #include <cstddef>
 #include <cstring>
-#include <span>
 #include <utility>
 
 namespace weft::detail::inline WEFT_ISA {
@@ -132,9 +131,10 @@ struct PortType {
 
 /// Runs the last, partial pack of a line through the same vector code. `moved` has room for an address for each port,
 /// and `spare` for a pack for each exact one.
-inline void run_tail(const Kernel& kernel, Kernel::Loop loop, std::byte* const* ports, std::span<const PortType> types,
-                     Interval tail, std::byte** moved, std::byte* spare) {
-    for (std::size_t port = 0; port < types.size(); ++port) {
+WEFT_PLANNING inline void run_tail(const Kernel& kernel, Kernel::Loop loop, std::byte* const* ports,
+                                   const PortType* types, std::size_t count, Interval tail, std::byte** moved,
+                                   std::byte* spare) {
+    for (std::size_t port = 0; port < count; ++port) {
         const PortType type = types[port];
         moved[port] = ports[port] + tail.begin * type.size;
         if (!type.exact)
@@ -147,7 +147,7 @@ inline void run_tail(const Kernel& kernel, Kernel::Loop loop, std::byte* const* 
         spare += kernel.lanes * type.size;
     }
     loop(kernel, moved, kernel.lanes);
-    for (std::size_t port = 0; port < types.size(); ++port) {
+    for (std::size_t port = 0; port < count; ++port) {
         if (types[port].exact && types[port].output)
             std::memcpy(ports[port] + tail.begin * types[port].size, moved[port],
                         static_cast<std::size_t>(tail.size() * types[port].size));

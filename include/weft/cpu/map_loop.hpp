@@ -3,6 +3,7 @@
 // Evaluates a map over memory: chooses a box that suits the operands' layouts, and shares the boxes among threads.
 
 #include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
 #include <weft/core/planner.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/box_runner.hpp>
@@ -13,7 +14,6 @@
 #include <cstddef>
 #include <cstdlib>
 #include <span>
-#include <vector>
 
 namespace weft::detail::inline WEFT_ISA {
 namespace cpu {
@@ -23,13 +23,13 @@ public:
     MapLoop(const Kernel& kernel, const Movers& movers, std::span<const Source> inputs, std::span<const Source> targets)
         : shape_(targets[0].shape()), runner_(plan(kernel, movers, inputs, targets)) {}
 
-    [[nodiscard]] int threads() const {
+    [[nodiscard]] WEFT_PLANNING int threads() const {
         return threads_for(element_count(shape_), runner_.bytes_per_element(), element_count(grid_));
     }
     [[nodiscard]] Index scratch_bytes() const { return scratch_.size(); }
     [[nodiscard]] const char* method() const { return method_; }
 
-    void run() const {
+    WEFT_PLANNING void run() const {
         const int thread_count = threads();
         const Index boxes = element_count(grid_);
         const Index tasks = thread_count == 1 ? 1 : 4 * thread_count;
@@ -44,19 +44,18 @@ private:
     static constexpr Index unbuffered_line = Index{1} << 15U;
     static constexpr Index short_line = 192; // below it, a tail on every line costs more than copying the lines
 
-    BoxRunner plan(const Kernel& kernel, const Movers& movers, std::span<const Source> inputs,
-                   std::span<const Source> targets) {
+    WEFT_PLANNING BoxRunner plan(const Kernel& kernel, const Movers& movers, std::span<const Source> inputs,
+                                 std::span<const Source> targets) {
         const std::size_t count = inputs.size() + targets.size();
-        std::vector<PortType> types(count);
-        std::vector<Operand> operands(count);
-        std::vector<Shape> strides(count);
+        List<PortType> types(count);
+        List<Operand> operands(count);
+        List<Shape> strides(count);
         Index widest = 1;
         for (std::size_t port = 0; port < count; ++port) {
             const Source& source = port < inputs.size() ? inputs[port] : targets[port - inputs.size()];
-            types[port] = {static_cast<Index>(size_of(source.type)), false, port >= inputs.size()};
-            operands[port].source = &source;
-            operands[port].port = port;
-            strides[port] = loop_strides(source.layout, shape_.size());
+            types.push_back({static_cast<Index>(size_of(source.type)), false, port >= inputs.size()});
+            operands.push_back({&source, {}, port});
+            strides.push_back(loop_strides(source.layout, shape_.size()));
             widest = types[port].size > widest ? types[port].size : widest;
         }
         simplify_axes(shape_, strides);
@@ -69,7 +68,7 @@ private:
         return {kernel, movers, std::move(types), std::move(operands), box_, scratch_};
     }
 
-    void choose_box(std::span<const Operand> operands, Index capacity) {
+    WEFT_PLANNING void choose_box(const List<Operand>& operands, Index capacity) {
         const std::size_t last = shape_.size() - 1;
         const auto take = [&](std::size_t axis, Index most) { box_[axis] = shape_[axis] < most ? shape_[axis] : most; };
         for (std::size_t axis = 0; axis <= last; ++axis)
@@ -98,7 +97,7 @@ private:
         }
     }
 
-    void run_boxes(Interval boxes, std::byte* scratch) const {
+    WEFT_PLANNING void run_boxes(Interval boxes, std::byte* scratch) const {
         BoxState state = runner_.start(scratch);
         Shape corner = shape_;
         Shape extents = box_;

@@ -10,9 +10,6 @@
 #include <cstdint>
 #include <new>
 
-#if __has_include(<pthread.h>) && !defined(WEFT_NO_THREADS)
-#include <pthread.h>
-#endif
 #if defined(__linux__)
 #include <sys/mman.h>
 #endif
@@ -24,14 +21,14 @@ namespace weft::detail {
 
 class HostPool final : public Pool {
 public:
-    [[gnu::visibility("default")]] static HostPool& instance() {
+    [[gnu::visibility("default"), gnu::noinline]] static HostPool& instance() {
         static HostPool* const pool = new HostPool;
         return *pool;
     }
 
 private:
     HostPool() : Pool(std::uint64_t{1} << 30U) {
-#if __has_include(<pthread.h>) && !defined(WEFT_NO_THREADS)
+#if !defined(WEFT_NO_THREADS)
         const auto unlock = [] { instance().mutex().unlock(); };
         pthread_atfork([] { instance().mutex().lock(); }, unlock, unlock);
 #endif

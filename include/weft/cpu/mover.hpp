@@ -120,7 +120,7 @@ inline constexpr Movers movers_for{mover_if_used<Sizes, 1>(), mover_if_used<Size
 /// A box that is row-major on one side, as axes that are longer than 1 and cannot be merged, the innermost first.
 class BoxWalk {
 public:
-    BoxWalk(const Shape& extents, const Shape& strides) {
+    WEFT_PLANNING BoxWalk(const Shape& extents, const Shape& strides) {
         Index dense = 1;
         for (std::size_t axis = extents.size(); axis-- > 0; dense *= extents[axis]) {
             if (extents[axis] == 1)
@@ -136,29 +136,29 @@ public:
     [[nodiscard]] Span span(std::size_t depth) const { return spans_[depth]; }
     [[nodiscard]] bool is_contiguous() const { return rank_ == 0 || (rank_ == 1 && spans_[0].from == 1); }
 
-    /// Calls `visit(dense_offset, strided_offset)` for each position on all but the `inner` innermost axes.
-    template <class Visit>
-    void for_each(std::size_t inner, const Visit& visit) const {
-        std::array<Index, max_rank> position{};
-        Index dense = 0;
-        Index strided = 0;
-        for (std::size_t depth = inner; true; depth = inner) {
-            visit(dense, strided);
-            for (; depth < rank_ && ++position[depth] == spans_[depth].count; ++depth) {
-                position[depth] = 0;
-                dense -= (spans_[depth].count - 1) * spans_[depth].to;
-                strided -= (spans_[depth].count - 1) * spans_[depth].from;
-            }
-            if (depth >= rank_)
-                return;
-            dense += spans_[depth].to;
-            strided += spans_[depth].from;
+    /// The offsets of the current position on the row-major side and on the other.
+    [[nodiscard]] Index dense() const { return dense_; }
+    [[nodiscard]] Index strided() const { return strided_; }
+
+    /// Moves to the next position on all but the `inner` innermost axes. Returns false after the last.
+    WEFT_PLANNING bool advance(std::size_t inner) {
+        for (std::size_t depth = inner; depth < rank_; ++depth) {
+            const Index steps = position_[depth] + 1 < spans_[depth].count ? 1 : -position_[depth];
+            position_[depth] += steps;
+            dense_ += steps * spans_[depth].to;
+            strided_ += steps * spans_[depth].from;
+            if (steps == 1)
+                return true;
         }
+        return false;
     }
 
 private:
     std::array<Span, max_rank> spans_{};
+    std::array<Index, max_rank> position_{};
     std::size_t rank_ = 0;
+    Index dense_ = 0;
+    Index strided_ = 0;
 };
 
 } // namespace cpu

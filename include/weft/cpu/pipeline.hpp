@@ -5,6 +5,7 @@
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
 #include <weft/core/planner.hpp>
 #include <weft/cpu/box_runner.hpp>
 #include <weft/cpu/memory.hpp>
@@ -13,12 +14,10 @@
 #include <weft/cpu/threads.hpp>
 #include <weft/cpu/tile_run.hpp>
 #include <weft/expr/schedule.hpp>
-#include <weft/expr/stencil.hpp>
 
 #include <algorithm>
 #include <cstddef>
 #include <span>
-#include <vector>
 
 namespace weft::detail::inline WEFT_ISA {
 namespace cpu {
@@ -62,7 +61,7 @@ private:
     static constexpr Index ring_budget = Index{256} << 10U; // bytes for all the rings of a tile
     static constexpr Index least_line = 1024;               // elements, below which the cost of starting a line shows
 
-    [[nodiscard]] const std::vector<RingStage>& stages() const { return plan_.stages(); }
+    [[nodiscard]] const List<RingStage>& stages() const { return plan_.stages(); }
 
     void choose_tile_width() {
         const Index columns = stages().back().extent.columns;
@@ -83,22 +82,21 @@ private:
 
     RingUnit make_unit(const RingStage& stage, std::span<const Source> targets) {
         const Index taps = (2 * stage.radius.rows + 1) * (2 * stage.radius.layers + 1) * (2 * stage.radius.columns + 1);
-        std::vector<PortType> types;
-        std::vector<Operand> operands;
-        std::vector<Shape> strides;
+        List<PortType> types;
+        List<Operand> operands;
+        List<Shape> strides;
         const auto add_operand = [&](const Source& source) {
-            operands.emplace_back().source = &source;
-            operands.back().port = types.size();
+            operands.push_back({&source, {}, types.size()});
             strides.push_back(loop_strides(source.layout, stage.shape.size()));
         };
-        std::vector<Index> constant_lines;
+        List<Index> constant_lines;
         for (const Feed& feed : stage.feeds) {
             if (!feed.is_fused())
                 add_operand(*feed.source);
             else if (stage.border.mode == BorderMode::constant)
                 constant_lines.push_back(scratch_.reserve(units_[feed.stage].line_bytes));
-            types.insert(types.end(), static_cast<std::size_t>(taps),
-                         {static_cast<Index>(size_of(feed.source->type)), false, false});
+            for (Index tap = 0; tap < taps; ++tap)
+                types.push_back({static_cast<Index>(size_of(feed.source->type)), false, false});
         }
         for (const Source& target : targets) {
             add_operand(target);
@@ -142,7 +140,7 @@ private:
     Index strips_ = 0;
     int threads_ = 1;
     ScratchPlan scratch_;
-    std::vector<RingUnit> units_;
+    List<RingUnit> units_;
 };
 
 } // namespace cpu

@@ -2,12 +2,12 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/list.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/cpu/simd/vector.hpp>
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 namespace weft::detail::inline WEFT_ISA {
 namespace cpu {
@@ -17,7 +17,10 @@ namespace cpu {
 class PortStepper {
 public:
     /// No port moves at first. The array of them must have room for a whole number of registers.
-    explicit PortStepper(std::size_t ports) : groups_((ports + lanes - 1) / lanes) {}
+    explicit PortStepper(std::size_t ports) : groups_(ports / lanes + 1) {
+        while (groups_.size() * lanes < ports)
+            groups_.push_back({});
+    }
 
     void through_memory(std::size_t port, Index pitch) {
         groups_[port / lanes].step[port % lanes] = static_cast<Address>(pitch);
@@ -50,7 +53,7 @@ private:
         Addresses length{};
     };
 
-    std::vector<Group> groups_;
+    List<Group> groups_;
 };
 
 } // namespace cpu

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
 #include <weft/core/shape.hpp>
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 namespace weft::detail::inline WEFT_ISA {
 namespace cpu {
@@ -47,7 +47,7 @@ private:
     };
 
     Index portions_;
-    std::vector<Stream> streams_;
+    List<Stream> streams_;
 };
 
 } // namespace cpu

@@ -8,13 +8,13 @@
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
+#include <weft/core/list.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/kernel.hpp>
 #include <weft/expr/schedule.hpp>
 
 #include <algorithm>
 #include <cstddef>
-#include <vector>
 
 namespace weft::detail::inline WEFT_ISA {
 namespace cpu {
@@ -35,7 +35,7 @@ struct RingStage {
     BorderRule border;
     bool is_stencil = false;
     DType type = DType::boolean;
-    std::vector<Feed> feeds; ///< those of a stencil are all fused
+    List<Feed> feeds; ///< those of a stencil are all fused
 
     /// How far before and after a tile of the targets this stage is needed.
     Interval row_reach;
@@ -55,7 +55,7 @@ public:
     explicit RingPlan(const Pass& pass) {
         for (const Stage& stage : pass.stages)
             column_axis_ = std::max(column_axis_, preferred_column_axis(*stage.step));
-        std::vector<std::size_t> renumbered;
+        List<std::size_t> renumbered;
         for (const Stage& stage : pass.stages) {
             RingStage added = make_stage(kernel_of(*stage.step), stage.step->shape, stage.type);
             added.is_stencil = stage.step->is_stencil();
@@ -74,7 +74,7 @@ public:
     }
 
     /// Each after those that feed it.
-    [[nodiscard]] const std::vector<RingStage>& stages() const { return stages_; }
+    [[nodiscard]] const List<RingStage>& stages() const { return stages_; }
     [[nodiscard]] std::size_t column_axis() const { return column_axis_; }
     [[nodiscard]] Index channels() const { return elements_after(stages_.back().shape, column_axis_); }
 
@@ -154,7 +154,7 @@ private:
     }
 
     std::size_t column_axis_ = 0;
-    std::vector<RingStage> stages_;
+    List<RingStage> stages_;
 };
 
 } // namespace cpu

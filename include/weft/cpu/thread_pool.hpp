@@ -1,18 +1,28 @@
 #pragma once
 
+#include <weft/core/config.hpp>
+#include <weft/core/mutex.hpp>
+
 #include <atomic>
-#include <condition_variable>
 #include <cstdint>
 #include <exception>
-#include <mutex>
-#include <system_error>
-#include <thread>
+#include <new>
 
-#if __has_include(<pthread.h>)
 #include <pthread.h>
-#endif
+#include <sched.h>
+#include <unistd.h>
 
 namespace weft::detail {
+
+/// The number of cores that this process may run on.
+inline long usable_cores() {
+#if defined(CPU_COUNT)
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof(cores), &cores) == 0)
+        return CPU_COUNT(&cores);
+#endif
+    return sysconf(_SC_NPROCESSORS_ONLN);
+}
 
 /// The process's worker threads, started when first needed. They serve one caller at a time, and a caller that finds
 /// them busy does its own work, so calls from many threads neither wait for each other nor multiply the threads.
@@ -21,11 +31,9 @@ public:
     using Task = void (*)(const void* context, std::int64_t task, int slot);
 
     /// The pool is never destroyed, so work may be done during exit. A forked child has no workers, and starts anew.
-    [[gnu::visibility("default")]] static ThreadPool& instance() {
-        static ThreadPool* pool = [] {
-#if __has_include(<pthread.h>)
+    [[gnu::visibility("default"), gnu::noinline]] static ThreadPool& instance() {
+        static ThreadPool* const pool = [] {
             pthread_atfork(nullptr, nullptr, [] { new (&instance()) ThreadPool; });
-#endif
             return new ThreadPool;
         }();
         return *pool;
@@ -33,7 +41,7 @@ public:
 
     /// Runs tasks 0 to `count - 1` on the caller and up to `threads - 1` workers, and rethrows the first exception.
     /// Tasks that run at the same time get different slots, from 0 to `threads - 1`.
-    void run(std::int64_t count, int threads, Task task, const void* context) {
+    WEFT_PLANNING void run(std::int64_t count, int threads, Task task, const void* context) {
         Batch batch{task, context, count, threads};
         const bool shared = publish(batch);
         work(batch, 0);
@@ -50,77 +58,80 @@ private:
         std::int64_t count;
         int slots;
         int slots_taken = 1;
-        std::atomic<int> helpers{0};
+        std::atomic<std::int64_t> helpers{0};
         std::atomic<std::int64_t> next{0};
         std::exception_ptr error = nullptr;
     };
 
     /// Waking a sleeping thread takes longer than many statements, so every wait spins for some tens of microseconds.
-    template <class Condition>
-    static void spin_until(const Condition& condition) {
-        for (int turn = 0; turn < 100 && !condition(); ++turn)
-            std::this_thread::yield();
+    static constexpr int spins = 100;
+
+    bool start_worker() {
+        pthread_t worker{};
+        const auto entry = [](void* pool) -> void* { static_cast<ThreadPool*>(pool)->serve(); };
+        return pthread_create(&worker, nullptr, entry, this) == 0 && pthread_detach(worker) == 0;
     }
 
     bool publish(Batch& batch) {
-        const std::lock_guard<std::mutex> lock(mutex_);
+        const Lock lock(mutex_);
         if (batch_ != nullptr)
             return false;
-        try {
-            for (; workers_ < batch.slots - 1; ++workers_)
-                std::thread([this] { serve(); }).detach();
-        } catch (const std::system_error&) {
-            batch.slots = workers_ + 1; // the system has no more threads to give
-        }
+        // Where the system has no more threads to give, fewer do the work.
+        while (workers_ < batch.slots - 1 && start_worker())
+            ++workers_;
         batch_ = &batch;
         ++generation_;
         for (int helper = 1; helper < batch.slots; ++helper)
-            published_.notify_one();
+            pthread_cond_signal(&published_);
         return true;
     }
 
-    void retire(Batch& batch) {
-        spin_until([&] { return batch.helpers == 0; });
-        std::unique_lock<std::mutex> lock(mutex_);
+    void retire(const Batch& batch) {
+        for (int turn = 0; turn < spins && batch.helpers != 0; ++turn)
+            sched_yield();
+        const Lock lock(mutex_);
         batch_ = nullptr;
-        finished_.wait(lock, [&] { return batch.helpers == 0; });
+        while (batch.helpers != 0)
+            pthread_cond_wait(&finished_, &mutex_.handle);
     }
 
-    void work(Batch& batch, int slot) noexcept {
+    WEFT_PLANNING void work(Batch& batch, int slot) noexcept {
         try {
             for (std::int64_t task = batch.next++; task < batch.count; task = batch.next++)
                 batch.task(batch.context, task, slot);
         } catch (...) {
             batch.next = batch.count;
-            const std::lock_guard<std::mutex> lock(mutex_);
+            const Lock lock(mutex_);
             if (!batch.error)
                 batch.error = std::current_exception();
         }
     }
 
-    [[noreturn]] void serve() {
-        for (std::uint64_t seen = 0;;) {
-            spin_until([&] { return generation_ != seen; });
-            std::unique_lock<std::mutex> lock(mutex_);
-            published_.wait(lock, [&] { return generation_ != seen; });
+    [[noreturn]] WEFT_PLANNING void serve() {
+        for (std::int64_t seen = 0;;) {
+            for (int turn = 0; turn < spins && generation_ == seen; ++turn)
+                sched_yield();
+            const Lock lock(mutex_);
+            while (generation_ == seen)
+                pthread_cond_wait(&published_, &mutex_.handle);
             seen = generation_;
             if (batch_ == nullptr || batch_->slots_taken == batch_->slots)
                 continue;
             Batch& batch = *batch_;
             const int slot = batch.slots_taken++;
             ++batch.helpers;
-            lock.unlock();
+            mutex_.unlock();
             work(batch, slot);
-            lock.lock();
+            mutex_.lock();
             if (--batch.helpers == 0)
-                finished_.notify_all();
+                pthread_cond_broadcast(&finished_);
         }
     }
 
-    std::mutex mutex_;
-    std::condition_variable published_;
-    std::condition_variable finished_;
-    std::atomic<std::uint64_t> generation_{0};
+    Mutex mutex_;
+    pthread_cond_t published_ = PTHREAD_COND_INITIALIZER;
+    pthread_cond_t finished_ = PTHREAD_COND_INITIALIZER;
+    std::atomic<std::int64_t> generation_{0};
     Batch* batch_ = nullptr;
     int workers_ = 0;
 };

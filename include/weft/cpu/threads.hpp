@@ -12,9 +12,7 @@
 #endif
 
 #include <atomic>
-#include <charconv>
 #include <cstdlib>
-#include <cstring>
 
 namespace weft::detail {
 
@@ -37,7 +35,7 @@ inline void set_num_threads(int count) {
 
 /// The most threads that one CPU statement may use: what `set_num_threads` set, or else `WEFT_NUM_THREADS`, or else
 /// the number of cores.
-[[nodiscard]] inline int num_threads() {
+[[nodiscard]] WEFT_PLANNING inline int num_threads() {
 #if defined(WEFT_NO_THREADS)
     return 1;
 #else
@@ -45,14 +43,13 @@ inline void set_num_threads(int count) {
     if (count != 0)
         return count;
     const char* setting = std::getenv("WEFT_NUM_THREADS");
-    if (setting == nullptr || *setting == '\0') {
-        count = static_cast<int>(std::thread::hardware_concurrency());
-        count = count < 1 ? 1 : count > detail::max_threads ? detail::max_threads : count;
-    } else if (*std::from_chars(setting, setting + std::strlen(setting), count).ptr != '\0' || count < 1 ||
-               count > detail::max_threads) {
+    const bool is_set = setting != nullptr && *setting != '\0';
+    char* end = nullptr;
+    const long wanted = is_set ? std::strtol(setting, &end, 10) : detail::usable_cores();
+    if (is_set && (*end != '\0' || wanted < 1 || wanted > detail::max_threads))
         detail::fail<ValueError>("WEFT_NUM_THREADS: must be a number from 1 to ", detail::max_threads, ", not \"",
                                  setting, "\"");
-    }
+    count = wanted < 1 ? 1 : wanted > detail::max_threads ? detail::max_threads : static_cast<int>(wanted);
     int unset = 0;
     return detail::thread_limit.compare_exchange_strong(unset, count) ? count : unset;
 #endif
@@ -66,7 +63,7 @@ namespace weft::detail::inline WEFT_ISA {
 inline constexpr Index bytes_per_thread = Index{768} << 10U;
 
 /// The threads worth using for `elements` that each move `bytes`, in work that has `pieces` parts at most.
-inline int threads_for(Index elements, Index bytes, Index pieces) {
+WEFT_INLINE int threads_for(Index elements, Index bytes, Index pieces) {
     Index worth = elements / divide_up(bytes_per_thread, bytes);
     worth = worth < pieces ? worth : pieces;
     if (worth < 2)

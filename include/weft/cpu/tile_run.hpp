@@ -5,19 +5,17 @@
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
 #include <weft/cpu/box_runner.hpp>
 #include <weft/cpu/mover.hpp>
 #include <weft/cpu/port_stepper.hpp>
 #include <weft/cpu/prefetcher.hpp>
 #include <weft/cpu/ring_plan.hpp>
-#include <weft/expr/stencil.hpp>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <span>
-#include <vector>
 
 namespace weft::detail::inline WEFT_ISA {
 namespace cpu {
@@ -28,23 +26,22 @@ struct RingUnit {
     Shape box;
     Index pixel_bytes = 0;
     Index line_bytes = 0;
-    Index lead_in = 0;                 ///< the room for padding at the start of a line
-    Index ring = 0;                    ///< the first computed column of the first line
-    std::vector<Index> constant_lines; ///< for each feed, what lies above and below it under a constant border
+    Index lead_in = 0;          ///< the room for padding at the start of a line
+    Index ring = 0;             ///< the first computed column of the first line
+    List<Index> constant_lines; ///< for each feed, what lies above and below it under a constant border
     ElementBytes padding_value{};
 };
 
 class TileRun {
 public:
-    TileRun(const RingPlan& plan, std::span<const RingUnit> units, const Movers& movers, std::byte* scratch)
-        : plan_(&plan), units_(units), movers_(&movers), scratch_(scratch),
+    TileRun(const RingPlan& plan, const List<RingUnit>& units, const Movers& movers, std::byte* scratch)
+        : plan_(&plan), units_(&units), movers_(&movers), scratch_(scratch), cursors_(units.size()),
           prefetcher_(static_cast<Index>(units.size())) {}
 
     void run(Interval rows, Interval columns) {
-        cursors_.reserve(units_.size());
         Index first = rows.begin;
-        for (std::size_t i = 0; i < units_.size(); ++i) {
-            cursors_.push_back(start(plan_->stages()[i], units_[i], rows, columns));
+        for (std::size_t i = 0; i < units_->size(); ++i) {
+            cursors_.push_back(start(plan_->stages()[i], (*units_)[i], rows, columns));
             if (plan_->column_axis() == 1)
                 plan_steady_rows(cursors_[i]);
             first = std::min(first, cursors_[i].rows.begin - cursors_[i].stage->row_reach.end);
@@ -81,7 +78,7 @@ private:
         Index row = 0;          ///< the newest in the ring
         Index slot = 0;         ///< and its place there
         Interval steady_rows{}; ///< where the border reaches neither the row nor the one before
-        std::vector<Repeat> padding{};
+        List<Repeat> padding{};
 
         [[nodiscard]] std::byte* line(Index wanted, Index layer) const {
             Index place = slot - (row - wanted);
@@ -113,7 +110,7 @@ private:
             plan_padding(cursor, cursor.columns.end);
         for (std::size_t i = 0; i < unit.constant_lines.size(); ++i) {
             const DType type = stage.feeds[i].source->type;
-            fill(scratch_ + unit.constant_lines[i], units_[stage.feeds[i].stage].line_bytes, type,
+            fill(scratch_ + unit.constant_lines[i], (*units_)[stage.feeds[i].stage].line_bytes, type,
                  border_element("stencil", stage.border, type));
         }
         return cursor;
@@ -229,10 +226,10 @@ private:
     }
 
     const RingPlan* plan_;
-    std::span<const RingUnit> units_;
+    const List<RingUnit>* units_;
     const Movers* movers_;
     std::byte* scratch_;
-    std::vector<Cursor> cursors_;
+    List<Cursor> cursors_;
     Prefetcher prefetcher_;
 };
 

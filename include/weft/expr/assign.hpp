@@ -16,7 +16,6 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -38,23 +37,22 @@ inline constexpr bool is_copy_formula = std::same_as<Formula, Input<typename For
 
 /// Writes `value`, which broadcasts to the shape of `target`.
 template <class T, class B, class E>
-void store(const Source& target, const E& value) {
+[[gnu::noinline]] void store(const Source& target, const E& value) {
     using Formula = decltype(storing_formula<T>(value));
     using Device = Engine<shared_backend_t<B, E>>;
     const typename Device::template Compiled<Formula> program(storing_formula<T>(value));
     if (target.layout.dense_size() == 0)
         return;
     if constexpr (!has_nodes<E>) {
-        if (Device::run_small(program, Parts::sources(value), target))
+        if (Device::run_unplanned(program, Parts::sources(value), target))
             return;
     }
-    Source slot = target;
-    const Job job = make_job(is_copy_formula<Formula> ? nullptr : &program, Parts::sources(value), {&slot, 1});
-    execute<B, has_nodes<E>, Formula::sizes | sizeof(T)>({&job, 1});
+    execute_one<B, has_nodes<E>, Formula::sizes | sizeof(T)>(is_copy_formula<Formula> ? nullptr : &program,
+                                                             Parts::sources(value), target);
 }
 
 template <class T, class B, class E>
-Source evaluate_new(const E& expression) {
+WEFT_PLANNING Source evaluate_new(const E& expression) {
     Source result = allocate<B>("assign", dtype_of<T>, expression.shape());
     store<T, B>(result, expression);
     return result;
@@ -122,9 +120,10 @@ void store_all(std::array<Source, sizeof...(Es)> targets, std::index_sequence<Is
     if (((targets[Is].shape() == targets[0].shape()) && ...)) {
         using Together = typename Engine<B>::template Compiled<decltype(storing_formula<Ts>(values))...>;
         const Together program(storing_formula<Ts>(values)...);
-        std::array<Source, (formula_t<Es>::inputs + ...)> inputs;
-        Source* next = inputs.data();
-        ((next = put_sources(next, values)), ...);
+        const auto gather = [&]<std::size_t... Inputs>(std::index_sequence<Inputs...>) {
+            return std::array<Source, sizeof...(Inputs)>{nth_source<Inputs>(values...)...};
+        };
+        const std::array inputs = gather(std::make_index_sequence<(source_count<Es> + ...)>());
         const Job job = make_job(&program, inputs, targets);
         if (element_count(job.shape) > 0)
             execute<B, has_nodes<Es...>, sizes>({&job, 1});
@@ -132,9 +131,13 @@ void store_all(std::array<Source, sizeof...(Es)> targets, std::index_sequence<Is
     }
     const std::tuple<typename Engine<B>::template Compiled<decltype(storing_formula<Ts>(values))>...> programs(
         storing_formula<Ts>(values)...);
-    std::vector<Job> jobs{make_job(&std::get<Is>(programs), Parts::sources(values), {&targets[Is], 1})...};
-    std::erase_if(jobs, [](const Job& job) { return element_count(job.shape) == 0; });
-    execute<B, has_nodes<Es...>, sizes>(jobs);
+    std::array<Job, sizeof...(Es)> jobs;
+    std::size_t count = 0;
+    for (const Job& job : {make_job(&std::get<Is>(programs), Parts::sources(values), {&targets[Is], 1})...}) {
+        if (element_count(job.shape) > 0)
+            jobs[count++] = job;
+    }
+    execute<B, has_nodes<Es...>, sizes>({jobs.data(), count});
 }
 
 } // namespace weft::detail::inline WEFT_ISA

@@ -3,6 +3,7 @@
 // Runs the jobs of one statement as if every right side were evaluated before any target is written.
 
 #include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
 #include <weft/core/overlap.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/node.hpp>
@@ -11,13 +12,12 @@
 #include <cstddef>
 #include <span>
 #include <utility>
-#include <vector>
 
 namespace weft::detail::inline WEFT_ISA {
 
 /// Whether writing `target`, which belongs to `owner`, could change what the statement has yet to read or write.
-inline bool is_hazard(const Source& target, const Job& owner, std::span<const Job> jobs,
-                      std::span<const Node* const> nodes) {
+WEFT_PLANNING inline bool is_hazard(const Source& target, const Job& owner, std::span<const Job> jobs,
+                                    const List<const Node*>& nodes) {
     for (const Job& job : jobs) {
         for (const Source& input : job.inputs) {
             const Overlap relation = overlap(target, input);
@@ -38,7 +38,7 @@ inline bool is_hazard(const Source& target, const Job& owner, std::span<const Jo
     return false;
 }
 
-inline void check_target(const Source& target) {
+WEFT_PLANNING inline void check_target(const Source& target) {
     for (std::size_t axis = 0; target.layout.dense_size() < 0 && axis < target.shape().size(); ++axis) {
         if (target.shape()[axis] > 1 && target.layout.strides()[axis] == 0)
             fail<ValueError>("assign: the target repeats its elements, with strides ", target.layout.strides(),
@@ -48,8 +48,8 @@ inline void check_target(const Source& target) {
 
 /// Runs jobs that have no hazards.
 template <class B>
-void run_scheduled(std::span<const Job> jobs, std::span<const Node* const> nodes) {
-    Schedule(jobs, nodes, &Engine<B>::fuses)
+void run_scheduled(std::span<const Job> jobs, const List<const Node*>& nodes) {
+    Schedule<B>(jobs, nodes)
         .for_each_pass([](const Node& node) { return allocate<B>(node.name, node.type, node.shape); },
                        [](const Pass& pass) { Engine<B>::run_pass(pass); });
 }
@@ -62,8 +62,8 @@ struct Detour {
 
 /// Gives each target that is a hazard a temporary in its place.
 template <class B>
-std::vector<Detour> divert_hazards(std::span<const Job> jobs, std::span<const Node* const> nodes) {
-    std::vector<Detour> detours;
+WEFT_PLANNING List<Detour> divert_hazards(std::span<const Job> jobs, const List<const Node*>& nodes) {
+    List<Detour> detours;
     for (const Job& job : jobs) {
         for (Source& target : job.targets) {
             check_target(target);
@@ -78,11 +78,11 @@ std::vector<Detour> divert_hazards(std::span<const Job> jobs, std::span<const No
 
 /// Runs a statement whose jobs are not empty. `Sizes` holds the element sizes that they read and write, or-ed together.
 template <class B, bool HasNodes, std::size_t Sizes>
-void execute(std::span<const Job> jobs) {
-    std::vector<const Node*> nodes;
+WEFT_PLANNING void execute(std::span<const Job> jobs) {
+    List<const Node*> nodes;
     if constexpr (HasNodes)
-        nodes = nodes_of(jobs);
-    std::vector<Detour> detours = divert_hazards<B>(jobs, nodes);
+        find_nodes(jobs, nodes);
+    const List<Detour> detours = divert_hazards<B>(jobs, nodes);
     if constexpr (HasNodes) {
         run_scheduled<B>(jobs, nodes);
     } else {
@@ -91,6 +91,13 @@ void execute(std::span<const Job> jobs) {
     }
     for (Detour& detour : detours)
         Engine<B>::template run_map<Sizes>(make_job(nullptr, {detour.slot, 1}, {&detour.target, 1}));
+}
+
+template <class B, bool HasNodes, std::size_t Sizes>
+WEFT_PLANNING void execute_one(const Program* program, std::span<const Source> inputs, const Source& target) {
+    Source slot = target;
+    const Job job = make_job(program, inputs, {&slot, 1});
+    execute<B, HasNodes, Sizes>({&job, 1});
 }
 
 } // namespace weft::detail::inline WEFT_ISA

@@ -9,6 +9,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string>
 
 namespace weft::detail::inline WEFT_ISA {
@@ -28,7 +29,10 @@ void for_each_planned_pass(const E& expression, const Visit& visit) {
     Source target = imaginary_memory(dtype_of<value_type_t<E>>, expression.shape());
     const Job job =
         make_job(is_copy_formula<formula_t<E>> ? nullptr : &program, Parts::sources(expression), {&target, 1});
-    Schedule({&job, 1}, nodes_of({&job, 1}), &Device::fuses)
+    const std::span<const Job> jobs(&job, 1);
+    List<const Node*> nodes;
+    find_nodes(jobs, nodes);
+    Schedule<backend_t<E>>(jobs, nodes)
         .for_each_pass([](const Node& node) { return imaginary_memory(node.type, node.shape); }, visit);
 }
 

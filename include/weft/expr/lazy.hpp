@@ -15,38 +15,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Every lazy expression: a formula, and one source for each of its inputs. The sources broadcast to the shape.
-/// `HasNodes` tells whether a source may be a Node, so that plain maps do not compile the scheduler.
 template <class Formula, class B, bool HasNodes>
-class Lazy : public ExpressionBase {
-public:
-    using value_type = typename Formula::value_type;
-    using backend_type = B;
-
-    /// Takes the sources of the operands, in order.
-    template <class... As>
-    Lazy(const Formula& formula, const Shape& shape, As&&... operands) : formula_(formula), shape_(shape) {
-        [[maybe_unused]] Source* next = sources_.data();
-        ((next = put_sources(next, std::forward<As>(operands))), ...);
-    }
-
-    Lazy(const Lazy&) = default;
-    Lazy(Lazy&&) noexcept = default;
-    Lazy& operator=(const Lazy&) = delete;
-    Lazy& operator=(Lazy&&) = delete;
-    ~Lazy() = default;
-
-    [[nodiscard]] const Shape& shape() const { return shape_; }
-    [[nodiscard]] std::size_t rank() const { return shape_.size(); }
-    [[nodiscard]] std::int64_t size() const { return element_count(shape_); }
-
-private:
-    friend struct Parts;
-
-    Formula formula_;
-    Shape shape_;
-    std::array<Source, Formula::inputs> sources_;
-};
+class Lazy;
 
 template <class A>
 inline constexpr bool has_nodes_v = false;
@@ -69,6 +39,11 @@ struct Parts {
             return argument.formula_;
     }
 
+    template <std::size_t I, class A>
+    WEFT_INLINE static decltype(auto) source(A&& lazy) {
+        return std::get<I>(std::forward<A>(lazy).sources_);
+    }
+
     template <class A>
     static auto sources(A& argument) {
         if constexpr (Plain<A>)
@@ -84,22 +59,60 @@ struct Parts {
 template <class A>
 using formula_t = decltype(Parts::formula(std::declval<const A&>()));
 
-inline Source* put_sources(Source* out, Source source) {
-    *out = std::move(source);
-    return out + 1;
+template <class A>
+inline constexpr std::size_t source_count = formula_t<A>::inputs;
+
+template <>
+inline constexpr std::size_t source_count<Source> = 1;
+
+/// Source `I` of all the arguments together. Those of a temporary expression may be moved from.
+template <std::size_t I, class A, class... Rest>
+WEFT_INLINE decltype(auto) nth_source(A&& argument, Rest&&... rest) {
+    constexpr std::size_t count = source_count<std::remove_cvref_t<A>>;
+    if constexpr (I >= count)
+        return nth_source<I - count>(std::forward<Rest>(rest)...);
+    else if constexpr (!Expression<A>)
+        return std::forward<A>(argument);
+    else if constexpr (InMemory<A>)
+        return Access::source(std::as_const(argument));
+    else
+        return Parts::source<I>(std::forward<A>(argument));
 }
 
-/// Writes an argument's sources to `out`, moving those of a temporary expression, and returns the end of them.
-template <Argument A>
-Source* put_sources(Source* out, A&& argument) {
-    for (auto& source : Parts::sources(argument)) {
-        if constexpr (std::is_lvalue_reference_v<A>)
-            *out++ = source;
-        else
-            *out++ = std::move(source);
-    }
-    return out;
-}
+/// Every lazy expression: a formula, and one source for each of its inputs. The sources broadcast to the shape.
+/// `HasNodes` tells whether a source may be a Node, so that plain maps do not compile the scheduler.
+template <class Formula, class B, bool HasNodes>
+class Lazy : public ExpressionBase {
+public:
+    using value_type = typename Formula::value_type;
+    using backend_type = B;
+
+    /// Takes the sources of the operands, in order.
+    template <class... As>
+    Lazy(const Formula& formula, const Shape& shape, As&&... operands)
+        : Lazy(std::make_index_sequence<Formula::inputs>(), formula, shape, std::forward<As>(operands)...) {}
+
+    Lazy(const Lazy&) = default;
+    Lazy(Lazy&&) noexcept = default;
+    Lazy& operator=(const Lazy&) = delete;
+    Lazy& operator=(Lazy&&) = delete;
+    ~Lazy() = default;
+
+    [[nodiscard]] const Shape& shape() const { return shape_; }
+    [[nodiscard]] std::size_t rank() const { return shape_.size(); }
+    [[nodiscard]] std::int64_t size() const { return element_count(shape_); }
+
+private:
+    friend struct Parts;
+
+    template <std::size_t... I, class... As>
+    Lazy(std::index_sequence<I...> /*inputs*/, const Formula& formula, const Shape& shape, As&&... operands)
+        : formula_(formula), shape_(shape), sources_{nth_source<I>(std::forward<As>(operands)...)...} {}
+
+    Formula formula_;
+    Shape shape_;
+    std::array<Source, Formula::inputs> sources_;
+};
 
 template <class B, class... As>
 struct SharedBackend {
@@ -121,20 +134,20 @@ struct SharedBackend<B, A, Rest...>
 template <class B, class... As>
 using shared_backend_t = typename SharedBackend<B, std::remove_cvref_t<As>...>::type;
 
-/// The shape to which all the arguments broadcast.
+/// The shape to which all the arguments broadcast: that of one of them, or else the one left in `room`.
 template <class... As>
-Shape shared_shape(const char* operation, const As&... arguments) {
-    Shape shape;
+WEFT_INLINE const Shape& shared_shape(const char* operation, Shape& room, const As&... arguments) {
+    const Shape* shape = nullptr;
     const auto include = [&]<class A>(const A& argument) {
         if constexpr (Expression<A>) {
-            if (shape.empty())
-                shape = argument.shape();
-            else if (shape != argument.shape())
-                shape = broadcast_shapes(operation, shape, argument.shape());
+            if (shape == nullptr)
+                shape = &argument.shape();
+            else if (*shape != argument.shape())
+                shape = &(room = broadcast_shapes(operation, *shape, argument.shape()));
         }
     };
     (include(arguments), ...);
-    return shape;
+    return *shape;
 }
 
 /// An expression that reads one source.

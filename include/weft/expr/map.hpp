@@ -14,7 +14,8 @@ template <class F, class... As>
 auto make_map(const char* operation, As&&... operands) {
     using Formula = Call<F, formula_t<As>...>;
     using Result = Lazy<Formula, shared_backend_t<AnyBackend, As...>, has_nodes<As...>>;
-    return Result(make_call<F>(operation, Parts::formula(operands)...), shared_shape(operation, operands...),
+    Shape room;
+    return Result(make_call<F>(operation, Parts::formula(operands)...), shared_shape(operation, room, operands...),
                   std::forward<As>(operands)...);
 }
 

@@ -3,6 +3,7 @@
 // Divides the nodes of a statement into passes. A pass writes memory once; the nodes fused into it never do.
 
 #include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/node.hpp>
 
@@ -11,7 +12,6 @@
 #include <span>
 #include <unordered_map>
 #include <utility>
-#include <vector>
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -37,12 +37,12 @@ struct Feed {
 struct Stage {
     const Step* step = nullptr;
     DType type = DType::boolean; ///< of a node's result
-    std::vector<Feed> feeds;
+    List<Feed> feeds;
 };
 
 /// Stages that run together, each after those that feed it. The last writes the targets.
 struct Pass {
-    std::vector<Stage> stages;
+    List<Stage> stages;
     std::span<const Source> targets;
 };
 
@@ -62,10 +62,10 @@ struct Demand {
     bool wraps = false;       ///< a later stencil has Border::wrap
 };
 
-/// The nodes that the jobs depend on, each before those that it reads.
-inline std::vector<const Node*> nodes_of(std::span<const Job> jobs) {
+/// Lists the nodes that the jobs depend on, each before those that it reads.
+template <class Jobs>
+void find_nodes(const Jobs& jobs, List<const Node*>& order) {
     std::unordered_map<const Node*, Index> unvisited_uses;
-    std::vector<const Node*> order;
     const auto visit_all = [&](Index change, Index trigger) {
         const auto visit = [&](const Step& step) {
             for (const Source& input : step.inputs) {
@@ -77,35 +77,34 @@ inline std::vector<const Node*> nodes_of(std::span<const Job> jobs) {
                     order.push_back(&node_of(input));
             }
         };
-        order.clear();
+        order.truncate(0);
         for (const Job& job : jobs)
             visit(job);
-        for (std::size_t i = 0; i < order.size(); ++i) // NOLINT(modernize-loop-convert): the vector grows
+        for (std::size_t i = 0; i < order.size(); ++i) // NOLINT(modernize-loop-convert): the list grows
             visit(*order[i]);
     };
     visit_all(+1, 1); // counts the uses, entering each node at its first
     visit_all(-1, 0); // enters each node after its last
-    return order;
 }
 
 /// The passes of a statement, in the order in which they run, and the temporaries between them.
+template <class B>
 class Schedule {
 public:
-    using FusionRule = bool (*)(const Node&, const Demand&);
-
-    Schedule(std::span<const Job> jobs, std::span<const Node* const> nodes, FusionRule fuses) {
+    Schedule(std::span<const Job> jobs, const List<const Node*>& nodes) {
+        std::size_t next = 0;
         for (const Job& job : jobs) {
             // A statement that only copies a node lets the node write the target.
             if (jobs.size() == 1 && job.program == nullptr && reads_whole(job, job.inputs[0])) {
-                start_pass(*nodes.front(), job.targets, nullptr);
-                nodes = nodes.subspan(1);
+                start_pass(*nodes[next++], job.targets, nullptr);
             } else {
                 start_pass(job, job.targets, nullptr);
             }
         }
-        for (const Node* node : nodes) {
+        for (; next < nodes.size(); ++next) {
+            const Node* node = nodes[next];
             const Placement& placement = placements_[node];
-            if (placement.streams && fuses(*node, placement.demand))
+            if (placement.streams && Engine<B>::fuses(*node, placement.demand))
                 add_step(*node, placement.pass, placement.demand);
             else
                 start_pass(*node, {}, node);
@@ -124,7 +123,10 @@ public:
                 memory = make_temporary(*draft.temporary);
                 targets = {&memory, 1};
             }
-            std::vector<Source> temporaries;
+            std::size_t inputs = 0;
+            for (const Step* step : draft.steps)
+                inputs += step->inputs.size();
+            List<Source> temporaries(inputs);
             visit(Pass{stages_of(draft, temporaries), targets});
             for (const Step* step : draft.steps) {
                 for (const Source& input : step->inputs) {
@@ -146,7 +148,7 @@ private:
     };
 
     struct Draft {
-        std::vector<const Step*> steps; // the root first
+        List<const Step*> steps; // the root first
         std::span<const Source> targets;
         const Node* temporary;
     };
@@ -182,14 +184,9 @@ private:
         }
     }
 
-    /// `temporaries` receives the sources that stand in for nodes of earlier passes.
-    std::vector<Stage> stages_of(const Draft& draft, std::vector<Source>& temporaries) {
-        std::size_t inputs = 0;
-        for (const Step* step : draft.steps)
-            inputs += step->inputs.size();
-        temporaries.reserve(inputs);
-
-        std::vector<Stage> stages;
+    /// `temporaries`, which must not grow, receives the sources that stand in for nodes of earlier passes.
+    List<Stage> stages_of(const Draft& draft, List<Source>& temporaries) {
+        List<Stage> stages;
         for (std::size_t i = draft.steps.size(); i-- > 0;) {
             const Node* node = i == 0 ? nullptr : static_cast<const Node*>(draft.steps[i]);
             Stage stage = unfused_stage(*draft.steps[i], node == nullptr ? DType::boolean : node->type);
@@ -211,7 +208,7 @@ private:
     }
 
     std::unordered_map<const Node*, Placement> placements_;
-    std::vector<Draft> drafts_; // a pass only reads the results of later drafts
+    List<Draft> drafts_; // a pass only reads the results of later drafts
 };
 
 } // namespace weft::detail::inline WEFT_ISA

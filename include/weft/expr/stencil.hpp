@@ -9,38 +9,9 @@
 
 #include <array>
 #include <cstddef>
-#include <cstring>
 #include <span>
 
 namespace weft::detail::inline WEFT_ISA {
-
-/// Calls `visit` with a value of the element type that `type` names.
-template <class Visit>
-void visit_dtype(DType type, const Visit& visit) {
-    [&]<std::size_t... Types>(std::index_sequence<Types...>) {
-        ((type == static_cast<DType>(Types) ? visit(type_of<static_cast<DType>(Types)>{}) : void()), ...);
-    }(std::make_index_sequence<static_cast<std::size_t>(DType::f64) + 1>());
-}
-
-/// One element of any type, in its first bytes.
-using ElementBytes = std::array<std::byte, 8>;
-
-/// The value of a constant border as an element. Throws ValueError if an integer type cannot hold it.
-inline ElementBytes border_element(const char* operation, const BorderRule& border, DType type) {
-    ElementBytes bytes{};
-    visit_dtype(type, [&]<class T>(T element) {
-        if constexpr (!Float<T>) {
-            const bool in_range = border.value >= static_cast<long double>(std::numeric_limits<T>::lowest()) &&
-                                  border.value <= static_cast<long double>(std::numeric_limits<T>::max());
-            if (!in_range || static_cast<long double>(static_cast<T>(border.value)) != border.value)
-                fail<ValueError>(operation, ": the border value ", static_cast<double>(border.value), " does not fit ",
-                                 name_of(type));
-        }
-        element = static_cast<T>(border.value);
-        std::memcpy(bytes.data(), &element, sizeof(T));
-    });
-    return bytes;
-}
 
 /// Checks a stencil, and describes it.
 inline Step stencil_step(const char* operation, const Shape& radii, const BorderRule& border, const Shape& shape,
@@ -74,7 +45,8 @@ auto make_stencil(const char* operation, const Border& border, const As&... oper
     using B = settled_t<shared_backend_t<AnyBackend, As...>>;
     constexpr std::size_t count = (std::size_t{Expression<As>} + ...);
 
-    const Shape shape = shared_shape(operation, operands...);
+    Shape room;
+    const Shape& shape = shared_shape(operation, room, operands...);
     std::array<Source, count> inputs;
     Source* next = inputs.data();
     const auto add_input = [&]<class A>(const A& operand) {

@@ -54,14 +54,17 @@ struct Engine<OpenCL> {
         return ocl::HostCopy::start(device, host, ocl::HostCopy::Direction::download);
     }
 
-    /// No work is small enough to skip planning: the launch costs more.
-    static bool run_small(const Program& /*program*/, std::span<const Source> /*inputs*/, const Source& /*target*/) {
+    /// Every launch is planned: planning costs less than the launch does.
+    static bool run_unplanned(const Program& /*program*/, std::span<const Source> /*inputs*/,
+                              const Source& /*target*/) {
         return false;
     }
 
     template <std::size_t Sizes>
     static void run_map(const Job& job) {
-        run_pass({{unfused_stage(job, DType::boolean)}, job.targets});
+        Pass pass{{}, job.targets};
+        pass.stages.push_back(unfused_stage(job, DType::boolean));
+        run_pass(pass);
     }
 
     /// A fused node is computed again for every halo that covers it, so it may have only one reader. Two stencils on

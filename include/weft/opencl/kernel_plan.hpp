@@ -2,17 +2,16 @@
 
 // Turns a pass into the spec of its kernel, and the arguments of one launch.
 
+#include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/planner.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/schedule.hpp>
-#include <weft/expr/stencil.hpp>
 #include <weft/opencl/context.hpp>
 #include <weft/opencl/kernel_spec.hpp>
 #include <weft/opencl/trace.hpp>
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -99,8 +98,7 @@ private:
         }
         for (const Source& target : targets_)
             operands_.push_back({&target, 0, {}, {}});
-        std::vector<Shape> strides;
-        strides.reserve(operands_.size());
+        List<Shape> strides(operands_.size());
         for (const Operand& operand : operands_)
             strides.push_back(loop_strides(operand.source->layout, shape_.size()));
         simplify_axes(shape_, strides, fixed_axes_);
@@ -255,8 +253,7 @@ private:
 
     /// The low `size` bytes of `bits`.
     static driver::KernelArgument argument(std::uint64_t bits, std::size_t size) {
-        bits <<= std::endian::native == std::endian::big ? 64 - 8 * size : 0;
-        return {std::bit_cast<ElementBytes>(bits), size};
+        return {element_bytes(bits, size), size};
     }
 
     [[nodiscard]] driver::KernelArgument index_argument(Index value) const {

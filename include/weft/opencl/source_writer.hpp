@@ -30,7 +30,7 @@ public:
     template <class... Parts>
     void line(const Parts&... parts) {
         text_.append(4 * depth_, ' ');
-        (append_text(text_, parts), ...);
+        text_ += text(parts...);
         text_ += '\n';
     }
 

@@ -117,7 +117,11 @@ WEFT_INLINE auto compare_terms(const A& a, const B& b) {
     using X = arithmetic_t<element_t<A>>;
     using Y = arithmetic_t<element_t<B>>;
     if constexpr (!Value<A> && !Value<B>) {
-        return compare_terms<op>(Cast<X>{}(Number<X, domain_t<A, B>>{{}, number_as<X>(number_value(a))}), b);
+        // The host compares two numbers, in a type that holds both.
+        using Wide = std::conditional_t<std::same_as<X, Y>, X, long double>;
+        const Wide x = static_cast<Wide>(number_as<X>(number_value(a)));
+        const Wide y = static_cast<Wide>(number_as<Y>(number_value(b)));
+        return Number<bool, domain_t<A, B>>{{}, op == Op::less ? x < y : op == Op::less_equal ? x <= y : x == y};
     } else if constexpr (!Value<B> && !Float<X>) {
         return compare_with_number<op, false>(a, b);
     } else if constexpr (!Value<A> && !Float<Y>) {

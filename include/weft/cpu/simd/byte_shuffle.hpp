@@ -45,6 +45,16 @@ WEFT_INLINE Bytes shuffle_bytes(Bytes v, Bytes order) {
 #endif
 }
 
+/// The bytes of `b` where the mask is all ones, and those of `a` where it is zero.
+WEFT_INLINE Bytes blend_bytes(Bytes a, Bytes b, Vector<std::int8_t> mask) {
+#if WEFT_SIMD_BYTES == 32
+    return bits_as<std::uint8_t>(_mm256_blendv_epi8(reinterpret_cast<__m256i>(a), reinterpret_cast<__m256i>(b),
+                                                    reinterpret_cast<__m256i>(mask)));
+#else
+    return a ^ ((a ^ b) & bits_as<std::uint8_t>(mask));
+#endif
+}
+
 /// One channel of as many three-byte pixels as a register has 16-bit lanes. Two overlapping loads cover them exactly.
 template <std::size_t Channel, std::size_t... I>
 WEFT_INLINE Vector<std::uint16_t> load_widened_channel(const std::byte* from, std::index_sequence<I...> /*bytes*/) {
@@ -54,11 +64,12 @@ WEFT_INLINE Vector<std::uint16_t> load_widened_channel(const std::byte* from, st
     return bits_as<std::uint16_t>(_mm512_maskz_permutex2var_epi8(
         0x5555555555555555U, load<__m512i>(from), reinterpret_cast<__m512i>(order), load<__m512i>(from + 32)));
 #else
-    constexpr auto origin = [](std::size_t byte) { return byte % 2 == 1 ? 0x88 : byte % 16 / 2 * 3 + Channel; };
-    constexpr Bytes first{static_cast<std::uint8_t>(origin(I) < 16 ? origin(I) : 0x80)...};
-    constexpr Bytes second{static_cast<std::uint8_t>(origin(I) < 16 ? 0x80 : origin(I) - 8)...};
-    return bits_as<std::uint16_t>(shuffle_bytes(load_parts<24>(from), first) |
-                                  shuffle_bytes(load_parts<24>(from + 8), second));
+    // The channel's bytes in the second load are one place further on, modulo 3, so the two can be blended.
+    constexpr auto origin = [](std::size_t byte) { return byte % 16 / 2 * 3 + Channel; };
+    constexpr Vector<std::int8_t> from_second{(I % 16 % 3 == Channel ? 0 : -1)...};
+    constexpr Bytes order{static_cast<std::uint8_t>(I % 2 == 1 ? 0x80 : origin(I) < 16 ? origin(I) : origin(I) - 8)...};
+    return bits_as<std::uint16_t>(
+        shuffle_bytes(blend_bytes(load_parts<24>(from), load_parts<24>(from + 8), from_second), order));
 #endif
 }
 

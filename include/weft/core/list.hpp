@@ -1,0 +1,69 @@
+#pragma once
+
+#include <weft/core/config.hpp>
+
+#include <cstddef>
+#include <new>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The little of `std::vector` that planning needs. Every file that includes weft compiles the planners, and a vector
+/// instantiates about ninety functions for each element type where this has ten.
+template <class T>
+class List {
+public:
+    List() = default;
+    explicit List(std::size_t capacity) { reserve(capacity); }
+
+    List(List&& other) noexcept : items_(other.items_), size_(other.size_), capacity_(other.capacity_) {
+        other.items_ = nullptr;
+        other.size_ = other.capacity_ = 0;
+    }
+
+    List(const List&) = delete;
+    List& operator=(const List&) = delete;
+    List& operator=(List&&) = delete;
+
+    ~List() {
+        truncate(0);
+        ::operator delete(items_, std::align_val_t{alignof(T)});
+    }
+
+    [[nodiscard]] std::size_t size() const { return size_; }
+    [[nodiscard]] bool empty() const { return size_ == 0; }
+    [[nodiscard]] T* begin() const { return items_; }
+    [[nodiscard]] T* end() const { return items_ + size_; }
+    [[nodiscard]] T& back() const { return items_[size_ - 1]; }
+    T& operator[](std::size_t position) const { return items_[position]; }
+
+    T& push_back(T item) {
+        if (size_ == capacity_)
+            reserve(2 * capacity_ + 4);
+        return *new (items_ + size_++) T(static_cast<T&&>(item));
+    }
+
+    /// Keeps the first `size` items.
+    void truncate(std::size_t size) {
+        while (size_ > size)
+            items_[--size_].~T();
+    }
+
+private:
+    WEFT_PLANNING void reserve(std::size_t capacity) {
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
+        T* items = static_cast<T*>(::operator new(capacity * sizeof(T), std::align_val_t{alignof(T)}));
+        for (std::size_t i = 0; i < size_; ++i) {
+            new (items + i) T(static_cast<T&&>(items_[i]));
+            items_[i].~T();
+        }
+        ::operator delete(items_, std::align_val_t{alignof(T)});
+        items_ = items;
+        capacity_ = capacity;
+    }
+
+    T* items_ = nullptr;
+    std::size_t size_ = 0;
+    std::size_t capacity_ = 0;
+};
+
+} // namespace weft::detail::inline WEFT_ISA

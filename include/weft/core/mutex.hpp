@@ -1,0 +1,41 @@
+#pragma once
+
+// Locks, directly on POSIX threads. weft needs those anyway to survive a fork, and the standard headers for threads
+// would add a tenth to the time that every file takes to compile.
+
+#if !defined(WEFT_NO_THREADS)
+#include <pthread.h>
+#endif
+
+namespace weft::detail {
+
+#if defined(WEFT_NO_THREADS)
+
+struct Mutex {
+    void lock() {}
+    void unlock() {}
+};
+
+#else
+
+struct Mutex {
+    pthread_mutex_t handle = PTHREAD_MUTEX_INITIALIZER;
+
+    void lock() { pthread_mutex_lock(&handle); }
+    void unlock() { pthread_mutex_unlock(&handle); }
+};
+
+#endif
+
+class Lock {
+public:
+    explicit Lock(Mutex& mutex) : mutex_(&mutex) { mutex_->lock(); }
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+    ~Lock() { mutex_->unlock(); }
+
+private:
+    Mutex* mutex_;
+};
+
+} // namespace weft::detail
