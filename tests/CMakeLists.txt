@@ -145,3 +145,6 @@ foreach(line IN LISTS misuse_cases)
     weft_add_test(${name} ${check_syntax} -D${CMAKE_MATCH_1})
     set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "error: [^\n]*${CMAKE_MATCH_2}")
 endforeach()
+
+weft_add_test(opencl/embedded ${CMAKE_COMMAND} -DCHECK=ON -P ${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake)
+add_subdirectory(opencl/process)

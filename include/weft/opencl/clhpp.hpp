@@ -103,7 +103,11 @@
 #define clSetKernelArg WEFT_THUNK(clSetKernelArg)
 #define clWaitForEvents WEFT_THUNK(clWaitForEvents)
 
+// If the user's C header came first, it may mark OpenCL 1.2 as deprecated.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #include <CL/opencl.hpp>
+#pragma GCC diagnostic pop
 
 #undef WEFT_THUNK
 #undef clBuildProgram

@@ -102,7 +102,7 @@ inline std::string lowercase(std::string text) {
 inline const DeviceInfo& choose_device(const std::vector<DeviceInfo>& devices, const std::string& wanted) {
     if (devices.empty())
         fail<DeviceError>("OpenCL: no device was found; install a GPU driver, or PoCL to run on the CPU");
-    std::size_t index = 0;
+    std::size_t index = devices.size();
     const char* end = wanted.data() + wanted.size();
     if (!wanted.empty() && std::from_chars(wanted.data(), end, index).ptr == end && index < devices.size())
         return devices[index];

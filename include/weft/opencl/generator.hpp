@@ -5,6 +5,8 @@
 #include <weft/core/config.hpp>
 #include <weft/core/message.hpp>
 #include <weft/opencl/builder.hpp>
+#include <weft/opencl/embedded/border.hpp>
+#include <weft/opencl/embedded/short_float.hpp>
 #include <weft/opencl/kernel_spec.hpp>
 #include <weft/opencl/operations.hpp>
 #include <weft/opencl/source_writer.hpp>
@@ -45,9 +47,9 @@ public:
         out_.line("#pragma OPENCL FP_CONTRACT OFF");
         if (uses_double(*spec_))
             out_.line("#pragma OPENCL EXTENSION cl_khr_fp64 : enable");
-        out_.line("typedef ", frame_.wide_indices != 0 ? "long" : "int", " index;");
-        out_.line(spec_->regions.size() > 1 ? border_functions : "",
-                  uses_type(*spec_, is_short_float) ? short_float_functions : "");
+        out_.line("#define INDEX ", frame_.wide_indices != 0 ? "long" : "int");
+        out_.line(spec_->regions.size() > 1 ? embedded::border_cl : "",
+                  uses_type(*spec_, is_short_float) ? embedded::short_float_cl : "");
         out_.block(signature(), [&] {
             locate_tile();
             TransferSource transfers(out_);
@@ -80,7 +82,7 @@ private:
                                              ? text("global const ", type, "* restrict")
                                          : parameter.kind == Parameter::buffer ? text("global ", type, "*")
                                          : parameter.kind == Parameter::number ? type
-                                                                               : "index";
+                                                                               : "INDEX";
             list += text(i == 0 ? "" : ", ", declared, " p", i);
         }
         return text("kernel void ", driver::kernel_name, "(", list, ")");
@@ -95,7 +97,7 @@ private:
             const Field tile = spec_->extent({}, axis);
             const std::string tiles =
                 text("((", count, ")(", SourceWriter::plus(out_.limit({}, axis), tile - 1), ") / ", tile, ")");
-            out_.line("const index ", name, " = ", SourceWriter::times(axis == 0 ? "item" : "item % " + tiles, tile),
+            out_.line("const INDEX ", name, " = ", SourceWriter::times(axis == 0 ? "item" : "item % " + tiles, tile),
                       ";");
             if (axis > 0)
                 out_.line("item /= ", tiles, ";");

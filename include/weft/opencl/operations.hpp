@@ -39,17 +39,6 @@ inline std::string c_literal(DType type, std::uint64_t bits) {
     return bits < 128 ? text(bits) : text("(", c_type(type), ")", bits, size_of(type) == 8 ? "ul" : "u");
 }
 
-/// The functions that `c_conversion` calls for 16-bit floats.
-inline constexpr const char* short_float_functions = R"(
-float from_half(ushort bits) { return vload_half(0, (const half*)&bits); }
-ushort to_half(float value) { ushort bits; vstore_half_rte(value, 0, (half*)&bits); return bits; }
-float from_bfloat16(ushort bits) { return as_float((uint)bits << 16); }
-ushort to_bfloat16(float value) {
-    const uint bits = as_uint(value);
-    return ((bits & 0x7fffffffu) > 0x7f800000u ? bits | 0x400000u : bits + 0x7fffu + ((bits >> 16) & 1u)) >> 16;
-}
-)";
-
 inline bool is_short_float(DType type) {
     return type == DType::f16 || type == DType::bf16;
 }

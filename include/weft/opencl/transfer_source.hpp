@@ -17,14 +17,6 @@
 namespace weft::detail::inline WEFT_ISA {
 namespace ocl {
 
-/// The functions that `TransferSource` calls for the borders that repeat elements. Branches in them would multiply
-/// the time that a kernel takes to build.
-inline constexpr const char* border_functions = R"(
-index wrap(index i, index n) { i %= n; return i < 0 ? i + n : i; }
-index reflect(index i, index n) { i = wrap(i, 2 * n); return i < n ? i : 2 * n - 1 - i; }
-index mirror(index i, index n) { i = wrap(i, max(2 * n - 2, (index)1)); return i < n ? i : 2 * n - 2 - i; }
-)";
-
 class TransferSource {
 public:
     explicit TransferSource(SourceWriter& writer) : out_(&writer), frame_(writer.frame()) {}
@@ -36,7 +28,7 @@ public:
             for (Field axis = 0; axis < frame_.windowed_axes; ++axis) {
                 const std::string name = text("y", number, "_", axis);
                 const Field count = out_->spec().extent(region, axis);
-                out_->line("index ", name, "[", count, "];");
+                out_->line("INDEX ", name, "[", count, "];");
                 out_->loop(text("u", axis), 0, count, [&] {
                     out_->line(name, "[u", axis, "] = ", resolved(region, axis, out_->position(region, axis)), ";");
                 });
@@ -111,7 +103,7 @@ private:
         case BorderMode::wrap:
             return text("wrap(", position, ", ", extent, ")");
         default:
-            return text("clamp(", position, ", (index)0, ", extent, " - 1)");
+            return text("clamp(", position, ", (INDEX)0, ", extent, " - 1)");
         }
     }
 
@@ -173,7 +165,7 @@ private:
         };
         out_->block(text("if ((", flags(), " & 1) && ", inside, ")"), [&] { load_all(true); });
         out_->block("else", [&] {
-            out_->line("index columns[", end, "];");
+            out_->line("INDEX columns[", end, "];");
             out_->loop("j", begin, end,
                        [&] { out_->line("columns[j] = ", resolved(region, frame_.line_axis, column(region)), ";"); });
             load_all(false);

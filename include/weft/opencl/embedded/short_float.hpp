@@ -1,0 +1,31 @@
+#pragma once
+
+// Generated from kernels_cl/short_float.cl by cmake/embed_kernels.cmake. Do not edit.
+
+namespace weft::detail::embedded {
+
+inline constexpr const char* short_float_cl = R"cl(
+// half and bfloat16 travel as their bits, which needs no extension. Narrowing rounds half to even.
+
+float from_half(ushort bits) {
+    return vload_half(0, (const half*)&bits);
+}
+
+ushort to_half(float value) {
+    ushort bits;
+    vstore_half_rte(value, 0, (half*)&bits);
+    return bits;
+}
+
+float from_bfloat16(ushort bits) {
+    return as_float((uint)bits << 16);
+}
+
+ushort to_bfloat16(float value) {
+    const uint bits = as_uint(value);
+    const bool is_nan = (bits & 0x7fffffffu) > 0x7f800000u;
+    return (is_nan ? bits | 0x400000u : bits + 0x7fffu + ((bits >> 16) & 1u)) >> 16;
+}
+)cl";
+
+} // namespace weft::detail::embedded

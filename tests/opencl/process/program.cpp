@@ -1,0 +1,34 @@
+// A whole program, for what only shows across processes; run.cmake starts it. It prints the number of programs that it
+// built. It also has a CLHPP of its own, with other settings than weft's, and exits with work still queued.
+
+#define CL_HPP_ENABLE_EXCEPTIONS
+#define CL_HPP_TARGET_OPENCL_VERSION 200
+#if defined(WEFT_TEST_OWN_CLHPP_FIRST)
+#include <CL/opencl.hpp>
+#endif
+
+#include <weft/opencl.hpp>
+
+#include <CL/opencl.hpp>
+
+#include <iostream>
+#include <type_traits>
+
+static_assert(CL_HPP_TARGET_OPENCL_VERSION == 200 && std::is_base_of_v<std::exception, cl::Error>);
+
+namespace {
+
+weft::Tensor<float, weft::OpenCL> global;
+
+} // namespace
+
+int main() try {
+    if (!weft::opencl::available())
+        std::cout << "unavailable; ";
+    global = {1, 2, 3};
+    global = global * 2 + 1;
+    std::cout << "value " << weft::item(slice(global, 2)) << ", built " << weft::stats().programs_built << '\n';
+    global = sqrt(global);
+} catch (const std::exception& error) {
+    std::cout << error.what() << '\n';
+}
