@@ -1,0 +1,37 @@
+# Each benchmark is built only if the libraries that it compares with are found.
+
+find_package(benchmark REQUIRED)
+
+function(weft_add_benchmark name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "NEEDS;INCLUDE;LINK")
+    foreach(need IN LISTS arg_NEEDS)
+        if(NOT ${need})
+            message(STATUS "Leaving out the benchmark ${name}: ${need} is not set")
+            return()
+        endif()
+    endforeach()
+    add_executable(bench_${name} ${name}.cpp)
+    target_include_directories(bench_${name} SYSTEM PRIVATE ${arg_INCLUDE})
+    target_link_libraries(bench_${name} PRIVATE weft::weft benchmark::benchmark ${arg_LINK})
+endfunction()
+
+# Debian ships OpenCV's CMake package only with all of its modules, so the two in use are found by name.
+find_path(WEFT_OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv5 opencv4)
+find_library(WEFT_OPENCV_CORE opencv_core)
+find_library(WEFT_OPENCV_IMGPROC opencv_imgproc)
+weft_add_benchmark(edges NEEDS WEFT_OPENCV_INCLUDE_DIR WEFT_OPENCV_CORE WEFT_OPENCV_IMGPROC weft_image_io_FOUND
+                   INCLUDE ${WEFT_OPENCV_INCLUDE_DIR} LINK weft::image_io ${WEFT_OPENCV_IMGPROC} ${WEFT_OPENCV_CORE})
+if(TARGET bench_edges)
+    target_compile_definitions(bench_edges PRIVATE WEFT_PHOTOGRAPH="${PROJECT_SOURCE_DIR}/examples/data/coffee.png")
+endif()
+
+find_path(WEFT_EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3)
+find_path(WEFT_XTENSOR_INCLUDE_DIR NAMES xtensor/containers/xarray.hpp xtensor/xarray.hpp)
+weft_add_benchmark(expressions NEEDS WEFT_EIGEN_INCLUDE_DIR WEFT_XTENSOR_INCLUDE_DIR
+                   INCLUDE ${WEFT_XTENSOR_INCLUDE_DIR} ${WEFT_EIGEN_INCLUDE_DIR})
+
+weft_add_benchmark(chain)
+
+find_package(CUDAToolkit QUIET)
+weft_add_benchmark(gpu NEEDS CUDA_nppif_LIBRARY weft_opencl_FOUND
+                   LINK weft::opencl CUDA::cudart CUDA::nppc CUDA::nppial CUDA::nppicc CUDA::nppif CUDA::nppitc)

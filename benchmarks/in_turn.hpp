@@ -1,0 +1,76 @@
+#pragma once
+
+// Times contenders in turn, so that a change in the machine's speed falls on all of them alike.
+
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <limits>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+struct Contender {
+    std::string name;
+    /// Does the work `repeats` times, and returns when it is finished.
+    std::function<void(int repeats)> run;
+};
+
+/// A contender whose work is finished when `work` returns.
+template <class Work>
+Contender on_host(const std::string& name, Work work) {
+    return {name, [work](int repeats) {
+                for (int i = 0; i < repeats; ++i) {
+                    work();
+                    benchmark::ClobberMemory();
+                }
+            }};
+}
+
+inline double median(std::vector<double> values) {
+    std::sort(values.begin(), values.end());
+    return values[values.size() / 2];
+}
+
+/// Reports weft's time for one repeat, each peer's in microseconds, and as `speedup` the median ratio of the best
+/// peer's time to weft's within a turn. Returns weft's median time in seconds.
+inline double time_in_turn(benchmark::State& state, int repeats, const Contender& weft,
+                           const std::vector<Contender>& peers) {
+    const auto time = [&](const Contender& contender) {
+        const std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+        contender.run(repeats);
+        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / repeats;
+    };
+    weft.run(1);
+    for (const Contender& peer : peers)
+        peer.run(1);
+
+    std::vector<double> own;
+    std::vector<std::vector<double>> others(peers.size());
+    while (state.KeepRunning()) {
+        for (std::size_t i = 0; i < peers.size(); ++i)
+            others[i].push_back(time(peers[i]));
+        own.push_back(time(weft));
+        state.SetIterationTime(own.back());
+    }
+
+    double best = std::numeric_limits<double>::infinity();
+    for (std::size_t i = 0; i < peers.size(); ++i) {
+        state.counters[peers[i].name + "_us"] = 1e6 * median(others[i]);
+        if (median(others[i]) >= best)
+            continue;
+        best = median(others[i]);
+        std::vector<double> ratios;
+        for (std::size_t turn = 0; turn < own.size(); ++turn)
+            ratios.push_back(others[i][turn] / own[turn]);
+        state.counters["speedup"] = median(ratios);
+    }
+    state.counters["weft_us"] = 1e6 * median(own);
+    return median(own);
+}
+
+} // namespace bench
