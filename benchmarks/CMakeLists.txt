@@ -30,6 +30,11 @@ find_path(WEFT_XTENSOR_INCLUDE_DIR NAMES xtensor/containers/xarray.hpp xtensor/x
 weft_add_benchmark(expressions NEEDS WEFT_EIGEN_INCLUDE_DIR WEFT_XTENSOR_INCLUDE_DIR
                    INCLUDE ${WEFT_XTENSOR_INCLUDE_DIR} ${WEFT_EIGEN_INCLUDE_DIR})
 
+# Older versions of xtensor rely on a rule that Clang 19 turned off by default.
+if(TARGET bench_expressions AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^19")
+    target_compile_options(bench_expressions PRIVATE -fno-relaxed-template-template-args -Wno-deprecated)
+endif()
+
 weft_add_benchmark(chain)
 
 find_package(CUDAToolkit QUIET)

@@ -1,5 +1,5 @@
 // A chain of stencil stages that each use their input twice. Its time per stage should not grow with its length.
-// With WEFT_STAGES defined, only that length is compiled, which is how compile_time.sh uses this file.
+// With WEFT_STAGES and WEFT_RESIDUAL defined, only that chain is compiled, as compile_time.sh does.
 
 #include "workloads.hpp"
 
@@ -20,22 +20,40 @@ auto chain(const wf::Expression auto& x) {
     }
 }
 
+/// The same, where each stage adds its input back, so that its maps would nest if nothing stopped them.
 template <int Stages>
+auto residual_chain(const wf::Expression auto& x) {
+    if constexpr (Stages == 0) {
+        return x;
+    } else {
+        auto before = residual_chain<Stages - 1>(x);
+        return (wf::stencil<1, 1>([](auto w) { return w(-1, 0) + w(0, 1); }, before) + before) * 0.25F;
+    }
+}
+
+template <int Stages, bool Residual>
 void stencil_chain(benchmark::State& state) {
     wf::set_num_threads(1);
     const wf::Tensor<float> field = bench::noise<float>({1024, 1024}, 1);
     wf::Tensor<float> result = field;
-    while (state.KeepRunning())
-        result = chain<Stages>(field);
+    while (state.KeepRunning()) {
+        if constexpr (Residual)
+            result = residual_chain<Stages>(field);
+        else
+            result = chain<Stages>(field);
+    }
     state.counters["per_stage"] = {Stages, benchmark::Counter::kIsIterationInvariantRate | benchmark::Counter::kInvert};
 }
 
 #if defined(WEFT_STAGES)
-BENCHMARK(stencil_chain<WEFT_STAGES>);
+BENCHMARK(stencil_chain<WEFT_STAGES, WEFT_RESIDUAL>);
 #else
-BENCHMARK(stencil_chain<10>);
-BENCHMARK(stencil_chain<25>);
-BENCHMARK(stencil_chain<50>);
+BENCHMARK(stencil_chain<10, false>);
+BENCHMARK(stencil_chain<25, false>);
+BENCHMARK(stencil_chain<50, false>);
+BENCHMARK(stencil_chain<10, true>);
+BENCHMARK(stencil_chain<25, true>);
+BENCHMARK(stencil_chain<50, true>);
 #endif
 
 } // namespace

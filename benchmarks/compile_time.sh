@@ -20,7 +20,9 @@ for _ in 1 2 3; do
     time "${compile[@]}" -DXTENSOR_USE_XSIMD - <<<"$xtensor"
 done
 
-for stages in 1 10 25 50; do
-    TIMEFORMAT="$stages stencil stages: %R"
-    time "${compile[@]}" -DWEFT_STAGES=$stages benchmarks/chain.cpp
+for residual in false true; do
+    for stages in 10 25 50; do
+        TIMEFORMAT="$stages stencil stages, residual $residual: %R"
+        time "${compile[@]}" -DWEFT_STAGES=$stages -DWEFT_RESIDUAL=$residual benchmarks/chain.cpp
+    done
 done

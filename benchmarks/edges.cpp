@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -17,7 +18,7 @@ namespace {
 /// The ways that OpenCV offers. Every output is allocated by the first call and reused after that.
 class OpenCvEdges {
 public:
-    explicit OpenCvEdges(const cv::Mat& rgb) : rgb_(rgb) {}
+    explicit OpenCvEdges(cv::Mat rgb) : rgb_(std::move(rgb)) {}
 
     /// Saturating the magnitudes to 8 bits does not change which exceed the threshold.
     void in_bytes() {

@@ -64,9 +64,9 @@ inline double time_in_turn(benchmark::State& state, int repeats, const Contender
         if (median(others[i]) >= best)
             continue;
         best = median(others[i]);
-        std::vector<double> ratios;
+        std::vector<double> ratios = others[i];
         for (std::size_t turn = 0; turn < own.size(); ++turn)
-            ratios.push_back(others[i][turn] / own[turn]);
+            ratios[turn] /= own[turn];
         state.counters["speedup"] = median(ratios);
     }
     state.counters["weft_us"] = 1e6 * median(own);

@@ -93,3 +93,13 @@ BACKEND_TEST_CASE("arithmetic on half is in float, and is rounded when it is sto
     const wf::Tensor<wf::half, B> stored = (a + a + 2 + 2) / 2;
     CHECK_ELEMENTS(stored, test::list({60000, 2050}));
 }
+
+TEST_CASE("numeric_limits gives the values of numpy.finfo") {
+    using Half = std::numeric_limits<wf::half>;
+    using Brain = std::numeric_limits<wf::bfloat16>;
+    STATIC_REQUIRE((Half::max() == 65504 && Half::lowest() == -65504 && Half::epsilon() == 0x1p-10F));
+    STATIC_REQUIRE((Half::min() == 0x1p-14F && Half::denorm_min() == 0x1p-24F && Half::max_exponent == 16));
+    STATIC_REQUIRE((Brain::max() == 0x1.fep127F && Brain::min() == 0x1p-126F && Brain::epsilon() == 0x1p-7F));
+    STATIC_REQUIRE((Half::infinity().bits == 0x7c00 && Half::quiet_NaN().bits == 0x7e00));
+    STATIC_REQUIRE((Brain::infinity().bits == 0x7f80 && Brain::quiet_NaN().bits == 0x7fc0));
+}

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <tuple>
+#include <vector>
 
 using test::contains;
 using test::cost_of;
@@ -101,4 +102,16 @@ BACKEND_TEST_CASE("assign computes a stencil that its values share once") {
     const auto statement = [&] { wf::assign(std::tie(u, v), transpose(shared), flip(shared)); };
     CHECK(cold_bytes<B>(statement) < 2 * image_bytes);
     CHECK(cost_of(statement).kernels_launched <= 2);
+}
+
+BACKEND_TEST_CASE("frames of changing sizes, and many small tensors, reuse their buffers") {
+    const auto round = [] {
+        for (int frame = 0; frame < 12; ++frame)
+            CHECK(wf::empty<float, B>({1500 + frame, 2000}).rank() == 2);
+        std::vector<wf::Tensor<float, B>> small(1000);
+        for (auto& tensor : small)
+            tensor = wf::empty<float, B>({5});
+    };
+    CHECK(cold_bytes<B>(round) > 0);
+    CHECK(cost_of(round).allocations == 0);
 }

@@ -100,3 +100,16 @@ TEST_CASE("run-time numbers follow the same arithmetic as tensors") {
     check_numbers<double, add, subtract, multiply, divide, modulo, negate, absolute, minimum, maximum, square_root,
                   multiply_add>();
 }
+
+TEST_CASE("the shape of a temporary outlives it, and an expression that was moved from is refused") {
+    const wf::Tensor<float> a = {{1, 2, 3}, {4, 5, 6}};
+    const auto& shape = (a + 1).shape();
+    const auto& strides = transpose(a).strides();
+    CHECK(shape == wf::Shape{2, 3});
+    CHECK(strides == wf::Shape{1, 3});
+
+    auto sum = a + 1;
+    CHECK(wf::eval(std::move(sum) * 2)(0, 0) == 4);
+    // NOLINTNEXTLINE(bugprone-use-after-move)
+    CHECK_ERROR(wf::ValueError, "assign: the expression has been moved from", wf::eval(sum));
+}

@@ -47,6 +47,16 @@ auto chain(const wf::Expression auto& x) {
         return chain<Stages - 1>(wf::stencil<1>([](auto a, auto b) { return a(-1) + b(1); }, x, x));
 }
 
+constexpr auto previous = [](auto w) { return w(-1); };
+
+template <int Stages>
+auto residual_chain(const wf::Expression auto& x) {
+    if constexpr (Stages == 0)
+        return x;
+    else
+        return residual_chain<Stages - 1>(wf::stencil<1>(previous, x) + x);
+}
+
 } // namespace
 
 BACKEND_TEST_CASE("what each border shows beyond the edge") {
@@ -126,6 +136,31 @@ BACKEND_TEST_CASE("fifty stages that each use their input twice") {
         expected = correlate(expected, list({1, 0, 1}), {});
     CHECK_ELEMENTS(result, expected);
     STATIC_REQUIRE(std::is_same_v<decltype(result), const decltype(chain<1>(wf::Tensor<std::int64_t, B>()))>);
+}
+
+BACKEND_TEST_CASE("a residual chain of fifty stages keeps its types and its work linear") {
+    Array expected = test::noise({100}, 0, 9);
+    const auto result = residual_chain<50>(test::tensor<std::int64_t, B>(expected));
+    for (int stage = 0; stage < 50; ++stage)
+        expected = test::transform(correlate(expected, list({1, 0, 0}), {}), expected, std::plus<>());
+    CHECK_ELEMENTS(result, expected);
+    STATIC_REQUIRE(sizeof(result) <= sizeof(residual_chain<5>(wf::Tensor<std::int64_t, B>())));
+    CHECK(test::contains(wf::explain(result), "1 pass on") == test::on_cpu<B>);
+}
+
+BACKEND_TEST_CASE("a lambda's variables start at zero, and take numbers") {
+    const Array values = test::noise({5, 6}, 1, 99);
+    const auto sum = [](auto w, auto start) {
+        decltype(w(0, 0)) total{};
+        decltype(w(0, 0) > 0) never{};
+        for (int dx = -1; dx <= 1; ++dx)
+            total += w(0, dx);
+        auto other = w(1, 1);
+        other = start;
+        return where(never, -1, total + other);
+    };
+    CHECK_ELEMENTS(wf::stencil<1, 1>(sum, test::tensor<int, B>(values), 1000),
+                   test::transform(correlate(values, {{1, 3}, {1, 1, 1}}, {}), [](auto x) { return x + 1000; }));
 }
 
 TEST_CASE("a stencil is checked when it is built") {

@@ -27,13 +27,17 @@ void misuse([[maybe_unused]] wf::Tensor<float>& floats, [[maybe_unused]] wf::Ten
 #elif defined(CAPTURING_LAMBDA)       // a lambda must not capture
     const float scale = floats(0);
     const auto scaled = wf::map([scale](auto x) { return x * scale; }, floats);
-#elif defined(IF_ON_A_VALUE)          // convert.* to .*bool
+#elif defined(IF_ON_A_VALUE)          // cannot branch on its values; choose with where
     const auto branch = [](auto x) {
         if (x > 0)
             return x;
         return -x;
     };
     const auto positive = wf::map(branch, floats);
+#elif defined(TYPED_LAMBDA)           // a lambda takes one auto parameter for each operand
+    const auto doubled = wf::map([](float x) { return 2 * x; }, floats);
+#elif defined(TOO_FEW_OFFSETS)        // takes one offset for each radius
+    const auto shifted = wf::stencil<1, 1>([](auto w) { return w(1); }, floats);
 #elif defined(SWAPPING_VIEWS)         // no matching function for call to .*swap
     auto first = slice(floats, 0);
     auto second = slice(floats, 1);

@@ -42,6 +42,7 @@ BACKEND_TEST_CASE("arange counts as NumPy does") {
     CHECK_ELEMENTS(wf::arange<float, B>(0, 1, 0.25), list({0, 0.25, 0.5, 0.75}));
     CHECK(wf::arange(1, 1.3, 0.1).size() == 4);
     STATIC_REQUIRE(std::is_same_v<wf::value_type_t<decltype(wf::arange(3))>, int>);
+    STATIC_REQUIRE(std::is_same_v<wf::value_type_t<decltype(wf::arange(std::size_t{3}))>, std::int64_t>);
     STATIC_REQUIRE(std::is_same_v<wf::value_type_t<decltype(wf::arange(3.0))>, float>);
 }
 

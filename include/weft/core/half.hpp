@@ -5,6 +5,7 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 namespace weft::detail::inline WEFT_ISA {
@@ -90,3 +91,43 @@ struct bfloat16 {
 };
 
 } // namespace weft::inline WEFT_ISA
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The limits of a 16-bit float whose significand has `Digits` bits. The flags are those of `float`.
+template <class T, int Digits, int MaxDigits10, int MaxExponent10, int MinExponent10>
+struct ShortFloatLimits : std::numeric_limits<float> {
+    static constexpr bool is_iec559 = std::same_as<T, half>;
+    static constexpr int digits = Digits;
+    static constexpr int digits10 = (Digits - 1) * 3 / 10;
+    static constexpr int max_digits10 = MaxDigits10;
+    static constexpr int max_exponent = 1 << (15 - Digits);
+    static constexpr int min_exponent = 3 - max_exponent;
+    static constexpr int max_exponent10 = MaxExponent10;
+    static constexpr int min_exponent10 = MinExponent10;
+
+    static constexpr T min() noexcept { return from_bits(unit_exponent); }
+    static constexpr T max() noexcept { return from_bits(0x7fffU - unit_exponent); }
+    static constexpr T lowest() noexcept { return from_bits(0xffffU - unit_exponent); }
+    static constexpr T denorm_min() noexcept { return from_bits(1); }
+    static constexpr T epsilon() noexcept { return 1.0F / unit_exponent; }
+    static constexpr T round_error() noexcept { return 0.5F; }
+    static constexpr T infinity() noexcept { return from_bits(0x8000U - unit_exponent); }
+    // NOLINTBEGIN(readability-identifier-naming): the standard's names
+    static constexpr T quiet_NaN() noexcept { return from_bits(0x8000U - unit_exponent / 2); }
+    static constexpr T signaling_NaN() noexcept { return from_bits(0x8001U - unit_exponent); }
+    // NOLINTEND(readability-identifier-naming)
+
+private:
+    static constexpr unsigned unit_exponent = 1U << (Digits - 1);
+
+    static constexpr T from_bits(unsigned bits) { return std::bit_cast<T>(static_cast<std::uint16_t>(bits)); }
+};
+
+} // namespace weft::detail::inline WEFT_ISA
+
+template <>
+struct std::numeric_limits<weft::half> : weft::detail::ShortFloatLimits<weft::half, 11, 5, 4, -4> {};
+
+template <>
+struct std::numeric_limits<weft::bfloat16> : weft::detail::ShortFloatLimits<weft::bfloat16, 8, 4, 38, -37> {};

@@ -26,7 +26,7 @@ public:
 
     ~List() {
         truncate(0);
-        ::operator delete(items_, std::align_val_t{alignof(T)});
+        ::operator delete(static_cast<void*>(items_), std::align_val_t{alignof(T)});
     }
 
     [[nodiscard]] std::size_t size() const { return size_; }
@@ -39,7 +39,7 @@ public:
     T& push_back(T item) {
         if (size_ == capacity_)
             reserve(2 * capacity_ + 4);
-        return *new (items_ + size_++) T(static_cast<T&&>(item));
+        return *new (static_cast<void*>(items_ + size_++)) T(static_cast<T&&>(item));
     }
 
     /// Keeps the first `size` items.
@@ -53,10 +53,10 @@ private:
         // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
         T* items = static_cast<T*>(::operator new(capacity * sizeof(T), std::align_val_t{alignof(T)}));
         for (std::size_t i = 0; i < size_; ++i) {
-            new (items + i) T(static_cast<T&&>(items_[i]));
+            new (static_cast<void*>(items + i)) T(static_cast<T&&>(items_[i]));
             items_[i].~T();
         }
-        ::operator delete(items_, std::align_val_t{alignof(T)});
+        ::operator delete(static_cast<void*>(items_), std::align_val_t{alignof(T)});
         items_ = items;
         capacity_ = capacity;
     }

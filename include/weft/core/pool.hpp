@@ -12,7 +12,7 @@
 
 namespace weft::detail {
 
-/// Keeps freed buffers for the next request of the same size, so that repeated statements allocate nothing.
+/// Keeps freed buffers for the next request of that size, so that repeated statements allocate nothing.
 /// Idle memory is bounded by twice the most that was ever in use at once plus 64 MiB, and by a fixed ceiling.
 /// Pools are never destroyed, so a tensor may outlive `main`.
 class Pool {
@@ -23,24 +23,28 @@ public:
     Pool(const Pool&) = delete;
     Pool& operator=(const Pool&) = delete;
 
-    /// The size of the buffer that serves a request.
-    static constexpr std::size_t rounded(std::size_t bytes) {
-        return bytes == 0 ? granule : (bytes + granule - 1) / granule * granule;
-    }
+    struct Block {
+        void* buffer;
+        std::size_t bytes;
+    };
 
-    /// A buffer of `bytes`, which is a rounded size. Throws DeviceError when memory runs out.
-    WEFT_PLANNING void* take(std::size_t bytes) {
+    /// A buffer of at least `bytes`. Throws DeviceError when memory runs out.
+    WEFT_PLANNING Block take(std::size_t bytes) {
+        bytes = bytes == 0 ? granule : (bytes + granule - 1) / granule * granule;
         const Lock lock(mutex_);
-        void* buffer = nullptr;
-        for (std::size_t i = idle_count_; buffer == nullptr && i-- > 0;) {
-            if (idle_[i].bytes == bytes)
-                buffer = remove(i).buffer;
+        // A large request may take a slightly larger buffer, so that frames of changing sizes share theirs.
+        std::size_t most = bytes + (bytes >= (std::size_t{1} << 20U) ? bytes / 4 : 0);
+        std::size_t best = idle_count_;
+        for (std::size_t i = idle_count_; most >= bytes && i-- > 0;) {
+            if (idle_[i].bytes >= bytes && idle_[i].bytes <= most) {
+                best = i;
+                most = idle_[i].bytes - 1;
+            }
         }
-        if (buffer == nullptr)
-            buffer = allocate_counted(bytes);
-        live_bytes_ += bytes;
+        const Block block = best < idle_count_ ? remove(best) : Block{allocate_counted(bytes), bytes};
+        live_bytes_ += block.bytes;
         peak_bytes_ = live_bytes_ > peak_bytes_ ? live_bytes_ : peak_bytes_;
-        return buffer;
+        return block;
     }
 
     WEFT_PLANNING void give_back(void* buffer, std::size_t bytes) noexcept {
@@ -77,11 +81,6 @@ protected:
     virtual void deallocate(void* buffer, std::size_t bytes) noexcept = 0;
 
 private:
-    struct Idle {
-        void* buffer;
-        std::size_t bytes;
-    };
-
     WEFT_PLANNING void* allocate_counted(std::size_t bytes) {
         void* buffer = allocate(bytes);
         if (buffer == nullptr) {
@@ -95,8 +94,8 @@ private:
         return buffer;
     }
 
-    Idle remove(std::size_t position) noexcept {
-        const Idle removed = idle_[position];
+    Block remove(std::size_t position) noexcept {
+        const Block removed = idle_[position];
         for (--idle_count_; position < idle_count_; ++position)
             idle_[position] = idle_[position + 1];
         idle_bytes_ -= removed.bytes;
@@ -104,7 +103,7 @@ private:
     }
 
     void free_oldest() noexcept {
-        const Idle oldest = remove(0);
+        const Block oldest = remove(0);
         deallocate(oldest.buffer, oldest.bytes);
     }
 
@@ -114,7 +113,7 @@ private:
     }
 
     Mutex mutex_;
-    std::array<Idle, 512> idle_{}; // oldest first
+    std::array<Block, 4096> idle_{}; // oldest first
     std::size_t idle_count_ = 0;
     std::uint64_t idle_bytes_ = 0;
     std::uint64_t live_bytes_ = 0;

@@ -20,9 +20,11 @@ public:
     using value_type = T;
     using backend_type = B;
 
-    [[nodiscard]] const Shape& shape() const { return source_.shape(); }
+    [[nodiscard]] const Shape& shape() const& { return source_.shape(); }
+    [[nodiscard]] Shape shape() const&& { return source_.shape(); }
     /// The distance between neighbours along each axis, in elements.
-    [[nodiscard]] const Shape& strides() const { return source_.layout.strides(); }
+    [[nodiscard]] const Shape& strides() const& { return source_.layout.strides(); }
+    [[nodiscard]] Shape strides() const&& { return source_.layout.strides(); }
     [[nodiscard]] std::size_t rank() const { return shape().size(); }
     /// The number of elements.
     [[nodiscard]] std::int64_t size() const { return element_count(shape()); }

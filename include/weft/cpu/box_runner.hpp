@@ -53,7 +53,8 @@ struct BoxState {
 
 class BoxRunner {
 public:
-    /// `box` gives the largest extents. A smaller box must differ only along axes where that keeps operands contiguous.
+    /// `box` gives the largest extents. Operands that are contiguous over it but not over a smaller one must come
+    /// routed as staged.
     WEFT_PLANNING BoxRunner(const Kernel& kernel, const Movers& movers, List<PortType> types, List<Operand> operands,
                             const Shape& box, ScratchPlan& scratch)
         : kernel_(&kernel), loop_(kernel.loop), movers_(&movers), types_(std::move(types)),
@@ -66,11 +67,12 @@ public:
             if (operand.route == Operand::Route::channel)
                 continue;
             const BoxWalk walk(box, operand.strides);
-            if ((operand.source->is_memory() && walk.is_contiguous()) || (reads_pixels && !type.output)) {
+            const bool is_free = operand.route == Operand::Route::direct;
+            if (is_free && ((operand.source->is_memory() && walk.is_contiguous()) || (reads_pixels && !type.output))) {
                 type.exact = true;
                 has_exact_ = true;
                 spare += static_cast<std::size_t>(kernel.lanes * type.size);
-            } else if (type.output || !group_channels(operand, box, room * type.size, scratch)) {
+            } else if (!is_free || type.output || !group_channels(operand, box, room * type.size, scratch)) {
                 operand.route = operand.source->is_index() ? Operand::Route::positions : Operand::Route::staged;
                 operand.buffer = scratch.reserve(room * type.size);
                 has_staged_output_ = has_staged_output_ || type.output;
@@ -178,7 +180,8 @@ private:
             return false;
         const Operand& red = operands_[0];
         const BoxWalk walk(box, red.strides);
-        bool is_rgb = red.source->is_memory() && walk.span(0).from == 3 && walk.span(1).count == 1;
+        bool is_rgb = red.route == Operand::Route::direct && red.source->is_memory() && walk.span(0).from == 3 &&
+                      walk.span(1).count == 1;
         for (const Operand& other : {operands_[1], operands_[2]})
             is_rgb = is_rgb && other.source->origin == red.source->origin && other.strides == red.strides &&
                      other.source->layout.offset() == red.source->layout.offset() + static_cast<Index>(other.port);

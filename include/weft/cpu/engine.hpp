@@ -73,10 +73,15 @@ struct Engine<Cpu> {
         cpu::MapLoop(cpu::kernel_of(job), cpu::movers_for<Sizes>, job.inputs, job.targets).run();
     }
 
-    /// Rings serve stencils only. And the rows beyond the edge of a wrapped image have no counterpart in the larger
-    /// input of a Border::valid stencil.
+    /// A map joins the rings of the stencils before or after it. So does a stencil, except that the rows beyond the
+    /// edge of a wrapped image have no counterpart in the larger input of a Border::valid one.
     static bool fuses(const Node& node, const Demand& demand) {
-        return node.is_stencil() ? !(demand.wraps && node.border.mode == BorderMode::valid) : demand.for_stencil;
+        if (node.is_stencil())
+            return !(demand.wraps && node.border.mode == BorderMode::valid);
+        bool reads_node = false;
+        for (const Source& input : node.inputs)
+            reads_node = reads_node || input.is_node();
+        return demand.for_stencil || (reads_node && node.program != nullptr && !node.shape.empty());
     }
 
     template <std::size_t Sizes = all_sizes>
@@ -100,7 +105,6 @@ private:
     template <class Use>
     static void with_evaluator(const Pass& pass, const cpu::Movers& movers, const Use& use) {
         const Stage& last = pass.stages.back();
-        // A map is fused only into a pass with stencils.
         if (pass.stages.size() > 1 || last.step->is_stencil()) {
             use(cpu::Pipeline(pass, movers));
         } else {

@@ -85,6 +85,9 @@ private:
             method_ = "in tiles";
             take(crosswise, 32);
             take(last, 2 * capacity / box_[crosswise]);
+            // Overlapping rows may be contiguous over a whole tile, but are not over a narrower one at the edge.
+            for (Operand& operand : operands)
+                operand.route = box_[last] < shape_[last] ? Operand::Route::staged : operand.route;
         } else if (shape_[last] >= short_line || last == 0) {
             method_ = in_place ? "in contiguous lines" : "in buffered lines";
             take(last, in_place ? unbuffered_line : capacity);

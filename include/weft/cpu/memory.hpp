@@ -58,10 +58,10 @@ namespace weft::detail::inline WEFT_ISA {
 /// Uninitialised host memory from the pool. AddressSanitizer sees its exact size, and sees it freed.
 class HostBuffer : public Storage {
 public:
-    explicit HostBuffer(std::size_t bytes) : bytes_(Pool::rounded(bytes)) {
-        handle = HostPool::instance().take(bytes_);
+    explicit HostBuffer(std::size_t bytes) : block_(HostPool::instance().take(bytes)) {
+        handle = block_.buffer;
 #if defined(ASAN_POISON_MEMORY_REGION)
-        ASAN_POISON_MEMORY_REGION(handle, bytes_);
+        ASAN_POISON_MEMORY_REGION(handle, block_.bytes);
         ASAN_UNPOISON_MEMORY_REGION(handle, bytes);
 #endif
     }
@@ -71,15 +71,15 @@ public:
 
     ~HostBuffer() {
 #if defined(ASAN_POISON_MEMORY_REGION)
-        ASAN_POISON_MEMORY_REGION(handle, bytes_);
+        ASAN_POISON_MEMORY_REGION(handle, block_.bytes);
 #endif
-        HostPool::instance().give_back(handle, bytes_);
+        HostPool::instance().give_back(handle, block_.bytes);
     }
 
     [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(handle); }
 
 private:
-    std::size_t bytes_;
+    Pool::Block block_;
 };
 
 /// Lays out the pieces of one thread's scratch, each on its own cache lines.

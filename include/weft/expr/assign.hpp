@@ -97,7 +97,8 @@ template <class Target, class E>
 void write_elements(const char* operation, Target& target, const E& value) {
     check_writable<Target>();
     check_broadcast(operation, value.shape(), target.shape());
-    store<value_type_t<Target>, backend_t<Target>>(Access::source(target), value);
+    if constexpr (InMemory<Target>)
+        store<value_type_t<Target>, backend_t<Target>>(Access::source(target), value);
 }
 
 /// The memory that receives `value`: the target's own, or what will replace it.

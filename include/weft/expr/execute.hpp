@@ -46,6 +46,13 @@ WEFT_PLANNING inline void check_target(const Source& target) {
     }
 }
 
+inline void check_inputs(const Step& step) {
+    for (const Source& input : step.inputs) {
+        if (input.is_index() && input.type != DType::i64)
+            fail<ValueError>("assign: the expression has been moved from");
+    }
+}
+
 /// Runs jobs that have no hazards.
 template <class B>
 void run_scheduled(std::span<const Job> jobs, const List<const Node*>& nodes) {
@@ -82,6 +89,10 @@ WEFT_PLANNING void execute(std::span<const Job> jobs) {
     List<const Node*> nodes;
     if constexpr (HasNodes)
         find_nodes(jobs, nodes);
+    for (const Job& job : jobs)
+        check_inputs(job);
+    for (const Node* node : nodes)
+        check_inputs(*node);
     const List<Detour> detours = divert_hazards<B>(jobs, nodes);
     if constexpr (HasNodes) {
         run_scheduled<B>(jobs, nodes);

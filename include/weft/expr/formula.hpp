@@ -56,9 +56,9 @@ struct Scalar {
 /// The position of a tap among the inputs of a window: row-major, from the most negative offsets.
 template <int... Radii, class... Offsets>
 WEFT_INLINE constexpr std::size_t tap_index(Offsets... offsets) {
-    static_assert(sizeof...(Offsets) == sizeof...(Radii), "weft: a stencil's window takes one offset for each radius");
     int index = 0;
-    ((index = index * (2 * Radii + 1) + static_cast<int>(offsets) + Radii), ...);
+    if constexpr (sizeof...(Offsets) == sizeof...(Radii))
+        ((index = index * (2 * Radii + 1) + static_cast<int>(offsets) + Radii), ...);
     return static_cast<std::size_t>(index);
 }
 
@@ -80,9 +80,12 @@ struct ProbeWindow {
 
     template <Integer... Offsets>
     Probe<T> operator()(Offsets... offsets) const {
-        static_cast<void>(tap_index<Radii...>(Offsets{}...));
-        if (((std::cmp_less(offsets, -Radii) || std::cmp_greater(offsets, Radii)) || ...))
-            fail<ValueError>(operation, ": offset ", Shape{offsets...}, " is outside the radii ", Shape{Radii...});
+        static_assert(sizeof...(Offsets) == sizeof...(Radii),
+                      "weft: a stencil's window takes one offset for each radius");
+        if constexpr (sizeof...(Offsets) == sizeof...(Radii)) {
+            if (((std::cmp_less(offsets, -Radii) || std::cmp_greater(offsets, Radii)) || ...))
+                fail<ValueError>(operation, ": offset ", Shape{offsets...}, " is outside the radii ", Shape{Radii...});
+        }
         return {};
     }
 };
@@ -136,11 +139,28 @@ struct FormulaListOf<std::index_sequence<Positions...>, Formulas...> : Slot<Posi
 template <class... Formulas>
 using FormulaList = FormulaListOf<std::index_sequence_for<Formulas...>, Formulas...>;
 
+/// Stands in for a lambda that has been refused, so that the refusal is the only error.
+struct Refused {
+    template <class... As>
+    WEFT_INLINE std::uint8_t operator()(const As&... /*operands*/) const {
+        return 0;
+    }
+};
+
+template <class F, class... Formulas>
+struct CheckedLambda {
+    static constexpr bool is_captureless = std::is_empty_v<F> && std::is_default_constructible_v<F>;
+    static constexpr bool is_generic =
+        std::is_invocable_v<const F&, decltype(std::declval<const Formulas&>().probe(nullptr))...>;
+    static_assert(is_captureless, "weft: a lambda must not capture; pass its run-time numbers as further operands");
+    static_assert(is_generic, "weft: a lambda takes one auto parameter for each operand");
+
+    using type = std::conditional_t<is_captureless && is_generic, F, Refused>;
+};
+
 /// The captureless function `F`, applied to its operands.
 template <class F, class... Formulas>
 struct Call {
-    static_assert(std::is_empty_v<F> && std::is_default_constructible_v<F>,
-                  "weft: a lambda must not capture; pass its run-time numbers as further operands");
     using Operands = FormulaList<Formulas...>;
     using Result = decltype(std::declval<const Operands&>().apply_to_probes(nullptr, std::declval<F>()));
     static_assert(Term<Result>, "weft: a lambda must return one value; read a stencil's window with w(dy, dx)");

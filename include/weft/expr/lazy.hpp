@@ -98,7 +98,8 @@ public:
     Lazy& operator=(Lazy&&) = delete;
     ~Lazy() = default;
 
-    [[nodiscard]] const Shape& shape() const { return shape_; }
+    [[nodiscard]] const Shape& shape() const& { return shape_; }
+    [[nodiscard]] Shape shape() const&& { return shape_; }
     [[nodiscard]] std::size_t rank() const { return shape_.size(); }
     [[nodiscard]] std::int64_t size() const { return element_count(shape_); }
 
@@ -107,6 +108,7 @@ private:
 
     template <std::size_t... I, class... As>
     Lazy(std::index_sequence<I...> /*inputs*/, const Formula& formula, const Shape& shape, As&&... operands)
+        // NOLINTNEXTLINE(bugprone-use-after-move): each source is moved once
         : formula_(formula), shape_(shape), sources_{nth_source<I>(std::forward<As>(operands)...)...} {}
 
     Formula formula_;

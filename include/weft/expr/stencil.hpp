@@ -56,7 +56,8 @@ auto make_stencil(const char* operation, const Border& border, const As&... oper
     (add_input(operands), ...);
 
     const Step step = stencil_step(operation, {Radii...}, static_cast<BorderRule>(border), shape, inputs);
-    const auto formula = make_call<F>(operation, window_formula<Radii...>(operands)...);
+    using Checked = typename CheckedLambda<F, decltype(window_formula<Radii...>(operands))...>::type;
+    const auto formula = make_call<Checked>(operation, window_formula<Radii...>(operands)...);
     using T = typename decltype(formula)::value_type;
     return Leaf<T, B, true>(Input<T>{}, step.shape,
                             make_node<B>(step, formula, std::span<const Source, count>(inputs)));

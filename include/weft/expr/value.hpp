@@ -66,14 +66,6 @@ struct Last : decltype((std::type_identity<Ts>{}, ...)) {};
 template <class... Ts>
 using last_t = typename Last<Ts...>::type;
 
-/// The base of the packs, symbols and probes: one element, or many side by side.
-template <class T, class Domain>
-struct ValueBase : DetailTag {
-    using value_type = T;
-    using domain = Domain;
-    static constexpr bool is_number = false;
-};
-
 /// A run-time number inside a lambda. Like a literal, it takes the type of the value that it meets; unlike one, it
 /// cannot be branched on, so one kernel serves all of its values.
 template <class T, class Domain>
@@ -177,11 +169,36 @@ using common_t = typename Common<As...>::type;
 template <class... As>
 using common_float_t = type_of<promote(common_dtype<As...>(), DType::f32)>;
 
+template <class T, class Domain, class A>
+WEFT_INLINE auto lift_number(const A& number);
+
+/// The base of the packs, symbols and probes: one element, or many side by side. Each is zero by default.
+template <class Self, class T, class Domain>
+struct ValueBase : DetailTag {
+    using value_type = T;
+    using domain = Domain;
+    static constexpr bool is_number = false;
+
+    template <class A>
+        requires(Plain<A> || RuntimeNumber<A>)
+    WEFT_INLINE Self& operator=(const A& number) { // NOLINT(misc-unconventional-assign-operator)
+        return static_cast<Self&>(*this) = lift_number<T, Domain>(number);
+    }
+
+    template <std::same_as<bool> Truth>
+    explicit operator Truth() const {
+        static_assert(always_false<Truth>, "weft: a lambda cannot branch on its values; choose with where(c, a, b)");
+        return false;
+    }
+};
+
 struct ProbeDomain;
 
 /// A value with a type and nothing else. Running a lambda on probes gives its result type and checks its numbers.
 template <class T>
-struct Probe : ValueBase<T, ProbeDomain> {};
+struct Probe : ValueBase<Probe<T>, T, ProbeDomain> {
+    using Probe::ValueBase::operator=;
+};
 
 struct ProbeDomain {
     template <class T>

@@ -22,9 +22,11 @@ inline driver::Context& context_of(const Storage& storage) {
 /// Uninitialised memory from the pool of the device in use.
 class DeviceBuffer : public Storage {
 public:
-    explicit DeviceBuffer(std::size_t bytes) : bytes_(Pool::rounded(bytes)) {
+    explicit DeviceBuffer(std::size_t bytes) {
         context = &driver::Context::current();
-        handle = context_of(*this).take(bytes_);
+        const Pool::Block block = context_of(*this).take(bytes);
+        handle = block.buffer;
+        bytes_ = block.bytes;
     }
 
     DeviceBuffer(const DeviceBuffer&) = delete;
@@ -36,7 +38,7 @@ public:
     }
 
 private:
-    std::size_t bytes_;
+    std::size_t bytes_ = 0;
 };
 
 /// A copy between contiguous memory on a device and on the host.

@@ -63,8 +63,10 @@ inline constinit thread_local Trace* recording = nullptr;
 struct SymbolDomain;
 
 template <class T>
-struct Symbol : ValueBase<T, SymbolDomain> {
-    std::uint32_t instruction;
+struct Symbol : ValueBase<Symbol<T>, T, SymbolDomain> {
+    using Symbol::ValueBase::operator=;
+
+    std::uint32_t instruction = recording->add({Instruction::Kind::literal, dtype_of<T>});
 };
 
 struct SymbolDomain {

@@ -21,9 +21,11 @@ WEFT_INLINE Target&& update([[maybe_unused]] const char* operation, Target&& tar
     if constexpr (Expression<Target>) {
         write_elements(operation, target, result);
     } else {
-        static_assert(std::is_assignable_v<Target, Result>,
-                      "weft: this update would change the variable's type; start it with wf::cast<T>(...)");
-        target = result;
+        constexpr bool keeps_type = std::is_assignable_v<Target, Result>;
+        static_assert(keeps_type, "weft: this update would change the variable's type; start it in the wider one, as "
+                                  "in auto sum = wf::cast<T>(w(0, 0))");
+        if constexpr (keeps_type)
+            target = result;
     }
     return std::forward<Target>(target);
 }

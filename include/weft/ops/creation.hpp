@@ -19,11 +19,11 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// The element type of a sequence: `T` if given, and otherwise that of its arguments, with `float` for any float.
-template <class T, class... Ns>
+/// The element type of a sequence whose arguments have the common type `N`, unless it is given as `T`.
+template <class T, class N>
 using sequence_t =
     std::conditional_t<!std::is_void_v<T>, T,
-                       std::conditional_t<(Float<Ns> || ...), float, std::common_type_t<int, arithmetic_t<Ns>...>>>;
+                       std::conditional_t<Float<N>, float, std::conditional_t<std::is_unsigned_v<N>, std::int64_t, N>>>;
 
 /// `start + i * step`, computed in the type of `start`.
 template <class T>
@@ -103,13 +103,13 @@ template <detail::Element T, Backend B = Cpu, detail::Integer N>
     return eye<T, B>(size, size);
 }
 
-/// The lazy sequence `start`, `start + step`, ... that ends before `stop`. Without a `T`, integer arguments give
-/// their own type, `int` at least, and any other gives `float`. Without a `B`, it joins the backend that it meets.
+/// The lazy sequence `start`, `start + step`, ... that ends before `stop`. Without a `T`, its type is `int`, or `int64`
+/// for wider or unsigned arguments, or `float` for any float. Without a `B`, it joins the backend that it meets.
 /// Throws ValueError for a step of 0, or an integer element that does not fit.
 template <class T = void, Backend B = detail::AnyBackend, detail::Element Start, detail::Element Stop,
           detail::Element Step = int>
 [[nodiscard]] auto arange(Start start, Stop stop, Step step = 1) {
-    using Result = detail::canonical_t<detail::sequence_t<T, Start, Stop, Step>>;
+    using Result = detail::canonical_t<detail::sequence_t<T, decltype(start + stop + step)>>;
     using Computed = detail::arithmetic_t<Result>;
     static_assert(!std::same_as<Result, bool>, "weft: arange does not count in bool");
     detail::Index length = 0;

@@ -32,14 +32,16 @@ struct Registers {
 
     // GCC does not keep a const object in registers unless it has a mutable member.
     // NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array costs compile time in every operation
-    mutable Vector<Lane> registers[count];
+    mutable Vector<Lane> registers[count]{};
 };
 
 /// Where the lanes of a pack can be had again, already widened, for less than it costs to widen its registers.
 enum class Provenance : std::uint8_t { computed, narrow_memory, wide_memory };
 
 template <class T, std::size_t N>
-struct Pack : ValueBase<T, PackDomain<N>>, Registers<T, N> {
+struct Pack : ValueBase<Pack<T, N>, T, PackDomain<N>>, Registers<T, N> {
+    using Pack::ValueBase::operator=;
+
     // The optimiser knows both members wherever they are read, and removes them.
     Provenance provenance = Provenance::computed;
     const std::byte* address = nullptr;
@@ -48,7 +50,9 @@ struct Pack : ValueBase<T, PackDomain<N>>, Registers<T, N> {
 /// N truth values, each a lane of all ones or all zeros. It keeps the width of the comparison that made it, since
 /// that is nearly always the width of the choice that follows.
 template <std::size_t Bytes, std::size_t N>
-struct Mask : ValueBase<bool, PackDomain<N>>, Registers<signed_t<Bytes>, N> {
+struct Mask : ValueBase<Mask<Bytes, N>, bool, PackDomain<N>>, Registers<signed_t<Bytes>, N> {
+    using Mask::ValueBase::operator=;
+
     template <std::size_t OtherBytes>
     WEFT_INLINE Mask& operator=(const Mask<OtherBytes, N>& other) {
         return *this = PackDomain<N>::as_mask(PackDomain<N>::template as_bits<Bytes>(other));
