@@ -22,6 +22,9 @@ find_library(WEFT_OPENCV_IMGPROC opencv_imgproc)
 weft_add_benchmark(edges NEEDS WEFT_OPENCV_INCLUDE_DIR WEFT_OPENCV_CORE WEFT_OPENCV_IMGPROC weft_image_io_FOUND
                    INCLUDE ${WEFT_OPENCV_INCLUDE_DIR} LINK weft::image_io ${WEFT_OPENCV_IMGPROC} ${WEFT_OPENCV_CORE})
 if(TARGET bench_edges)
+    # An OpenCV in a prefix of its own may need the newer C++ library that lies beside it.
+    get_filename_component(opencv_folder ${WEFT_OPENCV_CORE} DIRECTORY)
+    target_link_directories(bench_edges PRIVATE ${opencv_folder})
     target_compile_definitions(bench_edges PRIVATE WEFT_PHOTOGRAPH="${PROJECT_SOURCE_DIR}/examples/data/coffee.png")
 endif()
 

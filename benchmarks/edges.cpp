@@ -1,4 +1,4 @@
-// The edge chain on the CPU, beside OpenCV's calls for the same bytes, on a photograph enlarged to each size.
+// The edge chain on one thread, beside OpenCV's calls for the same bytes, on a photograph enlarged to each size.
 
 #include "in_turn.hpp"
 #include "workloads.hpp"
@@ -60,9 +60,8 @@ template <class Chain>
 void against_opencv(benchmark::State& state, Chain chain) {
     const int height = static_cast<int>(state.range(0));
     const int width = static_cast<int>(state.range(1));
-    const int threads = static_cast<int>(state.range(2));
-    wf::set_num_threads(threads);
-    cv::setNumThreads(threads);
+    wf::set_num_threads(1);
+    cv::setNumThreads(1);
 
     wf::Tensor<std::uint8_t> photo = wf::empty<std::uint8_t>({height, width, 3});
     cv::Mat rgb(height, width, CV_8UC3, photo.data());
@@ -91,15 +90,15 @@ void own_edge_chain(benchmark::State& state) {
 }
 
 void sizes(benchmark::internal::Benchmark* family) {
-    family->ArgNames({"height", "width", "threads"})->UseManualTime()->Iterations(60)->Args({1080, 1920, 1});
+    family->ArgNames({"height", "width"})->UseManualTime()->Iterations(60)->Args({1080, 1920});
 }
 
 BENCHMARK(edge_chain)
     ->Apply(sizes)
-    ->Args({1080, 1920, 2})
-    ->Args({720, 1280, 1})
-    ->Args({1079, 1917, 1})
-    ->Args({2160, 3840, 1});
+
+    ->Args({720, 1280})
+    ->Args({1079, 1917})
+    ->Args({2160, 3840});
 BENCHMARK(own_edge_chain)->Apply(sizes);
 
 } // namespace

@@ -72,7 +72,7 @@
 // For functions that run once in a statement, not once for each element. Every file that uses weft compiles them, and
 // unrolling and vectorising their short loops would take longer than all of the file's kernels.
 #if defined(__OPTIMIZE__) && !defined(__clang__)
-#define WEFT_PLANNING [[gnu::noinline, gnu::optimize("Os")]]
+#define WEFT_PLANNING [[gnu::noinline, gnu::optimize("O1")]]
 #else
 #define WEFT_PLANNING [[gnu::noinline]]
 #endif
