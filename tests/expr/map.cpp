@@ -109,7 +109,8 @@ TEST_CASE("the shape of a temporary outlives it, and an expression that was move
     CHECK(strides == wf::Shape{1, 3});
 
     auto sum = a + 1;
-    CHECK(wf::eval(std::move(sum) * 2)(0, 0) == 4);
+    const wf::Tensor<float> doubled = std::move(sum) * 2;
+    CHECK(doubled(0, 0) == 4);
     // NOLINTNEXTLINE(bugprone-use-after-move)
     CHECK_ERROR(wf::ValueError, "assign: the expression has been moved from", wf::eval(sum));
 }
