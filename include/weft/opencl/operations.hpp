@@ -111,7 +111,8 @@ inline std::string c_operation(Op op, DType type, const OperandNames& names) {
     case Op::negate:
         return negated;
     case Op::abs:
-        return text(a, " < 0 ? ", negated, " : ", wrapping, a);
+        // Some drivers take `abs` of the lowest value for undefined, and Oclgrind cannot run what a choice compiles to.
+        return text("abs_diff(", a, ", (", c_type(type), ")0)");
     case Op::divide:
         return text(b, " == 0 ? 0 : ", is_signed ? text(b, " == -1 ? ", negated, " : ") : "", wrapping, "(", a, " / ",
                     b, ")");
