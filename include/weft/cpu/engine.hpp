@@ -84,6 +84,7 @@ struct Engine<Cpu> {
         return demand.for_stencil || (reads_node && node.program != nullptr && !node.shape.empty());
     }
 
+    /// This and `report` are templates so that only a file that calls them compiles the movers for every size.
     template <std::size_t Sizes = all_sizes>
     static void run_pass(const Pass& pass) {
         with_evaluator(pass, cpu::movers_for<Sizes>, [](const auto& evaluator) { evaluator.run(); });

@@ -33,7 +33,6 @@ struct RingStage {
     Triple radius;
     Triple shift; ///< from a position of this stage to the centre of its window, which Border::valid moves
     BorderRule border;
-    bool is_stencil = false;
     DType type = DType::boolean;
     List<Feed> feeds; ///< those of a stencil are all fused
 
@@ -58,13 +57,13 @@ public:
         List<std::size_t> renumbered;
         for (const Stage& stage : pass.stages) {
             RingStage added = make_stage(kernel_of(*stage.step), stage.step->shape, stage.type);
-            added.is_stencil = stage.step->is_stencil();
             added.radius = triple(stage.step->radii, 0);
             added.border = stage.step->border;
             added.shift = added.border.mode == BorderMode::valid ? added.radius : Triple{};
             for (Feed feed : stage.feeds) {
                 feed.stage = feed.is_fused() ? renumbered[feed.stage] : Feed::no_stage;
-                added.feeds.push_back(added.is_stencil ? padded_feed(feed, added, stage.step->input_shape()) : feed);
+                added.feeds.push_back(stage.step->is_stencil() ? padded_feed(feed, added, stage.step->input_shape())
+                                                               : feed);
             }
             renumbered.push_back(stages_.size());
             stages_.push_back(std::move(added));
