@@ -109,9 +109,7 @@ private:
         if (pass.stages.size() > 1 || last.step->is_stencil()) {
             use(cpu::Pipeline(pass, movers));
         } else {
-            List<Source> inputs(last.feeds.size());
-            for (const Feed& feed : last.feeds)
-                inputs.push_back(*feed.source);
+            const List<Source> inputs = unfused_inputs(last);
             use(cpu::MapLoop(cpu::kernel_of(*last.step), movers, {inputs.begin(), inputs.size()}, pass.targets));
         }
     }

@@ -48,7 +48,7 @@ WEFT_PLANNING inline void check_target(const Source& target) {
 
 inline void check_inputs(const Step& step) {
     for (const Source& input : step.inputs) {
-        if (input.is_index() && input.type != DType::i64)
+        if (input.is_index() && input.type != DType::i64 && input.layout.dense_size() != 0)
             fail<ValueError>("assign: the expression has been moved from");
     }
 }
@@ -58,7 +58,10 @@ template <class B>
 void run_scheduled(std::span<const Job> jobs, const List<const Node*>& nodes) {
     Schedule<B>(jobs, nodes)
         .for_each_pass([](const Node& node) { return allocate<B>(node.name, node.type, node.shape); },
-                       [](const Pass& pass) { Engine<B>::run_pass(pass); });
+                       [](const Pass& pass) {
+                           const Evaluator* own = pass.stages.back().step->evaluator;
+                           own != nullptr ? own->run(pass) : Engine<B>::run_pass(pass);
+                       });
 }
 
 /// A target that is written by way of the temporary in its `slot`.

@@ -36,12 +36,6 @@ void for_each_planned_pass(const E& expression, const Visit& visit) {
         .for_each_pass([](const Node& node) { return imaginary_memory(node.type, node.shape); }, visit);
 }
 
-/// What a backend says about one pass.
-struct PassReport {
-    std::string method;
-    Index scratch_bytes = 0;
-};
-
 /// Collects the text of `explain`, pass by pass.
 class Explanation {
 public:
@@ -80,8 +74,10 @@ template <Expression E>
 [[nodiscard]] std::string explain(const E& expression) {
     using Device = detail::Engine<backend_t<E>>;
     detail::Explanation explanation;
-    detail::for_each_planned_pass(expression,
-                                  [&](const detail::Pass& pass) { explanation.add(pass, Device::report(pass)); });
+    detail::for_each_planned_pass(expression, [&](const detail::Pass& pass) {
+        const detail::Evaluator* own = pass.stages.back().step->evaluator;
+        explanation.add(pass, own != nullptr ? own->report(pass) : Device::report(pass));
+    });
     return explanation.finish(Device::name);
 }
 

@@ -10,6 +10,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <utility>
@@ -19,6 +20,10 @@ namespace weft::detail::inline WEFT_ISA {
 /// Formulas as a backend runs them. `Engine<B>::Compiled<Formulas...>` derives from it.
 struct Program {};
 
+struct Evaluator;
+
+enum class StepKind : std::uint8_t { map, routine };
+
 /// A map, or with radii a stencil, whose program reads every tap of each input in turn.
 struct Step {
     const char* name = "map";
@@ -27,6 +32,8 @@ struct Step {
     Shape shape;
     Shape radii;
     BorderRule border;
+    StepKind kind = StepKind::map;
+    const Evaluator* evaluator = nullptr;
 
     [[nodiscard]] bool is_stencil() const { return !radii.empty(); }
     [[nodiscard]] Index radius(std::size_t axis) const { return axis < radii.size() ? radii[axis] : 0; }

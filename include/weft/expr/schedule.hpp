@@ -6,6 +6,7 @@
 #include <weft/core/list.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/node.hpp>
+#include <weft/expr/pass.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -14,44 +15,6 @@
 #include <utility>
 
 namespace weft::detail::inline WEFT_ISA {
-
-/// A map with one target for each of its formulas.
-struct Job : Step {
-    std::span<Source> targets;
-};
-
-inline Job make_job(const Program* program, std::span<const Source> inputs, std::span<Source> targets) {
-    return {{program == nullptr ? "copy" : "map", program, inputs, targets[0].shape(), {}, {}}, targets};
-}
-
-/// One input of a stage: the result of an earlier stage of the pass, or else its source.
-struct Feed {
-    static constexpr std::size_t no_stage = ~std::size_t{0};
-
-    const Source* source = nullptr;
-    std::size_t stage = no_stage;
-
-    [[nodiscard]] bool is_fused() const { return stage != no_stage; }
-};
-
-struct Stage {
-    const Step* step = nullptr;
-    DType type = DType::boolean; ///< of a node's result
-    List<Feed> feeds;
-};
-
-/// Stages that run together, each after those that feed it. The last writes the targets.
-struct Pass {
-    List<Stage> stages;
-    std::span<const Source> targets;
-};
-
-inline Stage unfused_stage(const Step& step, DType type) {
-    Stage stage{&step, type, {}};
-    for (const Source& input : step.inputs)
-        stage.feeds.push_back({&input});
-    return stage;
-}
 
 /// How the stages of one pass read a node, from which a backend decides whether to fuse it.
 struct Demand {
@@ -95,7 +58,8 @@ public:
         std::size_t next = 0;
         for (const Job& job : jobs) {
             // A statement that only copies a node lets the node write the target.
-            if (jobs.size() == 1 && job.program == nullptr && reads_whole(job, job.inputs[0])) {
+            if (jobs.size() == 1 && job.program == nullptr && reads_whole(job, job.inputs[0]) &&
+                (nodes[0]->kind != StepKind::routine || job.targets[0].layout.dense_size() >= 0)) {
                 start_pass(*nodes[next++], job.targets, nullptr);
             } else {
                 start_pass(job, job.targets, nullptr);
@@ -104,7 +68,7 @@ public:
         for (; next < nodes.size(); ++next) {
             const Node* node = nodes[next];
             const Placement& placement = placements_[node];
-            if (placement.streams && Engine<B>::fuses(*node, placement.demand))
+            if (placement.streams && node->kind != StepKind::routine && Engine<B>::fuses(*node, placement.demand))
                 add_step(*node, placement.pass, placement.demand);
             else
                 start_pass(*node, {}, node);
@@ -127,7 +91,8 @@ public:
             for (const Step* step : draft.steps)
                 inputs += step->inputs.size();
             List<Source> temporaries(inputs);
-            visit(Pass{stages_of(draft, temporaries), targets});
+            if (targets[0].layout.dense_size() != 0)
+                visit(Pass{stages_of(draft, temporaries), targets});
             for (const Step* step : draft.steps) {
                 for (const Source& input : step->inputs) {
                     if (input.is_node() && placements_[&node_of(input)].pass == number)
@@ -154,7 +119,8 @@ private:
     };
 
     static bool reads_whole(const Step& step, const Source& input) {
-        return input.is_node() && input.layout.is_identity(node_of(input).shape) && input.shape() == step.input_shape();
+        return step.kind != StepKind::routine && input.is_node() && input.layout.is_identity(node_of(input).shape) &&
+               input.shape() == step.input_shape();
     }
 
     void start_pass(const Step& root, std::span<const Source> targets, const Node* temporary) {

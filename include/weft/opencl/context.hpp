@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -29,10 +30,16 @@ namespace weft::detail::driver {
 struct KernelArgument {
     std::array<std::byte, 8> value;
     std::size_t size;
+    bool is_local = false; ///< `size` bytes of local memory
 };
 
 class Context final : public Pool {
 public:
+    struct Kernel {
+        weft_clhpp::Kernel handle;
+        std::size_t group_limit; ///< a power of two
+    };
+
     /// The context of the chosen device. Throws DeviceError if there is none.
     static Context& current() {
         check_not_forked();
@@ -66,23 +73,46 @@ public:
         return queue_;
     }
 
-    /// Runs the kernel that `key` stands for on `items` work-items, first building it from `source()` if need be.
+    /// The kernel that `key` stands for, built from `source()` if need be.
     template <class MakeSource>
-    void launch(const std::string& key, const MakeSource& source, std::span<const KernelArgument> arguments,
-                std::size_t items) {
-        const std::lock_guard<std::mutex> lock(kernel_mutex_); // a kernel object holds its arguments until it is queued
+    Kernel& kernel(const std::string& key, const MakeSource& source) {
+        const std::lock_guard<std::mutex> lock(kernel_mutex_);
         Kernels::iterator found = kernels_.find(key);
         if (found == kernels_.end())
-            found = kernels_.emplace(key, build(source(), arguments)).first;
-        Built& built = found->second;
+            found = kernels_.emplace(key, build(source())).first;
+        return found->second;
+    }
+
+    /// Runs a kernel on at least `items` work-items, in whole groups.
+    void launch(Kernel& kernel, std::span<const KernelArgument> arguments, std::size_t items, std::size_t group_size) {
+        const std::lock_guard<std::mutex> lock(kernel_mutex_); // a kernel object holds its arguments until it is queued
         for (std::size_t i = 0; i < arguments.size(); ++i)
-            check(built.kernel.setArg(static_cast<cl_uint>(i), arguments[i].size, arguments[i].value.data()),
+            check(kernel.handle.setArg(static_cast<cl_uint>(i), arguments[i].size,
+                                       arguments[i].is_local ? nullptr : arguments[i].value.data()),
                   "setting a kernel's argument");
-        const std::size_t padded = (items + built.group_size - 1) / built.group_size * built.group_size;
-        enqueue("launching a kernel", [&] {
-            return queue().enqueueNDRangeKernel(built.kernel, weft_clhpp::NullRange, padded, built.group_size);
-        });
+        const std::size_t padded = (items + group_size - 1) / group_size * group_size;
+        enqueue("launching a kernel",
+                [&] { return queue().enqueueNDRangeKernel(kernel.handle, weft_clhpp::NullRange, padded, group_size); });
         counters.kernels_launched.fetch_add(1, std::memory_order_relaxed);
+    }
+
+    /// Throws DeviceError if the device cannot take so many arguments.
+    void check_arguments(std::span<const KernelArgument> arguments) const {
+        std::size_t bytes = 0;
+        for (const KernelArgument& argument : arguments) {
+            const std::size_t size = argument.is_local ? sizeof(cl_mem) : argument.size;
+            bytes = (bytes + 2 * size - 1) / size * size;
+        }
+        if (bytes > device_->parameter_bytes)
+            fail<DeviceError>("OpenCL: this expression needs ", bytes, " bytes of kernel arguments, but ",
+                              device_->description.name, " allows ", device_->parameter_bytes,
+                              "; evaluate a part of it first with wf::eval");
+    }
+
+    /// Throws DeviceError if the device has no `double`.
+    void check_double() const {
+        if (!device_->has_double)
+            fail<DeviceError>("OpenCL: ", device_->description.name, " has no double precision; use float");
     }
 
     /// Adds a command and starts it. Some drivers allocate a buffer only now, so idle ones may have to make room.
@@ -105,11 +135,7 @@ private:
         std::atomic<Context*> current{nullptr};
     };
 
-    struct Built {
-        weft_clhpp::Kernel kernel;
-        std::size_t group_size;
-    };
-    using Kernels = std::unordered_map<std::string, Built>;
+    using Kernels = std::unordered_map<std::string, Kernel>;
 
     struct Drain {
         Drain() {} // NOLINT(modernize-use-equals-default): it must be initialised where it is declared
@@ -153,17 +179,10 @@ private:
         return *registry().contexts.emplace_back(new Context(device));
     }
 
-    [[nodiscard]] Built build(const std::string& source, std::span<const KernelArgument> arguments) const {
-        std::size_t bytes = 0;
-        for (const KernelArgument& argument : arguments)
-            bytes = (bytes + 2 * argument.size - 1) / argument.size * argument.size;
-        if (bytes > device_->parameter_bytes)
-            fail<DeviceError>("OpenCL: this expression needs ", bytes, " bytes of kernel arguments, but ",
-                              device_->description.name, " allows ", device_->parameter_bytes,
-                              "; evaluate a part of it first with wf::eval");
-        weft_clhpp::Kernel kernel = builder_.build(source);
-        const std::size_t allowed = kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_->handle);
-        return {std::move(kernel), std::clamp<std::size_t>(std::min(allowed, device_->widest_group), 1, 128)};
+    [[nodiscard]] Kernel build(const std::string& source) const {
+        weft_clhpp::Kernel handle = builder_.build(source);
+        const std::size_t allowed = handle.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_->handle);
+        return {std::move(handle), std::bit_floor(std::max<std::size_t>(std::min(allowed, device_->widest_group), 1))};
     }
 
     void* allocate(std::size_t bytes) override {

@@ -40,6 +40,8 @@ struct DeviceInfo {
     std::uint64_t largest_buffer;
     std::size_t parameter_bytes;
     std::size_t widest_group;
+    std::uint64_t local_bytes;
+    std::uint32_t compute_units;
     bool has_double;
     bool has_exact_division;
     bool shares_host_memory;
@@ -61,7 +63,9 @@ inline DeviceInfo describe(const weft_clhpp::Platform& platform, const weft_clhp
             device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
             device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
             device.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>(),
-            widths.empty() ? 1 : widths[0],
+            std::min(widths.empty() ? 1 : widths[0], device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()),
+            device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
+            device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
             device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0,
             (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
             device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() != 0};

@@ -12,6 +12,7 @@
 #include <weft/opencl/memory.hpp>
 #include <weft/opencl/trace.hpp>
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <memory>
@@ -83,31 +84,25 @@ struct Engine<OpenCL> {
         driver::Context& context = driver::Context::current();
         for (const Stage& stage : pass.stages) {
             for (const Feed& feed : stage.feeds)
-                check_device(*feed.source, context);
+                ocl::check_device(*feed.source, context);
         }
         for (const Source& target : pass.targets)
-            check_device(target, context);
+            ocl::check_device(target, context);
         const ocl::KernelPlan plan(pass, context.device());
-        const auto source = [&] {
-            if (!context.device().has_double && ocl::uses_double(plan.spec()))
-                fail<DeviceError>("OpenCL: ", context.device().description.name, " has no double precision; use float");
+        driver::Context::Kernel& kernel = context.kernel(plan.spec().key(), [&] {
+            context.check_arguments(plan.arguments());
+            if (ocl::uses_double(plan.spec()))
+                context.check_double();
             return ocl::Generator(plan.spec()).source();
-        };
-        context.launch(plan.spec().key(), source, plan.arguments(), static_cast<std::size_t>(plan.items()));
+        });
+        context.launch(kernel, plan.arguments(), static_cast<std::size_t>(plan.items()),
+                       std::min<std::size_t>(kernel.group_limit, 128));
     }
 
     static PassReport report(const Pass& pass) {
         const ocl::KernelPlan plan(pass, driver::Context::current().device());
         return {text("one kernel of ", plan.items(), " work-items, each ", plan.spec().frame.rows, " x ",
                      plan.spec().frame.lanes, " elements")};
-    }
-
-private:
-    static void check_device(const Source& source, const driver::Context& context) {
-        if (source.is_memory() && source.storage().context != &context)
-            fail<DeviceError>("OpenCL: a tensor is on ", ocl::context_of(source.storage()).device().description.name,
-                              ", but the device in use is ", context.device().description.name,
-                              "; move it by way of wf::to<wf::Cpu>");
     }
 };
 
@@ -122,6 +117,8 @@ inline namespace WEFT_ISA __attribute__((abi_tag)) {
     [[nodiscard]] std::string source(const E& expression) {
         std::string all;
         detail::for_each_planned_pass(expression, [&](const detail::Pass& pass) {
+            if (pass.stages.back().step->kind == detail::StepKind::routine)
+                return;
             const detail::ocl::KernelPlan plan(pass, detail::driver::Context::current().device());
             all += (all.empty() ? "" : "\n") + detail::ocl::Generator(plan.spec()).source();
         });

@@ -19,6 +19,14 @@ inline driver::Context& context_of(const Storage& storage) {
     return *static_cast<driver::Context*>(storage.context);
 }
 
+/// Throws DeviceError if a source is in the memory of another device.
+inline void check_device(const Source& source, const driver::Context& context) {
+    if (source.is_memory() && source.storage().context != &context)
+        fail<DeviceError>("OpenCL: a tensor is on ", context_of(source.storage()).device().description.name,
+                          ", but the device in use is ", context.device().description.name,
+                          "; move it by way of wf::to<wf::Cpu>");
+}
+
 /// Uninitialised memory from the pool of the device in use.
 class DeviceBuffer : public Storage {
 public:

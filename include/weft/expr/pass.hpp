@@ -1,0 +1,74 @@
+#pragma once
+
+// What a backend is asked to run: steps that read and write memory once, together.
+
+#include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
+#include <weft/core/source.hpp>
+#include <weft/expr/node.hpp>
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A map with one target for each of its formulas.
+struct Job : Step {
+    std::span<Source> targets;
+};
+
+inline Job make_job(const Program* program, std::span<const Source> inputs, std::span<Source> targets) {
+    return {{program == nullptr ? "copy" : "map", program, inputs, targets[0].shape(), {}, {}}, targets};
+}
+
+/// One input of a stage: the result of an earlier stage of the pass, or else its source.
+struct Feed {
+    static constexpr std::size_t no_stage = ~std::size_t{0};
+
+    const Source* source = nullptr;
+    std::size_t stage = no_stage;
+
+    [[nodiscard]] bool is_fused() const { return stage != no_stage; }
+};
+
+struct Stage {
+    const Step* step = nullptr;
+    DType type = DType::boolean; ///< of a node's result
+    List<Feed> feeds;
+};
+
+/// Stages that run together, each after those that feed it. The last writes the targets.
+struct Pass {
+    List<Stage> stages;
+    std::span<const Source> targets;
+};
+
+inline Stage unfused_stage(const Step& step, DType type) {
+    Stage stage{&step, type, {}};
+    for (const Source& input : step.inputs)
+        stage.feeds.push_back({&input});
+    return stage;
+}
+
+/// What a stage reads, where nothing is fused into it.
+inline List<Source> unfused_inputs(const Stage& stage) {
+    List<Source> inputs(stage.feeds.size());
+    for (const Feed& feed : stage.feeds)
+        inputs.push_back(*feed.source);
+    return inputs;
+}
+
+/// What a backend says about one pass.
+struct PassReport {
+    std::string method;
+    Index scratch_bytes = 0;
+};
+
+/// Runs the passes that hold a certain kind of node. The node brings it along, so a file compiles only those it uses.
+struct Evaluator {
+    void (*run)(const Pass& pass);
+    PassReport (*report)(const Pass& pass);
+};
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,68 @@
+#pragma once
+
+// Nodes that run alone, from memory to memory: gathers, scatters, sorts and the like. Nothing fuses into them.
+
+#include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
+#include <weft/core/source.hpp>
+#include <weft/expr/lazy.hpp>
+#include <weft/expr/node.hpp>
+#include <weft/expr/pass.hpp>
+
+#include <memory>
+#include <span>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A node that owns a routine `R`, which has
+///     run(inputs, target)   No input is a node. The target is contiguous, not empty, and apart from the inputs.
+///     method()              a few words for `explain`
+template <class R>
+class RoutineNode : public Node {
+public:
+    RoutineNode(const Step& step, DType result_type, R routine, List<Source> sources)
+        : Node(step, result_type), routine_(std::move(routine)), sources_(std::move(sources)) {
+        kind = StepKind::routine;
+        evaluator = &functions;
+        inputs = {sources_.begin(), sources_.size()};
+    }
+
+private:
+    static const R& routine_of(const Pass& pass) {
+        return static_cast<const RoutineNode&>(*pass.stages[0].step).routine_;
+    }
+
+    static void run(const Pass& pass) {
+        const List<Source> memory = unfused_inputs(pass.stages[0]);
+        routine_of(pass).run(std::span<const Source>(memory.begin(), memory.size()), pass.targets[0]);
+    }
+
+    static PassReport report(const Pass& pass) { return {routine_of(pass).method()}; }
+
+    static constexpr Evaluator functions{&run, &report};
+
+    R routine_;
+    List<Source> sources_;
+};
+
+/// The lazy result of a routine on the backend `B`.
+template <class T, class B, class R>
+Leaf<T, B, true> make_routine(const char* operation, const Shape& shape, R routine, List<Source> inputs) {
+    check_shape(operation, shape);
+    Step step;
+    step.name = operation;
+    step.shape = shape;
+    return {Input<T>{}, shape,
+            Source{std::make_shared<const RoutineNode<R>>(step, dtype_of<T>, std::move(routine), std::move(inputs)),
+                   Layout(shape), dtype_of<T>}};
+}
+
+/// An expression as an input that reaches a routine in memory, with any strides.
+template <class B, Expression E>
+Source as_stored_source(const E& expression) {
+    const Source source = as_source<B>(expression);
+    return source.is_index() && source.layout.dense_size() != 0 ? make_copy_node("copy", source) : source;
+}
+
+} // namespace weft::detail::inline WEFT_ISA
