@@ -21,13 +21,23 @@
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/bitwise.hpp>
 #include <weft/ops/cast.hpp>
+#include <weft/ops/closeness.hpp>
 #include <weft/ops/comparison.hpp>
 #include <weft/ops/compound.hpp>
 #include <weft/ops/creation.hpp>
+#include <weft/ops/divisors.hpp>
+#include <weft/ops/exponential.hpp>
 #include <weft/ops/floor_division.hpp>
+#include <weft/ops/hyperbolic.hpp>
+#include <weft/ops/named_arithmetic.hpp>
+#include <weft/ops/named_logic.hpp>
+#include <weft/ops/power.hpp>
 #include <weft/ops/rearrange.hpp>
+#include <weft/ops/rounding.hpp>
 #include <weft/ops/saturating.hpp>
 #include <weft/ops/selection.hpp>
+#include <weft/ops/sign.hpp>
 #include <weft/ops/slice.hpp>
+#include <weft/ops/trigonometric.hpp>
 
 #include <weft/core/restore_macros.hpp>

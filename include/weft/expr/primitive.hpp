@@ -31,13 +31,28 @@ WEFT_INLINE auto primitive(const As&... terms) {
 }
 
 template <class C>
-WEFT_INLINE auto logical_not(const C& condition) {
+WEFT_INLINE auto is_false(const C& condition) {
     return primitive<Op::bit_not, bool>(condition);
 }
 
 template <class V>
 WEFT_INLINE auto is_nan(const V& value) {
-    return logical_not(primitive<Op::equal, element_t<V>>(value, value));
+    return is_false(primitive<Op::equal, element_t<V>>(value, value));
+}
+
+/// False only if the condition is known to hold nowhere. It lets a loop end early on the CPU; a device runs every step.
+template <class C>
+WEFT_INLINE bool may_hold(const C& condition) {
+    if constexpr (requires { C::domain::any(condition); })
+        return C::domain::any(condition);
+    else
+        return true;
+}
+
+/// The same bits as another type of the same size.
+template <class T, class V>
+WEFT_INLINE auto reinterpret_as(const V& value) {
+    return V::domain::template reinterpret<T>(value);
 }
 
 /// `condition ? a : b`, as a `T`.
@@ -47,7 +62,7 @@ WEFT_INLINE auto choose(const C& condition, const A& a, const B& b) {
     const auto mask = convert<bool>(as_value<Domain>(condition));
     if constexpr (std::same_as<T, bool>)
         return primitive<Op::bit_or, bool>(primitive<Op::bit_and, bool>(mask, a),
-                                           primitive<Op::bit_and, bool>(logical_not(mask), b));
+                                           primitive<Op::bit_and, bool>(is_false(mask), b));
     else
         return Domain::template apply<Op::select>(mask, lift<T, Domain>(a), lift<T, Domain>(b));
 }

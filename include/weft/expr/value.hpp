@@ -9,6 +9,7 @@
 //     apply<op>(values...)        a primitive, on values of one element type
 //     convert<T>(value)           a C cast of a value that is in range
 //     reinterpret<T>(value)       the same bits as another type
+//     any(truths)                 whether one of them holds; only where that is known as the lambda runs
 // Promotion and every special case are written once, above these, so the backends cannot disagree on them.
 
 #include <weft/core/concepts.hpp>
@@ -49,8 +50,39 @@ enum class Op : std::uint8_t {
     sqrt,
     fma,
     floor,
-    round_even
+    round_even,
+    // The elementary functions of floats. They have C's meaning, and their last bits differ by backend.
+    exp,
+    exp2,
+    expm1,
+    log,
+    log2,
+    log10,
+    log1p,
+    cbrt,
+    sin,
+    cos,
+    tan,
+    asin,
+    acos,
+    atan,
+    sinh,
+    cosh,
+    tanh,
+    asinh,
+    acosh,
+    atanh,
+    erf,
+    erfc,
+    atan2,
+    hypot,
+    pow,
+    pow_all ///< `pow`, where every lane has the same exponent
 };
+
+constexpr bool is_elementary(Op op) {
+    return op >= Op::exp && op <= Op::pow_all;
+}
 
 constexpr bool is_comparison(Op op) {
     return op == Op::less || op == Op::less_equal || op == Op::equal;

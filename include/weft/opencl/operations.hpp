@@ -53,6 +53,14 @@ inline std::string c_conversion(DType to, DType from, const std::string& a) {
 
 using OperandNames = std::array<std::string, 3>;
 
+/// A device's `pow` is slow, and need not be exact even for a square.
+inline std::string c_power(const std::string& x, const std::string& y) {
+    const std::string square = text("(", x, " * ", x, ")");
+    return text(y, " == 2 ? ", square, " : ", y, " == 3 ? ", square, " * ", x, " : ", y, " == 4 ? ", square, " * ",
+                square, " : ", y, " == 1 ? ", x, " : ", y, " == -1 ? 1 / ", x, " : ", y, " == 0.5f && ", x,
+                " > 0 ? sqrt(", x, ") : pow(", x, ", ", y, ")");
+}
+
 /// The primitives that read the same for every type, or for floats.
 inline std::string c_plain_operation(Op op, const OperandNames& names) {
     const auto infix = [&](const char* symbol) { return text(names[0], " ", symbol, " ", names[1]); };
@@ -87,6 +95,31 @@ inline std::string c_plain_operation(Op op, const OperandNames& names) {
     case Op::fma: return call("fma");
     case Op::floor: return call("floor");
     case Op::round_even: return call("rint");
+    case Op::exp: return call("exp");
+    case Op::exp2: return call("exp2");
+    case Op::expm1: return call("expm1");
+    case Op::log: return call("log");
+    case Op::log2: return call("log2");
+    case Op::log10: return call("log10");
+    case Op::log1p: return call("log1p");
+    case Op::cbrt: return call("cbrt");
+    case Op::sin: return call("sin");
+    case Op::cos: return call("cos");
+    case Op::tan: return call("tan");
+    case Op::asin: return call("asin");
+    case Op::acos: return call("acos");
+    case Op::atan: return call("atan");
+    case Op::sinh: return call("sinh");
+    case Op::cosh: return call("cosh");
+    case Op::tanh: return call("tanh");
+    case Op::asinh: return call("asinh");
+    case Op::acosh: return call("acosh");
+    case Op::atanh: return call("atanh");
+    case Op::erf: return call("erf");
+    case Op::erfc: return call("erfc");
+    case Op::atan2: return call("atan2");
+    case Op::hypot: return call("hypot");
+    case Op::pow: case Op::pow_all: return c_power(names[0], names[1]);
     }
     // clang-format on
     return {};

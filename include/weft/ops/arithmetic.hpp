@@ -75,6 +75,13 @@ struct Negate {
     }
 };
 
+struct Positive {
+    template <class A>
+    WEFT_INLINE auto operator()(const A& a) const {
+        return lift<common_t<A>, domain_t<A>>(a);
+    }
+};
+
 struct Abs {
     template <class A>
     WEFT_INLINE auto operator()(const A& a) const {
@@ -148,6 +155,12 @@ template <class A, class B>
 template <detail::Operands A>
 [[nodiscard]] WEFT_INLINE auto operator-(A&& a) {
     return detail::elementwise<detail::Negate>("negative", std::forward<A>(a));
+}
+
+/// The same values, as an expression.
+template <detail::Operands A>
+[[nodiscard]] WEFT_INLINE auto operator+(A&& a) {
+    return detail::math_function<detail::Positive>("positive", std::forward<A>(a));
 }
 
 /// The magnitude. That of the lowest integer wraps to itself.

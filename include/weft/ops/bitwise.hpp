@@ -9,6 +9,7 @@
 #include <weft/ops/arithmetic.hpp>
 
 #include <cstdint>
+#include <limits>
 #include <utility>
 
 namespace weft::detail::inline WEFT_ISA {
@@ -48,6 +49,24 @@ private:
             return term;
         else
             return derived_number(term, number_as<bool>(number_value(term)));
+    }
+};
+
+/// Adds neighbouring fields of 1, 2 and 4 bits, and then all the bytes.
+struct BitCount {
+    template <class A>
+    WEFT_INLINE auto operator()(const A& a) const {
+        static_assert(!Float<common_t<A>>, "weft: bit operations take integers or bool; wf::cast a float first");
+        using Bits = unsigned_t<sizeof(common_t<A>)>;
+        constexpr Bits bytes = std::numeric_limits<Bits>::max() / 0xff;
+        const auto field = [](const auto& x, int shift, Bits mask) {
+            return primitive<Op::bit_and, Bits>(primitive<Op::shift_right_all, Bits>(x, shift), mask);
+        };
+        const auto bits = convert<Bits>(abs(as_value<domain_t<A>>(a)));
+        const auto pairs = bits - field(bits, 1, bytes * 0x55);
+        const auto nibbles = field(pairs, 0, bytes * 0x33) + field(pairs, 2, bytes * 0x33);
+        const auto counts = field(nibbles, 0, bytes * 0x0f) + field(nibbles, 4, bytes * 0x0f);
+        return convert<std::uint8_t>(field(counts * bytes, 8 * (sizeof(Bits) - 1), 0xff));
     }
 };
 
@@ -94,6 +113,12 @@ template <class A, class B>
     requires detail::Operands<A, B>
 [[nodiscard]] WEFT_INLINE auto operator>>(A&& a, B&& b) {
     return detail::elementwise<detail::ShiftRight>("right_shift", std::forward<A>(a), std::forward<B>(b));
+}
+
+/// The number of ones in the magnitude of `a`, as `uint8`.
+template <detail::Operands A>
+[[nodiscard]] WEFT_INLINE auto bitwise_count(A&& a) {
+    return detail::math_function<detail::BitCount>("bitwise_count", std::forward<A>(a));
 }
 
 /// Whether both are nonzero. Both are always evaluated.

@@ -153,7 +153,7 @@ struct Compare {
 struct NotEqual {
     template <class A, class B>
     WEFT_INLINE auto operator()(const A& a, const B& b) const {
-        return logical_not(compare_terms<Op::equal>(a, b));
+        return is_false(compare_terms<Op::equal>(a, b));
     }
 };
 

@@ -5,13 +5,16 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/expr/map.hpp>
 #include <weft/expr/primitive.hpp>
 #include <weft/expr/value.hpp>
 
+#include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -29,6 +32,33 @@ WEFT_INLINE T compute_number(T a, T b = 0, T c = 0) {
     else if constexpr (op == Op::maximum) return b > a || std::isnan(b) ? b : a;
     else if constexpr (op == Op::sqrt) return std::sqrt(a);
     else if constexpr (op == Op::fma) return std::fma(a, b, c);
+    else if constexpr (op == Op::floor) return std::floor(a);
+    else if constexpr (op == Op::round_even) return std::nearbyint(a);
+    else if constexpr (op == Op::exp) return std::exp(a);
+    else if constexpr (op == Op::exp2) return std::exp2(a);
+    else if constexpr (op == Op::expm1) return std::expm1(a);
+    else if constexpr (op == Op::log) return std::log(a);
+    else if constexpr (op == Op::log2) return std::log2(a);
+    else if constexpr (op == Op::log10) return std::log10(a);
+    else if constexpr (op == Op::log1p) return std::log1p(a);
+    else if constexpr (op == Op::cbrt) return std::cbrt(a);
+    else if constexpr (op == Op::sin) return std::sin(a);
+    else if constexpr (op == Op::cos) return std::cos(a);
+    else if constexpr (op == Op::tan) return std::tan(a);
+    else if constexpr (op == Op::asin) return std::asin(a);
+    else if constexpr (op == Op::acos) return std::acos(a);
+    else if constexpr (op == Op::atan) return std::atan(a);
+    else if constexpr (op == Op::sinh) return std::sinh(a);
+    else if constexpr (op == Op::cosh) return std::cosh(a);
+    else if constexpr (op == Op::tanh) return std::tanh(a);
+    else if constexpr (op == Op::asinh) return std::asinh(a);
+    else if constexpr (op == Op::acosh) return std::acosh(a);
+    else if constexpr (op == Op::atanh) return std::atanh(a);
+    else if constexpr (op == Op::erf) return std::erf(a);
+    else if constexpr (op == Op::erfc) return std::erfc(a);
+    else if constexpr (op == Op::atan2) return std::atan2(a, b);
+    else if constexpr (op == Op::hypot) return std::hypot(a, b);
+    else if constexpr (op == Op::pow || op == Op::pow_all) return std::pow(a, b);
     else static_assert(always_false<T>);
     // clang-format on
 }
@@ -68,5 +98,81 @@ WEFT_INLINE auto compute(const As&... terms) {
     else
         return Number<T, domain_t<As...>>{{}, compute_number<op>(number_as<T>(number_value(terms))...)};
 }
+
+struct HostDomain;
+
+/// One element on the host. With it, a function that is written for values also serves numbers.
+template <class T>
+struct HostValue : ValueBase<HostValue<T>, T, HostDomain> {
+    using HostValue::ValueBase::operator=;
+
+    T value{};
+};
+
+struct HostDomain {
+    template <class T>
+    static HostValue<T> literal(T value) {
+        return {{}, value};
+    }
+
+    template <class T>
+    static HostValue<T> argument(T value, int /*slot*/) {
+        return {{}, value};
+    }
+
+    template <Op op, class T, class... Rest>
+    static HostValue<result_t<op, last_t<T, Rest...>>> apply(const HostValue<T>& a, const HostValue<Rest>&... rest) {
+        if constexpr (op == Op::select)
+            return [&](const auto& chosen, const auto& other) { return a.value ? chosen : other; }(rest...);
+        else if constexpr (is_comparison(op))
+            return {{},
+                    ((op == Op::less    ? a.value < rest.value
+                      : op == Op::equal ? a.value == rest.value
+                                        : a.value <= rest.value) &&
+                     ...)};
+        else
+            return {{}, compute_number<op>(a.value, rest.value...)};
+    }
+
+    template <class T, class From>
+    static HostValue<T> convert(const HostValue<From>& a) {
+        return {{}, number_as<T>(a.value)};
+    }
+
+    template <class T, class From>
+    static HostValue<T> reinterpret(const HostValue<From>& a) {
+        return {{}, std::bit_cast<T>(a.value)};
+    }
+
+    static bool any(const HostValue<bool>& truth) { return truth.value; }
+};
+
+/// It stays a call without side effects, which the optimiser moves out of the loop whole.
+template <class F, class... Ts>
+[[gnu::const, gnu::noinline]] auto compute_on_host(Ts... numbers) noexcept {
+    return F{}(Number<Ts, HostDomain>{{}, numbers}...).value;
+}
+
+/// `elementwise`, for a functor that lifts its terms to values. Of numbers alone it gives a number.
+template <class F, class... As>
+WEFT_INLINE auto math_function([[maybe_unused]] const char* operation, As&&... operands) {
+    if constexpr (((Expression<As> || Value<As>) || ...)) {
+        return elementwise<F>(operation, std::forward<As>(operands)...);
+    } else {
+        const auto result = compute_on_host<F>(number_value(operands)...);
+        return Number<std::remove_const_t<decltype(result)>, domain_t<std::remove_cvref_t<As>...>>{{}, result};
+    }
+}
+
+/// An elementary function. Integers give `float`.
+template <Op op>
+struct Elementary {
+    static constexpr bool is_costly = true;
+
+    template <class... As>
+    WEFT_INLINE auto operator()(const As&... terms) const {
+        return primitive<op, common_float_t<As...>>(terms...);
+    }
+};
 
 } // namespace weft::detail::inline WEFT_ISA

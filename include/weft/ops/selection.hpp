@@ -43,6 +43,29 @@ struct Extremum {
 using Minimum = Extremum<Op::minimum>;
 using Maximum = Extremum<Op::maximum>;
 
+/// The extremum that passes over NaN.
+template <Op op>
+struct NumericExtremum {
+    template <class A, class B>
+    WEFT_INLINE auto operator()(const A& a, const B& b) const {
+        using T = common_t<A, B>;
+        const auto x = lift<T, domain_t<A, B>>(a);
+        if constexpr (Float<T>) {
+            const auto wins = op == Op::minimum ? primitive<Op::less, T>(b, x) : primitive<Op::less, T>(x, b);
+            return choose<T>(primitive<Op::bit_or, bool>(wins, is_nan(x)), b, x);
+        } else {
+            return Extremum<op>{}(x, b);
+        }
+    }
+};
+
+struct Clip {
+    template <class X, class L, class H>
+    WEFT_INLINE auto operator()(const X& x, const L& low, const H& high) const {
+        return Minimum{}(Maximum{}(lift<common_t<X, L, H>, domain_t<X, L, H>>(x), low), high);
+    }
+};
+
 } // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
@@ -67,6 +90,29 @@ template <class A, class B>
     requires detail::Operands<A, B>
 [[nodiscard]] WEFT_INLINE auto maximum(A&& a, B&& b) {
     return detail::elementwise<detail::Maximum>("maximum", std::forward<A>(a), std::forward<B>(b));
+}
+
+/// The lesser of each pair. It is NaN only if both are.
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto fmin(A&& a, B&& b) {
+    return detail::math_function<detail::NumericExtremum<detail::Op::minimum>>("fmin", std::forward<A>(a),
+                                                                               std::forward<B>(b));
+}
+
+/// The greater of each pair. It is NaN only if both are.
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto fmax(A&& a, B&& b) {
+    return detail::math_function<detail::NumericExtremum<detail::Op::maximum>>("fmax", std::forward<A>(a),
+                                                                               std::forward<B>(b));
+}
+
+/// `minimum(maximum(x, low), high)`, so NaN stays, and `high` wins over a greater `low`.
+template <class X, class L, class H>
+    requires detail::Operands<X, L, H>
+[[nodiscard]] WEFT_INLINE auto clip(X&& x, L&& low, H&& high) {
+    return detail::math_function<detail::Clip>("clip", std::forward<X>(x), std::forward<L>(low), std::forward<H>(high));
 }
 
 } // namespace weft::inline WEFT_ISA

@@ -1,6 +1,6 @@
 #pragma once
 
-// Every primitive, on one register. A comparison gives lanes of all ones or all zeros.
+// The exact primitives, on one register. A comparison gives lanes of all ones or all zeros.
 
 #include <weft/core/config.hpp>
 #include <weft/cpu/simd/batch.hpp>
@@ -75,6 +75,19 @@ WEFT_INLINE bool all_set(V mask) {
     for (std::size_t word = 0; word < sizeof(V) / sizeof(all); ++word)
         all &= bits_as<std::uint64_t>(mask)[word];
     return all == ~std::uint64_t{0};
+}
+
+template <class V>
+WEFT_INLINE bool any_set(V mask) {
+#if defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 64
+    return _mm512_movepi8_mask(reinterpret_cast<__m512i>(mask)) != 0;
+#elif defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 32
+    return _mm256_movemask_epi8(reinterpret_cast<__m256i>(mask)) != 0;
+#elif defined(WEFT_SIMD_X86)
+    return _mm_movemask_epi8(reinterpret_cast<__m128i>(mask)) != 0;
+#else
+    return !all_set(~mask);
+#endif
 }
 
 template <class V>

@@ -7,6 +7,7 @@
 #include <weft/core/element.hpp>
 #include <weft/cpu/simd/arithmetic.hpp>
 #include <weft/cpu/simd/byte_shuffle.hpp>
+#include <weft/cpu/simd/math.hpp>
 #include <weft/cpu/simd/short_float.hpp>
 #include <weft/cpu/simd/vector.hpp>
 #include <weft/expr/value.hpp>
@@ -61,7 +62,10 @@ struct Mask : ValueBase<Mask<Bytes, N>, bool, PackDomain<N>>, Registers<signed_t
 
 template <Op op, std::size_t I, class... Packs>
 WEFT_INLINE auto apply_at(const Packs&... packs) {
-    return apply<op>(packs.registers[I]...);
+    if constexpr (is_elementary(op))
+        return math::evaluate<op>(packs.registers[I]...);
+    else
+        return apply<op>(packs.registers[I]...);
 }
 
 template <Op op, class Result, std::size_t... I, class... Packs>
@@ -152,6 +156,15 @@ struct PackDomain {
     template <class To, class From>
     WEFT_INLINE static Pack<To, N> reinterpret(const Pack<From, N>& pack) {
         return reinterpret_each<Pack<To, N>>(pack, typename Pack<To, N>::Indices());
+    }
+
+    /// Unused lanes count too, so it may be true when no element is.
+    template <std::size_t Bytes>
+    WEFT_INLINE static bool any(const Mask<Bytes, N>& mask) {
+        Vector<signed_t<Bytes>> merged{};
+        for (const Vector<signed_t<Bytes>>& part : mask.registers)
+            merged |= part;
+        return any_set(merged);
     }
 
     /// A mask as integers of any width.

@@ -1,0 +1,156 @@
+#pragma once
+
+// Tests for NaN, infinity and nearness.
+
+#include <weft/core/config.hpp>
+#include <weft/expr/primitive.hpp>
+#include <weft/expr/value.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/bitwise.hpp>
+#include <weft/ops/comparison.hpp>
+#include <weft/ops/numbers.hpp>
+#include <weft/ops/selection.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+enum class FloatClass : std::uint8_t { nan, infinite, positive_infinite, negative_infinite, finite };
+
+template <FloatClass tested>
+struct IsOfClass {
+    template <class A>
+    WEFT_INLINE auto operator()(const A& a) const {
+        using T = common_t<A>;
+        constexpr T infinity = std::numeric_limits<T>::infinity();
+        if constexpr (!Float<T>)
+            return domain_t<A>::literal(tested == FloatClass::finite);
+        else if constexpr (tested == FloatClass::nan)
+            return is_nan(lift<T, domain_t<A>>(a));
+        else if constexpr (tested == FloatClass::infinite)
+            return primitive<Op::abs, T>(a) == infinity;
+        else if constexpr (tested == FloatClass::finite)
+            return primitive<Op::abs, T>(a) < infinity;
+        else
+            return primitive<Op::equal, T>(a, tested == FloatClass::positive_infinite ? infinity : -infinity);
+    }
+};
+
+/// The greatest finite value of an element type.
+template <class T>
+inline constexpr double greatest_finite =
+    std::same_as<T, half>       ? 65504
+    : std::same_as<T, bfloat16> ? 0x1.fep127
+                                : static_cast<double>(std::numeric_limits<arithmetic_t<T>>::max());
+
+struct NanToNum {
+    template <class A, class N>
+    WEFT_INLINE auto operator()(const A& a, const N& nan, const N& posinf, const N& neginf) const {
+        using T = common_t<A>;
+        const auto x = lift<T, domain_t<A>>(a);
+        if constexpr (Float<T>) {
+            constexpr T infinity = std::numeric_limits<T>::infinity();
+            return choose<T>(x == infinity, posinf, choose<T>(x == -infinity, neginf, choose<T>(x == x, x, nan)));
+        } else {
+            return x;
+        }
+    }
+};
+
+struct IsClose {
+    template <class A, class B, class N, class E>
+    WEFT_INLINE auto operator()(const A& a, const B& b, const N& rtol, const N& atol, const E& equal_nan) const {
+        using Domain = domain_t<A, B>;
+        using T = common_float_t<A, B>;
+        const auto x = lift<T, Domain>(a);
+        const auto y = lift<T, Domain>(b);
+        const auto tolerance = lift<T, Domain>(atol) + lift<T, Domain>(rtol) * abs(y);
+        if constexpr (Float<element_t<A>> || Float<element_t<B>>) {
+            return (abs(x - y) <= tolerance && abs(y) < std::numeric_limits<T>::infinity()) || x == y ||
+                   (is_nan(x) && is_nan(y) && equal_nan);
+        } else {
+            // As floats, large integers that differ could be equal.
+            const auto i = as_value<Domain>(a);
+            const auto j = as_value<Domain>(b);
+            using Bits =
+                std::conditional_t<sizeof(element_t<A>) < 8 && sizeof(element_t<B>) < 8, std::uint32_t, std::uint64_t>;
+            const auto difference = primitive<Op::subtract, Bits>(i, j);
+            const auto distance = choose<T>((i < 0) ^ (j < 0), abs(x - y), where(i < j, -difference, difference));
+            return distance <= tolerance || i == j;
+        }
+    }
+};
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The tolerances of `isclose` and `allclose`.
+struct CloseOptions {
+    double rtol = 1e-5;
+    double atol = 1e-8;
+    bool equal_nan = false;
+};
+
+/// What `nan_to_num` puts in. By default an infinity becomes the finite value of the input's type that is nearest.
+struct NanToNumOptions {
+    double nan = 0;
+    std::optional<double> posinf = std::nullopt;
+    std::optional<double> neginf = std::nullopt;
+};
+
+/// Whether `x` is NaN.
+template <detail::Operands X>
+[[nodiscard]] WEFT_INLINE auto isnan(X&& x) {
+    return detail::math_function<detail::IsOfClass<detail::FloatClass::nan>>("isnan", std::forward<X>(x));
+}
+
+/// Whether `x` is infinite, with either sign.
+template <detail::Operands X>
+[[nodiscard]] WEFT_INLINE auto isinf(X&& x) {
+    return detail::math_function<detail::IsOfClass<detail::FloatClass::infinite>>("isinf", std::forward<X>(x));
+}
+
+/// Whether `x` is +infinity.
+template <detail::Operands X>
+[[nodiscard]] WEFT_INLINE auto isposinf(X&& x) {
+    return detail::math_function<detail::IsOfClass<detail::FloatClass::positive_infinite>>("isposinf",
+                                                                                           std::forward<X>(x));
+}
+
+/// Whether `x` is -infinity.
+template <detail::Operands X>
+[[nodiscard]] WEFT_INLINE auto isneginf(X&& x) {
+    return detail::math_function<detail::IsOfClass<detail::FloatClass::negative_infinite>>("isneginf",
+                                                                                           std::forward<X>(x));
+}
+
+/// Whether `x` is neither infinite nor NaN.
+template <detail::Operands X>
+[[nodiscard]] WEFT_INLINE auto isfinite(X&& x) {
+    return detail::math_function<detail::IsOfClass<detail::FloatClass::finite>>("isfinite", std::forward<X>(x));
+}
+
+/// Replaces NaN and the infinities. Integers stay as they are.
+template <detail::Operands X>
+[[nodiscard]] WEFT_INLINE auto nan_to_num(X&& x, const NanToNumOptions& options = {}) {
+    constexpr double greatest = detail::greatest_finite<typename std::remove_cvref_t<X>::value_type>;
+    return detail::math_function<detail::NanToNum>("nan_to_num", std::forward<X>(x), options.nan,
+                                                   options.posinf.value_or(greatest),
+                                                   options.neginf.value_or(-greatest));
+}
+
+/// Whether `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself.
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto isclose(A&& a, B&& b, const CloseOptions& options = {}) {
+    return detail::math_function<detail::IsClose>("isclose", std::forward<A>(a), std::forward<B>(b), options.rtol,
+                                                  options.atol, options.equal_nan);
+}
+
+} // namespace weft::inline WEFT_ISA

@@ -1,0 +1,74 @@
+#pragma once
+
+// Common divisors and multiples of integers.
+
+#include <weft/core/config.hpp>
+#include <weft/expr/primitive.hpp>
+#include <weft/expr/value.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/comparison.hpp>
+#include <weft/ops/numbers.hpp>
+#include <weft/ops/selection.hpp>
+
+#include <limits>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The magnitude as an unsigned value, which holds that of the lowest integer too.
+template <class T, class Domain, class A>
+WEFT_INLINE auto unsigned_magnitude(const A& term) {
+    return convert<unsigned_t<sizeof(T)>>(abs(lift<T, Domain>(term)));
+}
+
+/// Euclid's algorithm. Taking the lesser of `rest` and `b - rest` at least halves `b` in each step.
+template <class V>
+WEFT_INLINE V common_divisor(const V& first, const V& second) {
+    V a = first;
+    V b = second;
+    // Such remainders shrink no more slowly than Pell's numbers, by 1.27 bits a step.
+    constexpr int steps = std::numeric_limits<element_t<V>>::digits * 4 / 5 + 2;
+    for (int step = 0; step < steps && may_hold(b != 0); ++step) {
+        const V rest = a % b;
+        a = where(b == 0, a, b);
+        b = minimum(rest, b - rest);
+    }
+    return a;
+}
+
+template <bool multiple>
+struct CommonFactor {
+    static constexpr bool is_costly = true;
+
+    template <class A, class B>
+    WEFT_INLINE auto operator()(const A& a, const B& b) const {
+        using T = numeric_t<A, B>;
+        static_assert(!Float<T>, "weft: gcd and lcm take integers; wf::cast a float first");
+        const auto x = unsigned_magnitude<T, domain_t<A, B>>(a);
+        const auto y = unsigned_magnitude<T, domain_t<A, B>>(b);
+        if constexpr (multiple)
+            return convert<T>(x / common_divisor(x, y) * y);
+        else
+            return convert<T>(common_divisor(x, y));
+    }
+};
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The greatest common divisor of the magnitudes. That of two zeros is 0.
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto gcd(A&& a, B&& b) {
+    return detail::math_function<detail::CommonFactor<false>>("gcd", std::forward<A>(a), std::forward<B>(b));
+}
+
+/// The least common multiple of the magnitudes. It wraps, and is 0 if either is.
+template <class A, class B>
+    requires detail::Operands<A, B>
+[[nodiscard]] WEFT_INLINE auto lcm(A&& a, B&& b) {
+    return detail::math_function<detail::CommonFactor<true>>("lcm", std::forward<A>(a), std::forward<B>(b));
+}
+
+} // namespace weft::inline WEFT_ISA
