@@ -38,6 +38,8 @@ void misuse([[maybe_unused]] wf::Tensor<float>& floats, [[maybe_unused]] wf::Ten
     const auto doubled = wf::map([](float x) { return 2 * x; }, floats);
 #elif defined(TOO_FEW_OFFSETS)        // takes one offset for each radius
     const auto shifted = wf::stencil<1, 1>([](auto w) { return w(1); }, floats);
+#elif defined(JOIN_WITHOUT_A_LIST)    // the operands go in one list
+    const auto joined = concatenate(floats, floats);
 #elif defined(SWAPPING_VIEWS)         // no matching function for call to .*swap
     auto first = slice(floats, 0);
     auto second = slice(floats, 1);

@@ -27,17 +27,21 @@ constexpr Index to_index(I value) {
 }
 
 template <class R>
-concept IntegerRange = requires(const R& range) {
+concept IntegerSequence = requires(const R& range) {
     requires Integer<std::remove_cvref_t<decltype(*std::begin(range))>>;
     std::end(range);
 };
+
+/// A container of integers. A tensor is not one, or `max(a, b)` would take the elements of `b` for axes.
+template <class R>
+concept IntegerRange = !std::is_base_of_v<DetailTag, R> && IntegerSequence<R>;
 
 } // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 
 /// Up to eight 64-bit integers, one per axis: a shape, strides or a list of axes.
-/// Built from integers of any type, as `{h, w, 3}`, or from a container of them.
+/// Built from integers of any type, as `{h, w, 3}`, or from a container of them that is not a tensor.
 class Shape {
 public:
     using value_type = std::int64_t;

@@ -33,13 +33,13 @@ public:
     }
 
     /// Writes the numbers in order, and returns the end of them.
-    T* flatten(T* out, const Shape& shape, std::size_t axis) const {
+    T* flatten(const char* operation, T* out, const Shape& shape, std::size_t axis) const {
         if (is_number_ != (axis == shape.size()) || (!is_number_ && count_ != shape[axis]))
-            fail<ShapeError>("Tensor: the braces are ragged; their first items give the shape ", shape);
+            fail<ShapeError>(operation, ": the braces are ragged; their first items give the shape ", shape);
         if (is_number_)
             *out++ = number_;
         for (Index i = 0; i < count_; ++i)
-            out = items_[i].flatten(out, shape, axis + 1);
+            out = items_[i].flatten(operation, out, shape, axis + 1);
         return out;
     }
 
@@ -53,7 +53,7 @@ private:
 template <class T, class B>
 Source from_braces(const Nested<T>& braces) {
     Source host = allocate<Cpu>("Tensor", dtype_of<T>, braces.shape());
-    braces.flatten(reinterpret_cast<T*>(host.host_address()), host.shape(), 0);
+    braces.flatten("Tensor", reinterpret_cast<T*>(host.host_address()), host.shape(), 0);
     if constexpr (std::same_as<B, Cpu>) {
         return host;
     } else {

@@ -7,10 +7,20 @@
 #include <weft/core/view.hpp>
 #include <weft/expr/lazy.hpp>
 
+#include <cstddef>
 #include <type_traits>
 #include <utility>
 
 namespace weft::detail::inline WEFT_ISA {
+
+/// The part of a layout that has `count` positions from `start` on along one axis, `step` apart.
+inline Layout narrow_axis(const Layout& layout, std::size_t axis, Index start, Index count, Index step = 1) {
+    Shape shape = layout.shape();
+    Shape strides = layout.strides();
+    shape[axis] = count;
+    strides[axis] *= step;
+    return {shape, strides, layout.offset() + start * layout.strides()[axis]};
+}
 
 /// Rearranges an expression by applying `change`, a function from Layout to Layout, to each of its sources.
 /// A tensor or a view gives a view, which is writable if the argument is and `ReadOnly` is false.

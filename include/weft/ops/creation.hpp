@@ -25,6 +25,10 @@ using sequence_t =
     std::conditional_t<!std::is_void_v<T>, T,
                        std::conditional_t<Float<N>, float, std::conditional_t<std::is_unsigned_v<N>, std::int64_t, N>>>;
 
+/// The element type of the expression `E`, unless another is given as `T`.
+template <class T, class E>
+using like_t = std::conditional_t<std::is_void_v<T>, value_type_t<E>, T>;
+
 /// `start + i * step`, computed in the type of `start`.
 template <class T>
 struct Progression {
@@ -89,6 +93,30 @@ template <detail::Element T, Backend B = Cpu>
 [[nodiscard]] Tensor<T, B> ones(const Shape& shape) {
     detail::check_shape("ones", shape);
     return full<T, B>(shape, 1);
+}
+
+/// `empty` with the shape and the backend of `x`, which is not evaluated, and with its element type unless `T` is
+/// given.
+template <class T = void, Expression E>
+[[nodiscard]] Tensor<detail::like_t<T, E>, backend_t<E>> empty_like(const E& x) {
+    return empty<detail::like_t<T, E>, backend_t<E>>(x.shape());
+}
+
+/// The same for `full`. Throws ValueError for an integer that does not fit.
+template <class T = void, Expression E, detail::Element N>
+[[nodiscard]] Tensor<detail::like_t<T, E>, backend_t<E>> full_like(const E& x, N value) {
+    return full<detail::like_t<T, E>, backend_t<E>>(x.shape(),
+                                                    detail::checked_number<detail::like_t<T, E>>("full_like", value));
+}
+
+template <class T = void, Expression E>
+[[nodiscard]] Tensor<detail::like_t<T, E>, backend_t<E>> zeros_like(const E& x) {
+    return weft::full_like<T>(x, 0);
+}
+
+template <class T = void, Expression E>
+[[nodiscard]] Tensor<detail::like_t<T, E>, backend_t<E>> ones_like(const E& x) {
+    return weft::full_like<T>(x, 1);
 }
 
 /// A matrix with ones on a diagonal and zeros elsewhere. A positive `diagonal` lies above the main one.

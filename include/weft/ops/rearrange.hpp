@@ -141,4 +141,10 @@ template <Expression E>
     }
 }
 
+/// The elements in row-major order, as a vector: `reshape(x, -1)`.
+template <Expression E>
+[[nodiscard]] auto ravel(E&& x) {
+    return weft::reshape(std::forward<E>(x), -1);
+}
+
 } // namespace weft::inline WEFT_ISA
