@@ -37,6 +37,7 @@
 #include <weft/ops/named_logic.hpp>
 #include <weft/ops/pad.hpp>
 #include <weft/ops/power.hpp>
+#include <weft/ops/random.hpp>
 #include <weft/ops/rearrange.hpp>
 #include <weft/ops/roll.hpp>
 #include <weft/ops/rounding.hpp>

@@ -27,8 +27,9 @@ enum class Op : std::uint8_t {
     add,
     subtract,
     multiply,
-    divide, ///< integers truncate, and give 0 for a zero divisor
-    modulo, ///< the remainder of `divide`; `fmod` for floats
+    multiply_halves, ///< `uint64`: the whole product of the low 32 bits of each
+    divide,          ///< integers truncate, and give 0 for a zero divisor
+    modulo,          ///< the remainder of `divide`; `fmod` for floats
     negate,
     abs,     ///< signed types
     minimum, ///< integers

@@ -73,6 +73,7 @@ inline std::string c_plain_operation(Op op, const OperandNames& names) {
     case Op::add: return infix("+");
     case Op::subtract: return infix("-");
     case Op::multiply: return infix("*");
+    case Op::multiply_halves: return text("(ulong)", call("mul_hi"), " << 32 | ", infix("*"));
     case Op::divide: return infix("/");
     case Op::modulo: return call("fmod");
     case Op::negate: return call("-");
@@ -141,6 +142,8 @@ inline std::string c_operation(Op op, DType type, const OperandNames& names) {
     case Op::subtract:
     case Op::multiply:
         return c_plain_operation(op, {wrapping + a, wrapping + b, {}});
+    case Op::multiply_halves:
+        return c_plain_operation(op, {"(uint)" + a, "(uint)" + b, {}});
     case Op::negate:
         return negated;
     case Op::abs:

@@ -43,6 +43,23 @@ WEFT_INLINE V as_factor(V v) {
     return v;
 }
 
+/// GCC does not find these instructions by itself.
+template <class V>
+WEFT_INLINE V multiply_halves(V a, V b) {
+#if defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 64
+    return reinterpret_cast<V>(
+        _mm512_maskz_mul_epu32(0xff, reinterpret_cast<__m512i>(a), reinterpret_cast<__m512i>(b)));
+#elif defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 32
+    return reinterpret_cast<V>(_mm256_mul_epu32(reinterpret_cast<__m256i>(a), reinterpret_cast<__m256i>(b)));
+#elif defined(WEFT_SIMD_X86)
+    return reinterpret_cast<V>(_mm_mul_epu32(reinterpret_cast<__m128i>(a), reinterpret_cast<__m128i>(b)));
+#elif defined(WEFT_SIMD_NEON)
+    return vmull_u32(vmovn_u64(a), vmovn_u64(b));
+#else
+    return (a & 0xffffffffU) * (b & 0xffffffffU);
+#endif
+}
+
 /// The truncated quotient, where there is one. Floats hold it exactly for up to 16 bits, and doubles for 32.
 template <std::size_t Bytes, class V>
 WEFT_INLINE V quotient(V a, V b) {
@@ -213,6 +230,8 @@ WEFT_INLINE V apply_to_integers(V a, V b) {
         return reinterpret_cast<V>(as_unsigned(a) - as_unsigned(b));
     else if constexpr (op == Op::multiply)
         return reinterpret_cast<V>(as_unsigned(a) * as_unsigned(as_factor(b)));
+    else if constexpr (op == Op::multiply_halves)
+        return multiply_halves(a, b);
     else if constexpr (op == Op::divide)
         return divide_integers(a, b);
     else if constexpr (op == Op::modulo)
