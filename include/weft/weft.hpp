@@ -13,6 +13,7 @@
 #include <weft/core/tensor.hpp>
 #include <weft/core/view.hpp>
 #include <weft/cpu/engine.hpp>
+#include <weft/cpu/interleave.hpp>
 #include <weft/expr/assign.hpp>
 #include <weft/expr/explain.hpp>
 #include <weft/expr/map.hpp>
@@ -37,6 +38,7 @@
 #include <weft/ops/named_logic.hpp>
 #include <weft/ops/pad.hpp>
 #include <weft/ops/power.hpp>
+#include <weft/ops/print.hpp>
 #include <weft/ops/random.hpp>
 #include <weft/ops/rearrange.hpp>
 #include <weft/ops/roll.hpp>

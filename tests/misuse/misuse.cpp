@@ -2,7 +2,7 @@
 // its comment. With none of them the file must compile.
 
 #include <weft/weft.hpp>
-#if defined(MIXED_BACKENDS) || defined(DEVICE_ELEMENT)
+#if defined(MIXED_BACKENDS) || defined(DEVICE_ELEMENT) || defined(DEVICE_ITERATION)
 #include <weft/opencl.hpp>
 #endif
 
@@ -20,6 +20,9 @@ void misuse([[maybe_unused]] wf::Tensor<float>& floats, [[maybe_unused]] wf::Ten
     floats = floats + wf::Tensor<float, wf::OpenCL>();
 #elif defined(DEVICE_ELEMENT)         // the elements are on a device; bring them back with wf::to
     floats(0) = wf::Tensor<float, wf::OpenCL>()(0);
+#elif defined(DEVICE_ITERATION)       // the elements are on a device; bring them back with wf::to
+    for (const float element : wf::Tensor<float, wf::OpenCL>())
+        floats += element;
 #elif defined(UINT64_WITH_SIGNED)     // no integer type holds both uint64 and a signed type
     const auto sum = wf::Tensor<std::uint64_t>() + wf::Tensor<int>();
 #elif defined(BOOL_MINUS_BOOL)        // bool cannot be subtracted

@@ -3,6 +3,7 @@
 
 #include <weft/io.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -231,6 +232,29 @@ TEST_CASE("joins write their target directly") {
     CHECK_ELEMENTS(slice(result, range(1, 3)), iota({2, 50}));
     slice(result, _, 0) = wf::concatenate({slice(a, 0), slice(a, 1, range(0, 14))});
     CHECK_ELEMENTS(slice(result, _, 0), iota({64}));
+}
+
+TEST_CASE("narrow operands are interleaved") {
+    const test::Threads threads(3);
+    test::Random random(3);
+    for (int round = 0; round < 60; ++round) {
+        const std::int64_t rows = round < 2 ? 200000 : random.between(30, 90);
+        const std::int64_t widest = round < 2 ? 3 + 4 * round : random.pick({1, 3, 4, 20, 300});
+        Dims cuts{random.between(1, widest)};
+        for (std::int64_t more = round < 2 ? 3 : random.between(1, 5); more > 0; --more)
+            cuts.push_back(cuts.back() + random.between(1, widest));
+        INFO(rows << " rows, cut at " << test::to_text(cuts));
+        wf::Tensor<std::uint8_t> whole = wf::empty<std::uint8_t>({rows, cuts.back()});
+        for (std::uint8_t& byte : whole)
+            byte = static_cast<std::uint8_t>(random.bits());
+        std::vector<wf::Tensor<std::uint8_t>> parts;
+        for (const wf::View<std::uint8_t>& part : split(whole, cuts, 1))
+            parts.emplace_back(part);
+        CHECK(std::ranges::equal(eval(concatenate(parts, 1)), whole));
+        const std::int64_t count = random.between(2, 5);
+        const wf::View<const std::uint8_t> repeated = broadcast_to(expand_dims(parts[0], -1), {rows, cuts[0], count});
+        CHECK(std::ranges::equal(eval(repeat(parts[0], count, 1)), repeated));
+    }
 }
 
 BACKEND_TEST_CASE("diff") {

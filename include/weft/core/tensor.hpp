@@ -113,6 +113,12 @@ public:
     [[nodiscard]] T* data() { return this->address(); }
     [[nodiscard]] const T* data() const { return this->address(); }
 
+    /// The elements in row-major order, for `wf::Cpu` only.
+    [[nodiscard]] T* begin() { return data(); }
+    [[nodiscard]] T* end() { return data() + this->size(); }
+    [[nodiscard]] const T* begin() const { return data(); }
+    [[nodiscard]] const T* end() const { return data() + this->size(); }
+
     /// The element at one index per axis, unchecked.
     template <detail::Integer... I>
     T& operator()(I... indices) {

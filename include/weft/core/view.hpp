@@ -3,6 +3,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/iterator.hpp>
 #include <weft/core/layout.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
@@ -67,6 +68,12 @@ public:
 
     /// The first element. Element access is for `wf::Cpu` only.
     [[nodiscard]] T* data() const { return this->address(); }
+
+    /// Random-access iterators over the elements in row-major order, for `wf::Cpu` only.
+    [[nodiscard]] detail::StridedIterator<T> begin() const { return {data(), detail::Access::source(*this).layout, 0}; }
+    [[nodiscard]] detail::StridedIterator<T> end() const {
+        return {data(), detail::Access::source(*this).layout, this->size()};
+    }
 
     /// The element at one index per axis, unchecked.
     template <detail::Integer... I>

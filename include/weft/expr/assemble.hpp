@@ -43,6 +43,14 @@ Piece make_piece(const E& value, const Shape& shape) {
     return {std::move(program), Parts::sources(value), shape};
 }
 
+/// Writes copies that lie side by side in the rows of a target in one go, where a backend does that faster than box by
+/// box. `run` returns whether it did.
+template <class B>
+class Interleaver {
+public:
+    static bool run(Index /*rows*/, std::span<const Source> /*inputs*/, const Source& /*target*/) { return false; }
+};
+
 /// The boxes of a result, in the order in which they are written. Their layouts are over its row-major elements.
 class Assembly {
 public:
@@ -54,11 +62,17 @@ public:
         Layout original; ///< what an echo copies
     };
 
+    Assembly() = default;
+
+    /// For boxes that lie side by side, in order, when the result is seen as this many rows.
+    explicit Assembly(Index rows) : rows_(rows) {}
+
     /// Writes a piece, after applying `select`, a function from Layout to Layout, to each of its sources.
     template <class Select>
     void write(const Layout& place, const Piece& piece, const Select& select) {
         if (place.dense_size() == 0)
             return;
+        rows_ = piece.program == nullptr ? rows_ : 0;
         boxes_.push_back({place, piece.program, piece.sources.size(), false, {}});
         for (const Source& source : piece.sources)
             inputs_.push_back({source.origin, select(source.layout), source.type});
@@ -76,15 +90,19 @@ public:
 
     template <class T, class B>
     Leaf<canonical_t<T>, B, true> finish(const char* operation, const Shape& shape) && {
-        return make_routine<canonical_t<T>, B>(operation, shape, Writer<B>{std::move(boxes_)}, std::move(inputs_));
+        return make_routine<canonical_t<T>, B>(operation, shape, Writer<B>{std::move(boxes_), rows_},
+                                               std::move(inputs_));
     }
 
 private:
     template <class B>
     struct Writer {
         List<Box> boxes;
+        Index rows;
 
         WEFT_PLANNING void run(std::span<const Source> inputs, const Source& target) const {
+            if (rows > 0 && Interleaver<B>::run(rows, inputs, target))
+                return;
             const auto part = [&](const Layout& layout) {
                 return Source{target.origin,
                               Layout(layout.shape(), layout.strides(), target.layout.offset() + layout.offset()),
@@ -106,6 +124,7 @@ private:
 
     List<Box> boxes_;
     List<Source> inputs_;
+    Index rows_ = 0; // or 0, unless the boxes are copies that lie side by side
 };
 
 } // namespace weft::detail::inline WEFT_ISA

@@ -80,9 +80,9 @@ concept Joinable = requires(S& operands) { detail::pieces_of(operands); };
 
 enum class Join : std::uint8_t { concatenate, stack };
 
-/// Lays the pieces side by side, and returns the shape of them all.
-WEFT_PLANNING inline Shape arrange(const char* operation, Join kind, const List<Piece>& pieces, Index axis,
-                                   Assembly& assembly) {
+/// Lays the pieces side by side, and sets `shape` to that of them all.
+WEFT_PLANNING inline Assembly join_boxes(const char* operation, Join kind, const List<Piece>& pieces, Index axis,
+                                         Shape& shape) {
     if (pieces.empty())
         fail<ValueError>(operation, ": needs at least one operand");
     const bool stacks = kind == Join::stack;
@@ -91,7 +91,7 @@ WEFT_PLANNING inline Shape arrange(const char* operation, Join kind, const List<
     const std::size_t along = stacks ? static_cast<std::size_t>(added[0]) : normalize_axis(operation, axis, first);
     const auto length = [&](const Piece& piece) { return stacks ? 1 : piece.shape[along]; };
 
-    Shape shape = insert_axes(Layout(first), added).shape();
+    shape = insert_axes(Layout(first), added).shape();
     shape[along] = 0;
     for (const Piece& piece : pieces) {
         Shape expected = first;
@@ -103,19 +103,23 @@ WEFT_PLANNING inline Shape arrange(const char* operation, Join kind, const List<
         check_shape(operation, shape);
     }
     const Layout whole(shape);
+    Index rows = 1;
+    for (std::size_t outer = 0; outer < along; ++outer)
+        rows *= shape[outer];
+    Assembly assembly(rows);
     Index start = 0;
     for (const Piece& piece : pieces) {
         assembly.write(drop_axes(narrow_axis(whole, along, start, length(piece)), added), piece);
         start += length(piece);
     }
-    return shape;
+    return assembly;
 }
 
 template <class T, class B, Integer A>
 Leaf<T, B, true> join_pieces(Join kind, const Pieces<T, B>& pieces, A axis) {
     const char* operation = kind == Join::stack ? "stack" : "concatenate";
-    Assembly assembly;
-    const Shape shape = arrange(operation, kind, pieces.list, to_index(axis), assembly);
+    Shape shape;
+    Assembly assembly = join_boxes(operation, kind, pieces.list, to_index(axis), shape);
     return std::move(assembly).finish<T, B>(operation, shape);
 }
 

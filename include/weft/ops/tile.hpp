@@ -92,7 +92,7 @@ Source repeat_source(const Source& source, const Repetition& repetition, const S
         return {make_copy_node(repetition.operation, order).origin, Layout(shape), order.type};
     } else {
         // Unlike a copy node, this has the final shape, and so can write the target of a statement.
-        Assembly assembly;
+        Assembly assembly(order.shape()[0]);
         assembly.write(Layout(order.shape()), Piece(nullptr, {&order, 1}, order.shape()));
         const Leaf<T, B, true> result = std::move(assembly).finish<T, B>(repetition.operation, shape);
         return Parts::source<0>(result);
