@@ -43,3 +43,11 @@ weft_add_benchmark(chain)
 find_package(CUDAToolkit QUIET)
 weft_add_benchmark(gpu NEEDS CUDA_nppif_LIBRARY weft_opencl_FOUND
                    LINK weft::opencl CUDA::cudart CUDA::nppc CUDA::nppial CUDA::nppicc CUDA::nppif CUDA::nppitc)
+
+# sorting.py loads this, and times it beside NumPy and PyTorch.
+add_library(bench_sorting MODULE sorting.cpp)
+target_link_libraries(bench_sorting PRIVATE weft::weft)
+if(weft_opencl_FOUND)
+    target_link_libraries(bench_sorting PRIVATE weft::opencl)
+    target_compile_definitions(bench_sorting PRIVATE WEFT_BENCH_OPENCL)
+endif()

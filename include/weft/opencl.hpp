@@ -8,5 +8,6 @@
 
 #include <weft/opencl/context.hpp>
 #include <weft/opencl/engine.hpp>
+#include <weft/opencl/sorter.hpp>
 
 #include <weft/core/restore_macros.hpp>

@@ -14,6 +14,7 @@
 #include <weft/core/view.hpp>
 #include <weft/cpu/engine.hpp>
 #include <weft/cpu/interleave.hpp>
+#include <weft/cpu/sort/sorter.hpp>
 #include <weft/expr/assign.hpp>
 #include <weft/expr/explain.hpp>
 #include <weft/expr/map.hpp>
@@ -34,6 +35,7 @@
 #include <weft/ops/grid.hpp>
 #include <weft/ops/hyperbolic.hpp>
 #include <weft/ops/join.hpp>
+#include <weft/ops/median.hpp>
 #include <weft/ops/named_arithmetic.hpp>
 #include <weft/ops/named_logic.hpp>
 #include <weft/ops/pad.hpp>
@@ -44,9 +46,11 @@
 #include <weft/ops/roll.hpp>
 #include <weft/ops/rounding.hpp>
 #include <weft/ops/saturating.hpp>
+#include <weft/ops/searchsorted.hpp>
 #include <weft/ops/selection.hpp>
 #include <weft/ops/sign.hpp>
 #include <weft/ops/slice.hpp>
+#include <weft/ops/sort.hpp>
 #include <weft/ops/split.hpp>
 #include <weft/ops/tile.hpp>
 #include <weft/ops/trigonometric.hpp>
