@@ -31,11 +31,13 @@
 #include <weft/ops/diff.hpp>
 #include <weft/ops/divisors.hpp>
 #include <weft/ops/exponential.hpp>
+#include <weft/ops/extrema.hpp>
 #include <weft/ops/floor_division.hpp>
 #include <weft/ops/grid.hpp>
 #include <weft/ops/hyperbolic.hpp>
 #include <weft/ops/join.hpp>
 #include <weft/ops/median.hpp>
+#include <weft/ops/moments.hpp>
 #include <weft/ops/named_arithmetic.hpp>
 #include <weft/ops/named_logic.hpp>
 #include <weft/ops/pad.hpp>
@@ -43,9 +45,11 @@
 #include <weft/ops/print.hpp>
 #include <weft/ops/random.hpp>
 #include <weft/ops/rearrange.hpp>
+#include <weft/ops/reduce.hpp>
 #include <weft/ops/roll.hpp>
 #include <weft/ops/rounding.hpp>
 #include <weft/ops/saturating.hpp>
+#include <weft/ops/scan.hpp>
 #include <weft/ops/searchsorted.hpp>
 #include <weft/ops/selection.hpp>
 #include <weft/ops/sign.hpp>

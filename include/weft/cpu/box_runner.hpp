@@ -232,7 +232,7 @@ private:
         if (operand.route == Operand::Route::staged)
             move(operand, buffer, offset, walk);
         else if (operand.route == Operand::Route::positions)
-            write_positions(buffer, operand.source->layout.offset() + offset, walk);
+            write_all_positions(buffer, operand.source->layout.offset() + offset, walk);
         else
             split_channels(operand, buffer, offset, walk);
     }
@@ -249,18 +249,10 @@ private:
         } while (walk.advance(2));
     }
 
-    static void write_positions(std::byte* buffer, Index first, BoxWalk& walk) {
-        using V = simd::Vector<Index>;
-        const Span line = walk.span(0);
-        V ramp{};
-        for (std::size_t lane = 0; lane < simd::lane_count<V>; ++lane)
-            ramp[lane] = static_cast<Index>(lane) * line.from;
+    static void write_all_positions(std::byte* buffer, Index first, BoxWalk& walk) {
         // A line may run over into the next, which is written later, or into the room for a last pack.
         do {
-            std::byte* place = buffer + walk.dense() * Index{sizeof(Index)};
-            const Index start = first + walk.strided();
-            for (Index i = 0; i < line.count; i += Index{simd::lane_count<V>})
-                simd::store(place + i * Index{sizeof(Index)}, ramp + (start + i * line.from));
+            write_positions(buffer + walk.dense() * Index{sizeof(Index)}, first + walk.strided(), walk.span(0));
         } while (walk.advance(1));
     }
 

@@ -4,11 +4,14 @@
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
 #include <weft/core/source.hpp>
+#include <weft/cpu/fold_kernel.hpp>
 #include <weft/cpu/kernel.hpp>
 #include <weft/cpu/map_loop.hpp>
 #include <weft/cpu/memory.hpp>
 #include <weft/cpu/mover.hpp>
 #include <weft/cpu/pipeline.hpp>
+#include <weft/cpu/row_loop.hpp>
+#include <weft/cpu/scan_kernel.hpp>
 #include <weft/cpu/threads.hpp>
 #include <weft/expr/explain.hpp>
 #include <weft/expr/schedule.hpp>
@@ -27,6 +30,10 @@ struct Engine<Cpu> {
 
     template <class... Formulas>
     using Compiled = cpu::CompiledKernel<Formulas...>;
+    template <class Recipe>
+    using CompiledReduction = cpu::CompiledFold<Recipe>;
+    template <class F, class T>
+    using CompiledScan = cpu::CompiledScan<F, T>;
 
     static std::shared_ptr<const Storage> allocate(std::size_t bytes) {
         return std::make_shared<const HostBuffer>(bytes);
@@ -78,40 +85,55 @@ struct Engine<Cpu> {
     static bool fuses(const Node& node, const Demand& demand) {
         if (node.is_stencil())
             return !(demand.wraps && node.border.mode == BorderMode::valid);
-        bool reads_node = false;
-        for (const Source& input : node.inputs)
-            reads_node = reads_node || input.is_node();
-        return demand.for_stencil || (reads_node && node.program != nullptr && !node.shape.empty());
+        return demand.for_stencil || (node.evaluator != nullptr && !node.shape.empty());
     }
 
-    /// This and `report` are templates so that only a file that calls them compiles the movers for every size.
+    // These are templates so that only a file that calls them compiles them, and the movers for every size.
+
     template <std::size_t Sizes = all_sizes>
-    static void run_pass(const Pass& pass) {
-        with_evaluator(pass, cpu::movers_for<Sizes>, [](const auto& evaluator) { evaluator.run(); });
+    WEFT_PLANNING static void run_pass(const Pass& pass) {
+        const List<Source> inputs = unfused_inputs(pass.stages[0]);
+        map_loop<Sizes>(pass, inputs).run();
     }
 
     template <std::size_t Sizes = all_sizes>
     static PassReport report(const Pass& pass) {
-        PassReport result;
-        with_evaluator(pass, cpu::movers_for<Sizes>, [&](const auto& evaluator) {
-            const int threads = evaluator.threads();
-            result = {text(evaluator.method(), ", ", simd::instruction_set, ", ", threads,
-                           threads == 1 ? " thread" : " threads"),
-                      threads * evaluator.scratch_bytes()};
-        });
-        return result;
+        const List<Source> inputs = unfused_inputs(pass.stages[0]);
+        return report_of(map_loop<Sizes>(pass, inputs));
+    }
+
+    template <std::size_t Sizes = all_sizes>
+    static const Evaluator* chain_evaluator() {
+        return evaluator<cpu::Pipeline, Sizes>();
+    }
+
+    template <std::size_t Sizes = all_sizes>
+    static const Evaluator* row_evaluator() {
+        return evaluator<cpu::RowLoop, Sizes>();
     }
 
 private:
-    template <class Use>
-    static void with_evaluator(const Pass& pass, const cpu::Movers& movers, const Use& use) {
-        const Stage& last = pass.stages.back();
-        if (pass.stages.size() > 1 || last.step->is_stencil()) {
-            use(cpu::Pipeline(pass, movers));
-        } else {
-            const List<Source> inputs = unfused_inputs(last);
-            use(cpu::MapLoop(cpu::kernel_of(*last.step), movers, {inputs.begin(), inputs.size()}, pass.targets));
-        }
+    template <std::size_t Sizes>
+    static cpu::MapLoop map_loop(const Pass& pass, const List<Source>& inputs) {
+        return {cpu::kernel_of(*pass.stages[0].step),
+                cpu::movers_for<Sizes>,
+                {inputs.begin(), inputs.size()},
+                pass.targets};
+    }
+
+    template <class Loop>
+    static PassReport report_of(const Loop& loop) {
+        const int threads = loop.threads();
+        return {text(loop.method(), ", ", simd::instruction_set, ", ", threads, threads == 1 ? " thread" : " threads"),
+                threads * loop.scratch_bytes()};
+    }
+
+    template <class Loop, std::size_t Sizes>
+    static const Evaluator* evaluator() {
+        static constexpr Evaluator functions{
+            [](const Pass& pass) { Loop(pass, cpu::movers_for<Sizes>).run(); },
+            [](const Pass& pass) { return report_of(Loop(pass, cpu::movers_for<Sizes>)); }};
+        return &functions;
     }
 };
 

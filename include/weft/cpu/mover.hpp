@@ -48,11 +48,32 @@ template <Index Size>
     }
 }
 
+/// Splits the pixels of a line into planes `pitch` bytes apart, as far as whole blocks go. Returns how many it split.
+template <std::size_t Size, std::size_t Channels>
+[[gnu::noinline]] Index split_line(std::byte* to, std::size_t pitch, const std::byte* from, Index pixels) {
+    const std::size_t bytes = static_cast<std::size_t>(pixels) * Size;
+    if (bytes < simd::split_bytes)
+        return 0;
+    for (std::size_t done = 0; done < bytes; done += simd::split_bytes) {
+        const std::size_t at = done + simd::split_bytes <= bytes ? done : bytes - simd::split_bytes;
+        simd::split_block<Size>(to + at, pitch, from + at * Channels, std::make_index_sequence<Channels>());
+    }
+    return pixels;
+}
+
 template <Index Size>
 void copy_plane(std::byte* to, const std::byte* from, Span rows, Span columns) {
     constexpr Index side = simd::block_side<Size>;
     if (rows.to == 1 && columns.to != 1)
         std::swap(rows, columns);
+    if (columns.to == 1 && rows.from == 1 && columns.from == rows.count && rows.count <= 4 && rows.count > 1 &&
+        rows.to > 0) {
+        const auto split = rows.count == 2   ? &split_line<Size, 2>
+                           : rows.count == 3 ? &split_line<Size, 3>
+                                             : &split_line<Size, 4>;
+        if (split(to, static_cast<std::size_t>(rows.to * Size), from, columns.count) != 0)
+            return;
+    }
     if (columns.to == 1 && rows.from == 1 && columns.from > 1 && rows.count >= side && columns.count >= side) {
         // A transposition. The last block on each axis overlaps the one before.
         for (Index column = 0; column < columns.count; column += side) {
@@ -72,17 +93,14 @@ void copy_plane(std::byte* to, const std::byte* from, Span rows, Span columns) {
         copy_line<Size>(to + row * rows.to * Size, from + row * rows.from * Size, columns);
 }
 
-/// Splits the pixels of a line into planes `pitch` bytes apart, as far as whole blocks go. Returns how many it split.
-template <std::size_t Size, std::size_t Channels>
-Index split_line(std::byte* to, std::size_t pitch, const std::byte* from, Index pixels) {
-    const std::size_t bytes = static_cast<std::size_t>(pixels) * Size;
-    if (bytes < simd::split_bytes)
-        return 0;
-    for (std::size_t done = 0; done < bytes; done += simd::split_bytes) {
-        const std::size_t at = done + simd::split_bytes <= bytes ? done : bytes - simd::split_bytes;
-        simd::split_block<Size>(to + at, pitch, from + at * Channels, std::make_index_sequence<Channels>());
-    }
-    return pixels;
+/// Writes the positions that a line of an index source holds, and up to a register more.
+inline void write_positions(std::byte* to, Index first, Span line) {
+    using V = simd::Vector<Index>;
+    V ramp{};
+    for (std::size_t lane = 0; lane < simd::lane_count<V>; ++lane)
+        ramp[lane] = static_cast<Index>(lane) * line.from;
+    for (Index i = 0; i < line.count; i += Index{simd::lane_count<V>})
+        simd::store(to + i * Index{sizeof(Index)}, ramp + (first + i * line.from));
 }
 
 /// The copying code for one element size.

@@ -38,7 +38,7 @@ template <class T, class B, Argument E>
 Piece make_piece(const E& value, const Shape& shape) {
     using Formula = decltype(storing_formula<T>(value));
     std::shared_ptr<const Program> program;
-    if constexpr (!is_copy_formula<Formula>)
+    if constexpr (!is_input<Formula>)
         program = std::make_shared<const typename Engine<B>::template Compiled<Formula>>(storing_formula<T>(value));
     return {std::move(program), Parts::sources(value), shape};
 }

@@ -32,9 +32,6 @@ auto storing_formula(const E& value) {
     }
 }
 
-template <class Formula>
-inline constexpr bool is_copy_formula = std::same_as<Formula, Input<typename Formula::value_type>>;
-
 /// Writes `value`, which broadcasts to the shape of `target`.
 template <class T, class B, class E>
 [[gnu::noinline]] void store(const Source& target, const E& value) {
@@ -47,7 +44,7 @@ template <class T, class B, class E>
         if (Device::run_unplanned(program, Parts::sources(value), target))
             return;
     }
-    execute_one<B, has_nodes<E>, Formula::sizes | sizeof(T)>(is_copy_formula<Formula> ? nullptr : &program,
+    execute_one<B, has_nodes<E>, Formula::sizes | sizeof(T)>(is_input<Formula> ? nullptr : &program,
                                                              Parts::sources(value), target);
 }
 
@@ -121,10 +118,7 @@ void store_all(std::array<Source, sizeof...(Es)> targets, std::index_sequence<Is
     if (((targets[Is].shape() == targets[0].shape()) && ...)) {
         using Together = typename Engine<B>::template Compiled<decltype(storing_formula<Ts>(values))...>;
         const Together program(storing_formula<Ts>(values)...);
-        const auto gather = [&]<std::size_t... Inputs>(std::index_sequence<Inputs...>) {
-            return std::array<Source, sizeof...(Inputs)>{nth_source<Inputs>(values...)...};
-        };
-        const std::array inputs = gather(std::make_index_sequence<(source_count<Es> + ...)>());
+        const std::array inputs = all_sources(values...);
         const Job job = make_job(&program, inputs, targets);
         if (element_count(job.shape) > 0)
             execute<B, has_nodes<Es...>, sizes>({&job, 1});

@@ -15,9 +15,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Whether writing `target`, which belongs to `owner`, could change what the statement has yet to read or write.
-WEFT_PLANNING inline bool is_hazard(const Source& target, const Job& owner, std::span<const Job> jobs,
-                                    const List<const Node*>& nodes) {
+/// Whether writing `target`, which belongs to `owner`, could change what a job has yet to read or write.
+WEFT_PLANNING inline bool is_hazard(const Source& target, const Job& owner, std::span<const Job> jobs) {
     for (const Job& job : jobs) {
         for (const Source& input : job.inputs) {
             const Overlap relation = overlap(target, input);
@@ -29,9 +28,21 @@ WEFT_PLANNING inline bool is_hazard(const Source& target, const Job& owner, std:
                 return true;
         }
     }
-    for (const Node* node : nodes) {
-        for (const Source& input : node->inputs) {
-            if (overlap(target, input) != Overlap::none)
+    return false;
+}
+
+/// A node that runs in the same pass as a job, and so reads its inputs while targets are written.
+struct LateReader {
+    const Step* step;
+    const Source* partner; ///< the first target of a job that writes an element only after this has read it, or null
+};
+
+WEFT_PLANNING inline bool is_hazard(const Source& target, const Job& owner, const List<LateReader>& readers) {
+    for (const LateReader& reader : readers) {
+        for (const Source& input : reader.step->inputs) {
+            const Overlap relation = overlap(target, input);
+            if (relation == Overlap::possible ||
+                (relation == Overlap::same_elements && reader.partner != owner.targets.data()))
                 return true;
         }
     }
@@ -53,17 +64,6 @@ inline void check_inputs(const Step& step) {
     }
 }
 
-/// Runs jobs that have no hazards.
-template <class B>
-void run_scheduled(std::span<const Job> jobs, const List<const Node*>& nodes) {
-    Schedule<B>(jobs, nodes)
-        .for_each_pass([](const Node& node) { return allocate<B>(node.name, node.type, node.shape); },
-                       [](const Pass& pass) {
-                           const Evaluator* own = pass.stages.back().step->evaluator;
-                           own != nullptr ? own->run(pass) : Engine<B>::run_pass(pass);
-                       });
-}
-
 /// A target that is written by way of the temporary in its `slot`.
 struct Detour {
     Source* slot;
@@ -72,12 +72,12 @@ struct Detour {
 
 /// Gives each target that is a hazard a temporary in its place.
 template <class B>
-WEFT_PLANNING List<Detour> divert_hazards(std::span<const Job> jobs, const List<const Node*>& nodes) {
+WEFT_PLANNING List<Detour> divert_hazards(std::span<const Job> jobs, const List<LateReader>& readers) {
     List<Detour> detours;
     for (const Job& job : jobs) {
         for (Source& target : job.targets) {
             check_target(target);
-            if (is_hazard(target, job, jobs, nodes))
+            if (is_hazard(target, job, jobs) || is_hazard(target, job, readers))
                 detours.push_back({&target, target});
         }
     }
@@ -86,25 +86,41 @@ WEFT_PLANNING List<Detour> divert_hazards(std::span<const Job> jobs, const List<
     return detours;
 }
 
+template <class B>
+WEFT_PLANNING List<Detour> run_with_nodes(std::span<const Job> jobs) {
+    const List<const Node*> nodes = find_nodes(jobs);
+    for (const Node* node : nodes)
+        check_inputs(*node);
+    Schedule<B> schedule(jobs, nodes);
+    List<LateReader> readers;
+    schedule.for_each_late_reader(
+        [&](const Step& step, const Source* partner) { readers.push_back({&step, partner}); });
+    List<Detour> detours = divert_hazards<B>(jobs, readers);
+    schedule.for_each_pass([](const Node& node) { return allocate<B>(node.name, node.type, node.shape); },
+                           [](const Pass& pass) {
+                               const Evaluator* own = pass.evaluator();
+                               own != nullptr ? own->run(pass) : Engine<B>::run_pass(pass);
+                           });
+    return detours;
+}
+
 /// Runs a statement whose jobs are not empty. `Sizes` holds the element sizes that they read and write, or-ed together.
 template <class B, bool HasNodes, std::size_t Sizes>
 WEFT_PLANNING void execute(std::span<const Job> jobs) {
-    List<const Node*> nodes;
-    if constexpr (HasNodes)
-        find_nodes(jobs, nodes);
     for (const Job& job : jobs)
         check_inputs(job);
-    for (const Node* node : nodes)
-        check_inputs(*node);
-    const List<Detour> detours = divert_hazards<B>(jobs, nodes);
+    const auto finish = [](const List<Detour>& detours) {
+        for (Detour& detour : detours)
+            Engine<B>::template run_map<Sizes>(make_job(nullptr, {detour.slot, 1}, {&detour.target, 1}));
+    };
     if constexpr (HasNodes) {
-        run_scheduled<B>(jobs, nodes);
+        finish(run_with_nodes<B>(jobs));
     } else {
+        const List<Detour> detours = divert_hazards<B>(jobs, {});
         for (const Job& job : jobs)
             Engine<B>::template run_map<Sizes>(job);
+        finish(detours);
     }
-    for (Detour& detour : detours)
-        Engine<B>::template run_map<Sizes>(make_job(nullptr, {detour.slot, 1}, {&detour.target, 1}));
 }
 
 template <class B, bool HasNodes, std::size_t Sizes>

@@ -15,25 +15,27 @@
 namespace weft::detail::inline WEFT_ISA {
 
 /// Stands in for memory in a plan that is never run.
-inline Source imaginary_memory(DType type, const Shape& shape) {
+inline Source imaginary_memory(const char* /*operation*/, DType type, const Shape& shape) {
     return {std::make_shared<const Storage>(), Layout(shape), type};
 }
 
-/// Calls `visit` with each pass that evaluating an expression into a new tensor takes, and runs nothing.
+/// Calls `visit` with each pass that evaluating an expression into a new tensor takes, and its report. Nothing runs.
 template <class E, class Visit>
 void for_each_planned_pass(const E& expression, const Visit& visit) {
     using Device = Engine<backend_t<E>>;
     if (expression.size() == 0)
         return;
     const typename Device::template Compiled<formula_t<E>> program(Parts::formula(expression));
-    Source target = imaginary_memory(dtype_of<value_type_t<E>>, expression.shape());
-    const Job job =
-        make_job(is_copy_formula<formula_t<E>> ? nullptr : &program, Parts::sources(expression), {&target, 1});
+    Source target = imaginary_memory("explain", dtype_of<value_type_t<E>>, expression.shape());
+    const Job job = make_job(is_input<formula_t<E>> ? nullptr : &program, Parts::sources(expression), {&target, 1});
     const std::span<const Job> jobs(&job, 1);
-    List<const Node*> nodes;
-    find_nodes(jobs, nodes);
+    const List<const Node*> nodes = find_nodes(jobs);
     Schedule<backend_t<E>>(jobs, nodes)
-        .for_each_pass([](const Node& node) { return imaginary_memory(node.type, node.shape); }, visit);
+        .for_each_pass([](const Node& node) { return imaginary_memory(node.name, node.type, node.shape); },
+                       [&](const Pass& pass) {
+                           const Evaluator* own = pass.evaluator();
+                           visit(pass, own != nullptr ? own->report(pass) : Device::report(pass));
+                       });
 }
 
 /// Collects the text of `explain`, pass by pass.
@@ -72,13 +74,10 @@ namespace weft::inline WEFT_ISA {
 /// The text is for people, and its wording may change.
 template <Expression E>
 [[nodiscard]] std::string explain(const E& expression) {
-    using Device = detail::Engine<backend_t<E>>;
     detail::Explanation explanation;
-    detail::for_each_planned_pass(expression, [&](const detail::Pass& pass) {
-        const detail::Evaluator* own = pass.stages.back().step->evaluator;
-        explanation.add(pass, own != nullptr ? own->report(pass) : Device::report(pass));
-    });
-    return explanation.finish(Device::name);
+    detail::for_each_planned_pass(
+        expression, [&](const detail::Pass& pass, const detail::PassReport& report) { explanation.add(pass, report); });
+    return explanation.finish(detail::Engine<backend_t<E>>::name);
 }
 
 } // namespace weft::inline WEFT_ISA

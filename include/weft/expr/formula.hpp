@@ -7,6 +7,7 @@
 //     sizes                     the sizes of their element types, or-ed together
 //     evaluate<First>(reader)   its value, where `reader` supplies the inputs from number `First` on
 //     probe(operation)          a stand-in for that value in the probe domain
+//     repeats(other)            whether another of its type has the same numbers
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
@@ -14,6 +15,7 @@
 #include <weft/expr/primitive.hpp>
 #include <weft/expr/value.hpp>
 
+#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -35,7 +37,12 @@ struct Input {
     }
 
     [[nodiscard]] Probe<T> probe(const char* /*operation*/) const { return {}; }
+    [[nodiscard]] static bool repeats(const Input& /*other*/) { return true; }
 };
+
+/// Whether a formula only passes on its one input.
+template <class Formula>
+inline constexpr bool is_input = std::is_base_of_v<Input<typename Formula::value_type>, Formula>;
 
 template <class T>
 struct Scalar {
@@ -51,6 +58,10 @@ struct Scalar {
     }
 
     [[nodiscard]] Number<T, ProbeDomain> probe(const char* operation) const { return {{}, value, -1, operation}; }
+
+    [[nodiscard]] bool repeats(const Scalar& other) const {
+        return std::bit_cast<unsigned_t<sizeof(T)>>(value) == std::bit_cast<unsigned_t<sizeof(T)>>(other.value);
+    }
 };
 
 /// The position of a tap among the inputs of a window: row-major, from the most negative offsets.
@@ -103,6 +114,7 @@ struct Taps {
     }
 
     [[nodiscard]] ProbeWindow<T, Radii...> probe(const char* operation) const { return {operation}; }
+    [[nodiscard]] static bool repeats(const Taps& /*other*/) { return true; }
 };
 
 template <std::size_t Position, class Formula>
@@ -133,6 +145,10 @@ struct FormulaListOf<std::index_sequence<Positions...>, Formulas...> : Slot<Posi
     template <class F>
     auto apply_to_probes([[maybe_unused]] const char* operation, const F& function) const {
         return function(this->Slot<Positions, Formulas>::formula.probe(operation)...);
+    }
+
+    [[nodiscard]] bool repeats([[maybe_unused]] const FormulaListOf& other) const {
+        return (this->Slot<Positions, Formulas>::formula.repeats(other.Slot<Positions, Formulas>::formula) && ...);
     }
 };
 
@@ -178,6 +194,7 @@ struct Call {
     }
 
     [[nodiscard]] Probe<value_type> probe(const char* /*operation*/) const { return {}; }
+    [[nodiscard]] bool repeats(const Call& other) const { return operands.repeats(other.operands); }
 
     /// Throws if a number does not fit the type that it meets, or a tap is outside its window.
     void check(const char* operation) const { operands.apply_to_probes(operation, F{}); }

@@ -79,6 +79,14 @@ WEFT_INLINE decltype(auto) nth_source(A&& argument, Rest&&... rest) {
         return Parts::source<I>(std::forward<A>(argument));
 }
 
+/// The sources of all the arguments, in order.
+template <class... As>
+std::array<Source, (source_count<As> + ...)> all_sources(const As&... arguments) {
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+        return std::array<Source, sizeof...(I)>{nth_source<I>(arguments...)...};
+    }(std::make_index_sequence<(source_count<As> + ...)>());
+}
+
 /// Every lazy expression: a formula, and one source for each of its inputs. The sources broadcast to the shape.
 /// `HasNodes` tells whether a source may be a Node, so that plain maps do not compile the scheduler.
 template <class Formula, class B, bool HasNodes>

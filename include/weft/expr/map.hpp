@@ -2,6 +2,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/expr/erasure.hpp>
 #include <weft/expr/formula.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/node.hpp>
@@ -12,26 +13,8 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// Whether an operand is erased into a node, and not inlined. In a residual chain such as `x = blur(x) + x`, each
-/// stage would otherwise inline all the earlier ones, and the work would grow with the square of their number.
-template <class A>
-consteval bool is_erased() {
-    if constexpr (has_nodes<A>)
-        return formula_t<A>::inputs >= 6 && !std::same_as<loose_backend_t<A>, AnyBackend>;
-    else
-        return false;
-}
-
-template <class A>
-decltype(auto) erase_if_large(A&& operand) {
-    if constexpr (is_erased<A>())
-        return Leaf<value_type_t<A>, backend_t<A>, true>({}, operand.shape(), as_source<backend_t<A>>(operand));
-    else
-        return std::forward<A>(operand);
-}
-
 template <class F, class... As>
-    requires(!(is_erased<As>() || ...))
+    requires((erasure_of<As, As...>() == Erasure::none) && ...)
 auto make_map(const char* operation, As&&... operands) {
     using Formula = Call<F, formula_t<As>...>;
     using Result = Lazy<Formula, shared_backend_t<AnyBackend, As...>, has_nodes<As...>>;
@@ -41,9 +24,9 @@ auto make_map(const char* operation, As&&... operands) {
 }
 
 template <class F, class... As>
-    requires(is_erased<As>() || ...)
+    requires((erasure_of<As, As...>() != Erasure::none) || ...)
 auto make_map(const char* operation, As&&... operands) {
-    return make_map<F>(operation, erase_if_large(std::forward<As>(operands))...);
+    return make_map<F>(operation, apply_erasure<erasure_of<As, As...>()>(std::forward<As>(operands))...);
 }
 
 /// The body of every elementwise function: on expressions it builds a map, and inside a lambda it computes.

@@ -22,9 +22,9 @@ struct Program {};
 
 struct Evaluator;
 
-enum class StepKind : std::uint8_t { map, routine };
+enum class StepKind : std::uint8_t { map, reduce, scan, routine };
 
-/// A map, or with radii a stencil, whose program reads every tap of each input in turn.
+/// One computation. A map with radii is a stencil, whose program reads every tap of each input in turn.
 struct Step {
     const char* name = "map";
     const Program* program = nullptr; ///< null for a step that copies its one input, on any backend
@@ -33,7 +33,7 @@ struct Step {
     Shape radii;
     BorderRule border;
     StepKind kind = StepKind::map;
-    const Evaluator* evaluator = nullptr;
+    const Evaluator* evaluator = nullptr; ///< for a pass that holds it, if the backend's plain one will not do
 
     [[nodiscard]] bool is_stencil() const { return !radii.empty(); }
     [[nodiscard]] Index radius(std::size_t axis) const { return axis < radii.size() ? radii[axis] : 0; }
@@ -47,9 +47,17 @@ struct Step {
     }
 };
 
+struct Node;
+
+/// Stands for one type of program, and tells whether two nodes of that type have the same numbers too.
+struct Likeness {
+    bool (*repeats)(const Node& node, const Node& other);
+};
+
 /// A step whose result other expressions read, as if it were a row-major tensor.
 struct Node : Origin, Step {
     DType type;
+    const Likeness* likeness = nullptr;
 
     Node(const Step& step, DType result_type) : Origin{true}, Step(step), type(result_type) {}
 };
@@ -58,19 +66,28 @@ inline const Node& node_of(const Source& source) {
     return static_cast<const Node&>(*source.origin);
 }
 
-template <class Compiled, std::size_t Inputs>
-class OwningNode : public Node {
+/// A node that owns its inputs, and the program that a backend has compiled from a recipe, such as a formula.
+template <class Base, class Recipe, class Compiled, std::size_t Inputs>
+class OwningNode : public Base {
 public:
-    template <class Formula>
-    OwningNode(const Step& step, const Formula& formula, std::span<const Source, Inputs> sources)
-        : Node(step, dtype_of<typename Formula::value_type>), compiled_(formula) {
+    OwningNode(const Base& node, const Recipe& recipe, std::span<const Source, Inputs> sources)
+        : Base(node), recipe_(recipe), compiled_(recipe) {
         for (std::size_t i = 0; i < Inputs; ++i)
             sources_[i] = sources[i];
-        program = &compiled_;
-        inputs = sources_;
+        this->program = &compiled_;
+        this->inputs = sources_;
+        this->likeness = &own_likeness;
     }
 
 private:
+    static bool repeats(const Node& node, const Node& other) {
+        return static_cast<const OwningNode&>(node).recipe_.repeats(static_cast<const OwningNode&>(other).recipe_);
+    }
+
+    // Not const, so that no linker merges those of two types.
+    static inline constinit Likeness own_likeness{&repeats};
+
+    Recipe recipe_;
     Compiled compiled_;
     std::array<Source, Inputs> sources_;
 };
@@ -78,9 +95,9 @@ private:
 /// The result of a new node that runs `formula` on `inputs`.
 template <class B, class Formula, std::size_t Inputs>
 Source make_node(const Step& step, const Formula& formula, std::span<const Source, Inputs> inputs) {
-    using Owner = OwningNode<typename Engine<B>::template Compiled<Formula>, Inputs>;
-    return {std::make_shared<const Owner>(step, formula, inputs), Layout(step.shape),
-            dtype_of<typename Formula::value_type>};
+    using Owner = OwningNode<Node, Formula, typename Engine<B>::template Compiled<Formula>, Inputs>;
+    constexpr DType type = dtype_of<typename Formula::value_type>;
+    return {std::make_shared<const Owner>(Node(step, type), formula, inputs), Layout(step.shape), type};
 }
 
 /// The result of a new node that holds the elements of `input` in row-major order.
@@ -98,13 +115,14 @@ inline Source make_copy_node(const char* name, const Source& input) {
 
 /// An expression as one source: its own if it only reads one, and otherwise a map node.
 template <class B, Expression E>
-Source as_source(const E& expression) {
-    if constexpr (std::same_as<formula_t<E>, Input<canonical_t<value_type_t<E>>>>) {
+Source as_source(const E& expression, [[maybe_unused]] const Evaluator* evaluator = nullptr) {
+    if constexpr (is_input<formula_t<E>>) {
         const Source& source = Parts::sources(expression)[0];
         return {source.origin, source.layout.broadcast(expression.shape()), source.type};
     } else {
         Step step;
         step.shape = expression.shape();
+        step.evaluator = evaluator;
         return make_node<B>(step, Parts::formula(expression), Parts::sources(expression));
     }
 }

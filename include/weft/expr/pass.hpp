@@ -5,6 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
 #include <weft/core/source.hpp>
+#include <weft/expr/axis_node.hpp>
 #include <weft/expr/node.hpp>
 
 #include <cstddef>
@@ -42,6 +43,19 @@ struct Stage {
 struct Pass {
     List<Stage> stages;
     std::span<const Source> targets;
+    const AxisNode* anchor = nullptr; ///< if the pass works row by row, a node with those rows
+
+    /// Null if the backend's plain evaluator will do.
+    [[nodiscard]] const Evaluator* evaluator() const {
+        // A map brings one only for being fused into others.
+        const Step& root = *stages.back().step;
+        const Evaluator* found = anchor != nullptr ? anchor->evaluator : nullptr;
+        if (stages.size() == 1 && root.kind == StepKind::map && !root.is_stencil())
+            return found;
+        for (const Stage& stage : stages)
+            found = found != nullptr ? found : stage.step->evaluator;
+        return found;
+    }
 };
 
 inline Stage unfused_stage(const Step& step, DType type) {
@@ -63,6 +77,7 @@ inline List<Source> unfused_inputs(const Stage& stage) {
 struct PassReport {
     std::string method;
     Index scratch_bytes = 0;
+    std::string source{}; ///< of the kernels that are generated for it
 };
 
 /// Runs the passes that hold a certain kind of node. The node brings it along, so a file compiles only those it uses.

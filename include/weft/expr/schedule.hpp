@@ -5,8 +5,10 @@
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
 #include <weft/core/source.hpp>
+#include <weft/expr/axis_node.hpp>
 #include <weft/expr/node.hpp>
 #include <weft/expr/pass.hpp>
+#include <weft/expr/row_fit.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -27,7 +29,8 @@ struct Demand {
 
 /// Lists the nodes that the jobs depend on, each before those that it reads.
 template <class Jobs>
-void find_nodes(const Jobs& jobs, List<const Node*>& order) {
+WEFT_PLANNING List<const Node*> find_nodes(const Jobs& jobs) {
+    List<const Node*> order;
     std::unordered_map<const Node*, Index> unvisited_uses;
     const auto visit_all = [&](Index change, Index trigger) {
         const auto visit = [&](const Step& step) {
@@ -48,19 +51,35 @@ void find_nodes(const Jobs& jobs, List<const Node*>& order) {
     };
     visit_all(+1, 1); // counts the uses, entering each node at its first
     visit_all(-1, 0); // enters each node after its last
+    return order;
+}
+
+/// Whether two stages of a pass compute the same, as the two `exp` of a softmax that is written out do.
+WEFT_PLANNING inline bool is_repeat(const Stage& stage, const Stage& earlier) {
+    const Node& node = static_cast<const Node&>(*stage.step);
+    const Node& other = static_cast<const Node&>(*earlier.step);
+    bool same = node.likeness != nullptr && node.likeness == other.likeness && node.shape == other.shape &&
+                node.likeness->repeats(node, other);
+    for (std::size_t i = 0; same && i < stage.feeds.size(); ++i)
+        same = stage.feeds[i].stage == earlier.feeds[i].stage &&
+               (stage.feeds[i].is_fused() || *stage.feeds[i].source == *earlier.feeds[i].source);
+    return same;
 }
 
 /// The passes of a statement, in the order in which they run, and the temporaries between them.
 template <class B>
 class Schedule {
 public:
-    Schedule(std::span<const Job> jobs, const List<const Node*>& nodes) {
+    WEFT_PLANNING Schedule(std::span<const Job> jobs, const List<const Node*>& nodes) {
+        for (std::size_t i = nodes.size(); i-- > 0;)
+            placements_[nodes[i]].anchor = anchor_of(*nodes[i]);
         std::size_t next = 0;
         for (const Job& job : jobs) {
             // A statement that only copies a node lets the node write the target.
             if (jobs.size() == 1 && job.program == nullptr && reads_whole(job, job.inputs[0]) &&
                 (nodes[0]->kind != StepKind::routine || job.targets[0].layout.dense_size() >= 0)) {
                 start_pass(*nodes[next++], job.targets, nullptr);
+                drafts_[0].root_is_node = true;
             } else {
                 start_pass(job, job.targets, nullptr);
             }
@@ -68,17 +87,34 @@ public:
         for (; next < nodes.size(); ++next) {
             const Node* node = nodes[next];
             const Placement& placement = placements_[node];
-            if (placement.streams && node->kind != StepKind::routine && Engine<B>::fuses(*node, placement.demand))
+            if (placement.streams && joins(*node, drafts_[placement.pass], placement.demand))
                 add_step(*node, placement.pass, placement.demand);
             else
                 start_pass(*node, {}, node);
         }
     }
 
+    /// Calls `visit(step, partner)` for each node in the pass of a job; all other passes have run by then. The partner
+    /// is the job's first target if the node reads each element before the job writes that same one, and else null.
+    template <class Visit>
+    void for_each_late_reader(const Visit& visit) const {
+        for (const Draft& draft : drafts_) {
+            bool in_step = true;
+            for (const Step* step : draft.steps)
+                in_step = in_step && !step->is_stencil() && step->kind != StepKind::routine;
+            for (std::size_t i = draft.root_is_node ? 0 : 1; draft.temporary == nullptr && i < draft.steps.size();
+                 ++i) {
+                const Step& step = *draft.steps[i];
+                const Shape& read = step.kind == StepKind::reduce ? draft.anchor->frame.domain : step.shape;
+                visit(step, in_step && read == draft.targets[0].shape() ? draft.targets.data() : nullptr);
+            }
+        }
+    }
+
     /// Calls `visit(pass)` for each pass. `make_temporary(node)` supplies the memory for a node that is not fused,
     /// which is released after its last reader.
     template <class MakeTemporary, class Visit>
-    void for_each_pass(const MakeTemporary& make_temporary, const Visit& visit) {
+    WEFT_PLANNING void for_each_pass(const MakeTemporary& make_temporary, const Visit& visit) {
         for (std::size_t number = drafts_.size(); number-- > 0;) {
             const Draft& draft = drafts_[number];
             std::span<const Source> targets = draft.targets;
@@ -91,8 +127,9 @@ public:
             for (const Step* step : draft.steps)
                 inputs += step->inputs.size();
             List<Source> temporaries(inputs);
+            const bool is_plain = draft.steps.size() == 1 && draft.steps[0]->kind == StepKind::map;
             if (targets[0].layout.dense_size() != 0)
-                visit(Pass{stages_of(draft, temporaries), targets});
+                visit(Pass{stages_of(draft, targets[0].type, temporaries), targets, is_plain ? nullptr : draft.anchor});
             for (const Step* step : draft.steps) {
                 for (const Source& input : step->inputs) {
                     if (input.is_node() && placements_[&node_of(input)].pass == number)
@@ -110,25 +147,64 @@ private:
         bool streams = true;  // one pass reads it, whole and in order
         std::size_t stage = Feed::no_stage;
         Source memory;
+        const AxisNode* anchor = nullptr;
     };
 
     struct Draft {
         List<const Step*> steps; // the root first
         std::span<const Source> targets;
         const Node* temporary;
+        const AxisNode* anchor;
+        bool root_is_node = false;
     };
+
+    /// Bounds the size of a kernel, and the work that each sweep over a long row repeats.
+    static constexpr std::size_t most_row_steps = 24;
 
     static bool reads_whole(const Step& step, const Source& input) {
         return step.kind != StepKind::routine && input.is_node() && input.layout.is_identity(node_of(input).shape) &&
                input.shape() == step.input_shape();
     }
 
-    void start_pass(const Step& root, std::span<const Source> targets, const Node* temporary) {
-        drafts_.push_back({{}, targets, temporary});
+    /// The reduction or scan along whose rows a pass that ends in `step` can work, if there is one.
+    WEFT_PLANNING const AxisNode* anchor_of(const Step& step) {
+        if (step.kind == StepKind::reduce || step.kind == StepKind::scan)
+            return &static_cast<const AxisNode&>(step);
+        const AxisNode* found = nullptr;
+        for (const Source& input : step.inputs) {
+            if (!input.is_node())
+                continue;
+            // A pass has stencils or rows, and a stencil saves the larger temporary.
+            if (node_of(input).is_stencil() && reads_whole(step, input))
+                return nullptr;
+            const AxisNode* offered = placements_[&node_of(input)].anchor;
+            if (found == nullptr && offered != nullptr && is_aligned(step, input, offered->frame))
+                found = offered;
+        }
+        return found;
+    }
+
+    /// Whether a node is fused into the one pass that reads it.
+    WEFT_PLANNING static bool joins(const Node& node, const Draft& draft, const Demand& demand) {
+        if (draft.anchor == nullptr)
+            return node.kind == StepKind::map && Engine<B>::fuses(node, demand);
+        // Rows that are cut into parts can have one scan, or else reductions.
+        for (const Step* step : draft.steps) {
+            const bool clash = node.kind != StepKind::map && step->kind != StepKind::map &&
+                               (node.kind == StepKind::scan || step->kind == StepKind::scan);
+            if (clash && !can_revisit(draft.anchor->frame))
+                return false;
+        }
+        return draft.steps.size() < most_row_steps;
+    }
+
+    WEFT_PLANNING void start_pass(const Step& root, std::span<const Source> targets, const Node* temporary) {
+        drafts_.push_back({{}, targets, temporary, anchor_of(root)});
         add_step(root, drafts_.size() - 1, {});
     }
 
-    void add_step(const Step& step, std::size_t pass, Demand demand) {
+    WEFT_PLANNING void add_step(const Step& step, std::size_t pass, Demand demand) {
+        const AxisNode* anchor = drafts_[pass].anchor;
         drafts_[pass].steps.push_back(&step);
         for (std::size_t axis = 0; axis < step.radii.size(); ++axis) {
             demand.halo_axes |= step.radii[axis] > 0 ? 1U << axis : 0U;
@@ -139,7 +215,8 @@ private:
                 continue;
             Placement& placement = placements_[&node_of(input)];
             const bool first = placement.last_reader == nullptr;
-            placement.streams = placement.streams && reads_whole(step, input) && (first || placement.pass == pass);
+            const bool fits = anchor != nullptr ? is_aligned(step, input, anchor->frame) : reads_whole(step, input);
+            placement.streams = placement.streams && fits && (first || placement.pass == pass);
             placement.pass = first || pass < placement.pass ? pass : placement.pass;
             placement.demand.readers += placement.last_reader == &step ? 0U : 1U;
             placement.demand.taps = std::max(placement.demand.taps, demand.taps);
@@ -151,11 +228,11 @@ private:
     }
 
     /// `temporaries`, which must not grow, receives the sources that stand in for nodes of earlier passes.
-    List<Stage> stages_of(const Draft& draft, List<Source>& temporaries) {
+    WEFT_PLANNING List<Stage> stages_of(const Draft& draft, DType root_type, List<Source>& temporaries) {
         List<Stage> stages;
         for (std::size_t i = draft.steps.size(); i-- > 0;) {
             const Node* node = i == 0 ? nullptr : static_cast<const Node*>(draft.steps[i]);
-            Stage stage = unfused_stage(*draft.steps[i], node == nullptr ? DType::boolean : node->type);
+            Stage stage = unfused_stage(*draft.steps[i], node == nullptr ? root_type : node->type);
             for (Feed& feed : stage.feeds) {
                 if (!feed.source->is_node())
                     continue;
@@ -166,9 +243,13 @@ private:
                     feed.source = &temporaries.back();
                 }
             }
+            std::size_t number = node != nullptr && draft.anchor != nullptr ? 0 : stages.size();
+            while (number < stages.size() && !is_repeat(stage, stages[number]))
+                ++number;
             if (node != nullptr)
-                placements_[node].stage = stages.size();
-            stages.push_back(std::move(stage));
+                placements_[node].stage = number;
+            if (number == stages.size())
+                stages.push_back(std::move(stage));
         }
         return stages;
     }

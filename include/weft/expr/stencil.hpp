@@ -55,7 +55,8 @@ auto make_stencil(const char* operation, const Border& border, const As&... oper
     };
     (add_input(operands), ...);
 
-    const Step step = stencil_step(operation, {Radii...}, static_cast<BorderRule>(border), shape, inputs);
+    Step step = stencil_step(operation, {Radii...}, static_cast<BorderRule>(border), shape, inputs);
+    step.evaluator = Engine<B>::chain_evaluator();
     using Checked = typename CheckedLambda<F, decltype(window_formula<Radii...>(operands))...>::type;
     const auto formula = make_call<Checked>(operation, window_formula<Radii...>(operands)...);
     using T = typename decltype(formula)::value_type;

@@ -6,10 +6,12 @@
 #include <weft/expr/explain.hpp>
 #include <weft/expr/schedule.hpp>
 #include <weft/expr/transfer.hpp>
+#include <weft/opencl/axis_trace.hpp>
 #include <weft/opencl/context.hpp>
 #include <weft/opencl/generator.hpp>
 #include <weft/opencl/kernel_plan.hpp>
 #include <weft/opencl/memory.hpp>
+#include <weft/opencl/row_pass.hpp>
 #include <weft/opencl/trace.hpp>
 
 #include <algorithm>
@@ -34,6 +36,10 @@ struct Engine<OpenCL> {
 
     template <class... Formulas>
     using Compiled = ocl::CompiledTrace<Formulas...>;
+    template <class Recipe>
+    using CompiledReduction = ocl::CompiledReduction<Recipe>;
+    template <class F, class T>
+    using CompiledScan = ocl::CompiledScan<F, T>;
 
     static std::shared_ptr<const Storage> allocate(std::size_t bytes) {
         return std::make_shared<const ocl::DeviceBuffer>(bytes);
@@ -82,27 +88,32 @@ struct Engine<OpenCL> {
 
     static void run_pass(const Pass& pass) {
         driver::Context& context = driver::Context::current();
-        for (const Stage& stage : pass.stages) {
-            for (const Feed& feed : stage.feeds)
-                ocl::check_device(*feed.source, context);
-        }
-        for (const Source& target : pass.targets)
-            ocl::check_device(target, context);
         const ocl::KernelPlan plan(pass, context.device());
-        driver::Context::Kernel& kernel = context.kernel(plan.spec().key(), [&] {
-            context.check_arguments(plan.arguments());
-            if (ocl::uses_double(plan.spec()))
-                context.check_double();
-            return ocl::Generator(plan.spec()).source();
-        });
-        context.launch(kernel, plan.arguments(), static_cast<std::size_t>(plan.items()),
+        driver::Context::Kernel& kernel =
+            plan.arguments().kernel(plan.spec().key(), [&] { return ocl::Generator(plan.spec()).source(); });
+        context.launch(kernel, plan.arguments().values(), static_cast<std::size_t>(plan.items()),
                        std::min<std::size_t>(kernel.group_limit, 128));
     }
 
     static PassReport report(const Pass& pass) {
         const ocl::KernelPlan plan(pass, driver::Context::current().device());
         return {text("one kernel of ", plan.items(), " work-items, each ", plan.spec().frame.rows, " x ",
-                     plan.spec().frame.lanes, " elements")};
+                     plan.spec().frame.lanes, " elements"),
+                0, ocl::Generator(plan.spec()).source()};
+    }
+
+    /// The plain kernels take stencils and chains of maps too.
+    static const Evaluator* chain_evaluator() { return nullptr; }
+
+    static const Evaluator* row_evaluator() {
+        static constexpr Evaluator functions{
+            [](const Pass& pass) { ocl::RowPass(pass, &detail::allocate<OpenCL>, nullptr).run(); },
+            [](const Pass& pass) {
+                PassReport result;
+                ocl::RowPass(pass, &imaginary_memory, &result).run();
+                return result;
+            }};
+        return &functions;
     }
 };
 
@@ -111,16 +122,13 @@ struct Engine<OpenCL> {
 namespace weft::opencl {
 inline namespace WEFT_ISA __attribute__((abi_tag)) {
 
-    /// The OpenCL C of each kernel that evaluating an expression launches, in order. Nothing is built or run.
+    /// The OpenCL C of each kernel that is generated for an expression, in order. Nothing is built or run.
     template <Expression E>
         requires std::same_as<backend_t<E>, OpenCL>
     [[nodiscard]] std::string source(const E& expression) {
         std::string all;
-        detail::for_each_planned_pass(expression, [&](const detail::Pass& pass) {
-            if (pass.stages.back().step->kind == detail::StepKind::routine)
-                return;
-            const detail::ocl::KernelPlan plan(pass, detail::driver::Context::current().device());
-            all += (all.empty() ? "" : "\n") + detail::ocl::Generator(plan.spec()).source();
+        detail::for_each_planned_pass(expression, [&](const detail::Pass& /*pass*/, const detail::PassReport& report) {
+            all += (all.empty() || report.source.empty() ? "" : "\n") + report.source;
         });
         return all;
     }

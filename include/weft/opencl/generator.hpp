@@ -4,9 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/message.hpp>
-#include <weft/opencl/builder.hpp>
 #include <weft/opencl/embedded/border.hpp>
-#include <weft/opencl/embedded/short_float.hpp>
 #include <weft/opencl/kernel_spec.hpp>
 #include <weft/opencl/operations.hpp>
 #include <weft/opencl/source_writer.hpp>
@@ -15,42 +13,18 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <map>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace weft::detail::inline WEFT_ISA {
 namespace ocl {
-
-/// Whether a kernel has a value of a type for which `test` holds.
-template <class Test>
-bool uses_type(const KernelSpec& spec, const Test& test) {
-    const auto in_trace = [&](const Trace* trace) {
-        return trace != nullptr &&
-               std::ranges::any_of(trace->code, [&](const Instruction& step) { return test(step.type); });
-    };
-    return std::ranges::any_of(spec.traces, in_trace) ||
-           std::ranges::any_of(spec.parameters,
-                               [&](const Parameter& parameter) { return test(static_cast<DType>(parameter.type)); });
-}
-
-inline bool uses_double(const KernelSpec& spec) {
-    return uses_type(spec, [](DType type) { return type == DType::f64; });
-}
 
 class Generator {
 public:
     explicit Generator(const KernelSpec& spec) : spec_(&spec), frame_(spec.frame), out_(spec) {}
 
     std::string source() && {
-        out_.line("#pragma OPENCL FP_CONTRACT OFF");
-        if (uses_double(*spec_))
-            out_.line("#pragma OPENCL EXTENSION cl_khr_fp64 : enable");
-        out_.line("#define INDEX ", frame_.wide_indices != 0 ? "long" : "int");
-        out_.line(spec_->regions.size() > 1 ? embedded::border_cl : "",
-                  uses_type(*spec_, is_short_float) ? embedded::short_float_cl : "");
-        out_.block(signature(), [&] {
+        out_.program(*spec_, spec_->regions.size() > 1 ? embedded::border_cl : "", [&] {
             locate_tile();
             TransferSource transfers(out_);
             transfers.write_rows();
@@ -73,23 +47,8 @@ private:
 
     using Offsets = std::array<Field, stencil_axes>;
 
-    [[nodiscard]] std::string signature() const {
-        std::string list;
-        for (std::size_t i = 0; i < spec_->parameters.size(); ++i) {
-            const Parameter& parameter = spec_->parameters[i];
-            const char* type = c_type(static_cast<DType>(parameter.type));
-            const std::string declared = parameter.kind == Parameter::read_only_buffer
-                                             ? text("global const ", type, "* restrict")
-                                         : parameter.kind == Parameter::buffer ? text("global ", type, "*")
-                                         : parameter.kind == Parameter::number ? type
-                                                                               : "INDEX";
-            list += text(i == 0 ? "" : ", ", declared, " p", i);
-        }
-        return text("kernel void ", driver::kernel_name, "(", list, ")");
-    }
-
     void locate_tile() {
-        const char* count = frame_.wide_indices != 0 ? "ulong" : "uint";
+        const char* count = spec_->wide_indices != 0 ? "ulong" : "uint";
         out_.line(count, " item = get_global_id(0);");
         out_.line("if (item >= (", count, ")p", frame_.line_axis + 1, ") return;");
         for (Field axis = frame_.line_axis; axis >= 0; --axis) {
@@ -177,46 +136,13 @@ private:
         }
         out_.all_loops(out_.region(computation.region), [&] {
             const std::vector<std::string> values =
-                trace == nullptr ? std::vector<std::string>() : write_values(*trace, computation, inputs);
+                trace == nullptr ? std::vector{element(inputs[0])}
+                                 : out_.values(*trace, computation.first_number,
+                                               [&](std::size_t input) { return tap(computation, inputs, input); });
             for (std::size_t i = 0; i < results.size(); ++i)
-                out_.line(element(results[i]), " = ", trace == nullptr ? element(inputs[0]) : values[trace->results[i]],
-                          ";");
+                out_.line(element(results[i]), " = ", values[i], ";");
         });
         computed_.push_back(results[0]);
-    }
-
-    /// Declares the value of each instruction, once for equal ones, and returns their names.
-    std::vector<std::string> write_values(const Trace& trace, const Computation& computation,
-                                          const std::vector<Array>& inputs) {
-        std::vector<std::string> names;
-        std::map<std::pair<DType, std::string>, std::string> known;
-        for (const Instruction& step : trace.code) {
-            const std::string value = step.kind == Instruction::Kind::input ? tap(computation, inputs, step.value)
-                                      : step.kind == Instruction::Kind::number
-                                          ? text("p", computation.first_number + static_cast<Field>(step.value))
-                                          : operation(trace, step, names);
-            std::string& name = known[{step.type, value}];
-            if (name.empty()) {
-                name = text("v", known.size() - 1);
-                out_.line("const ", step.type == DType::boolean ? "bool" : c_type(step.type), " ", name, " = ", value,
-                          ";");
-            }
-            names.push_back(name);
-        }
-        return names;
-    }
-
-    static std::string operation(const Trace& trace, const Instruction& step, const std::vector<std::string>& names) {
-        if (step.kind == Instruction::Kind::literal)
-            return c_literal(step.type, step.value);
-        OperandNames operands;
-        for (std::size_t i = 0; i < step.value; ++i)
-            operands[i] = names[step.operands[i]];
-        const DType type = trace.code[step.operands[step.value - 1]].type;
-        if (step.kind == Instruction::Kind::reinterpret)
-            return text("as_", c_type(step.type), "(", operands[0], ")");
-        return step.kind == Instruction::Kind::convert ? c_conversion(step.type, type, operands[0])
-                                                       : c_operation(step.op, type, operands);
     }
 
     const KernelSpec* spec_;

@@ -14,7 +14,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <span>
 #include <utility>
 #include <vector>
@@ -25,25 +24,29 @@ namespace ocl {
 class KernelPlan {
 public:
     KernelPlan(const Pass& pass, const driver::DeviceInfo& device)
-        : shape_(pass.stages.back().step->shape), targets_(pass.targets) {
+        : shape_(pass.stages.back().step->shape), targets_(pass.targets), arguments_(spec_) {
         spec_.frame.unrolled = device.description.is_gpu ? 1 : 0;
         assign_regions(pass);
         collect_operands(pass);
         choose_frame();
         for (Field axis = 0; axis <= spec_.frame.line_axis; ++axis)
-            add_index(extent(axis));
-        add_index(items_);
-        const std::size_t flags = static_cast<std::size_t>(add_index(0));
+            arguments_.add_index(extent(axis));
+        arguments_.add_index(items_);
+        const Field flags = arguments_.add_index(0);
         for (Operand& operand : std::span(operands_).first(operands_.size() - targets_.size()))
             add_load(operand);
         for (const Operand& operand : std::span(operands_).last(targets_.size()))
             spec_.stores.push_back(make_transfer(operand, true));
-        arguments_[flags] = index_argument(aligned_);
+        arguments_.set_index(flags, aligned_);
         add_computations(pass);
     }
 
+    KernelPlan(const KernelPlan&) = delete;
+    KernelPlan& operator=(const KernelPlan&) = delete;
+    ~KernelPlan() = default;
+
     [[nodiscard]] const KernelSpec& spec() const { return spec_; }
-    [[nodiscard]] std::span<const driver::KernelArgument> arguments() const { return arguments_; }
+    [[nodiscard]] const Arguments& arguments() const { return arguments_; }
     [[nodiscard]] Index items() const { return items_; }
 
 private:
@@ -114,15 +117,13 @@ private:
         frame.line_axis = static_cast<Field>(shape_.size()) - (has_channels ? 2 : 1);
         frame.windowed_axes = std::min(frame.line_axis, static_cast<Field>(fixed_axes_));
 
-        // Half the range leaves room for halos, for padded tiles, and for twice an extent.
-        constexpr Index narrow_limit = std::numeric_limits<std::int32_t>::max() / 2 - (Index{1} << 20U);
         Index reach = element_count(shape_);
         std::size_t widest = 1;
         for (const Operand& operand : operands_) {
             widest = std::max(widest, size_of(operand.source->type));
             reach = std::max(reach, footprint(operand.source->layout).end);
         }
-        frame.wide_indices = reach > narrow_limit ? 1 : 0;
+        spec_.wide_indices = reach > narrow_index_limit ? 1 : 0;
         frame.lanes = static_cast<Field>(16 / widest);
         if (fixed_axes_ > 0)
             choose_stencil_tile();
@@ -196,8 +197,8 @@ private:
         transfer.type = static_cast<Field>(operand.source->type);
         transfer.region = operand.region;
         transfer.step = is_store && step_of(operand) != 1 ? 0 : step_of(operand);
-        transfer.buffer = operand.source->is_index() ? none : add_buffer(*operand.source);
-        transfer.offset = operand.offset() == 0 ? Coefficient{} : Coefficient{0, add_index(operand.offset())};
+        transfer.buffer = arguments_.add_buffer(*operand.source, is_store);
+        transfer.offset = arguments_.add_offset(operand.offset());
 
         // Operands with equal strides share their parameters.
         const std::vector<Transfer>::const_iterator twin = find_same_strides(operand);
@@ -212,7 +213,7 @@ private:
             else if (twin != spec_.loads.end() && twin->strides[axis].parameter != none)
                 transfer.strides[axis] = twin->strides[axis];
             else
-                transfer.strides[axis] = {0, add_index(stride)};
+                transfer.strides[axis] = {0, arguments_.add_index(stride)};
         }
         if (transfer.step != 0 && !aligned)
             aligned_ &= is_store ? 1 : 2;
@@ -238,57 +239,19 @@ private:
                 Supply supply = feed.is_fused() ? Supply{none, 0, static_cast<Field>(feed.stage)} : operand++->supply;
                 const DType type = feed.source->type;
                 if (step.border.mode == BorderMode::constant)
-                    supply.border_value = add_parameter(Parameter::number, type,
-                                                        {border_element(step.name, step.border, type), size_of(type)});
+                    supply.border_value = arguments_.add_number(type, border_element(step.name, step.border, type));
                 spec_.supplies.push_back(supply);
             }
-            const Trace* trace = static_cast<const Trace*>(step.program);
-            spec_.traces.push_back(trace);
-            computation.first_number = static_cast<Field>(spec_.parameters.size());
-            for (std::size_t n = 0; trace != nullptr && n < trace->numbers.size(); ++n)
-                add_parameter(Parameter::number, trace->numbers[n].type,
-                              argument(trace->numbers[n].bits, size_of(trace->numbers[n].type)));
+            computation.first_number = arguments_.add_trace(static_cast<const Trace*>(step.program));
         }
-    }
-
-    /// The low `size` bytes of `bits`.
-    static driver::KernelArgument argument(std::uint64_t bits, std::size_t size) {
-        return {element_bytes(bits, size), size};
-    }
-
-    [[nodiscard]] driver::KernelArgument index_argument(Index value) const {
-        return argument(static_cast<std::uint64_t>(value), spec_.frame.wide_indices != 0 ? 8 : 4);
-    }
-
-    Field add_parameter(Parameter::Kind kind, DType type, const driver::KernelArgument& value) {
-        spec_.parameters.push_back({kind, static_cast<Field>(type)});
-        arguments_.push_back(value);
-        return static_cast<Field>(arguments_.size() - 1);
-    }
-
-    Field add_index(Index value) { return add_parameter(Parameter::index, DType::i64, index_argument(value)); }
-
-    Field add_buffer(const Source& source) {
-        for (const auto& [origin, parameter] : buffers_) {
-            if (origin == source.origin.get())
-                return parameter;
-        }
-        const bool written =
-            std::ranges::any_of(targets_, [&](const Source& target) { return target.origin == source.origin; });
-        const Field parameter =
-            add_parameter(written ? Parameter::buffer : Parameter::read_only_buffer, source.type,
-                          argument(reinterpret_cast<std::uintptr_t>(source.storage().handle), sizeof(cl_mem)));
-        buffers_.emplace_back(source.origin.get(), parameter);
-        return parameter;
     }
 
     Shape shape_;
     std::span<const Source> targets_;
     std::size_t fixed_axes_ = 0;
     std::vector<Operand> operands_; // the inputs of all stages, then the targets
-    std::vector<std::pair<const Origin*, Field>> buffers_;
     KernelSpec spec_;
-    std::vector<driver::KernelArgument> arguments_;
+    Arguments arguments_;
     Index items_ = 0;
     Index aligned_ = 3;
 };

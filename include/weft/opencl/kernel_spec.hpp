@@ -10,22 +10,17 @@
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
 #include <weft/core/shape.hpp>
-#include <weft/opencl/trace.hpp>
+#include <weft/opencl/signature.hpp>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <type_traits>
 #include <vector>
 
 namespace weft::detail::inline WEFT_ISA {
 namespace ocl {
 
-/// The structures below hold only these, so that they have no padding and their bytes can be a key.
-using Field = std::int32_t;
-
-inline constexpr Field none = -1;
 inline constexpr std::size_t stencil_axes = 3;
 
 /// The halo of an array. At most one stencil reaches along each axis.
@@ -42,12 +37,6 @@ struct Region {
     }
 
     friend bool operator==(const Region&, const Region&) = default;
-};
-
-/// A stride or an offset: a constant of the source, or a kernel parameter.
-struct Coefficient {
-    Field constant = 0;
-    Field parameter = none;
 };
 
 /// A load or a store of an array.
@@ -79,34 +68,24 @@ struct Computation {
     Field first_number = 0; ///< the kernel parameter of its first run-time number
 };
 
-struct Parameter {
-    enum Kind : Field { read_only_buffer, buffer, number, index };
-
-    Kind kind;
-    Field type;
-};
-
 struct Frame {
     Field line_axis = 0;
     Field channels = 1;
     Field windowed_axes = 0; ///< the outer axes that arrays have a dimension for
     Field rows = 1;          ///< along the last of those
     Field lanes = 1;
-    Field wide_indices = 0;
     Field unrolled = 0;
 };
 
 /// The first parameters are the extents of the axes up to the line's, then the number of work-items, then flags that
 /// tell whether the loads (bit 0) and the stores (bit 1) are aligned for vectors.
-struct KernelSpec {
+struct KernelSpec : Signature {
     Frame frame;
-    std::vector<Parameter> parameters;
     std::vector<Region> regions;
     std::vector<Transfer> loads;
     std::vector<Transfer> stores; ///< one for each result of the last computation
     std::vector<Supply> supplies;
-    std::vector<Computation> computations;
-    std::vector<const Trace*> traces; ///< for each computation, or null for a copy
+    std::vector<Computation> computations; ///< with a trace for each
 
     /// How many elements an array of the region has along an axis.
     [[nodiscard]] Field extent(const Region& region, Field axis) const {
@@ -123,23 +102,7 @@ struct KernelSpec {
 
     /// Equal for two specs exactly when they give the same source.
     [[nodiscard]] std::string key() const {
-        std::string bytes;
-        bytes.reserve(1024);
-        const auto add = [&]<class T>(const T* items, std::size_t count) {
-            static_assert(std::has_unique_object_representations_v<T>);
-            bytes.append(reinterpret_cast<const char*>(&count), sizeof(count));
-            if (count > 0)
-                bytes.append(reinterpret_cast<const char*>(items), count * sizeof(T));
-        };
-        const auto add_all = [&](const auto&... lists) { (add(lists.data(), lists.size()), ...); };
-        add(&frame, 1);
-        add_all(parameters, regions, loads, stores, supplies, computations);
-        for (const Trace* trace : traces) {
-            bytes += trace == nullptr ? 'c' : 't';
-            if (trace != nullptr)
-                add_all(trace->code, trace->results);
-        }
-        return bytes;
+        return key_with('m', frame, regions, loads, stores, supplies, computations);
     }
 };
 

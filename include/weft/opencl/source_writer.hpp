@@ -1,6 +1,6 @@
 #pragma once
 
-// What the parts of the generator share: indented text, loops over arrays, and the names of things in a kernel.
+// What the parts of the generator share: loops over arrays, and the names of things in a kernel.
 //
 //     p0 ...   parameters          i0 ...   the tile's corner on each outer axis      x    its start on the line
 //     u0 ...   loops over a tile   j        the loop along the line                   v0 ...   values
@@ -8,50 +8,23 @@
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/message.hpp>
+#include <weft/opencl/code_writer.hpp>
 #include <weft/opencl/kernel_spec.hpp>
 #include <weft/opencl/operations.hpp>
 
 #include <cstddef>
 #include <string>
-#include <utility>
 
 namespace weft::detail::inline WEFT_ISA {
 namespace ocl {
 
-class SourceWriter {
+class SourceWriter : public CodeWriter {
 public:
-    explicit SourceWriter(const KernelSpec& spec) : spec_(&spec) {}
+    explicit SourceWriter(const KernelSpec& spec) : CodeWriter(spec.frame.unrolled != 0), spec_(&spec) {}
 
     [[nodiscard]] const KernelSpec& spec() const { return *spec_; }
     [[nodiscard]] const Frame& frame() const { return spec_->frame; }
     [[nodiscard]] const Region& region(Field number) const { return spec_->regions[static_cast<std::size_t>(number)]; }
-    [[nodiscard]] std::string take() { return std::move(text_); }
-
-    template <class... Parts>
-    void line(const Parts&... parts) {
-        text_.append(4 * depth_, ' ');
-        text_ += text(parts...);
-        text_ += '\n';
-    }
-
-    /// Writes `head { ... }`.
-    template <class Body>
-    void block(const std::string& head, const Body& body) {
-        line(head, head.empty() ? "{" : " {");
-        ++depth_;
-        body();
-        --depth_;
-        line("}");
-    }
-
-    /// A GPU keeps a private array in registers only if every subscript is a constant, so there loops are unrolled.
-    /// On a CPU that would only make the build several times slower.
-    template <class Body>
-    void loop(const std::string& variable, Field begin, Field end, const Body& body) {
-        if (frame().unrolled != 0)
-            line("#pragma unroll");
-        block(text("for (int ", variable, " = ", begin, "; ", variable, " < ", end, "; ++", variable, ")"), body);
-    }
 
     /// Loops over the outer axes of an array.
     template <class Body>
@@ -82,14 +55,6 @@ public:
         return array;
     }
 
-    static std::string plus(const std::string& value, Field amount) {
-        return amount == 0 ? value : text(value, amount < 0 ? " - " : " + ", amount < 0 ? -amount : amount);
-    }
-
-    static std::string times(const std::string& value, Field factor) {
-        return factor == 1 ? value : text(value, " * ", factor);
-    }
-
     /// How far before the tile an array starts on an axis. Under Border::valid the input itself starts earlier.
     [[nodiscard]] Field lead(const Region& over, Field axis) const {
         const Field radius = over.mode_on(axis) == BorderMode::valid ? 0 : over.radius_on(axis);
@@ -114,8 +79,6 @@ public:
 
 private:
     const KernelSpec* spec_;
-    std::string text_;
-    std::size_t depth_ = 0;
 };
 
 } // namespace ocl

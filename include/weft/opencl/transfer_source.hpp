@@ -107,20 +107,13 @@ private:
         }
     }
 
-    static void add_term(std::string& sum, const std::string& position, const Coefficient& stride) {
-        if (stride.parameter != none)
-            sum += text(sum.empty() ? "" : " + ", position, " * p", stride.parameter);
-        else if (stride.constant != 0)
-            sum += text(sum.empty() ? "" : " + ", SourceWriter::times(position, stride.constant));
-    }
-
     /// The offset of the start of the line that the loops are at.
     [[nodiscard]] std::string row_offset(const Transfer& transfer) const {
         std::string sum = transfer.offset.parameter == none ? "" : text("p", transfer.offset.parameter);
         for (Field axis = 0; axis < frame_.line_axis; ++axis) {
             const std::string position =
                 axis < frame_.windowed_axes ? text("y", transfer.region, "_", axis, "[u", axis, "]") : text("i", axis);
-            add_term(sum, position, transfer.strides[static_cast<std::size_t>(axis)]);
+            CodeWriter::add_term(sum, position, transfer.strides[static_cast<std::size_t>(axis)]);
         }
         return sum;
     }
@@ -136,10 +129,10 @@ private:
     [[nodiscard]] std::string offset(const Transfer& transfer, bool is_inside) const {
         const std::size_t axis = static_cast<std::size_t>(frame_.line_axis);
         std::string sum = row_offset(transfer);
-        add_term(sum, is_inside ? text("(", column(out_->region(transfer.region)), ")") : "columns[j]",
-                 transfer.strides[axis]);
+        CodeWriter::add_term(sum, is_inside ? text("(", column(out_->region(transfer.region)), ")") : "columns[j]",
+                             transfer.strides[axis]);
         if (frame_.channels > 1)
-            add_term(sum, text("(x + j) % ", frame_.channels), transfer.strides[axis + 1]);
+            CodeWriter::add_term(sum, text("(x + j) % ", frame_.channels), transfer.strides[axis + 1]);
         return sum.empty() ? "0" : sum;
     }
 
@@ -191,13 +184,9 @@ private:
     [[nodiscard]] std::string vector_at(const Transfer& transfer, Field element, Field width,
                                         const char* qualifier) const {
         std::string sum = row_offset(transfer);
-        add_term(sum, "x", {transfer.step, none});
-        return text("*(global ", qualifier, vector_type(transfer, width), "*)(p", transfer.buffer, " + (",
-                    SourceWriter::plus(sum, element), "))");
-    }
-
-    static std::string vector_type(const Transfer& transfer, Field width) {
-        return text(c_type(static_cast<DType>(transfer.type)), width == 1 ? "" : text(width));
+        CodeWriter::add_term(sum, "x", {transfer.step, none});
+        return text("*(global ", qualifier, CodeWriter::vector_type(transfer.type, width), "*)(p", transfer.buffer,
+                    " + (", SourceWriter::plus(sum, element), "))");
     }
 
     /// Each aligned vector shrinks to the part that is wanted. It always holds a wanted element, and buffers are a
@@ -217,18 +206,16 @@ private:
             while ((first - start) / width != (last - start) / width)
                 width *= 2;
             const Field origin = start + (first - start) / width * width;
-            std::string statements =
-                text("{ const ", vector_type(load, width), " v = ", vector_at(load, origin, width, "const "), ";");
+            std::string statements = text("{ const ", CodeWriter::vector_type(load.type, width),
+                                          " v = ", vector_at(load, origin, width, "const "), ";");
             for (Field element = first; element <= last; ++element) {
                 if (reads(load, element))
                     statements += text(" ", row, "[", element + lead, "] = v",
-                                       width == 1 ? "" : component(element - origin), ";");
+                                       width == 1 ? "" : CodeWriter::component(element - origin), ";");
             }
             out_->line(statements, " }");
         }
     }
-
-    static std::string component(Field lane) { return {'.', 's', "0123456789abcdef"[lane]}; }
 
     void store_vectors(const Transfer& store, const std::string& row) {
         const Field width = out_->spec().vector_width(store.type);
@@ -236,7 +223,8 @@ private:
             std::string elements;
             for (Field lane = start; lane < start + width; ++lane)
                 elements += text(lane == start ? "" : ", ", row, "[", lane, "]");
-            out_->line(vector_at(store, start, width, ""), " = (", vector_type(store, width), ")(", elements, ");");
+            out_->line(vector_at(store, start, width, ""), " = (", CodeWriter::vector_type(store.type, width), ")(",
+                       elements, ");");
         }
     }
 

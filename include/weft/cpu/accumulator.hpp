@@ -1,0 +1,95 @@
+#pragma once
+
+// Accumulates the tiles of a block of rows: a few in a run, and the runs pairwise. The order depends on the tiling
+// alone, so the number of threads cannot change a sum.
+
+#include <weft/core/config.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/cpu/fold_kernel.hpp>
+#include <weft/cpu/simd/vector.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstring>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+/// Room for the states of one block: for each of its rows either one, or a pack of them if rows lie along the lines.
+struct StateSlot {
+    Index plane_bytes = 0;
+    Index bytes = 0;
+
+    StateSlot() = default;
+    WEFT_PLANNING StateSlot(const FoldKernel& kernel, Index states) {
+        for (const Index size : kernel.part_sizes)
+            plane_bytes = size > plane_bytes ? size : plane_bytes;
+        plane_bytes *= round_up(states + kernel.lanes, 64);
+        bytes = plane_bytes * static_cast<Index>(kernel.part_sizes.size());
+    }
+};
+
+class Accumulator {
+public:
+    /// `memory` has a slot for each bit in the number of runs, and one more.
+    Accumulator(const FoldKernel* kernel, const StateSlot& slot, std::byte* memory)
+        : kernel_(kernel), slot_(slot), memory_(memory) {}
+
+    /// Where the current run accumulates.
+    [[nodiscard]] States current() const { return at(depth_); }
+    [[nodiscard]] States total() const { return at(0); }
+
+    /// Folds one pack into `states`, of which only the lanes outside `spoilt` change.
+    void fold_some(std::byte* const* ports, const Index* pitches, Index lines, States states, bool fresh,
+                   Interval spoilt) const {
+        std::array<std::byte, 32 * simd::register_bytes> saved;
+        const auto each_part = [&](const auto& copy) {
+            std::byte* place = saved.data();
+            for (std::size_t part = 0; part < kernel_->part_sizes.size(); ++part) {
+                const Index size = kernel_->part_sizes[part];
+                copy(place, (states + spoilt.begin).address(part, size),
+                     static_cast<std::size_t>(spoilt.size() * size));
+                place += spoilt.size() * size;
+            }
+        };
+        each_part(
+            [](std::byte* place, const std::byte* state, std::size_t bytes) { std::memcpy(place, state, bytes); });
+        kernel_->fold(*kernel_, ports, pitches, lines, kernel_->lanes, states, fresh);
+        each_part(
+            [](const std::byte* place, std::byte* state, std::size_t bytes) { std::memcpy(state, place, bytes); });
+    }
+
+    /// Ends a run of the first `count` states. After the last run, `total` holds them all.
+    void end_run(Index count, bool is_last) {
+        for (Index runs = ++runs_; depth_ > 0 && (runs % 2 == 0 || is_last); runs /= 2, --depth_)
+            kernel_->merge(at(depth_ - 1), at(depth_), {1, 1}, count);
+        depth_ = is_last ? 0 : depth_ + 1;
+        runs_ = is_last ? 0 : runs_;
+    }
+
+    /// Writes the results of rows that have one state each, followed by up to a pack of rubbish.
+    void finish_across(std::byte* out, Index rows) const {
+        const Index lanes = kernel_->state_lanes;
+        kernel_->finish(*kernel_, out, lanes, total(), {divide_up(rows, lanes), lanes});
+    }
+
+    /// The same for rows that have a pack of states each.
+    void finish_along(std::byte* out, Index rows) const {
+        const Steps places{rows, kernel_->lanes};
+        for (Index half = kernel_->lanes / 2; half > 0; half /= 2)
+            kernel_->merge(total(), total() + half, places, half);
+        kernel_->finish(*kernel_, out, 1, total(), places);
+    }
+
+private:
+    [[nodiscard]] States at(Index depth) const { return {memory_ + depth * slot_.bytes, slot_.plane_bytes}; }
+
+    const FoldKernel* kernel_;
+    StateSlot slot_;
+    std::byte* memory_;
+    Index depth_ = 0;
+    Index runs_ = 0;
+};
+
+} // namespace cpu
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,164 @@
+#pragma once
+
+// The code that is compiled for a reduction: one loop for its expression, and two for its reducer.
+
+#include <weft/core/config.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/cpu/kernel.hpp>
+#include <weft/cpu/simd/pack.hpp>
+#include <weft/expr/axis_node.hpp>
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <tuple>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+/// A sequence of states, with a plane of memory for each part of them.
+struct States {
+    std::byte* planes;
+    Index plane_bytes;
+    Index first = 0;
+
+    [[nodiscard]] States operator+(Index distance) const { return {planes, plane_bytes, first + distance}; }
+    [[nodiscard]] std::byte* address(std::size_t part, Index size) const {
+        return planes + static_cast<Index>(part) * plane_bytes + first * size;
+    }
+};
+
+/// `count` places that lie `step` states apart.
+struct Steps {
+    Index count;
+    Index step;
+};
+
+struct FoldKernel : Program {
+    /// Folds each column of the lines into its state. A line lies `pitches` bytes after the one before, and `width` is
+    /// a multiple of `lanes`. Fresh states start from the identity.
+    void (*fold)(const FoldKernel& kernel, std::byte* const* ports, const Index* pitches, Index lines, Index width,
+                 States states, bool fresh);
+    /// Combines `width` states, rounded up to whole packs, at each of some places.
+    void (*merge)(States into, States from, Steps places, Index width);
+    /// Writes a pack of results for each place, `out_step` elements after the one before.
+    void (*finish)(const FoldKernel& kernel, std::byte* out, Index out_step, States states, Steps places);
+    Index lanes;
+    Index state_lanes; ///< in a pack of `merge` and `finish`
+    std::span<const Index> part_sizes;
+};
+
+template <class State, std::size_t Lanes, class Parts = std::make_index_sequence<std::tuple_size_v<State>>>
+struct StatePacks;
+
+template <class... Ts, std::size_t Lanes, std::size_t... Part>
+struct StatePacks<std::tuple<Ts...>, Lanes, std::index_sequence<Part...>> {
+    using Domain = simd::PackDomain<Lanes>;
+    using Packs = std::tuple<simd::Pack<Ts, Lanes>...>;
+
+    static constexpr std::array<Index, sizeof...(Ts)> part_sizes{sizeof(Ts)...};
+    static constexpr std::size_t sizes = (sizeof(Ts) | ...);
+    static constexpr std::size_t bytes = (sizeof(Ts) + ...);
+
+    WEFT_INLINE static Packs repeat(const std::tuple<Ts...>& state) {
+        return {Domain::literal(std::get<Part>(state))...};
+    }
+    WEFT_INLINE static Packs load(const States& from) {
+        return {Domain::template load<Ts>(from.address(Part, sizeof(Ts)))...};
+    }
+    WEFT_INLINE static void store(const States& to, const Packs& packs) {
+        (Domain::store(to.address(Part, sizeof(Ts)), std::get<Part>(packs)), ...);
+    }
+};
+
+template <class R>
+struct ReducerKernel : FoldKernel {
+    using Result = reduced_t<R>;
+    using Sizes = StatePacks<typename R::State, 1>;
+    static constexpr std::size_t sizes = Sizes::sizes | sizeof(Result);
+    static constexpr std::size_t lane_count = simd::register_bytes >> std::countr_zero(sizes);
+    using Packs = StatePacks<typename R::State, lane_count>;
+
+    typename R::Parameter parameter;
+
+    [[gnu::flatten, gnu::noinline]] static void merge_states(States into, States from, Steps places, Index width) {
+        for (Index place = 0; place < places.count * places.step; place += places.step) {
+            for (Index i = place; i < place + width; i += Index{lane_count})
+                Packs::store(into + i, R::combine(Packs::load(into + i), Packs::load(from + i)));
+        }
+    }
+
+    [[gnu::flatten, gnu::noinline]] static void finish_states(const FoldKernel& kernel, std::byte* out, Index out_step,
+                                                              States states, Steps places) {
+        using Domain = typename Packs::Domain;
+        const Number<typename R::Parameter, Domain> number{{}, static_cast<const ReducerKernel&>(kernel).parameter};
+        for (Index place = 0; place < places.count; ++place)
+            Domain::store(out + place * out_step * Index{sizeof(Result)},
+                          R::finish(Packs::load(states + place * places.step), number));
+    }
+};
+
+template <class Recipe>
+class CompiledFold : public ReducerKernel<typename Recipe::Reducer> {
+    using R = typename Recipe::Reducer;
+    using Base = ReducerKernel<R>;
+    using Operands = typename Recipe::Operands;
+
+    // Four registers of states hide the latency of combining them.
+    static constexpr std::size_t fewest_lanes = simd::register_bytes >> std::countr_zero(Base::sizes | Operands::sizes);
+    static constexpr std::size_t lane_count =
+        std::bit_floor(fewest_lanes | 4 * simd::register_bytes / std::bit_floor(Base::Sizes::bytes | Operands::sizes));
+
+public:
+    explicit CompiledFold(const Recipe& recipe)
+        : Base{{{},
+                &run,
+                &Base::merge_states,
+                &Base::finish_states,
+                lane_count,
+                Base::lane_count,
+                Base::Sizes::part_sizes},
+               recipe.parameter.value},
+          operands_(recipe.operands) {}
+
+private:
+    using Packs = StatePacks<typename R::State, lane_count>;
+    using Ports = std::array<std::byte*, Operands::inputs>;
+
+    struct Lift {
+        template <class... Vs>
+        WEFT_INLINE typename Packs::Packs operator()(const Vs&... values) const {
+            return R::lift(values...);
+        }
+    };
+
+    template <std::size_t... I>
+    WEFT_INLINE static void fold_columns(const Operands operands, std::byte* const* addresses, const Index* pitches,
+                                         Index lines, Index width, States states, bool fresh,
+                                         std::index_sequence<I...> /*inputs*/) {
+        const std::array<Index, sizeof...(I)> steps{pitches[I]...};
+        for (Index position = 0; position < width; position += Index{lane_count}) {
+            Ports ports{addresses[I]...};
+            typename Packs::Packs state = fresh ? Packs::repeat(R::identity()) : Packs::load(states + position);
+            for (Index line = 0; line < lines; ++line) {
+                PackReader<lane_count, sizeof...(I)> reader{ports, static_cast<std::size_t>(position)};
+                state = R::combine(state, operands.template apply<0>(reader, Lift{}));
+                ((ports[I] += steps[I]), ...);
+            }
+            Packs::store(states + position, state);
+        }
+    }
+
+    [[gnu::flatten, gnu::noinline]] static void run(const FoldKernel& kernel, std::byte* const* ports,
+                                                    const Index* pitches, Index lines, Index width, States states,
+                                                    bool fresh) {
+        fold_columns(static_cast<const CompiledFold&>(kernel).operands_, ports, pitches, lines, width, states, fresh,
+                     std::make_index_sequence<Operands::inputs>());
+    }
+
+    Operands operands_;
+};
+
+} // namespace cpu
+} // namespace weft::detail::inline WEFT_ISA

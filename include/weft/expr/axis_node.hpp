@@ -1,0 +1,140 @@
+#pragma once
+
+// Reductions and scans. Both see their domain as rows: one for each position on the kept axes, holding the elements
+// along the reduced ones.
+//
+// A reducer is a type with
+//     State, identity()          a tuple of the element types of a partial result, and the one that changes nothing
+//     lift(values...)            the state of one element, from the values of the operands
+//     combine(a, b)              the state of two states; it is associative and commutative
+//     Parameter, finish(s, n)    the result of a whole row, given one run-time number
+
+#include <weft/core/config.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/core/source.hpp>
+#include <weft/expr/erasure.hpp>
+#include <weft/expr/formula.hpp>
+#include <weft/expr/lazy.hpp>
+#include <weft/expr/node.hpp>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <tuple>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A set of axes, with a bit for each.
+using AxisSet = unsigned;
+
+constexpr bool has_axis(AxisSet axes, std::size_t axis) {
+    return ((axes >> axis) & 1U) != 0;
+}
+
+struct RowFrame {
+    Shape domain;
+    AxisSet axes = 0;
+
+    /// The domain with extent 1 on the axes that are reduced.
+    [[nodiscard]] Shape kept() const { return with_only(~axes); }
+    /// The domain with extent 1 on the others.
+    [[nodiscard]] Shape reduced() const { return with_only(axes); }
+    [[nodiscard]] Index rows() const { return element_count(kept()); }
+    [[nodiscard]] Index row_length() const { return element_count(reduced()); }
+
+    friend bool operator==(const RowFrame&, const RowFrame&) = default;
+
+private:
+    [[nodiscard]] WEFT_PLANNING Shape with_only(AxisSet wanted) const {
+        Shape result = domain;
+        for (std::size_t axis = 0; axis < domain.size(); ++axis)
+            result[axis] = has_axis(wanted, axis) ? domain[axis] : 1;
+        return result;
+    }
+};
+
+/// A reduction or a scan. Its inputs broadcast to the domain.
+struct AxisNode : Node {
+    RowFrame frame;
+
+    AxisNode(const Step& step, DType result_type, const RowFrame& rows) : Node(step, result_type), frame(rows) {}
+};
+
+template <class State>
+struct ProbeState;
+
+template <class... Ts>
+struct ProbeState<std::tuple<Ts...>> {
+    using type = std::tuple<Probe<Ts>...>;
+};
+
+/// The element type of a reducer's result.
+template <class R>
+using reduced_t = element_t<decltype(R::finish(std::declval<typename ProbeState<typename R::State>::type>(),
+                                               Number<typename R::Parameter, ProbeDomain>()))>;
+
+/// A reducer with its parameter, and the formulas of its operands.
+template <class R, class... Formulas>
+struct Reduction {
+    using Reducer = R;
+    using Operands = FormulaList<Formulas...>;
+
+    Operands operands;
+    Scalar<typename R::Parameter> parameter;
+
+    [[nodiscard]] bool repeats(const Reduction& other) const {
+        return operands.repeats(other.operands) && parameter.repeats(other.parameter);
+    }
+};
+
+/// A scan of one input of type `T` with the associative function `F`.
+template <class F, class T>
+struct Scan {
+    [[nodiscard]] static bool repeats(const Scan& /*other*/) { return true; }
+};
+
+template <class B>
+Step axis_step(const char* operation, StepKind kind, const Shape& shape) {
+    return {operation, nullptr, {}, shape, {}, {}, kind, Engine<B>::row_evaluator()};
+}
+
+/// The reduction of the operands, which broadcast to the domain. `shape` is that of the rows, give or take unit axes.
+template <class R, class B, bool OfCostly, class... Es>
+auto make_reduction_node(const char* operation, const RowFrame& frame, const Shape& shape,
+                         typename R::Parameter parameter, const Es&... operands) {
+    using Recipe = Reduction<R, formula_t<Es>...>;
+    using T = reduced_t<R>;
+    using Owner =
+        OwningNode<AxisNode, Recipe, typename Engine<B>::template CompiledReduction<Recipe>, Recipe::Operands::inputs>;
+    const auto node =
+        std::make_shared<const Owner>(AxisNode(axis_step<B>(operation, StepKind::reduce, shape), dtype_of<T>, frame),
+                                      Recipe{{{Parts::formula(operands)}...}, {parameter}}, all_sources(operands...));
+    return Lazy<Reduced<T, OfCostly>, B, true>({}, shape, Source{node, Layout(shape), dtype_of<T>});
+}
+
+/// A costly operand becomes a stage of its own, so that a pass that uses it again computes it once.
+template <class R, class E, class... Es>
+auto make_reduction(const char* operation, const RowFrame& frame, const Shape& shape, typename R::Parameter parameter,
+                    const E& operand, const Es&... others) {
+    using B = settled_t<shared_backend_t<AnyBackend, E, Es...>>;
+    if constexpr (is_costly_v<formula_t<E>>)
+        return make_reduction_node<R, B, true>(operation, frame, shape, parameter, erased<B>(operand), others...);
+    else
+        return make_reduction_node<R, B, false>(operation, frame, shape, parameter, operand, others...);
+}
+
+/// The inclusive scan of an expression along one axis.
+template <class F, class E>
+auto make_scan(const char* operation, const E& operand, std::size_t axis) {
+    using B = backend_t<E>;
+    using T = canonical_t<value_type_t<E>>;
+    using Owner = OwningNode<AxisNode, Scan<F, T>, typename Engine<B>::template CompiledScan<F, T>, 1>;
+    const Shape& shape = operand.shape();
+    const auto node = std::make_shared<const Owner>(
+        AxisNode(axis_step<B>(operation, StepKind::scan, shape), dtype_of<T>, {shape, 1U << axis}), Scan<F, T>{},
+        std::array<Source, 1>{as_source<B>(operand)});
+    return Leaf<T, B, true>({}, shape, Source{node, Layout(shape), dtype_of<T>});
+}
+
+} // namespace weft::detail::inline WEFT_ISA

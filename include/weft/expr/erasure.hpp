@@ -1,0 +1,89 @@
+#pragma once
+
+// Decides when an operand of a map becomes a node, and is not inlined.
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/expr/formula.hpp>
+#include <weft/expr/lazy.hpp>
+#include <weft/expr/node.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// An input that is the result of a reduction, or is computed from such results alone.
+template <class T, bool OfCostly>
+struct Reduced : Input<T> {};
+
+/// Whether a formula calls a function that is marked as costly, such as `exp`.
+template <class Formula>
+inline constexpr bool is_costly_v = false;
+
+template <class F, class... Formulas>
+inline constexpr bool is_costly_v<Call<F, Formulas...>> = requires { F::is_costly; } || (is_costly_v<Formulas> || ...);
+
+/// Whether every input of a formula is Reduced.
+template <class Formula>
+inline constexpr bool is_reduced_v = Formula::inputs == 0;
+
+template <class T, bool OfCostly>
+inline constexpr bool is_reduced_v<Reduced<T, OfCostly>> = true;
+
+template <class F, class... Formulas>
+inline constexpr bool is_reduced_v<Call<F, Formulas...>> = (is_reduced_v<Formulas> && ...);
+
+/// Whether a formula reads the reduction of a costly one.
+template <class Formula>
+inline constexpr bool reduces_costly_v = false;
+
+template <class T>
+inline constexpr bool reduces_costly_v<Reduced<T, true>> = true;
+
+template <class F, class... Formulas>
+inline constexpr bool reduces_costly_v<Call<F, Formulas...>> = (reduces_costly_v<Formulas> || ...);
+
+enum class Erasure : std::uint8_t { none, per_row, per_element };
+
+/// What becomes of `A`, one of the operands `All` of a map.
+template <class A, class... All>
+consteval Erasure erasure_of() {
+    if constexpr (!has_nodes<All...> || !Expression<A>) {
+        return Erasure::none;
+    } else if constexpr (is_input<formula_t<A>> || std::same_as<loose_backend_t<A>, AnyBackend>) {
+        return Erasure::none;
+    } else if constexpr (is_reduced_v<formula_t<A>>) {
+        // In `x / sqrt(sum(...))` the root is taken once for each row.
+        const bool meets_elements = !(is_reduced_v<formula_t<All>> && ...);
+        return meets_elements || formula_t<A>::inputs >= 6 ? Erasure::per_row : Erasure::none;
+    } else {
+        // In a residual chain such as `x = blur(x) + x`, each stage would inline all the earlier ones.
+        const bool grows = has_nodes<A> && formula_t<A>::inputs >= 6;
+        // In `e / sum(e)`, the pass finds that the two stages are the same.
+        const bool is_shared =
+            is_costly_v<formula_t<A>> && ((is_reduced_v<formula_t<All>> && reduces_costly_v<formula_t<All>>) || ...);
+        return grows || is_shared ? Erasure::per_element : Erasure::none;
+    }
+}
+
+/// An expression as one input that reads a map node.
+template <class B, Expression E>
+Leaf<canonical_t<value_type_t<E>>, B, true> erased(const E& expression, const Evaluator* evaluator = nullptr) {
+    return {{}, expression.shape(), as_source<B>(expression, evaluator)};
+}
+
+template <Erasure erasure, class A>
+decltype(auto) apply_erasure(A&& operand) {
+    if constexpr (erasure == Erasure::none) {
+        return std::forward<A>(operand);
+    } else if constexpr (erasure == Erasure::per_element) {
+        return erased<backend_t<A>>(operand, Engine<backend_t<A>>::chain_evaluator());
+    } else {
+        using Formula = Reduced<value_type_t<A>, reduces_costly_v<formula_t<A>>>;
+        return Lazy<Formula, backend_t<A>, true>({}, operand.shape(), as_source<backend_t<A>>(operand));
+    }
+}
+
+} // namespace weft::detail::inline WEFT_ISA

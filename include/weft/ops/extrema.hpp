@@ -1,0 +1,84 @@
+#pragma once
+
+// The least and the greatest elements, and where they are. They take axes as `sum` does, and throw ShapeError if one
+// that they reduce is empty.
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/expr/lazy.hpp>
+#include <weft/ops/reducers.hpp>
+#include <weft/ops/reducing.hpp>
+
+#include <type_traits>
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <Op op, bool SkipsNan, class E>
+auto extreme(const char* operation, const E& x, const Axes& axes, KeepDims keep) {
+    using T = canonical_t<value_type_t<E>>;
+    using R = std::conditional_t<SkipsNan && Float<T>, NanExtreme<op, T>, Extreme<op, T>>;
+    return Reducing(operation, x.shape(), axes, keep).of_elements().template with<R>({}, x);
+}
+
+template <Op op, bool SkipsNan, class E>
+auto arg_extreme(const char* operation, const E& x, const Axes& axes, KeepDims keep) {
+    using T = held_t<value_type_t<E>>;
+    const Reducing reducing(operation, x.shape(), axes, keep);
+    return reducing.of_elements().template with<ArgExtreme<op, T, SkipsNan && Float<T>>>(
+        {}, x, positions<AnyBackend>(operation, reducing.frame.reduced()));
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The least element, or NaN if there is one. `minimum` is elementwise.
+template <Expression E>
+[[nodiscard]] auto min(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
+    return detail::extreme<detail::Op::minimum, false>("min", x, axes, keep);
+}
+
+/// The greatest element, or NaN if there is one. `maximum` is elementwise.
+template <Expression E>
+[[nodiscard]] auto max(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
+    return detail::extreme<detail::Op::maximum, false>("max", x, axes, keep);
+}
+
+/// The least element that is not NaN, or NaN if all are.
+template <Expression E>
+[[nodiscard]] auto nanmin(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
+    return detail::extreme<detail::Op::minimum, true>("nanmin", x, axes, keep);
+}
+
+/// The greatest element that is not NaN, or NaN if all are.
+template <Expression E>
+[[nodiscard]] auto nanmax(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
+    return detail::extreme<detail::Op::maximum, true>("nanmax", x, axes, keep);
+}
+
+/// The first position of the least element, or of a NaN, as an `int64`. Several axes count as one, in row-major order.
+template <Expression E>
+[[nodiscard]] auto argmin(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
+    return detail::arg_extreme<detail::Op::minimum, false>("argmin", x, axes, keep);
+}
+
+/// The first position of the greatest element, or of a NaN, as an `int64`. Several axes count as one, in row-major
+/// order.
+template <Expression E>
+[[nodiscard]] auto argmax(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
+    return detail::arg_extreme<detail::Op::maximum, false>("argmax", x, axes, keep);
+}
+
+/// `argmin` of the elements that are not NaN, or -1 if all are.
+template <Expression E>
+[[nodiscard]] auto nanargmin(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
+    return detail::arg_extreme<detail::Op::minimum, true>("nanargmin", x, axes, keep);
+}
+
+/// `argmax` of the elements that are not NaN, or -1 if all are.
+template <Expression E>
+[[nodiscard]] auto nanargmax(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
+    return detail::arg_extreme<detail::Op::maximum, true>("nanargmax", x, axes, keep);
+}
+
+} // namespace weft::inline WEFT_ISA

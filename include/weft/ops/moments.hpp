@@ -1,0 +1,136 @@
+#pragma once
+
+// Means, variances and standard deviations. They take axes as `sum` does, give `float` for integers, and are NaN over
+// an empty axis.
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/expr/map.hpp>
+#include <weft/expr/reindex.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/reducers.hpp>
+#include <weft/ops/reducing.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace weft::inline WEFT_ISA {
+
+struct VarianceOptions {
+    double ddof = 0; ///< taken off the count that divides the squared deviations; 1 gives the sample variance
+    bool keepdims = false;
+};
+
+} // namespace weft::inline WEFT_ISA
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <bool SkipsNan, class E>
+auto mean_of(const Reducing& reducing, const E& x) {
+    using T = value_type_t<E>;
+    // A sum of 64-bit integers could wrap.
+    using Total = std::conditional_t<Integer<T> && sizeof(T) == 8, float, total_t<T>>;
+    if constexpr (SkipsNan && Float<T>)
+        return reducing.with<NanMean<Total>>({}, x);
+    else
+        return reducing.with<Mean<Total>>(static_cast<fraction_t<T>>(reducing.frame.row_length()), x);
+}
+
+/// The difference of two integers as a `float`, rounded only once it is known.
+struct RoundedDifference {
+    template <class V>
+    WEFT_INLINE auto operator()(const V& a, const V& b) const {
+        const auto distance = convert<float>(convert<unsigned_t<sizeof(element_t<V>)>>(maximum(a, b) - minimum(a, b)));
+        return where(a < b, -distance, distance);
+    }
+};
+
+template <bool SkipsNan, class E>
+auto variance_of(const Reducing& reducing, const E& x, double ddof) {
+    using T = value_type_t<E>;
+    using F = fraction_t<T>;
+    if constexpr (Integer<T> && sizeof(T) >= 4) {
+        // These are too wide for a float, but their distances from the first of their row may not be.
+        const Shape firsts = reducing.frame.row_length() == 0 ? x.shape() : reducing.frame.kept();
+        const auto first = reindex(x, [&](const Layout& all) { return Layout(firsts, all.strides(), all.offset()); });
+        return variance_of<false>(reducing, make_map<RoundedDifference>(reducing.operation, x, first), ddof);
+    } else if constexpr (SkipsNan && Float<T>) {
+        return reducing.with<NanVariance<F>>(static_cast<F>(ddof), x, mean_of<true>(reducing.keeping(), x));
+    } else {
+        const double count = static_cast<double>(reducing.frame.row_length());
+        return reducing.with<SquaredDeviations<F>>(static_cast<F>(count), x, mean_of<false>(reducing.keeping(), x)) /
+               static_cast<F>(count > ddof ? count - ddof : 0);
+    }
+}
+
+template <bool SkipsNan, class E>
+auto variance(const char* operation, const E& x, const Axes& axes, const VarianceOptions& options) {
+    return variance_of<SkipsNan>(Reducing(operation, x.shape(), axes, KeepDims(options.keepdims)), x, options.ddof);
+}
+
+inline VarianceOptions variance_options(KeepDims keep) {
+    return {.keepdims = static_cast<bool>(keep)};
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The mean. Integers of up to 32 bits are added exactly.
+template <Expression E>
+[[nodiscard]] auto mean(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
+    return detail::mean_of<false>(detail::Reducing("mean", x.shape(), axes, keep), x);
+}
+
+/// The mean of the elements that are not NaN.
+template <Expression E>
+[[nodiscard]] auto nanmean(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
+    return detail::mean_of<true>(detail::Reducing("nanmean", x.shape(), axes, keep), x);
+}
+
+/// The variance, from the deviations themselves, so that a large mean costs no accuracy.
+template <Expression E>
+[[nodiscard]] auto var(const E& x, const detail::Axes& axes, const VarianceOptions& options) {
+    return detail::variance<false>("var", x, axes, options);
+}
+
+template <Expression E>
+[[nodiscard]] auto var(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
+    return var(x, axes, detail::variance_options(keep));
+}
+
+/// The square root of `var`: NumPy's `std`.
+template <Expression E>
+[[nodiscard]] auto stddev(const E& x, const detail::Axes& axes, const VarianceOptions& options) {
+    return sqrt(detail::variance<false>("stddev", x, axes, options));
+}
+
+template <Expression E>
+[[nodiscard]] auto stddev(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
+    return stddev(x, axes, detail::variance_options(keep));
+}
+
+/// The variance of the elements that are not NaN.
+template <Expression E>
+[[nodiscard]] auto nanvar(const E& x, const detail::Axes& axes, const VarianceOptions& options) {
+    return detail::variance<true>("nanvar", x, axes, options);
+}
+
+template <Expression E>
+[[nodiscard]] auto nanvar(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
+    return nanvar(x, axes, detail::variance_options(keep));
+}
+
+/// The square root of `nanvar`.
+template <Expression E>
+[[nodiscard]] auto nanstd(const E& x, const detail::Axes& axes, const VarianceOptions& options) {
+    return sqrt(detail::variance<true>("nanstd", x, axes, options));
+}
+
+template <Expression E>
+[[nodiscard]] auto nanstd(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
+    return nanstd(x, axes, detail::variance_options(keep));
+}
+
+} // namespace weft::inline WEFT_ISA

@@ -1,0 +1,278 @@
+#pragma once
+
+// The arithmetic of the reductions. expr/axis_node.hpp says what a reducer is.
+
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+#include <weft/expr/primitive.hpp>
+#include <weft/expr/value.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/bitwise.hpp>
+#include <weft/ops/comparison.hpp>
+#include <weft/ops/selection.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <tuple>
+#include <type_traits>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The type of a sum or a product: 64 bits for integers, and at least `float`.
+template <class T>
+using total_t =
+    std::conditional_t<Float<T>, arithmetic_t<T>,
+                       std::conditional_t<std::is_unsigned_v<T> && Integer<T>, std::uint64_t, std::int64_t>>;
+
+/// The type of a mean.
+template <class T>
+using fraction_t = type_of<promote(dtype_of<T>, DType::f32)>;
+
+/// The type in which a state holds an element.
+template <class T>
+using held_t = std::conditional_t<std::same_as<T, bool>, std::uint8_t, arithmetic_t<canonical_t<T>>>;
+
+/// The value that loses to every other in a minimum or a maximum.
+template <Op op, class T>
+constexpr T worst_value() {
+    using Limits = std::numeric_limits<T>;
+    if constexpr (Float<T>)
+        return op == Op::minimum ? Limits::infinity() : -Limits::infinity();
+    else
+        return op == Op::minimum ? Limits::max() : Limits::lowest();
+}
+
+/// A reducer whose state is one `T`, combined by `F`.
+template <class F, class T, class Result = T>
+struct Folding {
+    using State = std::tuple<T>;
+    using Parameter = bool;
+
+    template <class V>
+    WEFT_INLINE static auto lift(const V& value) {
+        return std::tuple(convert<T>(value));
+    }
+    template <class S>
+    WEFT_INLINE static S combine(const S& a, const S& b) {
+        return {F{}(std::get<0>(a), std::get<0>(b))};
+    }
+    template <class S, class N>
+    WEFT_INLINE static auto finish(const S& state, const N& /*parameter*/) {
+        return convert<Result>(std::get<0>(state));
+    }
+};
+
+template <class T>
+struct Sum : Folding<Add, T> {
+    static constexpr std::tuple<T> identity() { return {T{0}}; }
+};
+
+template <class T>
+struct Product : Folding<Multiply, T> {
+    static constexpr std::tuple<T> identity() { return {T{1}}; }
+};
+
+/// The sum, in the type `T`, divided by the parameter.
+template <class T>
+struct Mean : Sum<T> {
+    using Parameter = fraction_t<T>;
+
+    template <class S, class N>
+    WEFT_INLINE static auto finish(const S& state, const N& count) {
+        return convert<Parameter>(std::get<0>(state)) / count;
+    }
+};
+
+template <Op op, class T>
+struct Extreme : Folding<Extremum<op>, held_t<T>, T> {
+    static constexpr std::tuple<held_t<T>> identity() { return {worst_value<op, held_t<T>>()}; }
+};
+
+/// Whether any element is true, with Op::maximum, or all are, with Op::minimum.
+template <Op op>
+struct Truth : Folding<Extremum<op>, std::uint8_t, bool> {
+    static constexpr std::tuple<std::uint8_t> identity() { return {op == Op::minimum}; }
+};
+
+template <Op op, class V>
+WEFT_INLINE auto beats(const V& a, const V& b) {
+    if constexpr (op == Op::minimum)
+        return a < b;
+    else
+        return a > b;
+}
+
+template <Op op>
+struct ExtremumOfNumbers {
+    template <class V>
+    WEFT_INLINE V operator()(const V& a, const V& b) const {
+        return where(beats<op>(b, a) | is_nan(a), b, a);
+    }
+};
+
+/// The extreme of the elements that are not NaN.
+template <Op op, class T>
+struct NanExtreme : Folding<ExtremumOfNumbers<op>, held_t<T>, T> {
+    static constexpr std::tuple<held_t<T>> identity() { return {std::numeric_limits<held_t<T>>::quiet_NaN()}; }
+};
+
+/// The first position of the extreme, from the elements and their positions. A NaN wins, unless they are skipped.
+template <Op op, class T, bool SkipsNan>
+struct ArgExtreme {
+    using State = std::tuple<T, Index>;
+    using Parameter = bool;
+    static constexpr Index nowhere = std::numeric_limits<Index>::max();
+
+    static constexpr State identity() { return {worst_value<op, T>(), nowhere}; }
+
+    template <class V, class I>
+    WEFT_INLINE static auto lift(const V& value, const I& position) {
+        const auto x = convert<T>(value);
+        if constexpr (SkipsNan)
+            return std::tuple(where(is_nan(x), worst_value<op, T>(), x), where(is_nan(x), nowhere, position));
+        else
+            return std::tuple(x, position);
+    }
+
+    template <class S>
+    WEFT_INLINE static S combine(const S& a, const S& b) {
+        const auto& [x, i] = a;
+        const auto& [y, j] = b;
+        auto better = beats<op>(y, x);
+        auto tied = x == y;
+        if constexpr (Float<T> && !SkipsNan) {
+            better = better | (is_nan(y) & (x == x));
+            tied = tied | (is_nan(y) & is_nan(x));
+        }
+        // The value needs no tie-break, which keeps the comparison of positions in its own width.
+        return {where(better, y, x), where(((j < i) & tied) | better, j, i)};
+    }
+
+    template <class S, class N>
+    WEFT_INLINE static auto finish(const S& state, const N& /*parameter*/) {
+        return where(std::get<1>(state) == nowhere, -1, std::get<1>(state));
+    }
+};
+
+/// A reducer whose state is two sums.
+template <class A, class B>
+struct TwoSums {
+    using State = std::tuple<A, B>;
+
+    static constexpr State identity() { return {A{0}, B{0}}; }
+
+    template <class S>
+    WEFT_INLINE static S combine(const S& a, const S& b) {
+        return {std::get<0>(a) + std::get<0>(b), std::get<1>(a) + std::get<1>(b)};
+    }
+};
+
+template <class T>
+struct NanMean : TwoSums<T, Index> {
+    using Parameter = bool;
+
+    template <class V>
+    WEFT_INLINE static auto lift(const V& value) {
+        const auto x = convert<T>(value);
+        return std::tuple(where(x == x, x, 0), convert<Index>(x == x));
+    }
+    template <class S, class N>
+    WEFT_INLINE static auto finish(const S& state, const N& /*parameter*/) {
+        return std::get<0>(state) / convert<T>(std::get<1>(state));
+    }
+};
+
+/// The sum of squared deviations, from the elements and a rounded mean of them. The sum of the plain deviations, which
+/// would be 0 without that rounding, takes it out again. The parameter is the count.
+template <class T>
+struct SquaredDeviations : TwoSums<T, T> {
+    using Parameter = T;
+
+    template <class V, class M>
+    WEFT_INLINE static auto lift(const V& value, const M& mean) {
+        const auto deviation = convert<T>(value) - mean;
+        return std::tuple(deviation, deviation * deviation);
+    }
+    template <class S, class N>
+    WEFT_INLINE static auto finish(const S& state, const N& count) {
+        const auto& [plain, squared] = state;
+        return corrected(plain, squared, count);
+    }
+
+    template <class V, class N>
+    WEFT_INLINE static V corrected(const V& plain, const V& squared, const N& count) {
+        const V excess = plain / count * plain;
+        return where(squared < std::numeric_limits<T>::infinity(), maximum(squared - excess, 0), squared);
+    }
+};
+
+/// The variance of the elements that are not NaN, likewise. The parameter is taken off their count.
+template <class T>
+struct NanVariance {
+    using State = std::tuple<T, T, Index>;
+    using Parameter = T;
+
+    static constexpr State identity() { return {T{0}, T{0}, 0}; }
+
+    template <class V, class M>
+    WEFT_INLINE static auto lift(const V& value, const M& mean) {
+        const auto x = convert<T>(value);
+        const auto deviation = where(x == x, x - mean, 0);
+        return std::tuple(deviation, deviation * deviation, convert<Index>(x == x));
+    }
+    template <class S>
+    WEFT_INLINE static S combine(const S& a, const S& b) {
+        return {std::get<0>(a) + std::get<0>(b), std::get<1>(a) + std::get<1>(b), std::get<2>(a) + std::get<2>(b)};
+    }
+    template <class S, class N>
+    WEFT_INLINE static auto finish(const S& state, const N& ddof) {
+        const auto count = convert<T>(std::get<2>(state));
+        const auto total = SquaredDeviations<T>::corrected(std::get<0>(state), std::get<1>(state), count);
+        return where(count > ddof, total / (count - ddof), std::numeric_limits<T>::quiet_NaN());
+    }
+};
+
+/// A user's function of two values of the type `T`, as one of two held values.
+template <class F, class T>
+struct UserCombiner {
+    using Checked = typename CheckedLambda<F, Input<T>, Input<T>>::type;
+    using Result = typename Call<Checked, Input<T>, Input<T>>::value_type;
+    static_assert(std::same_as<Result, T> || std::same_as<Checked, Refused>,
+                  "weft: the lambda must return the type of its operands; wf::cast the tensor first");
+
+    template <class V>
+    WEFT_INLINE V operator()(const V& a, const V& b) const {
+        return convert<held_t<T>>(as_value<typename V::domain>(Checked{}(convert<T>(a), convert<T>(b))));
+    }
+};
+
+/// A user's reduction. It needs no identity, since its state tells whether it holds a value yet. The parameter is the
+/// initial value, which enters each row once.
+template <class F, class T>
+struct UserReducer {
+    using Held = held_t<T>;
+    using Flag = signed_t<sizeof(Held)>;
+    using State = std::tuple<Held, Flag>;
+    using Parameter = Held;
+
+    static constexpr State identity() { return {Held{0}, Flag{0}}; }
+
+    template <class V>
+    WEFT_INLINE static auto lift(const V& value) {
+        return std::tuple(convert<Held>(value), V::domain::literal(Flag{-1}));
+    }
+    template <class S>
+    WEFT_INLINE static S combine(const S& a, const S& b) {
+        const auto& [x, has_x] = a;
+        const auto& [y, has_y] = b;
+        return {where(has_y < 0, where(has_x < 0, UserCombiner<F, T>{}(x, y), y), x), has_x | has_y};
+    }
+    template <class S, class N>
+    WEFT_INLINE static auto finish(const S& state, const N& initial) {
+        const auto first = as_value<typename N::domain>(initial);
+        return convert<T>(where(std::get<1>(state) < 0, UserCombiner<F, T>{}(first, std::get<0>(state)), first));
+    }
+};
+
+} // namespace weft::detail::inline WEFT_ISA
