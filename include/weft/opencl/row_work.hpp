@@ -9,10 +9,18 @@
 #include <weft/opencl/row_spec.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
+
+namespace weft::detail::driver {
+
+/// On a CPU, barriers make a kernel slower to run and three times slower to build, so only tests want teams there.
+inline constinit std::atomic<bool> teams_on_any_device{false};
+
+} // namespace weft::detail::driver
 
 namespace weft::detail::inline WEFT_ISA {
 namespace ocl {
@@ -71,7 +79,9 @@ struct RowGeometry {
                  .reduced_rank = static_cast<Field>(work.reduced.size()),
                  .sweeps = work.sweeps,
                  .unrolled = device.description.is_gpu};
-        choose_vector(work);
+        const bool has_teams = device.description.is_gpu || driver::teams_on_any_device;
+        if (has_teams)
+            choose_vector(work);
         for (const RowTask& task : work.tasks) {
             shape.adjacent |= task.stage->step->kind == StepKind::scan ? 1 : 0;
             shared_bytes = std::max(shared_bytes, state_bytes(task) * shape.own_rows());
@@ -80,7 +90,15 @@ struct RowGeometry {
         // Drivers keep a little local memory for themselves.
         const Index fitting = std::max<Index>(1, (static_cast<Index>(device.local_bytes) - 256) / shared_bytes);
         group = floor_power(std::min({Index{256}, group_limit, fitting}));
-        choose_team(work, device);
+        if (has_teams)
+            choose_team(work, device);
+        else
+            shape.steps = element_count(work.reduced) > 4096 ? 256 : 16;
+        shape.alone = team == 1 ? 1 : 0;
+        const Index row_items = divide_up(element_count(work.kept), shape.own_rows());
+        group = std::min(group, std::max<Index>(has_teams ? 32 : 1, ceil_power(row_items) * team));
+        row_groups = divide_up(row_items, group / team);
+        part_length = element_count(work.reduced);
     }
 
     /// Cuts each row into parts if there are too few rows to fill the device, or if one is too long for a plain sum.
@@ -150,9 +168,6 @@ private:
                (row_items * team > 4096 * Index{device.compute_units} ||
                 (work.sweeps == 1 && team * std::min<Index>(row_items, 32) > group)))
             team /= 2;
-        group = std::min(group, std::max<Index>(32, ceil_power(row_items) * team));
-        row_groups = divide_up(row_items, group / team);
-        part_length = length;
     }
 };
 

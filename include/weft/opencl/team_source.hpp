@@ -63,6 +63,8 @@ public:
 
     /// Leaves the team's total with each of its members.
     void end_reduction() {
+        if (shape_.alone != 0)
+            return;
         const std::vector<std::string> total = state("total", "[m]");
         out_->each_row([&] { assign(shared("item"), total); });
         out_->block("for (int half_team = team / 2; half_team > 0; half_team /= 2)", [&] {
@@ -110,6 +112,15 @@ public:
                 out_->block("else", [&] { combine(own, own, {input}); });
                 assign(element, own);
             });
+            if (shape_.alone != 0) {
+                out_->block(text("if (", has_total, ")"), [&] {
+                    out_->each_element(
+                        [&] { combine(element, state("total", text("[", out_->own_row(), "]")), element); });
+                    out_->each_row([&] { combine(each, total, each); });
+                });
+                out_->each_row([&] { assign(total, each); });
+                return;
+            }
             out_->block("for (int distance = 1; distance < team; distance *= 2)", [&] {
                 out_->each_row([&] { assign(shared("item"), each); });
                 barrier();

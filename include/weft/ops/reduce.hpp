@@ -8,7 +8,9 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/expr/map.hpp>
+#include <weft/expr/transfer.hpp>
 #include <weft/ops/cast.hpp>
+#include <weft/ops/closeness.hpp>
 #include <weft/ops/reducers.hpp>
 #include <weft/ops/reducing.hpp>
 
@@ -69,6 +71,13 @@ template <Expression E>
 template <Expression E>
 [[nodiscard]] auto all(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
     return detail::Reducing("all", x.shape(), axes, keep).with<detail::Truth<detail::Op::minimum>>({}, cast<bool>(x));
+}
+
+/// Whether `isclose` holds for every element. It is evaluated at once, and waits for a device.
+template <detail::Argument A, detail::Argument B>
+    requires(Expression<A> || Expression<B>)
+[[nodiscard]] bool allclose(const A& a, const B& b, const CloseOptions& options = {}) {
+    return weft::item(weft::all(weft::isclose(a, b, options)));
 }
 
 /// How many elements are nonzero, as an `int64`.
