@@ -39,6 +39,7 @@ if(TARGET bench_expressions AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE
 endif()
 
 weft_add_benchmark(chain)
+weft_add_benchmark(indexing)
 
 find_package(CUDAToolkit QUIET)
 weft_add_benchmark(gpu NEEDS CUDA_nppif_LIBRARY weft_opencl_FOUND

@@ -6,8 +6,11 @@
 
 #include <weft/core/hide_macros.hpp>
 
+#include <weft/opencl/compaction.hpp>
 #include <weft/opencl/context.hpp>
 #include <weft/opencl/engine.hpp>
+#include <weft/opencl/gather.hpp>
+#include <weft/opencl/scatter.hpp>
 #include <weft/opencl/sorter.hpp>
 
 #include <weft/core/restore_macros.hpp>

@@ -7,13 +7,17 @@
 #include <weft/core/border.hpp>
 #include <weft/core/error.hpp>
 #include <weft/core/half.hpp>
+#include <weft/core/index_mode.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/stats.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/core/view.hpp>
+#include <weft/cpu/compaction.hpp>
 #include <weft/cpu/engine.hpp>
+#include <weft/cpu/gather.hpp>
 #include <weft/cpu/interleave.hpp>
+#include <weft/cpu/scatter.hpp>
 #include <weft/cpu/sort/sorter.hpp>
 #include <weft/expr/assign.hpp>
 #include <weft/expr/explain.hpp>
@@ -27,6 +31,7 @@
 #include <weft/ops/closeness.hpp>
 #include <weft/ops/comparison.hpp>
 #include <weft/ops/compound.hpp>
+#include <weft/ops/compress.hpp>
 #include <weft/ops/creation.hpp>
 #include <weft/ops/diff.hpp>
 #include <weft/ops/divisors.hpp>
@@ -50,12 +55,14 @@
 #include <weft/ops/rounding.hpp>
 #include <weft/ops/saturating.hpp>
 #include <weft/ops/scan.hpp>
+#include <weft/ops/scatter.hpp>
 #include <weft/ops/searchsorted.hpp>
 #include <weft/ops/selection.hpp>
 #include <weft/ops/sign.hpp>
 #include <weft/ops/slice.hpp>
 #include <weft/ops/sort.hpp>
 #include <weft/ops/split.hpp>
+#include <weft/ops/take.hpp>
 #include <weft/ops/tile.hpp>
 #include <weft/ops/trigonometric.hpp>
 

@@ -51,5 +51,9 @@ void misuse([[maybe_unused]] wf::Tensor<float>& floats, [[maybe_unused]] wf::Ten
     slice(std::as_const(floats), 0) = 1;
 #elif defined(WRITING_A_BROADCAST)    // the target is read-only
     broadcast_to(floats, {2, 2}) = 1;
+#elif defined(FLOAT_INDICES)          // indices must be integers
+    const auto taken = take(bytes, floats);
+#elif defined(SCATTER_NARROWING)      // would narrow the element type
+    scatter_add(bytes, bytes, floats);
 #endif
 }

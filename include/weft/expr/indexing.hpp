@@ -1,0 +1,154 @@
+#pragma once
+
+// What gathers and scatters share. Element `i` of a selection is the tensor's at `base(i) + index(i) * stride`.
+
+#include <weft/core/config.hpp>
+#include <weft/core/index_mode.hpp>
+#include <weft/core/layout.hpp>
+#include <weft/core/list.hpp>
+#include <weft/core/planner.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/core/source.hpp>
+
+#include <cstddef>
+#include <limits>
+#include <type_traits>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The elements that contiguous indices select along one axis of a tensor.
+struct AxisIndexing {
+    const char* operation;
+    IndexMode mode;
+    Shape indexed; ///< the tensor's shape
+    std::size_t axis;
+    Shape shape;         ///< of the selection, in which some axes take the place of `axis`
+    Shape index_strides; ///< for each axis of the selection
+
+    [[nodiscard]] Index extent() const { return indexed[axis]; }
+    [[nodiscard]] std::size_t index_axes() const { return shape.size() + 1 - indexed.size(); }
+};
+
+/// Throws ShapeError if there is something to select, and an empty axis to select it from.
+inline AxisIndexing checked_indexing(const AxisIndexing& indexing) {
+    check_shape(indexing.operation, indexing.shape);
+    if (indexing.extent() == 0 && indexing.mode != IndexMode::fill && element_count(indexing.shape) != 0)
+        fail<ShapeError>(indexing.operation, ": every index is out of range for axis ", indexing.axis, " of shape ",
+                         indexing.indexed);
+    return indexing;
+}
+
+/// Each index selects a whole slice, as in `take`.
+WEFT_PLANNING inline AxisIndexing index_slices(const char* operation, const Shape& indexed, const Shape& indices,
+                                               Index axis, IndexMode mode) {
+    AxisIndexing result{operation, mode, indexed, normalize_axis(operation, axis, indexed), {}, {}};
+    if (indexed.size() + indices.size() > max_rank + 1)
+        fail<ShapeError>(operation, ": indices ", indices, " into shape ", indexed, " give more than ", max_rank,
+                         " axes");
+    const Layout dense(indices);
+    for (std::size_t old = 0; old < indexed.size(); ++old) {
+        for (std::size_t i = 0; i < (old == result.axis ? indices.size() : 1); ++i) {
+            result.shape.push_back(old == result.axis ? indices[i] : indexed[old]);
+            result.index_strides.push_back(old == result.axis ? dense.strides()[i] : 0);
+        }
+    }
+    return checked_indexing(result);
+}
+
+/// Each index selects one element of its own line, as in `take_along_axis`. The other axes broadcast.
+WEFT_PLANNING inline AxisIndexing index_lines(const char* operation, const Shape& indexed, const Shape& indices,
+                                              Index axis, IndexMode mode) {
+    AxisIndexing result{operation, mode, indexed, normalize_axis(operation, axis, indexed), indices, {}};
+    if (indices.size() != indexed.size())
+        fail<ShapeError>(operation, ": indices ", indices, " must have as many axes as shape ", indexed);
+    for (std::size_t other = 0; other < indexed.size(); ++other) {
+        if (other == result.axis || indexed[other] == 1 || indexed[other] == indices[other])
+            continue;
+        if (indices[other] != 1)
+            fail<ShapeError>(operation, ": cannot broadcast indices ", indices, " with ", indexed, " outside axis ",
+                             result.axis);
+        result.shape[other] = indexed[other];
+    }
+    result.index_strides = loop_strides(Layout(indices), indices.size());
+    return checked_indexing(result);
+}
+
+/// One axis of a loop over a selection: its extent, and the strides of the operands in elements.
+struct IndexAxis {
+    Index extent = 1;
+    Index base = 0;
+    Index index = 0;
+    Index value = 0; ///< in what a gather writes or a scatter reads
+};
+
+/// The fewest axes that visit a selection in row-major order, the innermost first. At least one remains.
+WEFT_PLANNING inline List<IndexAxis> index_loop(const AxisIndexing& indexing, const Layout& tensor,
+                                                const Layout& values) {
+    List<IndexAxis> loop(max_rank);
+    const std::size_t rank = indexing.shape.size();
+    for (std::size_t axis = rank; axis-- > 0;) {
+        IndexAxis next{indexing.shape[axis], 0, indexing.index_strides[axis], values.broadcast_stride(axis, rank)};
+        if (axis < indexing.axis)
+            next.base = tensor.broadcast_stride(axis, indexing.indexed.size());
+        else if (axis >= indexing.axis + indexing.index_axes())
+            next.base = tensor.broadcast_stride(axis + 1 - indexing.index_axes(), indexing.indexed.size());
+        const IndexAxis inner = loop.empty() ? IndexAxis{} : loop.back();
+        if (!loop.empty() && next.base == inner.base * inner.extent && next.index == inner.index * inner.extent &&
+            next.value == inner.value * inner.extent)
+            loop.back().extent *= next.extent;
+        else if (next.extent != 1)
+            loop.push_back(next);
+    }
+    if (loop.empty())
+        loop.push_back({});
+    return loop;
+}
+
+template <class I>
+struct IndexRange {
+    I lowest = std::numeric_limits<I>::lowest();
+    I highest = std::numeric_limits<I>::max();
+
+    /// Whether every index is a position as it stands.
+    [[nodiscard]] bool is_inside(Index extent) const {
+        return fits<std::uint64_t>(lowest) && fits<Index>(highest) && static_cast<Index>(highest) < extent;
+    }
+};
+
+// Each backend specialises these. Indices and masks are contiguous, and no selection is empty.
+
+/// `of<I>(indices)` is their IndexRange.
+template <class B>
+struct IndexScan;
+
+/// `run<Size, I>(indexing, range, data, indices, fill, target)` copies the selection to a contiguous target.
+template <class B>
+struct Gather;
+
+/// `add<Sum, Value, I>(indexing, target, indices, values)` adds values to the selection, in a fixed order.
+/// `count<I>(target, indices)` adds 1 to an `int64` for each index, all of which are in range.
+/// `Sum<T>` is the type in which a target of type `T` must be held, and `LongSum<T>` the one for very many terms.
+template <class B>
+struct Scatter;
+
+/// Is made from a mask of bytes, and has the `count()` of those that are not 0. In row-major order,
+/// `write_elements<Size>(data, target)` copies their counterparts in contiguous data, and
+/// `write_coordinates(shape, targets)` gives their place in a shape, with one strided target for each axis.
+template <class B>
+class Compaction;
+
+/// Bounds on the indices. Under IndexMode::raise, throws ShapeError for the highest or lowest if it is out of range.
+template <class B, class I>
+IndexRange<I> check_indices(const AxisIndexing& indexing, const Source& indices) {
+    const auto is_valid = [&](I index) { return resolve_index(index, indexing.extent(), IndexMode::raise) >= 0; };
+    IndexRange<I> range;
+    if (indexing.mode != IndexMode::raise || (is_valid(range.lowest) && is_valid(range.highest)))
+        return range;
+    range = IndexScan<B>::template of<I>(indices);
+    if (!is_valid(range.lowest) || !is_valid(range.highest))
+        fail<ShapeError>(indexing.operation, ": index ", is_valid(range.highest) ? range.lowest : range.highest,
+                         " is out of range for axis ", indexing.axis, " of shape ", indexing.indexed);
+    return range;
+}
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,138 @@
+#pragma once
+
+// Elements chosen by their indices.
+
+#include <weft/core/border.hpp>
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/index_mode.hpp>
+#include <weft/core/tensor.hpp>
+#include <weft/expr/indexing.hpp>
+#include <weft/expr/routine.hpp>
+#include <weft/expr/transfer.hpp>
+#include <weft/ops/creation.hpp>
+#include <weft/ops/rearrange.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+namespace weft::inline WEFT_ISA {
+
+struct TakeOptions {
+    IndexMode mode = IndexMode::raise;
+    long double fill_value = 0; ///< for IndexMode::fill; wide enough for every 64-bit integer
+};
+
+} // namespace weft::inline WEFT_ISA
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// An expression, or one integer. A braced list becomes the function's default, which is a tensor.
+template <class A>
+concept IndexArgument = Expression<A> || Integer<A>;
+
+/// The backend on which arguments are evaluated together.
+template <class... As>
+using common_backend_t = settled_t<shared_backend_t<AnyBackend, As...>>;
+
+template <class A>
+struct IndexType {
+    using type = Index;
+};
+
+template <Expression A>
+struct IndexType<A> {
+    static_assert(Integer<value_type_t<A>>,
+                  "weft: indices must be integers; say wf::cast<std::int64_t>, or wf::compress for a mask");
+    using type = std::conditional_t<Integer<value_type_t<A>>, canonical_t<value_type_t<A>>, Index>;
+};
+
+template <class A>
+using index_type_t = typename IndexType<A>::type;
+
+/// The elements of an expression in contiguous memory on `B`, without a copy where they already are.
+template <class B, class E>
+Source contiguous_on(const E& expression) {
+    if constexpr (InMemory<E>)
+        return contiguous_source(expression);
+    else
+        return evaluate_new<value_type_t<E>, B>(expression);
+}
+
+/// Indices as an input that reaches a routine in contiguous memory.
+template <class B, IndexArgument A>
+Source index_source(const A& indices) {
+    if constexpr (Expression<A>) {
+        const Source source = as_stored_source<B>(indices);
+        return source.layout.dense_size() >= 0 ? source : make_copy_node("copy", source);
+    } else {
+        return Access::source(full<Index, B>({}, indices));
+    }
+}
+
+template <class B, std::size_t Size, class I>
+struct GatherRoutine {
+    AxisIndexing indexing;
+    ElementBytes fill;
+
+    void run(std::span<const Source> inputs, const Source& target) const {
+        const IndexRange<I> range = check_indices<B, I>(indexing, inputs[1]);
+        Gather<B>::template run<Size, I>(indexing, range, inputs[0], inputs[1], fill, target);
+    }
+
+    [[nodiscard]] const char* method() const { return "a gather"; }
+};
+
+WEFT_PLANNING inline ElementBytes fill_element(const char* operation, const TakeOptions& options, DType type) {
+    try {
+        return border_element(operation, {BorderMode::constant, options.fill_value}, type);
+    } catch (const ValueError&) {
+        fail<ValueError>(operation, ": the fill value ", static_cast<double>(options.fill_value), " does not fit ",
+                         name_of(type));
+    }
+}
+
+/// The lazy gather of `x`. `select` is `index_slices` or `index_lines`.
+template <class E, class A>
+auto make_gather(const char* operation, decltype(index_slices)& select, const E& x, const A& indices, Index axis,
+                 const TakeOptions& options) {
+    using B = common_backend_t<E, A>;
+    using T = canonical_t<value_type_t<E>>;
+    List<Source> inputs(2);
+    inputs.push_back(as_stored_source<B>(x));
+    inputs.push_back(index_source<B>(indices));
+    const GatherRoutine<B, sizeof(T), index_type_t<A>> routine{
+        select(operation, x.shape(), inputs[1].shape(), axis, options.mode),
+        fill_element(operation, options, dtype_of<T>)};
+    return make_routine<T, B>(operation, routine.indexing.shape, routine, std::move(inputs));
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// The slices of `x` at `indices` along an axis, whose place the axes of `indices` take. The indices are an integer
+/// expression, a braced list or one integer, and count from the end if negative. The result is lazy: evaluating it
+/// throws ShapeError for an index out of range, unless `.mode` says otherwise.
+template <Expression E, detail::IndexArgument A = Tensor<std::int64_t, backend_t<E>>, detail::Integer Axis>
+[[nodiscard]] auto take(const E& x, const A& indices, Axis axis, const TakeOptions& options = {}) {
+    return detail::make_gather("take", detail::index_slices, x, indices, detail::to_index(axis), options);
+}
+
+/// The elements of `x` at row-major positions, in the shape of `indices`.
+template <Expression E, detail::IndexArgument A = Tensor<std::int64_t, backend_t<E>>>
+[[nodiscard]] auto take(const E& x, const A& indices, const TakeOptions& options = {}) {
+    return detail::make_gather("take", detail::index_slices, reshape(x, {x.size()}), indices, 0, options);
+}
+
+/// From each line of `x` along an axis, the elements that the same line of `indices` names. The two have the same
+/// rank, and their other axes broadcast. It is lazy, and checks the indices as `take` does.
+template <Expression E, Expression A = Tensor<std::int64_t, backend_t<E>>, detail::Integer Axis = int>
+[[nodiscard]] auto take_along_axis(const E& x, const A& indices, Axis axis = -1, const TakeOptions& options = {}) {
+    return detail::make_gather("take_along_axis", detail::index_lines, x, indices, detail::to_index(axis), options);
+}
+
+} // namespace weft::inline WEFT_ISA
