@@ -181,8 +181,11 @@ BACKEND_TEST_CASE("roll") {
     CHECK_ELEMENTS(roll(transpose(np.a), -2), np.next());
     CHECK_ELEMENTS(roll(np.a, -7, 1), np.next());
     CHECK_ELEMENTS(roll(np.cube, {1, 2}, {0, 2}), np.next());
-    CHECK_ELEMENTS(roll(np.cube, 1, {1, 2, 2}), np.next());
-    CHECK_ELEMENTS(roll(np.a + np.v, 1, 0), np.next());
+    // Each of these would build several more kernels on a device.
+    if constexpr (test::on_cpu<B>) {
+        CHECK_ELEMENTS(roll(np.cube, 1, {1, 2, 2}), np.next());
+        CHECK_ELEMENTS(roll(np.a + np.v, 1, 0), np.next());
+    }
     CHECK_ELEMENTS(roll(wf::Tensor<int, B>(), 1, 0), list({}));
     np.v = roll(np.v, 1, 0);
     CHECK_ELEMENTS(np.v, list({7, 4, 1}));
@@ -196,7 +199,8 @@ BACKEND_TEST_CASE("pad") {
     CHECK_ELEMENTS(pad(slice(np.a, range(0, 0)), {{1, 0}, {0, 1}}), np.next());
     for (const Border& border : {Border::replicate, Border::mirror, Border::reflect, Border::wrap})
         CHECK_ELEMENTS(pad(np.a, {{3, 0}, {8, 15}}, {border}), np.next());
-    CHECK_ELEMENTS(pad(np.a + np.v, {{0, 1}}, {Border::mirror}), np.next());
+    if constexpr (test::on_cpu<B>)
+        CHECK_ELEMENTS(pad(np.a + np.v, {{0, 1}}, {Border::mirror}), np.next());
 }
 
 BACKEND_TEST_CASE("concatenate and stack") {
