@@ -51,6 +51,7 @@
 #include <weft/ops/random.hpp>
 #include <weft/ops/rearrange.hpp>
 #include <weft/ops/reduce.hpp>
+#include <weft/ops/repeat_counts.hpp>
 #include <weft/ops/roll.hpp>
 #include <weft/ops/rounding.hpp>
 #include <weft/ops/saturating.hpp>

@@ -213,6 +213,7 @@ BACKEND_TEST_CASE("gathers, scatters and compactions give NumPy's results") {
     const wf::Tensor<int, B> bins = abs(reshape(x, {-1}));
     CHECK_ELEMENTS(bincount(bins, {.minlength = 12}), from_numpy("bincount", 0));
     CHECK_ELEMENTS(bincount(bins, reshape(x, {-1}), 12), from_numpy("bincount", 1));
+    CHECK_ELEMENTS(repeat(x, {2, 0, 0, 3, 1}, 1), from_numpy("repeat"));
 }
 
 BACKEND_TEST_CASE("take of any layout, along any axis, in every mode") {
@@ -242,6 +243,8 @@ BACKEND_TEST_CASE("indices may be braces, a number, or lazy") {
     CHECK_ELEMENTS(take(transpose(a), wf::arange(1, 3)), test::list({4, 2}));
     CHECK_ELEMENTS(take(wf::arange(10, 20), flip(a, 1)), Array({2, 3}, {13, 12, 11, 16, 15, 14}));
     CHECK_ELEMENTS(take(a, {6, -6, -7}, {.mode = IndexMode::fill, .fill_value = -1}), test::list({-1, 1, -1}));
+    CHECK_ELEMENTS(repeat(a, {0, 2, 0, 0, 1, 0}), test::list({2, 2, 5}));
+    CHECK_ELEMENTS(repeat(a, {2}, 0), Array({4, 3}, {1, 2, 3, 1, 2, 3, 4, 5, 6, 4, 5, 6}));
     CHECK_ELEMENTS(compress({false, true, true}, a), test::list({2, 3}));
     CHECK_ELEMENTS(scatter_add(wf::zeros<int, B>({3}), {2, 0, -1}, {5, 6, 7}), test::list({6, 0, 12}));
 }
@@ -295,6 +298,8 @@ TEST_CASE("shapes and options are checked when a gather or a scatter is built") 
     CHECK_ERROR(ShapeError, "bincount: shape (2, 3) must have one axis; say reshape(x, {-1})", bincount(a));
     CHECK_ERROR(ShapeError, "bincount: weights (2, 3) must have the shape (2,)", bincount(line, a));
     CHECK_ERROR(ValueError, "bincount: minlength must not be negative, but it is -1", bincount(line, -1));
+    CHECK_ERROR(ShapeError, "repeat: counts (2,) do not fit an axis of 3 elements", repeat(a, line, 1));
+    CHECK_ERROR(ValueError, "repeat: a count must not be negative, but one is -1", repeat(line, {1, -1}));
 }
 
 BACKEND_TEST_CASE("gathers, scatters and compactions of nothing") {
@@ -306,6 +311,8 @@ BACKEND_TEST_CASE("gathers, scatters and compactions of nothing") {
     CHECK_ELEMENTS(compress(none, none), test::list({}));
     CHECK_ELEMENTS(argwhere(wf::empty<int, B>({2, 0})), Array({0, 2}, {}));
     CHECK_ELEMENTS(scatter_add(a, none, 1), Array({2, 3}, {1, 2, 3, 4, 5, 6}));
+    CHECK_ELEMENTS(repeat(a, {0, 0}, 0), Array({0, 3}, {}));
+    CHECK_ELEMENTS(repeat(none, none), test::list({}));
     CHECK_ELEMENTS(bincount(none), test::list({}));
     CHECK_ELEMENTS(bincount(none, none, 2), test::list({0, 0}));
 }

@@ -12,6 +12,7 @@
 #include <weft/expr/indexing.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/creation.hpp>
+#include <weft/ops/reducers.hpp>
 #include <weft/ops/take.hpp>
 
 #include <algorithm>
@@ -80,11 +81,6 @@ void scatter_sum(const AxisIndexing& indexing, const Source& target, const Sourc
 template <class E>
 using bin_t =
     index_type_t<std::conditional_t<std::same_as<value_type_t<E>, bool>, Tensor<std::uint8_t, backend_t<E>>, E>>;
-
-template <class W>
-using bin_sum_t =
-    std::conditional_t<Float<W>, arithmetic_t<W>,
-                       std::conditional_t<Integer<W> && std::is_unsigned_v<W>, std::uint64_t, std::int64_t>>;
 
 /// Enough bins for contiguous indices, all of them 0.
 template <class T, class B, class I>
@@ -155,10 +151,10 @@ template <Expression E>
 
 /// For each bin, the sum of the weights of its elements. The result has the type that `sum(weights)` has.
 template <Expression E, Expression W>
-[[nodiscard]] Tensor<detail::bin_sum_t<value_type_t<W>>, detail::common_backend_t<E, W>>
+[[nodiscard]] Tensor<detail::total_t<value_type_t<W>>, detail::common_backend_t<E, W>>
 bincount(const E& x, const W& weights, const BincountOptions& options = {}) {
     using B = detail::common_backend_t<E, W>;
-    using T = detail::bin_sum_t<value_type_t<W>>;
+    using T = detail::total_t<value_type_t<W>>;
     using Value = detail::arithmetic_t<detail::canonical_t<value_type_t<W>>>;
     if (weights.shape() != x.shape())
         detail::fail<ShapeError>("bincount: weights ", weights.shape(), " must have the shape ", x.shape());
