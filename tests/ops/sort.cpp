@@ -4,13 +4,13 @@
 #include <weft/io.hpp>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <numeric>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 using test::Array;
@@ -92,14 +92,14 @@ Array make_rows(const Dims& shape, Pattern pattern, test::Random& random) {
     const std::int64_t length = shape.back();
     for (Real& value : array.values) {
         const std::int64_t i = static_cast<std::int64_t>(value) % length;
-        const std::int64_t choices[] = {random.between(-(1LL << 40), 1LL << 40), // NOLINT(modernize-avoid-c-arrays)
-                                        random.between(-3, 3),
-                                        random.between(-50, 50),
-                                        random.between(-2, 2) * (1LL << 50) + random.between(0, 999),
-                                        i,
-                                        -i,
-                                        std::min(i, length - i),
-                                        7};
+        const Dims choices{random.between(-(1LL << 40), 1LL << 40),
+                           random.between(-3, 3),
+                           random.between(-50, 50),
+                           random.between(-2, 2) * (1LL << 50) + random.between(0, 999),
+                           i,
+                           -i,
+                           std::min(i, length - i),
+                           7};
         value = static_cast<Real>(static_cast<T>(choices[static_cast<std::size_t>(pattern)]));
         if (std::is_floating_point_v<T> && pattern == Pattern::specials && random.one_in(5))
             value = random.pick({not_a_number, -not_a_number, -0.0F, infinity, -infinity});
@@ -141,6 +141,8 @@ BACKEND_TEST_CASE("sorting gives NumPy's results") {
     }
     CHECK_ELEMENTS(median(x, -1), test::elements(fixture("median")));
     CHECK_ELEMENTS(nanmedian(x, {2, 0}), test::elements(fixture("nanmedian")));
+    CHECK_ELEMENTS(nanmedian(x, {0, 2}, wf::keepdims), {{1, 7, 1}, test::elements(fixture("nanmedian")).values});
+    CHECK_ELEMENTS(median(x, wf::keepdims), {{1, 1, 1}, {not_a_number}});
     const auto sorted = sort(reshape(slice(x, wf::range(0, 2)), {-1}));
     CHECK_ELEMENTS(searchsorted(sorted, x), fixture("searchsorted", 0));
     CHECK_ELEMENTS(searchsorted(sorted, x, {.side = wf::Side::right}), fixture("searchsorted", 1));

@@ -6,6 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/expr/map.hpp>
 #include <weft/expr/sorting.hpp>
+#include <weft/ops/reducing.hpp>
 #include <weft/ops/sort.hpp>
 
 #include <cstdint>
@@ -54,53 +55,37 @@ struct Midpoint {
 };
 
 template <class E>
-auto median_over(const char* operation, const E& x, const Shape& axes, bool keeps_axes, bool skips_nan) {
+auto median_over(const Reducing& reducing, const E& x, bool skips_nan) {
     using Stored = canonical_t<value_type_t<E>>;
     using T = std::conditional_t<std::same_as<Stored, bool>, std::uint8_t, Stored>;
     using Middle = Leaf<T, backend_t<E>, true>;
-    const RowAxes rows(operation, axes, x.shape());
-    Shape shape = rows.outer;
-    if (keeps_axes) {
-        shape = x.shape();
-        for (const Index axis : normalize_axes(operation, axes, x.shape()))
-            shape[static_cast<std::size_t>(axis)] = 1;
-    }
+    const RowAxes rows(x.shape(), reducing.frame.axes);
+    const Shape& shape = reducing.shape;
     const Index count = element_count(shape);
     const MiddlesRoutine<backend_t<E>, sort_key_t<E>> routine{rows.length, skips_nan};
-    const Source pairs = Parts::source<0>(make_row_routine<T>(operation, x, rows, {2, count}, routine));
+    const Source pairs = Parts::source<0>(make_row_routine<T>(reducing.operation, x, rows, {2, count}, routine));
     const auto middle = [&](Index offset) {
         return Middle({}, shape, Source{pairs.origin, Layout(shape, Layout(shape).strides(), offset), pairs.type});
     };
     const float scale = rows.length == 0 ? std::numeric_limits<float>::quiet_NaN() : 1;
-    return make_map<Midpoint>(operation, middle(0), middle(count), scale);
+    return make_map<Midpoint>(reducing.operation, middle(0), middle(count), scale);
 }
 
 } // namespace weft::detail::inline WEFT_ISA
 
 namespace weft::inline WEFT_ISA {
 
-/// The middle element along one axis or several, or the mean of the two middle ones: `double` for `double`, and
-/// otherwise `float`. It is NaN if any element is, or if there is none.
+/// The middle element, or the mean of the two middle ones: `double` for `double`, and otherwise `float`.
+/// It is NaN if any element is, or if there is none.
 template <Expression E>
-[[nodiscard]] auto median(const E& x, const Shape& axes) {
-    return detail::median_over("median", x, axes, false, false);
-}
-
-/// The median of all elements.
-template <Expression E>
-[[nodiscard]] auto median(const E& x) {
-    return median(x, detail::reversed_axes(x.shape()));
+[[nodiscard]] auto median(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
+    return detail::median_over(detail::Reducing("median", x.shape(), axes, keep), x, false);
 }
 
 /// The median of the elements that are not NaN, or NaN if there are none.
 template <Expression E>
-[[nodiscard]] auto nanmedian(const E& x, const Shape& axes) {
-    return detail::median_over("nanmedian", x, axes, false, true);
-}
-
-template <Expression E>
-[[nodiscard]] auto nanmedian(const E& x) {
-    return nanmedian(x, detail::reversed_axes(x.shape()));
+[[nodiscard]] auto nanmedian(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
+    return detail::median_over(detail::Reducing("nanmedian", x.shape(), axes, keep), x, true);
 }
 
 } // namespace weft::inline WEFT_ISA

@@ -6,6 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/expr/assign.hpp>
+#include <weft/expr/axis_node.hpp>
 #include <weft/expr/routine.hpp>
 #include <weft/expr/sorting.hpp>
 #include <weft/ops/rearrange.hpp>
@@ -34,20 +35,20 @@ struct RowAxes {
     Shape outer; ///< the extents of the other axes
     Index length = 1;
 
-    WEFT_PLANNING RowAxes(const char* operation, const Shape& axes, const Shape& shape) : inverse(shape) {
-        unsigned in_rows = 0;
-        for (const Index axis : normalize_axes(operation, axes, shape))
-            in_rows |= 1U << axis;
-        for (const unsigned last : {0U, 1U}) {
+    RowAxes(const char* operation, Index axis, const Shape& shape)
+        : RowAxes(shape, AxisSet{1} << normalize_axis(operation, axis, shape)) {}
+
+    WEFT_PLANNING RowAxes(const Shape& shape, AxisSet in_rows) : inverse(shape) {
+        for (const bool last : {false, true}) {
             for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-                if (((in_rows >> axis) & 1U) != last)
+                if (has_axis(in_rows, axis) != last)
                     continue;
                 inverse[axis] = static_cast<Index>(order.size());
                 order.push_back(static_cast<Index>(axis));
-                if (last == 0)
-                    outer.push_back(shape[axis]);
-                else
+                if (last)
                     length *= shape[axis];
+                else
+                    outer.push_back(shape[axis]);
             }
         }
     }
@@ -83,7 +84,7 @@ struct SortRoutine {
 };
 
 template <class T, bool GivesIndices, class E>
-Leaf<T, backend_t<E>, true> sort_along(const char* operation, const E& x, const Shape& axis) {
+Leaf<T, backend_t<E>, true> sort_along(const char* operation, const E& x, Index axis) {
     const RowAxes axes(operation, axis, x.shape());
     const SortRoutine<backend_t<E>, sort_key_t<E>, GivesIndices> routine;
     return transpose(make_row_routine<T>(operation, x, axes, axes.with_rows_of(axes.length), routine), axes.inverse);
@@ -96,13 +97,13 @@ namespace weft::inline WEFT_ISA {
 /// The elements in ascending order along an axis. Equal ones keep their order, and all keep their bits.
 template <Expression E, detail::Integer Axis = int>
 [[nodiscard]] auto sort(const E& x, Axis axis = -1) {
-    return detail::sort_along<detail::canonical_t<value_type_t<E>>, false>("sort", x, axis);
+    return detail::sort_along<detail::canonical_t<value_type_t<E>>, false>("sort", x, detail::to_index(axis));
 }
 
 /// The `int64` indices along an axis that put the elements in ascending order. Equal ones keep their order.
 template <Expression E, detail::Integer Axis = int>
 [[nodiscard]] auto argsort(const E& x, Axis axis = -1) {
-    return detail::sort_along<std::int64_t, true>("argsort", x, axis);
+    return detail::sort_along<std::int64_t, true>("argsort", x, detail::to_index(axis));
 }
 
 struct TopKOptions {
@@ -123,7 +124,7 @@ template <Expression E, detail::Integer Count, detail::Integer Axis = int>
                                                         const TopKOptions& options = {}) {
     using T = detail::canonical_t<value_type_t<E>>;
     using B = backend_t<E>;
-    const detail::RowAxes axes("top_k", axis, x.shape());
+    const detail::RowAxes axes("top_k", detail::to_index(axis), x.shape());
     const detail::Index keep = detail::fits<detail::Index>(k) ? static_cast<detail::Index>(k) : -1;
     if (keep < 0 || keep > axes.length)
         detail::fail<ShapeError>("top_k: cannot take ", k, " elements along axis ", axis, " of shape ", x.shape());
