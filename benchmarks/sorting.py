@@ -76,7 +76,7 @@ for name, dtype, length, axis, k in cases:
         timers["numpy"] = lambda: time_numpy(name, x, axis, k)
         if axis == 1 and name != "searchsorted":
             timers["std"] = lambda: time_library("std", name, x, axis, k)
-    turns = [{who: timer() for who, timer in timers.items()} for _ in range(3)]
+    turns = [{who: timer() for who, timer in timers.items()} for _ in range(5)]
     line = f"{name:12} {dtype} {str(x.shape):14} axis {axis} k {k:<8}"
     for who in timers:
         line += f" {who} {1e3 * statistics.median(turn[who] for turn in turns):7.3f} ms"
