@@ -48,6 +48,8 @@ weft_add_benchmark(gpu NEEDS CUDA_nppif_LIBRARY weft_opencl_FOUND
 # sorting.py loads this, and times it beside NumPy and PyTorch.
 add_library(bench_sorting MODULE sorting.cpp)
 target_link_libraries(bench_sorting PRIVATE weft::weft)
+# Clang warns about the inside of std::stable_sort in libstdc++ 12.
+target_compile_options(bench_sorting PRIVATE -Wno-deprecated-declarations)
 if(weft_opencl_FOUND)
     target_link_libraries(bench_sorting PRIVATE weft::opencl)
     target_compile_definitions(bench_sorting PRIVATE WEFT_BENCH_OPENCL)

@@ -35,7 +35,7 @@ bool comes_before(Real a, Real b) {
     return a < b || (!std::isnan(a) && std::isnan(b));
 }
 
-/// The results along one axis, from std::stable_sort.
+/// The results along one axis, from std::sort with ties broken by index.
 struct Expected {
     Array values;
     Array indices;
@@ -57,8 +57,9 @@ struct Expected {
         for (std::size_t row = 0; length > 0 && row < medians.values.size(); ++row) {
             const auto at = [&](std::size_t i) { return x.values[(row / inner * length + i) * inner + row % inner]; };
             std::iota(order.begin(), order.end(), 0);
-            std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-                return descending ? comes_before(at(b), at(a)) : comes_before(at(a), at(b));
+            std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+                const bool less = comes_before(at(a), at(b));
+                return less == comes_before(at(b), at(a)) ? a < b : less != descending;
             });
             for (std::size_t i = 0; i < kept; ++i) {
                 values.values[(row / inner * kept + i) * inner + row % inner] = at(order[i]);
