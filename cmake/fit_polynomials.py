@@ -8,7 +8,7 @@ import pathlib
 import subprocess
 
 from mpmath import asin, atan, atanh, cbrt, cos, cot, coth, erf, erfc, exp, expm1, fdot, log, log1p, lu_solve
-from mpmath import matrix, mp, mpf, pi, polyval, sin, sinh, sqrt, workprec
+from mpmath import matrix, mp, mpf, pi, polyval, sin, sinh, sqrt, tanh, workprec
 
 mp.prec = 300
 NODES = 160
@@ -95,6 +95,21 @@ POLYNOMIALS = [
 ]
 
 
+def fit_tanh():
+    """P and Q of floats, where tanh(x) = (x + x^3 P(x^2)) / (1 + x^2 Q(x^2)). Each round divides by the last Q."""
+    # Of the ranges that were tried, this one leaves the least error after rounding.
+    xs = [7.55 * cos(pi * (i + 0.5) / NODES / 2) for i in range(NODES)]
+    found = [0] * 8
+    for _ in range(8):
+        rows = []
+        for x in xs:
+            ratio, powers = tanh(x) / x, [x**2, x**4, x**6, x**8]
+            row = powers + [-ratio * power for power in powers] + [ratio - 1]
+            rows.append([term / ratio / (1 + fdot(found[4:], powers)) for term in row])
+        found = list(lu_solve(matrix(rows)[:, :8], matrix(rows)[:, 8]))
+    return [rounded(value, 24) for value in found[:4]], [rounded(value, 24) for value in found[4:]]
+
+
 def parts(value, *widths):
     """Numbers with these counts of bits, whose sum approaches the value."""
     found = []
@@ -126,6 +141,10 @@ def constants(bits):
         if count := counts[bits == 53]:
             coefficients, error = fit(count, bits, mpf(low), mpf(high), problem)
             text += table(name, f"{meaning}, within 2^{float(log(error, 2)):.1f}", coefficients, bits)
+    if bits == 24:
+        above, below = fit_tanh()
+        text += table("tanh_above", "tanh(x) = (x + x^3 P(x^2)) / (1 + x^2 Q(x^2)): P", above, bits)
+        text += table("tanh_below", "and Q", below, bits)
     return f"template <>\nstruct Constants<{'float' if bits == 24 else 'double'}> {{\n{text}}};\n"
 
 

@@ -11,7 +11,6 @@
 #include <weft/ops/selection.hpp>
 
 #include <limits>
-#include <utility>
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -60,15 +59,27 @@ namespace weft::inline WEFT_ISA {
 /// The greatest common divisor of the magnitudes. That of two zeros is 0.
 template <class A, class B>
     requires detail::Operands<A, B>
-[[nodiscard]] WEFT_INLINE auto gcd(A&& a, B&& b) {
-    return detail::math_function<detail::CommonFactor<false>>("gcd", std::forward<A>(a), std::forward<B>(b));
+[[nodiscard]] WEFT_INLINE auto gcd(const A& a, const B& b) {
+    return detail::math_function<detail::CommonFactor<false>>("gcd", a, b);
 }
 
 /// The least common multiple of the magnitudes. It wraps, and is 0 if either is.
 template <class A, class B>
     requires detail::Operands<A, B>
-[[nodiscard]] WEFT_INLINE auto lcm(A&& a, B&& b) {
-    return detail::math_function<detail::CommonFactor<true>>("lcm", std::forward<A>(a), std::forward<B>(b));
+[[nodiscard]] WEFT_INLINE auto lcm(const A& a, const B& b) {
+    return detail::math_function<detail::CommonFactor<true>>("lcm", a, b);
+}
+
+// These are more specialised than the unconstrained templates of `std`, so they win under `using namespace std`.
+
+template <detail::Operands A>
+[[nodiscard]] WEFT_INLINE auto gcd(const A& a, const A& b) {
+    return detail::math_function<detail::CommonFactor<false>>("gcd", a, b);
+}
+
+template <detail::Operands A>
+[[nodiscard]] WEFT_INLINE auto lcm(const A& a, const A& b) {
+    return detail::math_function<detail::CommonFactor<true>>("lcm", a, b);
 }
 
 } // namespace weft::inline WEFT_ISA

@@ -66,6 +66,12 @@ struct Constants<float> {
     static constexpr std::array<float, 10> erfc{6.26504004e-01F,  -6.78105354e-02F, -2.37802360e-02F, 6.48218840e-02F,
                                                 -5.96461818e-02F, 3.41618694e-02F,  -1.18456595e-02F, 1.22812204e-03F,
                                                 8.69946030e-04F,  -3.13928729e-04F};
+    /// tanh(x) = (x + x^3 P(x^2)) / (1 + x^2 Q(x^2)): P
+    static constexpr std::array<float, 4> tanh_above{1.34717047e-01F, 3.60451383e-03F, 2.24709620e-05F,
+                                                     1.61284959e-08F};
+    /// and Q
+    static constexpr std::array<float, 4> tanh_below{4.68050361e-01F, 2.62880158e-02F, 3.46644956e-04F,
+                                                     8.86665987e-07F};
 };
 
 template <>

@@ -19,7 +19,7 @@ struct Reduced {
 
 template <class V>
 WEFT_INLINE V nearest_multiple_of_ln2(V x) {
-    return madd(x, Tables<V>::log2_e[0], rounder<V>) - rounder<V>;
+    return madd(x, Tables<V>::log2_e[0], biaser<V>) - biaser<V>;
 }
 
 /// Beyond these limits every exponential is 0 or infinite.
@@ -28,10 +28,16 @@ WEFT_INLINE V clamp_exponent(V x) {
     return is_single<V> ? clamp(x, -110, 95) : clamp(x, -760, 720);
 }
 
+/// `x - n * log(2)`.
+template <class V>
+WEFT_INLINE V less_doublings(V x, V n) {
+    return madd(n, -Tables<V>::ln2[1], madd(n, -Tables<V>::ln2[0], x));
+}
+
 template <class V>
 WEFT_INLINE Reduced<V> reduce(V x) {
     const V n = nearest_multiple_of_ln2(x);
-    return {n, madd(n, -Tables<V>::ln2[1], madd(n, -Tables<V>::ln2[0], x))};
+    return {n, less_doublings(x, n)};
 }
 
 template <class V>
@@ -46,28 +52,32 @@ WEFT_INLINE V exp_reduced(V r) {
 
 template <class V>
 WEFT_INLINE V exp(V x) {
+    // Without an instruction for `scale`, it pays to know that 2^n is a normal number. The bits are the same.
+    if (register_bytes < 64 && !any_set(abs(x) > (is_single<V> ? 86 : 707))) [[likely]] {
+        const V biased = madd(x, Tables<V>::log2_e[0], biaser<V>);
+        return exp_reduced(less_doublings(x, biased - biaser<V>)) * from_exponent<V>(biased);
+    }
     const Reduced<V> parts = reduce(clamp_exponent(x));
     return scale(exp_reduced(parts.rest), parts.n);
 }
 
-/// For an `x` within twice the range of exponents.
 template <class V>
-WEFT_INLINE V exp2_in_range(V x) {
-    const V n = x + rounder<V> - rounder<V>;
-    const V r = x - n;
-    return scale(madd(polynomial<Tables<V>::exp2>(r), r, 1), n);
+WEFT_INLINE V exp2_reduced(V r) {
+    return madd(polynomial<Tables<V>::exp2>(r), r, 1);
 }
 
 template <class V>
 WEFT_INLINE V exp2(V x) {
-    return exp2_in_range(clamp(x, -3 * exponent_bias<V> / 2, 3 * exponent_bias<V> / 2));
+    x = clamp(x, -3 * exponent_bias<V> / 2, 3 * exponent_bias<V> / 2);
+    const V n = x + rounder<V> - rounder<V>;
+    return scale(exp2_reduced(x - n), n);
 }
 
 template <class V>
 WEFT_INLINE V expm1(V x) {
     const Reduced<V> parts = reduce(is_single<V> ? clamp(x, -20, 89) : clamp(x, -40, 710));
     // Half of 2^n is finite even where that is not.
-    const V half = from_exponent<V>(parts.n + (rounder<V> + exponent_bias<V> - 1));
+    const V half = from_exponent<V>(parts.n + (biaser<V> - 1));
     const V result = madd(half, expm1_reduced(parts.rest), half - lane_t<V>{0.5}) * 2;
     return abs(x) < Limits<V>::epsilon() / 4 ? x : result;
 }
@@ -86,8 +96,7 @@ WEFT_INLINE Factored<V> factor_normal(V x) {
     constexpr Bits lowest = std::bit_cast<Bits>(static_cast<T>(0.70710678118654752));
     const Vector<Bits> shifted = as_unsigned(x) + (std::bit_cast<Bits>(T{1}) - lowest);
     const V biased = reinterpret_cast<V>(shifted >> mantissa_bits<V> | std::bit_cast<Bits>(rounder<V>));
-    return {biased - (rounder<V> + exponent_bias<V>),
-            reinterpret_cast<V>((shifted & ((Bits{1} << mantissa_bits<V>)-1)) + lowest)};
+    return {biased - biaser<V>, reinterpret_cast<V>((shifted & ((Bits{1} << mantissa_bits<V>)-1)) + lowest)};
 }
 
 /// For any positive, finite `x`.

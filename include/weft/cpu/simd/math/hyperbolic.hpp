@@ -32,10 +32,10 @@ WEFT_INLINE V cosh(V x) {
 /// With `x = n log(2) / 2 + h` and `c = h coth(h)`, `e^2x` is `2^n (c + h) / (c - h)`. So one short polynomial and one
 /// division serve the whole range, nothing cancels near 0, and the result never exceeds 1.
 template <class V>
-WEFT_INLINE V tanh(V x) {
+WEFT_INLINE V tanh_by_exponent(V x) {
     using T = lane_t<V>;
     using Table = Tables<V>;
-    constexpr T offset = rounder<V> + exponent_bias<V> - 1;
+    constexpr T offset = biaser<V> - 1;
     const V a = at_most(abs(x), is_single<V> ? 10 : 20);
     const V biased = madd(a, 2 * Table::log2_e[0], offset);
     const V n = biased - offset;
@@ -45,6 +45,24 @@ WEFT_INLINE V tanh(V x) {
     const V c = madd(square, polynomial<Table::coth>(square), 1);
     const V numerator = madd(from_exponent<V>(biased) - T{0.5}, c + h, h);
     return with_sign(numerator / (numerator + (c - h)), x);
+}
+
+/// Less accurate, but a fifth fewer instructions. It needs `fma`: the limit is the first float at which it gives 1.
+template <class V>
+WEFT_INLINE V tanh_by_quotient(V x) {
+    constexpr float limit = 7.90294647F;
+    const V a = clamp(x, -limit, limit);
+    const V square = a * a;
+    return odd_polynomial<Tables<V>::tanh_above>(a, square) /
+           madd(square, polynomial<Tables<V>::tanh_below>(square), 1);
+}
+
+template <class V>
+WEFT_INLINE V tanh(V x) {
+    if constexpr (is_single<V> && has_fma)
+        return tanh_by_quotient(x);
+    else
+        return tanh_by_exponent(x);
 }
 
 /// From here on, `sqrt(x^2 +- 1)` rounds to `x`.
@@ -92,12 +110,15 @@ WEFT_INLINE V erfc_of_large(V x) {
 template <class V>
 WEFT_INLINE V erf(V x) {
     const V a = at_most(abs(x), is_single<V> ? 4 : 6);
-    V rest;
-    if constexpr (is_single<V>)
-        rest = unfused(exp2_in_range(polynomial<Tables<V>::erf_far>(a - 1)));
-    else
-        rest = unfused(erfc_of_large(a));
-    return with_sign(a < 1 ? erf_near_zero(a) : 1 - rest, x);
+    V far;
+    if constexpr (is_single<V>) {
+        const V exponent = polynomial<Tables<V>::erf_far>(a - 1);
+        const V biased = exponent + biaser<V>;
+        far = madd(-exp2_reduced(exponent - (biased - biaser<V>)), from_exponent<V>(biased), 1);
+    } else {
+        far = 1 - unfused(erfc_of_large(a));
+    }
+    return with_sign(a < 1 ? erf_near_zero(a) : far, x);
 }
 
 template <class V>

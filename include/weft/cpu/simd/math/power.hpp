@@ -20,8 +20,8 @@ WEFT_INLINE V widened_power(V a, V y) {
     const V s = (parts.mantissa - 1) / (parts.mantissa + 1);
     const V logarithm = madd(odd_polynomial<Table::atanh_short>(s, s * s), 2 * Table::log2_e[0], parts.exponent);
     const V exponent = clamp(y * logarithm, -200, 200);
-    const V biased = exponent + (rounder<V> + exponent_bias<V>);
-    const V r = (exponent - (biased - (rounder<V> + exponent_bias<V>))) * ln2;
+    const V biased = exponent + biaser<V>;
+    const V r = (exponent - (biased - biaser<V>)) * ln2;
     return madd(madd(polynomial<Table::exp_short>(r), r, 1), r, 1) * from_exponent<V>(biased);
 }
 
@@ -125,17 +125,22 @@ template <class V>
 /// `pow`, where every lane has the same exponent.
 template <class V>
 WEFT_INLINE V pow_all(V x, V y) {
-    return y[0] == 2 ? x * x : pow_by_number(x, y[0]);
+    using T = lane_t<V>;
+    using Bits = unsigned_t<sizeof(T)>;
+    // The tests stay in the loop at -O2, where those of integers cost less.
+    const Bits exponent = as_unsigned(y)[0];
+    if (exponent == std::bit_cast<Bits>(T{2})) [[likely]]
+        return x * x;
+    return exponent == std::bit_cast<Bits>(T{3}) ? x * x * x : pow_by_number(x, y[0]);
 }
 
 template <class V>
 WEFT_INLINE V cbrt(V x) {
     constexpr lane_t<V> third = lane_t<V>{1} / 3;
-    constexpr lane_t<V> offset = rounder<V> + exponent_bias<V>;
     const V a = abs(x);
     const Factored<V> parts = factor(a);
-    const V biased = madd(parts.exponent, third, offset);
-    const V m = unfused(parts.mantissa * from_exponent<V>(madd(biased - offset, -3, parts.exponent) + offset));
+    const V biased = madd(parts.exponent, third, biaser<V>);
+    const V m = unfused(parts.mantissa * from_exponent<V>(madd(biased - biaser<V>, -3, parts.exponent) + biaser<V>));
     // Each of Newton's steps doubles the digits. The last one takes an exact residual.
     V root = polynomial<Tables<V>::cbrt>(m);
     for (int step = 0; step < (is_single<V> ? 1 : 2); ++step)

@@ -38,6 +38,10 @@ inline constexpr int exponent_bias = Limits<V>::max_exponent - 1;
 template <class V>
 inline constexpr lane_t<V> rounder = lane_t<V>{1.5} / Limits<V>::epsilon();
 
+/// A rounder that leaves there the biased exponent of 2 to that power.
+template <class V>
+inline constexpr lane_t<V> biaser = rounder<V> + exponent_bias<V>;
+
 inline constexpr bool has_fma = batch_has<float>(Op::fma);
 
 template <class V, class N>
