@@ -41,6 +41,8 @@ endif()
 weft_add_benchmark(chain)
 weft_add_benchmark(indexing)
 
+weft_add_benchmark(accuracy NEEDS weft_opencl_FOUND LINK weft::opencl)
+
 find_package(CUDAToolkit QUIET)
 weft_add_benchmark(gpu NEEDS CUDA_nppif_LIBRARY weft_opencl_FOUND
                    LINK weft::opencl CUDA::cudart CUDA::nppc CUDA::nppial CUDA::nppicc CUDA::nppif CUDA::nppitc)

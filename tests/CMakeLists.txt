@@ -4,7 +4,7 @@
 option(WEFT_TEST_SUBSET "Build only the core CPU tests, for sanitizers and emulators" OFF)
 
 set(suites core expr ops cpu image io opencl)
-set(simd_sources cpu/simd/primitives.cpp cpu/simd/shuffles.cpp)
+set(simd_sources cpu/simd/math.cpp cpu/simd/primitives.cpp cpu/simd/shuffles.cpp)
 set(subset ${simd_sources} core/borrow.cpp core/half.cpp cpu/layouts.cpp cpu/rings.cpp expr/assign.cpp expr/stencil.cpp
            image/edges.cpp ops/slice.cpp)
 

@@ -27,6 +27,8 @@ void misuse([[maybe_unused]] wf::Tensor<float>& floats, [[maybe_unused]] wf::Ten
     const auto sum = wf::Tensor<std::uint64_t>() + wf::Tensor<int>();
 #elif defined(BOOL_MINUS_BOOL)        // bool cannot be subtracted
     const auto difference = (floats > 0) - (floats > 1);
+#elif defined(GCD_OF_FLOATS)          // gcd and lcm take integers
+    const auto divisor = gcd(floats, 2);
 #elif defined(CAPTURING_LAMBDA)       // a lambda must not capture
     const float scale = floats(0);
     const auto scaled = wf::map([scale](auto x) { return x * scale; }, floats);
