@@ -156,12 +156,17 @@ BACKEND_TEST_CASE("integers stay exact where NumPy would throw or go through flo
     CHECK_ERROR(wf::ValueError, "clip: 300 does not fit uint8", clip(wf::Tensor<std::uint8_t, B>(), 0, 300));
 }
 
+BACKEND_TEST_CASE("the lowest int64 has a magnitude") {
+    const wf::Tensor<std::int64_t, B> x = {std::numeric_limits<std::int64_t>::lowest(), -7};
+    CHECK_ELEMENTS(bitwise_count(x) + gcd(x, 12), list({5, 4}));
+}
+
 BACKEND_TEST_CASE("one kernel gives the exact small powers for every exponent") {
     const Array bases = list({-10, -3, -0.0, 0, 0.5, 7, 10, test::inf});
     const wf::Tensor<float, B> x = test::tensor<float, B>(bases);
     CHECK_ELEMENTS(pow(x, 1), bases);
     const wf::Stats cost = test::cost_of([&] {
-        for (const int n : {0, 2, 3, 4})
+        for (const int n : {0, 2, 3, 4, 5, 6, 7, 8})
             CHECK_ELEMENTS(pow(x, n), test::transform(bases, [&](test::Real base) { return std::pow(base, n); }));
     });
     CHECK(cost.programs_built == 0);

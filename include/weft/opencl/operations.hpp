@@ -53,12 +53,17 @@ inline std::string c_conversion(DType to, DType from, const std::string& a) {
 
 using OperandNames = std::array<std::string, 3>;
 
-/// A device's `pow` is slow, and need not be exact even for a square.
+/// A device's `pow` is slow, and need not be exact even for small whole exponents, so those become products.
 inline std::string c_power(const std::string& x, const std::string& y) {
-    const std::string square = text("(", x, " * ", x, ")");
-    return text(y, " == 2 ? ", square, " : ", y, " == 3 ? ", square, " * ", x, " : ", y, " == 4 ? ", square, " * ",
-                square, " : ", y, " == 1 ? ", x, " : ", y, " == -1 ? 1 / ", x, " : ", y, " == 0.5f && ", x,
-                " > 0 ? sqrt(", x, ") : pow(", x, ", ", y, ")");
+    std::string product;
+    std::string factor = x;
+    for (int bit = 1; bit <= 8; bit *= 2) {
+        product += text(bit == 1 ? "" : " * ", "((int)", y, " & ", bit, " ? ", factor, " : 1)");
+        factor = text("(", factor, " * ", factor, ")");
+    }
+    return text(y, " == 2 ? ", x, " * ", x, " : ", y, " >= 0 && ", y, " <= 8 && ", y, " == floor(", y, ") ? ", product,
+                " : ", y, " == -1 ? 1 / ", x, " : ", y, " == 0.5f && ", x, " > 0 ? sqrt(", x, ") : pow(", x, ", ", y,
+                ")");
 }
 
 /// The primitives that read the same for every type, or for floats.
@@ -147,8 +152,9 @@ inline std::string c_operation(Op op, DType type, const OperandNames& names) {
     case Op::negate:
         return negated;
     case Op::abs:
-        // Some drivers take `abs` of the lowest value for undefined, and Oclgrind cannot run what a choice compiles to.
-        return text("abs_diff(", a, ", (", c_type(type), ")0)");
+        // Drivers take `abs` and `abs_diff` of the lowest value for undefined, and Oclgrind cannot run what a choice
+        // compiles to.
+        return text("max(", a, ", (", c_type(type), ")(", negated, "))");
     case Op::divide:
         return text(b, " == 0 ? 0 : ", is_signed ? text(b, " == -1 ? ", negated, " : ") : "", wrapping, "(", a, " / ",
                     b, ")");

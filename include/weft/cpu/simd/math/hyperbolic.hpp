@@ -110,15 +110,15 @@ WEFT_INLINE V erfc_of_large(V x) {
 template <class V>
 WEFT_INLINE V erf(V x) {
     const V a = at_most(abs(x), is_single<V> ? 4 : 6);
-    V far;
+    V beyond_one;
     if constexpr (is_single<V>) {
         const V exponent = polynomial<Tables<V>::erf_far>(a - 1);
         const V biased = exponent + biaser<V>;
-        far = madd(-exp2_reduced(exponent - (biased - biaser<V>)), from_exponent<V>(biased), 1);
+        beyond_one = madd(-exp2_reduced(exponent - (biased - biaser<V>)), from_exponent<V>(biased), 1);
     } else {
-        far = 1 - unfused(erfc_of_large(a));
+        beyond_one = 1 - unfused(erfc_of_large(a));
     }
-    return with_sign(a < 1 ? erf_near_zero(a) : far, x);
+    return with_sign(a < 1 ? erf_near_zero(a) : beyond_one, x);
 }
 
 template <class V>
