@@ -8,6 +8,7 @@
 #include <weft/opencl/driver.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
@@ -46,6 +47,13 @@ struct DeviceInfo {
     bool has_exact_division;
     bool shares_host_memory;
 };
+
+/// Lets tests run, on any device, the kernels that a GPU would get.
+inline constinit std::atomic<bool> imitates_gpu{false};
+
+inline bool plans_for_gpu(const DeviceInfo& device) {
+    return device.description.is_gpu || imitates_gpu;
+}
 
 /// Drivers pad their strings with spaces and nulls.
 inline std::string trimmed(std::string text) {

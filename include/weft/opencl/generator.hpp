@@ -51,15 +51,25 @@ private:
         const char* count = spec_->wide_indices != 0 ? "ulong" : "uint";
         out_.line(count, " item = get_global_id(0);");
         out_.line("if (item >= (", count, ")p", frame_.line_axis + 1, ") return;");
+        const Field patch = frame_.patch_width * frame_.patch_height;
+        if (patch > 1) {
+            out_.line("const int across = item % ", frame_.patch_width, ", down = item % ", patch, " / ",
+                      frame_.patch_width, ";");
+            out_.line("item /= ", patch, ";");
+        }
         for (Field axis = frame_.line_axis; axis >= 0; --axis) {
-            const std::string name = axis == frame_.line_axis ? "x" : text("i", axis);
+            const bool on_line = axis == frame_.line_axis;
+            const std::string name = on_line ? "x" : text("i", axis);
             const Field tile = spec_->extent({}, axis);
-            const std::string tiles =
-                text("((", count, ")(", SourceWriter::plus(out_.limit({}, axis), tile - 1), ") / ", tile, ")");
-            out_.line("const INDEX ", name, " = ", SourceWriter::times(axis == 0 ? "item" : "item % " + tiles, tile),
-                      ";");
+            const Field span = tile * (on_line ? frame_.patch_width : axis == 0 ? frame_.patch_height : 1);
+            const std::string spans =
+                text("((", count, ")(", SourceWriter::plus(out_.limit({}, axis), span - 1), ") / ", span, ")");
+            out_.line("const INDEX ", name, " = ", SourceWriter::times(axis == 0 ? "item" : "item % " + spans, span),
+                      span == tile ? "" : " + " + SourceWriter::times(on_line ? "across" : "down", tile), ";");
+            if (span != tile)
+                out_.line("if (", name, " >= ", out_.limit({}, axis), ") return;");
             if (axis > 0)
-                out_.line("item /= ", tiles, ";");
+                out_.line("item /= ", spans, ";");
         }
     }
 

@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <span>
 #include <utility>
 #include <vector>
@@ -26,6 +27,7 @@ public:
     KernelPlan(const Pass& pass, const driver::DeviceInfo& device)
         : shape_(pass.stages.back().step->shape), targets_(pass.targets), arguments_(spec_) {
         spec_.frame.unrolled = device.description.is_gpu ? 1 : 0;
+        tiles_transposes_ = driver::plans_for_gpu(device);
         assign_regions(pass);
         collect_operands(pass);
         choose_frame();
@@ -127,10 +129,32 @@ private:
         frame.lanes = static_cast<Field>(16 / widest);
         if (fixed_axes_ > 0)
             choose_stencil_tile();
+        else if (!has_channels && tiles_transposes_)
+            choose_transposing_tile();
 
-        items_ = divide_up(extent(frame.line_axis) * frame.channels, frame.lanes);
+        items_ = round_up(divide_up(extent(frame.line_axis) * frame.channels, frame.lanes), frame.patch_width);
         for (Field axis = 0; axis < frame.line_axis; ++axis)
-            items_ *= divide_up(extent(axis), spec_.extent({}, axis));
+            items_ *= round_up(divide_up(extent(axis), spec_.extent({}, axis)), axis == 0 ? frame.patch_height : 1);
+    }
+
+    /// If an operand is contiguous along another axis than the line, makes that axis 0 and gives the tile rows on it.
+    void choose_transposing_tile() {
+        const std::size_t last = shape_.size() - 1;
+        std::size_t crosswise = last;
+        for (const Operand& operand : operands_) {
+            for (std::size_t axis = 0; axis < last && std::abs(operand.strides[last]) > most_channels; ++axis)
+                crosswise = std::abs(operand.strides[axis]) == 1 && shape_[axis] >= 32 ? axis : crosswise;
+        }
+        if (crosswise == last || shape_[last] < 32)
+            return;
+        std::swap(shape_[0], shape_[crosswise]);
+        for (Operand& operand : operands_)
+            std::swap(operand.strides[0], operand.strides[crosswise]);
+        Frame& frame = spec_.frame;
+        frame.windowed_axes = 1;
+        frame.rows = 4;
+        frame.patch_width = 8;
+        frame.patch_height = 16;
     }
 
     /// A larger tile shares more of its taps, until it no longer fits in registers.
@@ -252,6 +276,7 @@ private:
     std::vector<Operand> operands_; // the inputs of all stages, then the targets
     KernelSpec spec_;
     Arguments arguments_;
+    bool tiles_transposes_ = false;
     Index items_ = 0;
     Index aligned_ = 3;
 };

@@ -75,6 +75,10 @@ struct Frame {
     Field rows = 1;          ///< along the last of those
     Field lanes = 1;
     Field unrolled = 0;
+    /// For a transposition, consecutive work-items take a patch of this many tiles along the line and down axis 0, so
+    /// that they use whole cache lines both ways.
+    Field patch_width = 1;
+    Field patch_height = 1;
 };
 
 /// The first parameters are the extents of the axes up to the line's, then the number of work-items, then flags that

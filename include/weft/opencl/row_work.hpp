@@ -9,18 +9,10 @@
 #include <weft/opencl/row_spec.hpp>
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
-
-namespace weft::detail::driver {
-
-/// On a CPU, barriers make a kernel slower to run and three times slower to build, so only tests want teams there.
-inline constinit std::atomic<bool> teams_on_any_device{false};
-
-} // namespace weft::detail::driver
 
 namespace weft::detail::inline WEFT_ISA {
 namespace ocl {
@@ -79,7 +71,8 @@ struct RowGeometry {
                  .reduced_rank = static_cast<Field>(work.reduced.size()),
                  .sweeps = work.sweeps,
                  .unrolled = device.description.is_gpu};
-        const bool has_teams = device.description.is_gpu || driver::teams_on_any_device;
+        // On a CPU, barriers make a kernel slower to run and to build.
+        const bool has_teams = driver::plans_for_gpu(device);
         if (has_teams)
             choose_vector(work);
         for (const RowTask& task : work.tasks) {
@@ -105,7 +98,7 @@ struct RowGeometry {
     void split(Index length, const driver::DeviceInfo& device) {
         const Index chunk = team * shape.own_length();
         const Index chunks = divide_up(length, chunk);
-        const Index wanted = std::max(16 * Index{device.compute_units} / row_groups, divide_up(chunks, 256));
+        const Index wanted = std::max(8 * Index{device.compute_units} / row_groups, divide_up(chunks, 256));
         if (chunks < 8 || wanted < 3)
             return;
         part_length = std::max<Index>(2, divide_up(chunks, wanted)) * chunk;
