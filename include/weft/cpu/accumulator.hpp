@@ -54,7 +54,7 @@ public:
         };
         each_part(
             [](std::byte* place, const std::byte* state, std::size_t bytes) { std::memcpy(place, state, bytes); });
-        kernel_->fold(*kernel_, ports, pitches, lines, kernel_->lanes, states, fresh);
+        kernel_->fold(*kernel_, ports, pitches, lines, kernel_->lanes, states, fresh, nullptr);
         each_part(
             [](const std::byte* place, std::byte* state, std::size_t bytes) { std::memcpy(state, place, bytes); });
     }
@@ -62,23 +62,9 @@ public:
     /// Ends a run of the first `count` states. After the last run, `total` holds them all.
     void end_run(Index count, bool is_last) {
         for (Index runs = ++runs_; depth_ > 0 && (runs % 2 == 0 || is_last); runs /= 2, --depth_)
-            kernel_->merge(at(depth_ - 1), at(depth_), {1, 1}, count);
+            kernel_->merge(at(depth_ - 1), at(depth_), count);
         depth_ = is_last ? 0 : depth_ + 1;
         runs_ = is_last ? 0 : runs_;
-    }
-
-    /// Writes the results of rows that have one state each, followed by up to a pack of rubbish.
-    void finish_across(std::byte* out, Index rows) const {
-        const Index lanes = kernel_->state_lanes;
-        kernel_->finish(*kernel_, out, lanes, total(), {divide_up(rows, lanes), lanes});
-    }
-
-    /// The same for rows that have a pack of states each.
-    void finish_along(std::byte* out, Index rows) const {
-        const Steps places{rows, kernel_->lanes};
-        for (Index half = kernel_->lanes / 2; half > 0; half /= 2)
-            kernel_->merge(total(), total() + half, places, half);
-        kernel_->finish(*kernel_, out, 1, total(), places);
     }
 
 private:

@@ -34,6 +34,13 @@ struct Operand {
     Index buffer = 0; ///< its place in the scratch
     Index planes = 0; ///< for the operand that splits channels: how many of them are read
     Index plane_pitch = 0;
+
+    [[nodiscard]] WEFT_PLANNING Index offset_at(const Shape& corner) const {
+        Index offset = 0;
+        for (std::size_t axis = 0; axis < corner.size(); ++axis)
+            offset += corner[axis] * strides[axis];
+        return offset;
+    }
 };
 
 struct Stretch {
@@ -105,7 +112,7 @@ public:
         for (const Operand& operand : operands_) {
             const Index step = operand.planes > 0 ? operand.strides.back() : 1;
             if (operand.route == Operand::Route::direct || operand.planes > 0)
-                visit(Stretch{operand.port, address(operand, offset_of(operand, corner)),
+                visit(Stretch{operand.port, address(operand, operand.offset_at(corner)),
                               element_count(extents) * step * types_[operand.port].size,
                               operand.strides[0] * size_at(operand)});
         }
@@ -132,14 +139,14 @@ public:
         for (const Operand& operand : operands_) {
             std::byte* buffer = state.scratch + operand.buffer;
             if (operand.route == Operand::Route::direct) {
-                state.ports[operand.port] = address(operand, offset_of(operand, corner));
+                state.ports[operand.port] = address(operand, operand.offset_at(corner));
                 continue;
             }
             state.ports[operand.port] = buffer;
             if (types_[operand.port].output || (operand.route == Operand::Route::channel && operand.planes == 0))
                 continue;
             // A broadcast operand is often the same from one box to the next.
-            const Index offset = offset_of(operand, corner);
+            const Index offset = operand.offset_at(corner);
             if (!same_extents || *held != offset)
                 stage(operand, buffer, offset, extents);
             *held++ = offset;
@@ -149,18 +156,11 @@ public:
             return;
         for (const Operand& operand : operands_) {
             if (operand.route == Operand::Route::staged && types_[operand.port].output)
-                stage(operand, state.scratch + operand.buffer, offset_of(operand, corner), extents);
+                stage(operand, state.scratch + operand.buffer, operand.offset_at(corner), extents);
         }
     }
 
 private:
-    WEFT_PLANNING static Index offset_of(const Operand& operand, const Shape& corner) {
-        Index offset = 0;
-        for (std::size_t axis = 0; axis < corner.size(); ++axis)
-            offset += corner[axis] * operand.strides[axis];
-        return offset;
-    }
-
     [[nodiscard]] Index size_at(const Operand& operand) const {
         return static_cast<Index>(size_of(operand.source->type));
     }

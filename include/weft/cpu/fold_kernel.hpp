@@ -29,23 +29,16 @@ struct States {
     }
 };
 
-/// `count` places that lie `step` states apart.
-struct Steps {
-    Index count;
-    Index step;
-};
-
 struct FoldKernel : Program {
     /// Folds each column of the lines into its state. A line lies `pitches` bytes after the one before, and `width` is
     /// a multiple of `lanes`. Fresh states start from the identity.
     void (*fold)(const FoldKernel& kernel, std::byte* const* ports, const Index* pitches, Index lines, Index width,
-                 States states, bool fresh);
-    /// Combines `width` states, rounded up to whole packs, at each of some places.
-    void (*merge)(States into, States from, Steps places, Index width);
-    /// Writes a pack of results for each place, `out_step` elements after the one before.
-    void (*finish)(const FoldKernel& kernel, std::byte* out, Index out_step, States states, Steps places);
+                 States states, bool fresh, Lookahead* lookahead);
+    /// Combines `count` states with as many others. This and `finish` go on to the end of a pack.
+    void (*merge)(States into, States from, Index count);
+    /// Writes the results of rows that have one state each, or else `lanes` of them.
+    void (*finish)(const FoldKernel& kernel, std::byte* out, States states, Index rows, bool has_lanes);
     Index lanes;
-    Index state_lanes; ///< in a pack of `merge` and `finish`
     std::span<const Index> part_sizes;
 };
 
@@ -67,6 +60,10 @@ struct StatePacks<std::tuple<Ts...>, Lanes, std::index_sequence<Part...>> {
     WEFT_INLINE static Packs load(const States& from) {
         return {Domain::template load<Ts>(from.address(Part, sizeof(Ts)))...};
     }
+    template <std::size_t Distance>
+    WEFT_INLINE static Packs lanes_from(const Packs& packs) {
+        return {Domain::template lanes_from<Distance>(std::get<Part>(packs))...};
+    }
     WEFT_INLINE static void store(const States& to, const Packs& packs) {
         (Domain::store(to.address(Part, sizeof(Ts)), std::get<Part>(packs)), ...);
     }
@@ -82,20 +79,33 @@ struct ReducerKernel : FoldKernel {
 
     typename R::Parameter parameter;
 
-    [[gnu::flatten, gnu::noinline]] static void merge_states(States into, States from, Steps places, Index width) {
-        for (Index place = 0; place < places.count * places.step; place += places.step) {
-            for (Index i = place; i < place + width; i += Index{lane_count})
-                Packs::store(into + i, R::combine(Packs::load(into + i), Packs::load(from + i)));
-        }
+    [[gnu::flatten, gnu::noinline]] static void merge_states(States into, States from, Index count) {
+        for (Index i = 0; i < count; i += Index{lane_count})
+            Packs::store(into + i, R::combine(Packs::load(into + i), Packs::load(from + i)));
     }
 
-    [[gnu::flatten, gnu::noinline]] static void finish_states(const FoldKernel& kernel, std::byte* out, Index out_step,
-                                                              States states, Steps places) {
+    /// Leaves in lane 0 the state of the first `Count` lanes.
+    template <std::size_t Count>
+    WEFT_INLINE static typename Packs::Packs collapse(const typename Packs::Packs& state) {
+        if constexpr (Count == 1)
+            return state;
+        else
+            return collapse<Count / 2>(R::combine(state, Packs::template lanes_from<Count / 2>(state)));
+    }
+
+    [[gnu::flatten, gnu::noinline]] static void finish_states(const FoldKernel& kernel, std::byte* out, States states,
+                                                              Index rows, bool has_lanes) {
         using Domain = typename Packs::Domain;
         const Number<typename R::Parameter, Domain> number{{}, static_cast<const ReducerKernel&>(kernel).parameter};
-        for (Index place = 0; place < places.count; ++place)
-            Domain::store(out + place * out_step * Index{sizeof(Result)},
-                          R::finish(Packs::load(states + place * places.step), number));
+        const Index each = has_lanes ? kernel.lanes : 1;
+        for (Index row = 0; row < rows; row += has_lanes ? 1 : Index{lane_count}) {
+            typename Packs::Packs state = Packs::load(states + row * each);
+            for (Index lane = lane_count; lane < each; lane += Index{lane_count})
+                state = R::combine(state, Packs::load(states + (row * each + lane)));
+            if (has_lanes)
+                state = collapse<lane_count>(state);
+            Domain::store(out + row * Index{sizeof(Result)}, R::finish(state, number));
+        }
     }
 };
 
@@ -117,7 +127,7 @@ public:
                 &Base::merge_states,
                 &Base::finish_states,
                 lane_count,
-                Base::lane_count,
+
                 Base::Sizes::part_sizes},
                recipe.parameter.value},
           operands_(recipe.operands) {}
@@ -135,26 +145,31 @@ private:
 
     template <std::size_t... I>
     WEFT_INLINE static void fold_columns(const Operands operands, std::byte* const* addresses, const Index* pitches,
-                                         Index lines, Index width, States states, bool fresh,
+                                         Index lines, Index width, States states, bool fresh, Lookahead* lookahead,
                                          std::index_sequence<I...> /*inputs*/) {
         const std::array<Index, sizeof...(I)> steps{pitches[I]...};
+        Lookahead ahead = lookahead != nullptr ? *lookahead : Lookahead{};
         for (Index position = 0; position < width; position += Index{lane_count}) {
             Ports ports{addresses[I]...};
             typename Packs::Packs state = fresh ? Packs::repeat(R::identity()) : Packs::load(states + position);
             for (Index line = 0; line < lines; ++line) {
+                if (lookahead != nullptr)
+                    ahead.advance<lane_count>();
                 PackReader<lane_count, sizeof...(I)> reader{ports, static_cast<std::size_t>(position)};
                 state = R::combine(state, operands.template apply<0>(reader, Lift{}));
                 ((ports[I] += steps[I]), ...);
             }
             Packs::store(states + position, state);
         }
+        if (lookahead != nullptr)
+            *lookahead = ahead;
     }
 
     [[gnu::flatten, gnu::noinline]] static void run(const FoldKernel& kernel, std::byte* const* ports,
                                                     const Index* pitches, Index lines, Index width, States states,
-                                                    bool fresh) {
+                                                    bool fresh, Lookahead* lookahead) {
         fold_columns(static_cast<const CompiledFold&>(kernel).operands_, ports, pitches, lines, width, states, fresh,
-                     std::make_index_sequence<Operands::inputs>());
+                     lookahead, std::make_index_sequence<Operands::inputs>());
     }
 
     Operands operands_;

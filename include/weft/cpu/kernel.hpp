@@ -4,13 +4,15 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
+#include <weft/cpu/plane.hpp>
 #include <weft/cpu/simd/pack.hpp>
-#include <weft/expr/formula.hpp>
+#include <weft/expr/formula_traits.hpp>
 #include <weft/expr/node.hpp>
 
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <utility>
 
@@ -20,9 +22,15 @@ namespace cpu {
 struct Kernel : Program {
     /// `ports` holds the address of each input and then of each output. `count` is a multiple of `lanes`.
     using Loop = void (*)(const Kernel& kernel, std::byte* const* ports, Index count);
+    /// The same for some lines of at least `lanes` elements. If that is no multiple, the last pack overlaps the one
+    /// before. If `aligns`, so may the second, to put the stores of a long line on whole cache lines.
+    using PlaneLoop = void (*)(const Kernel& kernel, const Plane* ports, Index lines, Index width, bool aligns,
+                               Lookahead* lookahead);
 
     Loop loop;
     Index lanes;
+    PlaneLoop plane_loop = nullptr; ///< for all but stencils
+    Index fetch_share = 0; ///< its part in a Lookahead, against 1 for a reduction; it follows the time that it takes
     /// If there are just three inputs, all `uint8`: a loop that reads them as the channels of the pixels at port 0.
     Loop pixel_loop = nullptr;
 };
@@ -40,6 +48,18 @@ struct PackReader {
     }
 
     static constexpr int next_slot() { return -1; }
+};
+
+/// Reads the same pack at every position from the ports whose mask is 0.
+template <std::size_t Lanes, std::size_t Ports>
+struct MaskedReader : PackReader<Lanes, Ports> {
+    const std::array<std::size_t, Ports>& masks;
+
+    template <class T>
+    [[nodiscard]] WEFT_INLINE auto input(std::size_t port) const {
+        return simd::PackDomain<Lanes>::template load<T>(this->ports[port] +
+                                                         (this->position & masks[port]) * sizeof(T));
+    }
 };
 
 template <std::size_t Lanes, std::size_t Ports>
@@ -60,12 +80,20 @@ class CompiledKernel : public Kernel {
 
 public:
     static constexpr std::size_t port_count = List::inputs + sizeof...(Formulas);
-    /// Enough to fill a register with the narrowest type in memory.
-    static constexpr std::size_t lane_count = simd::register_bytes >> std::countr_zero(sizes);
+    /// Enough to fill a register with the narrowest type in memory, or two to hide the latency of a long polynomial.
+    static constexpr std::size_t
+        lane_count = simd::register_bytes >>
+                     std::countr_zero((is_costly_v<Formulas> || ...) && sizes % 4 == 0 ? sizes / 2 : sizes);
     static constexpr std::size_t widest_pack_bytes = lane_count * std::bit_floor(sizes);
 
-    explicit CompiledKernel(const Formulas&... formulas)
-        : Kernel{{}, &run<Reader>, lane_count}, formulas_{{formulas}...} {
+    explicit CompiledKernel(const Formulas&... formulas) : Kernel{{}, nullptr, lane_count}, formulas_{{formulas}...} {
+        if constexpr ((has_taps_v<Formulas> || ...)) {
+            loop = &run<Reader>;
+        } else {
+            loop = &run_line;
+            plane_loop = &run_plane;
+            fetch_share = per_row == 0 ? 0 : (is_costly_v<Formulas> || ...) ? 8 : 3;
+        }
         if constexpr (simd::can_widen_channels && List::inputs == 3 && List::byte_inputs == 3)
             pixel_loop = &run<PixelReader<lane_count, port_count>>;
     }
@@ -73,6 +101,7 @@ public:
 private:
     using Ports = std::array<std::byte*, port_count>;
     using Reader = PackReader<lane_count, port_count>;
+    static constexpr std::uint64_t per_row = (is_reduced_v<Formulas> && ...) ? 0 : reduced_inputs<Formulas...>();
 
     struct StoreAll {
         const Reader& reader;
@@ -102,6 +131,68 @@ private:
         }
     }
 
+    static void run_line(const Kernel& kernel, std::byte* const* addresses, Index count) {
+        std::array<Plane, port_count> planes;
+        for (std::size_t port = 0; port < port_count; ++port)
+            planes[port] = {addresses[port], 0, 1};
+        run_plane(kernel, planes.data(), count == 0 ? 0 : 1, count, false, nullptr);
+    }
+
+    static constexpr bool is_per_row(std::size_t port) { return port < 64 && ((per_row >> port) & 1U) != 0; }
+
+    /// `InSweep` is for the rows of a softmax and its like: just the Reduced inputs are repeated, and it looks ahead.
+    template <bool InSweep, std::size_t... I>
+    WEFT_INLINE static void run_lines(const List formulas, const Plane* planes, Index lines, std::size_t width,
+                                      bool aligns, Lookahead& lookahead, std::index_sequence<I...> /*ports*/) {
+        constexpr std::size_t out_size = std::array{sizeof(typename Formulas::value_type)...}[0];
+        const std::array<std::size_t, port_count> masks{
+            ((InSweep ? is_per_row(I) : planes[I].step == 0) ? 0 : ~std::size_t{0})...};
+        const std::size_t last = width - lane_count;
+        for (Index line = 0; line < lines; ++line) {
+            const Ports ports{(planes[I].address + line * planes[I].pitch)...};
+            const std::size_t head =
+                aligns ? (0 - reinterpret_cast<std::uintptr_t>(ports[List::inputs])) % simd::register_bytes / out_size
+                       : 0;
+            // The loop runs over the head, the whole packs that follow it, and the tail.
+            for (std::size_t position = 0, stop = head == 0 ? last : 0;; stop = last) {
+                do {
+                    if constexpr (InSweep)
+                        lookahead.advance<lane_count>();
+                    MaskedReader<lane_count, port_count> reader{{ports, position}, masks};
+                    formulas.template apply<0>(reader, StoreAll{reader});
+                } while ((position += lane_count) <= stop);
+                if (position == width)
+                    break;
+                position = stop == last ? last : head;
+            }
+        }
+    }
+
+    template <std::size_t... I>
+    [[gnu::flatten, gnu::noinline]] static bool run_in_sweep(const List& formulas, const Plane* planes, Index lines,
+                                                             Index width, Lookahead& lookahead,
+                                                             std::index_sequence<I...> ports) {
+        if (((is_per_row(I) != (planes[I].step == 0)) || ...))
+            return false;
+        Lookahead ahead = lookahead;
+        run_lines<true>(formulas, planes, lines, static_cast<std::size_t>(width), false, ahead, ports);
+        lookahead = ahead;
+        return true;
+    }
+
+    [[gnu::flatten, gnu::noinline]] static void run_plane(const Kernel& kernel, const Plane* planes, Index lines,
+                                                          Index width, bool aligns, Lookahead* lookahead) {
+        const List& formulas = static_cast<const CompiledKernel&>(kernel).formulas_;
+        constexpr std::make_index_sequence<port_count> ports;
+        if constexpr (per_row != 0) {
+            if (lookahead != nullptr && run_in_sweep(formulas, planes, lines, width, *lookahead, ports))
+                return;
+        }
+        Lookahead none;
+        run_lines<false>(formulas, planes, lines, static_cast<std::size_t>(width),
+                         aligns && width >= 8 * Index{lane_count}, none, ports);
+    }
+
     List formulas_;
 };
 
@@ -113,8 +204,14 @@ inline const Kernel& copy_kernel(std::size_t size) {
     constexpr Kernel::Loop loop = [](const Kernel& kernel, std::byte* const* ports, Index count) {
         std::memmove(ports[1], ports[0], static_cast<std::size_t>(count) * static_cast<const Copy&>(kernel).size);
     };
-    static constexpr std::array<Copy, 4> kernels{
-        {{{{}, loop, 1}, 1}, {{{}, loop, 1}, 2}, {{{}, loop, 1}, 4}, {{{}, loop, 1}, 8}}};
+    // It has no packs, so it cannot repeat one.
+    constexpr Kernel::PlaneLoop lines = [](const Kernel&, const Plane* ports, Index count, Index width, bool,
+                                           Lookahead*) {
+        for (Index line = 0; line < count; ++line)
+            std::memmove(ports[1].at(line, 0), ports[0].at(line, 0), static_cast<std::size_t>(width * ports[1].step));
+    };
+    constexpr Kernel copy{{}, loop, 1, lines};
+    static constexpr std::array<Copy, 4> kernels{{{copy, 1}, {copy, 2}, {copy, 4}, {copy, 8}}};
     return kernels[static_cast<std::size_t>(std::countr_zero(size))];
 }
 

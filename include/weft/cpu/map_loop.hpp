@@ -9,22 +9,57 @@
 #include <weft/cpu/box_runner.hpp>
 #include <weft/cpu/kernel.hpp>
 #include <weft/cpu/memory.hpp>
+#include <weft/cpu/plane_runner.hpp>
 #include <weft/cpu/threads.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdlib>
+#include <optional>
 #include <span>
+#include <utility>
 
 namespace weft::detail::inline WEFT_ISA {
 namespace cpu {
 
 class MapLoop {
 public:
-    MapLoop(const Kernel& kernel, const Movers& movers, std::span<const Source> inputs, std::span<const Source> targets)
-        : shape_(targets[0].shape()), runner_(plan(kernel, movers, inputs, targets)) {}
+    WEFT_PLANNING MapLoop(const Kernel& kernel, const Movers& movers, std::span<const Source> inputs,
+                          std::span<const Source> targets)
+        : shape_(targets[0].shape()) {
+        const std::size_t count = inputs.size() + targets.size();
+        List<PortType> types(count);
+        List<Operand> operands(count);
+        List<Shape> strides(count);
+        Index widest = 1;
+        for (std::size_t port = 0; port < count; ++port) {
+            const Source& source = port < inputs.size() ? inputs[port] : targets[port - inputs.size()];
+            types.push_back({static_cast<Index>(size_of(source.type)), false, port >= inputs.size()});
+            operands.push_back({&source, {}, port});
+            strides.push_back(loop_strides(source.layout, shape_.size()));
+            widest = types[port].size > widest ? types[port].size : widest;
+            bytes_per_element_ += types[port].size;
+        }
+        simplify_axes(shape_, strides);
+        for (std::size_t port = 0; port < count; ++port)
+            operands[port].strides = strides[port];
+        for (std::size_t axis = 0; axis < shape_.size(); ++axis)
+            box_.push_back(1);
+        if (choose_plane(kernel, operands, widest)) {
+            least_width_ = kernel.lanes;
+            planes_.emplace(kernel, movers, std::move(operands), inputs.size(), shape_, box_, scratch_);
+        } else {
+            choose_box(operands, buffer_bytes / widest);
+            boxes_.emplace(kernel, movers, std::move(types), std::move(operands), box_, scratch_);
+        }
+        for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+            const Index least = axis + 1 == shape_.size() && shape_[axis] > least_width_ ? least_width_ : 1;
+            grid_.push_back((shape_[axis] + box_[axis] - least) / box_[axis]);
+        }
+    }
 
     [[nodiscard]] WEFT_PLANNING int threads() const {
-        return threads_for(element_count(shape_), runner_.bytes_per_element(), element_count(grid_));
+        return threads_for(element_count(shape_), bytes_per_element_, element_count(grid_));
     }
     [[nodiscard]] Index scratch_bytes() const { return scratch_.size(); }
     [[nodiscard]] const char* method() const { return method_; }
@@ -44,51 +79,48 @@ private:
     static constexpr Index unbuffered_line = Index{1} << 15U;
     static constexpr Index short_line = 192; // below it, a tail on every line costs more than copying the lines
 
-    WEFT_PLANNING BoxRunner plan(const Kernel& kernel, const Movers& movers, std::span<const Source> inputs,
-                                 std::span<const Source> targets) {
-        const std::size_t count = inputs.size() + targets.size();
-        List<PortType> types(count);
-        List<Operand> operands(count);
-        List<Shape> strides(count);
-        Index widest = 1;
-        for (std::size_t port = 0; port < count; ++port) {
-            const Source& source = port < inputs.size() ? inputs[port] : targets[port - inputs.size()];
-            types.push_back({static_cast<Index>(size_of(source.type)), false, port >= inputs.size()});
-            operands.push_back({&source, {}, port});
-            strides.push_back(loop_strides(source.layout, shape_.size()));
-            widest = types[port].size > widest ? types[port].size : widest;
-        }
-        simplify_axes(shape_, strides);
-        for (std::size_t port = 0; port < count; ++port)
-            operands[port].strides = strides[port];
-        choose_box(operands, buffer_bytes / widest);
-        grid_ = shape_;
-        for (std::size_t axis = 0; axis < shape_.size(); ++axis)
-            grid_[axis] = divide_up(shape_[axis], box_[axis]);
-        return {kernel, movers, std::move(types), std::move(operands), box_, scratch_};
-    }
+    void take(std::size_t axis, Index most) { box_[axis] = shape_[axis] < most ? shape_[axis] : most; }
 
-    WEFT_PLANNING void choose_box(const List<Operand>& operands, Index capacity) {
+    /// Whether PlaneRunner suits the operands. If so, this gives it a box.
+    WEFT_PLANNING bool choose_plane(const Kernel& kernel, const List<Operand>& operands, Index widest) {
         const std::size_t last = shape_.size() - 1;
-        const auto take = [&](std::size_t axis, Index most) { box_[axis] = shape_[axis] < most ? shape_[axis] : most; };
-        for (std::size_t axis = 0; axis <= last; ++axis)
-            box_.push_back(1);
-
-        bool in_place = true;
+        bool is_plain = last > 0 && shape_[last] >= kernel.lanes && shape_[last] >= 16;
         std::size_t crosswise = last; // an axis along which some operand is contiguous instead
         for (const Operand& operand : operands) {
-            in_place = in_place && operand.strides[last] == 1 && operand.source->is_memory();
-            for (std::size_t axis = 0; axis < last && std::abs(operand.strides[last]) > Mover::max_channels; ++axis)
+            const Index stride = operand.strides[last];
+            is_plain = is_plain && operand.source->is_memory() && (stride == 1 || (stride == 0 && kernel.lanes > 1));
+            for (std::size_t axis = 0; axis < last && std::abs(stride) > Mover::max_channels; ++axis)
                 crosswise = std::abs(operand.strides[axis]) == 1 && shape_[axis] >= 8 ? axis : crosswise;
         }
         if (crosswise != last && shape_[last] >= 8) {
             method_ = "in tiles";
-            take(crosswise, 32);
-            take(last, 2 * capacity / box_[crosswise]);
-            // Overlapping rows may be contiguous over a whole tile, but are not over a narrower one at the edge.
+            std::swap(shape_[crosswise], shape_[last - 1]);
             for (Operand& operand : operands)
-                operand.route = box_[last] < shape_[last] ? Operand::Route::staged : operand.route;
-        } else if (shape_[last] >= short_line || last == 0) {
+                std::swap(operand.strides[crosswise], operand.strides[last - 1]);
+            take(last - 1, 256 / widest < 64 ? 256 / widest : 64);
+            take(last, 1024 / widest < 256 ? 256 : 1024 / widest);
+            return true;
+        }
+        if (!is_plain || shape_[last] * shape_[last - 1] < short_line)
+            return false;
+        method_ = "in contiguous lines";
+        // A target that is also read may have to pass through a buffer.
+        bool in_place = false;
+        for (const Operand& operand : operands)
+            in_place =
+                in_place || (&operand != &operands.back() && operand.source->origin == operands.back().source->origin);
+        const Index capacity = in_place ? 2 * buffer_bytes / widest : 2 * unbuffered_line;
+        take(last, capacity);
+        take(last - 1, std::min<Index>(capacity / box_[last], 128));
+        return true;
+    }
+
+    WEFT_PLANNING void choose_box(const List<Operand>& operands, Index capacity) {
+        const std::size_t last = shape_.size() - 1;
+        bool in_place = true;
+        for (const Operand& operand : operands)
+            in_place = in_place && operand.strides[last] == 1 && operand.source->is_memory();
+        if (shape_[last] >= short_line || last == 0) {
             method_ = in_place ? "in contiguous lines" : "in buffered lines";
             take(last, in_place ? unbuffered_line : capacity);
         } else {
@@ -101,17 +133,22 @@ private:
     }
 
     WEFT_PLANNING void run_boxes(Interval boxes, std::byte* scratch) const {
-        BoxState state = runner_.start(scratch);
+        BoxState state = boxes_ ? boxes_->start(scratch) : BoxState();
+        const std::size_t last = shape_.size() - 1;
         Shape corner = shape_;
         Shape extents = box_;
         Index rest = boxes.begin;
         for (std::size_t axis = shape_.size(); axis-- > 0; rest /= grid_[axis])
             corner[axis] = rest % grid_[axis] * box_[axis];
         for (Index box = boxes.begin; box < boxes.end; ++box) {
-            for (std::size_t axis = 0; axis < shape_.size(); ++axis)
-                extents[axis] = shape_[axis] - corner[axis] < box_[axis] ? shape_[axis] - corner[axis] : box_[axis];
-            runner_.run(state, corner, extents);
-            for (std::size_t axis = shape_.size(); axis-- > 0 && (corner[axis] += box_[axis]) >= shape_[axis];)
+            for (std::size_t axis = 0; axis <= last; ++axis)
+                extents[axis] =
+                    corner[axis] == (grid_[axis] - 1) * box_[axis] ? shape_[axis] - corner[axis] : box_[axis];
+            if (planes_)
+                planes_->run(scratch, corner, extents[last - 1], extents[last]);
+            else if (boxes_)
+                boxes_->run(state, corner, extents);
+            for (std::size_t axis = shape_.size(); axis-- > 0 && (corner[axis] += extents[axis]) >= shape_[axis];)
                 corner[axis] = 0;
         }
     }
@@ -121,7 +158,10 @@ private:
     Shape grid_; // boxes along each axis
     const char* method_ = nullptr;
     ScratchPlan scratch_;
-    BoxRunner runner_; // last, since planning it sets the others
+    Index bytes_per_element_ = 0;
+    Index least_width_ = 1; // a narrower box joins the one before it
+    std::optional<PlaneRunner> planes_;
+    std::optional<BoxRunner> boxes_;
 };
 
 } // namespace cpu

@@ -4,12 +4,15 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
+#include <weft/core/source.hpp>
 #include <weft/cpu/simd/shuffle.hpp>
 #include <weft/cpu/simd/vector.hpp>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <utility>
 
@@ -61,6 +64,30 @@ template <std::size_t Size, std::size_t Channels>
     return pixels;
 }
 
+/// A copy whose rows are adjacent in the source and whose columns are in the target, in blocks of `Bytes` to a row.
+template <Index Size, std::size_t Bytes>
+[[gnu::noinline]] void transpose_plane(std::byte* to, const std::byte* from, Span rows, Span columns) {
+    constexpr Index side = simd::block_side<Size>;
+    constexpr Index width = Index{Bytes} / Size;
+    const Index pitch = columns.from * Size;
+    // The last block on each axis overlaps the one before.
+    for (Index column = 0; column < columns.count; column += width) {
+        const Index x = column + width <= columns.count ? column : columns.count - width;
+        for (Index row = 0; row < rows.count; row += side) {
+            const Index y = row + side <= rows.count ? row : rows.count - side;
+            const std::byte* block = from + y * Size + x * pitch;
+            // The hardware does not foresee short stretches that lie far apart.
+            for (Index line = 0; pitch > 256 && row % (4 * side) == 0 && line < width; ++line)
+                __builtin_prefetch(reinterpret_cast<const void*>( // NOLINT(performance-no-int-to-ptr)
+                                       reinterpret_cast<std::uintptr_t>(block) +
+                                       static_cast<std::uintptr_t>((line + std::max<Index>(width, 16)) * pitch)),
+                                   0, 2);
+            simd::transpose_block<Size, Bytes>(to + (y * rows.to + x) * Size, rows.to * Size, block, pitch,
+                                               std::make_index_sequence<side>());
+        }
+    }
+}
+
 template <Index Size>
 void copy_plane(std::byte* to, const std::byte* from, Span rows, Span columns) {
     constexpr Index side = simd::block_side<Size>;
@@ -75,16 +102,8 @@ void copy_plane(std::byte* to, const std::byte* from, Span rows, Span columns) {
             return;
     }
     if (columns.to == 1 && rows.from == 1 && columns.from > 1 && rows.count >= side && columns.count >= side) {
-        // A transposition. The last block on each axis overlaps the one before.
-        for (Index column = 0; column < columns.count; column += side) {
-            for (Index row = 0; row < rows.count; row += side) {
-                const Index x = column + side <= columns.count ? column : columns.count - side;
-                const Index y = row + side <= rows.count ? row : rows.count - side;
-                simd::transpose_block<Size>(to + (y * rows.to + x) * Size, rows.to * Size,
-                                            from + (y + x * columns.from) * Size, columns.from * Size,
-                                            std::make_index_sequence<side>());
-            }
-        }
+        const bool is_wide = columns.count * Size >= Index{simd::register_bytes};
+        (is_wide ? &transpose_plane<Size, simd::register_bytes> : &transpose_plane<Size, 16>)(to, from, rows, columns);
         return;
     }
     if (columns.count < 8 && rows.count > columns.count)
@@ -120,6 +139,20 @@ using Movers = std::array<const Mover*, 4>;
 
 inline const Mover& mover_for(const Movers& movers, std::size_t size) {
     return *movers[static_cast<std::size_t>(std::countr_zero(size))];
+}
+
+/// Copies a plane of a source into a buffer, from the element at `offset` in its origin. Positions need room for a
+/// register more.
+inline void stage_plane(const Movers& movers, std::byte* buffer, const Source& source, Index offset, Span rows,
+                        Span columns) {
+    const Index size = static_cast<Index>(size_of(source.type));
+    if (source.is_memory()) {
+        mover_for(movers, size_of(source.type))
+            .copy_plane(buffer, static_cast<const std::byte*>(source.storage().handle) + offset * size, rows, columns);
+        return;
+    }
+    for (Index row = 0; row < rows.count; ++row)
+        write_positions(buffer + row * rows.to * size, offset + row * rows.from, columns);
 }
 
 template <std::size_t Sizes, std::size_t Size>

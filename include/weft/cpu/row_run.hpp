@@ -38,6 +38,10 @@ public:
 
     WEFT_PLANNING void run_block(Index block) {
         tile_.move_to_block(block);
+        if (tiling_->fetched_input != nullptr) {
+            tile_.move_to_chunk(0);
+            lookahead_ = {{tile_.next_block(*tiling_->fetched_input)}, {tile_.next_block(*tiling_->fetched_output)}};
+        }
         finish_rows(0);
         for (int number = 0; number < tiling_->plan.sweeps; ++number) {
             sweep(number, {0, tiling_->chunks.count});
@@ -106,6 +110,13 @@ private:
         }
     }
 
+    /// The lookahead at the pace of a stage, or null if that has no share in it.
+    Lookahead* lookahead(std::size_t stage) {
+        lookahead_.input.step = own(stage).pace.input.step;
+        lookahead_.output.step = own(stage).pace.output.step;
+        return lookahead_.input.step == 0 ? nullptr : &lookahead_;
+    }
+
     void point_at(Index line, Index column) const {
         for (std::size_t port = 0; port < places_.size(); ++port)
             ports_[port] = places_[port].at(line, column);
@@ -119,26 +130,15 @@ private:
         for (const std::size_t output : stage.outputs)
             places_.push_back(tile_.place({output, false}));
 
-        Index lines = tile_.lines();
-        Index width = tile_.width() < tiling_->lanes ? round_up(tile_.width(), kernel.lanes) : tile_.width();
-        Index piece = tiling_->pitch;
-        bool is_flat = true;
-        for (const TileLines& place : places_) {
-            piece = place.step == 0 ? tiling_->stretch : piece;
-            is_flat = is_flat && place.step != 0 && place.pitch == width * place.step;
-        }
-        if (is_flat && width % kernel.lanes == 0)
-            piece = width *= std::exchange(lines, 1);
-        const Index whole = width & -kernel.lanes;
-        for (Index line = 0; line < lines; ++line) {
-            for (Index column = 0; column < whole; column += piece) {
-                point_at(line, column);
-                kernel.loop(kernel, ports_.begin(), std::min(piece, whole - column));
-            }
-            if (whole < width) {
-                point_at(line, width - kernel.lanes);
-                kernel.loop(kernel, ports_.begin(), kernel.lanes);
-            }
+        const Index width = tile_.width() < tiling_->lanes ? round_up(tile_.width(), kernel.lanes) : tile_.width();
+        if (stage.step->program == nullptr) {
+            const Index size = own(index).size;
+            tile_.mover(own(index))
+                .copy_plane(places_[1].address, places_[0].address,
+                            {tile_.lines(), places_[1].pitch / size, places_[0].pitch / size},
+                            {tile_.width(), 1, places_[0].step / size});
+        } else {
+            kernel.plane_loop(kernel, places_.begin(), tile_.lines(), width, false, lookahead(index));
         }
         for (const std::size_t output : stage.outputs) {
             if (tiling_->holdings[output].route != Holding::Route::direct)
@@ -158,15 +158,17 @@ private:
         for (std::size_t port = 0; port < places_.size(); ++port)
             pitches_[port] = tiling_->along ? lanes * places_[port].step : places_[port].pitch;
 
+        Lookahead* ahead = lookahead(index);
+
         // A row along a line is folded as lines of one pack each.
         for (Index row = 0; row < (tiling_->along ? tile_.rows() : 1); ++row) {
             const States states = accumulator.current() + row * lanes;
             point_at(row, 0);
             if (tiling_->along)
-                kernel.fold(kernel, ports_.begin(), pitches_.begin(), whole / lanes, lanes, states, fresh);
+                kernel.fold(kernel, ports_.begin(), pitches_.begin(), whole / lanes, lanes, states, fresh, ahead);
             else
                 kernel.fold(kernel, ports_.begin(), pitches_.begin(), tile_.lines(), std::max(whole, lanes), states,
-                            fresh);
+                            fresh, nullptr);
             if (whole == width || (whole == 0 && !tiling_->along))
                 continue;
             point_at(row, last_pack);
@@ -184,8 +186,8 @@ private:
         const ScanKernel& kernel = *static_cast<const ScanKernel*>(stages_[index].step->program);
         const Holding& holding = own(index);
         const Index size = holding.size;
-        const TileLines in = places_[0];
-        const TileLines out = tile_.place({index, true});
+        const Plane in = places_[0];
+        const Plane out = tile_.place({index, true});
         const Index width = tile_.width();
         std::byte* carries = tile_.scratch(holding.work);
         if (tiling_->along) {
@@ -199,7 +201,7 @@ private:
         } else {
             for (Index next = 0; next < width; next += kernel.lanes) {
                 const Index column = std::max<Index>(0, std::min(next, width - kernel.lanes));
-                kernel.loop({in.at(0, column), in.pitch}, {out.at(0, column), out.pitch}, tile_.lines(),
+                kernel.loop({in.at(0, column), in.pitch, size}, {out.at(0, column), out.pitch, size}, tile_.lines(),
                             fresh ? nullptr : carries + column * size);
             }
             std::memcpy(carries, out.at(tile_.lines() - 1, 0), static_cast<std::size_t>(width * size));
@@ -245,20 +247,19 @@ private:
         const FoldKernel& kernel = fold_kernel(stages_[index]);
         const Accumulator& accumulator = accumulators_[index];
         if (tiling_->chunks.count == 0)
-            kernel.fold(kernel, ports_.begin(), pitches_.begin(), 0, tiling_->pitch, accumulator.total(), true);
-        if (tiling_->along)
-            accumulator.finish_along(tile_.row_place({index, true}), tile_.rows());
-        else
-            accumulator.finish_across(tile_.row_place({index, true}), tile_.rows());
+            kernel.fold(kernel, ports_.begin(), pitches_.begin(), 0, tiling_->pitch, accumulator.total(), true,
+                        nullptr);
+        kernel.finish(kernel, tile_.row_place({index, true}), accumulator.total(), tile_.rows(), tiling_->along);
     }
 
     const RowTiling* tiling_;
     std::span<const RowStage> stages_;
     RowTile tile_;
     List<Accumulator> accumulators_; // for each stage, though only reductions use theirs
-    List<TileLines> places_;         // of the ports of the stage that is running
+    List<Plane> places_;             // of the ports of the stage that is running
     List<std::byte*> ports_;
     List<Index> pitches_;
+    Lookahead lookahead_;
 };
 
 } // namespace cpu

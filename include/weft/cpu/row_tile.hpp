@@ -5,21 +5,15 @@
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
 #include <weft/cpu/mover.hpp>
+#include <weft/cpu/plane.hpp>
 #include <weft/cpu/row_tiling.hpp>
-#include <weft/cpu/scan_kernel.hpp>
 #include <weft/expr/row_plan.hpp>
 
 #include <cstddef>
+#include <cstdint>
 
 namespace weft::detail::inline WEFT_ISA {
 namespace cpu {
-
-/// The values of a tile.
-struct TileLines : Lines {
-    Index step; ///< the bytes from one element of a line to the next, or 0 if it is repeated
-
-    [[nodiscard]] std::byte* at(Index line, Index column) const { return address + line * pitch + column * step; }
-};
 
 class RowTile {
 public:
@@ -42,16 +36,23 @@ public:
     }
 
     /// Where a kernel over elements finds or leaves a value.
-    [[nodiscard]] TileLines place(const RowFeed& feed) const {
+    [[nodiscard]] Plane place(const RowFeed& feed) const {
         const Holding& holding = tiling_->holding(feed);
         if (holding.route == Holding::Route::direct) {
             const RowOperand& operand = tiling_->plan.operands[feed.number];
-            return {{address(operand, holding), tiling_->line_stride(operand) * holding.size}, holding.size};
+            return {address(operand, holding), tiling_->line_stride(operand) * holding.size, holding.size};
         }
         if (holding.route == Holding::Route::repeated)
-            return {{scratch(holding.is_spread ? holding.spread : holding.buffer), tiling_->stretch * holding.size}, 0};
+            return {scratch(holding.is_spread ? holding.spread : holding.buffer), tiling_->lanes * holding.size, 0};
         const bool is_per_row = feed.is_stage && tiling_->plan.stages[feed.number].level == Level::row;
-        return {{scratch(holding.buffer), is_per_row ? 0 : tiling_->pitch * holding.size}, holding.size};
+        return {scratch(holding.buffer), is_per_row ? 0 : tiling_->pitch * holding.size, holding.size};
+    }
+
+    /// Where the block after this one starts, in an operand whose blocks follow each other.
+    [[nodiscard]] std::uintptr_t next_block(const RowOperand& operand) const {
+        const Index size = static_cast<Index>(size_of(operand.source->type));
+        return reinterpret_cast<std::uintptr_t>(operand.source->storage().handle) +
+               static_cast<std::uintptr_t>((offset(operand) + rows_ * operand.kept.back()) * size);
     }
 
     /// Where a kernel over rows does.
@@ -66,13 +67,7 @@ public:
         if (holding.route == Holding::Route::direct || held_[number] == wanted)
             return;
         held_[number] = wanted;
-        if (operand.source->is_memory()) {
-            mover(holding).copy_plane(scratch(holding.buffer), address(operand, holding), down, across);
-            return;
-        }
-        for (Index line = 0; line < down.count; ++line)
-            write_positions(scratch(holding.buffer + line * down.to * holding.size), wanted.offset + line * down.from,
-                            across);
+        stage_plane(*movers_, scratch(holding.buffer), *operand.source, wanted.offset, down, across);
     }
 
     /// Writes a target from a buffer.
@@ -86,8 +81,8 @@ public:
 
     /// Repeats the value that a stage has for each row along the line of that row.
     void spread(const Holding& holding) const {
-        mover(holding).copy_plane(scratch(holding.spread), scratch(holding.buffer), {rows_, tiling_->stretch, 1},
-                                  {tiling_->stretch, 1, 0});
+        mover(holding).copy_plane(scratch(holding.spread), scratch(holding.buffer), {rows_, tiling_->lanes, 1},
+                                  {tiling_->lanes, 1, 0});
     }
 
 private:
@@ -99,17 +94,17 @@ private:
         friend bool operator==(const Held&, const Held&) = default;
     };
 
-    struct Plane {
+    struct Spans {
         Span down;
         Span across;
     };
 
     /// The copy from an operand into its buffer.
-    [[nodiscard]] Plane spans(const RowOperand& operand, const Holding& holding) const {
+    [[nodiscard]] Spans spans(const RowOperand& operand, const Holding& holding) const {
         if (operand.level == Level::row)
             return {{}, {rows_, 1, operand.kept.back()}};
         if (holding.route == Holding::Route::repeated)
-            return {{rows_, tiling_->stretch, operand.kept.back()}, {tiling_->stretch, 1, 0}};
+            return {{rows_, tiling_->lanes, operand.kept.back()}, {tiling_->lanes, 1, 0}};
         return {{lines(), tiling_->pitch, tiling_->line_stride(operand)}, {width(), 1, tiling_->lane_stride(operand)}};
     }
 

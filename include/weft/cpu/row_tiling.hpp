@@ -58,7 +58,7 @@ struct Holding {
     enum class Route : std::uint8_t {
         buffered,
         direct,
-        repeated ///< the same all along a line, so one short stretch of it serves the whole line
+        repeated ///< the same all along a line, so one pack of it serves the whole line
     };
 
     Route route = Route::buffered;
@@ -67,6 +67,7 @@ struct Holding {
     Index spread = 0; ///< the value of each row, repeated along its line
     Index work = 0;   ///< the states of a reduction, or the carries of a scan
     bool is_spread = false;
+    Lookahead pace{}; ///< the steps of a stage's share in it
     StateSlot slot;
     Index part_offset = 0; ///< of its slot, among the results of one part of a block
 };
@@ -82,12 +83,13 @@ public:
             widest = std::max(widest, stage.level == Level::element ? size_in(stage.type) : 0);
         }
         orient();
-        cut_tiles(tile_bytes / widest);
+        cut_tiles((plan.sweeps > 1 && along ? 2 : 1) * tile_bytes / widest);
         cut_parts();
         for (const RowOperand& operand : plan.operands)
             hold(operand);
         for (const RowStage& stage : plan.stages)
             hold(stage);
+        plan_lookahead();
     }
 
     [[nodiscard]] Holding& holding(const RowFeed& feed) const {
@@ -106,13 +108,15 @@ public:
     Cut blocks;
     Cut chunks;
     Index pitch = 0;       ///< the elements in a line of a buffer
-    Index stretch = 0;     ///< and in a line of a repeated one
     Index run_chunks = 1;  ///< how many a reduction accumulates in turn
     Index part_chunks = 1; ///< how many of a block's one thread takes
     Index parts = 1;
     Index part_bytes = 0;   ///< of the states that one part leaves
     List<Holding> holdings; ///< of the operands, then of the stages
     ScratchPlan scratch;
+    /// The operands, if any, whose next block is fetched during the sweeps.
+    const RowOperand* fetched_input = nullptr;
+    const RowOperand* fetched_output = nullptr;
 
 private:
     static constexpr Index tile_bytes = 16384;
@@ -172,7 +176,6 @@ private:
         blocks = along ? Cut(plan.kept, lines, 1) : Cut(plan.kept, width, lanes);
         chunks = along ? Cut(plan.reduced, width, lanes) : Cut(plan.reduced, lines, 1);
         pitch = round_up((along ? chunks : blocks).largest, lanes);
-        stretch = std::min(pitch, std::max<Index>(256, lanes));
         run_chunks = std::max<Index>(1, serial_terms / std::max<Index>(1, along ? pitch / lanes : chunks.largest));
     }
 
@@ -195,6 +198,37 @@ private:
         const Index least = std::max(4 * run_chunks, divide_up(Index{1} << 16U, blocks.largest * chunks.size));
         part_chunks = round_up(std::max(least, divide_up(chunks.count * blocks.count, 64)), run_chunks);
         parts = std::max<Index>(1, divide_up(chunks.count, part_chunks));
+    }
+
+    WEFT_PLANNING void plan_lookahead() {
+        const auto is_one_stretch = [&](std::size_t number) {
+            return holdings[number].route == Holding::Route::direct &&
+                   plan.operands[number].kept.back() >= plan.reduced.back() &&
+                   plan.operands[number].kept.back() < plan.reduced.back() + lanes;
+        };
+        if (!along || plan.sweeps < 2 || chunks.count != 1 || blocks.count < 2 || !is_one_stretch(plan.lead))
+            return;
+        const std::size_t target = plan.stages.back().outputs[0];
+        fetched_input = &plan.operands[plan.lead];
+        fetched_output = is_one_stretch(target) ? &plan.operands[target] : fetched_input;
+        Index shares = 0;
+        for (const RowStage& stage : plan.stages)
+            shares += fetch_share(stage);
+        for (std::size_t number = 0; number < plan.stages.size(); ++number) {
+            const RowStage& stage = plan.stages[number];
+            const Index elements = std::min<Index>(lanes_of(*stage.step), 32) * fetch_share(stage);
+            const auto step = [&](const RowOperand& operand) {
+                return static_cast<std::uintptr_t>(
+                    std::min<Index>(divide_up(elements * size_in(operand.source->type), shares), 64));
+            };
+            holding({number, true}).pace = {{0, step(*fetched_input)}, {0, step(*fetched_output)}};
+        }
+    }
+
+    static Index fetch_share(const RowStage& stage) {
+        if (stage.step->kind != StepKind::map)
+            return stage.step->kind == StepKind::reduce ? 1 : 0;
+        return stage.level == Level::element ? kernel_of(*stage.step).fetch_share : 0;
     }
 
     Index reserve_rows(Index size) { return scratch.reserve((blocks.largest + 2 * lanes) * size); }
@@ -224,7 +258,7 @@ private:
         } else {
             const bool repeats = along && lane_stride(operand) == 0 && plan.reduced.back() > 1;
             added.route = repeats ? Holding::Route::repeated : Holding::Route::buffered;
-            added.buffer = reserve_lines(added.size, repeats ? stretch : pitch);
+            added.buffer = reserve_lines(added.size, repeats ? lanes : pitch);
         }
     }
 
@@ -251,7 +285,7 @@ private:
                 !read.is_spread) {
                 read.is_spread = true;
                 read.route = Holding::Route::repeated;
-                read.spread = reserve_lines(read.size, stretch);
+                read.spread = reserve_lines(read.size, lanes);
             }
         }
     }

@@ -5,6 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/cpu/mover.hpp>
+#include <weft/cpu/plane.hpp>
 #include <weft/cpu/simd/pack.hpp>
 #include <weft/expr/axis_node.hpp>
 
@@ -14,16 +15,10 @@
 namespace weft::detail::inline WEFT_ISA {
 namespace cpu {
 
-/// Lines of elements, `pitch` bytes apart.
-struct Lines {
-    std::byte* address;
-    Index pitch;
-};
-
 struct ScanKernel : Program {
     /// Scans down one pack of columns. Each result is the carry, if there is one, combined with the scan of these lines
     /// alone, which keeps the rounding errors of a long sum small.
-    void (*loop)(Lines in, Lines out, Index lines, const std::byte* carry);
+    void (*loop)(Plane in, Plane out, Index lines, const std::byte* carry);
     Index lanes;
 };
 
@@ -36,7 +31,7 @@ public:
     explicit CompiledScan(Scan<F, T> /*recipe*/) : ScanKernel{{}, &run, lane_count} {}
 
 private:
-    [[gnu::flatten, gnu::noinline]] static void run(Lines in, Lines out, Index lines, const std::byte* carry) {
+    [[gnu::flatten, gnu::noinline]] static void run(Plane in, Plane out, Index lines, const std::byte* carry) {
         auto partial = Domain::template load<T>(in.address);
         const auto before = carry == nullptr ? partial : Domain::template load<T>(carry);
         for (Index line = 1;; ++line, out.address += out.pitch) {
@@ -65,13 +60,13 @@ WEFT_PLANNING inline void scan_line(const ScanKernel& kernel, const Mover& mover
     const Index length = divide_up(count, lanes);
     std::byte* totals = scratch;
     std::byte* prefixes = totals + 2 * pack;
-    const Lines turned{prefixes + (lanes + 1) * pack, pack};
+    const Plane turned{prefixes + (lanes + 1) * pack, pack, size};
     mover.copy_plane(turned.address, line, {length, lanes, 1}, {lanes, 1, length});
 
     // What comes before each segment is the scan of the carry and the earlier segments' totals, done in lane 0.
     std::memcpy(totals, carry, static_cast<std::size_t>(size));
-    kernel.loop(turned, {totals + size, 0}, length, nullptr);
-    kernel.loop({totals, size}, {prefixes, pack}, lanes, nullptr);
+    kernel.loop(turned, {totals + size, 0, size}, length, nullptr);
+    kernel.loop({totals, size, size}, {prefixes, pack, size}, lanes, nullptr);
     mover.copy_plane(totals, prefixes, {}, {lanes, 1, lanes});
 
     kernel.loop(turned, turned, length, totals);

@@ -4,7 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/formula.hpp>
+#include <weft/expr/formula_traits.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/node.hpp>
 
@@ -13,37 +13,6 @@
 #include <utility>
 
 namespace weft::detail::inline WEFT_ISA {
-
-/// An input that is the result of a reduction, or is computed from such results alone.
-template <class T, bool OfCostly>
-struct Reduced : Input<T> {};
-
-/// Whether a formula calls a function that is marked as costly, such as `exp`.
-template <class Formula>
-inline constexpr bool is_costly_v = false;
-
-template <class F, class... Formulas>
-inline constexpr bool is_costly_v<Call<F, Formulas...>> = requires { F::is_costly; } || (is_costly_v<Formulas> || ...);
-
-/// Whether every input of a formula is Reduced.
-template <class Formula>
-inline constexpr bool is_reduced_v = Formula::inputs == 0;
-
-template <class T, bool OfCostly>
-inline constexpr bool is_reduced_v<Reduced<T, OfCostly>> = true;
-
-template <class F, class... Formulas>
-inline constexpr bool is_reduced_v<Call<F, Formulas...>> = (is_reduced_v<Formulas> && ...);
-
-/// Whether a formula reads the reduction of a costly one.
-template <class Formula>
-inline constexpr bool reduces_costly_v = false;
-
-template <class T>
-inline constexpr bool reduces_costly_v<Reduced<T, true>> = true;
-
-template <class F, class... Formulas>
-inline constexpr bool reduces_costly_v<Call<F, Formulas...>> = (reduces_costly_v<Formulas> || ...);
 
 enum class Erasure : std::uint8_t { none, per_row, per_element };
 

@@ -32,8 +32,8 @@ enum class Op : std::uint8_t {
     modulo,          ///< the remainder of `divide`; `fmod` for floats
     negate,
     abs,     ///< signed types
-    minimum, ///< integers
-    maximum, ///< integers
+    minimum, ///< the first, unless the second is less; so a NaN in the second is lost
+    maximum, ///< likewise
     add_sat, ///< integers
     sub_sat, ///< integers
     bit_and, ///< integers and bool, as are the next three

@@ -133,6 +133,8 @@ inline std::string c_plain_operation(Op op, const OperandNames& names) {
 
 /// An expression for `op` on variables, the last of which has the given type. Assigning it narrows it to its own type.
 inline std::string c_operation(Op op, DType type, const OperandNames& names) {
+    if (is_float(type) && (op == Op::minimum || op == Op::maximum))
+        return text(names[1], op == Op::minimum ? " < " : " > ", names[0], " ? ", names[1], " : ", names[0]);
     if (is_float(type))
         return c_plain_operation(op, names);
     const std::string& a = names[0];

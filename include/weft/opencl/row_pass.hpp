@@ -88,9 +88,10 @@ private:
         const Source& memory = temporaries_.emplace_back(allocate_("reduce", type, {rows * parts}));
         if (report_ != nullptr)
             report_->scratch_bytes += rows * parts * static_cast<Index>(size_of(type));
-        Shape kept = Layout(work.kept).strides();
-        for (std::size_t axis = 0; axis < kept.size(); ++axis)
-            kept[axis] *= work.across ? 1 : parts;
+        const Layout dense(work.kept);
+        Shape kept;
+        for (const Index stride : dense.strides())
+            kept.push_back(work.across ? stride : stride * parts);
         work.operands.push_back({&memory, Level::row, kept, {work.across ? rows : 1}});
         return work.operands.size() - 1;
     }

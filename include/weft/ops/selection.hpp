@@ -32,8 +32,7 @@ struct Extremum {
             return primitive<(op == Op::minimum ? Op::bit_and : Op::bit_or), bool>(a, b);
         } else if constexpr (Float<T>) {
             const auto y = lift<T, domain_t<A, B>>(b);
-            const auto wins = op == Op::minimum ? primitive<Op::less, T>(y, a) : primitive<Op::less, T>(a, y);
-            return choose<T>(primitive<Op::bit_or, bool>(wins, is_nan(y)), y, a);
+            return choose<T>(is_nan(y), y, primitive<op, T>(a, y));
         } else {
             return primitive<op, T>(a, b);
         }

@@ -208,10 +208,31 @@ WEFT_INLINE V apply_unary(V a) {
     }
 }
 
+/// `b` where it is less, or greater, and else `a`. That is one instruction on x86, which GCC does not always find.
+template <bool Least, class V>
+WEFT_INLINE V pick_extreme(V a, V b) {
+    // clang-format off
+#if defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 64
+    if constexpr (sizeof(lane_t<V>) == 4) return Least ? _mm512_maskz_min_ps(0xffff, b, a) : _mm512_maskz_max_ps(0xffff, b, a);
+    else return Least ? _mm512_maskz_min_pd(0xff, b, a) : _mm512_maskz_max_pd(0xff, b, a);
+#elif defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 32
+    if constexpr (sizeof(lane_t<V>) == 4) return Least ? _mm256_min_ps(b, a) : _mm256_max_ps(b, a);
+    else return Least ? _mm256_min_pd(b, a) : _mm256_max_pd(b, a);
+#elif defined(WEFT_SIMD_X86)
+    if constexpr (sizeof(lane_t<V>) == 4) return Least ? _mm_min_ps(b, a) : _mm_max_ps(b, a);
+    else return Least ? _mm_min_pd(b, a) : _mm_max_pd(b, a);
+#else
+    return (Least ? b < a : b > a) ? b : a;
+#endif
+    // clang-format on
+}
+
 template <Op op, class V>
 WEFT_INLINE V apply_to_floats(V a, V b) {
     if constexpr (op == Op::add)
         return a + b;
+    else if constexpr (op == Op::minimum || op == Op::maximum)
+        return pick_extreme<(op == Op::minimum)>(a, b);
     else if constexpr (op == Op::subtract)
         return a - b;
     else if constexpr (op == Op::multiply)

@@ -45,6 +45,7 @@ consteval bool batch_has(Op op) {
         return sizeof(T) <= 2;
     case Op::minimum:
     case Op::maximum:
+        return sizeof(T) <= 2 || std::is_same_v<T, std::int32_t>;
     case Op::abs:
         return std::is_floating_point_v<T> || sizeof(T) <= 2 || (sizeof(T) == 4 && std::is_signed_v<T>);
 #if defined(WEFT_SIMD_NEON) || defined(__FMA__) || WEFT_SIMD_BYTES == 64

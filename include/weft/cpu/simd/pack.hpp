@@ -167,6 +167,12 @@ struct PackDomain {
         return any_set(merged);
     }
 
+    /// Puts lane `Distance`, a power of two, in lane 0, and likewise for the lanes before it.
+    template <std::size_t Distance, class T>
+    WEFT_INLINE static Pack<T, N> lanes_from(const Pack<T, N>& pack) {
+        return lanes_from_each<Distance>(pack, typename Pack<T, N>::Indices(), lane_indices<Vector<T>>());
+    }
+
     /// A mask as integers of any width.
     template <std::size_t To, std::size_t From>
     WEFT_INLINE static Pack<signed_t<To>, N> as_bits(const Mask<From, N>& mask) {
@@ -202,6 +208,16 @@ private:
     template <class T, class V, std::size_t... I>
     WEFT_INLINE static Pack<T, N> repeat(V v, std::index_sequence<I...> /*registers*/) {
         return {{}, {{(static_cast<void>(I), v)...}}};
+    }
+
+    template <std::size_t Distance, class T, std::size_t... I, std::size_t... Lane>
+    WEFT_INLINE static Pack<T, N> lanes_from_each(const Pack<T, N>& pack, std::index_sequence<I...> registers,
+                                                  std::index_sequence<Lane...> /*lanes*/) {
+        if constexpr (Distance >= sizeof...(Lane))
+            return {{}, {{pack.registers[I ^ Distance / sizeof...(Lane)]...}}};
+        else
+            return repeat<T>(__builtin_shufflevector(pack.registers[0], pack.registers[0], (Lane ^ Distance)...),
+                             registers);
     }
 
     template <class To, class From, std::size_t... I>

@@ -31,11 +31,6 @@ WEFT_INLINE Vector<float> widen_short_float(Vector<std::uint16_t> bits) {
     }
 }
 
-template <class V, std::size_t... I>
-WEFT_INLINE auto concatenate(V low, V high, std::index_sequence<I...> /*lanes*/) {
-    return __builtin_shufflevector(low, high, I...);
-}
-
 template <ShortFloat T>
 WEFT_INLINE Vector<std::uint16_t> narrow_short_float(Vector<float> low, Vector<float> high) {
     using Bits = Vector<std::uint32_t>;

@@ -20,10 +20,11 @@ WEFT_INLINE V reverse(V v, std::index_sequence<I...> /*lanes*/) {
     return __builtin_shufflevector(v, v, (sizeof...(I) - 1 - I)...);
 }
 
-/// Alternates the lanes of one half of `a` and of `b`.
+/// Alternates the lanes of one half of `a` and of `b`, within each 16 bytes.
 template <std::size_t Half, class V, std::size_t... I>
 WEFT_INLINE V zip(V a, V b, std::index_sequence<I...> /*lanes*/) {
-    return __builtin_shufflevector(a, b, (Half * sizeof...(I) / 2 + I / 2 + I % 2 * sizeof...(I))...);
+    constexpr std::size_t part = 16 / sizeof(lane_t<V>);
+    return __builtin_shufflevector(a, b, (I - I % part + Half * part / 2 + I % part / 2 + I % 2 * sizeof...(I))...);
 }
 
 /// Riffles the lanes of all the registers, like two halves of a deck of cards, until a lane has moved `Spread` times
@@ -38,16 +39,29 @@ WEFT_INLINE std::array<V, sizeof...(R)> riffle(const std::array<V, sizeof...(R)>
                                      registers);
 }
 
-/// The side of the square that `transpose_block` turns.
+/// The side of the squares that `transpose_block` turns.
 template <std::size_t Size>
 inline constexpr std::size_t block_side = 16 / Size;
 
-template <std::size_t Size, std::size_t... R>
+/// A vector of parts of 16 bytes that lie `pitch` apart.
+template <std::size_t Bytes>
+WEFT_INLINE Vector<std::uint64_t, Bytes> load_apart(const std::byte* from, std::ptrdiff_t pitch) {
+    if constexpr (Bytes == 16)
+        return load<Vector<std::uint64_t, 16>>(from);
+    else
+        return concatenate(load_apart<Bytes / 2>(from, pitch),
+                           load_apart<Bytes / 2>(from + std::ptrdiff_t{Bytes / 32} * pitch, pitch),
+                           std::make_index_sequence<Bytes / 8>());
+}
+
+/// Turns squares that lie below each other into ones that lie side by side, `Bytes` wide in all.
+template <std::size_t Size, std::size_t Bytes, std::size_t... R>
 WEFT_INLINE void transpose_block(std::byte* to, std::ptrdiff_t to_pitch, const std::byte* from,
                                  std::ptrdiff_t from_pitch, std::index_sequence<R...> rows) {
-    using V = Vector<unsigned_t<Size>, 16>;
-    const std::array<V, sizeof...(R)> turned =
-        riffle<sizeof...(R), V>({load<V>(from + std::ptrdiff_t{R} * from_pitch)...}, rows);
+    using V = Vector<unsigned_t<Size>, Bytes>;
+    const std::ptrdiff_t square = std::ptrdiff_t{sizeof...(R)} * from_pitch;
+    const std::array<V, sizeof...(R)> turned = riffle<sizeof...(R), V>(
+        {reinterpret_cast<V>(load_apart<Bytes>(from + std::ptrdiff_t{R} * from_pitch, square))...}, rows);
     (store(to + std::ptrdiff_t{R} * to_pitch, turned[R]), ...);
 }
 

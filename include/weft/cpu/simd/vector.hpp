@@ -80,6 +80,11 @@ WEFT_INLINE auto half_of(const V& v, std::index_sequence<I...> /*lanes*/) {
     return __builtin_shufflevector(v, v, (Half * sizeof...(I) + I)...);
 }
 
+template <class V, std::size_t... I>
+WEFT_INLINE auto concatenate(V low, V high, std::index_sequence<I...> /*lanes*/) {
+    return __builtin_shufflevector(low, high, I...);
+}
+
 /// Half of the lanes, converted to a type of twice the size.
 template <class Wide, std::size_t Half, class V>
 WEFT_INLINE Vector<Wide> widen(V v) {

@@ -26,7 +26,7 @@ WEFT_INLINE V sinh(V x) {
 template <class V>
 WEFT_INLINE V cosh(V x) {
     const V half = half_exp(abs(x));
-    return bounded<false>(half + lane_t<V>{0.25} / half, filled<V>(1));
+    return pick_extreme<false>(half + lane_t<V>{0.25} / half, filled<V>(1));
 }
 
 /// With `x = n log(2) / 2 + h` and `c = h coth(h)`, `e^2x` is `2^n (c + h) / (c - h)`. So one short polynomial and one

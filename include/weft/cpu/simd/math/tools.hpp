@@ -104,36 +104,14 @@ WEFT_INLINE V flip_sign(V x, S sign) {
     return reinterpret_cast<V>(as_unsigned(x) ^ (as_unsigned(sign) & as_unsigned(filled<V>(-0.0))));
 }
 
-/// The lesser (or the greater) of `x` and a limit. NaN stays. GCC would compare and blend.
-template <bool Lesser, class V>
-WEFT_INLINE V bounded(V x, V limit) {
-    // clang-format off
-#if defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 64
-    if constexpr (is_single<V>) return Lesser ? _mm512_maskz_min_ps(0xffff, limit, x) : _mm512_maskz_max_ps(0xffff, limit, x);
-    else return Lesser ? _mm512_maskz_min_pd(0xff, limit, x) : _mm512_maskz_max_pd(0xff, limit, x);
-#elif defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 32
-    if constexpr (is_single<V>) return Lesser ? _mm256_min_ps(limit, x) : _mm256_max_ps(limit, x);
-    else return Lesser ? _mm256_min_pd(limit, x) : _mm256_max_pd(limit, x);
-#elif defined(WEFT_SIMD_X86)
-    if constexpr (is_single<V>) return Lesser ? _mm_min_ps(limit, x) : _mm_max_ps(limit, x);
-    else return Lesser ? _mm_min_pd(limit, x) : _mm_max_pd(limit, x);
-#elif defined(WEFT_SIMD_NEON)
-    if constexpr (is_single<V>) return Lesser ? vminq_f32(limit, x) : vmaxq_f32(limit, x);
-    else return Lesser ? vminq_f64(limit, x) : vmaxq_f64(limit, x);
-#else
-    return (Lesser ? limit < x : limit > x) ? limit : x;
-#endif
-    // clang-format on
-}
-
 template <class V, class N>
 WEFT_INLINE V at_most(V x, N limit) {
-    return bounded<true>(x, filled<V>(limit));
+    return pick_extreme<true>(x, filled<V>(limit));
 }
 
 template <class V, class N>
 WEFT_INLINE V clamp(V x, N low, N high) {
-    return at_most(bounded<false>(x, filled<V>(low)), high);
+    return at_most(pick_extreme<false>(x, filled<V>(low)), high);
 }
 
 /// The power of two whose biased exponent is in the low bits of each lane.

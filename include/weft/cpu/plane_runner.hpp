@@ -1,0 +1,96 @@
+#pragma once
+
+// Runs a kernel on whole lines of a box at once. It serves the layouts that most statements have: each operand is
+// contiguous along the line, the same all along it, or contiguous across the lines, as a transposed one is.
+
+#include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
+#include <weft/core/overlap.hpp>
+#include <weft/cpu/box_runner.hpp>
+#include <weft/cpu/kernel.hpp>
+#include <weft/cpu/memory.hpp>
+#include <weft/cpu/mover.hpp>
+#include <weft/cpu/plane.hpp>
+
+#include <cstddef>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+class PlaneRunner {
+public:
+    /// A box is some lines on the last axis but one. It is as wide as `shape`, or else at least a pack.
+    WEFT_PLANNING PlaneRunner(const Kernel& kernel, const Movers& movers, List<Operand> operands, std::size_t inputs,
+                              const Shape& shape, const Shape& box, ScratchPlan& scratch)
+        : kernel_(&kernel), movers_(&movers), operands_(std::move(operands)), inputs_(inputs),
+          // An odd number of cache lines keeps the lines of a buffer from sharing a few sets of the cache.
+          pitch_(round_up(box.back() + kernel.lanes, 128) + 16),
+          planes_(scratch.reserve(static_cast<Index>(operands_.size() * sizeof(Plane)))) {
+        for (Operand& operand : operands_) {
+            bool in_place = false;
+            for (std::size_t input = 0; operand.port >= inputs && input < inputs; ++input)
+                in_place = in_place || overlap(*operand.source, *operands_[input].source) != Overlap::none;
+            // Packs that overlap must not read what the other has written.
+            aligns_ = aligns_ && !in_place;
+            const bool is_direct = operand.source->is_memory() && operand.strides.back() == 1 &&
+                                   shape.back() >= kernel.lanes && (!in_place || shape.back() % kernel.lanes == 0);
+            operand.route = is_direct ? Operand::Route::direct : Operand::Route::staged;
+            if (!is_direct)
+                operand.buffer = scratch.reserve((box[box.size() - 2] * pitch_of(operand) + 8) * size_at(operand));
+        }
+    }
+
+    WEFT_PLANNING void run(std::byte* scratch, const Shape& corner, Index lines, Index width) const {
+        Plane* planes = reinterpret_cast<Plane*>(scratch + planes_);
+        for (const Operand& operand : operands_) {
+            const Index size = size_at(operand);
+            if (operand.route == Operand::Route::direct) {
+                planes[operand.port] = {address(operand, corner), line_stride(operand) * size, size};
+                continue;
+            }
+            planes[operand.port] = {scratch + operand.buffer, pitch_of(operand) * size,
+                                    is_repeated(operand) ? 0 : size};
+            if (operand.port < inputs_)
+                stage_plane(*movers_, scratch + operand.buffer, *operand.source, offset(operand, corner),
+                            {lines, pitch_of(operand), line_stride(operand)},
+                            {is_repeated(operand) ? kernel_->lanes : width, 1, operand.strides.back()});
+        }
+        kernel_->plane_loop(*kernel_, planes, lines, width < kernel_->lanes ? kernel_->lanes : width, aligns_, nullptr);
+        for (const Operand& operand : operands_) {
+            if (operand.port >= inputs_ && operand.route == Operand::Route::staged)
+                mover_for(*movers_, size_of(operand.source->type))
+                    .copy_plane(address(operand, corner), scratch + operand.buffer,
+                                {lines, line_stride(operand), pitch_}, {width, operand.strides.back(), 1});
+        }
+    }
+
+private:
+    [[nodiscard]] bool is_repeated(const Operand& operand) const {
+        return operand.strides.back() == 0 && kernel_->lanes > 1;
+    }
+    static Index line_stride(const Operand& operand) { return operand.strides[operand.strides.size() - 2]; }
+    static Index size_at(const Operand& operand) { return static_cast<Index>(size_of(operand.source->type)); }
+
+    static Index offset(const Operand& operand, const Shape& corner) {
+        return operand.source->layout.offset() + operand.offset_at(corner);
+    }
+    static std::byte* address(const Operand& operand, const Shape& corner) {
+        return operand.source->host_address() + operand.offset_at(corner) * size_at(operand);
+    }
+
+    [[nodiscard]] Index pitch_of(const Operand& operand) const {
+        return is_repeated(operand) ? kernel_->lanes : pitch_;
+    }
+
+    const Kernel* kernel_;
+    const Movers* movers_;
+    List<Operand> operands_; // inputs, then outputs
+    std::size_t inputs_;
+    Index pitch_;
+    Index planes_;
+    bool aligns_ = true;
+};
+
+} // namespace cpu
+} // namespace weft::detail::inline WEFT_ISA
