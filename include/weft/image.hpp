@@ -9,6 +9,7 @@
 #include <weft/image/color.hpp>
 #include <weft/image/gaussian.hpp>
 #include <weft/image/gradient.hpp>
+#include <weft/image/suppression.hpp>
 #include <weft/image/threshold.hpp>
 
 #include <weft/core/restore_macros.hpp>
