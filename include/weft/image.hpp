@@ -10,6 +10,7 @@
 #include <weft/image/gaussian.hpp>
 #include <weft/image/gradient.hpp>
 #include <weft/image/suppression.hpp>
+#include <weft/image/pyramid.hpp>
 #include <weft/image/threshold.hpp>
 
 #include <weft/core/restore_macros.hpp>
