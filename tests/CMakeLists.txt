@@ -5,8 +5,8 @@ option(WEFT_TEST_SUBSET "Build only the core CPU tests, for sanitizers and emula
 
 set(suites core expr ops cpu image io opencl)
 set(simd_sources cpu/simd/math.cpp cpu/simd/primitives.cpp cpu/simd/shuffles.cpp)
-set(subset ${simd_sources} core/borrow.cpp core/half.cpp cpu/layouts.cpp cpu/rings.cpp expr/assign.cpp expr/stencil.cpp
-           image/edges.cpp ops/slice.cpp)
+set(subset ${simd_sources} core/borrow.cpp core/half.cpp cpu/layouts.cpp cpu/rings.cpp expr/assign.cpp expr/rows.cpp
+           expr/stencil.cpp image/edges.cpp ops/slice.cpp)
 
 # Catch2 v3 is a library with a CMake package. Of v2 the header is enough, so a cross build can use the host's.
 add_library(weft_test_catch INTERFACE)

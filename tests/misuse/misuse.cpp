@@ -45,6 +45,12 @@ void misuse([[maybe_unused]] wf::Tensor<float>& floats, [[maybe_unused]] wf::Ten
     const auto shifted = wf::stencil<1, 1>([](auto w) { return w(1); }, floats);
 #elif defined(JOIN_WITHOUT_A_LIST)    // the operands go in one list
     const auto joined = concatenate(floats, floats);
+#elif defined(MAX_OF_TWO_TENSORS)     // a reduction takes axes; wf::minimum and wf::maximum compare two tensors
+    const auto greater = max(floats, bytes);
+#elif defined(FLOAT_AXIS)             // no matching function for call to .*cumsum
+    const auto totals = cumsum(floats, 0.0);
+#elif defined(WIDENING_REDUCER)       // the lambda must return the type of its operands
+    const auto total = wf::reduce([](auto a, auto b) { return a * 0.5 + b; }, 0, bytes);
 #elif defined(SWAPPING_VIEWS)         // no matching function for call to .*swap
     auto first = slice(floats, 0);
     auto second = slice(floats, 1);

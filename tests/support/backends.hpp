@@ -38,6 +38,14 @@ inline bool has_device() {
     return true;
 }
 
+/// Until the end of the scope, any device runs the kernels that a GPU would.
+struct AsOnGpu {
+    AsOnGpu() { wf::detail::driver::imitates_gpu = true; }
+    AsOnGpu(const AsOnGpu&) = delete;
+    AsOnGpu& operator=(const AsOnGpu&) = delete;
+    ~AsOnGpu() { wf::detail::driver::imitates_gpu = false; }
+};
+
 #endif
 
 } // namespace test

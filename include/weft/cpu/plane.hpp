@@ -31,19 +31,18 @@ struct Lookahead {
     Stream input;
     Stream output;
 
-    /// How many times a kernel moves on for each of its packs.
-    static constexpr Index steps_for(Index lanes) { return divide_up(lanes, 32); }
+    /// A kernel takes a step for each of its packs, and one for so many lanes of a wider pack.
+    static constexpr std::size_t step_lanes = 32;
 
     /// An address outside a tensor does no harm, since a prefetch is only a hint.
     template <std::size_t Lanes>
     WEFT_INLINE void advance() {
-#pragma GCC unroll 8
-        for (Index i = 0; i < steps_for(Lanes); ++i) {
-            // NOLINTBEGIN(performance-no-int-to-ptr)
-            __builtin_prefetch(reinterpret_cast<const void*>(input.address += input.step), 0, 2);
-            __builtin_prefetch(reinterpret_cast<const void*>(output.address += output.step), 0, 2);
-            // NOLINTEND(performance-no-int-to-ptr)
-        }
+        // NOLINTBEGIN(performance-no-int-to-ptr)
+        __builtin_prefetch(reinterpret_cast<const void*>(input.address += input.step), 0, 2);
+        __builtin_prefetch(reinterpret_cast<const void*>(output.address += output.step), 0, 2);
+        // NOLINTEND(performance-no-int-to-ptr)
+        if constexpr (Lanes > step_lanes)
+            advance<Lanes - step_lanes>();
     }
 };
 

@@ -191,18 +191,17 @@ private:
         const Index width = tile_.width();
         std::byte* carries = tile_.scratch(holding.work);
         if (tiling_->along) {
-            const Index skipped = fresh ? 1 : 0; // the first element of a row is its own carry
             for (Index line = 0; line < tile_.lines(); ++line) {
                 tile_.mover(holding).copy_plane(out.at(line, 0), in.at(line, 0), {}, {width, 1, in.step / size});
-                scan_line(kernel, tile_.mover(holding), size, out.at(line, skipped), width - skipped,
-                          fresh ? out.at(line, 0) : carries + line * size, tile_.scratch(holding.spread));
+                scan_line(kernel, tile_.mover(holding), size, out.at(line, 0), width,
+                          fresh ? nullptr : carries + line * size, tile_.scratch(holding.spread));
                 std::memcpy(carries + line * size, out.at(line, width - 1), static_cast<std::size_t>(size));
             }
         } else {
             for (Index next = 0; next < width; next += kernel.lanes) {
                 const Index column = std::max<Index>(0, std::min(next, width - kernel.lanes));
                 kernel.loop({in.at(0, column), in.pitch, size}, {out.at(0, column), out.pitch, size}, tile_.lines(),
-                            fresh ? nullptr : carries + column * size);
+                            fresh ? nullptr : carries + column * size, nullptr);
             }
             std::memcpy(carries, out.at(tile_.lines() - 1, 0), static_cast<std::size_t>(width * size));
         }

@@ -216,7 +216,7 @@ private:
             shares += fetch_share(stage);
         for (std::size_t number = 0; number < plan.stages.size(); ++number) {
             const RowStage& stage = plan.stages[number];
-            const Index elements = std::min<Index>(lanes_of(*stage.step), 32) * fetch_share(stage);
+            const Index elements = std::min<Index>(lanes_of(*stage.step), Lookahead::step_lanes) * fetch_share(stage);
             const auto step = [&](const RowOperand& operand) {
                 return static_cast<std::uintptr_t>(
                     std::min<Index>(divide_up(elements * size_in(operand.source->type), shares), 64));
