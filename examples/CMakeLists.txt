@@ -5,3 +5,9 @@ endif()
 
 add_executable(edges edges.cpp)
 target_link_libraries(edges PRIVATE weft::opencl weft::image_io)
+
+add_executable(reaction_diffusion reaction_diffusion.cpp)
+target_link_libraries(reaction_diffusion PRIVATE weft::opencl weft::image_io)
+
+add_executable(controller controller.cpp)
+target_link_libraries(controller PRIVATE weft::opencl)
