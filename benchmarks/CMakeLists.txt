@@ -33,15 +33,26 @@ find_path(WEFT_XTENSOR_INCLUDE_DIR NAMES xtensor/containers/xarray.hpp xtensor/x
 weft_add_benchmark(expressions NEEDS WEFT_EIGEN_INCLUDE_DIR WEFT_XTENSOR_INCLUDE_DIR
                    INCLUDE ${WEFT_XTENSOR_INCLUDE_DIR} ${WEFT_EIGEN_INCLUDE_DIR})
 
-# Older versions of xtensor rely on a rule that Clang 19 turned off by default.
-if(TARGET bench_expressions AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^19")
-    target_compile_options(bench_expressions PRIVATE -fno-relaxed-template-template-args -Wno-deprecated)
+find_path(WEFT_EIGEN_TENSOR_INCLUDE_DIR unsupported/Eigen/CXX11/Tensor PATH_SUFFIXES eigen3)
+weft_add_benchmark(table NEEDS WEFT_EIGEN_TENSOR_INCLUDE_DIR WEFT_XTENSOR_INCLUDE_DIR
+                   INCLUDE ${WEFT_XTENSOR_INCLUDE_DIR} ${WEFT_EIGEN_TENSOR_INCLUDE_DIR})
+if(TARGET bench_table)
+    target_sources(bench_table PRIVATE table/by_hand.cpp table/with_eigen.cpp table/with_xtensor.cpp)
 endif()
+
+# Older versions of xtensor rely on a rule that Clang 19 turned off by default.
+foreach(target bench_expressions bench_table)
+    if(TARGET ${target} AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^19")
+        target_compile_options(${target} PRIVATE -fno-relaxed-template-template-args -Wno-deprecated)
+    endif()
+endforeach()
 
 weft_add_benchmark(chain)
 weft_add_benchmark(indexing)
 
 weft_add_benchmark(accuracy NEEDS weft_opencl_FOUND LINK weft::opencl)
+
+weft_add_benchmark(gpu_table NEEDS weft_opencl_FOUND LINK weft::opencl)
 
 find_package(CUDAToolkit QUIET)
 weft_add_benchmark(gpu NEEDS CUDA_nppif_LIBRARY weft_opencl_FOUND
