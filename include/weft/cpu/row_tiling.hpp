@@ -151,7 +151,7 @@ private:
         else if (rows < lanes)
             along = length > rows;
         else
-            along = plan.rows_are_inner() && length >= lanes && (length >= 128 || length % lanes == 0);
+            along = plan.rows_are_inner() && length >= lanes && (length >= 192 || plan.sweeps > 1);
         along = along && element_count(plan.reduced) > 0;
     }
 
