@@ -2,6 +2,7 @@
 # here.
 
 option(WEFT_TEST_SUBSET "Build only the core CPU tests, for sanitizers and emulators" OFF)
+option(WEFT_TEST_UNITY "Compile several test files together, so that they share the library's planners" ON)
 
 set(suites core expr ops cpu image io opencl)
 set(simd_sources cpu/simd/math.cpp cpu/simd/primitives.cpp cpu/simd/shuffles.cpp)
@@ -55,10 +56,16 @@ function(weft_add_test name)
     set_property(TEST ${name} PROPERTY ENVIRONMENT_MODIFICATION ASAN_OPTIONS=path_list_append:allocator_may_return_null=1)
 endfunction()
 
+function(weft_compile_together target)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${WEFT_TEST_UNITY} UNITY_BUILD_BATCH_SIZE 6
+                          UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+endfunction()
+
 # An executable from files named relative to this folder. All of them share the first one's precompiled header.
 function(weft_add_suite suite)
     set(target weft_test_${suite})
     add_executable(${target} ${ARGN})
+    weft_compile_together(${target})
     target_link_libraries(${target} PRIVATE weft_test_support)
     if(NOT WEFT_TEST_SUBSET)
         target_compile_definitions(${target} PRIVATE WEFT_TEST_OPENCL)
@@ -88,6 +95,8 @@ if(WEFT_TEST_SUBSET)
 endif()
 
 set_source_files_properties(core/hygiene.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+# These test which names are found, so they must see no other file's.
+set_source_files_properties(core/hygiene.cpp ops/math.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 foreach(suite IN LISTS suites)
     file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${suite}/*.cpp)
     if(sources)
@@ -99,6 +108,7 @@ endforeach()
 function(weft_add_simd_test name)
     set(target weft_test_simd_${name})
     add_executable(${target} ${simd_sources})
+    weft_compile_together(${target})
     target_compile_options(${target} PRIVATE ${ARGN})
     target_link_libraries(${target} PRIVATE weft_test_support)
     weft_add_test(cpu/simd/${name} ${target})
