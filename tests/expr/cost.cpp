@@ -24,6 +24,7 @@ auto smooth(const wf::Expression auto& x) {
 /// The bytes that a statement takes when there are no idle buffers to reuse.
 template <class B, class Action>
 std::int64_t cold_bytes(const Action& action) {
+    const test::Threads threads(2); // each has scratch of its own
     wf::synchronize<B>();
     wf::release_memory<B>();
     return cost_of(action).bytes_allocated;

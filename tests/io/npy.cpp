@@ -58,7 +58,7 @@ std::string with_shape(const std::string& shape) {
     return with_header("{'descr': '<i2', 'fortran_order': False, 'shape': " + shape + "}");
 }
 
-std::string refusal(const Path& path) {
+std::string npy_refusal(const Path& path) {
     return cause_of([&] { return wf::load_npy<double>(path); });
 }
 
@@ -171,40 +171,40 @@ TEST_CASE("a file that cannot be loaded is refused with the cause") {
     const Path missing = folder / "missing.npy";
     CHECK_ERROR(wf::IoError, "npy_info: cannot read \"" + missing.string() + "\": No such file or directory",
                 wf::npy_info(missing));
-    CHECK(refusal(folder.path()) == "it is a directory");
-    CHECK(refusal(folder.holding("")) == "the file is empty");
-    CHECK(refusal(folder.holding("1, 2, 3, 4, 5, 6\n")) == "it is not a .npy file");
-    CHECK(contains(refusal(fixture("arrays/archive.npz")), "zip archive, such as .npz"));
-    CHECK(contains(refusal(array_file("complex")), "complex numbers"));
-    CHECK(contains(refusal(array_file("object")), "Python objects"));
-    CHECK(contains(refusal(array_file("structured")), "structured records"));
-    CHECK(contains(refusal(array_file("strings")), "strings"));
-    CHECK(contains(refusal(array_file("dates")), "dates"));
-    CHECK(refusal(array_file("rank9")) == "its shape has more than 8 axes");
-    CHECK(contains(refusal(folder.holding(with_shape("(2,)").replace(6, 1, "\4"))), "format version 4.0"));
+    CHECK(npy_refusal(folder.path()) == "it is a directory");
+    CHECK(npy_refusal(folder.holding("")) == "the file is empty");
+    CHECK(npy_refusal(folder.holding("1, 2, 3, 4, 5, 6\n")) == "it is not a .npy file");
+    CHECK(contains(npy_refusal(fixture("arrays/archive.npz")), "zip archive, such as .npz"));
+    CHECK(contains(npy_refusal(array_file("complex")), "complex numbers"));
+    CHECK(contains(npy_refusal(array_file("object")), "Python objects"));
+    CHECK(contains(npy_refusal(array_file("structured")), "structured records"));
+    CHECK(contains(npy_refusal(array_file("strings")), "strings"));
+    CHECK(contains(npy_refusal(array_file("dates")), "dates"));
+    CHECK(npy_refusal(array_file("rank9")) == "its shape has more than 8 axes");
+    CHECK(contains(npy_refusal(folder.holding(with_shape("(2,)").replace(6, 1, "\4"))), "format version 4.0"));
 
     for (const std::string& bytes :
          {with_shape("(-2,)"), with_shape("(2.0,)"), with_shape("(1 2)"), with_shape("2"), with_shape("(2,)} {"),
           with_shape("(2,), 'more': 1"), with_header("{'descr': '<i2', 'shape': (2,)}"), with_header("{'descr"),
           with_header("")})
-        CHECK(contains(refusal(folder.holding(bytes)), "the header is malformed"));
+        CHECK(contains(npy_refusal(folder.holding(bytes)), "the header is malformed"));
 }
 
 TEST_CASE("a file cut at any byte is refused as truncated") {
     const Folder folder;
     const std::string whole = bytes_of(array_file("version2"));
     for (std::size_t size = 1; size < whole.size(); ++size)
-        REQUIRE(contains(refusal(folder.holding(whole.substr(0, size))), "the file is truncated"));
+        REQUIRE(contains(npy_refusal(folder.holding(whole.substr(0, size))), "the file is truncated"));
 }
 
 TEST_CASE("a header that claims too much is refused before allocating") {
     const Folder folder;
     const wf::Stats cost = cost_of([&] {
-        CHECK(refusal(folder.holding(with_shape("(1000000, 1000000)"))) ==
+        CHECK(npy_refusal(folder.holding(with_shape("(1000000, 1000000)"))) ==
               "the file is truncated: 2000000000000 bytes are needed for the elements, but 4 are left");
         for (const char* shape : {"(4294967296, 4294967296)", "(99999999999999999999,)", "(0, 9223372036854775807)"})
-            CHECK(refusal(folder.holding(with_shape(shape))) == "its shape has too many elements");
-        CHECK(refusal(folder.holding(std::string("\x93NUMPY\2\0\xff\xff\xff\xff{}", 14))) ==
+            CHECK(npy_refusal(folder.holding(with_shape(shape))) == "its shape has too many elements");
+        CHECK(npy_refusal(folder.holding(std::string("\x93NUMPY\2\0\xff\xff\xff\xff{}", 14))) ==
               "the file is truncated: 4294967295 bytes are needed for the header, but 2 are left");
     });
     CHECK(cost.allocations == 0);
@@ -256,7 +256,7 @@ TEST_CASE("saving keeps links, permissions and pipes") {
 
     const Path pipe = folder / "pipe";
     REQUIRE(mkfifo(pipe.c_str(), 0600) == 0);
-    CHECK(refusal(pipe) == "it is not a regular file");
+    CHECK(npy_refusal(pipe) == "it is not a regular file");
     const int reader = open(pipe.c_str(), O_RDONLY | O_NONBLOCK);
     wf::save_npy(pipe, seven);
     std::string received(expected.size(), ' ');

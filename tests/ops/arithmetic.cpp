@@ -4,6 +4,9 @@
 #include <cmath>
 #include <cstdint>
 
+// The names of the operations would hide weft's functions from other files in the batch.
+namespace arithmetic_tests {
+
 using enum test::Operation;
 using test::inf;
 using test::list;
@@ -101,3 +104,5 @@ BACKEND_TEST_CASE("shapes broadcast as in NumPy, empty and rank 0 included") {
     CHECK_ERROR(wf::ShapeError, "add: cannot broadcast (2, 1) with (0, 1)", of_shape({2, 1}) + of_shape({0, 1}));
     CHECK_ERROR(wf::ShapeError, "add: cannot broadcast (2, 3) with (4,)", of_shape({2, 3}) + of_shape({4}));
 }
+
+} // namespace arithmetic_tests

@@ -3,6 +3,9 @@
 
 #include <cstdint>
 
+// The names of the operations would hide weft's functions from other files in the batch.
+namespace bitwise_tests {
+
 using enum test::Operation;
 using test::list;
 
@@ -45,3 +48,5 @@ BACKEND_TEST_CASE("logical operators test for nonzero, and NaN is nonzero") {
     CHECK_ELEMENTS(results[2], list({1, 1, 0, 0, 0}));
     CHECK_ELEMENTS(results[3], list({0, 1, 0, 1, 1}));
 }
+
+} // namespace bitwise_tests

@@ -3,6 +3,9 @@
 
 #include <cstdint>
 
+// The names of the operations would hide weft's functions from other files in the batch.
+namespace comparison_tests {
+
 using enum test::Operation;
 using test::list;
 
@@ -53,3 +56,5 @@ BACKEND_TEST_CASE("a number beside a float tensor takes its type") {
     const wf::Tensor<float, B> x = {0.1F, 0.2F};
     CHECK_ELEMENTS(x == 0.1, list({1, 0}));
 }
+
+} // namespace comparison_tests

@@ -87,6 +87,7 @@ BACKEND_TEST_CASE("a softmax or a layer norm that is written out is one pass, an
     CHECK(occurrences(wf::explain(softmax(x)), "  max\n") == 1);
     CHECK(occurrences(wf::explain(softmax(x)), "  map\n") == 2);
 
+    const test::Threads threads(2);
     auto large = wf::zeros<float, B>({2000, 300});
     wf::synchronize<B>();
     wf::release_memory<B>();

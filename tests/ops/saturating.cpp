@@ -3,6 +3,9 @@
 
 #include <cstdint>
 
+// The names of the operations would hide weft's functions from other files in the batch.
+namespace saturating_tests {
+
 using enum test::Operation;
 
 BACKEND_TEST_CASE("saturating operations clamp to the promoted type") {
@@ -15,3 +18,5 @@ BACKEND_TEST_CASE("saturating operations clamp to the promoted type") {
 BACKEND_TEST_CASE("saturating operations on floats are the ordinary ones") {
     test::check_operations<B, float, add_sat, sub_sat, abs_diff>();
 }
+
+} // namespace saturating_tests

@@ -24,8 +24,7 @@ public:
     WEFT_PLANNING PlaneRunner(const Kernel& kernel, const Movers& movers, List<Operand> operands, std::size_t inputs,
                               const Shape& shape, const Shape& box, ScratchPlan& scratch)
         : kernel_(&kernel), movers_(&movers), operands_(std::move(operands)), inputs_(inputs),
-          // An odd number of cache lines keeps the lines of a buffer from sharing a few sets of the cache.
-          pitch_(round_up(box.back() + kernel.lanes, 128) + 16),
+          widest_line_(box.back() + kernel.lanes),
           planes_(scratch.reserve(static_cast<Index>(operands_.size() * sizeof(Plane)))) {
         for (Operand& operand : operands_) {
             bool in_place = false;
@@ -61,7 +60,7 @@ public:
             if (operand.port >= inputs_ && operand.route == Operand::Route::staged)
                 mover_for(*movers_, size_of(operand.source->type))
                     .copy_plane(address(operand, corner), scratch + operand.buffer,
-                                {lines, line_stride(operand), pitch_}, {width, operand.strides.back(), 1});
+                                {lines, line_stride(operand), pitch_of(operand)}, {width, operand.strides.back(), 1});
         }
     }
 
@@ -79,15 +78,17 @@ private:
         return operand.source->host_address() + operand.offset_at(corner) * size_at(operand);
     }
 
+    /// An odd number of cache lines keeps the lines of a buffer from sharing a few sets of the cache.
     [[nodiscard]] Index pitch_of(const Operand& operand) const {
-        return is_repeated(operand) ? kernel_->lanes : pitch_;
+        const Index size = size_at(operand);
+        return is_repeated(operand) ? kernel_->lanes : (round_up(widest_line_ * size, 128) + 64) / size;
     }
 
     const Kernel* kernel_;
     const Movers* movers_;
     List<Operand> operands_; // inputs, then outputs
     std::size_t inputs_;
-    Index pitch_;
+    Index widest_line_;
     Index planes_;
     bool aligns_ = true;
 };
