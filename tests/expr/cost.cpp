@@ -59,6 +59,13 @@ BACKEND_TEST_CASE("only an overlap with another index mapping costs a temporary"
     CHECK(cold_bytes<B>([&] { a = transpose(a) + 1; }) >= image_bytes);
 }
 
+BACKEND_TEST_CASE("a node writes a contiguous target of another shape itself") {
+    auto a = test::tensor<float, B>(test::iota({2, 3}));
+    CHECK(wf::explain(ravel(transpose(a))).starts_with("1 pass"));
+    a = reshape(transpose(a), {2, 3});
+    CHECK_ELEMENTS(a, test::Array({2, 3}, {0, 3, 1, 4, 2, 5}));
+}
+
 BACKEND_TEST_CASE("after warm-up, the same statements allocate and build nothing, whatever their numbers") {
     auto a = wf::zeros<float, B>({side, side});
     auto b = wf::zeros<float, B>({side, side});

@@ -36,7 +36,7 @@ void check_against_numpy(const std::string& name, const std::vector<Array>& resu
 }
 
 template <class T, class E>
-constexpr bool gives = std::is_same_v<wf::value_type_t<E>, T>;
+constexpr bool reduces_to = std::is_same_v<wf::value_type_t<E>, T>;
 
 template <class T>
 const wf::Tensor<T>& tensor_of();
@@ -58,13 +58,13 @@ std::ptrdiff_t occurrences(const std::string& text, const std::string& part) {
 
 } // namespace
 
-static_assert(gives<std::uint64_t, decltype(sum(tensor_of<std::uint8_t>()))>);
-static_assert(gives<std::int64_t, decltype(sum(tensor_of<bool>()))>);
-static_assert(gives<std::int64_t, decltype(cumprod(tensor_of<std::int16_t>()))>);
-static_assert(gives<float, decltype(sum(tensor_of<wf::half>()))>);
-static_assert(gives<float, decltype(mean(tensor_of<int>()))>);
-static_assert(gives<double, decltype(mean(tensor_of<double>()))>);
-static_assert(gives<wf::bfloat16, decltype(max(tensor_of<wf::bfloat16>()))>);
+static_assert(reduces_to<std::uint64_t, decltype(sum(tensor_of<std::uint8_t>()))>);
+static_assert(reduces_to<std::int64_t, decltype(sum(tensor_of<bool>()))>);
+static_assert(reduces_to<std::int64_t, decltype(cumprod(tensor_of<std::int16_t>()))>);
+static_assert(reduces_to<float, decltype(sum(tensor_of<wf::half>()))>);
+static_assert(reduces_to<float, decltype(mean(tensor_of<int>()))>);
+static_assert(reduces_to<double, decltype(mean(tensor_of<double>()))>);
+static_assert(reduces_to<wf::bfloat16, decltype(max(tensor_of<wf::bfloat16>()))>);
 
 BACKEND_TEST_CASE("reductions and scans give NumPy's values, NaN and infinities included") {
     const auto x = wf::to<B>(reduction_fixture<float>("input"));

@@ -75,9 +75,7 @@ public:
             placements_[nodes[i]].anchor = anchor_of(*nodes[i]);
         std::size_t next = 0;
         for (const Job& job : jobs) {
-            // A statement that only copies a node lets the node write the target.
-            if (jobs.size() == 1 && job.program == nullptr && reads_whole(job, job.inputs[0]) &&
-                (nodes[0]->kind != StepKind::routine || job.targets[0].layout.dense_size() >= 0)) {
+            if (jobs.size() == 1 && only_passes_on(job)) {
                 start_pass(*nodes[next++], job.targets, nullptr);
                 drafts_[0].root_is_node = true;
             } else {
@@ -106,7 +104,9 @@ public:
                  ++i) {
                 const Step& step = *draft.steps[i];
                 const Shape& read = step.kind == StepKind::reduce ? draft.anchor->frame.domain : step.shape;
-                visit(step, in_step && read == draft.targets[0].shape() ? draft.targets.data() : nullptr);
+                visit(step, in_step && read == draft.targets[0].shape() && read == draft.steps[0]->shape
+                                ? draft.targets.data()
+                                : nullptr);
             }
         }
     }
@@ -118,10 +118,15 @@ public:
         for (std::size_t number = drafts_.size(); number-- > 0;) {
             const Draft& draft = drafts_[number];
             std::span<const Source> targets = draft.targets;
+            Source reshaped;
             if (draft.temporary != nullptr) {
                 Source& memory = placements_[draft.temporary].memory;
                 memory = make_temporary(*draft.temporary);
                 targets = {&memory, 1};
+            } else if (const Shape& shape = draft.steps[0]->shape; shape != targets[0].shape()) {
+                reshaped = {
+                    targets[0].origin, {shape, Layout(shape).strides(), targets[0].layout.offset()}, targets[0].type};
+                targets = {&reshaped, 1};
             }
             std::size_t inputs = 0;
             for (const Step* step : draft.steps)
@@ -164,6 +169,18 @@ private:
     static bool reads_whole(const Step& step, const Source& input) {
         return step.kind != StepKind::routine && input.is_node() && input.layout.is_identity(node_of(input).shape) &&
                input.shape() == step.input_shape();
+    }
+
+    /// Whether a job only copies a node, perhaps under another shape, so that the node can write the target instead.
+    static bool only_passes_on(const Job& job) {
+        if (job.program != nullptr || !job.inputs[0].is_node())
+            return false;
+        const Source& input = job.inputs[0];
+        const Node& node = node_of(input);
+        const Index count = element_count(node.shape);
+        if (job.targets[0].layout.dense_size() == count)
+            return input.layout.dense_size() == count;
+        return node.kind != StepKind::routine && reads_whole(job, input);
     }
 
     /// The reduction or scan along whose rows a pass that ends in `step` can work, if there is one.
