@@ -6,11 +6,15 @@
 
 #include <weft/core/hide_macros.hpp>
 
+#include <weft/image/box.hpp>
 #include <weft/image/color.hpp>
+#include <weft/image/correlate.hpp>
 #include <weft/image/gaussian.hpp>
 #include <weft/image/gradient.hpp>
-#include <weft/image/suppression.hpp>
+#include <weft/image/morphology.hpp>
 #include <weft/image/pyramid.hpp>
+#include <weft/image/rank.hpp>
+#include <weft/image/suppression.hpp>
 #include <weft/image/threshold.hpp>
 
 #include <weft/core/restore_macros.hpp>

@@ -12,5 +12,6 @@
 #include <weft/opencl/gather.hpp>
 #include <weft/opencl/scatter.hpp>
 #include <weft/opencl/sorter.hpp>
+#include <weft/opencl/tap_loop.hpp>
 
 #include <weft/core/restore_macros.hpp>

@@ -28,6 +28,7 @@ enum class Op : std::uint8_t {
     subtract,
     multiply,
     multiply_halves, ///< `uint64`: the whole product of the low 32 bits of each
+    multiply_high,   ///< `uint16`: the upper half of the whole product
     divide,          ///< integers truncate, and give 0 for a zero divisor
     modulo,          ///< the remainder of `divide`; `fmod` for floats
     negate,

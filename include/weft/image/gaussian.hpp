@@ -5,14 +5,20 @@
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/image/pixel.hpp>
+#include <weft/image/quotient.hpp>
 #include <weft/image/separable.hpp>
+#include <weft/image/weighted_sum.hpp>
+#include <weft/image/window.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/bitwise.hpp>
 #include <weft/ops/cast.hpp>
 
 #include <bit>
+#include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <vector>
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -22,14 +28,16 @@ using GaussianWeights =
 
 /// The numbers that make a right shift round in a given way.
 struct ShiftRounding {
-    int bias;
-    int if_odd;      ///< added when the truncated result is odd
-    int if_negative; ///< added to a negative sum
+    std::int64_t bias;
+    std::int64_t if_odd;      ///< added when the truncated result is odd
+    std::int64_t if_negative; ///< added to a negative sum
 
     ShiftRounding(Rounding rounding, int shift)
-        : bias(rounding == Rounding::toward_zero ? 0 : (1 << (shift - 1)) - (rounding == Rounding::half_even ? 1 : 0)),
+        : bias(rounding == Rounding::toward_zero
+                   ? 0
+                   : (std::int64_t{1} << (shift - 1)) - (rounding == Rounding::half_even ? 1 : 0)),
           if_odd(rounding == Rounding::half_even ? 1 : 0),
-          if_negative(rounding == Rounding::toward_zero ? (1 << shift) - 1
+          if_negative(rounding == Rounding::toward_zero ? (std::int64_t{1} << shift) - 1
                       : rounding == Rounding::half_away ? -1
                                                         : 0) {}
 };
@@ -55,6 +63,47 @@ struct Normalize {
             return cast<T>(biased >> Shift);
     }
 };
+
+/// The weights of a Gaussian that reaches out `sigmas` deviations, with a sum of 1.
+inline std::vector<double> gaussian_weights(double sigma, int sigmas) {
+    const double taps = std::nearbyint(2 * sigmas * sigma + 1);
+    if (std::isnan(sigma) || sigma <= 0 || taps > TapList::longest_side)
+        fail<ValueError>("gaussian_blur: sigma must be above 0 and at most ",
+                         (TapList::longest_side - 1) / (2 * sigmas), ", but it is ", sigma);
+    const Index radius = static_cast<Index>(taps) / 2;
+    std::vector<double> weights;
+    double sum = 0;
+    for (Index offset = -radius; offset <= radius; ++offset) {
+        const double distance = static_cast<double>(offset) / sigma;
+        sum += weights.emplace_back(std::exp(-0.5 * distance * distance));
+    }
+    for (double& weight : weights)
+        weight /= sum;
+    return weights;
+}
+
+/// Makes symmetric weights whole, with a sum of 2^bits. Each passes its rounding error on to the next one inward.
+inline void diffuse_weights(std::vector<double>& weights, int bits) {
+    const double total = 1 << bits;
+    double& centre = weights[weights.size() / 2] = total;
+    double error = 0;
+    for (std::size_t i = 0; i < weights.size() / 2; ++i) {
+        const double wanted = weights[i] * total + error;
+        weights[i] = weights[weights.size() - 1 - i] = std::nearbyint(wanted);
+        error = wanted - weights[i];
+        centre -= 2 * weights[i];
+    }
+}
+
+template <class Partial, class Sum, class Finish, class E>
+auto symmetric_filter(const E& image, const std::vector<double>& weights, const Border& border) {
+    return [&](const auto&... numbers) {
+        const Index size = static_cast<Index>(weights.size());
+        return separable_tap_loop<WeightedSum<Partial>, WeightedSum<Sum>, Finish>(
+            "gaussian_blur", image, weighted_window(size, 1, weights), weighted_window(1, size, weights), border,
+            numbers...);
+    };
+}
 
 } // namespace weft::detail::inline WEFT_ISA
 
@@ -87,6 +136,30 @@ template <int N, Expression E>
         const detail::ShiftRounding round(options.rounding, shift);
         return detail::separable_filter<Taps, Taps, Partial, Sum, Finish>("gaussian_blur", image, options.border,
                                                                           round.bias, round.if_odd, round.if_negative);
+    }
+}
+
+/// Blurs each channel with a Gaussian of deviation `sigma`, over `round(6 sigma + 1)` taps made odd for `uint8`, and
+/// `round(8 sigma + 1)` for other types. Unsigned images use OpenCV's fixed-point weights, and the rest use floats.
+/// Throws ValueError unless sigma is positive and gives at most 32767 taps.
+template <Expression E>
+[[nodiscard]] auto gaussian_blur(const E& image, detail::AnyNumber sigma, const BlurOptions& options = {}) {
+    using T = value_type_t<E>;
+    detail::check_image<T>("gaussian_blur", image.shape());
+    std::vector<double> weights = detail::gaussian_weights(sigma.value, sizeof(T) == 1 ? 3 : 4);
+    if constexpr (std::is_unsigned_v<T>) {
+        constexpr int bits = 8 * sizeof(T);
+        using Partial = detail::unsigned_t<2 * sizeof(T)>;
+        using Sum = detail::unsigned_t<4 * sizeof(T)>;
+        detail::diffuse_weights(weights, bits);
+        const detail::ShiftRounding round(options.rounding, 2 * bits);
+        return detail::symmetric_filter<Partial, Sum, detail::Normalize<T, 2 * bits>>(image, weights, options.border)(
+            round.bias, round.if_odd, round.if_negative);
+    } else {
+        using Sum = std::conditional_t<sizeof(T) == 8, double, float>;
+        using Finish = detail::FloatQuotient<T>;
+        return Finish::with_numbers(1, options.rounding,
+                                    detail::symmetric_filter<Sum, Sum, Finish>(image, weights, options.border));
     }
 }
 

@@ -79,6 +79,7 @@ inline std::string c_plain_operation(Op op, const OperandNames& names) {
     case Op::subtract: return infix("-");
     case Op::multiply: return infix("*");
     case Op::multiply_halves: return text("(ulong)", call("mul_hi"), " << 32 | ", infix("*"));
+    case Op::multiply_high: return text("(uint)", infix("*"), " >> 16");
     case Op::divide: return infix("/");
     case Op::modulo: return call("fmod");
     case Op::negate: return call("-");

@@ -60,6 +60,21 @@ WEFT_INLINE V multiply_halves(V a, V b) {
 #endif
 }
 
+template <class V>
+WEFT_INLINE V multiply_high(V a, V b) {
+#if defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 64
+    return reinterpret_cast<V>(_mm512_mulhi_epu16(reinterpret_cast<__m512i>(a), reinterpret_cast<__m512i>(b)));
+#elif defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 32
+    return reinterpret_cast<V>(_mm256_mulhi_epu16(reinterpret_cast<__m256i>(a), reinterpret_cast<__m256i>(b)));
+#elif defined(WEFT_SIMD_X86)
+    return reinterpret_cast<V>(_mm_mulhi_epu16(reinterpret_cast<__m128i>(a), reinterpret_cast<__m128i>(b)));
+#else
+    using Wide = std::uint32_t;
+    return narrow<lane_t<V>>(widen<Wide, 0>(a) * widen<Wide, 0>(b) >> 16U,
+                             widen<Wide, 1>(a) * widen<Wide, 1>(b) >> 16U);
+#endif
+}
+
 /// The truncated quotient, where there is one. Floats hold it exactly for up to 16 bits, and doubles for 32.
 template <std::size_t Bytes, class V>
 WEFT_INLINE V quotient(V a, V b) {
@@ -253,6 +268,8 @@ WEFT_INLINE V apply_to_integers(V a, V b) {
         return reinterpret_cast<V>(as_unsigned(a) * as_unsigned(as_factor(b)));
     else if constexpr (op == Op::multiply_halves)
         return multiply_halves(a, b);
+    else if constexpr (op == Op::multiply_high)
+        return multiply_high(a, b);
     else if constexpr (op == Op::divide)
         return divide_integers(a, b);
     else if constexpr (op == Op::modulo)

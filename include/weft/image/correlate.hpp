@@ -1,0 +1,132 @@
+#pragma once
+
+#include <weft/core/border.hpp>
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/rounding.hpp>
+#include <weft/image/pixel.hpp>
+#include <weft/image/quotient.hpp>
+#include <weft/image/weighted_sum.hpp>
+#include <weft/image/window.hpp>
+
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+namespace weft::image::inline WEFT_ISA {
+
+struct CorrelateOptions {
+    detail::AnyNumber divisor = 1; ///< 0 stands for the magnitude of the sum of the weights, or for 1 if that is 0
+    Border border = Border::mirror;
+    Rounding rounding = Rounding::half_even; ///< for integer results; `toward_zero` gives the Arm Compute Library's
+};
+
+} // namespace weft::image::inline WEFT_ISA
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// What decides how a filter's sum is computed.
+struct WeightTotals {
+    double sum = 1;
+    double magnitude = 1; ///< bounds the sum of the weights' magnitudes, at every stage
+    bool whole = true;
+
+    /// Adds a stage to the filter.
+    void include(const TapList& list) {
+        double own_sum = 0;
+        double own_magnitude = 0;
+        for (const TapList::Tap& tap : list.taps) {
+            own_sum += tap.weight;
+            own_magnitude += std::abs(tap.weight);
+            whole = whole && tap.weight == std::floor(tap.weight);
+        }
+        sum *= own_sum;
+        magnitude *= own_magnitude < 1 ? 1 : own_magnitude;
+    }
+};
+
+/// Chooses between exact and floating-point sums, and calls `filter.operator()<Sum, Finish>(numbers...)`, which runs
+/// `last` and any stage before it. A negative divisor passes its sign to the weights of `last`.
+template <class T, class Result, class Filter>
+auto divided_sum(const char* operation, WeightTotals totals, TapList& last, const image::CorrelateOptions& options,
+                 const Filter& filter) {
+    check_pixel_type<Result>();
+    totals.include(last);
+    const double given = options.divisor.value;
+    if (!std::isfinite(given))
+        fail<ValueError>(operation, ": the divisor must be finite, but it is ", given);
+    const double divisor = std::abs(given != 0 ? given : totals.sum != 0 ? totals.sum : 1);
+    for (TapList::Tap& tap : last.taps)
+        tap.weight = given < 0 ? -tap.weight : tap.weight;
+    if constexpr (!Float<T> && !Float<Result>) {
+        constexpr double largest_pixel = sizeof(T) == 1 ? 255 : std::is_signed_v<T> ? 32768 : 65535;
+        const bool has_room =
+            totals.magnitude * largest_pixel + 2 * divisor <= std::numeric_limits<std::int32_t>::max();
+        if (totals.whole && divisor == std::floor(divisor) && has_room)
+            return RoundedQuotient<Result>::with_numbers(
+                static_cast<std::int64_t>(divisor), options.rounding, [&](const auto&... numbers) {
+                    return filter.template operator()<std::int32_t, RoundedQuotient<Result>>(numbers...);
+                });
+    }
+    using Sum = std::conditional_t<std::same_as<T, double> || std::same_as<Result, double>, double, float>;
+    return FloatQuotient<Result>::with_numbers(divisor, options.rounding, [&](const auto&... numbers) {
+        return filter.template operator()<Sum, FloatQuotient<Result>>(numbers...);
+    });
+}
+
+/// The length of a kernel that is a list, a row or a column.
+inline Index line_length(const char* operation, const Shape& shape) {
+    if (shape.size() != 1 && (shape.size() != 2 || (shape[0] != 1 && shape[1] != 1)))
+        fail<ShapeError>(operation, ": each kernel must be one line of weights, but a shape is ", shape);
+    return element_count(shape);
+}
+
+template <class Result, class E>
+using filtered_t = std::conditional_t<std::is_void_v<Result>, value_type_t<E>, Result>;
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::image::inline WEFT_ISA {
+
+/// The sum of each window times a 2-D kernel, which is not flipped, over the divisor. The result has the image's
+/// type, or is a `Result`; integers are rounded and saturated. Whole weights and divisors give exact integer results
+/// while the sums fit `int32`. Throws ShapeError if the kernel is not 2-D, and ValueError if it is empty.
+template <class Result = void, Expression E>
+[[nodiscard]] auto correlate(const E& image, const FilterKernel& kernel, const CorrelateOptions& options = {}) {
+    const char* name = "correlate";
+    const detail::HostNumbers& weights = kernel.numbers();
+    detail::check_image<value_type_t<E>>(name, image.shape());
+    detail::check_window(name, weights.shape);
+    detail::TapList taps = detail::weighted_window(weights.shape[0], weights.shape[1], weights.values);
+    return detail::divided_sum<value_type_t<E>, detail::filtered_t<Result, E>>(
+        name, {}, taps, options, [&]<class Sum, class Finish>(const auto&... numbers) {
+            return detail::make_tap_loop<detail::WeightedSum<Sum>, Finish>(name, image, std::move(taps), options.border,
+                                                                           numbers...);
+        });
+}
+
+/// `correlate` with the kernel that is the column `down` times the row `across`. Nothing is rounded between the two.
+template <class Result = void, Expression E>
+[[nodiscard]] auto correlate_separable(const E& image, const FilterKernel& down, const FilterKernel& across,
+                                       const CorrelateOptions& options = {}) {
+    const char* name = "correlate_separable";
+    detail::check_image<value_type_t<E>>(name, image.shape());
+    const Shape sides{detail::line_length(name, down.numbers().shape),
+                      detail::line_length(name, across.numbers().shape)};
+    detail::check_window(name, sides);
+    detail::TapList column = detail::weighted_window(sides[0], 1, down.numbers().values);
+    detail::TapList row = detail::weighted_window(1, sides[1], across.numbers().values);
+    detail::WeightTotals totals;
+    totals.include(column);
+    return detail::divided_sum<value_type_t<E>, detail::filtered_t<Result, E>>(
+        name, totals, row, options, [&]<class Sum, class Finish>(const auto&... numbers) {
+            using Rule = detail::WeightedSum<Sum>;
+            return detail::separable_tap_loop<Rule, Rule, Finish>(name, image, std::move(column), std::move(row),
+                                                                  options.border, numbers...);
+        });
+}
+
+} // namespace weft::image::inline WEFT_ISA

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <weft/core/border.hpp>
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/cpu/tap_loop.hpp>
+#include <weft/expr/stencil.hpp>
+#include <weft/expr/tap_loop.hpp>
+#include <weft/image/pixel.hpp>
+#include <weft/image/window.hpp>
+#include <weft/ops/cast.hpp>
+#include <weft/ops/selection.hpp>
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The rule of a tap loop that finds the least or the greatest pixel.
+template <Op op, class T>
+struct ExtremeTap {
+    using Sum = arithmetic_t<T>;
+    using Factor = std::uint8_t;
+    using Limits = std::numeric_limits<Sum>;
+    static constexpr Sum identity = op == Op::minimum ? (Float<T> ? Limits::infinity() : Limits::max())
+                                    : Float<T>        ? static_cast<Sum>(-Limits::infinity())
+                                                      : Limits::lowest();
+    static constexpr bool searches = false;
+
+    template <class V, class P, class W>
+    WEFT_INLINE V operator()(const V& sum, const P& pixel, const W& /*weight*/) const {
+        return Extremum<op>{}(sum, convert<Sum>(pixel));
+    }
+};
+
+/// The extreme of a window whose radii are known at compile time.
+template <Op op, class T, int Down, int Across>
+struct ExtremeOfWindow {
+    template <class W>
+    WEFT_INLINE auto operator()(const W& window) const {
+        return cast<T>(over<0, (2 * Down + 1) * (2 * Across + 1)>(window));
+    }
+
+private:
+    /// Columns come first, because on a device neighbouring windows share them.
+    template <int Begin, int End, class W>
+    WEFT_INLINE static auto over(const W& window) {
+        constexpr int height = 2 * Down + 1;
+        constexpr int middle = Begin + (End - Begin > height ? height : 1);
+        if constexpr (End - Begin == 1)
+            return cast<arithmetic_t<T>>(window(Begin % height - Down, Begin / height - Across));
+        else
+            return Extremum<op>{}(over<Begin, middle>(window), over<middle, End>(window));
+    }
+};
+
+/// Whether a mask, which this checks, selects its whole window.
+inline bool is_box(const char* operation, const image::Mask& mask) {
+    check_window(operation, mask.numbers().shape);
+    std::size_t selected = 0;
+    for (const double value : mask.numbers().values)
+        selected += value != 0 ? 1 : 0;
+    if (selected == 0 && !mask.numbers().values.empty())
+        fail<ValueError>(operation, ": the mask selects no pixel");
+    return selected == mask.numbers().values.size();
+}
+
+/// The taps of a checked mask, each with a weight of 1.
+inline TapList selected_taps(const image::Mask& mask) {
+    const HostNumbers& numbers = mask.numbers();
+    if (numbers.values.empty())
+        return full_window(numbers.shape[0], numbers.shape[1]);
+    TapList list = weighted_window(numbers.shape[0], numbers.shape[1], numbers.values);
+    for (TapList::Tap& tap : list.taps)
+        tap.weight = 1;
+    return list;
+}
+
+template <Op op, class E>
+auto extreme_filter(const char* operation, const E& image, const image::Mask& mask,
+                    const std::optional<Border>& given) {
+    using T = value_type_t<E>;
+    using Rule = ExtremeTap<op, T>;
+    check_image<T>(operation, image.shape());
+    const Border border = given.value_or(Border::constant(Rule::identity));
+    if (!is_box(operation, mask))
+        return make_tap_loop<Rule, Cast<T>>(operation, image, selected_taps(mask), border);
+    const Shape& sides = mask.numbers().shape;
+    const auto columns = make_tap_loop<Rule, Cast<T>>(operation, image, full_window(sides[0], 1), border);
+    return make_tap_loop<Rule, Cast<T>>(operation, columns, full_window(1, sides[1]), border);
+}
+
+template <Op op, int N, class E>
+auto extreme_filter(const char* operation, const E& image, const std::optional<Border>& given) {
+    static_assert(N >= 1, "weft: dilate<N> and erode<N> take a size of at least 1");
+    using T = value_type_t<E>;
+    check_image<T>(operation, image.shape());
+    // In a box, a replicated pixel only repeats one that is there already.
+    [[maybe_unused]] const Border border = given.value_or(Border::replicate);
+    if constexpr (N == 3) {
+        return make_stencil<ExtremeOfWindow<op, T, 1, 1>, 1, 1>(operation, border, image);
+    } else if constexpr (N == 5 || N == 7) {
+        const auto columns = make_stencil<ExtremeOfWindow<op, T, N / 2, 0>, N / 2, 0>(operation, border, image);
+        return make_stencil<ExtremeOfWindow<op, T, 0, N / 2>, 0, N / 2>(operation, border, columns);
+    } else {
+        return extreme_filter<op>(operation, image, N, given);
+    }
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::image::inline WEFT_ISA {
+
+struct MorphologyOptions {
+    std::optional<Border> border{}; ///< without one, pixels outside the image are ignored
+};
+
+/// The greatest pixel of each N x N window, or NaN if it has one.
+template <int N = 3, Expression E>
+[[nodiscard]] auto dilate(const E& image, const MorphologyOptions& options = {}) {
+    return detail::extreme_filter<detail::Op::maximum, N>("dilate", image, options.border);
+}
+
+/// The greatest pixel under a mask, which is not flipped. Throws ValueError if the mask selects none.
+template <Expression E>
+[[nodiscard]] auto dilate(const E& image, const Mask& mask, const MorphologyOptions& options = {}) {
+    return detail::extreme_filter<detail::Op::maximum>("dilate", image, mask, options.border);
+}
+
+/// The least pixel of each N x N window, or NaN if it has one.
+template <int N = 3, Expression E>
+[[nodiscard]] auto erode(const E& image, const MorphologyOptions& options = {}) {
+    return detail::extreme_filter<detail::Op::minimum, N>("erode", image, options.border);
+}
+
+/// The least pixel under a mask. Throws ValueError if the mask selects none.
+template <Expression E>
+[[nodiscard]] auto erode(const E& image, const Mask& mask, const MorphologyOptions& options = {}) {
+    return detail::extreme_filter<detail::Op::minimum>("erode", image, mask, options.border);
+}
+
+} // namespace weft::image::inline WEFT_ISA

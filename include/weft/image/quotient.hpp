@@ -1,0 +1,105 @@
+#pragma once
+
+// The last step of a linear filter: dividing its sum, with a rounding that is chosen at run time.
+
+#include <weft/core/config.hpp>
+#include <weft/core/rounding.hpp>
+#include <weft/expr/primitive.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/bitwise.hpp>
+#include <weft/ops/cast.hpp>
+#include <weft/ops/comparison.hpp>
+#include <weft/ops/selection.hpp>
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+#include <limits>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Divides a signed integer by a positive one exactly, and saturates the result to a `T` of at most 16 bits.
+template <class T>
+struct RoundedQuotient {
+    /// Passes the numbers that follow the sum to `use`. The sum's magnitude plus the divisor must fit its type.
+    template <class Use>
+    static auto with_numbers(std::int64_t divisor, Rounding rounding, const Use& use) {
+        const std::int64_t half = rounding == Rounding::toward_zero ? 0 : divisor / 2;
+        const bool has_ties = divisor % 2 == 0;
+        return use(divisor, 1 / static_cast<float>(divisor), half,
+                   rounding == Rounding::half_up && has_ties ? half - 1 : half,
+                   rounding == Rounding::half_even && has_ties ? 0 : -1);
+    }
+
+    template <class V, class N, class F, class R>
+    WEFT_INLINE auto operator()(const V& sum, const N& divisor, const F& reciprocal, const N& bias,
+                                const N& negative_bias, const R& tie_remainder) const {
+        using Sum = element_t<V>;
+        const auto negative = sum < 0;
+        const V biased = where(negative, negative_bias - sum, sum + bias);
+        // The estimate is within 1, unless it is capped, and then the result saturates anyway.
+        const V estimate = V::domain::template convert<Sum>(
+            primitive<Op::minimum, float>(cast<float>(biased) * reciprocal, float{1 << 17}));
+        const V rest = biased - estimate * divisor;
+        V quotient = where(rest < 0, estimate - 1, where(rest < divisor, estimate, estimate + 1));
+        quotient = where(biased - quotient * divisor == tie_remainder, quotient & -2, quotient);
+        return saturate_cast<T>(where(negative, -quotient, quotient));
+    }
+};
+
+/// The mean of 2 to 128 bytes from their 16-bit sum. Ties go up, so it does not serve `half_even` with an even count.
+struct ByteMean {
+    static constexpr std::int64_t most = 128;
+
+    static constexpr int shift_for(int count) {
+        return static_cast<int>(std::bit_width(static_cast<unsigned>(count - 1))) - 1;
+    }
+    static constexpr int factor_for(int count) { return ((1 << (16 + shift_for(count))) + count - 1) / count; }
+    static constexpr int bias_for(int count, Rounding rounding) {
+        return rounding == Rounding::toward_zero ? 0 : count / 2;
+    }
+
+    template <class V, class B, class N>
+    WEFT_INLINE auto operator()(const V& sum, const B& bias, const N& factor, const N& shift) const {
+        return cast<std::uint8_t>(primitive<Op::multiply_high, std::uint16_t>(sum + bias, factor) >> shift);
+    }
+};
+
+/// Divides a float, and gives a `T`. An integer is rounded and saturated, and NaN gives 0.
+template <class T>
+struct FloatQuotient {
+    template <class Use>
+    static auto with_numbers(double divisor, Rounding rounding, const Use& use) {
+        if constexpr (Float<T>) {
+            return use(divisor);
+        } else {
+            constexpr float over_half = 0.5F + std::numeric_limits<float>::epsilon() / 2;
+            const float threshold = rounding == Rounding::toward_zero ? 1 : 0.5F;
+            // Not every device rounds a division correctly, and integer results must agree.
+            return use(1 / divisor, threshold, rounding == Rounding::half_up ? over_half : threshold,
+                       rounding == Rounding::half_even ? 0.5F : 1);
+        }
+    }
+
+    template <class V, class N>
+    WEFT_INLINE auto operator()(const V& sum, const N& divisor) const {
+        return cast<T>(sum / divisor);
+    }
+
+    /// A fraction of `threshold` or more rounds away from zero, except that one equal to `tie` goes to the even side.
+    template <class V, class N, class F>
+    WEFT_INLINE auto operator()(const V& sum, const N& reciprocal, const F& threshold, const F& negative_threshold,
+                                const F& tie) const {
+        using Sum = element_t<V>;
+        const V value = sum * reciprocal;
+        const auto negative = value < 0;
+        const V magnitude = primitive<Op::abs, Sum>(value);
+        const V whole = primitive<Op::floor, Sum>(magnitude);
+        const V fraction = magnitude - whole;
+        V rounded = where(fraction >= choose<Sum>(negative, negative_threshold, threshold), whole + 1, whole);
+        rounded = where(fraction == tie, primitive<Op::round_even, Sum>(magnitude), rounded);
+        return cast<T>(where(negative, -rounded, rounded));
+    }
+};
+
+} // namespace weft::detail::inline WEFT_ISA
