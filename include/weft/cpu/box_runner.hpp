@@ -24,7 +24,7 @@ struct Operand {
         direct,
         staged,
         positions, ///< an index source
-        channel    ///< one plane of interleaved channels, which the operand with the lowest offset splits for all
+        channel    ///< one plane of interleaved channels, which the operand with the lowest offset moves for all
     };
 
     const Source* source = nullptr;
@@ -32,8 +32,10 @@ struct Operand {
     std::size_t port = 0;
     Route route = Route::direct;
     Index buffer = 0; ///< its place in the scratch
-    Index planes = 0; ///< for the operand that splits channels: how many of them are read
+    Index planes = 0; ///< for the operand that splits or merges channels: how many of them are used
     Index plane_pitch = 0;
+    Index step = 1;       ///< for that operand: the channels of a pixel
+    bool repeats = false; ///< for that operand: each pixel is used a few times in a row, as subsampled chroma is
 
     [[nodiscard]] WEFT_PLANNING Index offset_at(const Shape& corner) const {
         Index offset = 0;
@@ -79,11 +81,11 @@ public:
                 type.exact = true;
                 has_exact_ = true;
                 spare += static_cast<std::size_t>(kernel.lanes * type.size);
-            } else if (!is_free || type.output || !group_channels(operand, box, room * type.size, scratch)) {
+            } else if (!is_free || !group_channels(operand, walk, room * type.size, scratch)) {
                 operand.route = operand.source->is_index() ? Operand::Route::positions : Operand::Route::staged;
                 operand.buffer = scratch.reserve(room * type.size);
-                has_staged_output_ = has_staged_output_ || type.output;
             }
+            has_staged_output_ = has_staged_output_ || (type.output && operand.route != Operand::Route::direct);
             is_direct_ = is_direct_ && operand.route == Operand::Route::direct;
         }
         spare_ = scratch.reserve(static_cast<Index>(spare));
@@ -110,10 +112,9 @@ public:
     template <class Visit>
     void for_each_stretch(const Shape& corner, const Shape& extents, const Visit& visit) const {
         for (const Operand& operand : operands_) {
-            const Index step = operand.planes > 0 ? operand.strides.back() : 1;
-            if (operand.route == Operand::Route::direct || operand.planes > 0)
+            if (operand.route == Operand::Route::direct || (operand.planes > 0 && !operand.repeats))
                 visit(Stretch{operand.port, address(operand, operand.offset_at(corner)),
-                              element_count(extents) * step * types_[operand.port].size,
+                              element_count(extents) * operand.step * types_[operand.port].size,
                               operand.strides[0] * size_at(operand)});
         }
     }
@@ -155,7 +156,7 @@ public:
         if (!has_staged_output_)
             return;
         for (const Operand& operand : operands_) {
-            if (operand.route == Operand::Route::staged && types_[operand.port].output)
+            if ((operand.route == Operand::Route::staged || operand.planes > 0) && types_[operand.port].output)
                 stage(operand, state.scratch + operand.buffer, operand.offset_at(corner), extents);
         }
     }
@@ -196,14 +197,22 @@ private:
         return is_rgb;
     }
 
-    /// If `first` is one of two to four interleaved channels, routes it and the other inputs from its pixels together.
-    WEFT_PLANNING bool group_channels(const Operand& first, const Shape& box, Index plane_bytes, ScratchPlan& scratch) {
-        const Index step = first.strides.back();
-        if (!first.source->is_memory() || step < 2 || step > Mover::max_channels || box.back() < 16 ||
-            first.source->storage().gapless_run < step * box.back())
+    static bool is_repetition(const Span& span) {
+        return span.from == 0 && span.count > 1 && span.count <= Mover::max_channels;
+    }
+
+    /// If `first` is one of a few interleaved channels, routes it and the other operands of its pixels together.
+    WEFT_PLANNING bool group_channels(const Operand& first, const BoxWalk& walk, Index plane_bytes,
+                                      ScratchPlan& scratch) {
+        const bool is_output = types_[first.port].output;
+        const bool repeats = is_repetition(walk.span(0));
+        const Span line = walk.span(repeats ? 1 : 0);
+        const Index step = line.from;
+        if (!first.source->is_memory() || step < (repeats ? 1 : 2) || step > Mover::max_channels || line.count < 16 ||
+            first.source->storage().gapless_run < step * line.count)
             return false;
         const auto is_sibling = [&](const Operand& other) {
-            return other.route == Operand::Route::direct && !types_[other.port].output &&
+            return other.route == Operand::Route::direct && types_[other.port].output == is_output &&
                    other.source->origin == first.source->origin && other.strides == first.strides;
         };
         const auto start = [](const Operand& operand) { return operand.source->layout.offset(); };
@@ -213,11 +222,22 @@ private:
                 (leader == nullptr || start(other) < start(*leader)))
                 leader = &other;
         }
-        leader->plane_pitch = round_up(plane_bytes, Pool::granule);
-        const Index planes = scratch.reserve(step * leader->plane_pitch);
-        for (Operand& other : operands_) {
+        const auto channel_of = [&](const Operand& other) {
             const Index channel = start(other) - start(*leader);
-            if (is_sibling(other) && channel >= 0 && channel < step) {
+            return is_sibling(other) && channel >= 0 && channel < step ? channel : -1;
+        };
+        // Whole pixels are written, so every channel must be an output.
+        Index members = 0;
+        for (const Operand& other : operands_)
+            members += channel_of(other) >= 0 ? 1 : 0;
+        if (is_output && members != step)
+            return false;
+        leader->step = step;
+        leader->repeats = repeats;
+        leader->plane_pitch = round_up(plane_bytes, Pool::granule);
+        const Index planes = scratch.reserve((repeats ? 2 : 1) * step * leader->plane_pitch);
+        for (Operand& other : operands_) {
+            if (const Index channel = channel_of(other); channel >= 0) {
                 other.route = Operand::Route::channel;
                 other.buffer = planes + channel * leader->plane_pitch;
                 leader->planes = channel < leader->planes ? leader->planes : channel + 1;
@@ -233,6 +253,8 @@ private:
             move(operand, buffer, offset, walk);
         else if (operand.route == Operand::Route::positions)
             write_all_positions(buffer, operand.source->layout.offset() + offset, walk);
+        else if (types_[operand.port].output)
+            merge_channels(operand, buffer, offset, walk);
         else
             split_channels(operand, buffer, offset, walk);
     }
@@ -256,21 +278,40 @@ private:
         } while (walk.advance(1));
     }
 
-    void split_channels(const Operand& operand, std::byte* buffer, Index offset, BoxWalk& walk) const {
+    void split_pixels(const Operand& operand, std::byte* planes, const std::byte* pixels, const Span& line) const {
         const Mover& mover = mover_at(operand);
         const Index size = size_at(operand);
-        const Index step = operand.strides.back();
-        const Span line = walk.span(0);
         // Where later channels go unread, those of the last pixel may not exist.
-        const Index whole_pixels = line.from != step ? 0 : line.count - (operand.planes < step ? 1 : 0);
+        const Index done = line.from != operand.step || operand.step == 1
+                               ? 0
+                               : mover.split_line[static_cast<std::size_t>(operand.step - 2)](
+                                     planes, static_cast<std::size_t>(operand.plane_pitch), pixels,
+                                     line.count - (operand.planes < operand.step ? 1 : 0));
+        if (done < line.count)
+            mover.copy_plane(planes + done * size, pixels + done * line.from * size,
+                             {operand.planes, operand.plane_pitch / size, 1}, {line.count - done, 1, line.from});
+    }
+
+    /// Pixels that repeat are split into spare planes, each of which is then merged with itself.
+    void split_channels(const Operand& operand, std::byte* buffer, Index offset, BoxWalk& walk) const {
+        const bool repeats = operand.repeats && is_repetition(walk.span(0));
+        const Span line = walk.span(repeats ? 1 : 0);
+        std::byte* spare = buffer + operand.step * operand.plane_pitch;
         do {
-            std::byte* planes = buffer + walk.dense() * size;
-            const std::byte* pixels = address(operand, offset + walk.strided());
-            const Index done = mover.split_line[static_cast<std::size_t>(step - 2)](
-                planes, static_cast<std::size_t>(operand.plane_pitch), pixels, whole_pixels);
-            if (done < line.count)
-                mover.copy_plane(planes + done * size, pixels + done * line.from * size,
-                                 {operand.planes, operand.plane_pitch / size, 1}, {line.count - done, 1, line.from});
+            std::byte* planes = buffer + walk.dense() * size_at(operand);
+            split_pixels(operand, repeats ? spare : planes, address(operand, offset + walk.strided()), line);
+            for (Index plane = 0; repeats && plane < operand.planes; ++plane)
+                mover_at(operand).copy_plane(planes + plane * operand.plane_pitch, spare + plane * operand.plane_pitch,
+                                             {line.count, walk.span(0).count, 1}, walk.span(0));
+        } while (walk.advance(repeats ? 2 : 1));
+    }
+
+    void merge_channels(const Operand& operand, const std::byte* buffer, Index offset, BoxWalk& walk) const {
+        const Index size = size_at(operand);
+        do {
+            mover_at(operand).copy_plane(address(operand, offset + walk.strided()), buffer + walk.dense() * size,
+                                         {walk.span(0).count, walk.span(0).from, 1},
+                                         {operand.planes, 1, operand.plane_pitch / size});
         } while (walk.advance(1));
     }
 

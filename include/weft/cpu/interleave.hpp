@@ -7,6 +7,7 @@
 #include <weft/core/layout.hpp>
 #include <weft/core/list.hpp>
 #include <weft/core/source.hpp>
+#include <weft/cpu/mover.hpp>
 #include <weft/cpu/simd/byte_lookup.hpp>
 #include <weft/cpu/threads.hpp>
 #include <weft/expr/assemble.hpp>
@@ -64,8 +65,29 @@ private:
         return true;
     }
 
+    /// Leaves strands that are the planes of a few channels to the mover. Returns whether they are.
+    [[nodiscard]] bool merge(Interval rows) const {
+        const Index width = strands_[0].width;
+        const Index count = static_cast<Index>(strands_.size());
+        if (count < 2 || count > cpu::Mover::max_channels || (width != 1 && width != 2 && width != 4 && width != 8))
+            return false;
+        std::array<const std::byte*, cpu::Mover::max_channels> planes{};
+        for (std::size_t i = 0; i < strands_.size(); ++i) {
+            if (strands_[i].width != width)
+                return false;
+            planes[i] = strands_[i].start + rows.begin * width;
+        }
+        const auto merge_planes = width == 1   ? &cpu::merge_planes<1>
+                                  : width == 2 ? &cpu::merge_planes<2>
+                                  : width == 4 ? &cpu::merge_planes<4>
+                                               : &cpu::merge_planes<8>;
+        return merge_planes(target_ + rows.begin * pitch_, planes.data(), count, rows.size()) != 0;
+    }
+
     /// Whole chunks run over into what is written later, so the last rows are copied exactly.
     void write(Interval rows) const {
+        if (merge(rows))
+            return;
         const Index last = rows.end - chunk;
         Index row = rows.begin;
         if (simd::can_look_up_bytes && pitch_ <= chunk && strands_.size() <= most_shuffled)
@@ -88,7 +110,8 @@ private:
         }
     }
 
-    /// Makes as many rows at once as fit a chunk. Returns the first row that it left.
+    /// For ragged strands, such as RGB and alpha: makes as many rows at once as fit a chunk. Returns the first row that
+    /// it left.
     [[nodiscard]] Index shuffle_rows(Index row, Index last) const {
         const Index group = chunk / pitch_;
         std::array<Strand, most_shuffled> strands{};

@@ -64,6 +64,29 @@ template <std::size_t Size, std::size_t Channels>
     return pixels;
 }
 
+/// The reverse of `split_line`, for planes that may lie anywhere, or be the same.
+template <std::size_t Size, std::size_t Channels>
+[[gnu::noinline]] Index merge_line(std::byte* to, const std::byte* const* from, Index pixels) {
+    const std::size_t bytes = static_cast<std::size_t>(pixels) * Size;
+    if (bytes < simd::split_bytes)
+        return 0;
+    std::array<const std::byte*, Channels> planes;
+    std::memcpy(static_cast<void*>(planes.data()), static_cast<const void*>(from), sizeof(planes));
+    for (std::size_t done = 0; done < bytes; done += simd::split_bytes) {
+        const std::size_t at = done + simd::split_bytes <= bytes ? done : bytes - simd::split_bytes;
+        simd::merge_block<Size>(to + at * Channels, planes, at, std::make_index_sequence<Channels>());
+    }
+    return pixels;
+}
+
+/// For 2, 3 or 4 planes.
+template <std::size_t Size>
+Index merge_planes(std::byte* to, const std::byte* const* from, Index planes, Index pixels) {
+    return (planes == 2   ? &merge_line<Size, 2>
+            : planes == 3 ? &merge_line<Size, 3>
+                          : &merge_line<Size, 4>)(to, from, pixels);
+}
+
 /// A copy whose rows are adjacent in the source and whose columns are in the target, in blocks of `Bytes` to a row.
 template <Index Size, std::size_t Bytes>
 [[gnu::noinline]] void transpose_plane(std::byte* to, const std::byte* from, Span rows, Span columns) {
@@ -99,6 +122,13 @@ void copy_plane(std::byte* to, const std::byte* from, Span rows, Span columns) {
                            : rows.count == 3 ? &split_line<Size, 3>
                                              : &split_line<Size, 4>;
         if (split(to, static_cast<std::size_t>(rows.to * Size), from, columns.count) != 0)
+            return;
+    }
+    if (columns.to == 1 && rows.from == 1 && rows.to == columns.count && columns.count <= 4 && columns.count > 1) {
+        const Index pitch = columns.from * Size;
+        const std::array<const std::byte*, 4> planes{from, from + pitch, from + 2 % columns.count * pitch,
+                                                     from + 3 % columns.count * pitch};
+        if (merge_planes<Size>(to, planes.data(), columns.count, rows.count) != 0)
             return;
     }
     if (columns.to == 1 && rows.from == 1 && columns.from > 1 && rows.count >= side && columns.count >= side) {

@@ -9,6 +9,7 @@
 #include <weft/expr/schedule.hpp>
 #include <weft/opencl/context.hpp>
 #include <weft/opencl/kernel_spec.hpp>
+#include <weft/opencl/pixel_stores.hpp>
 #include <weft/opencl/trace.hpp>
 
 #include <algorithm>
@@ -221,6 +222,9 @@ private:
         transfer.type = static_cast<Field>(operand.source->type);
         transfer.region = operand.region;
         transfer.step = is_store && step_of(operand) != 1 ? 0 : step_of(operand);
+        if (is_store && &operand == &operands_[operands_.size() - targets_.size()] &&
+            are_whole_pixels(targets_, operand.strides, spec_.frame))
+            transfer.step = static_cast<Field>(targets_.size());
         transfer.buffer = arguments_.add_buffer(*operand.source, is_store);
         transfer.offset = arguments_.add_offset(operand.offset());
 

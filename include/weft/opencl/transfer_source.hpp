@@ -8,6 +8,7 @@
 #include <weft/core/message.hpp>
 #include <weft/opencl/kernel_spec.hpp>
 #include <weft/opencl/operations.hpp>
+#include <weft/opencl/pixel_stores.hpp>
 #include <weft/opencl/source_writer.hpp>
 
 #include <algorithm>
@@ -75,6 +76,8 @@ public:
         };
         out_->block(text("if ((", flags(), " & 2) && x + ", frame_.lanes, " <= ", width, ")"), [&] {
             for_each_row([&](const Transfer& store, const std::string& row) {
+                if (out_->spec().stores[0].step > 1)
+                    return store_pixels(*out_, store, [&](Field at, Field n) { return vector_at(store, at, n, ""); });
                 store.step == 0 ? store_each(store, row) : store_vectors(store, row);
             });
         });

@@ -48,3 +48,14 @@ TEMPLATE_TEST_CASE("splitting 2, 3 and 4 channels", "", std::uint8_t, std::uint1
         }
     }
 }
+
+TEMPLATE_TEST_CASE("merging 2, 3 and 4 planes, and repeating channels", "", std::uint8_t, std::uint16_t, std::uint32_t,
+                   std::uint64_t) {
+    for (const std::int64_t pixels : {16, 64, 65, 131}) {
+        for (const std::int64_t channels : {2, 3, 4}) {
+            check_read<TestType>({{pixels, channels}, {1, pixels}, 0, pixels * channels});
+            for (const std::int64_t step : {1, 2, 4})
+                check_read<TestType>({{pixels, channels}, {step, 0}, step - 1, pixels * step});
+        }
+    }
+}

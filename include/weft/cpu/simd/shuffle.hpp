@@ -1,6 +1,6 @@
 #pragma once
 
-// Moves elements of `Size` bytes between lanes: splitting channels, reversing and transposing.
+// Moves elements of `Size` bytes between lanes: splitting and merging channels, reversing and transposing.
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
@@ -10,6 +10,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <utility>
 
 namespace weft::detail::inline WEFT_ISA {
@@ -54,6 +55,18 @@ WEFT_INLINE Vector<std::uint64_t, Bytes> load_apart(const std::byte* from, std::
                            std::make_index_sequence<Bytes / 8>());
 }
 
+/// The reverse of `load_apart`.
+template <class V>
+WEFT_INLINE void store_apart(std::byte* to, std::size_t pitch, V v) {
+    if constexpr (sizeof(V) == 16) {
+        store(to, v);
+    } else {
+        constexpr std::make_index_sequence<lane_count<V> / 2> lanes;
+        store_apart(to, pitch, half_of<0>(v, lanes));
+        store_apart(to + sizeof(V) / 32 * pitch, pitch, half_of<1>(v, lanes));
+    }
+}
+
 /// Turns squares that lie below each other into ones that lie side by side, `Bytes` wide in all.
 template <std::size_t Size, std::size_t Bytes, std::size_t... R>
 WEFT_INLINE void transpose_block(std::byte* to, std::ptrdiff_t to_pitch, const std::byte* from,
@@ -67,7 +80,7 @@ WEFT_INLINE void transpose_block(std::byte* to, std::ptrdiff_t to_pitch, const s
 
 #if defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 64 && defined(__AVX512VBMI__)
 
-/// How many bytes of each channel `split_block` writes.
+/// How many bytes of each channel `split_block` writes, and `merge_block` reads.
 inline constexpr std::size_t split_bytes = register_bytes;
 
 /// One channel of the pixels in up to four registers, which AVX-512 VBMI gathers two registers at a time.
@@ -87,6 +100,25 @@ WEFT_INLINE void split_block(std::byte* to, std::size_t pitch, const std::byte* 
     using V = Vector<unsigned_t<Size>>;
     const std::array<V, sizeof...(C)> parts{load<V>(from + C * register_bytes)...};
     (store(to + C * pitch, pick_channel<C>(parts, lane_indices<V>())), ...);
+}
+
+/// Register `Part` of the pixels whose channels are in `planes`.
+template <std::size_t Part, class V, std::size_t Channels, std::size_t... I>
+WEFT_INLINE V mix_channels(const std::array<V, Channels>& planes, std::index_sequence<I...> /*lanes*/) {
+    constexpr std::size_t n = sizeof...(I);
+    constexpr auto origin = [](std::size_t element) { return element % Channels % 2 * n + element / Channels; };
+    const V first = __builtin_shufflevector(planes[0], planes[1], origin(Part * n + I)...);
+    const V second = __builtin_shufflevector(planes[2 % Channels], planes[3 % Channels], origin(Part * n + I)...);
+    return __builtin_shufflevector(first, second, ((Part * n + I) % Channels < 2 ? I : I + n)...);
+}
+
+/// Interleaves the planes, from `at` bytes into each.
+template <std::size_t Size, std::size_t... C>
+WEFT_INLINE void merge_block(std::byte* to, const std::array<const std::byte*, sizeof...(C)>& from, std::size_t at,
+                             std::index_sequence<C...> /*channels*/) {
+    using V = Vector<unsigned_t<Size>>;
+    const std::array<V, sizeof...(C)> planes{load<V>(from[C] + at)...};
+    (store(to + C * register_bytes, mix_channels<C>(planes, lane_indices<V>())), ...);
 }
 
 #elif defined(WEFT_SIMD_X86) && defined(__SSSE3__)
@@ -114,6 +146,32 @@ WEFT_INLINE void split_block(std::byte* to, std::size_t pitch, const std::byte* 
                              std::index_sequence<C...> channels) {
     const std::array<Bytes, sizeof...(C)> parts{load_parts<16 * sizeof...(C)>(from + 16 * C)...};
     (store(to + C * pitch, pick_channel<Size, C>(parts, channels)), ...);
+}
+
+/// The reverse of `pick`, for three channels.
+template <std::size_t Size, std::size_t Channel, std::size_t Part, std::size_t... I>
+WEFT_INLINE Bytes place(Bytes v, std::index_sequence<I...> /*bytes*/) {
+    constexpr auto element = [](std::size_t byte) { return (16 * Part + byte % 16) / Size; };
+    constexpr Bytes order{
+        static_cast<std::uint8_t>(element(I) % 3 == Channel ? element(I) / 3 * Size + I % Size : 0x80)...};
+    return shuffle_bytes(v, order);
+}
+
+template <std::size_t Size, std::size_t... C>
+WEFT_INLINE void merge_block(std::byte* to, const std::array<const std::byte*, sizeof...(C)>& from, std::size_t at,
+                             std::index_sequence<C...> channels) {
+    if constexpr (sizeof...(C) == 3) {
+        const std::array<Bytes, 3> planes{load<Bytes>(from[C] + at)...};
+        constexpr lane_indices<Bytes> bytes;
+        (store_apart(to + 16 * C, 48,
+                     place<Size, 0, C>(planes[0], bytes) | place<Size, 1, C>(planes[1], bytes) |
+                         place<Size, 2, C>(planes[2], bytes)),
+         ...);
+    } else {
+        using V = Vector<unsigned_t<Size>>;
+        const std::array<V, sizeof...(C)> parts = riffle<sizeof...(C), V>({load<V>(from[C] + at)...}, channels);
+        (store_apart(to + 16 * C, 16 * sizeof...(C), parts[C]), ...);
+    }
 }
 
 #elif defined(WEFT_SIMD_NEON)
@@ -145,6 +203,33 @@ WEFT_INLINE void split_block(std::byte* to, std::size_t pitch, const std::byte* 
     (store(to + C * pitch, planes.val[C]), ...);
 }
 
+template <std::size_t Channels, class T, class Planes>
+WEFT_INLINE void store_channels(T* to, const Planes& planes) {
+    // clang-format off
+    if constexpr (sizeof(T) == 1 && Channels == 2) vst2q_u8(to, planes);
+    else if constexpr (sizeof(T) == 1 && Channels == 3) vst3q_u8(to, planes);
+    else if constexpr (sizeof(T) == 1) vst4q_u8(to, planes);
+    else if constexpr (sizeof(T) == 2 && Channels == 2) vst2q_u16(to, planes);
+    else if constexpr (sizeof(T) == 2 && Channels == 3) vst3q_u16(to, planes);
+    else if constexpr (sizeof(T) == 2) vst4q_u16(to, planes);
+    else if constexpr (sizeof(T) == 4 && Channels == 2) vst2q_u32(to, planes);
+    else if constexpr (sizeof(T) == 4 && Channels == 3) vst3q_u32(to, planes);
+    else if constexpr (sizeof(T) == 4) vst4q_u32(to, planes);
+    else if constexpr (Channels == 2) vst2q_u64(to, planes);
+    else if constexpr (Channels == 3) vst3q_u64(to, planes);
+    else vst4q_u64(to, planes);
+    // clang-format on
+}
+
+template <std::size_t Size, std::size_t... C>
+WEFT_INLINE void merge_block(std::byte* to, const std::array<const std::byte*, sizeof...(C)>& from, std::size_t at,
+                             std::index_sequence<C...> /*channels*/) {
+    unsigned_t<Size>* pixels = reinterpret_cast<unsigned_t<Size>*>(to);
+    decltype(load_channels<sizeof...(C)>(pixels)) planes;
+    (std::memcpy(&planes.val[C], from[C] + at, split_bytes), ...);
+    store_channels<sizeof...(C)>(pixels, planes);
+}
+
 #else
 
 inline constexpr std::size_t split_bytes = 32;
@@ -161,6 +246,42 @@ template <std::size_t Size, std::size_t... C>
 WEFT_INLINE void split_block(std::byte* to, std::size_t pitch, const std::byte* from,
                              std::index_sequence<C...> /*channels*/) {
     split_by_riffling<Size>(to, pitch, from, std::make_index_sequence<2 * sizeof...(C)>());
+}
+
+/// The even (0) or odd (1) lanes of `a` and then of `b`.
+template <std::size_t Parity, class V, std::size_t... I>
+WEFT_INLINE V unzip(V a, V b, std::index_sequence<I...> /*lanes*/) {
+    return __builtin_shufflevector(a, b, (2 * I + Parity)...);
+}
+
+/// The reverse of `riffle`.
+template <std::size_t Spread, class V, std::size_t... R>
+WEFT_INLINE std::array<V, sizeof...(R)> unriffle(const std::array<V, sizeof...(R)>& deck,
+                                                 std::index_sequence<R...> registers) {
+    constexpr std::size_t half = sizeof...(R) / 2;
+    if constexpr (Spread == 1)
+        return deck;
+    else
+        return unriffle<Spread / 2, V>(
+            {unzip<R / half>(deck[R % half * 2], deck[R % half * 2 + 1], lane_indices<V>())...}, registers);
+}
+
+template <std::size_t Size, std::size_t Channels, std::size_t... R>
+WEFT_INLINE void merge_by_riffling(std::byte* to, const std::array<const std::byte*, Channels>& from, std::size_t at,
+                                   std::index_sequence<R...> registers) {
+    using V = Vector<unsigned_t<Size>, 16>;
+    std::array<V, sizeof...(R)> deck{load<V>(from[R / 2] + at + R % 2 * 16)...};
+    if constexpr (Channels == 3)
+        deck = unriffle<split_bytes / Size, V>(deck, registers);
+    else
+        deck = riffle<Channels, V>(deck, registers);
+    (store(to + 16 * R, deck[R]), ...);
+}
+
+template <std::size_t Size, std::size_t... C>
+WEFT_INLINE void merge_block(std::byte* to, const std::array<const std::byte*, sizeof...(C)>& from, std::size_t at,
+                             std::index_sequence<C...> /*channels*/) {
+    merge_by_riffling<Size>(to, from, at, std::make_index_sequence<2 * sizeof...(C)>());
 }
 
 #endif
