@@ -7,14 +7,21 @@
 #include <weft/core/hide_macros.hpp>
 
 #include <weft/image/box.hpp>
+#include <weft/image/channels.hpp>
 #include <weft/image/color.hpp>
 #include <weft/image/correlate.hpp>
+#include <weft/image/from_yuv.hpp>
 #include <weft/image/gaussian.hpp>
 #include <weft/image/gradient.hpp>
+#include <weft/image/histogram.hpp>
 #include <weft/image/morphology.hpp>
+#include <weft/image/pixelwise.hpp>
+#include <weft/image/polar.hpp>
 #include <weft/image/pyramid.hpp>
 #include <weft/image/rank.hpp>
+#include <weft/image/statistics.hpp>
 #include <weft/image/suppression.hpp>
 #include <weft/image/threshold.hpp>
+#include <weft/image/to_yuv.hpp>
 
 #include <weft/core/restore_macros.hpp>

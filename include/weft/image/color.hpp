@@ -2,6 +2,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/rounding.hpp>
 #include <weft/expr/map.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/ops/arithmetic.hpp>
@@ -10,16 +11,16 @@
 #include <weft/ops/slice.hpp>
 
 #include <array>
-#include <concepts>
+#include <cstddef>
 #include <cstdint>
 
 namespace weft::detail::inline WEFT_ISA {
 
-/// `(kr R + kg G + kb B + 16384) >> 15`, for weights that sum to 32768.
+/// `(kr R + kg G + kb B + bias) >> 15`, for weights that sum to 32768 and a multiple of 256 as the bias.
 struct FixedPointGray {
     template <class V, class K>
-    WEFT_INLINE auto operator()(const V& red, const V& green, const V& blue, const K& kr, const K& kg,
-                                const K& kb) const {
+    WEFT_INLINE auto operator()(const V& red, const V& green, const V& blue, const K& kr, const K& kg, const K& kb,
+                                const K& bias) const {
         using T = element_t<V>;
         if constexpr (sizeof(T) == 1) {
             // Taking the weights a byte at a time keeps both sums in 16 bits, which halves the registers.
@@ -30,10 +31,10 @@ struct FixedPointGray {
             };
             const auto high = weigh(kr.value / 256, kg.value / 256, kb.value / 256);
             const auto low = weigh(kr.value % 256, kg.value % 256, kb.value % 256);
-            return cast<T>((high + (low >> 8) + 64) >> 7);
+            return cast<T>((high + (low >> 8) + derived_number(bias, bias.value / 256)) >> 7);
         } else {
             using Sum = std::int32_t;
-            return cast<T>((cast<Sum>(red) * kr + cast<Sum>(green) * kg + cast<Sum>(blue) * kb + 16384) >> 15);
+            return cast<T>((cast<Sum>(red) * kr + cast<Sum>(green) * kg + cast<Sum>(blue) * kb + bias) >> 15);
         }
     }
 };
@@ -55,28 +56,49 @@ enum class ColorStandard : std::uint8_t { bt601, bt709 };
 
 struct GrayOptions {
     ColorStandard standard = ColorStandard::bt601;
+    Rounding rounding = Rounding::half_up; ///< all but `toward_zero` round integers to the nearest, and a tie up
 };
+
+} // namespace weft::image::inline WEFT_ISA
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// `red` is the channel, 0 or 2, that holds that colour.
+template <class E>
+auto make_gray(const char* operation, const E& pixels, std::size_t red, const image::GrayOptions& options) {
+    using T = value_type_t<E>;
+    check_pixel_type<T>();
+    check_color(operation, pixels.shape());
+    const bool bt601 = options.standard == image::ColorStandard::bt601;
+    const auto weighted = [&]<class Gray, class K>(Gray, const std::array<K, 3>& weights, auto... bias) {
+        return make_map<Gray>(operation, slice(pixels, _, _, 0), slice(pixels, _, _, 1), slice(pixels, _, _, 2),
+                              weights[red], weights[1], weights[2 - red], bias...);
+    };
+    if constexpr (Float<T>) {
+        using Weights = std::array<double, 3>;
+        return weighted(FloatGray{}, bt601 ? Weights{0.299, 0.587, 0.114} : Weights{0.2126, 0.7152, 0.0722});
+    } else {
+        using Weights = std::array<std::uint16_t, 3>;
+        return weighted(FixedPointGray{}, bt601 ? Weights{9798, 19235, 3735} : Weights{6966, 23436, 2366},
+                        static_cast<std::uint16_t>(options.rounding == Rounding::toward_zero ? 0 : 16384));
+    }
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::image::inline WEFT_ISA {
 
 /// The luma of an (H, W, 3) RGB or (H, W, 4) RGBA image, as (H, W) of the same type. Integers are weighted in 15-bit
 /// fixed point and rounded, as in OpenCV. Throws ShapeError for any other shape.
 template <Expression E>
 [[nodiscard]] auto to_gray(const E& rgb, const GrayOptions& options = {}) {
-    using T = value_type_t<E>;
-    detail::check_pixel_type<T>();
-    if (rgb.rank() != 3 || (rgb.shape()[2] != 3 && rgb.shape()[2] != 4))
-        detail::fail<ShapeError>("to_gray: needs an (H, W, 3) or (H, W, 4) image, but the shape is ", rgb.shape());
-    const bool bt601 = options.standard == ColorStandard::bt601;
-    const auto weighted = [&]<class Gray, class K>(Gray, const std::array<K, 3>& weights) {
-        return detail::make_map<Gray>("to_gray", slice(rgb, _, _, 0), slice(rgb, _, _, 1), slice(rgb, _, _, 2),
-                                      weights[0], weights[1], weights[2]);
-    };
-    if constexpr (detail::Float<T>) {
-        using Weights = std::array<double, 3>;
-        return weighted(detail::FloatGray{}, bt601 ? Weights{0.299, 0.587, 0.114} : Weights{0.2126, 0.7152, 0.0722});
-    } else {
-        using Weights = std::array<std::uint16_t, 3>;
-        return weighted(detail::FixedPointGray{}, bt601 ? Weights{9798, 19235, 3735} : Weights{6966, 23436, 2366});
-    }
+    return detail::make_gray("to_gray", rgb, 0, options);
+}
+
+/// `to_gray`, for BGR or BGRA.
+template <Expression E>
+[[nodiscard]] auto bgr_to_gray(const E& bgr, const GrayOptions& options = {}) {
+    return detail::make_gray("bgr_to_gray", bgr, 2, options);
 }
 
 } // namespace weft::image::inline WEFT_ISA

@@ -13,6 +13,13 @@ namespace weft::image {
 inline namespace WEFT_ISA __attribute__((abi_tag)) {}
 } // namespace weft::image
 
+namespace weft::image::inline WEFT_ISA {
+
+/// How the length of a gradient is measured: `|x| + |y|`, or the root of `x^2 + y^2`.
+enum class Norm : std::uint8_t { l1, l2 };
+
+} // namespace weft::image::inline WEFT_ISA
+
 namespace weft::detail::inline WEFT_ISA {
 
 template <class T>
@@ -27,6 +34,11 @@ void check_image(const char* operation, const Shape& shape) {
     check_pixel_type<T>();
     if (shape.size() != 2 && shape.size() != 3)
         fail<ShapeError>(operation, ": needs an (H, W) or (H, W, C) image, but the shape is ", shape);
+}
+
+inline void check_color(const char* operation, const Shape& shape) {
+    if (shape.size() != 3 || (shape[2] != 3 && shape[2] != 4))
+        fail<ShapeError>(operation, ": needs an (H, W, 3) or (H, W, 4) image, but the shape is ", shape);
 }
 
 } // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,88 @@
+#pragma once
+
+// Integral images, and where the extremes are.
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/tensor.hpp>
+#include <weft/cpu/summed_area.hpp>
+#include <weft/expr/routine.hpp>
+#include <weft/expr/transfer.hpp>
+#include <weft/image/pixel.hpp>
+#include <weft/ops/comparison.hpp>
+#include <weft/ops/compress.hpp>
+#include <weft/ops/extrema.hpp>
+#include <weft/ops/scan.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class T>
+using integral_sum_t =
+    std::conditional_t<Float<T>, arithmetic_t<T>, std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>>;
+
+/// Equality under which NaN matches NaN.
+struct MatchesExtreme {
+    template <class V, class K>
+    WEFT_INLINE auto operator()(const V& x, const K& extreme) const {
+        return (x == extreme) | (x != x); // any NaN is the extreme
+    }
+};
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::image::inline WEFT_ISA {
+
+/// The extremes of an image. Each location is a row of indices, (y, x) or (y, x, channel), in raster order.
+template <class T, Backend B>
+struct MinMaxLocations {
+    T min;
+    T max;
+    Tensor<std::int64_t, B> min_locations;
+    Tensor<std::int64_t, B> max_locations;
+};
+
+/// For each pixel, the sum of it and all those above it and to its left, in the image's shape. By default the sums are
+/// `uint32`, but `int32` for a signed image and floats for floats. Integers wrap.
+template <class Sum = void, Expression E>
+[[nodiscard]] auto integral(const E& image) {
+    using T = detail::canonical_t<value_type_t<E>>;
+    using S = detail::canonical_t<std::conditional_t<std::is_void_v<Sum>, detail::integral_sum_t<T>, Sum>>;
+    static_assert(detail::Integer<S> || std::floating_point<S>, "weft: integral sums in integers, float or double");
+    if (image.rank() != 2 && image.rank() != 3)
+        detail::fail<ShapeError>("integral: needs an (H, W) or (H, W, C) image, but the shape is ", image.shape());
+    if constexpr (std::same_as<backend_t<E>, Cpu> && detail::Integer<T> && detail::Integer<S>) {
+        const detail::Source pixels = detail::as_stored_source<Cpu>(image);
+        const bool has_rows = detail::narrow_axis(pixels.layout, 0, 0, 1).dense_size() >= 0;
+        detail::List<detail::Source> inputs;
+        inputs.push_back(has_rows ? pixels : detail::make_copy_node("integral", pixels));
+        return detail::make_routine<S, Cpu>(
+            "integral", image.shape(), detail::cpu::SummedArea<T, detail::unsigned_t<sizeof(S)>>{}, std::move(inputs));
+    } else {
+        return detail::scan_as<detail::Add, S>("integral", detail::scan_as<detail::Add, S>("integral", image, 1), 0);
+    }
+}
+
+/// The least and the greatest element, and all their places. It is evaluated at once. If there is a NaN, both are NaN.
+/// Throws ShapeError for an empty image.
+template <Expression E>
+[[nodiscard]] MinMaxLocations<value_type_t<E>, backend_t<E>> min_max_locations(const E& image) {
+    using T = value_type_t<E>;
+    using B = backend_t<E>;
+    if ((image.rank() != 2 && image.rank() != 3) || image.size() == 0)
+        detail::fail<ShapeError>(
+            "min_max_locations: needs an (H, W) or (H, W, C) image with a pixel, but the shape is ", image.shape());
+    const View<const T, B> pixels = detail::Access::make<View<const T, B>>(detail::contiguous_source(image));
+    const T least = item(weft::min(pixels));
+    const T greatest = item(weft::max(pixels));
+    const auto locate = [&](T extreme) {
+        return argwhere(detail::make_map<detail::MatchesExtreme>("min_max_locations", pixels, extreme));
+    };
+    return {least, greatest, locate(least), locate(greatest)};
+}
+
+} // namespace weft::image::inline WEFT_ISA

@@ -1,0 +1,400 @@
+// Colour, per-pixel arithmetic and statistics. data/make_pixels.py stores OpenCV's results.
+
+#include "support/backends.hpp"
+#include "support/guarded.hpp"
+#include "support/images.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <numbers>
+#include <vector>
+
+using std::int16_t;
+using std::uint8_t;
+using test::Array;
+using test::Dims;
+using test::list;
+using test::Real;
+using wf::_;
+using wf::range;
+
+namespace {
+
+Real largest_gap(const Array& a, const Array& b) {
+    REQUIRE(a.shape == b.shape);
+    return std::ranges::max(test::transform(a, b, [](Real x, Real y) { return std::abs(x - y); }).values);
+}
+
+/// Elements from `first` on, in row-major order.
+Array stretch_of(const Array& all, std::int64_t first, const Dims& shape) {
+    std::size_t next = static_cast<std::size_t>(first);
+    return test::generate(shape, [&](const Dims&) { return all.values[next++]; });
+}
+
+Array interleaved(const std::vector<Array>& planes) {
+    return test::generate({planes[0].shape[0], planes[0].shape[1], static_cast<std::int64_t>(planes.size())},
+                          [&](const Dims& at) { return planes[static_cast<std::size_t>(at[2])].at({at[0], at[1]}); });
+}
+
+/// The standards' formulas, without rounding.
+struct ExactYuv {
+    im::YuvOptions options;
+    Real kr = options.standard == im::ColorStandard::bt601 ? 0.299L : 0.2126L;
+    Real kb = options.standard == im::ColorStandard::bt601 ? 0.114L : 0.0722L;
+    bool limited = options.range == im::ColorRange::limited;
+    Real black = limited ? 16 : 0;
+    Real luma_gain = limited ? 219 / 255.0L : 1;
+    Real chroma_gain = limited ? 112 / 255.0L : 0.5L;
+
+    /// From 4:2:0. A result that is truncated lies half a level lower on average.
+    [[nodiscard]] Array rgb(const Array& y, const Array& uv) const {
+        return test::generate({y.shape[0], y.shape[1], 3}, [&](const Dims& at) {
+            const Real luma = std::max<Real>(y.at({at[0], at[1]}) - black, 0) / luma_gain;
+            const Real b = luma + (uv.at({at[0] / 2, at[1] / 2, 0}) - 128) * (1 - kb) / chroma_gain;
+            const Real r = luma + (uv.at({at[0] / 2, at[1] / 2, 1}) - 128) * (1 - kr) / chroma_gain;
+            return stored(at[2] == 0 ? r : at[2] == 2 ? b : (luma - kr * r - kb * b) / (1 - kr - kb));
+        });
+    }
+
+    [[nodiscard]] Array yuv(const Array& rgb) const {
+        return test::generate(rgb.shape, [&](const Dims& at) {
+            const Real r = rgb.at({at[0], at[1], 0});
+            const Real b = rgb.at({at[0], at[1], 2});
+            const Real luma = kr * r + (1 - kr - kb) * rgb.at({at[0], at[1], 1}) + kb * b;
+            return stored(at[2] == 0
+                              ? black + luma * luma_gain
+                              : 128 + chroma_gain * (at[2] == 1 ? (b - luma) / (1 - kb) : (r - luma) / (1 - kr)));
+        });
+    }
+
+    [[nodiscard]] Real stored(Real x) const {
+        return std::clamp<Real>(options.rounding == wf::Rounding::toward_zero ? x - 0.5L : x, 0, 255);
+    }
+};
+
+constexpr std::array<im::YuvOptions, 4> yuv_variants{
+    {{},
+     {.standard = im::ColorStandard::bt601, .range = im::ColorRange::full},
+     {.standard = im::ColorStandard::bt709},
+     {im::ColorStandard::bt709, im::ColorRange::full, wf::Rounding::toward_zero}}};
+
+/// The means of neighbours along an axis of (H, W, C): rounded down along axis 0, and up along axis 1.
+Array halved_chroma(const Array& chroma, std::size_t axis) {
+    Dims shape = chroma.shape;
+    shape[axis] /= 2;
+    return test::generate(shape, [&](Dims at) {
+        at[axis] *= 2;
+        const Real first = chroma.at(at);
+        ++at[axis];
+        return std::floor((first + chroma.at(at) + static_cast<Real>(axis)) / 2);
+    });
+}
+
+template <class Planes>
+Array chroma_of(const Planes& planes) {
+    return interleaved({test::elements(planes.u), test::elements(planes.v)});
+}
+
+Array summed_area(const Array& image) {
+    Array sums = image;
+    const std::size_t row = sums.values.size() / static_cast<std::size_t>(sums.shape[0]);
+    const std::size_t pixel = row / static_cast<std::size_t>(sums.shape[1]);
+    for (std::size_t i = 0; i < sums.values.size(); ++i)
+        sums.values[i] += i % row < pixel ? 0 : sums.values[i - pixel];
+    for (std::size_t i = row; i < sums.values.size(); ++i)
+        sums.values[i] += sums.values[i - row];
+    return sums;
+}
+
+Array clamped_to(const Array& values, Real low, Real high) {
+    return test::transform(values, [&](Real x) { return std::clamp(x, low, high); });
+}
+
+Array low_bytes(const Array& values) {
+    return test::transform(values, [](Real x) { return x - 256 * std::floor(x / 256); });
+}
+
+} // namespace
+
+BACKEND_TEST_CASE("YUV conversions are within 1 of OpenCV") {
+    const Array frame = test::stored("pixels_frame");
+    const auto y = test::tensor<uint8_t, B>(stretch_of(frame, 0, {6, 70}));
+    const auto uv = test::tensor<uint8_t, B>(stretch_of(frame, 420, {3, 70}));
+    CHECK(largest_gap(test::elements(im::nv12_to_rgb(y, uv)), test::stored("pixels_nv12_rgb")) <= 1);
+    CHECK(largest_gap(test::elements(im::yuyv_to_rgb(test::tensor<uint8_t, B>(frame))),
+                      test::stored("pixels_yuyv_rgb")) <= 1);
+
+    const auto [luma, u, v] = im::rgb_to_iyuv(test::tensor<uint8_t, B>(test::stored("pixels_blocks")));
+    const Array iyuv = test::stored("pixels_blocks_iyuv");
+    CHECK(largest_gap(test::elements(luma), stretch_of(iyuv, 0, {6, 70})) <= 1);
+    CHECK(largest_gap(test::elements(u), stretch_of(iyuv, 420, {3, 35})) <= 1);
+    CHECK(largest_gap(test::elements(v), stretch_of(iyuv, 525, {3, 35})) <= 1);
+}
+
+BACKEND_TEST_CASE("YUV conversions follow each standard and range, with the CPU's bytes") {
+    for (const std::int64_t width : {160, 134}) {
+        const Array y = test::noise({6, width}, 0, 255);
+        const Array uv = test::noise({3, width / 2, 2}, 0, 255, 2);
+        const Array rgb = test::noise({6, width, 3}, 0, 255, 3);
+        for (const im::YuvOptions& options : yuv_variants) {
+            const Array decoded =
+                test::elements(im::nv12_to_rgb(test::tensor<uint8_t, B>(y), test::tensor<uint8_t, B>(uv), options));
+            CHECK(largest_gap(decoded, ExactYuv{options}.rgb(y, uv)) < 0.6);
+            CHECK_ELEMENTS(im::nv12_to_rgb(test::tensor<uint8_t>(y), test::tensor<uint8_t>(uv), options), decoded);
+
+            const auto planes = im::rgb_to_yuv444(test::tensor<uint8_t, B>(rgb), options);
+            const Array chroma = chroma_of(planes);
+            const Array encoded =
+                interleaved({test::elements(planes.y), test::channel(chroma, 0), test::channel(chroma, 1)});
+            CHECK(largest_gap(encoded, ExactYuv{options}.yuv(rgb)) < 0.6);
+            const auto [luma, pairs] = im::rgb_to_nv12(test::tensor<uint8_t, B>(rgb), options);
+            CHECK_ELEMENTS(luma, test::channel(encoded, 0));
+            CHECK_ELEMENTS(pairs, halved_chroma(halved_chroma(chroma, 1), 0));
+        }
+    }
+}
+
+BACKEND_TEST_CASE("every YUV format holds the same picture") {
+    using Bytes = wf::Tensor<uint8_t, B>;
+    const Array pixels = test::noise({4, 144, 3}, 0, 255);
+    const Bytes rgb = test::tensor<uint8_t, B>(pixels);
+    const Bytes bgr = im::rgb_to_bgr(rgb);
+    const Bytes y = im::rgb_to_nv12(rgb).y;
+    const Bytes uv = im::rgb_to_nv12(rgb).uv;
+    const Bytes vu = im::bgr_to_nv21(bgr).uv;
+    const Array chroma = test::elements(uv);
+    CHECK_ELEMENTS(im::nv12_to_nv21(y, uv).uv, test::elements(vu));
+    CHECK_ELEMENTS(chroma_of(im::nv21_to_iyuv(y, vu)), chroma);
+    const Bytes u = im::nv12_to_iyuv(y, uv).u;
+    const Bytes v = im::nv12_to_iyuv(y, uv).v;
+    CHECK_ELEMENTS(im::iyuv_to_nv12(y, u, v).uv, chroma);
+
+    const Array decoded = test::elements(im::nv12_to_rgb(y, uv));
+    const std::vector<Array> colors{test::channel(decoded, 0), test::channel(decoded, 1), test::channel(decoded, 2)};
+    CHECK_ELEMENTS(im::iyuv_to_bgr(y, u, v), interleaved({colors[2], colors[1], colors[0]}));
+    CHECK_ELEMENTS(im::nv21_to_rgba(y, vu),
+                   interleaved({colors[0], colors[1], colors[2], test::constant({4, 144}, 255)}));
+    const auto [luma, full_u, full_v] = im::nv12_to_yuv444(y, uv);
+    CHECK_ELEMENTS(im::yuv444_to_rgb(luma, full_u, full_v), decoded);
+
+    const Bytes yuyv = im::rgb_to_yuyv(rgb);
+    const Bytes uyvy = im::rgb_to_uyvy(rgb);
+    const Array across{{4, 144}, halved_chroma(chroma_of(im::rgb_to_yuv444(rgb)), 1).values};
+    CHECK_ELEMENTS(yuyv, interleaved({test::elements(y), across}));
+    CHECK_ELEMENTS(uyvy, interleaved({across, test::elements(y)}));
+    CHECK_ELEMENTS(im::uyvy_to_rgb(reshape(uyvy, {4, 288})), test::elements(im::yuyv_to_rgb(yuyv)));
+    CHECK_ELEMENTS(im::yuyv_to_nv12(yuyv).uv, chroma);
+    CHECK_ELEMENTS(im::uyvy_to_iyuv(uyvy).y, test::elements(y));
+}
+
+TEST_CASE("camera buffers may have any stride, and no byte beyond them is touched") {
+    const test::Threads threads(2);
+    const test::GuardedPages luma(160);
+    const test::GuardedPages chroma(80);
+    for (const Dims& size : {Dims{2, 2}, {2, 34}, {6, 130}, {4, 9000}, {260, 1922}}) {
+        const std::int64_t height = size[0];
+        const std::int64_t width = size[1];
+        const std::int64_t stride = width + 7;
+        const Array y = test::noise({height, width}, 0, 255);
+        const Array uv = test::noise({height / 2, width / 2, 2}, 0, 255, 2);
+        wf::View<uint8_t> y_view = wf::borrow(luma.end<uint8_t>() - height * stride + 7, y.shape, {stride, 1});
+        wf::View<uint8_t> uv_view =
+            wf::borrow(chroma.end<uint8_t>() - height / 2 * stride + 7, uv.shape, {stride, 2, 1});
+        y_view = test::tensor<uint8_t>(y);
+        uv_view = test::tensor<uint8_t>(uv);
+        CHECK(largest_gap(test::elements(im::nv12_to_rgb(y_view, uv_view)), ExactYuv{}.rgb(y, uv)) < 0.6);
+    }
+}
+
+BACKEND_TEST_CASE("channels are extracted, combined and reordered") {
+    for (const Dims& size : {Dims{1, 1}, {3, 67}}) {
+        const Array r = test::noise(size, 0, 255, 1);
+        const Array g = test::noise(size, 0, 255, 2);
+        const Array b = test::noise(size, 0, 255, 3);
+        const Array opaque = test::constant(size, 255);
+        const auto plane = test::tensor<uint8_t, B>;
+        const wf::Tensor<uint8_t, B> rgb = im::combine_channels(plane(r), plane(g), plane(b));
+        CHECK_ELEMENTS(rgb, interleaved({r, g, b}));
+        if (!test::on_cpu<B> && size[0] == 1)
+            continue;
+        CHECK_ELEMENTS(im::extract_channel(rgb, 1), g);
+        CHECK_ELEMENTS(im::bgr_to_rgba(rgb), interleaved({b, g, r, opaque}));
+        CHECK_ELEMENTS(im::rgba_to_rgb(im::rgb_to_rgba(rgb)), interleaved({r, g, b}));
+        CHECK_ELEMENTS(im::gray_to_rgb(plane(g)), interleaved({g, g, g}));
+        CHECK_ELEMENTS(im::bgr_to_gray(rgb), test::gray(interleaved({b, g, r})));
+    }
+    const wf::Tensor<uint8_t, B> green = {{{0, 1, 0}, {255, 255, 255}}};
+    CHECK_ELEMENTS(im::to_gray(green, {im::ColorStandard::bt709, wf::Rounding::toward_zero}), {{1, 2}, {0, 255}});
+}
+
+BACKEND_TEST_CASE("arithmetic on bytes gives OpenCV's results, and ACL's with its options") {
+    const Array first = test::channel(test::stored("pixels_frame"), 0);
+    const Array second = test::channel(test::stored("pixels_frame"), 1);
+    const auto a = test::tensor<uint8_t, B>(first);
+    const auto b = test::tensor<uint8_t, B>(second);
+    const std::vector<Array> results = test::elements_of_each(
+        im::multiply_scaled(a, b, 1.0 / 128), im::accumulate_weighted(a, b, 0.25), im::in_range(a, 50, 99),
+        im::multiply_scaled(a, b, 0.125, {im::Overflow::wrap, wf::Rounding::toward_zero}),
+        im::accumulate_weighted(a, b, 0.25, {wf::Rounding::toward_zero}),
+        im::threshold(a, 99, {.true_value = 7, .false_value = 9}), im::convert_depth<int16_t>(a, {.shift = 7}));
+    for (std::int64_t i = 0; i < 3; ++i)
+        CHECK_ELEMENTS(results[static_cast<std::size_t>(i)],
+                       stretch_of(test::stored("pixels_arithmetic"), 420 * i, {6, 70}));
+    CHECK_ELEMENTS(results[3],
+                   low_bytes(test::transform(first, second, [](Real x, Real y) { return std::trunc(x * y / 8); })));
+    CHECK_ELEMENTS(results[4],
+                   test::transform(first, second, [](Real x, Real y) { return std::trunc((3 * x + y) / 4); }));
+    CHECK_ELEMENTS(results[5], test::transform(first, [](Real x) { return x > 99 ? 7 : 9; }));
+    CHECK_ELEMENTS(results[6], test::transform(first, [](Real x) { return x * 128; }));
+}
+
+BACKEND_TEST_CASE("arithmetic on int16 is exact under every rounding") {
+    Array first = test::noise({500}, -32768, 32767);
+    Array second = test::noise({500}, -600, 600, 2);
+    first.values[0] = second.values[0] = -32768;
+    const Array third = low_bytes(second);
+    const auto a = test::tensor<int16_t, B>(first);
+    const auto b = test::tensor<int16_t, B>(second);
+    const auto c = test::tensor<uint8_t, B>(third);
+    const auto product = [&](Real divisor) {
+        return test::transform(first, second, [&](Real x, Real y) { return x * y / divisor; });
+    };
+    const Array shifted = test::transform(second, [](Real x) { return std::floor(x / 2); });
+    for (const wf::Rounding rounding :
+         {wf::Rounding::half_even, wf::Rounding::half_up, wf::Rounding::half_away, wf::Rounding::toward_zero}) {
+        const std::vector<Array> results = test::elements_of_each(
+            im::multiply_scaled(a, b, 1.0 / 255, {.rounding = rounding}),
+            im::multiply_scaled<uint8_t>(a, b, 0.25, {im::Overflow::wrap, rounding}),
+            im::convert_depth<int16_t>(b * 0.25F, {.rounding = rounding}), im::convert_depth<uint8_t>(b, {.shift = 1}),
+            im::convert_depth<uint8_t>(b, {1, im::Overflow::wrap}), im::accumulate_squared(a, c, 1), abs_diff(c, a));
+        CHECK_ELEMENTS(results[0], clamped_to(test::rounded(product(255), rounding), -32768, 32767));
+        CHECK_ELEMENTS(results[1], low_bytes(test::rounded(product(4), rounding)));
+        CHECK_ELEMENTS(results[2], test::rounded(test::transform(second, [](Real x) { return x / 4; }), rounding));
+        CHECK_ELEMENTS(results[3], clamped_to(shifted, 0, 255));
+        CHECK_ELEMENTS(results[4], low_bytes(shifted));
+        CHECK_ELEMENTS(results[5], test::transform(first, third, [](Real x, Real y) {
+                           return std::min<Real>(x + std::floor(y * y / 2), 32767);
+                       }));
+        CHECK_ELEMENTS(results[6], test::transform(first, third, [](Real x, Real y) {
+                           return std::min<Real>(std::abs(x - y), 32767);
+                       }));
+    }
+}
+
+BACKEND_TEST_CASE("magnitude and phase follow ACL's formulas") {
+    constexpr Real pi = std::numbers::pi_v<Real>;
+    for (const std::int64_t most : {3, 32767}) {
+        Array x = test::noise({300}, -most, most);
+        Array y = test::noise({300}, -most, most, 2);
+        x.values[0] = y.values[0] = -32768;
+        const auto gx = test::tensor<int16_t, B>(x);
+        const auto gy = test::tensor<int16_t, B>(y);
+        const std::vector<Array> results = test::elements_of_each(
+            im::magnitude(gx, gy), im::magnitude(gx, gy, {im::Norm::l1}), im::phase(gx, gy),
+            im::phase(gx, gy, {im::PhaseRange::half_turn}), im::magnitude(gx * 1.0F, gy), im::phase(gx * 1.0F, gy));
+        const Array length = test::transform(x, y, [](Real a, Real b) { return std::hypot(a, b); });
+        const Array angle =
+            test::transform(x, y, [](Real a, Real b) { return std::atan2(b, a) + (b < 0 ? 2 * pi : 0); });
+        CHECK_ELEMENTS(results[0], clamped_to(test::rounded(length, wf::Rounding::half_up), 0, 32767));
+        CHECK_ELEMENTS(results[1], test::transform(x, y, [](Real a, Real b) {
+                           return std::min<Real>(std::abs(a) + std::abs(b), 32767);
+                       }));
+        CHECK_ELEMENTS(results[2], low_bytes(test::transform(angle, [](Real t) { return std::round(t * 128 / pi); })));
+        const Array degrees =
+            test::transform(angle, [](Real t) { return std::floor((t > pi ? t - pi : t) * 180 / pi + 1e-9L); });
+        CHECK(largest_gap(results[3], degrees) <= (most == 3 ? 0 : 1));
+        CHECK(largest_gap(results[4], length) < 0.01);
+        CHECK(largest_gap(results[5], angle) < 1e-5);
+    }
+}
+
+BACKEND_TEST_CASE("table_lookup centres a signed image, and takes a table from the host") {
+    const wf::Tensor<int16_t> table = {10, 20, 30, 40};
+    CHECK_ELEMENTS(im::table_lookup(wf::Tensor<int16_t, B>{-9, -2, 0, 1, 9}, table), list({10, 10, 30, 40, 40}));
+    CHECK_ELEMENTS(im::table_lookup(wf::Tensor<uint8_t, B>{0, 3, 200}, table), list({10, 40, 40}));
+}
+
+BACKEND_TEST_CASE("histogram counts each channel into its bins") {
+    const Array pixels = test::noise({40, 301, 2}, 0, 255);
+    for (const im::HistogramOptions& options : {im::HistogramOptions{}, {7, 20, 100}, {16, 0, 16}}) {
+        Array counts = test::constant({options.bins, 2}, 0);
+        for (std::size_t i = 0; i < pixels.values.size(); ++i) {
+            const int place = static_cast<int>(pixels.values[i]) - options.offset;
+            if (place >= 0 && place < options.range)
+                ++counts.values[static_cast<std::size_t>(place * options.bins / options.range * 2) + i % 2];
+        }
+        CHECK_ELEMENTS(im::histogram(test::tensor<uint8_t, B>(pixels), options), counts);
+        CHECK_ELEMENTS(im::histogram(test::tensor<uint8_t, B>(test::channel(pixels, 1)), options),
+                       test::channel(counts, 1));
+    }
+}
+
+BACKEND_TEST_CASE("equalize_histogram gives OpenCV's bytes, or ACL's, and leaves a flat image") {
+    using Bytes = wf::Tensor<uint8_t, B>;
+    CHECK_ELEMENTS(im::equalize_histogram(test::tensor<uint8_t, B>(test::stored("pixels_frame"))),
+                   test::stored("pixels_equalized"));
+    const Bytes steps = {{3, 4, 5, 5, 5, 5, 5}};
+    CHECK_ELEMENTS(im::equalize_histogram(steps), {{1, 7}, {0, 42, 255, 255, 255, 255, 255}});
+    CHECK_ELEMENTS(im::equalize_histogram(steps, {wf::Rounding::half_away}),
+                   {{1, 7}, {0, 43, 255, 255, 255, 255, 255}});
+    CHECK_ELEMENTS(im::equalize_histogram(Bytes{{9, 9}}), {{1, 2}, {9, 9}});
+}
+
+BACKEND_TEST_CASE("integral gives OpenCV's sums") {
+    const auto frame = test::tensor<uint8_t, B>(test::stored("pixels_frame"));
+    CHECK_ELEMENTS(im::integral(frame), test::stored("pixels_integral"));
+    CHECK_ELEMENTS(im::integral(im::extract_channel(frame, 1)), test::channel(test::stored("pixels_integral"), 1));
+}
+
+TEST_CASE("integral takes any size, channels, sum type and number of threads") {
+    const test::Threads threads(3);
+    for (const Dims& shape : {Dims{1, 1}, {5, 1}, {1, 67}, {4, 35, 3}, {3, 9, 4}, {3, 9, 5}, {400, 401, 3}}) {
+        const Array pixels = test::noise(shape, 0, 255);
+        const auto image = test::tensor<uint8_t>(pixels);
+        CHECK_ELEMENTS(im::integral(image), summed_area(pixels));
+        CHECK_ELEMENTS(im::integral(flip(image, 0)), summed_area(test::elements(flip(image, 0))));
+        const Array shorts = test::noise(shape, -32768, 32767);
+        CHECK_ELEMENTS(im::integral<std::int64_t>(test::tensor<int16_t>(shorts)), summed_area(shorts));
+    }
+}
+
+BACKEND_TEST_CASE("min_max_locations lists every place in raster order") {
+    const auto [least, greatest, minima, maxima] = im::min_max_locations(wf::Tensor<uint8_t, B>{{4, 1, 9}, {1, 5, 1}});
+    CHECK(least == 1);
+    CHECK(greatest == 9);
+    CHECK_ELEMENTS(minima, {{3, 2}, {0, 1, 1, 0, 1, 2}});
+    CHECK_ELEMENTS(maxima, {{1, 2}, {0, 2}});
+}
+
+TEST_CASE("wrong shapes and options of pixel functions say what is wrong") {
+    const auto bytes = [](const wf::Shape& shape) { return wf::empty<uint8_t>(shape); };
+    const wf::Tensor<uint8_t> plane = bytes({2, 4});
+    CHECK_ERROR(wf::ShapeError, "rgb_to_nv12: 4:2:0 needs an even height and width, but the shape is (3, 4, 3)",
+                im::rgb_to_nv12(bytes({3, 4, 3})));
+    CHECK_ERROR(wf::ShapeError, "nv12_to_rgb: 4:2:0 needs an even height and width, but the shape is (2, 5)",
+                im::nv12_to_rgb(bytes({2, 5}), bytes({1, 2, 2})));
+    CHECK_ERROR(wf::ShapeError, "nv12_to_rgb: luma (2, 4) needs chroma (1, 2, 2), but that is (2, 4)",
+                im::nv12_to_rgb(plane, plane));
+    CHECK_ERROR(wf::ShapeError, "iyuv_to_bgr: luma (2, 4) needs chroma planes (1, 2), but they are (2, 4) and (2, 4)",
+                im::iyuv_to_bgr(plane, plane, plane));
+    CHECK_ERROR(wf::ShapeError, "yuyv_to_rgb: 4:2:2 needs an even width, but the shape is (2, 3, 2)",
+                im::yuyv_to_rgb(bytes({2, 3, 2})));
+    CHECK_ERROR(wf::ShapeError, "rgb_to_bgr: needs an (H, W, 3) or (H, W, 4) image, but the shape is (2, 4)",
+                im::rgb_to_bgr(plane));
+    CHECK_ERROR(wf::ShapeError, "combine_channels: cannot combine (2, 4) with (2, 1)",
+                im::combine_channels(plane, plane, bytes({2, 1})));
+    CHECK_ERROR(wf::ShapeError,
+                "extract_channel: needs an (H, W, C) image with a channel 3, but the shape is (1, 1, 3)",
+                im::extract_channel(bytes({1, 1, 3}), 3));
+    CHECK_ERROR(wf::ShapeError, "integral: needs an (H, W) or (H, W, C) image, but the shape is (4,)",
+                im::integral(bytes({4})));
+    CHECK_ERROR(wf::ValueError, "histogram: the bins and the range must be from 1 to 65536, but they are 0 and 256",
+                im::histogram(plane, {.bins = 0}));
+    CHECK_ERROR(wf::ValueError, "accumulate_weighted: alpha must be from 0 to 1, but it is 1.5",
+                im::accumulate_weighted(plane, plane, 1.5));
+    CHECK_ERROR(wf::ValueError, "convert_depth: the shift must be from 0 to 7, but it is 8",
+                im::convert_depth<int16_t>(plane, {.shift = 8}));
+}
