@@ -19,9 +19,11 @@
 #include <weft/image/polar.hpp>
 #include <weft/image/pyramid.hpp>
 #include <weft/image/rank.hpp>
+#include <weft/image/resize.hpp>
 #include <weft/image/statistics.hpp>
 #include <weft/image/suppression.hpp>
 #include <weft/image/threshold.hpp>
 #include <weft/image/to_yuv.hpp>
+#include <weft/image/warp.hpp>
 
 #include <weft/core/restore_macros.hpp>

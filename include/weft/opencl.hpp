@@ -10,6 +10,8 @@
 #include <weft/opencl/context.hpp>
 #include <weft/opencl/engine.hpp>
 #include <weft/opencl/gather.hpp>
+#include <weft/opencl/resampler.hpp>
+#include <weft/opencl/sampler.hpp>
 #include <weft/opencl/scatter.hpp>
 #include <weft/opencl/sorter.hpp>
 #include <weft/opencl/tap_loop.hpp>

@@ -100,6 +100,7 @@
 #define clRetainKernel WEFT_THUNK(clRetainKernel)
 #define clRetainMemObject WEFT_THUNK(clRetainMemObject)
 #define clRetainProgram WEFT_THUNK(clRetainProgram)
+#define clSetEventCallback WEFT_THUNK(clSetEventCallback)
 #define clSetKernelArg WEFT_THUNK(clSetKernelArg)
 #define clWaitForEvents WEFT_THUNK(clWaitForEvents)
 
@@ -144,6 +145,7 @@
 #undef clRetainKernel
 #undef clRetainMemObject
 #undef clRetainProgram
+#undef clSetEventCallback
 #undef clSetKernelArg
 #undef clWaitForEvents
 

@@ -1,0 +1,88 @@
+#pragma once
+
+// Gathers at computed coordinates: a stencil whose window lies anywhere in an (H, W) or (H, W, C) input. As for any
+// stencil, the border rule is the node's, so no coordinate can lead outside the input.
+//
+// The coordinates (u, v) of each pixel of the result are two float inputs, or two formulas of its column and row.
+// A recipe `R` gives the rest of the arithmetic, in any domain.
+//     Pixel                 the type of the input and the result
+//     side                  of the window
+//     cell(coordinate)      where the window starts, as a whole float
+//     blend(taps, du, dv)   a channel of the result, from its row-major taps and the coordinates less their cells.
+//                           Taps and result are `sample_t<Pixel>`, and the result must fit a `Pixel`.
+
+#include <weft/core/border.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
+#include <weft/expr/primitive.hpp>
+#include <weft/expr/resampling.hpp>
+#include <weft/expr/routine.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class T>
+using sample_t = std::conditional_t<Float<T>, arithmetic_t<T>, std::int32_t>;
+
+/// Where the windows of some pixels lie along one axis.
+template <class Domain>
+struct Cell {
+    decltype(Domain::literal(std::int32_t{})) start;
+    decltype(Domain::literal(float{})) fraction;
+};
+
+/// Coordinates are clamped to where a window's positions still fit `int32`. NaN is as far out as -infinity.
+template <class R, class V>
+WEFT_INLINE Cell<typename V::domain> find_cell(const R& recipe, const V& coordinate) {
+    constexpr float farthest = 0x1p30F;
+    const V clamped = primitive<Op::minimum, float>(primitive<Op::maximum, float>(-farthest, coordinate), farthest);
+    const V start = recipe.cell(clamped);
+    return {V::domain::template convert<std::int32_t>(start), primitive<Op::subtract, float>(clamped, start)};
+}
+
+struct Sampling {
+    BorderMode mode; ///< not `valid`
+    ElementBytes constant;
+    /// Gives u and v, each from a column and a row of its own. If it is null, they are the second and third inputs.
+    std::shared_ptr<const Program> coordinates;
+};
+
+/// The program for two formulas, each of which reads a column and a row as floats.
+template <class B, class Formula>
+std::shared_ptr<const Program> compile_coordinates(const Formula& u, const Formula& v) {
+    return std::make_shared<const typename Engine<B>::template Compiled<Formula, Formula>>(u, v);
+}
+
+/// Each backend specialises it, with `run(recipe, sampling, inputs, target)`.
+template <class B>
+struct Sampler;
+
+template <class B, class R>
+struct SamplingRoutine {
+    R recipe;
+    Sampling sampling;
+
+    void run(std::span<const Source> inputs, const Source& target) const {
+        Sampler<B>::run(recipe, sampling, inputs, target);
+    }
+
+    [[nodiscard]] std::string method() const {
+        return text("sampling of ", R::side, " x ", R::side, " taps at ", sampling.coordinates ? "computed" : "stored",
+                    " coordinates");
+    }
+};
+
+template <class B, class R>
+Leaf<typename R::Pixel, B, true> make_sampling(const char* operation, const R& recipe, const Sampling& sampling,
+                                               const Shape& shape, List<Source> inputs) {
+    return make_routine<typename R::Pixel, B>(operation, shape, SamplingRoutine<B, R>{recipe, sampling},
+                                              std::move(inputs));
+}
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,161 @@
+#pragma once
+
+// What resizing, warping and pyramids share.
+
+#include <weft/core/border.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/rounding.hpp>
+#include <weft/cpu/resampler.hpp>
+#include <weft/expr/resampling.hpp>
+#include <weft/image/pixel.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/comparison.hpp>
+
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+namespace weft::image::inline WEFT_ISA {
+
+enum class Interpolation : std::uint8_t {
+    nearest,
+    bilinear,
+    bicubic, ///< Keys' kernel with A = -0.75; for `resize` only
+    area     ///< the mean of what a pixel covers; for `resize` only
+};
+
+} // namespace weft::image::inline WEFT_ISA
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Positions, and offsets within a row, are 32-bit.
+WEFT_PLANNING inline void check_image_sides(const char* operation, const Shape& shape) {
+    constexpr Index limit = Index{1} << 27U;
+    check_shape(operation, shape);
+    if (shape[0] > limit || shape[1] > limit || shape[1] * (shape.size() == 3 ? shape[2] : 1) > limit)
+        fail<ShapeError>(operation, ": an image may have ", limit,
+                         " rows, and as many elements in each, but the shape is ", shape);
+}
+
+/// The shape of an image with another height and width. The size may also repeat the image's channels.
+WEFT_PLANNING inline Shape with_size(const char* operation, const Shape& image, const Shape& size) {
+    if (size.size() != 2 && (size.size() != 3 || image.size() != 3 || size[2] != image[2]))
+        fail<ShapeError>(operation, ": the size must be {height, width}, not ", size);
+    Shape shape = image;
+    shape[0] = size[0];
+    shape[1] = size[1];
+    check_image_sides(operation, image);
+    check_image_sides(operation, shape);
+    if ((image[0] == 0 || image[1] == 0) && element_count(shape) != 0)
+        fail<ShapeError>(operation, ": an image of shape ", image, " has no pixels to fill the size ", size);
+    return shape;
+}
+
+/// The same for a size that the caller chose, which is a mistake if it leaves nothing of an image.
+inline Shape with_chosen_size(const char* operation, const Shape& image, const Shape& size) {
+    const Shape shape = with_size(operation, image, size);
+    if (element_count(shape) == 0 && element_count(image) != 0)
+        fail<ShapeError>(operation, ": the size must be at least 1 x 1, not ", size);
+    return shape;
+}
+
+inline BorderRule filling_border(const char* operation, const Border& border) {
+    if (border == Border::valid)
+        fail<ValueError>(operation, ": the result has a given size, so the border cannot be Border::valid");
+    return static_cast<BorderRule>(border);
+}
+
+/// A float that `int32` can hold, rounded to one.
+template <class V>
+WEFT_INLINE auto round_to_int(const V& x, Rounding rounding) {
+    const auto truncate = [](const V& value) { return V::domain::template convert<std::int32_t>(value); };
+    if (rounding == Rounding::half_even)
+        return truncate(primitive<Op::round_even, float>(x));
+    if (rounding == Rounding::half_up)
+        return truncate(primitive<Op::floor, float>(x + 0.5F));
+    if (rounding == Rounding::half_away)
+        return truncate(x + choose<float>(x < 0, -0.5F, 0.5F));
+    return truncate(x);
+}
+
+/// Resampling with any weights and number of taps, in floating point.
+template <class T>
+struct FloatResampling {
+    using Pixel = T;
+    using Weight = std::conditional_t<Float<T>, arithmetic_t<T>, float>;
+    using RowSum = Weight;
+    using Kept = Weight;
+    static constexpr int taps = 0;
+
+    Rounding rounding;
+    bool is_exact; ///< no sum has a rounding error
+
+    template <class V>
+    WEFT_INLINE static V keep(const V& row_sum) {
+        return row_sum;
+    }
+
+    template <class V>
+    WEFT_INLINE static V term(const V& weight, const V& kept) {
+        return weigh<T>(weight, kept);
+    }
+
+    template <class V>
+    [[nodiscard]] WEFT_INLINE auto finish(V sum) const {
+        if constexpr (Float<T>) {
+            return convert<T>(sum);
+        } else {
+            // A whole number that the sum misses by its rounding error must not be truncated to the one before.
+            if (rounding == Rounding::toward_zero && !is_exact)
+                sum = sum * (1 + 0x1p-21F);
+            const auto above =
+                primitive<Op::maximum, std::int32_t>(round_to_int(sum, rounding), std::numeric_limits<T>::min());
+            return convert<T>(primitive<Op::minimum, std::int32_t>(above, std::numeric_limits<T>::max()));
+        }
+    }
+};
+
+/// Builds the table of one axis, a run of adjacent taps at a time.
+class AxisTapsBuilder {
+public:
+    AxisTapsBuilder(Index inputs, Index outputs, Index count, BorderMode mode)
+        : inputs_(inputs), mode_(mode), table_{count, List<Index>(static_cast<std::size_t>(outputs)),
+                                               List<AxisTap>(static_cast<std::size_t>(outputs * count))} {}
+
+    /// Begins the taps of the next position.
+    void start(Index first) {
+        table_.starts.push_back(first);
+        next_ = first;
+    }
+
+    void add(float weight) { add(next_++, weight); }
+
+    void add(Index position, float weight) {
+        if (position < 0 || position >= inputs_)
+            position = mode_ == BorderMode::constant ? AxisTap::outside : resolve_border(mode_, position, inputs_);
+        table_.taps.push_back({static_cast<std::int32_t>(position), weight});
+    }
+
+    [[nodiscard]] AxisTaps take() { return std::move(table_); }
+
+private:
+    Index inputs_;
+    BorderMode mode_;
+    AxisTaps table_;
+    Index next_ = 0;
+};
+
+/// `axis_taps(axis)` gives each of the tables for a result of this shape.
+template <class B, class R, class MakeTaps>
+Leaf<typename R::Pixel, B, true> resample(const char* operation, const R& recipe, const Source& input,
+                                          const Shape& shape, const BorderRule& border, const MakeTaps& axis_taps) {
+    const ElementBytes constant = border_element(operation, border, input.type);
+    const auto table = [&](std::size_t axis) {
+        return element_count(shape) == 0 ? AxisTaps{0, {}, {}} : axis_taps(axis);
+    };
+    return make_resampling<B>(operation, recipe, {table(0), table(1), border.mode == BorderMode::constant, constant},
+                              input, shape);
+}
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,172 @@
+#pragma once
+
+// From one level of a pyramid to the next.
+
+#include <weft/core/border.hpp>
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/rounding.hpp>
+#include <weft/image/interpolation.hpp>
+#include <weft/ops/bitwise.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+namespace weft::image::inline WEFT_ISA {
+
+/// Which of the blurred rows and columns `pyr_down` keeps.
+enum class PyramidPhase : std::uint8_t {
+    even, ///< 0, 2, 4 and so on, as OpenCV does
+    last  ///< those that end with the last, as the Arm Compute Library does: the odd ones if their number is even
+};
+
+struct PyrDownOptions {
+    Border border = Border::mirror;
+    Rounding rounding = Rounding::half_up; ///< for integer images; `toward_zero` gives the Arm Compute Library's
+    PyramidPhase phase = PyramidPhase::even;
+};
+
+struct PyrUpOptions {
+    Border border = Border::mirror; ///< `mirror` applies after zeros are inserted, and any other before
+    Rounding rounding = Rounding::half_up;
+};
+
+} // namespace weft::image::inline WEFT_ISA
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Bytes, with whole weights that add up to 16 on each axis. Every sum fits 16 bits.
+template <int Taps>
+struct ByteBinomialResampling {
+    using Pixel = std::uint8_t;
+    using Weight = std::int8_t;
+    using RowSum = std::uint16_t;
+    using Kept = std::uint16_t;
+    static constexpr int taps = Taps;
+
+    Rounding rounding;
+
+    template <class V>
+    WEFT_INLINE static V keep(const V& row_sum) {
+        return row_sum;
+    }
+
+    template <class V>
+    WEFT_INLINE static V term(const V& weight, const V& kept) {
+        return weight * kept;
+    }
+
+    template <class V>
+    [[nodiscard]] WEFT_INLINE auto finish(V sum) const {
+        if (rounding == Rounding::half_even)
+            sum = sum + 127 + ((sum >> 8) & 1);
+        else if (rounding != Rounding::toward_zero)
+            sum = sum + 128;
+        return convert<Pixel>(sum >> 8);
+    }
+};
+
+/// `axis_taps(axis, unit)` gives weights that are whole multiples of `unit`, and add up to 16 of them.
+template <class T, class B, int Taps, class MakeTaps>
+Leaf<T, B, true> resample_binomially(const char* operation, const Source& input, const Shape& shape,
+                                     const BorderRule& border, Rounding rounding, const MakeTaps& axis_taps) {
+    constexpr bool is_byte = std::same_as<T, std::uint8_t>;
+    const auto taps = [&](std::size_t axis) { return axis_taps(axis, is_byte ? 1.0F : 1.0F / 16); };
+    if constexpr (is_byte)
+        return resample<B>(operation, ByteBinomialResampling<Taps>{rounding}, input, shape, border, taps);
+    else // 16 bits of a pixel and 8 of the weights fit a float exactly
+        return resample<B>(operation, FloatResampling<T>{rounding, true}, input, shape, border, taps);
+}
+
+/// The 5 x 5 Gaussian, at the rows and columns `centre(axis, position)` only.
+template <class T, class B, class Centre>
+Leaf<T, B, true> blur_at(const char* operation, const Source& input, const Shape& size, const BorderRule& border,
+                         Rounding rounding, const Centre& centre) {
+    const Shape shape = with_size(operation, input.shape(), size);
+    return resample_binomially<T, B, 5>(operation, input, shape, border, rounding, [&](std::size_t axis, float unit) {
+        AxisTapsBuilder table(input.shape()[axis], shape[axis], 5, border.mode);
+        for (Index x = 0; x < shape[axis]; ++x) {
+            table.start(centre(axis, x) - 2);
+            for (const float weight : {1.0F, 4.0F, 6.0F, 4.0F, 1.0F})
+                table.add(weight * unit);
+        }
+        return table.take();
+    });
+}
+
+/// What the 5 x 5 Gaussian leaves of an image's height and width.
+inline Shape blurred_size(const char* operation, const Shape& shape, const Border& border) {
+    if (border != Border::valid)
+        return {shape[0], shape[1]};
+    if (shape[0] < 5 || shape[1] < 5)
+        fail<ShapeError>(operation, ": with Border::valid, a window of 5 does not fit shape ", shape);
+    return {shape[0] - 4, shape[1] - 4};
+}
+
+inline AxisTaps doubling_taps(Index inputs, Index outputs, bool is_rows, BorderMode mode, float unit) {
+    AxisTapsBuilder table(inputs, outputs, 3, mode);
+    for (Index position = 0; position < outputs; ++position) {
+        // OpenCV fills an extra row from two before it, and an extra column from the one before.
+        const Index x = position < 2 * inputs ? position : position - (is_rows ? 2 : 1);
+        const Index next = x / 2 + 1;
+        table.start(next - 2);
+        table.add(x % 2 == 0 ? 2 * unit : 0);
+        table.add(x % 2 == 0 ? 12 * unit : 8 * unit);
+        // The last pixel is followed by a zero, so it is its own mirror image.
+        table.add(next == inputs && mode == BorderMode::mirror ? inputs - 1 : next, x % 2 == 0 ? 2 * unit : 8 * unit);
+    }
+    return table.take();
+}
+
+template <class T, class B>
+Leaf<T, B, true> double_image(const char* operation, const Source& input, const Shape& size,
+                              const image::PyrUpOptions& options) {
+    const Shape shape = with_chosen_size(operation, input.shape(), size);
+    for (std::size_t axis = 0; axis < 2; ++axis) {
+        if (shape[axis] < 2 * input.shape()[axis] - 1 || shape[axis] > 2 * input.shape()[axis] + 1)
+            fail<ShapeError>(operation, ": the size must be within 1 of twice that of ", input.shape(), ", not ", size);
+    }
+    const BorderRule border = filling_border(operation, options.border);
+    return resample_binomially<T, B, 3>(
+        operation, input, shape, border, options.rounding, [&](std::size_t axis, float unit) {
+            return doubling_taps(input.shape()[axis], shape[axis], axis == 0, border.mode, unit);
+        });
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::image::inline WEFT_ISA {
+
+/// Every second row and column of `gaussian_blur<5>(image)`, which leaves `(n + 1) / 2` of `n`.
+template <Expression E>
+[[nodiscard]] auto pyr_down(const E& image, const PyrDownOptions& options = {}) {
+    using T = value_type_t<E>;
+    using B = backend_t<E>;
+    detail::check_image<T>("pyr_down", image.shape());
+    const Shape blurred = detail::blurred_size("pyr_down", image.shape(), options.border);
+    const detail::Index rim = options.border == Border::valid ? 2 : 0;
+    return detail::blur_at<T, B>(
+        "pyr_down", detail::as_stored_source<B>(image), {(blurred[0] + 1) / 2, (blurred[1] + 1) / 2},
+        static_cast<detail::BorderRule>(options.border), options.rounding, [&](std::size_t axis, detail::Index x) {
+            return rim + 2 * x + (options.phase == PyramidPhase::last ? 1 - blurred[axis] % 2 : 0);
+        });
+}
+
+/// Inserts zeros after each row and column, and blurs with four times the 5 x 5 Gaussian.
+/// Throws ShapeError unless each of `{height, width}` is within 1 of twice the image's.
+template <Expression E>
+[[nodiscard]] auto pyr_up(const E& image, const Shape& size, const PyrUpOptions& options = {}) {
+    using B = backend_t<E>;
+    detail::check_image<value_type_t<E>>("pyr_up", image.shape());
+    return detail::double_image<value_type_t<E>, B>("pyr_up", detail::as_stored_source<B>(image), size, options);
+}
+
+/// The same, to twice the height and width.
+template <Expression E>
+[[nodiscard]] auto pyr_up(const E& image) {
+    detail::check_image<value_type_t<E>>("pyr_up", image.shape());
+    return pyr_up(image, {2 * image.shape()[0], 2 * image.shape()[1]});
+}
+
+} // namespace weft::image::inline WEFT_ISA
