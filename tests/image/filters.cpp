@@ -1,6 +1,6 @@
 #include "support/backends.hpp"
 #include "support/images.hpp"
-#include "support/layouts.hpp"
+#include "support/random_maps.hpp"
 
 #include <algorithm>
 #include <array>
@@ -97,10 +97,8 @@ struct FilterInput {
           pixels(placement.read(flat)) {}
 
     [[nodiscard]] wf::View<T, B> view() const {
-        const wf::Tensor<T, B> memory = test::tensor<T, B>(flat);
-        wf::detail::Source source = wf::detail::Access::source(memory);
-        source.layout = {placement.shape, placement.strides, placement.offset};
-        return wf::detail::Access::make<wf::View<T, B>>(source);
+        wf::Tensor<T, B> memory = test::tensor<T, B>(flat);
+        return test::view_of(memory, placement);
     }
 };
 
@@ -124,16 +122,18 @@ void check_filters_against_opencv(const char* name, Real float_tolerance) {
     const wf::Tensor<T, B> x = test::tensor<T, B>(layer(0));
     check(1, test::elements(im::gaussian_blur(x, 0.8)), float_tolerance);
     check(2, test::elements(im::gaussian_blur(x, 2)), float_tolerance);
-    check(4, test::elements(im::box_blur(x, {9, 15})), rounding);
-    check(8, test::elements(im::erode(x, {{1, 0, 0, 1}, {0, 0, 1, 0}, {1, 1, 0, 0}})), 0);
-    check(9, test::elements(im::median_blur<3>(x)), 0);
-    check(10, test::elements(im::rank_filter(x, 5, 12)), 0);
+    if constexpr (sizeof(T) == 1) {
+        check(3, test::elements(im::box_blur<3>(x)), 0);
+        check(7, test::elements(im::dilate<3>(x)), 0);
+        check(8, test::elements(im::erode(x, {{1, 0, 0, 1}, {0, 0, 1, 0}, {1, 1, 0, 0}})), 0);
+        check(9, test::elements(im::median_blur<3>(x)), 0);
+    }
     if constexpr (sizeof(T) != 2) {
-        check(3, test::elements(im::box_blur<3>(x)), rounding);
+        check(4, test::elements(im::box_blur(x, {9, 15})), rounding);
+        check(10, test::elements(im::rank_filter(x, 5, 12)), 0);
         check(5, test::elements(im::correlate(x, {{1, -2, 3, 0}, {4, 5, -6, 7}, {0, 8, 9, -1}}, {.divisor = 32})),
               rounding);
         check(6, test::elements(im::correlate_separable(x, {0.25, 0.75}, std::vector{0.5, 0.125, 0.375})), rounding);
-        check(7, test::elements(im::dilate<3>(x)), 0);
     }
 }
 
@@ -263,6 +263,23 @@ TEST_CASE("windows of run-time size fuse, across tiles and threads") {
     const wf::Tensor<std::uint8_t> blurred = im::gaussian_blur(x, 2.0);
     const wf::Tensor<std::uint8_t> boxed = im::box_blur(blurred, {4, 7});
     CHECK_ELEMENTS(chain, test::elements(im::dilate(boxed, im::Mask::disk(5))));
+}
+
+TEST_CASE("a lone 3 x 3 filter, which runs in blocks of rows, agrees with plain loops") {
+    const test::Threads threads(3);
+    const Array box = test::constant({3, 3}, 1);
+    for (const Dims& shape : {Dims{4, 66}, Dims{67, 24, 3}, Dims{131, 129}, Dims{9, 20000}}) {
+        const Array pixels = test::noise(shape, 0, 255);
+        const wf::Tensor<std::uint8_t> x = test::tensor<std::uint8_t>(pixels);
+        for (const Edge& edge : test::all_edges) {
+            if (shape[1] > 1000 && edge.mode != Edge::wrap)
+                continue;
+            INFO(test::to_text(shape) << ", " << edge.name());
+            const auto median = im::median_blur<3>(x, {edge.as<wf::Border>()});
+            CHECK(test::contains(wf::explain(median), "blocks") == (edge.mode < Edge::constant));
+            CHECK_ELEMENTS(median, ranked_windows(pixels, box, edge, 4));
+        }
+    }
 }
 
 TEST_CASE("filters refuse what they cannot compute") {

@@ -29,64 +29,78 @@ public:
     }
 
 private:
-    /// The most that the rings leave room for. Wide sums then take several registers, whose additions overlap.
-    static constexpr std::size_t lane_count = simd::register_bytes;
-
     using Sum = typename Rule::Sum;
     using Factor = typename Rule::Factor;
-    using Domain = simd::PackDomain<lane_count>;
-    using Outcome = simd::Pack<outcome_t<Rule>, lane_count>;
+
+    /// The most that the rings leave room for. Wide sums then take several registers, whose additions overlap.
+    static constexpr std::size_t lane_count = simd::register_bytes;
 
     struct Tap {
         Index port;
         Factor weight;
     };
 
+    template <std::size_t N>
     struct OutcomeReader {
-        using domain = Domain;
+        using domain = simd::PackDomain<N>;
 
-        const Outcome& outcome;
+        simd::Pack<outcome_t<Rule>, N> outcome;
 
         template <class>
-        [[nodiscard]] WEFT_INLINE Outcome input(std::size_t /*port*/) const {
+        [[nodiscard]] WEFT_INLINE auto input(std::size_t /*port*/) const {
             return outcome;
         }
 
         static constexpr int next_slot() { return -1; }
     };
 
-    template <class FactorOf>
-    WEFT_INLINE auto sweep(std::byte* const* ports, std::size_t position, const FactorOf& factor_of) const {
-        simd::Pack<Sum, lane_count> sum = Domain::literal(Rule::identity);
+    template <std::size_t N, class FactorOf>
+    WEFT_INLINE simd::Pack<Sum, N> sweep(std::byte* const* ports, std::size_t position,
+                                         const FactorOf& factor_of) const {
+        using Domain = simd::PackDomain<N>;
+        simd::Pack<Sum, N> sum = Domain::literal(Rule::identity);
         for (const Tap& tap : taps_)
             sum = Rule{}(sum, Domain::template load<T>(ports[tap.port] + position * sizeof(T)), factor_of(tap));
         return sum;
     }
 
-    WEFT_INLINE Outcome outcome_at(std::byte* const* ports, std::size_t position) const {
+    template <std::size_t N>
+    WEFT_INLINE simd::Pack<outcome_t<Rule>, N> outcome_at(std::byte* const* ports, std::size_t position) const {
+        using Domain = simd::PackDomain<N>;
         if constexpr (Rule::searches) {
             using Bits = unsigned_t<sizeof(Factor)>;
-            Outcome found = Domain::literal(std::numeric_limits<Factor>::lowest());
+            simd::Pack<Factor, N> found = Domain::literal(std::numeric_limits<Factor>::lowest());
             for (Bits bit = Bits{1} << (8 * sizeof(Bits) - 1); bit != 0; bit /= 2) {
-                const Outcome trial = primitive<Op::add, Factor>(found, static_cast<Factor>(bit));
-                const auto sum = sweep(ports, position, [&](const Tap& /*tap*/) { return trial; });
+                const simd::Pack<Factor, N> trial = primitive<Op::add, Factor>(found, static_cast<Factor>(bit));
+                const simd::Pack<Sum, N> sum = sweep<N>(ports, position, [&](const Tap& /*tap*/) { return trial; });
                 found = choose<Factor>(primitive<Op::less_equal, Sum>(sum, limit_), trial, found);
             }
             return found;
         } else {
-            return sweep(ports, position, [](const Tap& tap) { return Domain::literal(tap.weight); });
+            return sweep<N>(ports, position, [](const Tap& tap) { return Domain::literal(tap.weight); });
         }
+    }
+
+    /// Computes the whole packs of `N` from `position` on, and returns where they end.
+    template <std::size_t N>
+    WEFT_INLINE std::size_t run_packs(std::byte* const* ports, std::size_t position, std::size_t end) const {
+        const Finish finish = finish_;
+        std::byte* const output = ports[output_];
+        for (; position + N <= end; position += N) {
+            OutcomeReader<N> reader{outcome_at<N>(ports, position)};
+            simd::PackDomain<N>::store(output + position * sizeof(typename Finish::value_type),
+                                       finish.template evaluate<0>(reader));
+        }
+        return position;
     }
 
     [[gnu::flatten, gnu::noinline]] static void run(const Kernel& kernel, std::byte* const* ports, Index count) {
         const TapKernel& self = static_cast<const TapKernel&>(kernel);
-        const Finish finish = self.finish_;
-        std::byte* const output = ports[self.output_];
-        for (std::size_t position = 0; position < static_cast<std::size_t>(count); position += lane_count) {
-            const Outcome outcome = self.outcome_at(ports, position);
-            OutcomeReader reader{outcome};
-            Domain::store(output + position * sizeof(typename Finish::value_type), finish.template evaluate<0>(reader));
-        }
+        std::size_t position = 0;
+        // For one register of bytes, finding a tap would cost more than using it.
+        if constexpr (sizeof(Sum) == 1)
+            position = self.run_packs<4 * lane_count>(ports, position, static_cast<std::size_t>(count));
+        self.run_packs<lane_count>(ports, position, static_cast<std::size_t>(count));
     }
 
     List<Tap> taps_;

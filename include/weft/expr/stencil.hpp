@@ -38,6 +38,15 @@ auto window_formula(const A& operand) {
         return Taps<canonical_t<value_type_t<A>>, Radii...>{};
 }
 
+/// Makes the node of a stencil. A backend may specialise it for formulas that it has a further way to run.
+template <class B, class Formula>
+struct StencilNodes {
+    template <std::size_t Inputs>
+    static Source make(const Step& step, const Formula& formula, std::span<const Source, Inputs> inputs) {
+        return make_node<B>(step, formula, inputs);
+    }
+};
+
 template <class F, int... Radii, class... As>
 auto make_stencil(const char* operation, const Border& border, const As&... operands) {
     static_assert(sizeof...(Radii) >= 1 && sizeof...(Radii) <= 3 && ((Radii >= 0) && ...),
@@ -58,10 +67,11 @@ auto make_stencil(const char* operation, const Border& border, const As&... oper
     Step step = stencil_step(operation, {Radii...}, static_cast<BorderRule>(border), shape, inputs);
     step.evaluator = Engine<B>::chain_evaluator();
     using Checked = typename CheckedLambda<F, decltype(window_formula<Radii...>(operands))...>::type;
-    const auto formula = make_call<Checked>(operation, window_formula<Radii...>(operands)...);
-    using T = typename decltype(formula)::value_type;
+    using Formula = Call<Checked, decltype(window_formula<Radii...>(operands))...>;
+    const Formula formula = make_call<Checked>(operation, window_formula<Radii...>(operands)...);
+    using T = typename Formula::value_type;
     return Leaf<T, B, true>(Input<T>{}, step.shape,
-                            make_node<B>(step, formula, std::span<const Source, count>(inputs)));
+                            StencilNodes<B, Formula>::make(step, formula, std::span<const Source, count>(inputs)));
 }
 
 } // namespace weft::detail::inline WEFT_ISA

@@ -4,6 +4,8 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
+#include <weft/cpu/block_stencil.hpp>
+#include <weft/expr/stencil.hpp>
 #include <weft/image/gaussian.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/image/quotient.hpp>
@@ -30,16 +32,33 @@ struct FixedByteMean {
     }
 };
 
+/// The 3 x 3 box, which is too small to gain from two stages.
+template <class Sum, class Finish>
+struct MeanOfNine {
+    static constexpr bool shares_rows = true;
+
+    template <class W, class... Numbers>
+    WEFT_INLINE auto operator()(const W& window, const Numbers&... numbers) const {
+        const auto row = [&](int dy) {
+            return BoxWeights<3>::apply([&](int dx) { return cast<Sum>(window(dy, dx)); });
+        };
+        return Finish{}(BoxWeights<3>::apply(row), numbers...);
+    }
+};
+
 template <int N, class E>
 auto small_box_blur(const E& image, const image::BlurOptions& options) {
     using T = value_type_t<E>;
-    using Taps = BoxWeights<N>;
     using Sum =
         std::conditional_t<Float<T>, arithmetic_t<T>, std::conditional_t<sizeof(T) == 1, std::uint16_t, std::int32_t>>;
     using Finish = std::conditional_t<Float<T>, FloatQuotient<T>,
                                       std::conditional_t<sizeof(T) == 1, FixedByteMean<N * N>, RoundedQuotient<T>>>;
     const auto filter = [&](const auto&... numbers) {
-        return separable_filter<Taps, Taps, Sum, Sum, Finish>("box_blur", image, options.border, numbers...);
+        if constexpr (N == 3)
+            return make_stencil<MeanOfNine<Sum, Finish>, 1, 1>("box_blur", options.border, image, numbers...);
+        else
+            return separable_filter<BoxWeights<N>, BoxWeights<N>, Sum, Sum, Finish>("box_blur", image, options.border,
+                                                                                    numbers...);
     };
     if constexpr (sizeof(T) == 1)
         return filter(ByteMean::bias_for(N * N, options.rounding));
@@ -77,7 +96,7 @@ template <Expression E>
         if constexpr (sizeof(T) == 1) {
             using Mean = detail::ByteMean;
             const int count = static_cast<int>(area);
-            if (area >= 2 && area <= Mean::most && (area % 2 == 1 || options.rounding != Rounding::half_even))
+            if (Mean::serves(area, options.rounding))
                 return detail::box_filter<Partial, Partial, Mean>(image, size, options.border)(
                     Mean::bias_for(count, options.rounding), Mean::factor_for(count), Mean::shift_for(count));
         }

@@ -3,6 +3,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/cpu/block_stencil.hpp>
 #include <weft/cpu/tap_loop.hpp>
 #include <weft/expr/stencil.hpp>
 #include <weft/expr/tap_loop.hpp>
@@ -38,19 +39,21 @@ struct ExtremeTap {
 /// The extreme of a window whose radii are known at compile time.
 template <Op op, class T, int Down, int Across>
 struct ExtremeOfWindow {
+    static constexpr bool shares_rows = true;
+
     template <class W>
     WEFT_INLINE auto operator()(const W& window) const {
         return cast<T>(over<0, (2 * Down + 1) * (2 * Across + 1)>(window));
     }
 
 private:
-    /// Columns come first, because on a device neighbouring windows share them.
+    /// Each row comes first, so that the windows above and below can share it.
     template <int Begin, int End, class W>
     WEFT_INLINE static auto over(const W& window) {
-        constexpr int height = 2 * Down + 1;
-        constexpr int middle = Begin + (End - Begin > height ? height : 1);
+        constexpr int width = 2 * Across + 1;
+        constexpr int middle = Begin + (End - Begin > width ? width : 1);
         if constexpr (End - Begin == 1)
-            return cast<arithmetic_t<T>>(window(Begin % height - Down, Begin / height - Across));
+            return cast<arithmetic_t<T>>(window(Begin / width - Down, Begin % width - Across));
         else
             return Extremum<op>{}(over<Begin, middle>(window), over<middle, End>(window));
     }

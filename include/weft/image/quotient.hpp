@@ -35,21 +35,30 @@ struct RoundedQuotient {
     WEFT_INLINE auto operator()(const V& sum, const N& divisor, const F& reciprocal, const N& bias,
                                 const N& negative_bias, const R& tie_remainder) const {
         using Sum = element_t<V>;
-        const auto negative = sum < 0;
+        const auto negative = primitive<Op::less, Sum>(sum, 0);
         const V biased = where(negative, negative_bias - sum, sum + bias);
         // The estimate is within 1, unless it is capped, and then the result saturates anyway.
         const V estimate = V::domain::template convert<Sum>(
             primitive<Op::minimum, float>(cast<float>(biased) * reciprocal, float{1 << 17}));
         const V rest = biased - estimate * divisor;
-        V quotient = where(rest < 0, estimate - 1, where(rest < divisor, estimate, estimate + 1));
-        quotient = where(biased - quotient * divisor == tie_remainder, quotient & -2, quotient);
+        V quotient = where(primitive<Op::less, Sum>(rest, divisor), estimate, estimate + 1);
+        quotient = where(primitive<Op::less, Sum>(rest, 0), estimate - 1, quotient);
+        const auto is_tie = primitive<Op::equal, Sum>(biased - quotient * divisor, tie_remainder);
+        quotient = where(is_tie, quotient & -2, quotient);
         return saturate_cast<T>(where(negative, -quotient, quotient));
     }
 };
 
-/// The mean of 2 to 128 bytes from their 16-bit sum. Ties go up, so it does not serve `half_even` with an even count.
+/// The mean of some bytes from their 16-bit sum, by one multiplication.
 struct ByteMean {
-    static constexpr std::int64_t most = 128;
+    /// Whether it is exact, which it is for all counts from 2 to 128 and most up to 256. Ties go up.
+    static constexpr bool serves(std::int64_t area, Rounding rounding) {
+        if (area < 2 || area > 256 || (area % 2 == 0 && rounding == Rounding::half_even))
+            return false;
+        const int count = static_cast<int>(area);
+        const int one = 1 << (16 + shift_for(count));
+        return 256 * count * (factor_for(count) * count - one) < one;
+    }
 
     static constexpr int shift_for(int count) {
         return static_cast<int>(std::bit_width(static_cast<unsigned>(count - 1))) - 1;

@@ -3,6 +3,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/cpu/block_stencil.hpp>
 #include <weft/cpu/tap_loop.hpp>
 #include <weft/expr/primitive.hpp>
 #include <weft/expr/stencil.hpp>
@@ -95,14 +96,14 @@ template <std::size_t N>
 consteval Exchanges median_network() {
     Exchanges network;
     std::array<std::size_t, N * N> places{};
-    for (const std::size_t step : {N, std::size_t{1}}) {
+    for (const std::size_t step : {std::size_t{1}, N}) {
         for (std::size_t line = 0; line < N; ++line) {
             for (std::size_t i = 0; i < N; ++i)
                 places[i] = line * (N / step) + i * step;
             network.sort(places.data(), N);
         }
     }
-    // With columns and rows in order, a place cannot be the median if over half the window lies on one side of it.
+    // With rows and columns in order, a place cannot be the median if over half the window lies on one side of it.
     // As many are ruled out below as above.
     std::size_t candidates = 0;
     for (std::size_t place = 0; place < N * N; ++place) {
@@ -117,6 +118,8 @@ consteval Exchanges median_network() {
 
 template <class T, int N>
 struct MedianOfWindow {
+    static constexpr bool shares_rows = true;
+
     template <class W>
     WEFT_INLINE auto operator()(const W& window) const {
         return run(window, std::make_integer_sequence<int, N * N>(), std::make_index_sequence<network.count>());

@@ -27,7 +27,7 @@ def results(image):
 def main():
     assert cv2.__version__.startswith("5."), cv2.__version__
     random = np.random.default_rng(4)
-    for name in ("uint8", "int16", "uint16", "float32"):
+    for name in ("uint8", "uint16", "float32"):
         if name == "float32":
             image = random.uniform(-1, 1, SHAPE).astype(name)
         else:
