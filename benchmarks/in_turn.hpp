@@ -41,13 +41,11 @@ inline double median(std::vector<double> values) {
 inline double time_in_turn(benchmark::State& state, int repeats, const Contender& weft,
                            const std::vector<Contender>& peers) {
     const auto time = [&](const Contender& contender) {
+        contender.run(1); // so that none pays for what the one before left in the caches
         const std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
         contender.run(repeats);
         return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / repeats;
     };
-    weft.run(1);
-    for (const Contender& peer : peers)
-        peer.run(1);
 
     std::vector<double> own;
     std::vector<std::vector<double>> others(peers.size());

@@ -94,7 +94,7 @@ void saturating_add(benchmark::State& state) {
 }
 
 void in_turn(benchmark::internal::Benchmark* benchmark) {
-    benchmark->UseManualTime()->Iterations(11)->Unit(benchmark::kMillisecond);
+    benchmark->UseManualTime()->Iterations(21)->Unit(benchmark::kMillisecond);
 }
 
 BENCHMARK(multiply_add)->Args({4096, 4096})->Args({40960, 4096})->Apply(in_turn);

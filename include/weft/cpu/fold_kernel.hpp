@@ -154,7 +154,7 @@ private:
             typename Packs::Packs state = fresh ? Packs::repeat(R::identity()) : Packs::load(states + position);
             for (Index line = 0; line < lines; ++line) {
                 if (lookahead != nullptr)
-                    ahead.advance<lane_count>();
+                    ahead.advance<lane_count, Lookahead::fold_lanes>();
                 PackReader<lane_count, sizeof...(I)> reader{ports, static_cast<std::size_t>(position)};
                 state = R::combine(state, operands.template apply<0>(reader, Lift{}));
                 ((ports[I] += steps[I]), ...);

@@ -50,18 +50,6 @@ struct PackReader {
     static constexpr int next_slot() { return -1; }
 };
 
-/// Reads the same pack at every position from the ports whose mask is 0.
-template <std::size_t Lanes, std::size_t Ports>
-struct MaskedReader : PackReader<Lanes, Ports> {
-    const std::array<std::size_t, Ports>& masks;
-
-    template <class T>
-    [[nodiscard]] WEFT_INLINE auto input(std::size_t port) const {
-        return simd::PackDomain<Lanes>::template load<T>(this->ports[port] +
-                                                         (this->position & masks[port]) * sizeof(T));
-    }
-};
-
 template <std::size_t Lanes, std::size_t Ports>
 struct PixelReader : PackReader<Lanes, Ports> {
     simd::Pixels<Lanes> pixels{this->ports[0] + 3 * this->position};
@@ -131,10 +119,19 @@ private:
         }
     }
 
+    static constexpr std::array<Index, port_count> port_sizes() {
+        std::array<Index, port_count> result{};
+        Index* next = result.data();
+        (list_input_sizes(static_cast<const Formulas*>(nullptr), next), ...);
+        ((*next++ = sizeof(typename Formulas::value_type)), ...);
+        return result;
+    }
+
     static void run_line(const Kernel& kernel, std::byte* const* addresses, Index count) {
+        constexpr std::array<Index, port_count> steps = port_sizes();
         std::array<Plane, port_count> planes;
         for (std::size_t port = 0; port < port_count; ++port)
-            planes[port] = {addresses[port], 0, 1};
+            planes[port] = {addresses[port], 0, steps[port]};
         run_plane(kernel, planes.data(), count == 0 ? 0 : 1, count, false, nullptr);
     }
 
@@ -142,30 +139,41 @@ private:
 
     /// `InSweep` is for the rows of a softmax and its like: just the Reduced inputs are repeated, and it looks ahead.
     template <bool InSweep, std::size_t... I>
-    WEFT_INLINE static void run_lines(const List formulas, const Plane* planes, Index lines, std::size_t width,
-                                      bool aligns, Lookahead& lookahead, std::index_sequence<I...> /*ports*/) {
-        constexpr std::size_t out_size = std::array{sizeof(typename Formulas::value_type)...}[0];
-        const std::array<std::size_t, port_count> masks{
-            ((InSweep ? is_per_row(I) : planes[I].step == 0) ? 0 : ~std::size_t{0})...};
-        const std::size_t last = width - lane_count;
+    WEFT_INLINE static void run_lines(const List formulas, const Plane* planes, Index lines, Index width, bool aligns,
+                                      Lookahead& lookahead, std::index_sequence<I...> /*ports*/) {
+        constexpr Index pack = lane_count;
+        constexpr std::array<Index, port_count> full = port_sizes();
+        const std::array<Index, port_count> steps{(I >= List::inputs ? full[I]
+                                                   : !InSweep        ? planes[I].step
+                                                   : is_per_row(I)   ? 0
+                                                                     : full[I])...};
         for (Index line = 0; line < lines; ++line) {
-            const Ports ports{(planes[I].address + line * planes[I].pitch)...};
-            const std::size_t head =
-                aligns ? (0 - reinterpret_cast<std::uintptr_t>(ports[List::inputs])) % simd::register_bytes / out_size
-                       : 0;
+            const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(planes[List::inputs].at(line, 0));
+            const Index head = aligns ? static_cast<Index>((0 - start) % simd::register_bytes) / full[List::inputs] : 0;
             // The loop runs over the head, the whole packs that follow it, and the tail.
-            for (std::size_t position = 0, stop = head == 0 ? last : 0;; stop = last) {
+            for (Index position = 0, packs = head == 0 ? width / pack : 1;;) {
+                Ports ports{(planes[I].address + line * planes[I].pitch + position * steps[I])...};
+                const bool is_head = head != 0 && position == 0;
+                position += packs * pack;
                 do {
                     if constexpr (InSweep)
-                        lookahead.advance<lane_count>();
-                    MaskedReader<lane_count, port_count> reader{{ports, position}, masks};
+                        lookahead.advance<lane_count, Lookahead::map_lanes>();
+                    Reader reader{ports, 0};
                     formulas.template apply<0>(reader, StoreAll{reader});
-                } while ((position += lane_count) <= stop);
+                    (move_on(ports[I], pack * steps[I]), ...);
+                } while (--packs > 0);
                 if (position == width)
                     break;
-                position = stop == last ? last : head;
+                position = is_head ? head : width - pack;
+                packs = (width - position) / pack;
             }
         }
+    }
+
+    /// GCC would otherwise keep a base and an index for each port, and run out of registers.
+    WEFT_INLINE static void move_on(std::byte*& port, Index bytes) {
+        port += bytes;
+        __asm__("" : "+r"(port));
     }
 
     template <std::size_t... I>
@@ -175,7 +183,7 @@ private:
         if (((is_per_row(I) != (planes[I].step == 0)) || ...))
             return false;
         Lookahead ahead = lookahead;
-        run_lines<true>(formulas, planes, lines, static_cast<std::size_t>(width), false, ahead, ports);
+        run_lines<true>(formulas, planes, lines, width, false, ahead, ports);
         lookahead = ahead;
         return true;
     }
@@ -189,8 +197,7 @@ private:
                 return;
         }
         Lookahead none;
-        run_lines<false>(formulas, planes, lines, static_cast<std::size_t>(width),
-                         aligns && width >= 8 * Index{lane_count}, none, ports);
+        run_lines<false>(formulas, planes, lines, width, aligns && width >= 8 * Index{lane_count}, none, ports);
     }
 
     List formulas_;

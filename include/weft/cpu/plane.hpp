@@ -31,18 +31,19 @@ struct Lookahead {
     Stream input;
     Stream output;
 
-    /// A kernel takes a step for each of its packs, and one for so many lanes of a wider pack.
-    static constexpr std::size_t step_lanes = 32;
+    /// For how many of its lanes a kernel takes a step. A reduction is short, so its share is small.
+    static constexpr Index map_lanes = 16;
+    static constexpr Index fold_lanes = 64;
 
     /// An address outside a tensor does no harm, since a prefetch is only a hint.
-    template <std::size_t Lanes>
+    template <Index Lanes, Index StepLanes>
     WEFT_INLINE void advance() {
         // NOLINTBEGIN(performance-no-int-to-ptr)
         __builtin_prefetch(reinterpret_cast<const void*>(input.address += input.step), 0, 2);
         __builtin_prefetch(reinterpret_cast<const void*>(output.address += output.step), 0, 2);
         // NOLINTEND(performance-no-int-to-ptr)
-        if constexpr (Lanes > step_lanes)
-            advance<Lanes - step_lanes>();
+        if constexpr (Lanes > StepLanes)
+            advance<Lanes - StepLanes, StepLanes>();
     }
 };
 

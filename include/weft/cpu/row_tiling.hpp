@@ -83,7 +83,7 @@ public:
             widest = std::max(widest, stage.level == Level::element ? size_in(stage.type) : 0);
         }
         orient();
-        cut_tiles((plan.sweeps > 1 && along ? 2 : 1) * tile_bytes / widest);
+        cut_tiles((plan.sweeps > 1 && along ? 4 : 1) * tile_bytes / widest);
         cut_parts();
         for (const RowOperand& operand : plan.operands)
             hold(operand);
@@ -216,7 +216,10 @@ private:
             shares += fetch_share(stage);
         for (std::size_t number = 0; number < plan.stages.size(); ++number) {
             const RowStage& stage = plan.stages[number];
-            const Index elements = std::min<Index>(lanes_of(*stage.step), Lookahead::step_lanes) * fetch_share(stage);
+            const Index elements =
+                std::min(lanes_of(*stage.step),
+                         stage.step->kind == StepKind::map ? Lookahead::map_lanes : Lookahead::fold_lanes) *
+                fetch_share(stage);
             const auto step = [&](const RowOperand& operand) {
                 return static_cast<std::uintptr_t>(
                     std::min<Index>(divide_up(elements * size_in(operand.source->type), shares), 64));

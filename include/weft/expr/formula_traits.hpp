@@ -59,6 +59,20 @@ inline constexpr bool reduces_costly_v<Reduced<T, true>> = true;
 template <class F, class... Formulas>
 inline constexpr bool reduces_costly_v<Call<F, Formulas...>> = (reduces_costly_v<Formulas> || ...);
 
+template <class T>
+constexpr void list_input_sizes(const Input<T>* /*formula*/, Index*& next) {
+    *next++ = sizeof(T);
+}
+
+template <class T>
+constexpr void list_input_sizes(const Scalar<T>* /*formula*/, Index*& /*next*/) {}
+
+/// Writes the element size of each input of a map, in order.
+template <class F, class... Formulas>
+constexpr void list_input_sizes(const Call<F, Formulas...>* /*formula*/, Index*& next) {
+    (list_input_sizes(static_cast<const Formulas*>(nullptr), next), ...);
+}
+
 /// Whether a formula is that of a stencil.
 template <class Formula>
 inline constexpr bool has_taps_v = false;
