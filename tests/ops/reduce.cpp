@@ -116,6 +116,19 @@ BACKEND_TEST_CASE("sums neither overflow nor stall") {
     CHECK(wf::item(slice(cumsum(broadcast_to(tenth, {1 << 22}), 0), -1)) == Approx(0.1 * (1 << 22)).epsilon(1e-4));
 }
 
+BACKEND_TEST_CASE("a product overflows only if its result does") {
+    constexpr float infinite = std::numeric_limits<float>::infinity();
+    Array factors =
+        test::generate({7, 1024}, [](const test::Dims& at) { return at[1] % 2 == 0 ? 0x1p20L : -0x1p-20L; });
+    const std::vector<test::Real> firsts{0x1p20L, 0x3p-149L, 0x1p127L, -0.0L, infinite, 0x1p127L, 0x1p-149L};
+    for (std::size_t row = 0; row < firsts.size(); ++row)
+        factors.values[1024 * row] = firsts[row];
+    factors.values[1024 * 1 + 1] = -1;
+    factors.values[1024 * 5 + 1] = 2;
+    CHECK_ELEMENTS(prod(test::tensor<float, B>(factors), 1),
+                   list({1, 0x3p-149L, 0x1p107L, -0.0L, infinite, -infinite, 0}));
+}
+
 BACKEND_TEST_CASE("more than 2^31 elements") {
     constexpr std::int64_t count = (std::int64_t{1} << 31U) + 5;
     CHECK(wf::item(sum(broadcast_to(wf::ones<std::uint8_t, B>({1}), {count}))) == 2'147'483'653U);
@@ -169,6 +182,11 @@ TEST_CASE("the ways to name axes") {
     CHECK(sum(x, std::size_t{1}, keepdims).shape() == wf::Shape{2, 1});
     CHECK(sum(x, std::vector{-1}).shape() == wf::Shape{2});
     CHECK(var(x, _, {.ddof = 1, .keepdims = true}).shape() == wf::Shape{1, 1});
+    CHECK(wf::item(var(x, {.ddof = 1})) == 3.5F);
+    CHECK(var(x, {1}).shape() == wf::Shape{2});
+    CHECK(var(x, {}).shape() == x.shape());
+    using std::max;
+    CHECK(max(x, {0, 1}).shape() == wf::Shape{});
     CHECK_ELEMENTS(sum(x, {}), test::elements(x));
     CHECK_ELEMENTS(cumsum(transpose(x)), list({1, 5, 7, 12, 15, 21}));
     CHECK(wf::item(sum(slice(x, 1, 1))) == 5);

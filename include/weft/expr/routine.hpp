@@ -65,4 +65,11 @@ Source as_stored_source(const E& expression) {
     return source.is_index() && source.layout.dense_size() != 0 ? make_copy_node("copy", source) : source;
 }
 
+/// An expression as an input that reaches a routine in contiguous memory.
+template <class B, Expression E>
+Source as_contiguous_source(const E& expression) {
+    const Source source = as_stored_source<B>(expression);
+    return source.layout.dense_size() < 0 ? make_copy_node("copy", source) : source;
+}
+
 } // namespace weft::detail::inline WEFT_ISA

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
@@ -53,6 +54,14 @@ inline constinit std::atomic<bool> imitates_gpu{false};
 
 inline bool plans_for_gpu(const DeviceInfo& device) {
     return device.description.is_gpu || imitates_gpu;
+}
+
+/// The largest power of two, up to 256 and `limit`, for a group whose work-items need `local_bytes` each. A quarter of
+/// that memory is left to the driver.
+inline std::int64_t fitting_group(const DeviceInfo& device, std::int64_t limit, std::int64_t local_bytes) {
+    const std::uint64_t fitting = device.local_bytes * 3 / 4 / static_cast<std::uint64_t>(local_bytes);
+    const std::uint64_t most = std::min({fitting, static_cast<std::uint64_t>(limit), std::uint64_t{256}});
+    return static_cast<std::int64_t>(std::bit_floor(std::max<std::uint64_t>(most, 1)));
 }
 
 /// Drivers pad their strings with spaces and nulls.

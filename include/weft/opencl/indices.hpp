@@ -41,11 +41,9 @@ inline Launch& pass_loop(Launch& launch, const List<IndexAxis>& loop) {
     return launch;
 }
 
-/// A power of two up to 256, for work-items that need `local_bytes` each. Half of that memory is left to the driver.
+/// The size of group for work-items that need `local_bytes` each.
 inline Index fitting_group(const Launch& launch, Index local_bytes = 1) {
-    const std::uint64_t room = driver::Context::current().device().local_bytes / 2;
-    const Index fitting = static_cast<Index>(std::bit_floor(room / static_cast<std::uint64_t>(local_bytes)));
-    return std::clamp<Index>(fitting, 1, std::min<Index>(launch.group_limit(), 256));
+    return driver::fitting_group(driver::Context::current().device(), launch.group_limit(), local_bytes);
 }
 
 /// As many groups as keep the device busy.

@@ -80,9 +80,7 @@ struct RowGeometry {
             shared_bytes = std::max(shared_bytes, state_bytes(task) * shape.own_rows());
         }
         shared_bytes = std::max<Index>(shared_bytes, 8);
-        // Drivers keep a little local memory for themselves.
-        const Index fitting = std::max<Index>(1, (static_cast<Index>(device.local_bytes) - 256) / shared_bytes);
-        group = floor_power(std::min({Index{256}, group_limit, fitting}));
+        group = driver::fitting_group(device, group_limit, shared_bytes);
         if (has_teams)
             choose_team(work, device);
         else
@@ -106,9 +104,6 @@ struct RowGeometry {
     }
 
 private:
-    static Index floor_power(Index value) {
-        return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(value)));
-    }
     static Index ceil_power(Index value) {
         return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(value)));
     }

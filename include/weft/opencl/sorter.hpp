@@ -93,11 +93,8 @@ private:
                 {embedded::sort_keys_cl, embedded::sort_items_cl, kernel}};
     }
 
-    /// A quarter of the local memory is left to the driver.
     [[nodiscard]] Index group_size(const Launch& launch) const {
-        const std::uint64_t room = driver::Context::current().device().local_bytes * 3 / 4;
-        const Index fitting = static_cast<Index>(std::bit_floor(room / static_cast<std::uint64_t>(run_bytes())));
-        return std::clamp<Index>(fitting, 1, std::min<Index>(launch.group_limit(), 256));
+        return driver::fitting_group(driver::Context::current().device(), launch.group_limit(), run_bytes());
     }
 
     /// The elements that a work-item reads. If its run holds all that are wanted, it is as many as leave the device

@@ -9,6 +9,7 @@
 #include <weft/ops/reducers.hpp>
 #include <weft/ops/reducing.hpp>
 
+#include <initializer_list>
 #include <type_traits>
 
 namespace weft::detail::inline WEFT_ISA {
@@ -42,6 +43,17 @@ template <Expression E>
 template <Expression E>
 [[nodiscard]] auto max(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
     return detail::extreme<detail::Op::maximum, false>("max", x, axes, keep);
+}
+
+// These keep `max(x, {0, 1})` from being ambiguous where `std::max` is visible too.
+template <Expression E, detail::Integer I>
+[[nodiscard]] auto min(const E& x, std::initializer_list<I> axes, detail::KeepDims keep = {}) {
+    return weft::min(x, detail::Axes(axes), keep);
+}
+
+template <Expression E, detail::Integer I>
+[[nodiscard]] auto max(const E& x, std::initializer_list<I> axes, detail::KeepDims keep = {}) {
+    return weft::max(x, detail::Axes(axes), keep);
 }
 
 /// The least element that is not NaN, or NaN if all are.

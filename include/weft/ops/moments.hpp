@@ -13,6 +13,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 
 namespace weft::inline WEFT_ISA {
@@ -89,6 +90,8 @@ template <Expression E>
     return detail::mean_of<true>(detail::Reducing("nanmean", x.shape(), axes, keep), x);
 }
 
+// Each of the next four takes axes, options, or both. The last overload keeps `{0, 1}` from being taken for options.
+
 /// The variance, from the deviations themselves, so that a large mean costs no accuracy.
 template <Expression E>
 [[nodiscard]] auto var(const E& x, const detail::Axes& axes, const VarianceOptions& options) {
@@ -98,6 +101,16 @@ template <Expression E>
 template <Expression E>
 [[nodiscard]] auto var(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
     return var(x, axes, detail::variance_options(keep));
+}
+
+template <Expression E>
+[[nodiscard]] auto var(const E& x, const VarianceOptions& options) {
+    return var(x, _, options);
+}
+
+template <Expression E, detail::Integer I = int>
+[[nodiscard]] auto var(const E& x, std::initializer_list<I> axes) {
+    return var(x, detail::Axes(axes));
 }
 
 /// The square root of `var`: NumPy's `std`.
@@ -111,6 +124,16 @@ template <Expression E>
     return stddev(x, axes, detail::variance_options(keep));
 }
 
+template <Expression E>
+[[nodiscard]] auto stddev(const E& x, const VarianceOptions& options) {
+    return stddev(x, _, options);
+}
+
+template <Expression E, detail::Integer I = int>
+[[nodiscard]] auto stddev(const E& x, std::initializer_list<I> axes) {
+    return stddev(x, detail::Axes(axes));
+}
+
 /// The variance of the elements that are not NaN.
 template <Expression E>
 [[nodiscard]] auto nanvar(const E& x, const detail::Axes& axes, const VarianceOptions& options) {
@@ -122,6 +145,16 @@ template <Expression E>
     return nanvar(x, axes, detail::variance_options(keep));
 }
 
+template <Expression E>
+[[nodiscard]] auto nanvar(const E& x, const VarianceOptions& options) {
+    return nanvar(x, _, options);
+}
+
+template <Expression E, detail::Integer I = int>
+[[nodiscard]] auto nanvar(const E& x, std::initializer_list<I> axes) {
+    return nanvar(x, detail::Axes(axes));
+}
+
 /// The square root of `nanvar`.
 template <Expression E>
 [[nodiscard]] auto nanstd(const E& x, const detail::Axes& axes, const VarianceOptions& options) {
@@ -131,6 +164,16 @@ template <Expression E>
 template <Expression E>
 [[nodiscard]] auto nanstd(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
     return nanstd(x, axes, detail::variance_options(keep));
+}
+
+template <Expression E>
+[[nodiscard]] auto nanstd(const E& x, const VarianceOptions& options) {
+    return nanstd(x, _, options);
+}
+
+template <Expression E, detail::Integer I = int>
+[[nodiscard]] auto nanstd(const E& x, std::initializer_list<I> axes) {
+    return nanstd(x, detail::Axes(axes));
 }
 
 } // namespace weft::inline WEFT_ISA

@@ -73,6 +73,49 @@ struct Product : Folding<Multiply, T> {
     static constexpr std::tuple<T> identity() { return {T{1}}; }
 };
 
+/// A float product keeps its exponent apart. Each lane takes every nth element, so on data such as 2, 0.5, 2, 0.5 some
+/// would otherwise overflow and others underflow.
+template <Float T>
+struct Product<T> {
+    using State = std::tuple<T, Index>;
+    using Parameter = bool;
+
+    static constexpr State identity() { return {T{1}, 0}; }
+
+    template <class V>
+    WEFT_INLINE static auto lift(const V& value) {
+        const auto x = convert<T>(value);
+        const auto is_tiny = abs(x) < std::numeric_limits<T>::min();
+        return normalised(where(is_tiny, x * T{0x1p64}, x), where(is_tiny, Index{-64}, Index{0}));
+    }
+    template <class S>
+    WEFT_INLINE static S combine(const S& a, const S& b) {
+        return normalised(std::get<0>(a) * std::get<0>(b), std::get<1>(a) + std::get<1>(b));
+    }
+    template <class S, class N>
+    WEFT_INLINE static auto finish(const S& state, const N& /*parameter*/) {
+        // In three steps, each factor is a normal number, and only the last product can round.
+        const auto exponent = convert<Bits>(minimum(maximum(std::get<1>(state), -3 * bias / 2), 3 * bias / 2));
+        const auto quarter = exponent >> 2;
+        const auto power = [](const auto& n) { return N::domain::template reinterpret<T>((n + bias) << shift); };
+        return std::get<0>(state) * power(quarter) * power(quarter) * power(exponent - 2 * quarter);
+    }
+
+private:
+    using Bits = signed_t<sizeof(T)>;
+    static constexpr int shift = std::numeric_limits<T>::digits - 1;
+    static constexpr int bias = std::numeric_limits<T>::max_exponent - 1;
+
+    /// Moves the exponent of `x` to the other part, unless it is zero, infinite or NaN.
+    template <class V, class I>
+    WEFT_INLINE static auto normalised(const V& x, const I& exponent) {
+        const auto bits = V::domain::template reinterpret<Bits>(x);
+        const auto field = (bits >> shift) & (2 * bias + 1);
+        const auto own = where((field == 0) | (field == 2 * bias + 1), 0, field - bias);
+        return std::tuple(V::domain::template reinterpret<T>(bits - (own << shift)), exponent + own);
+    }
+};
+
 /// The sum, in the type `T`, divided by the parameter.
 template <class T>
 struct Mean : Sum<T> {

@@ -21,13 +21,6 @@ namespace weft::detail::inline WEFT_ISA {
 template <class E>
 using sort_key_t = unsigned_t<sizeof(value_type_t<E>)>;
 
-/// An expression as an input that reaches a routine in contiguous memory.
-template <class B, Expression E>
-Source as_contiguous_source(const E& expression) {
-    const Source source = as_stored_source<B>(expression);
-    return source.layout.dense_size() < 0 ? make_copy_node("copy", source) : source;
-}
-
 /// An order of the axes that puts some of them last, where they form the rows.
 struct RowAxes {
     Shape order;

@@ -65,12 +65,10 @@ Source contiguous_on(const E& expression) {
 /// Indices as an input that reaches a routine in contiguous memory.
 template <class B, IndexArgument A>
 Source index_source(const A& indices) {
-    if constexpr (Expression<A>) {
-        const Source source = as_stored_source<B>(indices);
-        return source.layout.dense_size() >= 0 ? source : make_copy_node("copy", source);
-    } else {
+    if constexpr (Expression<A>)
+        return as_contiguous_source<B>(indices);
+    else
         return Access::source(full<Index, B>({}, indices));
-    }
 }
 
 template <class B, std::size_t Size, class I>
