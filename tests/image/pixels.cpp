@@ -190,11 +190,52 @@ BACKEND_TEST_CASE("every YUV format holds the same picture") {
     CHECK_ELEMENTS(im::uyvy_to_iyuv(uyvy).y, test::elements(y));
 }
 
+TEST_CASE("every pair of formats has its function") {
+    using Bytes = wf::Tensor<uint8_t>;
+    using Planes = std::vector<Bytes>;
+    const Bytes rgb = test::tensor<uint8_t>(test::noise({2, 4, 3}, 0, 255));
+    const Bytes bgr = im::rgb_to_bgr(rgb);
+    const Bytes rgba = im::rgb_to_rgba(rgb);
+    const auto two = [](const auto& frame) { return Planes{frame.y, frame.uv}; };
+    const auto three = [](const auto& frame) { return Planes{frame.y, frame.u, frame.v}; };
+    const auto same = [](const std::vector<Planes>& ways) {
+        for (const Planes& way : ways) {
+            for (std::size_t i = 0; i < way.size(); ++i)
+                CHECK_ELEMENTS(way[i], test::elements(ways[0][i]));
+        }
+        return ways[0];
+    };
+    const Bytes yuyv = same({{im::rgb_to_yuyv(rgb)}, {im::bgr_to_yuyv(bgr)}, {im::rgba_to_yuyv(rgba)}})[0];
+    const Bytes uyvy = same({{im::rgb_to_uyvy(rgb)}, {im::bgr_to_uyvy(bgr)}, {im::rgba_to_uyvy(rgba)}})[0];
+    same({three(im::rgb_to_yuv444(rgb)), three(im::bgr_to_yuv444(bgr)), three(im::rgba_to_yuv444(rgba))});
+    const Planes i = same({three(im::rgb_to_iyuv(rgb)), three(im::bgr_to_iyuv(bgr)), three(im::rgba_to_iyuv(rgba)),
+                           three(im::yuyv_to_iyuv(yuyv)), three(im::uyvy_to_iyuv(uyvy))});
+    const Planes m =
+        same({two(im::rgb_to_nv21(rgb)), two(im::rgba_to_nv21(rgba)), two(im::iyuv_to_nv21(i[0], i[1], i[2]))});
+    const Planes n = same({two(im::bgr_to_nv12(bgr)), two(im::rgba_to_nv12(rgba)), two(im::uyvy_to_nv12(uyvy)),
+                           two(im::nv21_to_nv12(m[0], m[1]))});
+    const Planes f = same({three(im::nv21_to_yuv444(m[0], m[1])), three(im::iyuv_to_yuv444(i[0], i[1], i[2]))});
+    const Bytes back =
+        same({{im::nv12_to_rgb(n[0], n[1])}, {im::nv21_to_rgb(m[0], m[1])}, {im::iyuv_to_rgb(i[0], i[1], i[2])}})[0];
+    same({{im::bgr_to_rgb(back)},
+          {im::nv12_to_bgr(n[0], n[1])},
+          {im::nv21_to_bgr(m[0], m[1])},
+          {im::yuv444_to_bgr(f[0], f[1], f[2])}});
+    same({{im::rgb_to_rgba(back)},
+          {im::nv12_to_rgba(n[0], n[1])},
+          {im::iyuv_to_rgba(i[0], i[1], i[2])},
+          {im::yuv444_to_rgba(f[0], f[1], f[2])}});
+    const Bytes wide = im::yuyv_to_rgba(yuyv);
+    same({{wide}, {im::uyvy_to_rgba(uyvy)}});
+    same({{im::rgba_to_bgr(wide)}, {im::yuyv_to_bgr(yuyv)}, {im::uyvy_to_bgr(uyvy)}});
+    same({{im::gray_to_bgr(i[0])}, {im::rgba_to_rgb(im::gray_to_rgba(i[0]))}});
+}
+
 TEST_CASE("camera buffers may have any stride, and no byte beyond them is touched") {
     const test::Threads threads(2);
     const test::GuardedPages luma(160);
     const test::GuardedPages chroma(80);
-    for (const Dims& size : {Dims{2, 2}, {2, 34}, {6, 130}, {4, 9000}, {260, 1922}}) {
+    for (const Dims& size : {Dims{2, 2}, {2, 34}, {6, 130}, {4, 9000}, {210, 1922}}) {
         const std::int64_t height = size[0];
         const std::int64_t width = size[1];
         const std::int64_t stride = width + 7;

@@ -69,6 +69,7 @@ public:
         : kernel_(&kernel), loop_(kernel.loop), movers_(&movers), types_(std::move(types)),
           operands_(std::move(operands)) {
         const bool reads_pixels = use_pixel_loop(box);
+        const bool writes_pixels = !reads_pixels && use_merging_loop(box);
         const Index room = element_count(box) + Index{simd::register_bytes};
         std::size_t spare = types_.size() * sizeof(std::byte*);
         for (Operand& operand : operands_) {
@@ -77,7 +78,8 @@ public:
                 continue;
             const BoxWalk walk(box, operand.strides);
             const bool is_free = operand.route == Operand::Route::direct;
-            if (is_free && ((operand.source->is_memory() && walk.is_contiguous()) || (reads_pixels && !type.output))) {
+            const bool is_pixels = type.output ? writes_pixels : reads_pixels;
+            if (is_free && ((operand.source->is_memory() && walk.is_contiguous()) || is_pixels)) {
                 type.exact = true;
                 has_exact_ = true;
                 spare += static_cast<std::size_t>(kernel.lanes * type.size);
@@ -195,6 +197,24 @@ private:
             types_[1].size = types_[2].size = 0;
         }
         return is_rgb;
+    }
+
+    /// Likewise for the outputs.
+    WEFT_PLANNING bool use_merging_loop(const Shape& box) {
+        if (kernel_->merging_loop == nullptr)
+            return false;
+        std::size_t first = 0;
+        while (!types_[first].output)
+            ++first;
+        const Index channels = static_cast<Index>(types_.size() - first);
+        const BoxWalk walk(box, operands_[first].strides);
+        if (walk.span(0).from != channels || walk.span(1).count != 1)
+            return false;
+        loop_ = kernel_->merging_loop;
+        operands_.truncate(first + 1);
+        for (std::size_t port = first; port < types_.size(); ++port)
+            types_[port].size *= port == first ? channels : 0;
+        return true;
     }
 
     static bool is_repetition(const Span& span) {

@@ -33,6 +33,9 @@ struct Kernel : Program {
     Index fetch_share = 0; ///< its part in a Lookahead, against 1 for a reduction; it follows the time that it takes
     /// If there are just three inputs, all `uint8`: a loop that reads them as the channels of the pixels at port 0.
     Loop pixel_loop = nullptr;
+    /// If the outputs are known to be the channels of the same pixels: a loop that writes those at the first one's
+    /// port.
+    Loop merging_loop = nullptr;
 };
 
 template <std::size_t Lanes, std::size_t Ports>

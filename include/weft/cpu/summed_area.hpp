@@ -5,6 +5,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
+#include <weft/cpu/gather.hpp>
 #include <weft/cpu/memory.hpp>
 #include <weft/cpu/simd/vector.hpp>
 #include <weft/cpu/simd/widening.hpp>
@@ -106,6 +107,7 @@ private:
             constexpr simd::lane_indices<V> all;
             for (V carry{}; i + Index{lanes} <= count; i += Index{lanes}) {
                 const V own = scan_lanes<Channels>(simd::load_as<Sum, T>(row + i * Index{sizeof(T)}), all);
+                prefetch_ahead(to + i * size);
                 simd::store(to + i * size, own + carry + simd::load<V>(above + i * size));
                 // Where the channels keep their lanes, the next pack waits for one addition and no shuffle.
                 carry =

@@ -20,6 +20,12 @@
 
 namespace weft::detail::inline WEFT_ISA {
 
+/// What a backend runs for formulas that give the channels of pixels, as elements of type `T`.
+template <class B, class T, class... Formulas>
+struct ChannelProgram {
+    using type = typename Engine<B>::template Compiled<Formulas...>;
+};
+
 template <class B, std::size_t Sizes>
 struct ChannelWriter {
     std::shared_ptr<const Program> program;
@@ -42,7 +48,7 @@ struct ChannelWriter {
 /// The values, which broadcast together, side by side as elements of type `T`. `shape` has as many elements as that.
 template <class T, class B, Argument... Es>
 Leaf<T, B, true> make_channels(const char* operation, const Shape& shape, const Es&... values) {
-    using Compiled = typename Engine<B>::template Compiled<decltype(storing_formula<T>(values))...>;
+    using Compiled = typename ChannelProgram<B, T, decltype(storing_formula<T>(values))...>::type;
     Shape room;
     ChannelWriter<B, (sizeof(T) | ... | formula_t<Es>::sizes)> writer{
         std::make_shared<const Compiled>(storing_formula<T>(values)...), shared_shape(operation, room, values...),
