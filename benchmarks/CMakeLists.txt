@@ -26,6 +26,12 @@ if(TARGET bench_edges)
     get_filename_component(opencv_folder ${WEFT_OPENCV_CORE} DIRECTORY)
     target_link_directories(bench_edges PRIVATE ${opencv_folder})
     target_compile_definitions(bench_edges PRIVATE WEFT_PHOTOGRAPH="${PROJECT_SOURCE_DIR}/examples/data/coffee.png")
+
+    weft_add_benchmark(vision_filter INCLUDE ${WEFT_OPENCV_INCLUDE_DIR}
+                       LINK weft::image_io ${WEFT_OPENCV_IMGPROC} ${WEFT_OPENCV_CORE})
+    target_link_directories(bench_vision_filter PRIVATE ${opencv_folder})
+    target_compile_definitions(bench_vision_filter
+                               PRIVATE WEFT_PHOTOGRAPH="${PROJECT_SOURCE_DIR}/examples/data/coffee.png")
 endif()
 
 find_path(WEFT_EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3)

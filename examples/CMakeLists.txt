@@ -11,3 +11,6 @@ target_link_libraries(reaction_diffusion PRIVATE weft::opencl weft::image_io)
 
 add_executable(controller controller.cpp)
 target_link_libraries(controller PRIVATE weft::opencl)
+
+add_executable(filters filters.cpp)
+target_link_libraries(filters PRIVATE weft::image_io)
