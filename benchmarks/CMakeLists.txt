@@ -56,6 +56,14 @@ endforeach()
 weft_add_benchmark(chain)
 weft_add_benchmark(indexing)
 
+if(TARGET bench_edges)
+    weft_add_benchmark(vision_pixel INCLUDE ${WEFT_OPENCV_INCLUDE_DIR}
+                       LINK weft::image_io ${WEFT_OPENCV_IMGPROC} ${WEFT_OPENCV_CORE})
+    target_link_directories(bench_vision_pixel PRIVATE ${opencv_folder})
+    target_compile_definitions(bench_vision_pixel
+                               PRIVATE WEFT_PHOTOGRAPH="${PROJECT_SOURCE_DIR}/examples/data/coffee.png")
+endif()
+
 weft_add_benchmark(accuracy NEEDS weft_opencl_FOUND LINK weft::opencl)
 
 weft_add_benchmark(gpu_table NEEDS weft_opencl_FOUND LINK weft::opencl)
