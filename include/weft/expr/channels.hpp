@@ -33,9 +33,10 @@ struct ChannelWriter {
     Index channels;
 
     WEFT_PLANNING void run(std::span<const Source> inputs, const Source& target) const {
-        Shape strides = Layout(pixels).strides();
-        for (std::size_t axis = 0; axis < strides.size(); ++axis)
-            strides[axis] *= channels;
+        const Layout dense(pixels);
+        Shape strides;
+        for (const Index stride : dense.strides())
+            strides.push_back(stride * channels);
         List<Source> targets;
         for (Index channel = 0; channel < channels; ++channel)
             targets.push_back({target.origin, Layout(pixels, strides, target.layout.offset() + channel), target.type});
