@@ -64,6 +64,12 @@ struct WordImage {
             std::memcpy(reinterpret_cast<std::byte*>(&constant) + byte, sampling.constant.data(), size);
     }
 
+    /// The offset may be anywhere, so the address is not computed as a pointer.
+    WEFT_INLINE void prefetch(Index offset) const {
+        const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(data) + static_cast<std::uintptr_t>(offset);
+        __builtin_prefetch(reinterpret_cast<const void*>(address)); // NOLINT(performance-no-int-to-ptr)
+    }
+
     /// Negative in the lanes that are not in [0, extent).
     WEFT_INLINE static Ints outside(Ints positions, std::int32_t extent) {
         return positions | (extent - 1 - positions);
@@ -78,6 +84,37 @@ struct WordImage {
         const std::int32_t rim = side - 1;
         return mode == BorderMode::constant &&
                !simd::any_set(~(outside(x + rim, width + rim) | outside(y + rim, height + rim)) >> 31);
+    }
+
+    /// For each row of windows that are inside an image of one channel, a word that starts with its `Side` elements.
+    template <std::size_t Side, std::size_t Size>
+    [[nodiscard]] WEFT_INLINE std::array<Words, Side> column_of_words(Ints x, Ints y, Ints offsets) const {
+        std::array<Words, Side> words;
+        if constexpr (simd::Patch::is_fast) {
+            static_assert(Side <= 2);
+            // Under a mild warp all the windows lie in a small patch, which the first and the last tell the place of.
+            constexpr std::int32_t size = Size;
+            constexpr std::int32_t side = Side;
+            const auto start = [](Ints positions, std::int32_t limit) {
+                const std::int32_t least = positions[0] < positions[lanes - 1] ? positions[0] : positions[lanes - 1];
+                return least < limit ? least : limit;
+            };
+            const std::int32_t left = start(x * size, row_bytes - simd::Patch::width);
+            const std::int32_t top = start(y, height - simd::Patch::height);
+            const Ints across = x * size - left;
+            const Ints down = y - top;
+            if ((left | top) >= 0 &&
+                !any_outside(across, simd::Patch::width - side * size + 1, down, simd::Patch::height - side + 1)) {
+                const simd::Patch patch(data + top * pitch + left, pitch);
+                words[0] = patch.pick < Side * Size == 4 ? 4 : 2 > (across, down);
+                if constexpr (Side == 2)
+                    words[1] = Size == 1 ? words[0] >> 16 : patch.pick<4>(across, down + 1);
+                return words;
+            }
+        }
+        for (std::size_t dy = 0; dy < Side; ++dy)
+            words[dy] = simd::pick_words(data + static_cast<Index>(dy) * pitch, offsets);
+        return words;
     }
 
     /// Windows that the border rule applies to.

@@ -63,6 +63,100 @@ WEFT_INLINE Vector<std::uint32_t> pick_words(const std::byte* from, Vector<std::
 #endif
 }
 
+/// The words at each offset and `distance` further on, which is at most 4. It loads eight bytes for both at once.
+WEFT_INLINE void pick_word_pairs(const std::byte* from, Vector<std::int32_t> offsets, int distance,
+                                 Vector<std::uint32_t>& first, Vector<std::uint32_t>& second) {
+    const auto pick = [&](auto half) {
+#if WEFT_SIMD_BYTES == 64 && defined(__OPTIMIZE__)
+        return bits_as<std::uint64_t>(
+            _mm512_mask_i32gather_epi64(__m512i{}, 0xff, reinterpret_cast<__m256i>(half), from, 1));
+#elif WEFT_SIMD_BYTES == 32
+        return bits_as<std::uint64_t>(
+            _mm256_i32gather_epi64(reinterpret_cast<const long long*>(from), reinterpret_cast<__m128i>(half), 1));
+#else
+        Vector<std::uint64_t> pairs{};
+        for (std::size_t lane = 0; lane < register_bytes / 8; ++lane)
+            pairs[lane] = load<std::uint64_t>(from + half[lane]);
+        return pairs;
+#endif
+    };
+    const Vector<std::uint64_t> low = pick(half_of<0>(offsets, lane_indices<Vector<std::uint64_t>>()));
+    const Vector<std::uint64_t> high = pick(half_of<1>(offsets, lane_indices<Vector<std::uint64_t>>()));
+    first = narrow<std::uint32_t>(low, high);
+    second = narrow<std::uint32_t>(low >> (8 * distance), high >> (8 * distance));
+}
+
+/// A small rectangle of bytes, held in registers. Picking from it is several times faster than gathering from memory.
+class Patch {
+public:
+    static constexpr bool is_fast = window_bytes == 64;
+    static constexpr std::int32_t width = 32;
+    static constexpr std::int32_t height = 8;
+
+#if WEFT_SIMD_BYTES == 64 && defined(__AVX512VBMI__)
+    WEFT_INLINE Patch(const std::byte* from, std::int64_t pitch)
+        : first_(two_rows(from, pitch)), second_(two_rows(from + 2 * pitch, pitch)),
+          third_(two_rows(from + 4 * pitch, pitch)), fourth_(two_rows(from + 6 * pitch, pitch)) {}
+
+    /// The four bytes at each place: `Across` adjacent ones, and then if there is room those below them.
+    template <int Across>
+    [[nodiscard]] WEFT_INLINE Vector<std::uint32_t> pick(Vector<std::int32_t> x, Vector<std::int32_t> y) const {
+        constexpr std::uint32_t steps = Across == 4 ? 0x03020100U : 0x01000100U + 0x01010000U * width;
+        const Vector<std::uint32_t> places = bits_as<std::uint32_t>(y * width + x) * 0x01010101U;
+        const __m512i order =
+            reinterpret_cast<__m512i>(bits_as<std::uint8_t>(places) + bits_as<std::uint8_t>(splat(steps)));
+        return bits_as<std::uint32_t>(_mm512_mask_blend_epi8(_mm512_movepi8_mask(order),
+                                                             _mm512_permutex2var_epi8(first_, order, second_),
+                                                             _mm512_permutex2var_epi8(third_, order, fourth_)));
+    }
+
+private:
+    WEFT_INLINE static __m512i two_rows(const std::byte* from, std::int64_t pitch) {
+        return _mm512_maskz_inserti64x4(0xff, _mm512_castsi256_si512(load<__m256i>(from)), load<__m256i>(from + pitch),
+                                        1);
+    }
+
+    __m512i first_;
+    __m512i second_;
+    __m512i third_;
+    __m512i fourth_;
+#else
+    Patch(const std::byte* from, std::int64_t pitch);
+
+    template <int Across>
+    [[nodiscard]] Vector<std::uint32_t> pick(Vector<std::int32_t> x, Vector<std::int32_t> y) const;
+#endif
+};
+
+/// Stores the low `Bytes` of each word, whose others must be 0, side by side. It may write up to a whole register.
+template <std::size_t Bytes>
+WEFT_INLINE void store_low_bytes(std::byte* to, Vector<std::uint32_t> words) {
+    if constexpr (Bytes == 3) {
+        constexpr SixteenBytes order{0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
+#pragma GCC unroll 4
+        for (std::size_t part = 0; part < register_bytes / 16; ++part) {
+            const SixteenBytes four = load<SixteenBytes>(reinterpret_cast<const std::byte*>(&words) + 16 * part);
+            store(to + 12 * part, look_up_bytes(four, order));
+        }
+    } else if constexpr (Bytes == 4) {
+        store(to, words);
+    } else {
+#if WEFT_SIMD_BYTES == 64
+        if constexpr (Bytes == 1)
+            store(to, _mm512_maskz_cvtepi32_epi8(0xffff, reinterpret_cast<__m512i>(words)));
+        else
+            store(to, _mm512_maskz_cvtepi32_epi16(0xffff, reinterpret_cast<__m512i>(words)));
+#elif WEFT_SIMD_BYTES == 32
+        const __m128i halves = _mm_packus_epi32(_mm256_castsi256_si128(reinterpret_cast<__m256i>(words)),
+                                                _mm256_extracti128_si256(reinterpret_cast<__m256i>(words), 1));
+        store(to, Bytes == 1 ? _mm_packus_epi16(halves, halves) : halves);
+#else
+        const Vector<std::uint16_t> halves = narrow<std::uint16_t>(words, words);
+        store(to, Bytes == 1 ? narrow<std::uint8_t>(halves, halves) : bits_as<std::uint8_t>(halves));
+#endif
+    }
+}
+
 /// The sum of the products of each two adjacent lanes, which must fit 15 or 31 bits. No lane may be negative.
 template <class Sum>
 WEFT_INLINE Vector<Sum> add_products(Vector<std::uint8_t> values, Vector<std::uint8_t> weights) {
