@@ -22,11 +22,12 @@ namespace cpu {
 /// Visits the result in tiles, whose windows stay in cache however they are turned, and finds their coordinates.
 class SamplingLoop {
 public:
-    static constexpr Index tile_width = 256;
+    static constexpr Index tile_width = SampledSpan::most;
     static constexpr Index tile_height = 96;
     using Span = void (*)(const void* recipe, const WordImage& image, const SampledSpan& span);
 
-    SamplingLoop(const Sampling& sampling, std::span<const Source> inputs, const Source& target, const WordImage& image)
+    SamplingLoop(const SamplingRule& sampling, std::span<const Source> inputs, const Source& target,
+                 const WordImage& image)
         : coordinates_(static_cast<const Kernel*>(sampling.coordinates.get())), inputs_(inputs), target_(&target),
           image_(&image) {}
 
@@ -108,7 +109,8 @@ private:
 template <>
 struct Sampler<Cpu> {
     template <class R>
-    static void run(const R& recipe, const Sampling& sampling, std::span<const Source> inputs, const Source& target) {
+    static void run(const R& recipe, const SamplingRule& sampling, std::span<const Source> inputs,
+                    const Source& target) {
         constexpr std::size_t size = sizeof(typename R::Pixel);
         const Source rows = cpu::with_word_rows<size>(inputs[0]);
         const cpu::WordImage image(rows, sampling);

@@ -20,6 +20,8 @@ namespace cpu {
 
 /// Adjacent pixels of the result. Each array has room for whole packs, and `pixels` for one register more.
 struct SampledSpan {
+    static constexpr std::size_t most = 256;
+
     const float* u;
     const float* v;
     Index count;
@@ -45,12 +47,27 @@ class SpanSampler {
     static constexpr bool shares_word = IsGray && side * size <= 4;
     using Group = std::array<Words, words>;
 
+    /// What is fetched for a pack of pixels.
+    struct Fetched {
+        std::array<Group, taps> window;
+        simd::Vector<float> du;
+        simd::Vector<float> dv;
+    };
+
 public:
-    [[gnu::flatten, gnu::noinline]] static void run(const void* shared_recipe, const WordImage& shared_image,
-                                                    const SampledSpan& span) {
-        const R recipe = *static_cast<const R*>(shared_recipe);
-        const SampledSpan own = span;
-        std::byte* to = span.pixels;
+    /// One loop for both steps would be a chain too long for the processor to overlap with the next.
+    static void run(const void* recipe, const WordImage& image, const SampledSpan& span) {
+        std::array<Fetched, SampledSpan::most / lanes> fetched;
+        for (std::int32_t byte = 0; byte < image.pixel_bytes; byte += group * size) {
+            fetch(*static_cast<const R*>(recipe), image, span, byte, fetched.data());
+            finish(*static_cast<const R*>(recipe), fetched.data(), span, image.pixel_bytes, byte);
+        }
+    }
+
+private:
+    /// Fetches the group of channels that starts at `byte`. Arguments are copied so that they stay in registers.
+    [[gnu::flatten, gnu::noinline]] static void fetch(const R recipe, const WordImage& shared_image,
+                                                      const SampledSpan span, std::int32_t byte, Fetched* to) {
         const WordImage image = shared_image;
         const std::int32_t pixel_bytes = IsGray ? size : image.pixel_bytes;
         const bool is_paired = !shares_word && side == 2 && pixel_bytes <= 4; // two neighbours fit eight bytes
@@ -62,59 +79,66 @@ public:
             image.is_far || image.row_bytes < spare ? 0 : (image.row_bytes - spare) / pixel_bytes + 1;
         const std::int32_t rows = image.height - static_cast<std::int32_t>(side) + 1;
 
-        for (Index first = 0; first < own.count; first += Index{lanes}, to += Index{lanes} * pixel_bytes) {
-            const Cell<Domain> across = find_cell(recipe, load_floats(own.u + first));
-            const Cell<Domain> down = find_cell(recipe, load_floats(own.v + first));
+        for (Index first = 0; first < span.count; first += Index{lanes}, ++to) {
+            const Cell<Domain> across = find_cell(recipe, load_floats(span.u + first));
+            const Cell<Domain> down = find_cell(recipe, load_floats(span.v + first));
+            to->du = across.fraction.registers[0];
+            to->dv = down.fraction.registers[0];
             const Ints x = across.start.registers[0];
             const Ints y = down.start.registers[0];
-            const auto sample = [&](const auto& tap) {
-                for (std::int32_t byte = 0; byte < pixel_bytes; byte += group * size) {
-                    const auto all = [&]<std::size_t... I>(std::index_sequence<I...>) {
-                        return std::array<Group, taps>{group_at(tap, I / side, I % side, byte)...};
-                    };
-                    store(blend(recipe, all(std::make_index_sequence<taps>()), across.fraction, down.fraction,
-                                pixel_bytes - byte),
-                          to + byte, pixel_bytes, pixel_bytes - byte);
-                }
-            };
-            if (!WordImage::any_outside(x, columns, y, rows)) {
-                const Ints corner = y * static_cast<std::int32_t>(image.pitch) + x * pixel_bytes;
-                image.prefetch(corner[0] + own.ahead);
-                std::array<Words, taps> whole{};
-                if constexpr (shares_word) {
-                    const std::array<Words, side> starts = image.column_of_words<side, sizeof(T)>(x, y, corner);
-                    for (std::size_t tap = 0; tap < taps; ++tap)
-                        whole[tap] = starts[tap / side] >> (8 * sizeof(T) * (tap % side));
-                }
-                for (std::size_t dy = 0; is_paired && dy < side; ++dy)
+            if (WordImage::any_outside(x, columns, y, rows)) {
+                if (image.sees_only_constant(x, y, side))
+                    fill(*to, byte,
+                         [&](std::size_t, std::size_t, std::int32_t at) { return image.constant_words(at); });
+                else
+                    fetch_at_border(shared_image, x, y, byte, *to);
+                continue;
+            }
+            const Ints corner = y * static_cast<std::int32_t>(image.pitch) + x * pixel_bytes;
+            image.prefetch(corner[0] + span.ahead);
+            if constexpr (shares_word) {
+                const std::array<Words, side> starts = image.column_of_words<side, sizeof(T)>(x, y, corner);
+                fill(*to, 0,
+                     [&](std::size_t dy, std::size_t dx, std::int32_t) { return starts[dy] >> (8 * sizeof(T) * dx); });
+            } else if (is_paired) {
+                for (std::size_t dy = 0; dy < side; ++dy)
                     simd::pick_word_pairs(image.data + static_cast<Index>(dy) * image.pitch, corner, pixel_bytes,
-                                          whole[dy * side], whole[dy * side + side - 1]);
-                sample([&](std::size_t dy, std::size_t dx, std::int32_t byte) {
-                    const Index offset = static_cast<Index>(dy) * image.pitch + static_cast<Index>(dx) * pixel_bytes;
-                    return shares_word || is_paired ? whole[dy * side + dx]
-                                                    : simd::pick_words(image.data + offset + byte, corner);
-                });
-            } else if (image.sees_only_constant(x, y, side)) {
-                for (std::size_t byte = 0; byte < lanes * static_cast<std::size_t>(pixel_bytes); byte += sizeof(Words))
-                    simd::store(to + byte, simd::splat(image.constant));
+                                          to->window[dy * side][0], to->window[dy * side + side - 1][0]);
             } else {
-                const WordImage::Window<side> window(shared_image, x, y);
-                sample([&](std::size_t dy, std::size_t dx, std::int32_t byte) { return window.at(dy, dx, byte); });
+                fill(*to, byte, [&](std::size_t dy, std::size_t dx, std::int32_t at) {
+                    const Index offset = static_cast<Index>(dy) * image.pitch + static_cast<Index>(dx) * pixel_bytes;
+                    return simd::pick_words(image.data + offset + at, corner);
+                });
             }
         }
     }
 
-private:
-    WEFT_INLINE static Floats load_floats(const float* from) {
-        return Domain::template load<float>(reinterpret_cast<const std::byte*>(from));
+    [[gnu::noinline]] static void fetch_at_border(const WordImage& image, Ints x, Ints y, std::int32_t byte,
+                                                  Fetched& to) {
+        const WordImage::Window<side> window(image, x, y);
+        fill(to, byte, [&](std::size_t dy, std::size_t dx, std::int32_t at) { return window.at(dy, dx, at); });
     }
 
-    template <class Tap>
-    WEFT_INLINE static Group group_at(const Tap& tap, std::size_t dy, std::size_t dx, std::int32_t byte) {
-        if constexpr (words == 1)
-            return {tap(dy, dx, byte)};
-        else
-            return {tap(dy, dx, byte), tap(dy, dx, byte + 4)};
+    template <class WordAt>
+    WEFT_INLINE static void fill(Fetched& to, std::int32_t byte, const WordAt& word_at) {
+#pragma GCC unroll 4
+        for (std::size_t tap = 0; tap < taps; ++tap) {
+            for (std::size_t word = 0; word < words; ++word)
+                to.window[tap][word] = word_at(tap / side, tap % side, byte + 4 * static_cast<std::int32_t>(word));
+        }
+    }
+
+    [[gnu::flatten, gnu::noinline]] static void finish(const R recipe, const Fetched* from, const SampledSpan span,
+                                                       std::int32_t any_pixel_bytes, std::int32_t byte) {
+        const std::int32_t pixel_bytes = IsGray ? size : any_pixel_bytes;
+        const std::int32_t left = IsGray ? size : pixel_bytes - byte;
+        for (Index first = 0; first < span.count; first += Index{lanes}, ++from)
+            store(blend(recipe, from->window, {{}, {{from->du}}}, {{}, {{from->dv}}}, left),
+                  span.pixels + first * pixel_bytes + byte, pixel_bytes, left);
+    }
+
+    WEFT_INLINE static Floats load_floats(const float* from) {
+        return Domain::template load<float>(reinterpret_cast<const std::byte*>(from));
     }
 
     WEFT_INLINE static Samples unpack(const Group& bits, std::int32_t channel) {

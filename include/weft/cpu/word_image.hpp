@@ -51,7 +51,7 @@ struct WordImage {
     BorderMode mode;
     std::uint64_t constant = 0; ///< repeated
 
-    WordImage(const Source& input, const Sampling& sampling) : data(input.host_address()), mode(sampling.mode) {
+    WordImage(const Source& input, const SamplingRule& sampling) : data(input.host_address()), mode(sampling.mode) {
         const ImageLayout image(input.layout);
         const std::size_t size = size_of(input.type);
         pitch = image.height == 1 ? 0 : image.row_stride * static_cast<Index>(size);
@@ -77,6 +77,11 @@ struct WordImage {
 
     WEFT_INLINE static bool any_outside(Ints x, std::int32_t columns, Ints y, std::int32_t rows) {
         return simd::any_set((outside(x, columns) | outside(y, rows)) >> 31);
+    }
+
+    /// The word at a byte of a constant pixel.
+    [[nodiscard]] WEFT_INLINE Words constant_words(std::int32_t byte) const {
+        return simd::splat(static_cast<std::uint32_t>(constant >> (8 * (byte & 4))));
     }
 
     /// Whether every window lies wholly in a constant border.
@@ -172,7 +177,7 @@ private:
             words = simd::pick_words(data, rows * static_cast<std::int32_t>(pitch) + starts);
         }
         words >>= simd::bits_as<std::uint32_t>(8 * (wanted - starts));
-        return is_constant < 0 ? simd::splat(static_cast<std::uint32_t>(constant >> (8 * (byte & 4)))) : words;
+        return is_constant < 0 ? constant_words(byte) : words;
     }
 };
 

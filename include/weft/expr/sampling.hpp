@@ -46,7 +46,7 @@ WEFT_INLINE Cell<typename V::domain> find_cell(const R& recipe, const V& coordin
     return {V::domain::template convert<std::int32_t>(start), primitive<Op::subtract, float>(clamped, start)};
 }
 
-struct Sampling {
+struct SamplingRule {
     BorderMode mode; ///< not `valid`
     ElementBytes constant;
     /// Gives u and v, each from a column and a row of its own. If it is null, they are the second and third inputs.
@@ -66,7 +66,7 @@ struct Sampler;
 template <class B, class R>
 struct SamplingRoutine {
     R recipe;
-    Sampling sampling;
+    SamplingRule sampling;
 
     void run(std::span<const Source> inputs, const Source& target) const {
         Sampler<B>::run(recipe, sampling, inputs, target);
@@ -79,7 +79,7 @@ struct SamplingRoutine {
 };
 
 template <class B, class R>
-Leaf<typename R::Pixel, B, true> make_sampling(const char* operation, const R& recipe, const Sampling& sampling,
+Leaf<typename R::Pixel, B, true> make_sampling(const char* operation, const R& recipe, const SamplingRule& sampling,
                                                const Shape& shape, List<Source> inputs) {
     return make_routine<typename R::Pixel, B>(operation, shape, SamplingRoutine<B, R>{recipe, sampling},
                                               std::move(inputs));

@@ -114,12 +114,12 @@ auto coordinate_formula(const char* operation, Numbers... numbers) {
     return make_call<F>(operation, Input<float>{}, Input<float>{}, Scalar<float>{static_cast<float>(numbers)}...);
 }
 
-/// The first input is the image. `coordinates` is as in Sampling.
+/// The first input is the image. `coordinates` is as in SamplingRule.
 template <class T, class B>
 Leaf<T, B, true> sample_image(const char* operation, List<Source> inputs, const Shape& shape,
                               const std::shared_ptr<const Program>& coordinates, const image::RemapOptions& options) {
     const BorderRule border = filling_border(operation, options.border);
-    const Sampling sampling{border.mode, border_element(operation, border, dtype_of<T>), coordinates};
+    const SamplingRule sampling{border.mode, border_element(operation, border, dtype_of<T>), coordinates};
     if (options.interpolation == image::Interpolation::nearest)
         return make_sampling<B>(operation, NearestSampling<T>{options.floor}, sampling, shape, std::move(inputs));
     if (options.interpolation != image::Interpolation::bilinear)

@@ -54,8 +54,8 @@ inline void write_blend(CodeWriter& code, const ImageKernel::Part& blend, Field 
     });
 }
 
-WEFT_PLANNING inline void sample(const SamplingTraces& traces, const Sampling& sampling, std::span<const Source> inputs,
-                                 const Source& target) {
+WEFT_PLANNING inline void sample(const SamplingTraces& traces, const SamplingRule& sampling,
+                                 std::span<const Source> inputs, const Source& target) {
     ImageKernel kernel('s', 8 * traces.side + static_cast<Field>(sampling.mode), inputs, target);
     kernel.images(inputs[0], target, sampling.constant);
     kernel.index("HEIGHT", inputs[0].shape()[0]);
@@ -95,7 +95,8 @@ WEFT_PLANNING inline void sample(const SamplingTraces& traces, const Sampling& s
 template <>
 struct Sampler<OpenCL> {
     template <class R>
-    static void run(const R& recipe, const Sampling& sampling, std::span<const Source> inputs, const Source& target) {
+    static void run(const R& recipe, const SamplingRule& sampling, std::span<const Source> inputs,
+                    const Source& target) {
         using ocl::traced_input;
         using T = typename R::Pixel;
         using Results = std::vector<std::uint32_t>;
