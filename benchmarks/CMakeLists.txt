@@ -53,6 +53,14 @@ foreach(target bench_expressions bench_table)
     endif()
 endforeach()
 
+if(TARGET bench_edges)
+    weft_add_benchmark(vision_geometry INCLUDE ${WEFT_OPENCV_INCLUDE_DIR}
+                       LINK weft::image_io ${WEFT_OPENCV_IMGPROC} ${WEFT_OPENCV_CORE})
+    target_link_directories(bench_vision_geometry PRIVATE ${opencv_folder})
+    target_compile_definitions(bench_vision_geometry
+                               PRIVATE WEFT_PHOTOGRAPH="${PROJECT_SOURCE_DIR}/examples/data/coffee.png")
+endif()
+
 weft_add_benchmark(chain)
 weft_add_benchmark(indexing)
 
