@@ -7,13 +7,18 @@
 #include <weft/core/hide_macros.hpp>
 
 #include <weft/image/box.hpp>
+#include <weft/image/canny.hpp>
 #include <weft/image/channels.hpp>
 #include <weft/image/color.hpp>
 #include <weft/image/correlate.hpp>
+#include <weft/image/fast.hpp>
 #include <weft/image/from_yuv.hpp>
 #include <weft/image/gaussian.hpp>
 #include <weft/image/gradient.hpp>
+#include <weft/image/harris.hpp>
 #include <weft/image/histogram.hpp>
+#include <weft/image/hog.hpp>
+#include <weft/image/hog_detector.hpp>
 #include <weft/image/morphology.hpp>
 #include <weft/image/pixelwise.hpp>
 #include <weft/image/polar.hpp>
@@ -24,6 +29,7 @@
 #include <weft/image/suppression.hpp>
 #include <weft/image/threshold.hpp>
 #include <weft/image/to_yuv.hpp>
+#include <weft/image/tracking.hpp>
 #include <weft/image/warp.hpp>
 
 #include <weft/core/restore_macros.hpp>

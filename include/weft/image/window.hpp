@@ -25,6 +25,7 @@ struct AnyNumber {
 
     template <Element T>
     constexpr AnyNumber(T number) : value(number_as<double>(number)) {}
+    constexpr operator double() const { return value; }
 };
 
 template <class R>

@@ -1,0 +1,48 @@
+#pragma once
+
+// The two vision algorithms that no node expresses. Each backend specialises them.
+
+#include <weft/core/border.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/source.hpp>
+
+#include <cstdint>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// What Canny's detector makes of a pixel that is on a ridge of the gradient. Any other is 0.
+inline constexpr std::uint8_t weak_edge = 1;
+inline constexpr std::uint8_t strong_edge = 2;
+
+/// A routine from contiguous (H, W) bytes of these classes to a mask. That is 255 at the strong pixels and at the weak
+/// ones that are 8-connected to them.
+template <class B>
+struct Hysteresis;
+
+/// The numbers of Lucas-Kanade's iteration.
+struct TrackingRule {
+    int window;
+    int iterations;
+    float least_step; ///< squared
+    float least_eigenvalue;
+    float least_determinant;
+    int overhang;      ///< how far a window may reach past the edge of an image; negative to keep it away
+    BorderRule border; ///< for the pixels out there, whose gradient is 0
+};
+
+/// One row of the (N, 5) floats that a Tracker works on.
+struct TrackState {
+    float from_x; ///< in the pixels of level 0
+    float from_y;
+    float x; ///< the estimate, in the pixels of the level before
+    float y;
+    float found;
+};
+
+/// `refine(rule, previous, next, scale, states)` doubles each estimate, and improves it on one level of two pyramids.
+/// The images are contiguous `uint8` of one shape, and `scale` is 2 to the power of minus the level. It sets `found`
+/// by this level alone. Sums are exact, so that every backend takes the same steps.
+template <class B>
+struct Tracker;
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,92 @@
+#pragma once
+
+// The layout of a histogram of oriented gradients.
+
+#include <weft/core/border.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/image/feature.hpp>
+#include <weft/image/polar.hpp>
+
+#include <cstdint>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A size or a stride in pixels: `{down, across}`, or one number for both.
+struct PixelPair {
+    Index down;
+    Index across;
+
+    template <Integer I>
+    constexpr PixelPair(I both) : PixelPair(both, both) {}
+    template <Integer I, Integer J>
+    constexpr PixelPair(I rows, J columns) : down(static_cast<Index>(rows)), across(static_cast<Index>(columns)) {}
+
+    [[nodiscard]] Shape shape() const { return {down, across}; }
+    [[nodiscard]] bool is_positive() const { return down > 0 && across > 0; }
+    [[nodiscard]] bool divides(PixelPair other) const { return other.down % down == 0 && other.across % across == 0; }
+    [[nodiscard]] bool fits_in(PixelPair other) const { return down <= other.down && across <= other.across; }
+
+    friend constexpr PixelPair operator/(PixelPair a, PixelPair b) { return {a.down / b.down, a.across / b.across}; }
+    friend constexpr PixelPair operator-(PixelPair a, PixelPair b) { return {a.down - b.down, a.across - b.across}; }
+    friend constexpr bool operator==(const PixelPair&, const PixelPair&) = default;
+};
+
+/// How many windows fit in a room, a stride apart.
+inline PixelPair count_windows(PixelPair room, PixelPair window, PixelPair stride) {
+    const auto count = [](Index spare, Index step) { return spare < 0 ? 0 : spare / step + 1; };
+    return {count(room.down - window.down, stride.down), count(room.across - window.across, stride.across)};
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::image::inline WEFT_ISA {
+
+/// How each block is normalised. `l2_hys` is `l2`, then a clip, then `l2` again.
+enum class HogNorm : std::uint8_t { l2_hys, l2, l1 };
+
+/// The defaults are those of OpenCV's people detector.
+struct HogOptions {
+    detail::PixelPair cell = 8;
+    detail::PixelPair block = 16; ///< whole cells
+    detail::PixelPair block_stride = 8;
+    int bins = 9;
+    HogNorm norm = HogNorm::l2_hys;
+    detail::AnyNumber clip = 0.2;
+    PhaseRange range = PhaseRange::half_turn;
+    Border border = Border::mirror;
+    Convention convention = Convention::opencv;
+    bool gamma = true;           ///< takes the root of each pixel first; for Convention::opencv only
+    detail::AnyNumber sigma = 0; ///< of each block's Gaussian window, or 0 for (height + width) / 8; likewise
+
+    friend bool operator==(const HogOptions&, const HogOptions&) = default;
+};
+
+} // namespace weft::image::inline WEFT_ISA
+
+namespace weft::detail::inline WEFT_ISA {
+
+WEFT_PLANNING inline void check_hog_options(const char* operation, const image::HogOptions& options) {
+    const PixelPair cell = options.cell;
+    if (!cell.is_positive() || !options.block.is_positive() || !options.block_stride.is_positive())
+        fail<ValueError>(operation, ": the cell ", cell.shape(), ", the block ", options.block.shape(),
+                         " and its stride ", options.block_stride.shape(), " must be positive");
+    if (!cell.divides(options.block))
+        fail<ValueError>(operation, ": the block ", options.block.shape(), " must be whole cells of ", cell.shape());
+    if (options.convention == image::Convention::acl && !cell.divides(options.block_stride))
+        fail<ValueError>(operation, ": with Convention::acl the block stride ", options.block_stride.shape(),
+                         " must be whole cells of ", cell.shape());
+    if (options.bins < 1)
+        fail<ValueError>(operation, ": needs at least 1 bin, not ", options.bins);
+    check_shape(operation, {options.block.down, options.block.across, options.bins});
+    check_not_negative(operation, "clip", options.clip);
+    check_not_negative(operation, "sigma", options.sigma);
+}
+
+/// The number of values in one block.
+inline Index block_length(const image::HogOptions& options) {
+    return element_count((options.block / options.cell).shape()) * options.bins;
+}
+
+} // namespace weft::detail::inline WEFT_ISA
