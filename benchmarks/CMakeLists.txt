@@ -34,6 +34,16 @@ if(TARGET bench_edges)
                                PRIVATE WEFT_PHOTOGRAPH="${PROJECT_SOURCE_DIR}/examples/data/coffee.png")
 endif()
 
+find_library(WEFT_OPENCV_FEATURES opencv_features)
+find_library(WEFT_OPENCV_VIDEO opencv_video)
+weft_add_benchmark(vision_feature NEEDS WEFT_OPENCV_INCLUDE_DIR WEFT_OPENCV_FEATURES WEFT_OPENCV_VIDEO weft_image_io_FOUND
+                   INCLUDE ${WEFT_OPENCV_INCLUDE_DIR}
+                   LINK weft::image_io ${WEFT_OPENCV_FEATURES} ${WEFT_OPENCV_VIDEO} ${WEFT_OPENCV_IMGPROC} ${WEFT_OPENCV_CORE})
+if(TARGET bench_vision_feature)
+    target_link_directories(bench_vision_feature PRIVATE ${opencv_folder})
+    target_compile_definitions(bench_vision_feature PRIVATE WEFT_PHOTOGRAPH="${PROJECT_SOURCE_DIR}/examples/data/coffee.png")
+endif()
+
 find_path(WEFT_EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3)
 find_path(WEFT_XTENSOR_INCLUDE_DIR NAMES xtensor/containers/xarray.hpp xtensor/xarray.hpp)
 weft_add_benchmark(expressions NEEDS WEFT_EIGEN_INCLUDE_DIR WEFT_XTENSOR_INCLUDE_DIR
