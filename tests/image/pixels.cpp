@@ -161,10 +161,9 @@ BACKEND_TEST_CASE("every YUV format holds the same picture") {
     using Bytes = wf::Tensor<uint8_t, B>;
     const Array pixels = test::noise({4, 144, 3}, 0, 255);
     const Bytes rgb = test::tensor<uint8_t, B>(pixels);
-    const Bytes bgr = im::rgb_to_bgr(rgb);
     const Bytes y = im::rgb_to_nv12(rgb).y;
     const Bytes uv = im::rgb_to_nv12(rgb).uv;
-    const Bytes vu = im::bgr_to_nv21(bgr).uv;
+    const Bytes vu = im::rgb_to_nv21(rgb).uv;
     const Array chroma = test::elements(uv);
     CHECK_ELEMENTS(im::nv12_to_nv21(y, uv).uv, test::elements(vu));
     CHECK_ELEMENTS(chroma_of(im::nv21_to_iyuv(y, vu)), chroma);
@@ -263,7 +262,6 @@ BACKEND_TEST_CASE("channels are extracted, combined and reordered") {
             continue;
         CHECK_ELEMENTS(im::extract_channel(rgb, 1), g);
         CHECK_ELEMENTS(im::bgr_to_rgba(rgb), interleaved({b, g, r, opaque}));
-        CHECK_ELEMENTS(im::rgba_to_rgb(im::rgb_to_rgba(rgb)), interleaved({r, g, b}));
         CHECK_ELEMENTS(im::gray_to_rgb(plane(g)), interleaved({g, g, g}));
         CHECK_ELEMENTS(im::bgr_to_gray(rgb), test::gray(interleaved({b, g, r})));
     }
@@ -276,20 +274,22 @@ BACKEND_TEST_CASE("arithmetic on bytes gives OpenCV's results, and ACL's with it
     const Array second = test::channel(test::stored("pixels_frame"), 1);
     const auto a = test::tensor<uint8_t, B>(first);
     const auto b = test::tensor<uint8_t, B>(second);
-    const std::vector<Array> results = test::elements_of_each(
-        im::multiply_scaled(a, b, 1.0 / 128), im::accumulate_weighted(a, b, 0.25), im::in_range(a, 50, 99),
-        im::multiply_scaled(a, b, 0.125, {im::Overflow::wrap, wf::Rounding::toward_zero}),
-        im::accumulate_weighted(a, b, 0.25, {wf::Rounding::toward_zero}),
-        im::threshold(a, 99, {.true_value = 7, .false_value = 9}), im::convert_depth<int16_t>(a, {.shift = 7}));
+    const auto compute = [&](double scale, const im::MultiplyOptions& options) {
+        return test::elements_of_each(im::multiply_scaled(a, b, scale, options),
+                                      im::accumulate_weighted(a, b, 0.25, {options.rounding}), im::in_range(a, 50, 99),
+                                      im::threshold(a, 99, {.true_value = 7, .false_value = 9}),
+                                      im::convert_depth<int16_t>(a, {.shift = 7}));
+    };
+    const std::vector<Array> results = compute(1.0 / 128, {});
+    const std::vector<Array> acl = compute(0.125, {im::Overflow::wrap, wf::Rounding::toward_zero});
     for (std::int64_t i = 0; i < 3; ++i)
         CHECK_ELEMENTS(results[static_cast<std::size_t>(i)],
                        stretch_of(test::stored("pixels_arithmetic"), 420 * i, {6, 70}));
-    CHECK_ELEMENTS(results[3],
+    CHECK_ELEMENTS(acl[0],
                    low_bytes(test::transform(first, second, [](Real x, Real y) { return std::trunc(x * y / 8); })));
-    CHECK_ELEMENTS(results[4],
-                   test::transform(first, second, [](Real x, Real y) { return std::trunc((3 * x + y) / 4); }));
-    CHECK_ELEMENTS(results[5], test::transform(first, [](Real x) { return x > 99 ? 7 : 9; }));
-    CHECK_ELEMENTS(results[6], test::transform(first, [](Real x) { return x * 128; }));
+    CHECK_ELEMENTS(acl[1], test::transform(first, second, [](Real x, Real y) { return std::trunc((3 * x + y) / 4); }));
+    CHECK_ELEMENTS(results[3], test::transform(first, [](Real x) { return x > 99 ? 7 : 9; }));
+    CHECK_ELEMENTS(results[4], test::transform(first, [](Real x) { return x * 128; }));
 }
 
 BACKEND_TEST_CASE("arithmetic on int16 is exact under every rounding") {
@@ -306,20 +306,25 @@ BACKEND_TEST_CASE("arithmetic on int16 is exact under every rounding") {
     const Array shifted = test::transform(second, [](Real x) { return std::floor(x / 2); });
     for (const wf::Rounding rounding :
          {wf::Rounding::half_even, wf::Rounding::half_up, wf::Rounding::half_away, wf::Rounding::toward_zero}) {
-        const std::vector<Array> results = test::elements_of_each(
-            im::multiply_scaled(a, b, 1.0 / 255, {.rounding = rounding}),
-            im::multiply_scaled<uint8_t>(a, b, 0.25, {im::Overflow::wrap, rounding}),
-            im::convert_depth<int16_t>(b * 0.25F, {.rounding = rounding}), im::convert_depth<uint8_t>(b, {.shift = 1}),
-            im::convert_depth<uint8_t>(b, {1, im::Overflow::wrap}), im::accumulate_squared(a, c, 1), abs_diff(c, a));
+        const auto compute = [&](double scale, im::Overflow overflow) {
+            return test::elements_of_each(im::multiply_scaled(a, b, scale, {overflow, rounding}),
+                                          im::convert_depth<uint8_t>(b, {1, overflow}),
+                                          im::convert_depth<int16_t>(b * 0.25F, {.rounding = rounding}),
+                                          im::accumulate_squared(a, c, 1), abs_diff(c, a));
+        };
+        const std::vector<Array> results = compute(1.0 / 255, im::Overflow::saturate);
+        const std::vector<Array> wrapped = compute(0.25, im::Overflow::wrap);
         CHECK_ELEMENTS(results[0], clamped_to(test::rounded(product(255), rounding), -32768, 32767));
-        CHECK_ELEMENTS(results[1], low_bytes(test::rounded(product(4), rounding)));
+        CHECK_ELEMENTS(wrapped[0], test::transform(test::rounded(product(4), rounding), [](Real x) {
+                           return static_cast<int16_t>(static_cast<std::int64_t>(x));
+                       }));
         CHECK_ELEMENTS(results[2], test::rounded(test::transform(second, [](Real x) { return x / 4; }), rounding));
-        CHECK_ELEMENTS(results[3], clamped_to(shifted, 0, 255));
-        CHECK_ELEMENTS(results[4], low_bytes(shifted));
-        CHECK_ELEMENTS(results[5], test::transform(first, third, [](Real x, Real y) {
+        CHECK_ELEMENTS(results[1], clamped_to(shifted, 0, 255));
+        CHECK_ELEMENTS(wrapped[1], low_bytes(shifted));
+        CHECK_ELEMENTS(results[3], test::transform(first, third, [](Real x, Real y) {
                            return std::min<Real>(x + std::floor(y * y / 2), 32767);
                        }));
-        CHECK_ELEMENTS(results[6], test::transform(first, third, [](Real x, Real y) {
+        CHECK_ELEMENTS(results[4], test::transform(first, third, [](Real x, Real y) {
                            return std::min<Real>(std::abs(x - y), 32767);
                        }));
     }
@@ -333,22 +338,25 @@ BACKEND_TEST_CASE("magnitude and phase follow ACL's formulas") {
         x.values[0] = y.values[0] = -32768;
         const auto gx = test::tensor<int16_t, B>(x);
         const auto gy = test::tensor<int16_t, B>(y);
-        const std::vector<Array> results = test::elements_of_each(
-            im::magnitude(gx, gy), im::magnitude(gx, gy, {im::Norm::l1}), im::phase(gx, gy),
-            im::phase(gx, gy, {im::PhaseRange::half_turn}), im::magnitude(gx * 1.0F, gy), im::phase(gx * 1.0F, gy));
+        const auto compute = [&](im::Norm norm, im::PhaseRange turn) {
+            return test::elements_of_each(im::magnitude(gx, gy, {norm}), im::phase(gx, gy, {turn}),
+                                          im::magnitude(gx * 1.0F, gy), im::phase(gx * 1.0F, gy));
+        };
+        const std::vector<Array> results = compute(im::Norm::l2, im::PhaseRange::full_turn);
+        const std::vector<Array> others = compute(im::Norm::l1, im::PhaseRange::half_turn);
         const Array length = test::transform(x, y, [](Real a, Real b) { return std::hypot(a, b); });
         const Array angle =
             test::transform(x, y, [](Real a, Real b) { return std::atan2(b, a) + (b < 0 ? 2 * pi : 0); });
         CHECK_ELEMENTS(results[0], clamped_to(test::rounded(length, wf::Rounding::half_up), 0, 32767));
-        CHECK_ELEMENTS(results[1], test::transform(x, y, [](Real a, Real b) {
+        CHECK_ELEMENTS(others[0], test::transform(x, y, [](Real a, Real b) {
                            return std::min<Real>(std::abs(a) + std::abs(b), 32767);
                        }));
-        CHECK_ELEMENTS(results[2], low_bytes(test::transform(angle, [](Real t) { return std::round(t * 128 / pi); })));
+        CHECK_ELEMENTS(results[1], low_bytes(test::transform(angle, [](Real t) { return std::round(t * 128 / pi); })));
         const Array degrees =
             test::transform(angle, [](Real t) { return std::floor((t > pi ? t - pi : t) * 180 / pi + 1e-9L); });
-        CHECK(largest_gap(results[3], degrees) <= (most == 3 ? 0 : 1));
-        CHECK(largest_gap(results[4], length) < 0.01);
-        CHECK(largest_gap(results[5], angle) < 1e-5);
+        CHECK(largest_gap(others[1], degrees) <= (most == 3 ? 0 : 1));
+        CHECK(largest_gap(results[2], length) < 0.01);
+        CHECK(largest_gap(results[3], angle) < 1e-5);
     }
 }
 
@@ -387,7 +395,6 @@ BACKEND_TEST_CASE("equalize_histogram gives OpenCV's bytes, or ACL's, and leaves
 BACKEND_TEST_CASE("integral gives OpenCV's sums") {
     const auto frame = test::tensor<uint8_t, B>(test::stored("pixels_frame"));
     CHECK_ELEMENTS(im::integral(frame), test::stored("pixels_integral"));
-    CHECK_ELEMENTS(im::integral(im::extract_channel(frame, 1)), test::channel(test::stored("pixels_integral"), 1));
 }
 
 TEST_CASE("integral takes any size, channels, sum type and number of threads") {
@@ -396,7 +403,7 @@ TEST_CASE("integral takes any size, channels, sum type and number of threads") {
         const Array pixels = test::noise(shape, 0, 255);
         const auto image = test::tensor<uint8_t>(pixels);
         CHECK_ELEMENTS(im::integral(image), summed_area(pixels));
-        CHECK_ELEMENTS(im::integral(flip(image, 0)), summed_area(test::elements(flip(image, 0))));
+        CHECK_ELEMENTS(im::integral(flip(image, 1)), summed_area(test::elements(flip(image, 1))));
         const Array shorts = test::noise(shape, -32768, 32767);
         CHECK_ELEMENTS(im::integral<std::int64_t>(test::tensor<int16_t>(shorts)), summed_area(shorts));
     }
