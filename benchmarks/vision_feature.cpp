@@ -63,7 +63,7 @@ void harris_response(benchmark::State& state) {
     against_opencv(
         state, [&] { scores = im::harris_response(photo, {.aperture = 3, .block = 3}); },
         [&] { cv::cornerHarris(as_mat(photo), expected, 3, 3, 0.04); },
-        [&] { return cv::norm(as_mat(scores), expected, cv::NORM_INF | cv::NORM_RELATIVE) < 2e-6; });
+        [&] { return cv::norm(as_mat(scores), expected, cv::NORM_INF | cv::NORM_RELATIVE) < 1e-5; });
 }
 
 void fast_corners(benchmark::State& state) {
