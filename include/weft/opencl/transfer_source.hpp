@@ -172,10 +172,15 @@ private:
         const std::string at = offset(load, is_inside);
         if (load.buffer == none)
             out_->line(row, "[j] = ", at, ";");
+        // A lane past the end must not read, in its stead, an element that another work-item writes.
+        const bool is_guarded =
+            !is_inside && load.buffer != none && load.region == 0 &&
+            out_->spec().parameters[static_cast<std::size_t>(load.buffer)].kind == Parameter::buffer;
+        const std::string guard = is_guarded ? text("x + j >= ", out_->limit({}, frame_.line_axis), " ? 0 : ") : "";
         for (Field channel = 0; load.buffer != none && channel < std::max(load.step, 1); ++channel) {
             if (reads(load, channel))
                 out_->line(row, "[", SourceWriter::plus(SourceWriter::times("j", std::max(load.step, 1)), channel),
-                           "] = p", load.buffer, "[", SourceWriter::plus(at, channel), "];");
+                           "] = ", guard, "p", load.buffer, "[", SourceWriter::plus(at, channel), "];");
         }
     }
 
