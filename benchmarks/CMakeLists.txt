@@ -19,29 +19,23 @@ endfunction()
 find_path(WEFT_OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv5 opencv4)
 find_library(WEFT_OPENCV_CORE opencv_core)
 find_library(WEFT_OPENCV_IMGPROC opencv_imgproc)
-weft_add_benchmark(edges NEEDS WEFT_OPENCV_INCLUDE_DIR WEFT_OPENCV_CORE WEFT_OPENCV_IMGPROC weft_image_io_FOUND
-                   INCLUDE ${WEFT_OPENCV_INCLUDE_DIR} LINK weft::image_io ${WEFT_OPENCV_IMGPROC} ${WEFT_OPENCV_CORE})
-if(TARGET bench_edges)
-    # An OpenCV in a prefix of its own may need the newer C++ library that lies beside it.
-    get_filename_component(opencv_folder ${WEFT_OPENCV_CORE} DIRECTORY)
-    target_link_directories(bench_edges PRIVATE ${opencv_folder})
-    target_compile_definitions(bench_edges PRIVATE WEFT_PHOTOGRAPH="${PROJECT_SOURCE_DIR}/examples/data/coffee.png")
+foreach(name edges vision)
+    weft_add_benchmark(${name} NEEDS WEFT_OPENCV_INCLUDE_DIR WEFT_OPENCV_CORE WEFT_OPENCV_IMGPROC weft_image_io_FOUND
+                       INCLUDE ${WEFT_OPENCV_INCLUDE_DIR} LINK weft::image_io ${WEFT_OPENCV_IMGPROC} ${WEFT_OPENCV_CORE})
+    if(TARGET bench_${name})
+        # An OpenCV in a prefix of its own may need the newer C++ library that lies beside it.
+        get_filename_component(opencv_folder ${WEFT_OPENCV_CORE} DIRECTORY)
+        target_link_directories(bench_${name} PRIVATE ${opencv_folder})
+        target_compile_definitions(bench_${name} PRIVATE WEFT_PHOTOGRAPH="${PROJECT_SOURCE_DIR}/examples/data/coffee.png")
+    endif()
+endforeach()
 
-    weft_add_benchmark(vision_filter INCLUDE ${WEFT_OPENCV_INCLUDE_DIR}
-                       LINK weft::image_io ${WEFT_OPENCV_IMGPROC} ${WEFT_OPENCV_CORE})
-    target_link_directories(bench_vision_filter PRIVATE ${opencv_folder})
-    target_compile_definitions(bench_vision_filter
-                               PRIVATE WEFT_PHOTOGRAPH="${PROJECT_SOURCE_DIR}/examples/data/coffee.png")
-endif()
-
+# FAST and Lucas-Kanade are timed only where OpenCV 5 has these modules.
 find_library(WEFT_OPENCV_FEATURES opencv_features)
 find_library(WEFT_OPENCV_VIDEO opencv_video)
-weft_add_benchmark(vision_feature NEEDS WEFT_OPENCV_INCLUDE_DIR WEFT_OPENCV_FEATURES WEFT_OPENCV_VIDEO weft_image_io_FOUND
-                   INCLUDE ${WEFT_OPENCV_INCLUDE_DIR}
-                   LINK weft::image_io ${WEFT_OPENCV_FEATURES} ${WEFT_OPENCV_VIDEO} ${WEFT_OPENCV_IMGPROC} ${WEFT_OPENCV_CORE})
-if(TARGET bench_vision_feature)
-    target_link_directories(bench_vision_feature PRIVATE ${opencv_folder})
-    target_compile_definitions(bench_vision_feature PRIVATE WEFT_PHOTOGRAPH="${PROJECT_SOURCE_DIR}/examples/data/coffee.png")
+if(TARGET bench_vision AND WEFT_OPENCV_FEATURES AND WEFT_OPENCV_VIDEO)
+    target_link_libraries(bench_vision PRIVATE ${WEFT_OPENCV_FEATURES} ${WEFT_OPENCV_VIDEO})
+    target_compile_definitions(bench_vision PRIVATE WEFT_BENCH_OPENCV_FEATURES)
 endif()
 
 find_path(WEFT_EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3)
@@ -63,28 +57,12 @@ foreach(target bench_expressions bench_table)
     endif()
 endforeach()
 
-if(TARGET bench_edges)
-    weft_add_benchmark(vision_geometry INCLUDE ${WEFT_OPENCV_INCLUDE_DIR}
-                       LINK weft::image_io ${WEFT_OPENCV_IMGPROC} ${WEFT_OPENCV_CORE})
-    target_link_directories(bench_vision_geometry PRIVATE ${opencv_folder})
-    target_compile_definitions(bench_vision_geometry
-                               PRIVATE WEFT_PHOTOGRAPH="${PROJECT_SOURCE_DIR}/examples/data/coffee.png")
-endif()
-
 weft_add_benchmark(chain)
 weft_add_benchmark(indexing)
 
-if(TARGET bench_edges)
-    weft_add_benchmark(vision_pixel INCLUDE ${WEFT_OPENCV_INCLUDE_DIR}
-                       LINK weft::image_io ${WEFT_OPENCV_IMGPROC} ${WEFT_OPENCV_CORE})
-    target_link_directories(bench_vision_pixel PRIVATE ${opencv_folder})
-    target_compile_definitions(bench_vision_pixel
-                               PRIVATE WEFT_PHOTOGRAPH="${PROJECT_SOURCE_DIR}/examples/data/coffee.png")
-endif()
-
-weft_add_benchmark(accuracy NEEDS weft_opencl_FOUND LINK weft::opencl)
-
-weft_add_benchmark(gpu_table NEEDS weft_opencl_FOUND LINK weft::opencl)
+foreach(name accuracy gpu_table gpu_vision)
+    weft_add_benchmark(${name} NEEDS weft_opencl_FOUND LINK weft::opencl)
+endforeach()
 
 find_package(CUDAToolkit QUIET)
 weft_add_benchmark(gpu NEEDS CUDA_nppif_LIBRARY weft_opencl_FOUND

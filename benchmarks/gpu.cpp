@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <cstring>
 #include <iostream>
+#include <map>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -109,8 +110,7 @@ public:
     void with_two_sobels(const std::uint8_t* rgb) const {
         blur(rgb);
         const int w = size_.width;
-        check(nppiFilterSobelVertBorder_8u16s_C1R_Ctx(blurred_.get(), w, size_, {}, x_.get(), 2 * w, size_,
-                                                      NPP_MASK_SIZE_3_X_3, NPP_BORDER_REPLICATE, context_));
+        sobel_x(blurred_.get());
         check(nppiFilterSobelHorizBorder_8u16s_C1R_Ctx(blurred_.get(), w, size_, {}, y_.get(), 2 * w, size_,
                                                        NPP_MASK_SIZE_3_X_3, NPP_BORDER_REPLICATE, context_));
         check(nppiAbs_16s_C1IR_Ctx(x_.get(), 2 * w, size_, context_));
@@ -128,12 +128,24 @@ public:
         threshold();
     }
 
+    void gray(const std::uint8_t* rgb) const {
+        check(nppiRGBToGray_8u_C3C1R_Ctx(rgb, 3 * size_.width, gray_.get(), size_.width, size_, context_));
+    }
+
+    void gaussian(const std::uint8_t* image) const {
+        check(nppiFilterGaussBorder_8u_C1R_Ctx(image, size_.width, size_, {}, blurred_.get(), size_.width, size_,
+                                               NPP_MASK_SIZE_5_X_5, NPP_BORDER_REPLICATE, context_));
+    }
+
+    void sobel_x(const std::uint8_t* image) const {
+        check(nppiFilterSobelVertBorder_8u16s_C1R_Ctx(image, size_.width, size_, {}, x_.get(), 2 * size_.width, size_,
+                                                      NPP_MASK_SIZE_3_X_3, NPP_BORDER_REPLICATE, context_));
+    }
+
 private:
     void blur(const std::uint8_t* rgb) const {
-        const int w = size_.width;
-        check(nppiRGBToGray_8u_C3C1R_Ctx(rgb, 3 * w, gray_.get(), w, size_, context_));
-        check(nppiFilterGaussBorder_8u_C1R_Ctx(gray_.get(), w, size_, {}, blurred_.get(), w, size_, NPP_MASK_SIZE_5_X_5,
-                                               NPP_BORDER_REPLICATE, context_));
+        gray(rgb);
+        gaussian(gray_.get());
     }
 
     void threshold() const {
@@ -150,40 +162,65 @@ private:
     std::shared_ptr<std::int16_t> y_ = cuda_buffer<std::int16_t>(pixels_);
 };
 
-template <class Chain>
-void against_npp(benchmark::State& state, Chain chain) {
+using NppCall = void (NppEdges::*)(const std::uint8_t*) const;
+
+template <class Function>
+void against_npp(benchmark::State& state, bool is_rgb, Function function, const std::map<std::string, NppCall>& calls) {
     const int height = static_cast<int>(state.range(0));
     const int width = static_cast<int>(state.range(1));
+    const wf::Shape shape = is_rgb ? wf::Shape{height, width, 3} : wf::Shape{height, width};
     constexpr unsigned frames = 8; // together they do not fit the GPU's cache
     std::vector<GpuTensor<std::uint8_t>> ours;
     std::vector<std::shared_ptr<std::uint8_t>> theirs;
-    GpuTensor<std::uint8_t> result;
+    GpuTensor<wf::value_type_t<decltype(function(ours[0]))>> result;
     for (unsigned seed = 1; seed <= frames; ++seed) {
-        const wf::Tensor<std::uint8_t> frame = bench::noise<std::uint8_t>({height, width, 3}, seed);
+        const wf::Tensor<std::uint8_t> frame = bench::noise<std::uint8_t>(shape, seed);
         theirs.push_back(cuda_buffer(frame.size(), frame.data()));
-        result = chain(ours.emplace_back(wf::to<wf::OpenCL>(frame)));
-        if (!same(wf::to<wf::Cpu>(result), wf::eval(bench::edges(frame))))
+        result = function(ours.emplace_back(wf::to<wf::OpenCL>(frame)));
+        if (!wf::item(all(wf::to<wf::Cpu>(result) == function(frame))))
             throw std::runtime_error("the GPU and the CPU disagree");
     }
     const NppEdges npp(height, width);
-    bench::time_in_turn(
-        state, 80, on_opencl([&](unsigned i) { result = chain(ours[i % frames]); }),
-        {on_cuda("npp_sobels", [&](unsigned i) { npp.with_two_sobels(theirs[i % frames].get()); }),
-         on_cuda("npp_gradient", [&](unsigned i) { npp.with_gradient_vector(theirs[i % frames].get()); })});
+    std::vector<bench::Contender> peers;
+    peers.reserve(calls.size());
+    for (const auto& [name, call] : calls)
+        peers.push_back(on_cuda(name, [&, call = call](unsigned i) { (npp.*call)(theirs[i % frames].get()); }));
+    bench::time_in_turn(state, 80, on_opencl([&](unsigned i) { result = function(ours[i % frames]); }), peers);
+}
+
+template <class Chain>
+void against_npp_chains(benchmark::State& state, Chain chain) {
+    against_npp(state, true, chain,
+                {{"npp_sobels", &NppEdges::with_two_sobels}, {"npp_gradient", &NppEdges::with_gradient_vector}});
 }
 
 void edge_chain(benchmark::State& state) {
-    against_npp(state, [](const auto& rgb) { return bench::edges(rgb); });
+    against_npp_chains(state, [](const auto& rgb) { return bench::edges(rgb); });
 }
 
 void own_edge_chain(benchmark::State& state) {
-    against_npp(state, [](const auto& rgb) { return bench::own_edges(rgb); });
+    against_npp_chains(state, [](const auto& rgb) { return bench::own_edges(rgb); });
+}
+
+void gray(benchmark::State& state) {
+    against_npp(state, true, [](const auto& rgb) { return im::to_gray(rgb); }, {{"npp", &NppEdges::gray}});
+}
+
+void gaussian_5x5(benchmark::State& state) {
+    against_npp(state, false, [](const auto& x) { return im::gaussian_blur<5>(x); }, {{"npp", &NppEdges::gaussian}});
+}
+
+void sobel_3x3(benchmark::State& state) {
+    against_npp(state, false, [](const auto& x) { return im::sobel_x<3>(x); }, {{"npp", &NppEdges::sobel_x}});
 }
 
 BENCHMARK(multiply_add_float)->UseManualTime()->Iterations(15);
 BENCHMARK(abs_diff_uint8)->UseManualTime()->Iterations(15);
 BENCHMARK(edge_chain)->Args({2160, 3840})->Args({2160, 3839})->Args({1080, 1920})->UseManualTime()->Iterations(15);
 BENCHMARK(own_edge_chain)->Args({2160, 3840})->UseManualTime()->Iterations(15);
+BENCHMARK(gray)->Args({2160, 3840})->UseManualTime()->Iterations(15);
+BENCHMARK(gaussian_5x5)->Args({2160, 3840})->UseManualTime()->Iterations(15);
+BENCHMARK(sobel_3x3)->Args({2160, 3840})->UseManualTime()->Iterations(15);
 
 } // namespace
 

@@ -1,13 +1,11 @@
 // Times the statements of gpu_table.py on the OpenCL device, and prints a line for each: its name and milliseconds.
-// The argument multiplies the sizes. A time is that of a batch of statements and one wait.
+// The argument multiplies the sizes.
 
+#include "batch_time.hpp"
 #include "statements.hpp"
 
 #include <weft/opencl.hpp>
 
-#include <algorithm>
-#include <array>
-#include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <exception>
@@ -36,19 +34,7 @@ void time(const std::string& name, const wf::Shape& shape, Expression expression
             throw std::runtime_error(name + ": the device and the CPU disagree");
     }
 
-    constexpr int batch = 20;
-    std::array<double, 9> times{};
-    for (double& milliseconds : times) {
-        wf::synchronize<wf::OpenCL>();
-        const std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
-        for (int i = 0; i < batch; ++i)
-            out = expression(a, b, c);
-        wf::synchronize<wf::OpenCL>();
-        milliseconds =
-            std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count() / batch;
-    }
-    std::ranges::sort(times);
-    std::cout << name << ' ' << times[times.size() / 2] << '\n';
+    bench::print_batch_time(name, 20, [&](int) { out = expression(a, b, c); });
 }
 
 } // namespace

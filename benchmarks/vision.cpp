@@ -1,0 +1,246 @@
+// The vision functions beside OpenCV's, on a photograph enlarged to 1080p, with one thread and with two.
+// Both sides allocate their outputs in the first call, and reuse them after that.
+
+#include "in_turn.hpp"
+
+#include <weft/image.hpp>
+#include <weft/image_io.hpp>
+
+#include <opencv2/core.hpp>
+#include <opencv2/imgproc.hpp>
+#if defined(WEFT_BENCH_OPENCV_FEATURES)
+#include <opencv2/features.hpp>
+#include <opencv2/video/tracking.hpp>
+#endif
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <numbers>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace wf = weft;
+namespace im = weft::image;
+
+namespace {
+
+using Image = wf::Tensor<std::uint8_t>;
+using Mat = cv::Mat;
+
+/// OpenCV's view of a tensor's memory.
+template <class T>
+Mat as_mat(wf::Tensor<T>& x) {
+    using Known = std::conditional_t<std::is_same_v<T, std::uint32_t>, int, T>;
+    const int channels = x.rank() == 3 ? static_cast<int>(x.shape()[2]) : 1;
+    return {static_cast<int>(x.shape()[0]), static_cast<int>(x.shape()[1]),
+            CV_MAKETYPE(cv::DataType<Known>::depth, channels), x.data()};
+}
+
+Image photograph(int channels) {
+    const Image rgb =
+        im::resize(wf::load_image(WEFT_PHOTOGRAPH), {1080, 1920}, {.interpolation = im::Interpolation::bicubic});
+    return channels == 3 ? rgb : Image(im::to_gray(rgb));
+}
+
+template <class Own, class Peer, class Agree>
+void compare(benchmark::State& state, const Own& own, const Peer& peer, const Agree& agree) {
+    wf::set_num_threads(static_cast<int>(state.range(0)));
+    cv::setNumThreads(static_cast<int>(state.range(0)));
+    own();
+    peer();
+    if (!agree())
+        state.SkipWithError("weft and OpenCV disagree");
+    bench::time_in_turn(state, 3, bench::on_host("weft", own), {bench::on_host("opencv", peer)});
+}
+
+template <class Function>
+void add(const std::string& name, Function function) {
+    benchmark::RegisterBenchmark(name.c_str(), function)
+        ->ArgName("threads")
+        ->UseManualTime()
+        ->Iterations(21)
+        ->Arg(1)
+        ->Arg(2);
+}
+
+/// A function from the photograph to an image, whose elements may differ from OpenCV's by `tolerance`.
+template <class Own, class Peer>
+void add(const std::string& name, int channels, double tolerance, Own own, Peer peer) {
+    add(name, [=](benchmark::State& state) {
+        Image photo = photograph(channels);
+        const Mat input = as_mat(photo);
+        wf::Tensor result = own(photo);
+        Mat expected;
+        const auto agree = [&] {
+            // OpenCV's integral has one more row and column, at the start.
+            const Mat ours = as_mat(result);
+            const cv::Rect shared(cv::Point(expected.size() - ours.size()), ours.size());
+            return cv::norm(ours, expected(shared), cv::NORM_INF) <= tolerance;
+        };
+        compare(state, [&] { result = own(photo); }, [&] { peer(input, expected); }, agree);
+    });
+}
+
+void nv12_to_rgb(benchmark::State& state) {
+    const auto planes = im::rgb_to_nv12(photograph(3));
+    Image y = planes.y;
+    Image uv = planes.uv;
+    Image result;
+    Mat expected;
+    compare(
+        state, [&] { result = im::nv12_to_rgb(y, uv); },
+        [&] { cv::cvtColorTwoPlane(as_mat(y), as_mat(uv), expected, cv::COLOR_YUV2RGB_NV12); },
+        [&] { return cv::norm(as_mat(result), expected, cv::NORM_INF) <= 1; });
+}
+
+void add_pixel_functions() {
+    add(
+        "gray", 3, 0, [](const Image& x) { return im::to_gray(x); },
+        [](const Mat& x, Mat& y) { cv::cvtColor(x, y, cv::COLOR_RGB2GRAY); });
+    add("nv12_to_rgb", &nv12_to_rgb);
+    add(
+        "integral", 1, 0, [](const Image& x) { return im::integral(x); },
+        [](const Mat& x, Mat& y) { cv::integral(x, y); });
+    add(
+        "equalize", 1, 0, [](const Image& x) { return im::equalize_histogram(x); },
+        [](const Mat& x, Mat& y) { cv::equalizeHist(x, y); });
+}
+
+void add_filters() {
+    add(
+        "gaussian_5x5", 1, 0, [](const Image& x) { return im::gaussian_blur<5>(x); },
+        [](const Mat& x, Mat& y) { cv::GaussianBlur(x, y, {5, 5}, 0); });
+    add(
+        "box_3x3", 1, 0, [](const Image& x) { return im::box_blur<3>(x); },
+        [](const Mat& x, Mat& y) { cv::blur(x, y, {3, 3}); });
+    add(
+        "sobel_3x3", 1, 0, [](const Image& x) { return im::sobel_x<3>(x); },
+        [](const Mat& x, Mat& y) { cv::Sobel(x, y, CV_16S, 1, 0); });
+    add(
+        "median_3x3", 1, 0, [](const Image& x) { return im::median_blur<3>(x); },
+        [](const Mat& x, Mat& y) { cv::medianBlur(x, y, 3); });
+    add(
+        "dilate_3x3", 1, 0, [](const Image& x) { return im::dilate<3>(x); },
+        [](const Mat& x, Mat& y) { cv::dilate(x, y, Mat()); });
+    add(
+        "median_5x5", 1, 0, [](const Image& x) { return im::median_blur<5>(x); },
+        [](const Mat& x, Mat& y) { cv::medianBlur(x, y, 5); });
+
+    // These have windows of run-time size.
+    add(
+        "gaussian_sigma_2", 1, 0, [](const Image& x) { return im::gaussian_blur(x, 2.0); },
+        [](const Mat& x, Mat& y) { cv::GaussianBlur(x, y, {}, 2.0); });
+    add(
+        "box_9x15", 1, 0, [](const Image& x) { return im::box_blur(x, {9, 15}); },
+        [](const Mat& x, Mat& y) { cv::blur(x, y, {15, 9}); });
+    add(
+        "correlate_3x3", 1, 0,
+        [](const Image& x) { return im::correlate(x, {{1, 2, 3}, {-4, 9, 6}, {-2, 3, -2}}, {.divisor = 16}); },
+        [](const Mat& x, Mat& y) { cv::filter2D(x, y, -1, cv::Matx33f(1, 2, 3, -4, 9, 6, -2, 3, -2) * (1.0F / 16)); });
+    add(
+        "dilate_9x9", 1, 0, [](const Image& x) { return im::dilate(x, 9); },
+        [](const Mat& x, Mat& y) { cv::dilate(x, y, Mat::ones(9, 9, CV_8UC1)); });
+    add(
+        "median_9x9", 1, 0, [](const Image& x) { return im::median_blur(x, 9); },
+        [](const Mat& x, Mat& y) { cv::medianBlur(x, y, 9); });
+}
+
+void add_geometry(int channels, const std::string& suffix) {
+    // 15 degrees about the centre.
+    const double c = std::cos(std::numbers::pi / 12);
+    const double s = std::sin(std::numbers::pi / 12);
+    const wf::Tensor<double> matrix = {{c, s, 960 * (1 - c) - 540 * s}, {-s, c, 960 * s + 540 * (1 - c)}};
+    add(
+        "pyr_down" + suffix, channels, 0, [](const Image& x) { return im::pyr_down(x); },
+        [](const Mat& x, Mat& y) { cv::pyrDown(x, y); });
+    add(
+        "resize" + suffix, channels, 0, [](const Image& x) { return im::resize(x, {1620, 2880}); },
+        [](const Mat& x, Mat& y) { cv::resize(x, y, {2880, 1620}); });
+    add(
+        "warp_affine" + suffix, channels, 1, [=](const Image& x) { return im::warp_affine(x, matrix, {1080, 1920}); },
+        [=](const Mat& x, Mat& y) { cv::warpAffine(x, y, cv::Matx23d(matrix.data()), x.size()); });
+}
+
+void harris_response(benchmark::State& state) {
+    Image photo = photograph(1);
+    wf::Tensor<float> scores;
+    Mat expected;
+    compare(
+        state, [&] { scores = im::harris_response(photo, {.aperture = 3, .block = 3}); },
+        [&] { cv::cornerHarris(as_mat(photo), expected, 3, 3, 0.04); },
+        [&] { return cv::norm(as_mat(scores), expected, cv::NORM_INF | cv::NORM_RELATIVE) < 2e-6; });
+}
+
+#if defined(WEFT_BENCH_OPENCV_FEATURES)
+
+void fast_corners(benchmark::State& state) {
+    Image photo = photograph(1);
+    std::vector<im::Keypoint> corners;
+    std::vector<cv::KeyPoint> expected;
+    const auto agree = [&] {
+        std::vector<im::Keypoint> converted;
+        for (const cv::KeyPoint& point : expected)
+            converted.push_back({point.pt.x, point.pt.y, point.response});
+        return corners == converted;
+    };
+    compare(
+        state, [&] { corners = im::fast_corners(photo, {.threshold = 20, .suppress = true, .keep_ties = false}); },
+        [&] { cv::FAST(as_mat(photo), expected, 20, true); }, agree);
+}
+
+/// Both sides build their pyramids in each call.
+void track_points(benchmark::State& state) {
+    Image previous = photograph(1);
+    Image next = empty_like(previous);
+    cv::warpAffine(as_mat(previous), as_mat(next), cv::Matx23d(1.01, 0.015, -13, -0.015, 1.01, 9), {1920, 1080},
+                   cv::INTER_LINEAR, cv::BORDER_REFLECT);
+    const std::vector<im::Keypoint> points =
+        im::harris_corners(previous, {.threshold = 0, .min_distance = 10, .max_corners = 1000});
+    std::vector<cv::Point2f> starts;
+    for (const im::Keypoint& point : points)
+        starts.emplace_back(point.x, point.y);
+
+    std::vector<im::Track> tracks;
+    std::vector<cv::Point2f> ends;
+    std::vector<std::uint8_t> found;
+    const auto agree = [&] {
+        std::size_t close = 0;
+        for (std::size_t i = 0; i < tracks.size(); ++i)
+            close += std::hypot(tracks[i].x - ends[i].x, tracks[i].y - ends[i].y) < 0.1F ? 1U : 0U;
+        return tracks.size() == 1000 && close >= 990;
+    };
+    compare(
+        state, [&] { tracks = im::track_points(previous, next, points, {.window = 21, .levels = 4}); },
+        [&] {
+            cv::calcOpticalFlowPyrLK(as_mat(previous), as_mat(next), starts, ends, found, cv::noArray(), {21, 21}, 3);
+        },
+        agree);
+}
+
+#endif
+
+void add_features() {
+    add(
+        "canny", 1, 0, [](const Image& x) { return im::canny(x, {.low = 50, .high = 150}); },
+        [](const Mat& x, Mat& y) { cv::Canny(x, y, 50, 150); });
+    add("harris_response", &harris_response);
+#if defined(WEFT_BENCH_OPENCV_FEATURES)
+    add("fast_corners", &fast_corners);
+    add("track_points", &track_points);
+#endif
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    add_pixel_functions();
+    add_filters();
+    add_geometry(1, "");
+    add_geometry(3, "_rgb");
+    add_features();
+    benchmark::Initialize(&argc, argv);
+    benchmark::AddCustomContext("OpenCV", CV_VERSION);
+    benchmark::RunSpecifiedBenchmarks();
+}
