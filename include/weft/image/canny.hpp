@@ -145,7 +145,8 @@ T slope_limit(double threshold, const image::CannyOptions& options) {
         threshold /= options.aperture == 7 ? 16 : 1;
         threshold *= options.norm == image::Norm::l2 && threshold > 0 ? threshold : 1;
     }
-    return static_cast<T>(4 * std::clamp<double>(std::floor(threshold), -1, std::numeric_limits<T>::max() / 4));
+    constexpr int highest = std::numeric_limits<T>::max() / 4;
+    return static_cast<T>(4 * std::clamp<double>(std::floor(threshold), -1, highest));
 }
 
 template <class T, class B>

@@ -21,6 +21,7 @@
 #include <weft/ops/selection.hpp>
 
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <vector>
@@ -175,6 +176,7 @@ Floats<B> block_histograms(const char* operation, const Votes<B>& votes, Index b
                      {width, stride.across, 1});
     const Floats<B> across = weights(block.across, cell.across);
     std::vector<Floats<B>> histograms;
+    histograms.reserve(static_cast<std::size_t>(cells.across));
     for (Index i = 0; i < cells.across; ++i)
         histograms.push_back(sum_of_products(spans, slice(across, i), 2));
     return type_erased(weft::stack(histograms));

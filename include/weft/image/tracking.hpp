@@ -132,11 +132,10 @@ void track_through_levels(const TrackingRule& rule, const List<Source>& previous
         state->x = std::ldexp(state->x, -levels);
         state->y = std::ldexp(state->y, -levels);
     }
-    Source states = host_states;
-    if constexpr (!std::same_as<B, Cpu>) {
-        states = allocate<B>("track_points", DType::f32, host_states.shape());
+    const Source states =
+        std::same_as<B, Cpu> ? host_states : allocate<B>("track_points", DType::f32, host_states.shape());
+    if constexpr (!std::same_as<B, Cpu>)
         transfer<B, Cpu>(states, host_states).wait();
-    }
     for (int level = levels; level-- > 0;) {
         const std::size_t at = static_cast<std::size_t>(level);
         Tracker<B>::refine(rule, previous[at], next[at], std::ldexp(1.0F, -level), states);
