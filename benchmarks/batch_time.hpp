@@ -8,9 +8,18 @@
 #include <array>
 #include <chrono>
 #include <iostream>
+#include <stdexcept>
 #include <string>
 
 namespace bench {
+
+/// Names the device, and throws if it is not a GPU.
+inline void require_gpu() {
+    const weft::opencl::Device device = weft::opencl::device();
+    if (!device.is_gpu)
+        throw std::runtime_error(device.name + " is not a GPU");
+    std::cerr << "device: " << device.name << '\n';
+}
 
 /// Prints the name and the milliseconds of `statement(i)`: the median over some batches that each end in one wait.
 template <class Statement>

@@ -1,6 +1,7 @@
 // weft's OpenCL backend beside the CUDA runtime's copy and NPP, on an NVIDIA GPU.
 // Each time is that of a batch of statements and one wait, so it includes the host's share of a launch.
 
+#include "batch_time.hpp"
 #include "in_turn.hpp"
 #include "workloads.hpp"
 
@@ -225,11 +226,8 @@ BENCHMARK(sobel_3x3)->Args({2160, 3840})->UseManualTime()->Iterations(15);
 } // namespace
 
 int main(int argc, char** argv) try {
-    const wf::opencl::Device device = wf::opencl::device();
-    if (!device.is_gpu)
-        throw std::runtime_error(device.name + " is not a GPU");
+    bench::require_gpu();
     benchmark::Initialize(&argc, argv);
-    benchmark::AddCustomContext("device", device.name);
     benchmark::RunSpecifiedBenchmarks();
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

@@ -44,7 +44,7 @@ int main(int argc, char** argv) try {
     const wf::Shape flat{scale << 26U};
     const wf::Shape matrix{16384 * scale, 4096};
     const std::int64_t side = std::llround(1024 * std::sqrt(scale)) * 8;
-    std::cerr << "device: " << wf::opencl::device().name << '\n';
+    bench::require_gpu();
     time("multiply_add", flat, [](const auto& a, const auto& b, const auto& c) { return a * b + c; });
     time("gelu", flat, [](const auto& a, const auto&, const auto&) { return bench::gelu(a); });
     time("squared_distance", flat, [](const auto& a, const auto& b, const auto&) { return sum(square(a - b)); });

@@ -38,7 +38,7 @@ int main(int argc, char** argv) try {
     const double c = std::cos(std::numbers::pi / 12);
     const double s = std::sin(std::numbers::pi / 12);
     const wf::Tensor<double> turn = {{c, s, 1920 * (1 - c) - 1080 * s}, {-s, c, 1920 * s + 1080 * (1 - c)}};
-    std::cerr << "device: " << wf::opencl::device().name << '\n';
+    bench::require_gpu();
     time("gray", rgb, [](const auto& x) { return im::to_gray(x); });
     time("gaussian_5x5", gray, [](const auto& x) { return im::gaussian_blur<5>(x); });
     time("sobel_3x3", gray, [](const auto& x) { return im::sobel_x<3>(x); });

@@ -18,8 +18,6 @@ os.environ.setdefault("OPENCV_OPENCL_DEVICE", ":GPU:")
 import cv2
 import numpy as np
 
-if not cv2.ocl.useOpenCL():
-    sys.exit("OpenCV has no OpenCL device")
 photo = cv2.imread(str(Path(__file__).parent.parent / "examples/data/coffee.png"), cv2.IMREAD_COLOR_RGB)
 rgb = cv2.resize(photo, (3840, 2160), interpolation=cv2.INTER_CUBIC)
 gray = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
@@ -62,10 +60,13 @@ def milliseconds(image, function, batch=40):
     return statistics.median(times)
 
 
+# weft runs first: once OpenCL has started here, a child process may no longer find the GPU.
 with tempfile.TemporaryDirectory() as folder:
     np.save(f"{folder}/rgb.npy", rgb)
     lines = subprocess.run([sys.argv[1], f"{folder}/rgb.npy"], stdout=subprocess.PIPE, text=True, check=True).stdout
 weft = {name: float(value) for name, value in map(str.split, lines.splitlines())}
+if not cv2.ocl.useOpenCL():
+    sys.exit("OpenCV has no OpenCL device")
 print("OpenCV", cv2.__version__, "on", cv2.ocl.Device_getDefault().name())
 print(f"{'microseconds':18}{'weft':>8}{'OpenCV':>10}{'speedup':>9}")
 for name, (image, function) in FUNCTIONS.items():

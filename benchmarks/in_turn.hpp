@@ -9,6 +9,8 @@
 #include <cstddef>
 #include <functional>
 #include <limits>
+#include <numeric>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -49,10 +51,14 @@ inline double time_in_turn(benchmark::State& state, int repeats, const Contender
 
     std::vector<double> own;
     std::vector<std::vector<double>> others(peers.size());
+    // What a contender finds in the last-level cache depends on the one before it, so the order changes.
+    std::vector<std::size_t> order(peers.size() + 1);
+    std::iota(order.begin(), order.end(), 0);
+    std::minstd_rand random(1);
     while (state.KeepRunning()) {
-        for (std::size_t i = 0; i < peers.size(); ++i)
-            others[i].push_back(time(peers[i]));
-        own.push_back(time(weft));
+        std::shuffle(order.begin(), order.end(), random);
+        for (const std::size_t i : order)
+            (i < peers.size() ? others[i] : own).push_back(time(i < peers.size() ? peers[i] : weft));
         state.SetIterationTime(own.back());
     }
 

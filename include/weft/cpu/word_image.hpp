@@ -155,9 +155,9 @@ private:
         const std::int32_t doubled = mode == BorderMode::reflect ? 1 : 0;
         const Ints before = mode == BorderMode::wrap ? positions + extent : -doubled - positions;
         const Ints after = mode == BorderMode::wrap ? positions - extent : 2 * extent - 2 + doubled - positions;
-        const Ints near = positions < 0 ? before : positions < extent ? positions : after;
-        if (!simd::any_set(outside(near, extent) >> 31))
-            return near;
+        const Ints folded = positions < 0 ? before : positions < extent ? positions : after;
+        if (!simd::any_set(outside(folded, extent) >> 31))
+            return folded;
         for (std::size_t lane = 0; lane < lanes; ++lane)
             positions[lane] = static_cast<std::int32_t>(resolve_border(mode, positions[lane], extent));
         return positions;

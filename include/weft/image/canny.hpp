@@ -94,9 +94,9 @@ struct RoundedSlope {
         const V y = abs(gy);
         const auto square = [](const V& value) { return cast<float>(value) * cast<float>(value); };
         // The float root is within 1. The excess over its square is small, so wrapping products give it exactly.
-        const V near = cast<std::int32_t>(sqrt(square(x) + square(y)) + 0.5F);
-        const V excess = x * x + y * y - near * near;
-        const V root = near + cast<std::int32_t>(excess > near) - cast<std::int32_t>(excess < minimum(1 - near, 0));
+        const V guess = cast<std::int32_t>(sqrt(square(x) + square(y)) + 0.5F);
+        const V excess = x * x + y * y - guess * guess;
+        const V root = guess + cast<std::int32_t>(excess > guess) - cast<std::int32_t>(excess < minimum(1 - guess, 0));
         // b < a tan 22.5 degrees, where the tangent is the root of 2, less 1.
         const auto is_shallow = [](const V& a, const V& b) {
             return cast<std::int64_t>(a + b) * (a + b) < cast<std::int64_t>(a + a) * a;
