@@ -24,7 +24,7 @@ struct Contender {
 
 /// A contender whose work is finished when `work` returns.
 template <class Work>
-Contender on_host(const std::string& name, Work work) {
+Contender on_host(const std::string& name, const Work& work) {
     return {name, [work](int repeats) {
                 for (int i = 0; i < repeats; ++i) {
                     work();

@@ -56,7 +56,7 @@ void compare(benchmark::State& state, const Own& own, const Peer& peer, const Ag
 }
 
 template <class Function>
-void add(const std::string& name, Function function) {
+void add(const std::string& name, const Function& function) {
     benchmark::RegisterBenchmark(name.c_str(), function)
         ->ArgName("threads")
         ->UseManualTime()
@@ -67,7 +67,7 @@ void add(const std::string& name, Function function) {
 
 /// A function from the photograph to an image, whose elements may differ from OpenCV's by `tolerance`.
 template <class Own, class Peer>
-void add(const std::string& name, int channels, double tolerance, Own own, Peer peer) {
+void add(const std::string& name, int channels, double tolerance, const Own& own, const Peer& peer) {
     add(name, [=](benchmark::State& state) {
         Image photo = photograph(channels);
         const Mat input = as_mat(photo);

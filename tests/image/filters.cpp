@@ -304,3 +304,8 @@ TEST_CASE("filters refuse what they cannot compute") {
     CHECK_ERROR(wf::ValueError, "rank_filter: rank 5 is out of range for a mask of 5 pixels",
                 im::rank_filter(x, im::Mask::cross(3), 5));
 }
+
+TEST_CASE("a divisor of 0 stands for 1 where fractional weights cancel") {
+    const wf::Tensor<float> x = {{10, 20, 40}};
+    CHECK(wf::item(im::correlate(x, {{0.1, 0.2, -0.3}}, {.divisor = 0, .border = wf::Border::valid})) == Approx(-7));
+}

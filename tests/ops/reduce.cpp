@@ -117,7 +117,7 @@ BACKEND_TEST_CASE("sums neither overflow nor stall") {
 }
 
 BACKEND_TEST_CASE("a product overflows only if its result does") {
-    constexpr float infinite = std::numeric_limits<float>::infinity();
+    constexpr test::Real infinite = std::numeric_limits<test::Real>::infinity();
     Array factors =
         test::generate({7, 1024}, [](const test::Dims& at) { return at[1] % 2 == 0 ? 0x1p20L : -0x1p-20L; });
     const std::vector<test::Real> firsts{0x1p20L, 0x3p-149L, 0x1p127L, -0.0L, infinite, 0x1p127L, 0x1p-149L};
@@ -177,7 +177,7 @@ BACKEND_TEST_CASE("empty axes") {
 
 TEST_CASE("the ways to name axes") {
     const wf::Tensor<float> x = {{1, 2, 3}, {4, 5, 6}};
-    CHECK(sum(x).shape() == wf::Shape{});
+    CHECK(sum(x).rank() == 0);
     CHECK(sum(x, keepdims).shape() == wf::Shape{1, 1});
     CHECK(sum(x, std::size_t{1}, keepdims).shape() == wf::Shape{2, 1});
     CHECK(sum(x, std::vector{-1}).shape() == wf::Shape{2});
@@ -186,7 +186,7 @@ TEST_CASE("the ways to name axes") {
     CHECK(var(x, {1}).shape() == wf::Shape{2});
     CHECK(var(x, {}).shape() == x.shape());
     using std::max;
-    CHECK(max(x, {0, 1}).shape() == wf::Shape{});
+    CHECK(max(x, {0, 1}).rank() == 0);
     CHECK_ELEMENTS(sum(x, {}), test::elements(x));
     CHECK_ELEMENTS(cumsum(transpose(x)), list({1, 5, 7, 12, 15, 21}));
     CHECK(wf::item(sum(slice(x, 1, 1))) == 5);

@@ -43,7 +43,8 @@ struct WeightTotals {
             own_magnitude += std::abs(tap.weight);
             whole = whole && tap.weight == std::floor(tap.weight);
         }
-        sum *= own_sum;
+        // Fractions that cancel, such as 0.1 + 0.2 - 0.3, leave only their rounding errors.
+        sum *= !whole && std::abs(own_sum) <= 0x1p-23 * own_magnitude ? 0 : own_sum;
         magnitude *= own_magnitude < 1 ? 1 : own_magnitude;
     }
 };
