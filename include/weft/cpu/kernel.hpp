@@ -81,7 +81,11 @@ public:
         if constexpr ((has_taps_v<Formulas> || ...)) {
             loop = &run<Reader>;
         } else {
-            loop = &run_line;
+            // A short formula is cheap to compile twice, and on a few elements it would notice the setup of a plane.
+            if constexpr (port_count <= 4 && per_row == 0 && !(is_costly_v<Formulas> || ...))
+                loop = &run<Reader>;
+            else
+                loop = &run_line;
             plane_loop = &run_plane;
             fetch_share = per_row == 0 ? 0 : (is_costly_v<Formulas> || ...) ? 8 : 3;
         }
