@@ -66,12 +66,6 @@ inline void check_rim(const char* operation, const Shape& shape, const Border& b
         fail<ShapeError>(operation, ": with Border::valid, a window of ", 2 * rim + 1, " does not fit shape ", shape);
 }
 
-inline Index channel_count(const char* operation, const Shape& shape) {
-    if (shape.size() == 3 && shape[2] == 0)
-        fail<ShapeError>(operation, ": needs at least one channel, but the shape is ", shape);
-    return shape.size() == 3 ? shape[2] : 1;
-}
-
 /// One channel of an (H, W) or (H, W, C) image, as (H, W).
 template <class T, class B>
 Erased<T, B> channel_of(const Erased<T, B>& image, Index number) {

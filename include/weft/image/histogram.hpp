@@ -90,10 +90,9 @@ Leaf<T, backend_t<E>, true> for_each_channel(const char* operation, const E& ima
     const auto pixels = erased<B>(image);
     if (image.rank() == 2)
         return erased<B>(of_plane(pixels));
-    if (image.shape()[2] == 0)
-        fail<ShapeError>(operation, ": needs at least one channel, but the shape is ", image.shape());
+    const Index count = channel_count(operation, image.shape());
     Pieces<T, B> channels;
-    for (Index channel = 0; channel < image.shape()[2]; ++channel) {
+    for (Index channel = 0; channel < count; ++channel) {
         const auto result = of_plane(slice(pixels, _, _, channel));
         channels.list.push_back(make_piece<T, B>(result, result.shape()));
     }

@@ -41,4 +41,11 @@ inline void check_color(const char* operation, const Shape& shape) {
         fail<ShapeError>(operation, ": needs an (H, W, 3) or (H, W, 4) image, but the shape is ", shape);
 }
 
+/// Throws ShapeError if there is none.
+inline Index channel_count(const char* operation, const Shape& shape) {
+    if (shape.size() == 3 && shape[2] == 0)
+        fail<ShapeError>(operation, ": needs at least one channel, but the shape is ", shape);
+    return shape.size() == 3 ? shape[2] : 1;
+}
+
 } // namespace weft::detail::inline WEFT_ISA
