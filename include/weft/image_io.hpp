@@ -1,6 +1,6 @@
 #pragma once
 
-// PNG and JPEG files. Link with `weft::image_io`, or with -lpng -ljpeg.
+// PNG, JPEG and PNM files. Link with `weft::image_io`, or with -lpng -ljpeg.
 
 #include <weft/weft.hpp>
 

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <string>
+#include <utility>
 
 #include <unistd.h>
 
@@ -58,10 +59,32 @@ std::string stderr_of(const Action& action) {
 
 TEST_CASE("every form of 8-bit picture gives Pillow's pixels, with any number of channels") {
     const Folder folder;
-    for (const char* name :
-         {"gray1.png", "gray2.png", "gray4.png", "gray8.png", "palette.png", "palette_trns.png", "gray_alpha.png",
-          "gray_trns.png", "rgb.png", "rgb_trns.png", "rgba.png", "interlaced.png", "interlaced_gray2.png", "gamma.png",
-          "turned.png", "baseline.jpg", "progressive.jpg", "gray.jpg", "cmyk.jpg"}) {
+    for (const char* name : {"gray1.png",
+                             "gray2.png",
+                             "gray4.png",
+                             "gray8.png",
+                             "palette.png",
+                             "palette_trns.png",
+                             "gray_alpha.png",
+                             "gray_trns.png",
+                             "rgb.png",
+                             "rgb_trns.png",
+                             "rgba.png",
+                             "interlaced.png",
+                             "interlaced_gray2.png",
+                             "gamma.png",
+                             "turned.png",
+                             "baseline.jpg",
+                             "progressive.jpg",
+                             "gray.jpg",
+                             "cmyk.jpg",
+                             "pbm1.pbm",
+                             "pbm1.pnm",
+                             "pgm8.pgm",
+                             "pgm8.pnm",
+                             "ppm8.ppm",
+                             "ppm8.pnm",
+                             "white101.pgm"}) {
         INFO(name);
         const Path nameless = folder.holding(bytes_of(picture(name)));
         const Array expected = reference(name);
@@ -73,7 +96,8 @@ TEST_CASE("every form of 8-bit picture gives Pillow's pixels, with any number of
 }
 
 TEST_CASE("16-bit pictures give OpenCV's pixels, or their high bytes") {
-    for (const char* name : {"gray16.png", "rgb16.png", "rgba16.png"}) {
+    for (const char* name : {"gray16.png", "rgb16.png", "rgba16.png", "pgm16.pgm", "pgm16.pnm", "ppm16.ppm",
+                             "ppm16.pnm", "white1023.pgm"}) {
         INFO(name);
         CHECK_ELEMENTS(wf::load_image<std::uint16_t>(picture(name)), reference(name));
         CHECK_ELEMENTS(wf::load_image(picture(name)),
@@ -113,7 +137,7 @@ TEST_CASE("a picture that cannot be loaded is refused with the cause") {
                 wf::load_image(missing));
     CHECK(refusal(folder.path()) == "it is a directory");
     CHECK(refusal(folder.holding("")) == "the file is empty");
-    CHECK(refusal(folder.holding("GIF89a, and so on")) == "it is neither a PNG nor a JPEG file");
+    CHECK(refusal(folder.holding("GIF89a, and so on")) == "it is a GIF picture, and not a PNG, JPEG or PNM file");
 
     std::string png = bytes_of(picture("rgb.png"));
     png[png.find("IDAT") + 40] ^= 1;
@@ -128,7 +152,7 @@ TEST_CASE("a picture that cannot be loaded is refused with the cause") {
 
 TEST_CASE("a picture cut at any byte is refused as truncated") {
     const Folder folder;
-    for (const char* name : {"interlaced.png", "baseline.jpg", "progressive.jpg"}) {
+    for (const char* name : {"interlaced.png", "baseline.jpg", "progressive.jpg", "pbm1.pbm", "white1023.pgm"}) {
         const std::string whole = bytes_of(picture(name));
         for (std::size_t size = 3; size < whole.size(); ++size) {
             const std::string cause = refusal(folder.holding(whole.substr(0, size)));
@@ -162,12 +186,59 @@ TEST_CASE("a small file that claims a huge picture is refused before allocating"
         CHECK(contains(refusal(picture("huge.png")), "too short for 1000000 x 1000000 pixels"));
         CHECK(contains(refusal(folder.holding(enlarged("baseline.jpg", "\xff\xc0"))), "too short for 16000 x 16000"));
         CHECK(contains(refusal(folder.holding(enlarged("progressive.jpg", "\xff\xc2"))), "too short for 16000 x"));
-        for (const char* name : {"rgb.png", "baseline.jpg"})
+        for (const char* kind : {"P1", "P3", "P4", "P6"})
+            CHECK(
+                contains(refusal(folder.holding(kind + std::string(" 9000 9000 255 0"))), "too short for 9000 x 9000"));
+        for (const char* name : {"rgb.png", "baseline.jpg", "ppm8.ppm"})
             CHECK(refusal(picture(name), {.max_pixels = 98}) ==
                   "its 11 x 9 pixels are more than max_pixels, which is 98");
     });
     CHECK(cost.allocations == 0);
     CHECK(wf::load_image(picture("rgb.png"), {.max_pixels = 99}).shape() == wf::Shape{9, 11, 3});
+}
+
+TEST_CASE("a JPEG of too many scans is refused") {
+    CHECK(refusal(picture("progressive.jpg"), {.max_scans = 9}) == "it has more scans than max_scans, which is 9");
+    CHECK_ELEMENTS(wf::load_image(picture("progressive.jpg"), {.max_scans = 10}), reference("progressive"));
+}
+
+TEST_CASE("a PNM header ends after one character, or after CR LF") {
+    const Folder folder;
+    const auto loaded = [&](const std::string& bytes) { return wf::load_image(folder.holding(bytes)); };
+    CHECK_ELEMENTS(loaded("P5 2 1 255\n\n#"), Array({1, 2}, {10, 35}));
+    CHECK_ELEMENTS(loaded("P5 2 1 255\r\n#"), Array({1, 2}, {10, 35}));
+    CHECK_ELEMENTS(loaded("P5\r\n2 1\r\n255\r\nAB"), Array({1, 2}, {65, 66}));
+    CHECK_ELEMENTS(loaded("P5 2 1 255\nABP5 1 1 255\nC"), Array({1, 2}, {65, 66}));
+    CHECK_ELEMENTS(loaded("P2#a\r\n2 1 15\r\n0 #b\r\n15"), Array({1, 2}, {0, 255}));
+    for (const auto& [bytes, cause] : {std::pair{"P5 2 1 255\r\nABC", "it may have been saved as text"},
+                                       {"P2 2 1 15 0 16", "it has a sample of 16, but its largest value is 15"},
+                                       {"P2 2 1 15 0 1 2", "it has more samples than 2 x 1 pixels"},
+                                       {"P2 2 1 15 0 -1", "expected a sample, but found \"-1\""},
+                                       {"P5 0 1 255 A", "the width is 0"},
+                                       {"P5 1 1 65536 AB", "the largest value is 65536"},
+                                       {"P5 99999999999999999999 1 255 A", "the width has too many digits"}})
+        CHECK(contains(refusal(folder.holding(bytes)), cause));
+}
+
+TEST_CASE("a saved PNM has the bytes of Pillow's or OpenCV's, and a plain one the same pixels") {
+    const Folder folder;
+    for (const std::string name : {"pbm1.pbm", "pgm8.pgm", "ppm8.ppm", "pgm16.pgm", "ppm16.ppm"}) {
+        INFO(name);
+        const bool deep = contains(name, "16");
+        const auto save = [&](bool plain) {
+            if (deep)
+                wf::save_image(folder / name, tensor<std::uint16_t>(reference(name)), {.plain = plain});
+            else
+                wf::save_image(folder / name, tensor<std::uint8_t>(reference(name)), {.plain = plain});
+            return bytes_of(folder / name);
+        };
+        CHECK(save(false) == bytes_of(picture(name)));
+        CHECK(save(true)[1] <= '3');
+        CHECK_ELEMENTS(wf::load_image<std::uint16_t>(folder / name),
+                       transform(reference(name), [&](Real x) { return deep ? x : 257 * x; }));
+    }
+    CHECK_THROWS_AS(wf::save_image(folder / "a.pgm", tensor<std::uint8_t>(reference("rgb"))), wf::ShapeError);
+    CHECK_THROWS_AS(wf::save_image(folder / "a.pnm", tensor<std::uint8_t>(reference("rgba"))), wf::ShapeError);
 }
 
 TEST_CASE("a blank picture, which compresses best, is not taken for a false claim") {
@@ -232,13 +303,14 @@ TEST_CASE("what a format cannot hold is refused, and no file is made") {
                 wf::save_image(folder / "a.jpg", wf::empty<std::uint16_t>({2, 2})));
     CHECK_ERROR(wf::ValueError, "save_image: the quality must be from 1 to 100, not 101",
                 wf::save_image(folder / "a.jpg", gray, {.quality = 101}));
-    CHECK(cause_of([&] { wf::save_image(folder / "a.bmp", gray); }) == "the name must end in .png, .jpg or .jpeg");
+    CHECK(cause_of([&] { wf::save_image(folder / "a.bmp", gray); }) ==
+          "the name must end in .png, .jpg, .jpeg, .pbm, .pgm, .ppm or .pnm");
     CHECK(folder.file_count() == 0);
 }
 
 TEST_CASE("a save that runs out of room leaves the earlier picture") {
     const wf::Tensor<std::uint8_t> image = tensor<std::uint8_t>(noise({200, 200}, 0, 255));
-    for (const char* name : {"a.png", "a.jpg"}) {
+    for (const char* name : {"a.png", "a.jpg", "a.pgm"}) {
         const Folder folder;
         wf::save_image(folder / name, image);
         const std::string earlier = bytes_of(folder / name);

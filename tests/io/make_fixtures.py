@@ -4,7 +4,10 @@
 Beside each picture is a .npy file of the same stem, with the pixels that Pillow or OpenCV reads from it.
 """
 
+import csv
+import io
 import struct
+import zipfile
 import zlib
 from pathlib import Path
 
@@ -44,13 +47,65 @@ def write_arrays(folder):
     save("rank8", counting.reshape(1, 2, 1, 3, 1, 2, 2, 1))
     save("empty", np.zeros((2, 0, 3), np.int16))
 
+    pairs = counting[..., 0::2] + 1j * counting[..., 1::2]
+    save("complex", pairs.astype("c8"))
+    save("complex_fortran_big", np.asfortranarray(pairs).astype(">c16"))
+    # The fixtures hold x86-64's long double, whose last six bytes are padding.
+    for name, array in (("extended", counting.astype(np.longdouble)), ("complex_extended", pairs.astype(np.clongdouble))):
+        array.view(np.uint8).reshape(-1, 16)[:, 10:] = 0
+        save(name, array)
+
     save("rank9", np.zeros((1,) * 9, np.int16))
-    save("complex", np.zeros(1, np.complex64))
     save("object", np.array([None]))
     save("structured", np.zeros(1, [("x", "f4"), ("y", "i2")]))
     save("strings", np.array(["a"]))
     save("dates", np.zeros(1, "datetime64[s]"))
-    np.savez(folder / "archive.npz", counting)
+
+
+class Pipe(io.RawIOBase):
+    """A file that cannot seek, for which each member's sizes are written after it."""
+
+    def __init__(self):
+        self.data = b""
+
+    def write(self, data):
+        self.data += bytes(data)
+        return len(data)
+
+
+def write_archives(folder):
+    counting = np.arange(24, dtype=np.int16).reshape(2, 3, 4)
+    named = {"fortran": np.asfortranarray(counting).astype(">f8"), "größe/0": np.float32(1.5), "words": np.array(["a"])}
+    np.savez(folder / "stored.npz", counting, **named)
+    np.savez_compressed(folder / "compressed.npz", counting, **named)
+    pipe = Pipe()
+    np.savez_compressed(pipe, counting, **named)
+    (folder / "piped.npz").write_bytes(pipe.data)
+    np.savez(folder / "nothing.npz")
+    np.savez_compressed(folder / "zeros.npz", zeros=np.zeros(2**22, np.uint8))
+    # With this limit, a small archive takes the form of one beyond 2 GiB.
+    limit, zipfile.ZIP64_LIMIT = zipfile.ZIP64_LIMIT, 8
+    np.savez_compressed(folder / "zip64.npz", counting, **named)
+    zipfile.ZIP64_LIMIT = limit
+
+
+def write_tables(folder):
+    table = np.array([[1, -2.5, 1000], [0.125, 0, 3e6]])
+    np.savetxt(folder / "numpy.txt", table, header="x y z", footer="the end")
+    np.savetxt(folder / "aligned.txt", table, fmt="%14.3f")
+    names = ["x", "y", "z"]
+
+    def save(name, rows, encoding, **dialect):
+        with open(folder / name, "w", newline="", encoding=encoding) as file:
+            csv.writer(file, **dialect).writerows(rows)
+
+    grouped = [[f"{value:,}" for value in row] for row in table]
+    german = [[cell.translate(str.maketrans(",.", ".,")) for cell in row] for row in grouped]
+    titles = [['Run "B",\nin °C', "", ""], ["Year", 2024, ""], ["", "", ""]]
+    save("titled.csv", [*titles, names, *grouped, ["", "", ""]], "utf-8-sig")
+    save("german.csv", [*titles, names, *german], "cp1252", delimiter=";")
+    save("unicode.txt", [*titles, names, *table], "utf-16", delimiter="\t")
+    save("quoted.csv", [names, *german], "ascii", quoting=csv.QUOTE_ALL, lineterminator="\r")
 
 
 def noise(channels, depth=8):
@@ -135,7 +190,29 @@ def write_jpegs(folder):
         save(f"rgb_quality{quality}", Image.open(folder / "rgb.png"), quality=quality)
 
 
+def write_pnms(folder):
+    """OpenCV writes the plain forms and 16-bit colour, and Pillow the rest."""
+    for extension, channels, depth in (("pbm", 1, 1), ("pgm", 1, 8), ("ppm", 3, 8), ("pgm", 1, 16), ("ppm", 3, 16)):
+        pixels = noise(channels, depth).squeeze() * (255 if depth == 1 else 1)
+        stem = folder / f"{extension}{depth}"
+        np.save(stem.with_suffix(".npy"), pixels)
+        bgr = pixels[..., ::-1] if channels == 3 else pixels
+        cv2.imwrite(f"{stem}.pnm" if depth > 1 else f"{stem}.pbm", bgr, [cv2.IMWRITE_PXM_BINARY, 0])
+        if depth == 1:
+            stem.with_suffix(".pbm").rename(stem.with_suffix(".pnm"))
+        if (channels, depth) == (3, 16):
+            cv2.imwrite(f"{stem}.{extension}", bgr)
+        else:
+            Image.fromarray(pixels != 0 if depth == 1 else pixels).save(f"{stem}.{extension}")
+    for name, white in (("white101", 101), ("white1023", 1023)):
+        path = folder / f"{name}.pgm"
+        samples = RANDOM.randint(0, white + 1, (HEIGHT, WIDTH)).astype(">u2" if white > 255 else "u1")
+        path.write_bytes(f"P5 # a comment\n{WIDTH}\t{HEIGHT}\n#another\n{white}\n".encode() + samples.tobytes())
+        np.save(path.with_suffix(".npy"), np.asarray(Image.open(path)).astype(samples.dtype.newbyteorder("=")))
+
+
 if __name__ == "__main__":
-    for subfolder, write in (("arrays", write_arrays), ("images", write_pngs), ("images", write_jpegs)):
+    writers = [("arrays", write_arrays), ("archives", write_archives), ("tables", write_tables)]
+    for subfolder, write in writers + [("images", write) for write in (write_pngs, write_jpegs, write_pnms)]:
         (FIXTURES / subfolder).mkdir(parents=True, exist_ok=True)
         write(FIXTURES / subfolder)

@@ -144,6 +144,17 @@ TEST_CASE("elements convert only to a type that holds them") {
     CHECK_THROWS_AS(wf::load_npy<bool>(array_file("uint8")), wf::IoError);
 }
 
+TEST_CASE("complex numbers load as pairs, and long doubles are rounded") {
+    for (const char* name : {"complex", "complex_fortran_big"})
+        CHECK_ELEMENTS(wf::load_npy<float>(array_file(name), {.complex_as_pairs = true}), iota({2, 3, 2, 2}));
+    CHECK(wf::npy_info(array_file("complex_fortran_big")).dtype == "complex128");
+#if defined(__x86_64__)
+    CHECK_ELEMENTS(wf::load_npy<double>(array_file("extended")), iota({2, 3, 4}));
+    CHECK_ELEMENTS(wf::load_npy<float>(array_file("complex_extended"), {.complex_as_pairs = true}), iota({2, 3, 2, 2}));
+    CHECK(wf::npy_info(array_file("extended")).dtype == "float128");
+#endif
+}
+
 TEST_CASE("a conversion reads a file of many chunks") {
     const Folder folder;
     const Array values = noise({101, 307}, -30000, 30000);
@@ -174,7 +185,7 @@ TEST_CASE("a file that cannot be loaded is refused with the cause") {
     CHECK(npy_refusal(folder.path()) == "it is a directory");
     CHECK(npy_refusal(folder.holding("")) == "the file is empty");
     CHECK(npy_refusal(folder.holding("1, 2, 3, 4, 5, 6\n")) == "it is not a .npy file");
-    CHECK(contains(npy_refusal(fixture("arrays/archive.npz")), "zip archive, such as .npz"));
+    CHECK(contains(npy_refusal(fixture("archives/stored.npz")), "zip archive, such as .npz"));
     CHECK(contains(npy_refusal(array_file("complex")), "complex numbers"));
     CHECK(contains(npy_refusal(array_file("object")), "Python objects"));
     CHECK(contains(npy_refusal(array_file("structured")), "structured records"));
@@ -240,7 +251,7 @@ TEST_CASE("a failed save names the cause, and leaves the earlier file and no oth
     CHECK(folder.file_count() == 1);
 }
 
-TEST_CASE("saving keeps links, permissions and pipes") {
+TEST_CASE("saving keeps links, permissions, owners and pipes") {
     const Folder folder;
     const wf::Tensor<std::int16_t> seven = tensor<std::int16_t>(constant({}, 7));
     const std::string expected = bytes_of(array_file("rank0"));
@@ -248,8 +259,14 @@ TEST_CASE("saving keeps links, permissions and pipes") {
     const Path target = folder.holding("earlier");
     const fs::perms secret = fs::perms::owner_read | fs::perms::owner_write;
     fs::permissions(target, secret);
+    const bool is_given_away = chown(target.c_str(), 1234, 5678) == 0; // only as root
     fs::create_symlink(target.filename(), folder / "link");
     wf::save_npy(folder / "link", seven);
+    if (struct stat saved{}; is_given_away) {
+        REQUIRE(stat(target.c_str(), &saved) == 0);
+        CHECK(saved.st_uid == 1234);
+        CHECK(saved.st_gid == 5678);
+    }
     CHECK(fs::is_symlink(folder / "link"));
     CHECK(fs::status(target).permissions() == secret);
     CHECK(bytes_of(target) == expected);

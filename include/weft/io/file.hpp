@@ -7,16 +7,20 @@
 #include <weft/core/message.hpp>
 
 #include <cerrno>
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
+#include <new>
 #include <string>
+#include <string_view>
 #include <system_error>
 
 namespace weft::detail::inline WEFT_ISA {
+
+/// No stream of deflate, which PNG and zip use, grows by more than this factor.
+inline constexpr std::uint64_t best_deflate_ratio = 1032;
 
 class File {
 public:
@@ -27,20 +31,35 @@ public:
 
     [[noreturn]] void fail_with_errno(int number = errno) const { fail(std::generic_category().message(number)); }
 
+    /// Reports memory that runs out in `action` as a tensor's allocation would.
+    template <class Action>
+    auto within_memory(const Action& action) const {
+        try {
+            return action();
+        } catch (const std::bad_alloc&) {
+            detail::fail<DeviceError>(preamble_, "out of memory");
+        }
+    }
+
     [[nodiscard]] std::FILE* stream() const { return stream_.get(); }
 
 protected:
     File(const char* operation, const char* verb, const std::filesystem::path& path)
         : preamble_(text(operation, ": cannot ", verb, " \"", path.string(), "\": ")) {}
 
-    [[nodiscard]] bool try_open(const std::filesystem::path& path, const char* mode) {
-        stream_.reset(std::fopen(path.c_str(), mode));
-        return stream_ != nullptr;
+    /// A part of another file, which has no stream of its own.
+    File(const File& whole, const std::string& part) : preamble_(text(whole.preamble_, "in ", part, ": ")) {}
+
+    /// Takes what `fopen` or one of its kind returned.
+    void adopt(std::FILE* opened) {
+        if (opened == nullptr)
+            fail_with_errno();
+        stream_.reset(opened);
     }
 
+    /// Mode "e" keeps the file from programs that this one starts.
     void open(const std::filesystem::path& path, const char* mode) {
-        if (!try_open(path, mode))
-            fail_with_errno();
+        adopt(std::fopen(path.c_str(), text(mode, "e").c_str()));
     }
 
     /// A full disk may not show until the last buffer is written, here.
@@ -63,120 +82,101 @@ private:
     std::unique_ptr<std::FILE, Closer> stream_;
 };
 
-/// A regular file that is not empty. Its size is known, so what it claims can be checked before memory is allocated.
-class InputFile : public File {
+/// Bytes to be read in order. Their number is known, so what they claim can be checked before memory is allocated.
+class ByteStream : public File {
 public:
-    InputFile(const char* operation, const std::filesystem::path& path) : File(operation, "read", path) {
+    /// The bytes not read yet.
+    [[nodiscard]] std::uint64_t remaining() const { return size_ - position_; }
+
+    [[nodiscard]] std::uint64_t position() const { return position_; }
+    [[nodiscard]] std::uint64_t size() const { return size_; }
+
+    void require(std::uint64_t bytes, const char* part) const {
+        if (bytes > remaining())
+            fail("the file is truncated: ", bytes, " bytes are needed for ", part, ", but ", remaining(), " are left");
+    }
+
+    void read(void* into, std::size_t bytes) {
+        if (bytes > remaining())
+            fail("the file is truncated");
+        if (bytes != 0)
+            fetch(into, bytes);
+        position_ += bytes;
+    }
+
+    /// Appends the next `most` bytes to `bytes`, or all that are left.
+    void append_to(std::string& bytes, std::uint64_t most) {
+        const std::size_t start = bytes.size();
+        const std::uint64_t count = most < remaining() ? most : remaining();
+        if (count > bytes.max_size() - start)
+            fail("its ", count, " bytes do not fit the address space");
+        within_memory([&] { bytes.resize(start + static_cast<std::size_t>(count)); });
+        read(bytes.data() + start, bytes.size() - start);
+    }
+
+protected:
+    using File::File;
+    ~ByteStream() = default;
+
+    virtual void fetch(void* into, std::size_t bytes) = 0;
+
+    void set_position(std::uint64_t position) { position_ = position; }
+
+    void set_size(std::uint64_t size) {
+        if (size == 0)
+            fail("the file is empty");
+        size_ = size;
+    }
+
+private:
+    std::uint64_t size_ = 0;
+    std::uint64_t position_ = 0;
+};
+
+/// The contents of a file. They must outlive their reader.
+struct FileContents {
+    std::string_view bytes;
+};
+
+/// A regular file that is not empty. Every parser reads from one of these, so each also runs on bytes in memory.
+class InputFile final : public ByteStream {
+public:
+    InputFile(const char* operation, const std::filesystem::path& path) : ByteStream(operation, "read", path) {
         std::error_code error;
         const std::filesystem::file_status status = std::filesystem::status(path, error);
         check(error);
         if (!std::filesystem::is_regular_file(status))
             fail(std::filesystem::is_directory(status) ? "it is a directory" : "it is not a regular file");
         open(path, "rb");
-        remaining_ = std::filesystem::file_size(path, error);
-        check(error);
-        if (remaining_ == 0)
-            fail("the file is empty");
+        // The size is asked of the stream, since another file may take the name at any time.
+        const off_t end = fseeko(stream(), 0, SEEK_END) == 0 ? ftello(stream()) : -1;
+        if (end < 0)
+            fail_with_errno();
+        set_size(static_cast<std::uint64_t>(end));
+        seek(0);
     }
 
-    /// The bytes not read yet.
-    [[nodiscard]] std::uint64_t remaining() const { return remaining_; }
-
-    void require(std::uint64_t bytes, const char* part) const {
-        if (bytes > remaining_)
-            fail("the file is truncated: ", bytes, " bytes are needed for ", part, ", but ", remaining_, " are left");
+    InputFile(const char* operation, FileContents contents) : ByteStream(operation, "read", "(memory)") {
+        set_size(contents.bytes.size());
+        adopt(fmemopen(const_cast<char*>(contents.bytes.data()), contents.bytes.size(), "rb"));
     }
 
-    void read(void* into, std::size_t bytes) {
-        if (bytes != 0 && std::fread(into, 1, bytes, stream()) != bytes) {
-            if (std::ferror(stream()) != 0)
-                fail_with_errno();
-            fail("the file is truncated");
-        }
-        remaining_ -= bytes;
-    }
-
-    /// Appends the next `most` bytes to `bytes`, or all that are left.
-    void append_to(std::string& bytes, std::uint64_t most) {
-        const std::size_t start = bytes.size();
-        bytes.resize(start + (most < remaining_ ? most : remaining_));
-        read(bytes.data() + start, bytes.size() - start);
+    void seek(std::uint64_t position) {
+        if (position > size())
+            fail("the file is truncated: it refers to byte ", position, ", but has only ", size());
+        if (fseeko(stream(), static_cast<off_t>(position), SEEK_SET) != 0)
+            fail_with_errno();
+        set_position(position);
     }
 
 private:
-    std::uint64_t remaining_ = 0;
-};
-
-/// A file that takes its name only in `commit`, so that neither a failure nor a reader ever meets half of it.
-class OutputFile : public File {
-public:
-    OutputFile(const char* operation, const std::filesystem::path& path) : File(operation, "write", path) {
-        std::error_code ignored;
-        const std::filesystem::file_status status = std::filesystem::status(path, ignored);
-        if (std::filesystem::is_directory(status))
-            fail("it is a directory");
-        // Renaming would put a regular file in the place of a pipe or a device.
-        if (std::filesystem::is_other(status)) {
-            open(path, "wb");
+    void fetch(void* into, std::size_t bytes) override {
+        if (std::fread(into, 1, bytes, stream()) == bytes)
             return;
-        }
-        // Nor does renaming respect a read-only file.
-        if (std::filesystem::exists(status)) {
-            open(path, "ab");
-            close();
-        }
-        target_ = follow_links(path);
-        open_temporary();
-        if (std::filesystem::exists(status))
-            std::filesystem::permissions(temporary_, status.permissions(), ignored);
-    }
-
-    OutputFile(const OutputFile&) = delete;
-    OutputFile& operator=(const OutputFile&) = delete;
-
-    ~OutputFile() {
-        if (!temporary_.empty())
-            std::remove(temporary_.c_str());
-    }
-
-    void write(const void* from, std::size_t bytes) const {
-        if (bytes != 0 && std::fwrite(from, 1, bytes, stream()) != bytes)
+        if (std::ferror(stream()) != 0)
             fail_with_errno();
+        fail("the file is truncated");
     }
-
-    void commit() {
-        close();
-        if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0)
-            fail_with_errno();
-        temporary_.clear();
-    }
-
-private:
-    /// Unlike `canonical`, this also follows a link to a file that does not exist yet.
-    [[nodiscard]] std::filesystem::path follow_links(std::filesystem::path path) const {
-        std::error_code error;
-        for (int links = 0; std::filesystem::is_symlink(path, error); ++links) {
-            if (links == 40)
-                fail_with_errno(ELOOP);
-            path = path.parent_path() / std::filesystem::read_symlink(path, error);
-            check(error);
-        }
-        return path;
-    }
-
-    /// Mode "x" settles races between threads and between processes; the clock only makes them rare.
-    void open_temporary() {
-        for (std::int64_t number = std::chrono::steady_clock::now().time_since_epoch().count();; ++number) {
-            temporary_ = target_.parent_path() / text(".weft-", number, ".tmp");
-            if (try_open(temporary_, "wbx"))
-                return;
-            if (errno != EEXIST)
-                fail_with_errno();
-        }
-    }
-
-    std::filesystem::path target_;
-    std::filesystem::path temporary_;
 };
 
 } // namespace weft::detail::inline WEFT_ISA

@@ -10,6 +10,7 @@
 #include <weft/expr/transfer.hpp>
 
 #include <concepts>
+#include <cstddef>
 #include <utility>
 
 namespace weft::detail::inline WEFT_ISA {
@@ -23,6 +24,10 @@ Source to_host(const E& expression) {
         return Access::source(expression);
     else
         return contiguous_source(expression);
+}
+
+inline std::size_t byte_count(const Source& host) {
+    return static_cast<std::size_t>(element_count(host.shape())) * size_of(host.type);
 }
 
 /// New, contiguous host memory as a tensor on the backend `B`.

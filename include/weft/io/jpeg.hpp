@@ -13,6 +13,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -98,11 +99,28 @@ inline void cmyk_to_rgb(const std::vector<std::uint8_t>& inks, std::uint8_t* rgb
     }
 }
 
-inline Raster decode_jpeg(const File& file, std::string_view bytes, Index max_pixels) {
+/// Each scan of a progressive file takes a few bytes, and a pass over the whole picture.
+struct JpegScanLimit : jpeg_progress_mgr {
+    int most;
+    std::string cause;
+
+    explicit JpegScanLimit(int max_scans)
+        : jpeg_progress_mgr{}, most(max_scans), cause(text("it has more scans than max_scans, which is ", max_scans)) {
+        progress_monitor = [](j_common_ptr state) {
+            const JpegScanLimit& limit = *static_cast<const JpegScanLimit*>(state->progress);
+            if (reinterpret_cast<j_decompress_ptr>(state)->input_scan_number > limit.most)
+                static_cast<Trap*>(state->client_data)->spring(limit.cause.c_str());
+        };
+    }
+};
+
+inline Raster decode_jpeg(const File& file, std::string_view bytes, Index max_pixels, int max_scans) {
+    JpegScanLimit limit(max_scans);
     JpegSession<jpeg_decompress_struct> session(file);
     jpeg_decompress_struct& state = session.state;
     session.trap.run([&] {
         jpeg_create_decompress(&state);
+        state.progress = &limit;
         jpeg_mem_src(&state, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
         jpeg_save_markers(&state, JPEG_APP0 + 1, 0xffff);
         jpeg_read_header(&state, TRUE);

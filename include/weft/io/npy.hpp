@@ -6,9 +6,11 @@
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
 #include <weft/core/tensor.hpp>
+#include <weft/io/array_options.hpp>
 #include <weft/io/file.hpp>
 #include <weft/io/host.hpp>
 #include <weft/io/npy_header.hpp>
+#include <weft/io/output_file.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/rearrange.hpp>
 
@@ -29,9 +31,9 @@ constexpr bool loadable(DType from, DType to) {
     return assignable(from, to) || (from == DType::f64 && to == DType::f32);
 }
 
-/// Reads elements of the file's own type, and leaves them valid for this machine.
-inline void read_npy_elements(InputFile& file, const NpyHeader& header, std::byte* out, std::size_t count) {
-    const std::size_t size = size_of(header.type);
+/// Reads numbers of the file's own type, and leaves them valid for this machine. Extended ones become doubles.
+inline void read_npy_elements(ByteStream& file, const NpyHeader& header, std::byte* out, std::size_t count) {
+    const std::size_t size = header.number_size();
     file.read(out, count * size);
     if (header.type == DType::boolean) {
         // NumPy takes any nonzero byte as true, where C++ allows only 1.
@@ -40,6 +42,12 @@ inline void read_npy_elements(InputFile& file, const NpyHeader& header, std::byt
     } else if (header.swapped) {
         for (std::size_t i = 0; i < count; ++i)
             std::reverse(out + i * size, out + (i + 1) * size);
+    }
+    for (std::size_t i = 0; header.is_extended && i < count; ++i) {
+        long double extended = 0;
+        std::memcpy(&extended, out + i * size, sizeof(extended));
+        const double rounded = static_cast<double>(extended);
+        std::memcpy(out + i * sizeof(rounded), &rounded, sizeof(rounded));
     }
 }
 
@@ -56,11 +64,11 @@ void convert_npy_elements(const std::byte* from, T* to, std::size_t count) {
 }
 
 template <class T, std::size_t... Types>
-void read_converted(InputFile& file, const NpyHeader& header, T* out, std::size_t count,
+void read_converted(ByteStream& file, const NpyHeader& header, T* out, std::size_t count,
                     std::index_sequence<Types...> /*every DType*/) {
     constexpr std::array converters{&convert_npy_elements<static_cast<DType>(Types), T>...};
     std::array<std::byte, 16384> chunk{};
-    const std::size_t step = chunk.size() / size_of(header.type);
+    const std::size_t step = chunk.size() / header.number_size();
     for (std::size_t done = 0; done < count; done += step) {
         const std::size_t now = std::min(step, count - done);
         read_npy_elements(file, header, chunk.data(), now);
@@ -68,35 +76,60 @@ void read_converted(InputFile& file, const NpyHeader& header, T* out, std::size_
     }
 }
 
+/// The elements that come next in a file, which are `loadable` as `T`.
 template <class T>
-Source read_npy(const std::filesystem::path& path) {
-    InputFile file("load_npy", path);
-    const NpyHeader header = read_npy_header(file);
+Source read_array(const char* operation, ByteStream& file, const NpyHeader& header, const Shape& shape) {
+    Source array = allocate<Cpu>(operation, dtype_of<T>, shape);
+    const std::size_t count = static_cast<std::size_t>(element_count(shape));
+    if (header.type == array.type && !header.is_extended)
+        read_npy_elements(file, header, array.host_address(), count);
+    else
+        read_converted(file, header, reinterpret_cast<T*>(array.host_address()), count,
+                       std::make_index_sequence<static_cast<std::size_t>(DType::f64) + 1>());
+    return array;
+}
+
+/// The shape of an array of complex numbers, when each is loaded as a pair.
+inline Shape paired_shape(const File& file, Shape shape, const LoadArrayOptions& options) {
+    if (!options.complex_as_pairs)
+        file.fail("it holds complex numbers, for which there is no element type; set complex_as_pairs to load their "
+                  "real and imaginary parts along a last axis");
+    if (shape.size() == max_rank)
+        file.fail("its shape has ", max_rank, " axes, and the parts of its complex numbers need one more");
+    shape.push_back(2);
+    return shape;
+}
+
+template <class T>
+Source read_npy(const char* operation, ByteStream& file, const LoadArrayOptions& options) {
+    const NpyHeader header = read_npy_header(file, options);
+    // Fortran order is the row-major order of the transpose. The parts of a complex number stay together.
+    Shape stored_shape;
+    Shape axes;
+    for (std::size_t axis = 0; axis < header.shape.size(); ++axis) {
+        const std::size_t stored_axis = header.fortran_order ? header.shape.size() - 1 - axis : axis;
+        stored_shape.push_back(header.shape[stored_axis]);
+        axes.push_back(static_cast<Index>(stored_axis));
+    }
+    if (header.is_complex) {
+        stored_shape = paired_shape(file, stored_shape, options);
+        axes.push_back(static_cast<Index>(axes.size()));
+    }
     if (!loadable(header.type, dtype_of<T>))
-        file.fail(name_of(dtype_of<T>), " cannot hold its ", numpy_name(header.type), " elements; load them as ",
+        file.fail(name_of(dtype_of<T>), " cannot hold its ", numpy_name(header), " elements; load them as ",
                   name_of(header.type), ", then use wf::cast or wf::saturate_cast");
 
-    // Fortran order is the row-major order of the transpose.
-    Shape stored_shape;
-    for (std::size_t axis = 0; axis < header.shape.size(); ++axis)
-        stored_shape.push_back(header.shape[header.fortran_order ? header.shape.size() - 1 - axis : axis]);
-    Source stored = allocate<Cpu>("load_npy", dtype_of<T>, stored_shape);
-    const std::size_t count = static_cast<std::size_t>(element_count(stored_shape));
-    if (header.type == stored.type)
-        read_npy_elements(file, header, stored.host_address(), count);
-    else
-        read_converted(file, header, reinterpret_cast<T*>(stored.host_address()), count,
-                       std::make_index_sequence<static_cast<std::size_t>(DType::f64) + 1>());
+    Source stored = read_array<T>(operation, file, header, stored_shape);
     if (header.fortran_order)
-        return to_host(transpose(from_host<T, Cpu>(std::move(stored))));
+        return to_host(transpose(from_host<T, Cpu>(std::move(stored)), axes));
     return stored;
 }
 
 inline void write_npy(const std::filesystem::path& path, const Source& host) {
     const std::string header = format_npy_header(host.type, host.shape());
     OutputFile file("save_npy", path);
-    file.write(header.data(), header.size());
-    file.write(host.host_address(), static_cast<std::size_t>(element_count(host.shape())) * size_of(host.type));
+    file.write(header);
+    file.write(host.host_address(), byte_count(host));
     file.commit();
 }
 
@@ -114,17 +147,20 @@ struct NpyInfo {
 };
 
 /// Describes a .npy file without reading its elements. Throws IoError if no `load_npy` could read it.
-[[nodiscard]] inline NpyInfo npy_info(const std::filesystem::path& path) {
+[[nodiscard]] inline NpyInfo npy_info(const std::filesystem::path& path, const LoadArrayOptions& options = {}) {
+    detail::check_options("npy_info", options);
     detail::InputFile file("npy_info", path);
-    const detail::NpyHeader header = detail::read_npy_header(file);
-    return {header.shape, detail::numpy_name(header.type), header.fortran_order};
+    const detail::NpyHeader header = detail::read_npy_header(file, options);
+    return {header.shape, detail::numpy_name(header), header.fortran_order};
 }
 
 /// The array in a .npy file. Its elements are converted if an assignment to `T` would accept their type, and doubles
 /// are also rounded to `float`. Throws IoError for any other type, and for a missing or damaged file.
 template <detail::Element T, Backend B = Cpu>
-[[nodiscard]] Tensor<T, B> load_npy(const std::filesystem::path& path) {
-    return detail::from_host<T, B>(detail::read_npy<detail::canonical_t<T>>(path));
+[[nodiscard]] Tensor<T, B> load_npy(const std::filesystem::path& path, const LoadArrayOptions& options = {}) {
+    detail::check_options("load_npy", options);
+    detail::InputFile file("load_npy", path);
+    return detail::from_host<T, B>(detail::read_npy<detail::canonical_t<T>>("load_npy", file, options));
 }
 
 /// Writes an expression from any backend as a .npy file; `bfloat16`, which NumPy lacks, is written as `float`.

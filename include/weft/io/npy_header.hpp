@@ -7,7 +7,9 @@
 #include <weft/core/element.hpp>
 #include <weft/core/message.hpp>
 #include <weft/core/shape.hpp>
+#include <weft/io/array_options.hpp>
 #include <weft/io/file.hpp>
+#include <weft/io/foreign.hpp>
 
 #include <array>
 #include <bit>
@@ -29,6 +31,14 @@ struct NpyHeader {
     bool fortran_order = false;
     /// Whether the bytes of an element are in the opposite order to this machine's.
     bool swapped = false;
+    /// Whether each element is a real and an imaginary part, both of `type`.
+    bool is_complex = false;
+    /// Whether the file holds `long double`, for which `type` is `double`.
+    bool is_extended = false;
+
+    /// The bytes of a number in the file. A complex element is two numbers.
+    [[nodiscard]] std::size_t number_size() const { return is_extended ? sizeof(long double) : size_of(type); }
+    [[nodiscard]] std::size_t element_size() const { return number_size() * (is_complex ? 2 : 1); }
 };
 
 /// NumPy's code for a type, such as "f4".
@@ -41,6 +51,12 @@ inline std::string npy_code(DType type) {
 /// NumPy's name for a type, such as "float32".
 inline std::string numpy_name(DType type) {
     return is_float(type) ? text("float", 8 * size_of(type)) : name_of(type);
+}
+
+inline std::string numpy_name(const NpyHeader& header) {
+    if (header.is_complex || header.is_extended)
+        return text(header.is_complex ? "complex" : "float", 8 * header.element_size());
+    return numpy_name(header.type);
 }
 
 /// Reads the part of Python's syntax that NumPy and other writers use.
@@ -124,8 +140,8 @@ private:
 
     void parse_shape() {
         header_.shape = {};
-        // The same bound as in `check_shape`, so that no later product overflows.
-        Index bytes = sizeof(double);
+        // No more than `check_shape` allows, nor than a file can hold of the widest type, so no product overflows.
+        Index bytes = 2 * sizeof(long double);
         list("(", ")", [&] {
             skip_space();
             Index extent = 0;
@@ -149,19 +165,23 @@ private:
         header_.swapped = code.starts_with(native_order == '<' ? '>' : '<');
         if (code.find_first_of("<>|=") == 0)
             code.remove_prefix(1);
+        header_.is_complex = code.starts_with('c');
+        header_.is_extended = false;
         using enum DType;
         for (const DType type : {DType::boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64}) {
             header_.type = type;
-            if (code == npy_code(type))
+            if (code == npy_code(type) || (type >= f32 && code == text("c", 2 * size_of(type))))
                 return;
         }
+        // The file does not say which kind of `long double` it holds. NumPy too takes it for this machine's.
+        header_.is_extended = true;
+        if (code == text(header_.is_complex ? "c" : "f", header_.element_size()))
+            return;
         file_->fail("it holds ", describe(code), ", for which there is no element type");
     }
 
     static const char* describe(std::string_view code) {
         switch (code.empty() ? ' ' : code.front()) {
-        case 'c':
-            return "complex numbers";
         case 'O':
             return "pickled Python objects";
         case 'S':
@@ -172,8 +192,9 @@ private:
             return "dates or durations";
         case 'V':
             return "raw bytes";
+        case 'c':
         case 'f':
-            return "extended-precision floats";
+            return "extended-precision floats of another kind of machine";
         default:
             return "an unknown dtype";
         }
@@ -185,13 +206,15 @@ private:
 };
 
 /// Leaves the file at the first element, and certain to hold them all.
-inline NpyHeader read_npy_header(InputFile& file) {
+inline NpyHeader read_npy_header(ByteStream& file, const LoadArrayOptions& options) {
     std::string signature;
     file.append_to(signature, npy_signature.size());
     if (signature.starts_with("PK"))
-        file.fail("it is a zip archive, such as .npz, and not a .npy file; unzip it to get one file per array");
-    if (!npy_signature.starts_with(signature))
-        file.fail("it is not a .npy file");
+        file.fail("it is a zip archive, such as .npz, and not a .npy file; open it with wf::NpzFile");
+    if (!npy_signature.starts_with(signature)) {
+        file.append_to(signature, 64);
+        refuse_foreign(file, signature, "a .npy file");
+    }
 
     std::array<std::uint8_t, 2> version{};
     file.read(version.data(), version.size());
@@ -204,11 +227,12 @@ inline NpyHeader read_npy_header(InputFile& file) {
     for (std::size_t place = 0; place < digits.size(); ++place)
         length |= std::uint64_t{digits[place]} << (8 * place);
     file.require(length, "the header");
+    check_header_size(file, "header", length, options);
 
     std::string dictionary;
     file.append_to(dictionary, length);
     const NpyHeader header = NpyParser(file, dictionary).parse();
-    file.require(static_cast<std::uint64_t>(element_count(header.shape)) * size_of(header.type), "the elements");
+    file.require(static_cast<std::uint64_t>(element_count(header.shape)) * header.element_size(), "the elements");
     return header;
 }
 

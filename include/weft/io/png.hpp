@@ -95,7 +95,6 @@ inline Raster decode_png(const File& file, std::string_view bytes, bool deep, In
 
     const Index width = png_get_image_width(png, info);
     const Index height = png_get_image_height(png, info);
-    constexpr std::uint64_t best_deflate_ratio = 1032;
     const std::uint64_t most_rows = best_deflate_ratio * bytes.size() / png_get_rowbytes(png, info);
     check_claimed_size(file, width, height, static_cast<std::uint64_t>(height) <= most_rows, max_pixels);
 

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/source.hpp>
+#include <weft/io/host.hpp>
+
+#include <string>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+struct NamedTensorAccess;
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// A name and an expression from any backend, for `save_npz` and `save_safetensors`. Contiguous host memory is shared
+/// with it, and anything else is evaluated to the host at once.
+class NamedTensor {
+public:
+    template <Expression E>
+    NamedTensor(std::string name, const E& expression) : name_(std::move(name)), host_(detail::to_host(expression)) {}
+
+    /// From an element of a map.
+    template <class Name, Expression E>
+    NamedTensor(const std::pair<Name, E>& named) : NamedTensor(std::string(named.first), named.second) {}
+
+private:
+    friend detail::NamedTensorAccess;
+
+    std::string name_;
+    detail::Source host_;
+};
+
+} // namespace weft::inline WEFT_ISA
+
+namespace weft::detail::inline WEFT_ISA {
+
+struct NamedTensorAccess {
+    static const std::string& name(const NamedTensor& tensor) { return tensor.name_; }
+    static const Source& host(const NamedTensor& tensor) { return tensor.host_; }
+};
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,179 @@
+#pragma once
+
+// A .npz file is a zip archive of .npy files.
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/mutex.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/core/source.hpp>
+#include <weft/core/tensor.hpp>
+#include <weft/io/array_options.hpp>
+#include <weft/io/file.hpp>
+#include <weft/io/host.hpp>
+#include <weft/io/named_tensor.hpp>
+#include <weft/io/npy.hpp>
+#include <weft/io/output_file.hpp>
+#include <weft/io/unicode.hpp>
+#include <weft/io/zip_directory.hpp>
+#include <weft/io/zip_member.hpp>
+#include <weft/io/zip_writer.hpp>
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <ranges>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace weft::detail::inline WEFT_ISA {
+
+inline constexpr std::string_view npy_extension = ".npy";
+
+/// The file stays open, so its arrays match its list of contents even if another takes its name.
+struct OpenNpz {
+    /// From a path, or from `FileContents`.
+    template <class From>
+    OpenNpz(const From& from, const LoadArrayOptions& load_options)
+        : options(check_options("NpzFile", load_options)), file("NpzFile", from) {
+        file.within_memory([&] { list_entries(); });
+    }
+
+    void list_entries() {
+        for (ZipEntry& entry : read_zip_directory(file, options)) {
+            // Archivers add folders, and on macOS the files' attributes.
+            if (entry.name.ends_with('/') || entry.name.starts_with("__MACOSX/"))
+                continue;
+            std::string name = entry.name;
+            if (name.ends_with(npy_extension))
+                name.resize(name.size() - npy_extension.size());
+            // As in NumPy, a member that was added later replaces its namesake.
+            entries[name] = std::move(entry);
+        }
+    }
+
+    [[nodiscard]] const ZipEntry& entry(const std::string& name) const {
+        if (!entries.contains(name))
+            file.fail("it has no array named ", excerpt(name));
+        return entries.at(name);
+    }
+
+    NpyHeader header(const std::string& name) {
+        const Lock lock(mutex);
+        ZipMember member(file, entry(name), options);
+        return read_npy_header(member, options);
+    }
+
+    template <class T>
+    Source read(const std::string& name) {
+        const Lock lock(mutex);
+        ZipMember member(file, entry(name), options);
+        Source array = read_npy<T>("NpzFile", member, options);
+        member.verify();
+        return array;
+    }
+
+    LoadArrayOptions options;
+    InputFile file;
+    std::map<std::string, ZipEntry> entries;
+    Mutex mutex;
+};
+
+inline void check_npz_names(const std::vector<NamedTensor>& tensors) {
+    constexpr std::size_t longest = 0xffff - npy_extension.size();
+    std::set<std::string_view> names;
+    for (const NamedTensor& tensor : tensors) {
+        const std::string& name = NamedTensorAccess::name(tensor);
+        if (!names.insert(name).second)
+            fail<ValueError>("save_npz: the name ", excerpt(name), " is given twice");
+        if (name.size() > longest || name.find('\0') != std::string::npos || !is_utf8(name))
+            fail<ValueError>("save_npz: a name must be UTF-8 of at most ", longest,
+                             " bytes, none of them zero, but got ", excerpt(name));
+    }
+}
+
+/// NumPy has no `bfloat16`.
+inline Source in_numpy_type(const Source& host) {
+    if (host.type != DType::bf16)
+        return host;
+    Source wide = allocate<Cpu>("save_npz", DType::f32, host.shape());
+    convert_npy_elements<DType::bf16>(host.host_address(), reinterpret_cast<float*>(wide.host_address()),
+                                      byte_count(host) / sizeof(bfloat16));
+    return wide;
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// An open .npz archive, whose arrays are read when they are asked for. Copies and threads may share it.
+class NpzFile {
+public:
+    /// Reads the list of contents. Throws IoError for a missing, damaged or incomplete file.
+    explicit NpzFile(const std::filesystem::path& path, const LoadArrayOptions& options = {})
+        : open_(std::make_shared<detail::OpenNpz>(path, options)) {}
+
+    /// The names of the arrays, sorted.
+    [[nodiscard]] std::vector<std::string> names() const {
+        std::vector<std::string> result;
+        result.reserve(open_->entries.size());
+        for (const auto& [name, entry] : open_->entries)
+            result.push_back(name);
+        return result;
+    }
+
+    /// Whether there is an array of this name. The functions below throw IoError if there is none, or if it is damaged
+    /// or does not hold numbers.
+    [[nodiscard]] bool contains(const std::string& name) const { return open_->entries.contains(name); }
+
+    /// An array's shape.
+    [[nodiscard]] Shape shape(const std::string& name) const { return open_->header(name).shape; }
+
+    /// NumPy's name for an array's element type, such as "float32".
+    [[nodiscard]] std::string dtype(const std::string& name) const { return detail::numpy_name(open_->header(name)); }
+
+    /// An array, converted as by `load_npy<T>`. Throws IoError if `T` cannot hold its type.
+    template <detail::Element T, Backend B = Cpu>
+    [[nodiscard]] Tensor<T, B> load(const std::string& name) const {
+        return detail::from_host<T, B>(open_->read<detail::canonical_t<T>>(name));
+    }
+
+private:
+    std::shared_ptr<detail::OpenNpz> open_;
+};
+
+/// For `save_npz`.
+struct SaveNpzOptions {
+    /// Whether to deflate the arrays, as `numpy.savez_compressed` does.
+    bool compress = false;
+};
+
+/// Writes arrays, each as `save_npy` would. Throws ValueError for a name that is repeated or not UTF-8. Throws IoError
+/// on failure, and then leaves any earlier file as it was.
+inline void save_npz(const std::filesystem::path& path, const std::vector<NamedTensor>& tensors,
+                     const SaveNpzOptions& options = {}) {
+    detail::check_npz_names(tensors);
+    detail::OutputFile file("save_npz", path);
+    detail::ZipWriter archive(file);
+    for (const NamedTensor& tensor : tensors) {
+        const detail::Source host = detail::in_numpy_type(detail::NamedTensorAccess::host(tensor));
+        const std::string_view elements(reinterpret_cast<const char*>(host.host_address()), detail::byte_count(host));
+        archive.add(detail::text(detail::NamedTensorAccess::name(tensor), detail::npy_extension),
+                    {detail::format_npy_header(host.type, host.shape()), elements}, options.compress);
+    }
+    archive.finish();
+    file.commit();
+}
+
+/// The same for a map, or any other range of pairs of a name and an expression.
+template <std::ranges::input_range Pairs>
+    requires(Expression<typename std::ranges::range_value_t<Pairs>::second_type>)
+void save_npz(const std::filesystem::path& path, const Pairs& tensors, const SaveNpzOptions& options = {}) {
+    save_npz(path, std::vector<NamedTensor>(tensors.begin(), tensors.end()), options);
+}
+
+} // namespace weft::inline WEFT_ISA

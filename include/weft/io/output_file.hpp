@@ -1,0 +1,156 @@
+#pragma once
+
+#include <weft/core/config.hpp>
+#include <weft/core/message.hpp>
+#include <weft/io/file.hpp>
+
+#include <cerrno>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <tuple>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A file that takes its name only in `commit`, so that neither a failure nor a reader ever meets half of it.
+class OutputFile : public File {
+public:
+    OutputFile(const char* operation, const std::filesystem::path& path) : File(operation, "write", path) {
+        std::error_code ignored;
+        const std::filesystem::file_status status = std::filesystem::status(path, ignored);
+        if (std::filesystem::is_directory(status))
+            fail("it is a directory");
+        // Renaming would put a regular file in the place of a pipe or a device.
+        if (std::filesystem::is_other(status)) {
+            open(path, "wb");
+            return;
+        }
+        // Nor does renaming respect a read-only file.
+        if (std::filesystem::exists(status)) {
+            open(path, "ab");
+            close();
+        }
+        target_ = follow_links(path);
+        nameless_ = open_nameless();
+        if (!nameless_)
+            open_temporary();
+        inherit_access();
+    }
+
+    OutputFile(const OutputFile&) = delete;
+    OutputFile& operator=(const OutputFile&) = delete;
+
+    ~OutputFile() { remove_temporary(); }
+
+    void write(const void* from, std::size_t bytes) const {
+        if (bytes != 0 && std::fwrite(from, 1, bytes, stream()) != bytes)
+            fail_with_errno();
+    }
+
+    void write(std::string_view bytes) const { write(bytes.data(), bytes.size()); }
+
+    void commit() {
+        if (nameless_ && (std::fflush(stream()) != 0 || !link_temporary()))
+            fail_with_errno();
+        close();
+        if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0)
+            fail_with_errno();
+        temporary_.clear();
+    }
+
+private:
+    /// Unlike `canonical`, this also follows a link to a file that does not exist yet.
+    [[nodiscard]] std::filesystem::path follow_links(std::filesystem::path path) const {
+        std::error_code error;
+        for (int links = 0; std::filesystem::is_symlink(path, error); ++links) {
+            if (links == 40)
+                fail_with_errno(ELOOP);
+            path = path.parent_path() / std::filesystem::read_symlink(path, error);
+            check(error);
+        }
+        return path;
+    }
+
+    /// Only root may give a file to another user, and others only to a group of theirs, so each step may fail.
+    void inherit_access() const {
+        struct stat earlier{};
+        if (::stat(target_.c_str(), &earlier) != 0)
+            return;
+        const int descriptor = fileno(stream());
+        std::ignore = fchown(descriptor, static_cast<uid_t>(-1), earlier.st_gid);
+        fchmod(descriptor, earlier.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
+        std::ignore = fchown(descriptor, earlier.st_uid, static_cast<gid_t>(-1));
+    }
+
+    /// Linux has files without a name, of which nothing is left if the process is killed. Not every file system has
+    /// them, and some sandboxes forbid the link that names one, so that is tried on an empty file first.
+    bool open_nameless() {
+#if defined(O_TMPFILE)
+        const auto create = [&] {
+            const int descriptor =
+                ::open((target_.parent_path() / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+            if (descriptor < 0)
+                return false;
+            std::FILE* opened = fdopen(descriptor, "wb");
+            if (opened == nullptr)
+                ::close(descriptor);
+            adopt(opened);
+            return true;
+        };
+        if (create() && link_temporary()) {
+            remove_temporary();
+            return create();
+        }
+#endif
+        return false;
+    }
+
+    /// A link cannot replace a file, so it too takes a temporary name.
+    bool link_temporary() {
+        const std::string handle = text("/proc/self/fd/", fileno(stream()));
+        return create_temporary([&](const char* name) {
+            return ::linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+        });
+    }
+
+    void open_temporary() {
+        std::FILE* opened = nullptr;
+        create_temporary([&](const char* name) { return (opened = std::fopen(name, "wbxe")) != nullptr; });
+        adopt(opened);
+    }
+
+    /// `create` fails if a name is taken, which settles races between threads and between processes. The clock only
+    /// makes them rare.
+    template <class Create>
+    bool create_temporary(const Create& create) {
+        for (std::int64_t number = std::chrono::steady_clock::now().time_since_epoch().count();; ++number) {
+            temporary_ = target_.parent_path() / text(".weft-", number, ".tmp");
+            if (create(temporary_.c_str()))
+                return true;
+            temporary_.clear();
+            if (errno != EEXIST)
+                return false;
+        }
+    }
+
+    void remove_temporary() {
+        if (!temporary_.empty())
+            std::remove(temporary_.c_str());
+        temporary_.clear();
+    }
+
+    std::filesystem::path target_;
+    std::filesystem::path temporary_;
+    bool nameless_ = false;
+};
+
+} // namespace weft::detail::inline WEFT_ISA

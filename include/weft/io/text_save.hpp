@@ -1,0 +1,106 @@
+#pragma once
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+#include <weft/core/error.hpp>
+#include <weft/core/message.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/core/source.hpp>
+#include <weft/io/host.hpp>
+#include <weft/io/output_file.hpp>
+#include <weft/io/text_options.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace weft::detail::inline WEFT_ISA {
+
+inline void append_cell(std::string& line, std::string_view cell, char delimiter) {
+    const bool needs_quotes = cell.empty() || cell.starts_with('#') || std::ranges::any_of(cell, [&](char c) {
+                                  return c == delimiter || c == '"' || c == '\n' || c == '\r' || c == '\t';
+                              });
+    if (needs_quotes) {
+        line += '"';
+        for (const char letter : cell)
+            line.append(letter == '"' ? 2 : 1, letter);
+        line += '"';
+    } else {
+        line += cell;
+    }
+    line += delimiter;
+}
+
+/// The fewest digits that read back as the same number. A float always shows its mark, and never exactly three digits
+/// after it where the mark could then be taken to group thousands.
+template <class T>
+std::string spell_number(T number, const SaveTextOptions& options) {
+    if constexpr (ShortFloat<T>) {
+        return spell_number(static_cast<float>(number), options);
+    } else {
+        std::string digits = text(number);
+        if constexpr (Float<T>) {
+            if (digits.ends_with("nan"))
+                return "nan";
+            if (digits.find_first_of(".n") == std::string::npos)
+                digits.insert(std::min(digits.find('e'), digits.size()), ".0");
+            const bool may_group = options.decimal == ',' || options.delimiter == ';';
+            if (const std::size_t end = std::min(digits.find('e'), digits.size());
+                may_group && end > 4 && digits[end - 4] == '.')
+                digits.insert(end, 1, '0');
+            std::ranges::replace(digits, '.', options.decimal);
+        }
+        return digits;
+    }
+}
+
+/// The number of columns.
+inline Index check_table(const Shape& shape, const SaveTextOptions& options) {
+    check_marks("save_text", options.delimiter, options.decimal);
+    if (shape.size() != 1 && shape.size() != 2)
+        fail<ShapeError>("save_text: needs one or two axes, but the shape is ", shape);
+    const Index columns = shape.size() == 2 ? shape[1] : 1;
+    if (!options.header.empty() && static_cast<Index>(options.header.size()) != columns)
+        fail<ShapeError>("save_text: the header has ", options.header.size(), " names, but the shape is ", shape);
+    return columns;
+}
+
+template <class T>
+void write_text(const std::filesystem::path& path, const Source& host, Index columns, const SaveTextOptions& options) {
+    OutputFile file("save_text", path);
+    std::string line;
+    const auto end_line = [&] {
+        if (!line.empty())
+            line.back() = '\n';
+        file.write(line);
+        line.clear();
+    };
+    for (const std::string& name : options.header)
+        append_cell(line, name, options.delimiter);
+    end_line();
+    const T* next = reinterpret_cast<const T*>(host.host_address());
+    for (Index row = 0; columns != 0 && row < host.shape()[0]; ++row) {
+        for (Index column = 0; column < columns; ++column)
+            append_cell(line, spell_number(*next++, options), options.delimiter);
+        end_line();
+    }
+    file.commit();
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::inline WEFT_ISA {
+
+/// Writes a (rows, columns) or (rows,) expression from any backend as CSV, with the digits to load it exactly. Throws
+/// ShapeError for another rank or a header of another width, and ValueError for an option out of range. Throws IoError
+/// on failure, and then leaves any earlier file as it was.
+template <Expression E>
+void save_text(const std::filesystem::path& path, const E& table, const SaveTextOptions& options = {}) {
+    const detail::Index columns = detail::check_table(table.shape(), options);
+    detail::write_text<detail::canonical_t<value_type_t<E>>>(path, detail::to_host(table), columns, options);
+}
+
+} // namespace weft::inline WEFT_ISA

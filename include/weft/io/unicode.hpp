@@ -1,0 +1,79 @@
+#pragma once
+
+// The little Unicode that files need. The C library's conversions depend on the locale, and iconv on its modules.
+
+#include <weft/core/config.hpp>
+
+#include <bit>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace weft::detail::inline WEFT_ISA {
+
+constexpr bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+/// The bytes of the first character of a text that is not empty, or 0 if it is not UTF-8.
+inline std::size_t utf8_length(std::string_view words) {
+    const unsigned char lead = static_cast<unsigned char>(words[0]);
+    const std::size_t length = static_cast<std::size_t>(std::countl_one(lead));
+    if (length == 0)
+        return 1;
+    if (length == 1 || length > 4 || length > words.size())
+        return 0;
+    char32_t code = lead & (0x7fU >> length);
+    for (const char next : words.substr(1, length - 1)) {
+        if ((static_cast<unsigned char>(next) & 0xc0U) != 0x80U)
+            return 0;
+        code = code << 6U | (static_cast<unsigned char>(next) & 0x3fU);
+    }
+    const char32_t least = length == 2 ? 0x80U : 1U << (5 * length - 4);
+    return code >= least && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? length : 0;
+}
+
+inline bool is_utf8(std::string_view words) {
+    while (!words.empty() && utf8_length(words) != 0)
+        words.remove_prefix(utf8_length(words));
+    return words.empty();
+}
+
+/// Takes an even number of bytes. Characters beyond U+FFFF, which no number holds, become U+FFFD.
+inline std::string utf16_to_utf8(std::string_view bytes, bool big_endian) {
+    std::string result;
+    for (std::size_t i = 0; i < bytes.size(); i += 2) {
+        unsigned code = 256U * static_cast<unsigned char>(bytes[big_endian ? i : i + 1]) +
+                        static_cast<unsigned char>(bytes[big_endian ? i + 1 : i]);
+        if (code >= 0xd800 && code <= 0xdfff)
+            code = 0xfffd;
+        if (code >= 0x800)
+            result += static_cast<char>(0xe0U | code >> 12U);
+        if (code >= 0x80)
+            result += static_cast<char>((code >= 0x800 ? 0x80U : 0xc0U) | (code >> 6U & 0x3fU));
+        result += static_cast<char>(code >= 0x80 ? 0x80U | (code & 0x3fU) : code);
+    }
+    return result;
+}
+
+/// Text from a file, made fit for a message: quoted, escaped, short and UTF-8.
+inline std::string excerpt(std::string_view words) {
+    constexpr std::size_t most = 200;
+    constexpr std::string_view special = "\"\\\n\r\t";
+    constexpr std::string_view hexadecimal = "0123456789abcdef";
+    std::string result = "\"";
+    for (std::string_view rest = words.substr(0, most); !rest.empty();) {
+        const std::size_t length = utf8_length(rest);
+        const unsigned char first = static_cast<unsigned char>(rest[0]);
+        if (const std::size_t found = special.find(rest[0]); found != std::string_view::npos)
+            result += {'\\', "\"\\nrt"[found]};
+        else if (length == 0 || first < ' ' || first == 0x7f)
+            result += {'\\', 'x', hexadecimal[first / 16U], hexadecimal[first % 16U]};
+        else
+            result += rest.substr(0, length);
+        rest.remove_prefix(length == 0 ? 1 : length);
+    }
+    return result += words.size() > most ? "\"..." : "\"";
+}
+
+} // namespace weft::detail::inline WEFT_ISA
