@@ -1,0 +1,165 @@
+#pragma once
+
+// A batch of matrices, between tensors and Eigen.
+//
+// `Real` is always `double`. It is a template parameter so that a file compiles only the decompositions that it calls.
+
+#include <weft/weft.hpp>
+
+// Distributions put Eigen in a folder of its own.
+#if __has_include(<Eigen/Dense>)
+#include <Eigen/Dense>
+#else
+#include <eigen3/Eigen/Dense>
+#endif
+
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 0), "weft needs Eigen 3.4 or later");
+
+namespace weft::detail::inline WEFT_ISA {
+
+template <class Real>
+using DenseMatrix = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic>;
+
+/// The element type of the results for these arguments.
+template <class... Es>
+using linalg_t = std::conditional_t<(std::same_as<value_type_t<Es>, double> || ...), double, float>;
+
+/// The index of the element at a row-major position.
+inline Shape index_at(Index position, const Shape& shape) {
+    Shape index = shape;
+    for (std::size_t axis = shape.size(); axis-- > 0; position /= shape[axis])
+        index[axis] = position % shape[axis];
+    return index;
+}
+
+inline Shape followed_by(Shape leading, const Shape& trailing) {
+    for (const Index extent : trailing)
+        leading.push_back(extent);
+    return leading;
+}
+
+/// The elements of the argument called `name`. Throws ValueError unless they are all finite.
+template <Expression E>
+Tensor<double> finite_doubles(const char* operation, const char* name, const E& x) {
+    static_assert(std::same_as<backend_t<E>, Cpu>,
+                  "weft: linalg runs on the host; bring the elements back with wf::to<wf::Cpu>");
+    Tensor<double> elements = weft::cast<double>(x);
+    for (const double& element : elements) {
+        if (!std::isfinite(element))
+            fail<ValueError>(operation, ": needs finite elements, but ", name, " has ", element, " at ",
+                             index_at(&element - elements.data(), elements.shape()));
+    }
+    return elements;
+}
+
+template <class T, class Real>
+Tensor<T> rounded_to(Tensor<Real> elements) {
+    if constexpr (std::same_as<T, Real>)
+        return elements;
+    else
+        return weft::cast<T>(elements);
+}
+
+/// The leading axes are the batch. Each item is a matrix; a vector is a column, and a number is 1 x 1.
+template <class Real>
+class Stack {
+public:
+    using Matrix = DenseMatrix<Real>;
+
+    /// Zeros.
+    Stack(const Shape& batch, const Shape& item) : Stack(zeros<Real>(followed_by(batch, item)), item.size()) {}
+
+    Stack(Tensor<Real> elements, std::size_t item_rank) : elements_(std::move(elements)) {
+        const Shape& shape = elements_.shape();
+        const std::size_t batch_rank = shape.size() - item_rank;
+        for (std::size_t axis = 0; axis < batch_rank; ++axis)
+            batch_.push_back(shape[axis]);
+        rows_ = item_rank > 0 ? shape[batch_rank] : 1;
+        columns_ = item_rank > 1 ? shape.back() : 1;
+    }
+
+    [[nodiscard]] const Shape& shape() const { return elements_.shape(); }
+    [[nodiscard]] const Shape& batch() const { return batch_; }
+    [[nodiscard]] Index count() const { return element_count(batch_); }
+    [[nodiscard]] Index rows() const { return rows_; }
+    [[nodiscard]] Index columns() const { return columns_; }
+    [[nodiscard]] bool is_empty() const { return elements_.size() == 0; }
+
+    /// The shape of an item, but with another number of rows.
+    [[nodiscard]] Shape item_with_rows(Index rows) const {
+        return shape().size() - batch_.size() == 1 ? Shape{rows} : Shape{rows, columns_};
+    }
+
+    /// The item that broadcasts to `position` in the larger batch `whole`.
+    [[nodiscard]] Index item_for(Index position, const Shape& whole) const {
+        const Shape index = index_at(position, whole);
+        Index item = 0;
+        for (std::size_t axis = 0; axis < batch_.size(); ++axis)
+            item = item * batch_[axis] + index[whole.size() - batch_.size() + axis] % batch_[axis];
+        return item;
+    }
+
+    /// Names an item in a message.
+    [[nodiscard]] std::string name_of_item(Index item) const {
+        return batch_.empty() ? std::string("the matrix") : text("the matrix at ", index_at(item, batch_));
+    }
+
+    /// Row-major elements are the column-major elements of the transpose.
+    [[nodiscard]] Matrix get(Index item) const {
+        return Eigen::Map<const Matrix>(elements_.data() + item * rows_ * columns_, columns_, rows_).transpose();
+    }
+
+    void set(Index item, const Matrix& matrix) {
+        Eigen::Map<Matrix>(elements_.data() + item * rows_ * columns_, columns_, rows_) = matrix.transpose();
+    }
+
+    void set(Index item, Real number) { elements_.data()[item] = number; }
+
+    template <class T>
+    [[nodiscard]] Tensor<T> take() {
+        return rounded_to<T>(std::move(elements_));
+    }
+
+private:
+    Tensor<Real> elements_;
+    Shape batch_;
+    Index rows_ = 1;
+    Index columns_ = 1;
+};
+
+/// The `Real` for which a function of these arguments instantiates Stack.
+template <class... Es>
+using real_t = std::conditional_t<always_false<Es...>, float, double>;
+
+template <Expression E>
+Stack<real_t<E>> matrices(const char* operation, const E& a) {
+    if (a.rank() < 2)
+        fail<ShapeError>(operation, ": needs at least two axes, but a has shape ", a.shape());
+    return {finite_doubles(operation, "a", a), 2};
+}
+
+template <Expression E>
+Stack<real_t<E>> square_matrices(const char* operation, const E& a) {
+    if (a.rank() >= 2 && a.shape()[a.rank() - 2] != a.shape().back())
+        fail<ShapeError>(operation, ": needs square matrices, but a has shape ", a.shape());
+    return matrices(operation, a);
+}
+
+/// The `b` of `a x = b`: one vector if it has one axis, and otherwise matrices.
+template <class Real, Expression E>
+Stack<Real> right_sides(const char* operation, const Stack<Real>& a, const E& b) {
+    const std::size_t item_rank = b.rank() == 1 ? 1 : 2;
+    if (b.rank() == 0 || b.shape()[b.rank() - item_rank] != a.rows())
+        fail<ShapeError>(operation, ": a has shape ", a.shape(), ", so b must be (", a.rows(), ",) or (..., ", a.rows(),
+                         ", k), not ", b.shape());
+    return {finite_doubles(operation, "b", b), item_rank};
+}
+
+} // namespace weft::detail::inline WEFT_ISA
