@@ -11,11 +11,13 @@
 #include <weft/opencl/engine.hpp>
 #include <weft/opencl/gather.hpp>
 #include <weft/opencl/hysteresis.hpp>
+#include <weft/opencl/product/evaluators.hpp>
 #include <weft/opencl/resampler.hpp>
 #include <weft/opencl/sampler.hpp>
 #include <weft/opencl/scatter.hpp>
 #include <weft/opencl/sorter.hpp>
 #include <weft/opencl/tap_loop.hpp>
 #include <weft/opencl/tracker.hpp>
+#include <weft/opencl/window_fold.hpp>
 
 #include <weft/core/restore_macros.hpp>

@@ -17,6 +17,7 @@
 #include <weft/cpu/engine.hpp>
 #include <weft/cpu/gather.hpp>
 #include <weft/cpu/interleave.hpp>
+#include <weft/cpu/product/matrices.hpp>
 #include <weft/cpu/scatter.hpp>
 #include <weft/cpu/sort/sorter.hpp>
 #include <weft/expr/assign.hpp>
@@ -35,12 +36,15 @@
 #include <weft/ops/creation.hpp>
 #include <weft/ops/diff.hpp>
 #include <weft/ops/divisors.hpp>
+#include <weft/ops/einsum.hpp>
 #include <weft/ops/exponential.hpp>
 #include <weft/ops/extrema.hpp>
 #include <weft/ops/floor_division.hpp>
 #include <weft/ops/grid.hpp>
 #include <weft/ops/hyperbolic.hpp>
 #include <weft/ops/join.hpp>
+#include <weft/ops/matmul.hpp>
+#include <weft/ops/matmul_integer.hpp>
 #include <weft/ops/median.hpp>
 #include <weft/ops/moments.hpp>
 #include <weft/ops/named_arithmetic.hpp>
@@ -48,10 +52,12 @@
 #include <weft/ops/pad.hpp>
 #include <weft/ops/power.hpp>
 #include <weft/ops/print.hpp>
+#include <weft/ops/quantize.hpp>
 #include <weft/ops/random.hpp>
 #include <weft/ops/rearrange.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/repeat_counts.hpp>
+#include <weft/ops/requantize.hpp>
 #include <weft/ops/roll.hpp>
 #include <weft/ops/rounding.hpp>
 #include <weft/ops/saturating.hpp>
@@ -64,6 +70,7 @@
 #include <weft/ops/sort.hpp>
 #include <weft/ops/split.hpp>
 #include <weft/ops/take.hpp>
+#include <weft/ops/tensordot.hpp>
 #include <weft/ops/tile.hpp>
 #include <weft/ops/trigonometric.hpp>
 

@@ -57,6 +57,16 @@ TEST_CASE("no byte before or after a view is touched") {
     }
 }
 
+BACKEND_TEST_CASE("a padded image that ends at a guard page is copied to a backend and back") {
+    const test::GuardedPages pages(1);
+    Byte* const first = pages.end<Byte>() - (4 * 7 + 3);
+    const wf::View<Byte> image = wf::borrow(first, {5, 3}, {7, 1});
+    CHECK(image.data() == first);
+    wf::copy(image, test::tensor<Byte, B>(test::iota({5, 3})));
+    CHECK_ELEMENTS(wf::to<B>(image), test::iota({5, 3}));
+    CHECK_ELEMENTS(wf::borrow(first + 3, {4, 4}, {7, 1}), test::constant({4, 4}, 0));
+}
+
 TEST_CASE("no byte in the gaps between rows is touched") {
     const test::GuardedPages pages(3);
     pages.forbid(1);

@@ -32,6 +32,7 @@ using Mask = unsigned long;
 
 #include <weft/image.hpp>
 #include <weft/io.hpp>
+#include <weft/nn.hpp>
 #include <weft/weft.hpp>
 #if defined(WEFT_TEST_OPENCL)
 #include <weft/opencl.hpp>

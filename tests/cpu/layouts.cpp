@@ -1,6 +1,5 @@
-// Random layouts reach every way in which the CPU runs a map.
+// The ways in which the CPU runs a map. The random layouts of differential/maps.cpp reach all of them.
 
-#include "support/random_maps.hpp"
 #include "support/tensors.hpp"
 
 #include <cstdint>
@@ -8,18 +7,6 @@
 using test::contains;
 using wf::_;
 using wf::range;
-
-TEMPLATE_TEST_CASE("a map gives the same on any layout as a plain loop", "", std::uint8_t, std::int16_t, float,
-                   std::int64_t) {
-    const std::uint32_t first = 1000 * sizeof(TestType);
-    for (std::uint32_t seed = first; seed < first + 150; ++seed)
-        test::check_random_map<wf::Cpu, TestType>(seed, seed % 5 == 0 ? 20'000 : 1500);
-}
-
-TEST_CASE("threads share a map of any layout") {
-    for (std::uint32_t seed = 0; seed < 8; ++seed)
-        test::check_random_map<wf::Cpu, std::int64_t>(seed, 200'000);
-}
 
 TEST_CASE("the layout chooses the loop") {
     const auto a = wf::empty<float>({512, 512});

@@ -1,29 +1,16 @@
+#include "support/child.hpp"
 #include "support/tensors.hpp"
 
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
-#include <functional>
 #include <string>
 #include <thread>
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 using test::contains;
+using test::holds_in_child;
 
 namespace {
-
-/// Whether `body` returns true in a forked child, without hanging.
-bool holds_in_child(const std::function<bool()>& body) {
-    const pid_t child = fork();
-    if (child == 0) {
-        alarm(60);
-        _exit(body() ? 0 : 1);
-    }
-    int status = -1;
-    return waitpid(child, &status, 0) == child && status == 0;
-}
 
 bool computes_on_threads() {
     const wf::Tensor<int> doubled = wf::arange(1 << 20) * 2;

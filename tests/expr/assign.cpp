@@ -15,12 +15,19 @@ auto twice_half(const wf::Expression auto& x) {
     return t + t;
 }
 
+auto twice_lazy_half(const wf::Expression auto& x) {
+    const auto t = x / 2;
+    return t + t;
+}
+
 } // namespace
 
 BACKEND_TEST_CASE("an expression outlives the tensors that it reads") {
     const auto expression = twice_half(wf::Tensor<int, B>{2, 5});
+    const auto of_a_lazy_local = twice_lazy_half(wf::Tensor<int, B>{2, 5});
     const wf::Tensor<int, B> would_reuse_the_buffer = {-1, -1};
     CHECK_ELEMENTS(expression, list({2, 4}));
+    CHECK_ELEMENTS(of_a_lazy_local, list({2, 4}));
 }
 
 BACKEND_TEST_CASE("an expression reads its storage when it is evaluated, and copies its numbers when it is built") {

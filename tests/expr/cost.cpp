@@ -48,11 +48,24 @@ BACKEND_TEST_CASE("building and explaining an expression run nothing") {
     CHECK(cost.kernels_launched == 0);
 }
 
+BACKEND_TEST_CASE("a map writes a target of its shape in place, without a temporary") {
+    const auto a = wf::zeros<float, B>({side, side});
+    auto b = wf::zeros<float, B>({side, side});
+    const void* const memory = wf::detail::Access::source(b).storage().handle;
+    const auto on_threads = [&](int count) {
+        const test::Threads threads(count);
+        b = a + 1;
+    };
+    CHECK(cold_bytes<B>([&] { on_threads(1); }) == 0);
+    // Several threads take a little scratch from the pool, once.
+    CHECK(cold_bytes<B>([&] { on_threads(2); }) <= 4096);
+    CHECK(cost_of([&] { on_threads(2); }).allocations == 0);
+    CHECK(wf::detail::Access::source(b).storage().handle == memory);
+}
+
 BACKEND_TEST_CASE("only an overlap with another index mapping costs a temporary") {
     auto a = wf::zeros<float, B>({side, side});
-    auto b = wf::zeros<float, B>({side, side});
     const auto part = [&](auto... subscripts) { return slice(a, subscripts...); };
-    CHECK(cold_bytes<B>([&] { b = a + 1; }) < image_bytes / 4);
     CHECK(cold_bytes<B>([&] { a = a + 1; }) < image_bytes / 4);
     CHECK(cold_bytes<B>([&] { part(range(_, side / 2)) = part(range(side / 2, _)) + 1; }) < image_bytes / 4);
     CHECK(cold_bytes<B>([&] { part(_, range(0, _, 2)) = part(_, range(1, _, 2)) + 1; }) < image_bytes / 4);

@@ -1,6 +1,7 @@
 #include "support/backends.hpp"
-#include "support/random_stencils.hpp"
+#include "support/layouts.hpp"
 #include "support/stencils.hpp"
+#include "support/weigh_taps.hpp"
 
 #include <cstdint>
 #include <initializer_list>

@@ -1,6 +1,5 @@
 #include "support/backends.hpp"
 #include "support/images.hpp"
-#include "support/random_maps.hpp"
 
 #include <algorithm>
 #include <array>
@@ -15,92 +14,12 @@ namespace {
 
 using test::Array;
 using test::Dims;
+using test::divided_windows;
 using test::Edge;
+using test::over_windows;
+using test::ranked_windows;
 using test::Real;
-using WindowValues = std::vector<Real>;
-
-constexpr std::array filter_roundings{wf::Rounding::half_even, wf::Rounding::half_up, wf::Rounding::half_away,
-                                      wf::Rounding::toward_zero};
-
-/// The position that stands in for `at`, or -1 for a constant.
-std::int64_t filter_position(std::int64_t at, std::int64_t extent, Edge::Mode mode) {
-    while (at < 0 || at >= extent) {
-        if (mode == Edge::constant)
-            return -1;
-        if (mode == Edge::replicate || extent == 1)
-            return std::clamp<std::int64_t>(at, 0, extent - 1);
-        const std::int64_t doubled = mode == Edge::reflect ? 1 : 0;
-        if (mode == Edge::wrap)
-            at += at < 0 ? extent : -extent;
-        else
-            at = at < 0 ? -at - doubled : 2 * extent - 2 + doubled - at;
-    }
-    return at;
-}
-
-/// `function` of each window's pixels times their weights, in raster order, without those whose weight is 0.
-Array over_windows(const Array& image, const Array& weights, const Edge& edge,
-                   const std::function<Real(WindowValues&)>& function) {
-    const bool valid = edge.mode == Edge::valid;
-    const Dims& sides = weights.shape;
-    const std::int64_t channels = image.shape.size() == 3 ? image.shape[2] : 1;
-    Dims shape = image.shape;
-    shape[0] -= valid ? sides[0] - 1 : 0;
-    shape[1] -= valid ? sides[1] - 1 : 0;
-    WindowValues values;
-    return test::generate(shape, [&](const Dims& at) {
-        values.clear();
-        std::int64_t place = 0;
-        for (const Real weight : weights.values) {
-            const std::int64_t y =
-                filter_position(at[0] + place / sides[1] - (valid ? 0 : sides[0] / 2), image.shape[0], edge.mode);
-            const std::int64_t x =
-                filter_position(at[1] + place % sides[1] - (valid ? 0 : sides[1] / 2), image.shape[1], edge.mode);
-            const std::int64_t element = (y * image.shape[1] + x) * channels + (at.size() == 3 ? at[2] : 0);
-            if (weight != 0)
-                values.push_back(weight *
-                                 (y < 0 || x < 0 ? edge.value : image.values[static_cast<std::size_t>(element)]));
-            ++place;
-        }
-        return function(values);
-    });
-}
-
-/// The Arm Compute Library's linear filter, with any rounding: an exact sum, divided and then saturated.
-template <class T>
-Array divided_windows(const Array& image, const Array& weights, const Edge& edge, Real divisor, wf::Rounding rounding) {
-    const Array exact = over_windows(image, weights, edge, [&](const WindowValues& values) {
-        return std::clamp<Real>(std::accumulate(values.begin(), values.end(), Real{0}) / divisor,
-                                std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max());
-    });
-    return test::rounded(exact, rounding);
-}
-
-Array ranked_windows(const Array& image, const Array& mask, const Edge& edge, std::int64_t rank) {
-    return over_windows(image, mask, edge, [&](WindowValues& values) {
-        std::sort(values.begin(), values.end());
-        return (rank < 0 ? values.end() : values.begin())[rank];
-    });
-}
-
-/// A random image, as a strided view on a backend.
-template <class T, class B>
-struct FilterInput {
-    test::Placement placement;
-    Array flat;
-    Array pixels;
-
-    FilterInput(test::Random& random, const Dims& shape)
-        : placement(test::random_placement(random, shape)),
-          flat(test::noise({placement.end}, std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max(),
-                           static_cast<std::uint32_t>(random.bits()))),
-          pixels(placement.read(flat)) {}
-
-    [[nodiscard]] wf::View<T, B> view() const {
-        wf::Tensor<T, B> memory = test::tensor<T, B>(flat);
-        return test::view_of(memory, placement);
-    }
-};
+using test::WindowValues;
 
 template <class T, class B>
 void check_filters_against_opencv(const char* name, Real float_tolerance) {
@@ -143,55 +62,6 @@ BACKEND_TEST_CASE("filters give OpenCV's results") {
     check_filters_against_opencv<std::uint8_t, B>("filters_uint8", 0);
     check_filters_against_opencv<float, B>("filters_float32", 1e-6L);
     check_filters_against_opencv<std::uint16_t, B>("filters_uint16", 0);
-}
-
-BACKEND_TEST_CASE("windows of any size agree with plain loops, under every border and rounding") {
-    using T = std::uint8_t;
-    test::Random random(41);
-    for (std::size_t trial = 0; trial < 96; ++trial) {
-        const Edge edge = test::all_edges[trial % 6];
-        const wf::Border border = edge.as<wf::Border>();
-        const wf::Rounding rounding = filter_roundings[trial / 6 % 4];
-        const Dims sides = trial < 6 ? Dims{17, 20} : Dims{random.between(1, 8), random.between(1, 8)};
-        Dims shape{random.pick({1, 2, 5, 14}), random.pick({1, 3, 9, 70})};
-        if (edge.mode == Edge::valid)
-            shape = {shape[0] + sides[0] - 1, shape[1] + sides[1] - 1};
-        if (random.one_in(2))
-            shape.push_back(random.pick({1, 3, 5}));
-        const FilterInput<T, B> input(random, shape);
-        const wf::View<T, B> x = input.view();
-        INFO(input.placement.describe() << ", " << test::to_text(sides) << ", " << edge.name());
-
-        const Array ones = test::constant(sides, 1);
-        const im::WindowSize size{sides[0], sides[1]};
-        CHECK_ELEMENTS(im::box_blur(x, size, {.border = border, .rounding = rounding}),
-                       divided_windows<T>(input.pixels, ones, edge, static_cast<Real>(ones.values.size()), rounding));
-        CHECK_ELEMENTS(im::erode(x, size, {.border = border}), ranked_windows(input.pixels, ones, edge, 0));
-
-        // A power of two keeps the float sums of the fractional weights exact.
-        const std::uint32_t seed = static_cast<std::uint32_t>(trial);
-        const Array weights = test::noise(sides, -9, 9, seed);
-        const int divisor = random.pick({1, 2, 6, 7, -10});
-        CHECK_ELEMENTS(im::correlate<std::int16_t>(x, test::tensor<int>(weights), {divisor, border, rounding}),
-                       divided_windows<std::int16_t>(input.pixels, weights, edge, divisor, rounding));
-        const Array eighths = test::transform(weights, [](Real weight) { return weight / 8; });
-        CHECK_ELEMENTS(im::correlate<std::int16_t>(x, test::tensor<float>(eighths), {1, border, rounding}),
-                       divided_windows<std::int16_t>(input.pixels, weights, edge, 8, rounding));
-        const Array down = test::noise({sides[0]}, -2, 5, seed);
-        const Array across = test::noise({sides[1]}, -2, 5, seed + 1);
-        CHECK_ELEMENTS(
-            im::correlate_separable(x, test::tensor<int>(down), test::tensor<int>(across), {divisor, border, rounding}),
-            divided_windows<T>(input.pixels, test::outer(down, across), edge, divisor, rounding));
-
-        Array mask = trial < 6 ? ones : test::noise(sides, 0, 1, seed);
-        mask.values.back() = 1;
-        const wf::Tensor<int> selected = test::tensor<int>(mask);
-        const std::int64_t count = std::count(mask.values.begin(), mask.values.end(), 1);
-        const std::int64_t rank = random.between(-count, count - 1);
-        CHECK_ELEMENTS(im::rank_filter(x, selected, rank, {.border = border}),
-                       ranked_windows(input.pixels, mask, edge, rank));
-        CHECK_ELEMENTS(im::erode(x, selected, {.border = border}), ranked_windows(input.pixels, mask, edge, 0));
-    }
 }
 
 BACKEND_TEST_CASE("small filters follow the Arm Compute Library's formulas") {

@@ -5,9 +5,13 @@
 #if defined(MIXED_BACKENDS) || defined(DEVICE_ELEMENT) || defined(DEVICE_ITERATION)
 #include <weft/opencl.hpp>
 #endif
+#if defined(FOLDING_MIXED_TYPES)
+#include <weft/nn/batch_norm.hpp>
+#endif
 
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 namespace wf = weft;
 
@@ -55,6 +59,9 @@ void misuse([[maybe_unused]] wf::Tensor<float>& floats, [[maybe_unused]] wf::Ten
     auto first = slice(floats, 0);
     auto second = slice(floats, 1);
     std::swap(first, second);
+#elif defined(ERASING_A_VIEW)         // deleted .*operator
+    std::vector rows{slice(floats, 0), slice(floats, 1)};
+    rows.erase(rows.begin());
 #elif defined(WRITING_A_CONST_TENSOR) // the target is read-only
     slice(std::as_const(floats), 0) = 1;
 #elif defined(WRITING_A_BROADCAST)    // the target is read-only
@@ -63,5 +70,7 @@ void misuse([[maybe_unused]] wf::Tensor<float>& floats, [[maybe_unused]] wf::Ten
     const auto taken = take(bytes, floats);
 #elif defined(SCATTER_NARROWING)      // would narrow the element type
     scatter_add(bytes, bytes, floats);
+#elif defined(FOLDING_MIXED_TYPES)    // fold_batch_norm takes vectors of the weights' type
+    const auto folded = wf::nn::fold_batch_norm(floats, floats, wf::Tensor<wf::half>(), floats, floats);
 #endif
 }

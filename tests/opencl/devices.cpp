@@ -81,11 +81,3 @@ OPENCL_TEST_CASE("a forked child gets a clear error") {
     CHECK(status == 0);
     CHECK(wf::item(a + 1) == 8);
 }
-
-OPENCL_TEST_CASE("a failed build carries the compiler's log") {
-    const auto& device = driver::Context::current().device();
-    const driver::Builder builder(weft_clhpp::Context(device.handle), device);
-    CHECK(contains(
-        test::message_of<wf::DeviceError>([&] { return builder.build("kernel void weft() { no_such_name; }"); }),
-        "no_such_name"));
-}

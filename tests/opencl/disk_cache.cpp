@@ -1,4 +1,6 @@
+#include "io/files.hpp"
 #include "support/backends.hpp"
+#include "support/child.hpp"
 
 #include <chrono>
 #include <cstdlib>
@@ -8,19 +10,18 @@
 #include <thread>
 #include <vector>
 
+#include <unistd.h>
+
 namespace fs = std::filesystem;
 using wf::detail::driver::DiskCache;
 
 namespace {
 
-struct Folder {
-    std::string root = (fs::temp_directory_path() / "weft-cache-XXXXXX").string();
-    fs::path path = fs::path(mkdtemp(root.data())) / "not" / "yet made";
+constexpr uid_t nobody = 65534;
 
-    Folder() = default;
-    Folder(const Folder&) = delete;
-    Folder& operator=(const Folder&) = delete;
-    ~Folder() { fs::remove_all(root); }
+struct CacheFolder : test::Folder {
+    std::string root = test::Folder::path();
+    fs::path path = fs::path(root) / "not" / "yet made";
 
     [[nodiscard]] std::vector<fs::path> files() const {
         return {fs::directory_iterator(path), fs::directory_iterator()};
@@ -34,7 +35,7 @@ DiskCache::Binary binary(unsigned char filling = 1) {
 } // namespace
 
 TEST_CASE("an entry comes back under its own key only, from a private folder") {
-    const Folder folder;
+    const CacheFolder folder;
     const DiskCache cache(folder.path);
     cache.save("driver 1", binary());
     CHECK(cache.load("driver 1") == binary());
@@ -50,7 +51,7 @@ TEST_CASE("an entry comes back under its own key only, from a private folder") {
 }
 
 TEST_CASE("a truncated, altered or shared entry is ignored, and replaced") {
-    const Folder folder;
+    const CacheFolder folder;
     const DiskCache cache(folder.path);
     cache.save("key", binary());
     const auto file = folder.files().at(0);
@@ -72,7 +73,7 @@ TEST_CASE("a truncated, altered or shared entry is ignored, and replaced") {
 }
 
 TEST_CASE("a folder that cannot be made, or no folder, caches nothing") {
-    const Folder folder;
+    const CacheFolder folder;
     std::ofstream(fs::path(folder.root) / "not") << "a file";
     for (const DiskCache& cache : {DiskCache(folder.path), DiskCache("")}) {
         cache.save("key", binary());
@@ -80,8 +81,102 @@ TEST_CASE("a folder that cannot be made, or no folder, caches nothing") {
     }
 }
 
+TEST_CASE("a folder that others can write is neither read nor written") {
+    const CacheFolder folder;
+    const DiskCache cache(folder.path);
+    cache.save("key", binary());
+    for (const auto sharing : {fs::perms::group_write, fs::perms::others_write | fs::perms::sticky_bit}) {
+        fs::permissions(folder.path, fs::perms::owner_all | sharing);
+        CHECK(cache.load("key").empty());
+        cache.save("another", binary());
+        CHECK(folder.files().size() == 1);
+    }
+    fs::permissions(folder.path, fs::perms::owner_all | fs::perms::others_read | fs::perms::others_exec);
+    CHECK(cache.load("key") == binary());
+}
+
+TEST_CASE("a link is followed neither to the folder nor to an entry") {
+    const CacheFolder folder;
+    const DiskCache cache(folder.path);
+    cache.save("key", binary());
+    fs::create_directory_symlink(folder.path, folder.root + "/link");
+    for (const char* name : {"/link", "/link/", "/link/."}) {
+        CHECK(DiskCache(folder.root + name).load("key").empty());
+        DiskCache(folder.root + name).save("another", binary());
+        CHECK(folder.files().size() == 1);
+    }
+
+    const auto entry = folder.files().at(0);
+    const fs::path moved = folder.root + "/moved";
+    fs::rename(entry, moved);
+    fs::create_symlink(moved, entry);
+    CHECK(cache.load("key").empty());
+    const auto size = fs::file_size(moved);
+    cache.save("key", {7});
+    CHECK(cache.load("key") == DiskCache::Binary{7});
+    CHECK(fs::file_size(moved) == size);
+}
+
+TEST_CASE("another user's entry or folder is ignored") {
+    const CacheFolder folder;
+    const DiskCache cache(folder.path);
+    cache.save("key", binary());
+    for (const fs::path& path : {folder.files().at(0), folder.path}) {
+        if (chown(path.c_str(), nobody, getegid()) != 0 || geteuid() == nobody) {
+            WARN("skipped: only root can give a file away");
+            return;
+        }
+        CHECK(cache.load("key").empty());
+        REQUIRE(chown(path.c_str(), geteuid(), getegid()) == 0);
+        CHECK(cache.load("key") == binary());
+    }
+}
+
+TEST_CASE("a program that runs as another user than its caller has no cache") {
+    CHECK(test::holds_in_child([] {
+        setenv("WEFT_CACHE_DIR", "chosen", 1);
+        const bool is_chosen = DiskCache::default_folder() == "chosen";
+        return is_chosen && (getuid() != 0 || (seteuid(nobody) == 0 && DiskCache::default_folder().empty()));
+    }));
+}
+
+TEST_CASE("a read-only folder is still read") {
+    const CacheFolder folder;
+    const bool is_root = geteuid() == 0; // whom permissions do not stop
+    REQUIRE((!is_root || chown(folder.root.c_str(), nobody, getegid()) == 0));
+    CHECK(test::holds_in_child([&] {
+        if (is_root && setuid(nobody) != 0)
+            return false;
+        const DiskCache cache(folder.path);
+        cache.save("old", binary());
+        fs::permissions(folder.path, fs::perms::owner_read | fs::perms::owner_exec);
+        cache.save("new", binary());
+        return cache.load("old") == binary() && cache.load("new").empty();
+    }));
+    fs::permissions(folder.path, fs::perms::owner_all);
+}
+
+TEST_CASE("kernels in memory are dropped by last use, and outlive that while they are held") {
+    wf::detail::driver::KernelCache cache(2);
+    std::string built;
+    const auto get = [&](char name) {
+        return cache.get({name}, [&] {
+            built += name;
+            return wf::detail::driver::BuiltKernel{{}, built.size()};
+        });
+    };
+    const auto held = get('a');
+    for (const char name : std::string("bacab"))
+        get(name);
+    CHECK(built == "abcb");
+    cache.release();
+    get('a');
+    CHECK(built == "abcba");
+    CHECK(held->group_limit == 1);
+}
+
 TEST_CASE("the least recently used entries make room, and other files stay") {
-    const Folder folder;
+    const CacheFolder folder;
     const DiskCache cache(folder.path, 2500);
     cache.save("used", binary());
     cache.save("unused", binary());
@@ -97,7 +192,7 @@ TEST_CASE("the least recently used entries make room, and other files stay") {
 }
 
 TEST_CASE("writers at once never show a reader part of an entry") {
-    const Folder folder;
+    const CacheFolder folder;
     std::vector<int> whole(8);
     std::vector<std::thread> writers;
     writers.reserve(whole.size());

@@ -97,7 +97,8 @@ OPENCL_TEST_CASE("maps and stencils on different axes share a kernel, and a shar
     const auto blurred = im::gaussian_blur<5>(a / 2);
     CHECK(kernels(blurred + 1) == 1);
     CHECK(kernels(abs(im::sobel_x<3>(a)) + abs(im::sobel_y<3>(a))) == 1);
-    CHECK(kernels(abs(im::sobel_x<3>(blurred)) + abs(im::sobel_y<3>(blurred))) == 2);
+    const auto edges = abs(im::sobel_x<3>(blurred)) + abs(im::sobel_y<3>(blurred));
+    CHECK(kernels(edges) == (contains(wf::explain(edges), "local memory") ? 1 : 2));
 }
 
 OPENCL_TEST_CASE("an expression over 200 tensors runs, or names the device's limit") {

@@ -64,6 +64,8 @@ BACKEND_TEST_CASE("the tail of a loop computes what its body does") {
     for (const std::int64_t length : {1, 3, 9, 15, 16, 17, 63, 64, 65, 1001}) {
         const auto zeros = test::tensor<float, B>(test::constant({length}, 0));
         CHECK_ELEMENTS(1 / -zeros, test::constant({length}, -inf));
+        const auto divisors = test::tensor<int, B>(test::constant({length}, 0));
+        CHECK_ELEMENTS(7 / divisors, test::constant({length}, 0));
     }
 }
 

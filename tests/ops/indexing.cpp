@@ -1,8 +1,7 @@
-// Gathers, scatters and compactions. A device builds a kernel for each rank and type, so it gets fewer random cases.
+// Gathers, scatters and compactions.
 
 #include "support/backends.hpp"
 #include "support/guarded.hpp"
-#include "support/random_maps.hpp"
 
 #include <weft/io.hpp>
 
@@ -39,153 +38,6 @@ Array from_numpy(const std::string& name, int64_t number) {
     });
 }
 
-/// A strided tensor, indices into it, and by a plain loop the place in memory of each element that they select.
-struct Selection {
-    test::Placement tensor;
-    Array indices = test::list({});
-    Array places = test::list({}); ///< -1 for none
-    int64_t axis = 0;
-    bool is_along = false;
-    IndexMode mode = IndexMode::raise;
-
-    Selection(test::Random& random, int64_t elements, int64_t lowest, int64_t highest) {
-        Dims shape = test::random_shape(random, elements);
-        shape.resize(std::clamp<std::size_t>(shape.size(), 1, 4), 5);
-        const bool is_contiguous = random.one_in(2);
-        tensor = test::random_placement(random, shape);
-        int64_t size = 1;
-        for (std::size_t i = shape.size(); i-- > 0; size *= shape[i])
-            tensor.strides[i] = is_contiguous ? size : tensor.strides[i];
-        tensor.end = is_contiguous ? tensor.offset + size : tensor.end;
-        axis = random.between(0, std::ssize(shape) - 1);
-        mode = random.pick({IndexMode::raise, IndexMode::raise, IndexMode::clip, IndexMode::wrap, IndexMode::fill});
-
-        const int64_t extent = shape[static_cast<std::size_t>(axis)];
-        Dims replacing = test::random_shape(random, 4 * elements / (size / extent));
-        replacing.resize(std::min<std::size_t>(replacing.size(), 2));
-        Dims index_shape = replacing;
-        is_along = replacing.size() == shape.size() || random.one_in(3);
-        if (is_along) {
-            replacing.resize(1, 3);
-            index_shape = shape;
-            for (int64_t& other : index_shape)
-                other = random.one_in(4) ? 1 : other;
-            index_shape[static_cast<std::size_t>(axis)] = replacing[0];
-        }
-        const int64_t reach = mode == IndexMode::raise || random.one_in(4) ? extent : 3 * extent;
-        indices = test::noise(index_shape, random.one_in(2) ? 0 : std::max(-reach, lowest),
-                              std::min(reach - 1, highest), static_cast<std::uint32_t>(random.bits()));
-        shape.insert(shape.erase(shape.begin() + axis), replacing.begin(), replacing.end());
-        places = test::generate(shape, [&](const Dims& at) { return place_of(at, std::ssize(replacing), extent); });
-    }
-
-private:
-    [[nodiscard]] Real place_of(Dims at, int64_t index_axes, int64_t extent) const {
-        const Dims::iterator first = at.begin() + axis;
-        int64_t index = static_cast<int64_t>(indices.at(is_along ? at : Dims(first, first + index_axes)));
-        if (mode == IndexMode::clip)
-            index = std::clamp<int64_t>(index, 0, extent - 1);
-        if (mode == IndexMode::fill && (index < -extent || index >= extent))
-            return -1;
-        at.insert(at.erase(first, first + index_axes), (index % extent + extent) % extent);
-        int64_t place = tensor.offset;
-        for (std::size_t i = 0; i < at.size(); ++i)
-            place += at[i] * tensor.strides[i];
-        return static_cast<Real>(place);
-    }
-};
-
-template <class I>
-Selection random_selection(test::Random& random, int64_t elements) {
-    constexpr int64_t highest = sizeof(I) < 4 ? static_cast<int64_t>(std::numeric_limits<I>::max()) : 1 << 30;
-    return {random, elements, std::is_signed_v<I> ? -highest - 1 : 0, highest};
-}
-
-template <class B, class T, class I>
-void check_random_take(std::uint32_t seed, int64_t elements) {
-    test::Random random(seed);
-    const Selection s = random_selection<I>(random, elements);
-    const test::Threads threads(random.pick({1, 2, 3, 7}));
-    INFO("seed " << seed << ", " << s.tensor.describe() << ", axis " << s.axis);
-    const Array memory = test::noise({s.tensor.end}, 0, std::is_same_v<T, bool> ? 1 : 120, seed);
-    wf::Tensor<T, B> flat = test::tensor<T, B>(memory);
-    const wf::View<T, B> x = test::view_of(flat, s.tensor);
-    const wf::Tensor<I, B> indices = test::tensor<I, B>(s.indices);
-    const wf::Tensor<T, B> taken =
-        s.is_along ? take_along_axis(x, indices, s.axis, {s.mode, 1}) : take(x, indices, s.axis, {s.mode, 1});
-    CHECK_ELEMENTS(taken, test::transform(s.places, [&](Real place) {
-                       return place < 0 ? 1 : memory.values[static_cast<std::size_t>(place)];
-                   }));
-}
-
-template <class B, class T, class I>
-void check_random_scatter(std::uint32_t seed, int64_t elements) {
-    test::Random random(seed);
-    const Selection s = random_selection<I>(random, elements);
-    const test::Placement placement = test::random_placement(random, test::random_broadcast(random, s.places.shape));
-    const test::Threads threads(random.pick({1, 2, 3, 7}));
-    INFO("seed " << seed << ", " << s.tensor.describe() << ", axis " << s.axis);
-    const int64_t highest = std::is_same_v<T, bool> ? 1 : 100;
-    const Array terms = test::noise({placement.end}, std::is_signed_v<T> ? -highest : 0, highest, seed);
-    Array memory = test::noise({s.tensor.end}, 0, highest, seed + 1);
-    wf::Tensor<T, B> flat = test::tensor<T, B>(memory);
-    wf::Tensor<T, B> values = test::tensor<T, B>(terms);
-    scatter_add(test::view_of(flat, s.tensor), test::tensor<I, B>(s.indices), test::view_of(values, placement), s.axis,
-                {s.mode});
-
-    const Array read = placement.read(terms);
-    const Array spread = test::generate(s.places.shape, [&](const Dims& at) { return read.at(at); });
-    for (std::size_t i = 0; i < spread.values.size(); ++i) {
-        if (s.places.values[i] >= 0)
-            memory.values[static_cast<std::size_t>(s.places.values[i])] += spread.values[i];
-    }
-    using Number = std::conditional_t<test::is_short_float<T>, float, T>;
-    CHECK_ELEMENTS(flat, test::transform(memory, [](Real sum) {
-                       return static_cast<Real>(static_cast<Number>(static_cast<T>(static_cast<int64_t>(sum))));
-                   }));
-}
-
-/// The mask is a view that starts anywhere in its memory, and is dense, sparse, full or empty.
-template <class B, class T>
-void check_random_mask(std::uint32_t seed, int64_t elements) {
-    test::Random random(seed);
-    const Dims shape = test::random_shape(random, elements);
-    const test::Threads threads(random.pick({1, 2, 3, 7}));
-    INFO("seed " << seed << ", shape " << test::to_text(shape));
-    const Array values = test::noise(shape, 0, std::is_same_v<T, bool> ? 1 : 120, seed);
-    const int64_t skipped = random.pick({0, 0, 5});
-    const int64_t share = random.pick({0, 2, 100, 500, 500, 995, 1000});
-    const Array memory = test::generate({skipped + std::ssize(values.values)}, [&](const Dims& /*at*/) {
-        return static_cast<Real>(random.between(0, 999) < share ? random.between(1, 255) : 0);
-    });
-    wf::Tensor<uint8_t, B> flat = test::tensor<uint8_t, B>(memory);
-    const wf::Tensor<T, B> x = test::tensor<T, B>(values);
-    const wf::View<uint8_t, B> mask = test::view_of(flat, {shape, {x.strides().begin(), x.strides().end()}, skipped});
-
-    std::vector<Real> positions;
-    std::vector<Real> kept;
-    for (std::size_t i = 0; i < values.values.size(); ++i) {
-        if (memory.values[i + static_cast<std::size_t>(skipped)] != 0) {
-            positions.push_back(static_cast<Real>(i));
-            kept.push_back(values.values[i]);
-        }
-    }
-    const Array rows = test::generate({std::ssize(kept), std::ssize(shape)}, [&](const Dims& at) {
-        const std::size_t axis = static_cast<std::size_t>(at[1]);
-        const int64_t position = static_cast<int64_t>(positions[static_cast<std::size_t>(at[0])]);
-        return static_cast<Real>(position / x.strides()[axis] % shape[axis]);
-    });
-    CHECK_ELEMENTS(compress(mask, x), test::list(kept));
-    CHECK_ELEMENTS(flatnonzero(mask), test::list(positions));
-    CHECK_ELEMENTS(argwhere(mask), rows);
-    int64_t axis = 0;
-    for (const wf::Tensor<int64_t, B>& indices : shape.empty() ? decltype(nonzero(mask))() : nonzero(mask)) {
-        CHECK_ELEMENTS(indices,
-                       test::generate({rows.shape[0]}, [&](const Dims& at) { return rows.at({at[0], axis}); }));
-        ++axis;
-    }
-}
-
 template <class B, class I>
 void check_bincount(int64_t size, int64_t highest) {
     const Array values = test::noise({size}, 0, highest);
@@ -214,26 +66,6 @@ BACKEND_TEST_CASE("gathers, scatters and compactions give NumPy's results") {
     CHECK_ELEMENTS(bincount(bins, {.minlength = 12}), from_numpy("bincount", 0));
     CHECK_ELEMENTS(bincount(bins, reshape(x, {-1}), 12), from_numpy("bincount", 1));
     CHECK_ELEMENTS(repeat(x, {2, 0, 0, 3, 1}, 1), from_numpy("repeat"));
-}
-
-BACKEND_TEST_CASE("take of any layout, along any axis, in every mode") {
-    for (std::uint32_t seed = 0; seed < (test::on_cpu<B> ? 120 : 4); ++seed) {
-        check_random_take<B, uint8_t, uint8_t>(seed, seed % 30 == 29 ? 70'000 : 2000);
-        check_random_take<B, int, int>(seed + 1000, seed % 30 == 29 ? 70'000 : 500);
-    }
-}
-
-BACKEND_TEST_CASE("scatter_add of any layout, along any axis, in every mode") {
-    for (std::uint32_t seed = 0; seed < (test::on_cpu<B> ? 90 : 3); ++seed) {
-        check_random_scatter<B, int, int>(seed, seed % 30 == 29 ? 70'000 : 500);
-        check_random_scatter<B, float, int>(seed + 1000, seed % 30 == 29 ? 70'000 : 2000);
-    }
-}
-
-BACKEND_TEST_CASE("masks of any density keep row-major order") {
-    for (std::uint32_t seed = 0; seed < 40; ++seed)
-        check_random_mask<B, int>(seed, seed % 20 == 19 ? 400'000 : 9000);
-    check_random_mask<B, uint8_t>(1, 9000);
 }
 
 BACKEND_TEST_CASE("indices may be braces, a number, or lazy") {

@@ -65,6 +65,10 @@ void check_elementary(const std::string& name, std::index_sequence<I...> /*funct
     const std::vector<Array> rows = fixture(name);
     std::vector<test::Real> xs = rows[0].values;
     std::vector<test::Real> ys = rows[1].values;
+    for (const auto& [x, y] : test::hard_arguments) {
+        xs.push_back(x);
+        ys.push_back(y);
+    }
     for (std::uint64_t index = 0; index < 400 * sizeof...(I); ++index) {
         const auto [x, y] = test::sample<T>(test::elementary.at(First + index % sizeof...(I)), index / sizeof...(I));
         xs.push_back(x);

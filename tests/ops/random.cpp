@@ -1,12 +1,11 @@
 #include "support/backends.hpp"
+#include "support/philox.hpp"
 
 #include <array>
-#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <numbers>
 #include <tuple>
 #include <vector>
 
@@ -14,24 +13,13 @@ using std::uint32_t;
 using std::uint64_t;
 using test::Array;
 using test::Dims;
+using test::joined;
+using test::philox;
 using test::Real;
+using test::Words;
 using wf::range;
 
 namespace {
-
-using Words = std::array<uint32_t, 4>;
-
-constexpr Words philox(uint64_t position, uint64_t stream, uint64_t seed) {
-    const auto low = [](uint64_t x) { return static_cast<uint32_t>(x); };
-    Words w{low(position), low(position >> 32U), low(stream), low(stream >> 32U)};
-    for (uint32_t round = 0; round < 10; ++round) {
-        const uint64_t p = uint64_t{0xD2511F53} * w[0];
-        const uint64_t q = uint64_t{0xCD9E8D57} * w[2];
-        w = {low(q >> 32U) ^ w[1] ^ (low(seed) + round * 0x9E3779B9), low(q),
-             low(p >> 32U) ^ w[3] ^ (low(seed >> 32U) + round * 0xBB67AE85), low(p)};
-    }
-    return w;
-}
 
 // The known answers for philox4x32-10 that come with Random123, by D. E. Shaw Research.
 static_assert(philox(0, 0, 0) == Words{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8});
@@ -48,18 +36,6 @@ Array expected(std::int64_t count, const Draw& draw, uint64_t start = 0) {
     return test::generate({count}, [&](const Dims& i) {
         return static_cast<Real>(draw(philox(start + static_cast<uint64_t>(i[0]), stream, seed)));
     });
-}
-
-uint64_t joined(uint32_t high, uint32_t low) {
-    return uint64_t{high} << 32U | low;
-}
-
-template <class T>
-uint64_t hash_of(const wf::Tensor<T>& x) {
-    uint64_t hash = 0;
-    for (std::int64_t i = 0; i < x.size(); ++i)
-        hash = hash * 1000003 + std::bit_cast<uint64_t>(static_cast<double>(x.data()[i]));
-    return hash;
 }
 
 /// Pearson's statistic over 100 bins, for numbers that `to_unit` should spread evenly over [0, 1). It exceeds 160 once
@@ -104,22 +80,18 @@ BACKEND_TEST_CASE("uniform and integers scale the words of each position") {
     CHECK_ELEMENTS(drawn[3], expected(n, [](Words w) { return joined(w[0], w[1]); }));
 }
 
-BACKEND_TEST_CASE("normal has the same bits everywhere") {
+BACKEND_TEST_CASE("normal has the bits that the CPU gives it alone") {
     wf::Tensor<float, B> floats;
     wf::Tensor<double, B> doubles;
     wf::assign(std::tie(floats, doubles), wf::random::normal<float>(100000, options),
                wf::random::normal<double>(100000, options));
-    CHECK(hash_of(wf::to<wf::Cpu>(floats)) == 0x6c6a71aa00000000U);
-    CHECK(hash_of(wf::to<wf::Cpu>(doubles)) == 0x307651ca06cde51fU);
+    CHECK_ELEMENTS(floats, test::elements(wf::random::normal<float>(100000, options)));
+    CHECK_ELEMENTS(doubles, test::elements(wf::random::normal<double>(100000, options)));
 }
 
 TEST_CASE("normal is Box and Muller's transform") {
     const std::int64_t n = 100000;
-    const Array exact = expected(n, [](Words w) {
-        const auto unit = [](uint64_t bits) { return std::ldexp(static_cast<Real>(bits >> 12U) + 0.5L, -52); };
-        return std::sqrt(-2 * std::log(unit(joined(w[0], w[1])))) *
-               std::sin(std::numbers::pi_v<Real> * (unit(joined(w[2], w[3])) - 0.5L));
-    });
+    const Array exact = expected(n, test::box_muller);
     const auto worst_error = [&](const Array& actual) {
         Real worst = 0;
         for (std::size_t i = 0; i < exact.values.size(); ++i)
@@ -127,7 +99,16 @@ TEST_CASE("normal is Box and Muller's transform") {
         return worst;
     };
     CHECK(worst_error(test::elements(wf::random::normal<double>(n, options))) < 4e-15);
-    CHECK(worst_error(test::elements(wf::random::normal(n, options))) < 2e-5);
+    CHECK(worst_error(test::elements(wf::random::normal(n, options))) < 2e-6);
+}
+
+TEST_CASE("normal keeps its precision where the radius is smallest") {
+    std::int64_t position = 0;
+    const auto block = [&] { return test::philox(static_cast<std::uint64_t>(position), options.stream, options.seed); };
+    while (block()[0] < 0xFFFFF000U)
+        ++position;
+    const Real drawn = wf::item(slice(wf::random::normal(position + 1, options), position));
+    CHECK(std::fabs(drawn / test::box_muller(block()) - 1) < 1e-5);
 }
 
 TEST_CASE("a slice of random numbers is the slice of the whole") {

@@ -102,13 +102,19 @@ BACKEND_TEST_CASE("a reduction is computed once, wherever it is used") {
     CHECK(occurrences(wf::explain(b / max(b, {1, 2}, keepdims)), "  max\n") == 1);
     const auto total = sum(b, 0);
     CHECK(occurrences(wf::explain(total * flip(total, 0) + b), "  sum\n") == 1);
-    CHECK(wf::explain(mean(wf::empty<float, B>({1000, 1000, 3}), {0, 1})).starts_with("1 pass"));
+}
+
+BACKEND_TEST_CASE("the mean of each of three channels is one pass") {
+    const wf::Tensor<float, B> image = broadcast_to(wf::Tensor<float, B>{1, 2, 4}, {1000, 1000, 3});
+    CHECK(wf::explain(mean(image, {0, 1})).starts_with("1 pass"));
+    CHECK_ELEMENTS(mean(image, {0, 1}), list({1, 2, 4}));
 }
 
 BACKEND_TEST_CASE("sums neither overflow nor stall") {
     const auto white = wf::full<std::uint8_t, B>({2160, 3840, 3}, 255);
     CHECK(wf::item(sum(white)) == 6'345'216'000U);
     CHECK(wf::item(mean(wf::ones<wf::half, B>({256, 256}))) == 1);
+    CHECK(wf::item(sum(wf::ones<float, B>({1 << 25}), 0)) == 33'554'432);
     const auto one = wf::ones<float, B>({2});
     CHECK(wf::item(sum(broadcast_to(one, {1 << 24, 2}))) == 33'554'432);
     CHECK_ELEMENTS(sum(broadcast_to(one, {1 << 25, 2}), 0), list({33'554'432, 33'554'432}));
@@ -161,6 +167,10 @@ BACKEND_TEST_CASE("a NaN wins in every lane and in the tail") {
     const std::vector<Array> found = test::elements_of_each(max(x, 1), argmax(x, 1));
     CHECK_ELEMENTS(found[0], test::constant({length}, missing));
     CHECK_ELEMENTS(found[1], test::iota({length}));
+    const wf::Tensor<float, B> few = {3, missing, 1, 5};
+    const std::vector<Array> in_few = test::elements_of_each(max(few), argmax(few));
+    CHECK_ELEMENTS(in_few[0], test::constant({}, missing));
+    CHECK_ELEMENTS(in_few[1], test::constant({}, 1));
 }
 
 BACKEND_TEST_CASE("empty axes") {

@@ -1,5 +1,4 @@
 #include "support/backends.hpp"
-#include "support/layouts.hpp"
 
 #include <weft/io.hpp>
 
@@ -50,49 +49,6 @@ private:
     std::vector<Array> results_;
     std::size_t position_ = 0;
 };
-
-/// Elements under random strides, and the same as a plain array.
-struct Operand {
-    wf::Tensor<int> memory;
-    wf::View<int> view;
-    Array array{{}, {0}};
-
-    Operand(test::Random& random, const Dims& shape) {
-        const test::Placement placement = test::random_placement(random, shape);
-        const Array flat = test::noise({placement.end}, -999, 999, static_cast<std::uint32_t>(random.bits()));
-        memory = test::tensor<int>(flat);
-        view.rebind(wf::borrow(memory.data() + placement.offset, shape, placement.strides));
-        array = placement.read(flat);
-    }
-};
-
-/// The array of a shape whose index along each axis comes from `source(axis, index)`, where -1 stands for a 5.
-template <class Source>
-Array remapped(const Array& array, const Dims& shape, const Source& source) {
-    return test::generate(shape, [&](Dims index) -> test::Real {
-        for (std::size_t axis = 0; axis < index.size(); ++axis) {
-            index[axis] = source(axis, index[axis]);
-            if (index[axis] < 0)
-                return 5;
-        }
-        return array.at(index);
-    });
-}
-
-std::int64_t beyond_the_edge(const Border& border, std::int64_t i, std::int64_t extent) {
-    const std::int64_t repeats_edge = border == Border::reflect ? 1 : 0;
-    while (i < 0 || i >= extent) {
-        if (border == Border::constant(5))
-            return -1;
-        if (border == Border::wrap)
-            i += i < 0 ? extent : -extent;
-        else if (border == Border::replicate || extent == 1)
-            i = i < 0 ? 0 : extent - 1;
-        else
-            i = i < 0 ? -i - repeats_edge : 2 * (extent - 1) + repeats_edge - i;
-    }
-    return i;
-}
 
 } // namespace
 
@@ -164,17 +120,6 @@ BACKEND_TEST_CASE("tile and repeat") {
     CHECK_ELEMENTS(tile(wf::arange(3), 2) + repeat(np.v, 2), np.next());
 }
 
-TEST_CASE("tile and repeat at rank 8") {
-    test::Random random(1);
-    const Operand x(random, Dims(8, 2));
-    const auto reversed = transpose(x.view);
-    CHECK_ELEMENTS(tile(reversed, Dims(8, 2)),
-                   remapped(test::elements(reversed), Dims(8, 4), [](std::size_t, std::int64_t i) { return i % 2; }));
-    CHECK_ELEMENTS(repeat(reversed, 3, 4),
-                   remapped(test::elements(reversed), {2, 2, 2, 2, 6, 2, 2, 2},
-                            [](std::size_t axis, std::int64_t i) { return axis == 4 ? i / 3 : i; }));
-}
-
 BACKEND_TEST_CASE("roll") {
     NumPy<B> np(6);
     CHECK_ELEMENTS(roll(np.a, 1), np.next());
@@ -215,6 +160,14 @@ BACKEND_TEST_CASE("concatenate and stack") {
     CHECK_ELEMENTS(stack(std::tie(np.a, sum), 1), np.next());
     CHECK_ELEMENTS(stack(std::vector(3, np.a), -1), np.next());
     CHECK_ELEMENTS(wf::stack({slice(np.v, 2), slice(np.v, 0)}), np.next());
+
+    // A list's length is no part of any type.
+    std::vector<wf::Tensor<int, B>> many;
+    many.reserve(64);
+    for (int i = 0; i < 64; ++i)
+        many.push_back({2 * i, 2 * i + 1});
+    CHECK_ELEMENTS(concatenate(many), iota({128}));
+    STATIC_REQUIRE(std::is_same_v<decltype(concatenate(many)), decltype(wf::concatenate({np.v, np.v}))>);
 
     // Braces do not copy, so the operands are read when the result is evaluated.
     const auto later = wf::concatenate({np.v, np.v});
@@ -278,50 +231,6 @@ TEST_CASE("tensors like another") {
     CHECK_ELEMENTS(wf::full_like<float>(a, 0.5), test::constant({1, 3}, 0.5));
     STATIC_REQUIRE(std::is_same_v<decltype(empty_like(a > 1)), wf::Tensor<bool>>);
     CHECK_ERROR(wf::ValueError, "full_like: 4294967296 does not fit int32", full_like(a, 1LL << 32U));
-}
-
-TEST_CASE("shape functions agree with plain loops on any strides") {
-    test::Random random(2);
-    for (int round = 0; round < 150; ++round) {
-        const Dims shape = test::random_shape(random, 400);
-        INFO("round " << round << ", shape " << test::to_text(shape));
-        const Operand x(random, shape);
-        Dims axes;
-        Dims shifts;
-        Dims counts;
-        Dims tiled;
-        Dims padded;
-        std::vector<std::array<std::int64_t, 2>> widths;
-        for (const std::int64_t extent : shape) {
-            const std::int64_t widest = shape.size() < 3 ? 20 : 2;
-            axes.push_back(static_cast<std::int64_t>(axes.size()));
-            shifts.push_back(random.between(-400, 400));
-            counts.push_back(random.between(1, 2));
-            widths.push_back({random.between(0, widest), random.between(0, widest)});
-            tiled.push_back(extent * counts.back());
-            padded.push_back(extent + widths.back()[0] + widths.back()[1]);
-        }
-        CHECK_ELEMENTS(roll(x.view, shifts, axes), remapped(x.array, shape, [&](std::size_t axis, std::int64_t i) {
-                           return beyond_the_edge(Border::wrap, i - shifts[axis], shape[axis]);
-                       }));
-        CHECK_ELEMENTS(tile(x.view, counts),
-                       remapped(x.array, tiled, [&](std::size_t axis, std::int64_t i) { return i % shape[axis]; }));
-        const Border border =
-            random.pick({Border::constant(5), Border::replicate, Border::mirror, Border::reflect, Border::wrap});
-        CHECK_ELEMENTS(pad(x.view, widths, {border}), remapped(x.array, padded, [&](std::size_t axis, std::int64_t i) {
-                           return beyond_the_edge(border, i - widths[axis][0], shape[axis]);
-                       }));
-        if (shape.empty())
-            continue;
-        const std::size_t along = random.bits() % shape.size();
-        Dims longer = shape;
-        longer[along] *= 3;
-        CHECK_ELEMENTS(repeat(x.view, 3, along), remapped(x.array, longer, [&](std::size_t axis, std::int64_t i) {
-                           return axis == along ? i / 3 : i;
-                       }));
-        const std::int64_t cut = random.between(0, shape[along]);
-        CHECK_ELEMENTS(concatenate(split(x.view, {cut / 2, cut}, along), along), x.array);
-    }
 }
 
 TEST_CASE("shape functions refuse what does not fit") {

@@ -1,5 +1,5 @@
 #include "support/backends.hpp"
-#include "support/layouts.hpp"
+#include "support/sorting.hpp"
 
 #include <weft/io.hpp>
 
@@ -8,7 +8,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <numeric>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -31,55 +30,15 @@ Array fixture(const std::string& name, int part) {
     return test::elements(slice(fixture(name), part));
 }
 
-bool comes_before(Real a, Real b) {
-    return a < b || (!std::isnan(a) && std::isnan(b));
-}
-
-/// The results along one axis, from std::sort with ties broken by index.
-struct Expected {
-    Array values;
-    Array indices;
-    Array medians;
-
-    Expected(const Array& x, std::size_t axis, std::int64_t keep, bool descending)
-        : values(list({})), indices(values), medians(values) {
-        values.shape = medians.shape = x.shape;
-        values.shape[axis] = keep;
-        medians.shape.erase(medians.shape.begin() + static_cast<std::ptrdiff_t>(axis));
-        indices = values = test::constant(values.shape, 0);
-        medians = test::constant(medians.shape, not_a_number);
-        const std::size_t length = static_cast<std::size_t>(x.shape[axis]);
-        const std::size_t kept = static_cast<std::size_t>(keep);
-        std::size_t inner = 1;
-        for (std::size_t later = axis + 1; later < x.shape.size(); ++later)
-            inner *= static_cast<std::size_t>(x.shape[later]);
-        std::vector<std::size_t> order(length);
-        for (std::size_t row = 0; length > 0 && row < medians.values.size(); ++row) {
-            const auto at = [&](std::size_t i) { return x.values[(row / inner * length + i) * inner + row % inner]; };
-            std::iota(order.begin(), order.end(), 0);
-            std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-                const bool less = comes_before(at(a), at(b));
-                return less == comes_before(at(b), at(a)) ? a < b : less != descending;
-            });
-            for (std::size_t i = 0; i < kept; ++i) {
-                values.values[(row / inner * kept + i) * inner + row % inner] = at(order[i]);
-                indices.values[(row / inner * kept + i) * inner + row % inner] = static_cast<Real>(order[i]);
-            }
-            if (!std::isnan(at(order.front())) && !std::isnan(at(order.back())))
-                medians.values[row] = (at(order[(length - 1) / 2]) + at(order[length / 2]) + 0) / 2;
-        }
-    }
-};
-
 /// Checks sort, argsort, top_k and median of `x`, whose elements are `plain`.
 template <class E>
 void check_along(const E& x, const Array& plain, std::size_t axis, std::int64_t k, bool largest) {
-    const Expected all(plain, axis, plain.shape[axis], false);
+    const test::SortedRows all(plain, axis, plain.shape[axis], false);
     CHECK_ELEMENTS(sort(x, axis), all.values);
     CHECK_ELEMENTS(argsort(x, axis), all.indices);
     using Mean = wf::value_type_t<decltype(median(x))>;
     CHECK_ELEMENTS(median(x, axis), test::transform(all.medians, [](Real mean) { return static_cast<Mean>(mean); }));
-    const Expected best(plain, axis, k, largest);
+    const test::SortedRows best(plain, axis, k, largest);
     const auto [values, indices] = top_k(x, k, axis, {.largest = largest});
     CHECK_ELEMENTS(values, best.values);
     CHECK_ELEMENTS(indices, best.indices);
@@ -153,24 +112,6 @@ BACKEND_TEST_CASE("every method of sorting agrees with a stable sort") {
     check_every_method<float, B>();
     check_every_method<std::int64_t, B>();
     check_every_method<std::uint8_t, B>();
-}
-
-BACKEND_TEST_CASE("sorting takes any axis of any layout") {
-    test::Random random(5);
-    for (int turn = 0; turn < (test::on_cpu<B> ? 200 : 3); ++turn) {
-        Dims shape = test::random_shape(random, 2000);
-        if (shape.empty())
-            shape.push_back(5);
-        const std::size_t axis = random.bits() % shape.size();
-        const test::Placement placement = test::random_placement(random, shape);
-        INFO(placement.describe() << ", axis " << axis);
-        const Array flat = test::noise({placement.end + 1}, -99, 99);
-        const wf::Tensor<float, B> memory = test::tensor<float, B>(flat);
-        const auto view = wf::detail::reindex(memory, [&](const wf::detail::Layout&) {
-            return wf::detail::Layout(placement.shape, placement.strides, placement.offset);
-        });
-        check_along(view, placement.read(flat), axis, random.between(0, shape[axis]), random.one_in(2));
-    }
 }
 
 BACKEND_TEST_CASE("sort keeps the bits of zeros and NaNs, in their order") {

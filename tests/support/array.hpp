@@ -11,7 +11,7 @@
 
 namespace test {
 
-/// Holds every value of every element type exactly.
+/// Holds every value of every element type exactly, except on ARMv7, where it rounds 64-bit integers to 53 bits.
 using Real = long double;
 
 /// A shape, or the index of an element.

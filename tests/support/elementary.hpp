@@ -156,4 +156,8 @@ std::pair<T, T> sample(const Elementary& function, std::uint64_t index) {
     return {static_cast<T>(1 + (v - 0.5) * std::exp2(-u * Limits::digits)), 0};
 }
 
+/// Arguments at which xsimd's `pow`, `hypot`, `atan2` or `exp` is wrong in `float`.
+inline constexpr std::array<std::pair<float, float>, 7> hard_arguments{
+    {{0.0F, 0.0F}, {10.0F, 2.0F}, {1.7F, 7.3F}, {12345.0F, 7.3F}, {1e30F, 1e30F}, {88.5F, 1.0F}, {-90.0F, 1.0F}}};
+
 } // namespace test

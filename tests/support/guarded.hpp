@@ -25,12 +25,12 @@ public:
 
     template <class T>
     [[nodiscard]] T* begin() const {
-        return static_cast<T*>(start_) + page() / sizeof(T);
+        return reinterpret_cast<T*>(static_cast<std::byte*>(start_) + page());
     }
 
     template <class T>
     [[nodiscard]] T* end() const {
-        return begin<T>() + bytes_ / sizeof(T);
+        return reinterpret_cast<T*>(begin<std::byte>() + bytes_);
     }
 
     /// Makes one of the pages a guard too.

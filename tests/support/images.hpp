@@ -8,9 +8,12 @@
 #include <weft/image.hpp>
 #include <weft/io.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
+#include <numeric>
 #include <string>
 
 namespace im = weft::image;
@@ -68,6 +71,22 @@ inline Array rounded(const Array& values, wf::Rounding rounding) {
                     : rounding == wf::Rounding::half_away ? std::round(x)
                                                           : std::trunc(x));
     });
+}
+
+/// The Arm Compute Library's linear filter, with any rounding: an exact sum, divided and then saturated.
+template <class T>
+Array divided_windows(const Array& image, const Array& weights, const Edge& edge, Real divisor, wf::Rounding rounding) {
+    const Array exact = over_windows(image, weights, edge, [&](const WindowValues& values) {
+        return std::clamp<Real>(std::accumulate(values.begin(), values.end(), Real{0}) / divisor,
+                                std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max());
+    });
+    return rounded(exact, rounding);
+}
+
+/// Of an (H, W, C) image.
+inline Array every_second_pixel(const Array& image, std::int64_t top = 0, std::int64_t left = 0) {
+    return generate({(image.shape[0] + 1) / 2, (image.shape[1] + 1) / 2, image.shape[2]},
+                    [&](const Dims& at) { return image.at({2 * at[0] + top, 2 * at[1] + left, at[2]}); });
 }
 
 /// `(weights . rgb + 16384) >> 15`.

@@ -16,7 +16,7 @@ std::size_t position_of(const Placement& placement, const Dims& index) {
 template <class T>
 void shuffle(Random& random, std::vector<T>& items) {
     for (std::size_t i = 1; i < items.size(); ++i)
-        std::swap(items[i], items[random.bits() % (i + 1)]);
+        std::swap(items[i], items[static_cast<std::size_t>(random.bits() % (i + 1))]);
 }
 
 } // namespace
@@ -48,10 +48,17 @@ Dims random_shape(Random& random, std::int64_t elements) {
 Dims random_broadcast(Random& random, Dims shape) {
     if (!random.one_in(3))
         return shape;
-    shape.erase(shape.begin(), shape.begin() + random.between(0, std::ssize(shape)) / 2);
+    shape.erase(shape.begin(), shape.begin() + static_cast<std::ptrdiff_t>(random.between(0, std::ssize(shape)) / 2));
     for (std::int64_t& extent : shape)
         extent = random.one_in(2) ? 1 : extent;
     return shape;
+}
+
+Placement dense_placement(const Dims& shape) {
+    Placement placement{shape, shape, 0, 1};
+    for (std::size_t axis = shape.size(); axis-- > 0; placement.end *= shape[axis])
+        placement.strides[axis] = placement.end;
+    return placement;
 }
 
 Placement random_placement(Random& random, const Dims& shape) {

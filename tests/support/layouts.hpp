@@ -28,6 +28,9 @@ Dims random_shape(Random& random, std::int64_t elements);
 /// A shape that broadcasts to `shape`, and is often equal to it.
 Dims random_broadcast(Random& random, Dims shape);
 
+/// Contiguous and row-major, from the start.
+Placement dense_placement(const Dims& shape);
+
 /// A contiguous, stepped, reversed, padded or transposed placement that repeats no position.
 Placement random_placement(Random& random, const Dims& shape);
 

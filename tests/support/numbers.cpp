@@ -9,19 +9,25 @@
 namespace test {
 namespace {
 
-__extension__ using Wide = __int128;
-__extension__ using WideBits = unsigned __int128;
-
 int width_of(const Type& type) {
     return type.digits + (type.is_signed ? 1 : 0);
 }
 
-Real wrap(const Type& type, Wide value) {
+std::uint64_t magnitude_of(Real whole) {
+    return static_cast<std::uint64_t>(std::abs(whole));
+}
+
+/// In two's complement.
+std::uint64_t bits_of(Real whole) {
+    return whole < 0 ? 0 - magnitude_of(whole) : magnitude_of(whole);
+}
+
+Real wrap(const Type& type, std::uint64_t bits) {
     if (type.is_bool())
-        return value != 0 ? 1 : 0;
-    const Wide modulus = Wide{1} << width_of(type);
-    const Wide low_bits = value & (modulus - 1);
-    return static_cast<Real>(type.is_signed && low_bits >= modulus / 2 ? low_bits - modulus : low_bits);
+        return bits != 0 ? 1 : 0;
+    const std::uint64_t mask = ~std::uint64_t{0} >> (64 - width_of(type));
+    const bool is_negative = type.is_signed && (bits & mask) > mask / 2;
+    return is_negative ? -static_cast<Real>((0 - bits) & mask) : static_cast<Real>(bits & mask);
 }
 
 Real clamp(const Type& type, Real whole) {
@@ -37,34 +43,35 @@ Real round_to(const Type& type, Real value) {
     return std::abs(rounded) > type.highest() ? std::copysign(inf, value) : rounded;
 }
 
-Real compute_integer(Operation operation, const Type& type, Wide a, Wide b) {
+Real compute_integer(Operation operation, const Type& type, Real a, Real b) {
+    const std::uint64_t x = bits_of(a);
+    const std::uint64_t y = bits_of(b);
     const bool shifts_out = b < 0 || b >= width_of(type);
-    const Wide quotient = b == 0 ? 0 : a / b;
-    const Wide floored = b != 0 && a % b != 0 && (a < 0) != (b < 0) ? quotient - 1 : quotient;
-    const auto times = [](Wide x, Wide y) {
-        return static_cast<Wide>(static_cast<std::uint64_t>(static_cast<WideBits>(x) * static_cast<WideBits>(y)));
-    };
+    const bool signs_differ = (a < 0) != (b < 0);
+    const std::uint64_t times = b == 0 ? 0 : magnitude_of(a) / magnitude_of(b);
+    const std::uint64_t quotient = signs_differ ? 0 - times : times;
+    const std::uint64_t floored = quotient - (b != 0 && signs_differ && quotient * y != x ? 1 : 0);
     // clang-format off
     switch (operation) {
-    case Operation::add:             return wrap(type, a + b);
-    case Operation::subtract:        return wrap(type, a - b);
-    case Operation::multiply:        return wrap(type, times(a, b));
+    case Operation::add:             return wrap(type, x + y);
+    case Operation::subtract:        return wrap(type, x - y);
+    case Operation::multiply:        return wrap(type, x * y);
     case Operation::divide:          return wrap(type, quotient);
-    case Operation::modulo:          return wrap(type, b == 0 ? 0 : a % b);
+    case Operation::modulo:          return wrap(type, b == 0 ? 0 : x - quotient * y);
     case Operation::floor_divide:    return wrap(type, floored);
-    case Operation::floor_remainder: return wrap(type, b == 0 ? 0 : a - floored * b);
-    case Operation::add_sat:         return clamp(type, static_cast<Real>(a + b));
-    case Operation::sub_sat:         return clamp(type, static_cast<Real>(a - b));
-    case Operation::abs_diff:        return clamp(type, static_cast<Real>(a < b ? b - a : a - b));
-    case Operation::negate:          return wrap(type, -a);
-    case Operation::absolute:        return wrap(type, a < 0 ? -a : a);
-    case Operation::multiply_add:    return wrap(type, times(a, a) + b);
-    case Operation::bit_and:         return wrap(type, a & b);
-    case Operation::bit_or:          return wrap(type, a | b);
-    case Operation::bit_xor:         return wrap(type, a ^ b);
-    case Operation::bit_not:         return wrap(type, type.is_bool() ? 1 - a : ~a);
-    case Operation::shift_left:      return shifts_out ? 0 : wrap(type, times(a, Wide{1} << b));
-    case Operation::shift_right:     return wrap(type, a >> (shifts_out ? 64 : b));
+    case Operation::floor_remainder: return wrap(type, b == 0 ? 0 : x - floored * y);
+    case Operation::add_sat:         return clamp(type, a + b);
+    case Operation::sub_sat:         return clamp(type, a - b);
+    case Operation::abs_diff:        return clamp(type, std::abs(a - b));
+    case Operation::negate:          return wrap(type, 0 - x);
+    case Operation::absolute:        return wrap(type, magnitude_of(a));
+    case Operation::multiply_add:    return wrap(type, x * x + y);
+    case Operation::bit_and:         return wrap(type, x & y);
+    case Operation::bit_or:          return wrap(type, x | y);
+    case Operation::bit_xor:         return wrap(type, x ^ y);
+    case Operation::bit_not:         return wrap(type, type.is_bool() ? 1 - x : ~x);
+    case Operation::shift_left:      return shifts_out ? 0 : wrap(type, x << y);
+    case Operation::shift_right:     return std::floor(std::ldexp(a, shifts_out ? -64 : -static_cast<int>(b)));
     default:                         throw std::logic_error(name_of(operation) + " is not an integer operation");
     }
     // clang-format on
@@ -128,7 +135,7 @@ Real compute_one(Operation operation, const Type& type, Real a, Real b) {
     }
     // clang-format on
     if (!type.is_float())
-        return compute_integer(operation, type, static_cast<Wide>(a), static_cast<Wide>(b));
+        return compute_integer(operation, type, a, b);
     if (type.digits > std::numeric_limits<float>::digits)
         return compute_float(operation, static_cast<double>(a), static_cast<double>(b));
     return compute_float(operation, static_cast<float>(a), static_cast<float>(b));
@@ -161,7 +168,7 @@ Real cast(const Type& to, const Type& from, Real value) {
         return value != 0 ? 1 : 0;
     if (to.is_float())
         return round_to(to, value);
-    return from.is_float() ? clamp(to, std::trunc(value)) : wrap(to, static_cast<Wide>(value));
+    return from.is_float() ? clamp(to, std::trunc(value)) : wrap(to, bits_of(value));
 }
 
 Array cast(const Type& to, const Type& from, const Array& values) {
@@ -198,7 +205,7 @@ Array edge_values(const Type& type) {
     for (const Real magnitude : magnitudes) {
         for (const Real signed_value : {magnitude, -magnitude}) {
             const Real value = type.is_float() ? round_to(type, signed_value) : signed_value;
-            const bool fits = type.is_float() || (value >= type.lowest() && value <= type.highest());
+            const bool fits = type.is_float() || (value >= type.lowest() && value < std::ldexp(Real{1}, type.digits));
             const bool is_new = std::ranges::find(values, value) == values.end();
             if (fits && (is_new || (type.is_float() && magnitude == 0)))
                 values.push_back(value);

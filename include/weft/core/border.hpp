@@ -2,6 +2,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/exact_number.hpp>
 #include <weft/core/shape.hpp>
 
 #include <bit>
@@ -28,34 +29,27 @@ constexpr Index resolve_border(BorderMode mode, Index position, Index extent) {
 
 struct BorderRule {
     BorderMode mode = BorderMode::mirror;
-    long double value = 0; // wide enough for every 64-bit integer
+    ExactNumber value = 0;
 
     friend constexpr bool operator==(const BorderRule&, const BorderRule&) = default;
 };
 
 /// The value of a constant border as an element. Throws ValueError if an integer type cannot hold it.
 WEFT_PLANNING inline ElementBytes border_element(const char* operation, const BorderRule& border, DType type) {
-    const long double value = border.value;
-    const std::size_t size = size_of(type);
+    const double value = border.value.rounded();
     std::uint64_t bits = 0;
     if (type == DType::f64) {
-        bits = std::bit_cast<std::uint64_t>(static_cast<double>(value));
+        bits = std::bit_cast<std::uint64_t>(value);
     } else if (type == DType::f32) {
         bits = std::bit_cast<std::uint32_t>(static_cast<float>(value));
     } else if (is_float(type)) {
         bits = type == DType::f16 ? half(value).bits : bfloat16(value).bits;
+    } else if (border.value.fits(type)) {
+        bits = border.value.bits();
     } else {
-        const long double middle =
-            static_cast<long double>(std::uint64_t{1} << (type == DType::boolean ? 0 : 8 * size - 1));
-        const long double lowest = is_signed_integer(type) ? -middle : 0;
-        const bool in_range = value >= lowest && value < lowest + 2 * middle;
-        const std::uint64_t magnitude = in_range ? static_cast<std::uint64_t>(value < 0 ? -value : value) : 0;
-        if (!in_range || static_cast<long double>(magnitude) != (value < 0 ? -value : value))
-            fail<ValueError>(operation, ": the border value ", static_cast<double>(value), " does not fit ",
-                             name_of(type));
-        bits = value < 0 ? 0 - magnitude : magnitude;
+        fail<ValueError>(operation, ": the border value ", value, " does not fit ", name_of(type));
     }
-    return element_bytes(bits, size);
+    return element_bytes(bits, size_of(type));
 }
 
 } // namespace weft::detail::inline WEFT_ISA
@@ -74,7 +68,7 @@ public:
     /// `v v | a b c d | v v`. A stencil throws ValueError if its integer input cannot hold the value.
     template <detail::Element T>
     static constexpr Border constant(T value) {
-        return Border({detail::BorderMode::constant, static_cast<long double>(+value)});
+        return Border({detail::BorderMode::constant, value});
     }
 
     constexpr Border() = default;

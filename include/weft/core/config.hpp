@@ -6,6 +6,12 @@
 #error "weft needs C++20: compile with -std=c++20"
 #endif
 
+// Unlike a pragma, this is shown even where weft is included as a system header, as CMake's imported targets do.
+#if !defined(WEFT_ALLOW_FAST_MATH) && (defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) ||                      \
+                                       (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__))
+#warning "weft's numeric rules do not hold under -ffast-math or its parts. Define WEFT_ALLOW_FAST_MATH to accept that."
+#endif
+
 // Vector code is chosen by WEFT_SIMD_*. Defining WEFT_NO_SIMD selects the portable fallback on any machine.
 #if defined(WEFT_NO_SIMD)
 #define WEFT_SIMD_BYTES 16
@@ -21,12 +27,19 @@
 #elif defined(__aarch64__) && defined(__ARM_NEON)
 #define WEFT_SIMD_NEON
 #define WEFT_SIMD_BYTES 16
+#elif defined(__ARM_NEON)
+// ARMv7 runs the portable code, whose integer operators become NEON instructions. Its float ones do not, since NEON
+// there flushes denormals; only products ask for those.
+#define WEFT_SIMD_NEON32
+#define WEFT_SIMD_BYTES 16
 #else
 #define WEFT_SIMD_BYTES 16
 #endif
 
 #if defined(WEFT_SIMD_NEON)
 #define WEFT_ISA_BASE neon
+#elif defined(WEFT_SIMD_NEON32)
+#define WEFT_ISA_BASE neon32
 #elif !defined(WEFT_SIMD_X86)
 #define WEFT_ISA_BASE portable
 #elif WEFT_SIMD_BYTES == 64 && defined(__AVX512VBMI__)
@@ -57,9 +70,18 @@
 #define WEFT_ISA_EXTRAS
 #endif
 
+// An instruction that sums four products of bytes.
+#if (WEFT_SIMD_BYTES == 64 && defined(__AVX512VNNI__)) || (WEFT_SIMD_BYTES == 32 && defined(__AVXVNNI__)) ||           \
+    (defined(WEFT_SIMD_NEON) && defined(__ARM_FEATURE_DOTPROD))
+#define WEFT_SIMD_BYTE_DOT
+#define WEFT_ISA_DOT _dot
+#else
+#define WEFT_ISA_DOT
+#endif
+
 #define WEFT_PASTE_EXPANDED(a, b) a##b
 #define WEFT_PASTE(a, b) WEFT_PASTE_EXPANDED(a, b)
-#define WEFT_ISA WEFT_PASTE(WEFT_PASTE(isa_, WEFT_ISA_BASE), WEFT_ISA_EXTRAS)
+#define WEFT_ISA WEFT_PASTE(WEFT_PASTE(isa_, WEFT_ISA_BASE), WEFT_PASTE(WEFT_ISA_EXTRAS, WEFT_ISA_DOT))
 
 // For the small functions between a lambda and the vector instructions. Unoptimised builds leave them as calls,
 // which compiles several times faster.

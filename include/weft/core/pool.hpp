@@ -5,6 +5,7 @@
 #include <weft/core/error.hpp>
 #include <weft/core/message.hpp>
 #include <weft/core/mutex.hpp>
+#include <weft/core/resident.hpp>
 
 #include <array>
 #include <cstddef>
@@ -28,23 +29,19 @@ public:
         std::size_t bytes;
     };
 
+    /// Memory that is taken in the middle of a statement and kept must be new, or the statement would miss the idle
+    /// buffer when it is repeated.
+    enum class Lifetime : std::uint8_t { passing, lasting };
+
     /// A buffer of at least `bytes`. Throws DeviceError when memory runs out.
-    WEFT_PLANNING Block take(std::size_t bytes) {
+    WEFT_PLANNING Block take(std::size_t bytes, Lifetime lifetime = Lifetime::passing) {
         bytes = bytes == 0 ? granule : (bytes + granule - 1) / granule * granule;
+        if (const Block idle = lifetime == Lifetime::passing ? take_idle(bytes) : Block{}; idle.buffer != nullptr)
+            return idle;
+        // Not under the lock: it is slow, and may call a user's new-handler, which may well release this pool.
+        void* const buffer = allocate_counted(bytes);
         const Lock lock(mutex_);
-        // A large request may take a slightly larger buffer, so that frames of changing sizes share theirs.
-        std::size_t most = bytes + (bytes >= (std::size_t{1} << 20U) ? bytes / 4 : 0);
-        std::size_t best = idle_count_;
-        for (std::size_t i = idle_count_; most >= bytes && i-- > 0;) {
-            if (idle_[i].bytes >= bytes && idle_[i].bytes <= most) {
-                best = i;
-                most = idle_[i].bytes - 1;
-            }
-        }
-        const Block block = best < idle_count_ ? remove(best) : Block{allocate_counted(bytes), bytes};
-        live_bytes_ += block.bytes;
-        peak_bytes_ = live_bytes_ > peak_bytes_ ? live_bytes_ : peak_bytes_;
-        return block;
+        return lend({buffer, bytes});
     }
 
     WEFT_PLANNING void give_back(void* buffer, std::size_t bytes) noexcept {
@@ -65,7 +62,8 @@ public:
     /// Frees every idle buffer.
     void release() noexcept {
         const Lock lock(mutex_);
-        free_idle();
+        while (idle_count_ > 0)
+            free_oldest();
         peak_bytes_ = live_bytes_;
     }
 
@@ -81,10 +79,31 @@ protected:
     virtual void deallocate(void* buffer, std::size_t bytes) noexcept = 0;
 
 private:
+    /// The idle buffer that fits best, or a null one.
+    Block take_idle(std::size_t bytes) {
+        const Lock lock(mutex_);
+        // A large request may take a slightly larger buffer, so that frames of changing sizes share theirs.
+        std::size_t most = bytes + (bytes >= (std::size_t{1} << 20U) ? bytes / 4 : 0);
+        std::size_t best = idle_count_;
+        for (std::size_t i = idle_count_; most >= bytes && i-- > 0;) {
+            if (idle_[i].bytes >= bytes && idle_[i].bytes <= most) {
+                best = i;
+                most = idle_[i].bytes - 1;
+            }
+        }
+        return best < idle_count_ ? lend(remove(best)) : Block{};
+    }
+
+    Block lend(Block block) noexcept {
+        live_bytes_ += block.bytes;
+        peak_bytes_ = live_bytes_ > peak_bytes_ ? live_bytes_ : peak_bytes_;
+        return block;
+    }
+
     WEFT_PLANNING void* allocate_counted(std::size_t bytes) {
         void* buffer = allocate(bytes);
         if (buffer == nullptr) {
-            free_idle();
+            release();
             buffer = allocate(bytes);
         }
         if (buffer == nullptr)
@@ -105,11 +124,6 @@ private:
     void free_oldest() noexcept {
         const Block oldest = remove(0);
         deallocate(oldest.buffer, oldest.bytes);
-    }
-
-    void free_idle() noexcept {
-        while (idle_count_ > 0)
-            free_oldest();
     }
 
     Mutex mutex_;

@@ -25,7 +25,8 @@ struct Storage : Origin {
     void* handle = nullptr;
     /// The backend's context, or null on the host.
     void* context = nullptr;
-    /// How many adjacent elements are certain to be ours. It is finite for borrowed memory with gaps.
+    /// How many adjacent elements are certain to be ours. It is finite for borrowed memory with gaps, and for a
+    /// user's device buffer that ends in part of a vector.
     Index gapless_run = std::numeric_limits<Index>::max();
 };
 

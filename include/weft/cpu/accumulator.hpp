@@ -40,8 +40,7 @@ public:
     [[nodiscard]] States total() const { return at(0); }
 
     /// Folds one pack into `states`, of which only the lanes outside `spoilt` change.
-    void fold_some(std::byte* const* ports, const Index* pitches, Index lines, States states, bool fresh,
-                   Interval spoilt) const {
+    void fold_some(const Plane* ports, Index lines, States states, bool fresh, Interval spoilt) const {
         std::array<std::byte, 32 * simd::register_bytes> saved;
         const auto each_part = [&](const auto& copy) {
             std::byte* place = saved.data();
@@ -54,7 +53,7 @@ public:
         };
         each_part(
             [](std::byte* place, const std::byte* state, std::size_t bytes) { std::memcpy(place, state, bytes); });
-        kernel_->fold(*kernel_, ports, pitches, lines, kernel_->lanes, states, fresh, nullptr);
+        kernel_->fold(*kernel_, ports, lines, kernel_->lanes, states, fresh, nullptr, false);
         each_part(
             [](const std::byte* place, std::byte* state, std::size_t bytes) { std::memcpy(state, place, bytes); });
     }

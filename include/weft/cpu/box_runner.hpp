@@ -10,40 +10,14 @@
 #include <weft/cpu/kernel.hpp>
 #include <weft/cpu/memory.hpp>
 #include <weft/cpu/mover.hpp>
+#include <weft/cpu/operand.hpp>
+#include <weft/cpu/stager.hpp>
 
 #include <cstddef>
-#include <cstdint>
 #include <utility>
 
 namespace weft::detail::inline WEFT_ISA {
 namespace cpu {
-
-/// A port of a kernel that reads or writes a source.
-struct Operand {
-    enum class Route : std::uint8_t {
-        direct,
-        staged,
-        positions, ///< an index source
-        channel    ///< one plane of interleaved channels, which the operand with the lowest offset moves for all
-    };
-
-    const Source* source = nullptr;
-    Shape strides;
-    std::size_t port = 0;
-    Route route = Route::direct;
-    Index buffer = 0; ///< its place in the scratch
-    Index planes = 0; ///< for the operand that splits or merges channels: how many of them are used
-    Index plane_pitch = 0;
-    Index step = 1;       ///< for that operand: the channels of a pixel
-    bool repeats = false; ///< for that operand: each pixel is used a few times in a row, as subsampled chroma is
-
-    [[nodiscard]] WEFT_PLANNING Index offset_at(const Shape& corner) const {
-        Index offset = 0;
-        for (std::size_t axis = 0; axis < corner.size(); ++axis)
-            offset += corner[axis] * strides[axis];
-        return offset;
-    }
-};
 
 struct Stretch {
     std::size_t port;
@@ -115,9 +89,9 @@ public:
     void for_each_stretch(const Shape& corner, const Shape& extents, const Visit& visit) const {
         for (const Operand& operand : operands_) {
             if (operand.route == Operand::Route::direct || (operand.planes > 0 && !operand.repeats))
-                visit(Stretch{operand.port, address(operand, operand.offset_at(corner)),
+                visit(Stretch{operand.port, operand.address(operand.offset_at(corner)),
                               element_count(extents) * operand.step * types_[operand.port].size,
-                              operand.strides[0] * size_at(operand)});
+                              operand.strides[0] * operand.size()});
         }
     }
 
@@ -142,7 +116,7 @@ public:
         for (const Operand& operand : operands_) {
             std::byte* buffer = state.scratch + operand.buffer;
             if (operand.route == Operand::Route::direct) {
-                state.ports[operand.port] = address(operand, operand.offset_at(corner));
+                state.ports[operand.port] = operand.address(operand.offset_at(corner));
                 continue;
             }
             state.ports[operand.port] = buffer;
@@ -151,7 +125,7 @@ public:
             // A broadcast operand is often the same from one box to the next.
             const Index offset = operand.offset_at(corner);
             if (!same_extents || *held != offset)
-                stage(operand, buffer, offset, extents);
+                Stager(*movers_, operand).fill(buffer, offset, extents);
             *held++ = offset;
         }
         run_line(state, element_count(extents));
@@ -159,24 +133,11 @@ public:
             return;
         for (const Operand& operand : operands_) {
             if ((operand.route == Operand::Route::staged || operand.planes > 0) && types_[operand.port].output)
-                stage(operand, state.scratch + operand.buffer, operand.offset_at(corner), extents);
+                Stager(*movers_, operand).empty(state.scratch + operand.buffer, operand.offset_at(corner), extents);
         }
     }
 
 private:
-    [[nodiscard]] Index size_at(const Operand& operand) const {
-        return static_cast<Index>(size_of(operand.source->type));
-    }
-
-    [[nodiscard]] const Mover& mover_at(const Operand& operand) const {
-        return mover_for(*movers_, static_cast<std::size_t>(size_at(operand)));
-    }
-
-    [[nodiscard]] std::byte* address(const Operand& operand, Index offset) const {
-        return static_cast<std::byte*>(operand.source->storage().handle) +
-               (operand.source->layout.offset() + offset) * size_at(operand);
-    }
-
     /// If the kernel can read its inputs as whole pixels, and they are those, leaves it one wide port for them.
     WEFT_PLANNING bool use_pixel_loop(const Shape& box) {
         if (kernel_->pixel_loop == nullptr || operands_.size() < 3 || operands_[2].port != 2)
@@ -217,15 +178,11 @@ private:
         return true;
     }
 
-    static bool is_repetition(const Span& span) {
-        return span.from == 0 && span.count > 1 && span.count <= Mover::max_channels;
-    }
-
     /// If `first` is one of a few interleaved channels, routes it and the other operands of its pixels together.
     WEFT_PLANNING bool group_channels(const Operand& first, const BoxWalk& walk, Index plane_bytes,
                                       ScratchPlan& scratch) {
         const bool is_output = types_[first.port].output;
-        const bool repeats = is_repetition(walk.span(0));
+        const bool repeats = Stager::is_repetition(walk.span(0));
         const Span line = walk.span(repeats ? 1 : 0);
         const Index step = line.from;
         if (!first.source->is_memory() || step < (repeats ? 1 : 2) || step > Mover::max_channels || line.count < 16 ||
@@ -264,75 +221,6 @@ private:
             }
         }
         return true;
-    }
-
-    /// Fills the buffer of an input, or empties that of an output.
-    WEFT_PLANNING void stage(const Operand& operand, std::byte* buffer, Index offset, const Shape& extents) const {
-        BoxWalk walk(extents, operand.strides);
-        if (operand.route == Operand::Route::staged)
-            move(operand, buffer, offset, walk);
-        else if (operand.route == Operand::Route::positions)
-            write_all_positions(buffer, operand.source->layout.offset() + offset, walk);
-        else if (types_[operand.port].output)
-            merge_channels(operand, buffer, offset, walk);
-        else
-            split_channels(operand, buffer, offset, walk);
-    }
-
-    /// Copies an input into its buffer, or an output out of it.
-    void move(const Operand& operand, std::byte* buffer, Index offset, BoxWalk& walk) const {
-        const bool outward = types_[operand.port].output;
-        const auto directed = [&](const Span& span) { return outward ? Span{span.count, span.from, span.to} : span; };
-        do {
-            std::byte* inside = buffer + walk.dense() * size_at(operand);
-            std::byte* outside = address(operand, offset + walk.strided());
-            mover_at(operand).copy_plane(outward ? outside : inside, outward ? inside : outside, directed(walk.span(1)),
-                                         directed(walk.span(0)));
-        } while (walk.advance(2));
-    }
-
-    static void write_all_positions(std::byte* buffer, Index first, BoxWalk& walk) {
-        // A line may run over into the next, which is written later, or into the room for a last pack.
-        do {
-            write_positions(buffer + walk.dense() * Index{sizeof(Index)}, first + walk.strided(), walk.span(0));
-        } while (walk.advance(1));
-    }
-
-    void split_pixels(const Operand& operand, std::byte* planes, const std::byte* pixels, const Span& line) const {
-        const Mover& mover = mover_at(operand);
-        const Index size = size_at(operand);
-        // Where later channels go unread, those of the last pixel may not exist.
-        const Index done = line.from != operand.step || operand.step == 1
-                               ? 0
-                               : mover.split_line[static_cast<std::size_t>(operand.step - 2)](
-                                     planes, static_cast<std::size_t>(operand.plane_pitch), pixels,
-                                     line.count - (operand.planes < operand.step ? 1 : 0));
-        if (done < line.count)
-            mover.copy_plane(planes + done * size, pixels + done * line.from * size,
-                             {operand.planes, operand.plane_pitch / size, 1}, {line.count - done, 1, line.from});
-    }
-
-    /// Pixels that repeat are split into spare planes, each of which is then merged with itself.
-    void split_channels(const Operand& operand, std::byte* buffer, Index offset, BoxWalk& walk) const {
-        const bool repeats = operand.repeats && is_repetition(walk.span(0));
-        const Span line = walk.span(repeats ? 1 : 0);
-        std::byte* spare = buffer + operand.step * operand.plane_pitch;
-        do {
-            std::byte* planes = buffer + walk.dense() * size_at(operand);
-            split_pixels(operand, repeats ? spare : planes, address(operand, offset + walk.strided()), line);
-            for (Index plane = 0; repeats && plane < operand.planes; ++plane)
-                mover_at(operand).copy_plane(planes + plane * operand.plane_pitch, spare + plane * operand.plane_pitch,
-                                             {line.count, walk.span(0).count, 1}, walk.span(0));
-        } while (walk.advance(repeats ? 2 : 1));
-    }
-
-    void merge_channels(const Operand& operand, const std::byte* buffer, Index offset, BoxWalk& walk) const {
-        const Index size = size_at(operand);
-        do {
-            mover_at(operand).copy_plane(address(operand, offset + walk.strided()), buffer + walk.dense() * size,
-                                         {walk.span(0).count, walk.span(0).from, 1},
-                                         {operand.planes, 1, operand.plane_pitch / size});
-        } while (walk.advance(1));
     }
 
     const Kernel* kernel_;

@@ -4,8 +4,8 @@
 // for memory, which a merge of whole buffers cannot.
 
 #include <weft/core/config.hpp>
-#include <weft/cpu/gather.hpp>
 #include <weft/cpu/kernel.hpp>
+#include <weft/cpu/prefetch.hpp>
 #include <weft/cpu/simd/shuffle.hpp>
 #include <weft/expr/channels.hpp>
 

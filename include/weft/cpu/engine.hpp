@@ -12,6 +12,7 @@
 #include <weft/cpu/pipeline.hpp>
 #include <weft/cpu/row_loop.hpp>
 #include <weft/cpu/scan_kernel.hpp>
+#include <weft/cpu/streaming.hpp>
 #include <weft/cpu/threads.hpp>
 #include <weft/expr/explain.hpp>
 #include <weft/expr/schedule.hpp>
@@ -41,13 +42,14 @@ struct Engine<Cpu> {
     static void release_memory() { HostPool::instance().release(); }
     static void synchronize() {}
 
-    /// Runs contiguous work of one shape that needs one thread at once, without planning. Returns false for any other.
+    /// Runs contiguous work of one shape without planning, if it suits one thread and fits the caches. Returns false
+    /// for any other.
     template <class Kernel, std::size_t Inputs>
     static bool run_unplanned(const Kernel& kernel, std::span<const Source, Inputs> inputs, const Source& target) {
         const Index count = target.layout.dense_size();
         const Index size = static_cast<Index>(size_of(target.type));
         constexpr Index most_bytes = (Inputs + 1) * Kernel::widest_pack_bytes / Kernel::lane_count;
-        if (count < 0 || threads_for(count, most_bytes, count) > 1)
+        if (count < 0 || count > cpu::cached_bytes / most_bytes || threads_for(count, most_bytes, count) > 1)
             return false;
         std::array<std::byte*, Inputs + 1> ports{};
         std::array<cpu::PortType, Inputs + 1> types{};
@@ -124,7 +126,11 @@ private:
     template <class Loop>
     static PassReport report_of(const Loop& loop) {
         const int threads = loop.threads();
-        return {text(loop.method(), ", ", simd::instruction_set, ", ", threads, threads == 1 ? " thread" : " threads"),
+        bool streams = false;
+        if constexpr (requires { loop.streams(); })
+            streams = loop.streams();
+        return {text(loop.method(), streams ? ", past the caches, " : ", ", simd::instruction_set, ", ", threads,
+                     threads == 1 ? " thread" : " threads"),
                 threads * loop.scratch_bytes()};
     }
 

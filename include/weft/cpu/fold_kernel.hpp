@@ -5,6 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/cpu/kernel.hpp>
+#include <weft/cpu/prefetch.hpp>
 #include <weft/cpu/simd/pack.hpp>
 #include <weft/expr/axis_node.hpp>
 
@@ -30,10 +31,10 @@ struct States {
 };
 
 struct FoldKernel : Program {
-    /// Folds each column of the lines into its state. A line lies `pitches` bytes after the one before, and `width` is
-    /// a multiple of `lanes`. Fresh states start from the identity.
-    void (*fold)(const FoldKernel& kernel, std::byte* const* ports, const Index* pitches, Index lines, Index width,
-                 States states, bool fresh, Lookahead* lookahead);
+    /// Folds each column of the lines into its state. `width` is a multiple of `lanes`, and a port's `step` leads from
+    /// one pack of a line to the next. Fresh states start from the identity. It may fetch as many lines again.
+    void (*fold)(const FoldKernel& kernel, const Plane* ports, Index lines, Index width, States states, bool fresh,
+                 Lookahead* lookahead, bool fetches_below);
     /// Combines `count` states with as many others. This and `finish` go on to the end of a pack.
     void (*merge)(States into, States from, Index count);
     /// Writes the results of rows that have one state each, or else `lanes` of them.
@@ -119,16 +120,11 @@ class CompiledFold : public ReducerKernel<typename Recipe::Reducer> {
     static constexpr std::size_t fewest_lanes = simd::register_bytes >> std::countr_zero(Base::sizes | Operands::sizes);
     static constexpr std::size_t lane_count =
         std::bit_floor(fewest_lanes | 4 * simd::register_bytes / std::bit_floor(Base::Sizes::bytes | Operands::sizes));
+    static constexpr std::size_t widest_pack_bytes = lane_count * std::bit_floor(Operands::sizes);
 
 public:
     explicit CompiledFold(const Recipe& recipe)
-        : Base{{{},
-                &run,
-                &Base::merge_states,
-                &Base::finish_states,
-                lane_count,
-
-                Base::Sizes::part_sizes},
+        : Base{{{}, &run, &Base::merge_states, &Base::finish_states, lane_count, Base::Sizes::part_sizes},
                recipe.parameter.value},
           operands_(recipe.operands) {}
 
@@ -144,20 +140,24 @@ private:
     };
 
     template <std::size_t... I>
-    WEFT_INLINE static void fold_columns(const Operands operands, std::byte* const* addresses, const Index* pitches,
-                                         Index lines, Index width, States states, bool fresh, Lookahead* lookahead,
+    WEFT_INLINE static void fold_columns(const Operands operands, const Plane* planes, Index lines, Index width,
+                                         States states, bool fresh, Lookahead* lookahead, bool fetches_below,
                                          std::index_sequence<I...> /*inputs*/) {
-        const std::array<Index, sizeof...(I)> steps{pitches[I]...};
+        const std::array<Index, sizeof...(I)> pitches{planes[I].pitch...};
         Lookahead ahead = lookahead != nullptr ? *lookahead : Lookahead{};
         for (Index position = 0; position < width; position += Index{lane_count}) {
-            Ports ports{addresses[I]...};
+            Ports ports{planes[I].at(0, position / Index{lane_count})...};
             typename Packs::Packs state = fresh ? Packs::repeat(R::identity()) : Packs::load(states + position);
             for (Index line = 0; line < lines; ++line) {
                 if (lookahead != nullptr)
                     ahead.advance<lane_count, Lookahead::fold_lanes>();
-                PackReader<lane_count, sizeof...(I)> reader{ports, static_cast<std::size_t>(position)};
+                if (fetches_below)
+                    (prefetch_bytes<widest_pack_bytes>(reinterpret_cast<std::uintptr_t>(ports[I]) +
+                                                       static_cast<std::uintptr_t>(lines * pitches[I])),
+                     ...);
+                PackReader<lane_count, sizeof...(I)> reader{ports, 0};
                 state = R::combine(state, operands.template apply<0>(reader, Lift{}));
-                ((ports[I] += steps[I]), ...);
+                ((ports[I] += pitches[I]), ...);
             }
             Packs::store(states + position, state);
         }
@@ -165,11 +165,11 @@ private:
             *lookahead = ahead;
     }
 
-    [[gnu::flatten, gnu::noinline]] static void run(const FoldKernel& kernel, std::byte* const* ports,
-                                                    const Index* pitches, Index lines, Index width, States states,
-                                                    bool fresh, Lookahead* lookahead) {
-        fold_columns(static_cast<const CompiledFold&>(kernel).operands_, ports, pitches, lines, width, states, fresh,
-                     lookahead, std::make_index_sequence<Operands::inputs>());
+    [[gnu::flatten, gnu::noinline]] static void run(const FoldKernel& kernel, const Plane* ports, Index lines,
+                                                    Index width, States states, bool fresh, Lookahead* lookahead,
+                                                    bool fetches_below) {
+        fold_columns(static_cast<const CompiledFold&>(kernel).operands_, ports, lines, width, states, fresh, lookahead,
+                     fetches_below, std::make_index_sequence<Operands::inputs>());
     }
 
     Operands operands_;

@@ -6,6 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
 #include <weft/cpu/indices.hpp>
+#include <weft/cpu/prefetch.hpp>
 #include <weft/cpu/simd/byte_table.hpp>
 #include <weft/cpu/threads.hpp>
 #include <weft/expr/indexing.hpp>
@@ -24,12 +25,6 @@ namespace cpu {
 /// Copies `count` items of `bytes` each, from `stride * index` bytes into the data.
 using ItemCopier = void (*)(std::byte* to, const std::byte* data, const std::byte* indices, Index count, Index stride,
                             Index bytes);
-
-/// The address may be beyond the end of its array, which a prefetch does not mind.
-WEFT_INLINE void prefetch_ahead(const std::byte* at) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(at) + 1536));
-}
 
 /// For items of exactly `Bytes`, of which the data is an array.
 template <class I, Index Bytes>

@@ -5,7 +5,10 @@
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/cpu/plane.hpp>
+#include <weft/cpu/prefetch.hpp>
 #include <weft/cpu/simd/pack.hpp>
+#include <weft/cpu/streaming.hpp>
+#include <weft/expr/clamped_sum.hpp>
 #include <weft/expr/formula_traits.hpp>
 #include <weft/expr/node.hpp>
 
@@ -23,8 +26,8 @@ struct Kernel : Program {
     /// `ports` holds the address of each input and then of each output. `count` is a multiple of `lanes`.
     using Loop = void (*)(const Kernel& kernel, std::byte* const* ports, Index count);
     /// The same for some lines of at least `lanes` elements. If that is no multiple, the last pack overlaps the one
-    /// before. If `aligns`, so may the second, to put the stores of a long line on whole cache lines.
-    using PlaneLoop = void (*)(const Kernel& kernel, const Plane* ports, Index lines, Index width, bool aligns,
+    /// before. So may the second, to align the stores.
+    using PlaneLoop = void (*)(const Kernel& kernel, const Plane* ports, Index lines, Index width, Stores stores,
                                Lookahead* lookahead);
 
     Loop loop;
@@ -36,6 +39,7 @@ struct Kernel : Program {
     /// If the outputs are known to be the channels of the same pixels: a loop that writes those at the first one's
     /// port.
     Loop merging_loop = nullptr;
+    const ClampedSum* clamped_sum = nullptr; ///< if it is no more than that
 };
 
 template <std::size_t Lanes, std::size_t Ports>
@@ -91,6 +95,8 @@ public:
         }
         if constexpr (simd::can_widen_channels && List::inputs == 3 && List::byte_inputs == 3)
             pixel_loop = &run<PixelReader<lane_count, port_count>>;
+        if constexpr (sizeof...(Formulas) == 1 && ((clamped_sum_v<Formulas>.terms != 0) && ...))
+            clamped_sum = (&clamped_sum_v<Formulas>, ...);
     }
 
 private:
@@ -100,10 +106,17 @@ private:
 
     struct StoreAll {
         const Reader& reader;
+        bool streams = false;
 
         template <class... Packs>
         WEFT_INLINE bool operator()(const Packs&... packs) const {
             std::size_t port = List::inputs;
+            if constexpr (simd::can_stream && sizeof...(Packs) == 1) {
+                if (streams) [[unlikely]] {
+                    Reader::domain::template store<true>(reader.ports[port], packs...);
+                    return true;
+                }
+            }
             (Reader::domain::store(reader.ports[port++] + reader.position * sizeof(typename Packs::value_type), packs),
              ...);
             return true;
@@ -139,14 +152,14 @@ private:
         std::array<Plane, port_count> planes;
         for (std::size_t port = 0; port < port_count; ++port)
             planes[port] = {addresses[port], 0, steps[port]};
-        run_plane(kernel, planes.data(), count == 0 ? 0 : 1, count, false, nullptr);
+        run_plane(kernel, planes.data(), count == 0 ? 0 : 1, count, Stores::plain, nullptr);
     }
 
     static constexpr bool is_per_row(std::size_t port) { return port < 64 && ((per_row >> port) & 1U) != 0; }
 
     /// `InSweep` is for the rows of a softmax and its like: just the Reduced inputs are repeated, and it looks ahead.
     template <bool InSweep, std::size_t... I>
-    WEFT_INLINE static void run_lines(const List formulas, const Plane* planes, Index lines, Index width, bool aligns,
+    WEFT_INLINE static void run_lines(const List formulas, const Plane* planes, Index lines, Index width, Stores stores,
                                       Lookahead& lookahead, std::index_sequence<I...> /*ports*/) {
         constexpr Index pack = lane_count;
         constexpr std::array<Index, port_count> full = port_sizes();
@@ -154,24 +167,30 @@ private:
                                                    : !InSweep        ? planes[I].step
                                                    : is_per_row(I)   ? 0
                                                                      : full[I])...};
+        const bool aligns = stores != Stores::plain && width >= 8 * pack;
         for (Index line = 0; line < lines; ++line) {
             const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(planes[List::inputs].at(line, 0));
             const Index head = aligns ? static_cast<Index>((0 - start) % simd::register_bytes) / full[List::inputs] : 0;
-            // The loop runs over the head, the whole packs that follow it, and the tail.
+            const StreamedPart streamed =
+                stores == Stores::streamed && aligns
+                    ? StreamedPart(start, width * full[List::inputs], pack * full[List::inputs])
+                    : StreamedPart();
+            // The loop runs over the head, the whole packs that follow it, streamed or not, and the tail.
             for (Index position = 0, packs = head == 0 ? width / pack : 1;;) {
                 Ports ports{(planes[I].address + line * planes[I].pitch + position * steps[I])...};
                 const bool is_head = head != 0 && position == 0;
+                const bool streams = streamed.cut_run(ports[List::inputs], pack * full[List::inputs], packs);
                 position += packs * pack;
                 do {
                     if constexpr (InSweep)
                         lookahead.advance<lane_count, Lookahead::map_lanes>();
                     Reader reader{ports, 0};
-                    formulas.template apply<0>(reader, StoreAll{reader});
+                    formulas.template apply<0>(reader, StoreAll{reader, streams});
                     (move_on(ports[I], pack * steps[I]), ...);
                 } while (--packs > 0);
                 if (position == width)
                     break;
-                position = is_head ? head : width - pack;
+                position = is_head ? head : position < width - pack ? position : width - pack;
                 packs = (width - position) / pack;
             }
         }
@@ -185,26 +204,26 @@ private:
 
     template <std::size_t... I>
     [[gnu::flatten, gnu::noinline]] static bool run_in_sweep(const List& formulas, const Plane* planes, Index lines,
-                                                             Index width, Lookahead& lookahead,
+                                                             Index width, Stores stores, Lookahead& lookahead,
                                                              std::index_sequence<I...> ports) {
         if (((is_per_row(I) != (planes[I].step == 0)) || ...))
             return false;
         Lookahead ahead = lookahead;
-        run_lines<true>(formulas, planes, lines, width, false, ahead, ports);
+        run_lines<true>(formulas, planes, lines, width, stores, ahead, ports);
         lookahead = ahead;
         return true;
     }
 
     [[gnu::flatten, gnu::noinline]] static void run_plane(const Kernel& kernel, const Plane* planes, Index lines,
-                                                          Index width, bool aligns, Lookahead* lookahead) {
+                                                          Index width, Stores stores, Lookahead* lookahead) {
         const List& formulas = static_cast<const CompiledKernel&>(kernel).formulas_;
         constexpr std::make_index_sequence<port_count> ports;
         if constexpr (per_row != 0) {
-            if (lookahead != nullptr && run_in_sweep(formulas, planes, lines, width, *lookahead, ports))
+            if (lookahead != nullptr && run_in_sweep(formulas, planes, lines, width, stores, *lookahead, ports))
                 return;
         }
         Lookahead none;
-        run_lines<false>(formulas, planes, lines, width, aligns && width >= 8 * Index{lane_count}, none, ports);
+        run_lines<false>(formulas, planes, lines, width, stores, none, ports);
     }
 
     List formulas_;
@@ -219,7 +238,7 @@ inline const Kernel& copy_kernel(std::size_t size) {
         std::memmove(ports[1], ports[0], static_cast<std::size_t>(count) * static_cast<const Copy&>(kernel).size);
     };
     // It has no packs, so it cannot repeat one.
-    constexpr Kernel::PlaneLoop lines = [](const Kernel&, const Plane* ports, Index count, Index width, bool,
+    constexpr Kernel::PlaneLoop lines = [](const Kernel&, const Plane* ports, Index count, Index width, Stores,
                                            Lookahead*) {
         for (Index line = 0; line < count; ++line)
             std::memmove(ports[1].at(line, 0), ports[0].at(line, 0), static_cast<std::size_t>(width * ports[1].step));

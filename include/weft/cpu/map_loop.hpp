@@ -10,6 +10,7 @@
 #include <weft/cpu/kernel.hpp>
 #include <weft/cpu/memory.hpp>
 #include <weft/cpu/plane_runner.hpp>
+#include <weft/cpu/streaming.hpp>
 #include <weft/cpu/threads.hpp>
 
 #include <algorithm>
@@ -41,14 +42,22 @@ public:
             bytes_per_element_ += types[port].size;
         }
         simplify_axes(shape_, strides);
+        streams_ = kernel.lanes > 1 && targets.size() == 1 && strides.back().back() == 1 &&
+                   should_stream(operands, shape_.back());
+        // Only planes are streamed.
+        const bool adds_axis = streams_ && shape_.size() == 1;
+        shape_ = adds_axis ? Shape(1, shape_[0]) : shape_;
         for (std::size_t port = 0; port < count; ++port)
-            operands[port].strides = strides[port];
+            operands[port].strides = adds_axis ? Shape(0, strides[port][0]) : strides[port];
         for (std::size_t axis = 0; axis < shape_.size(); ++axis)
             box_.push_back(1);
         if (choose_plane(kernel, operands, widest)) {
             least_width_ = kernel.lanes;
-            planes_.emplace(kernel, movers, std::move(operands), inputs.size(), shape_, box_, scratch_);
+            streams_ = streams_ && should_stream(operands, box_.back());
+            planes_.emplace(kernel, movers, std::move(operands), inputs.size(), shape_, box_, scratch_,
+                            streams_ ? Stores::streamed : Stores::aligned);
         } else {
+            streams_ = false;
             choose_box(operands, buffer_bytes / widest);
             boxes_.emplace(kernel, movers, std::move(types), std::move(operands), box_, scratch_);
         }
@@ -63,6 +72,7 @@ public:
     }
     [[nodiscard]] Index scratch_bytes() const { return scratch_.size(); }
     [[nodiscard]] const char* method() const { return method_; }
+    [[nodiscard]] bool streams() const { return streams_; }
 
     WEFT_PLANNING void run() const {
         const int thread_count = threads();
@@ -151,6 +161,8 @@ private:
             for (std::size_t axis = shape_.size(); axis-- > 0 && (corner[axis] += extents[axis]) >= shape_[axis];)
                 corner[axis] = 0;
         }
+        if (streams_)
+            simd::end_streams();
     }
 
     Shape shape_;
@@ -160,6 +172,7 @@ private:
     ScratchPlan scratch_;
     Index bytes_per_element_ = 0;
     Index least_width_ = 1; // a narrower box joins the one before it
+    bool streams_ = false;
     std::optional<PlaneRunner> planes_;
     std::optional<BoxRunner> boxes_;
 };

@@ -58,7 +58,8 @@ namespace weft::detail::inline WEFT_ISA {
 /// Uninitialised host memory from the pool. AddressSanitizer sees its exact size, and sees it freed.
 class HostBuffer : public Storage {
 public:
-    explicit HostBuffer(std::size_t bytes) : block_(HostPool::instance().take(bytes)) {
+    explicit HostBuffer(std::size_t bytes, Pool::Lifetime lifetime = Pool::Lifetime::passing)
+        : block_(HostPool::instance().take(bytes, lifetime)) {
         handle = block_.buffer;
 #if defined(ASAN_POISON_MEMORY_REGION)
         ASAN_POISON_MEMORY_REGION(handle, block_.bytes);

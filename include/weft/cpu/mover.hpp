@@ -5,6 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
+#include <weft/cpu/prefetch.hpp>
 #include <weft/cpu/simd/shuffle.hpp>
 #include <weft/cpu/simd/vector.hpp>
 

@@ -109,7 +109,8 @@ private:
                 for (Index k = step * taps_at_once; k < (step + 1) * taps_at_once && k < columns.count; ++k) {
                     for (std::size_t i = 0; static_cast<Index>(i) < used; ++i) {
                         const AxisTap tap = taps[i][k];
-                        const std::size_t lane = i * taps_at_once + static_cast<std::size_t>(k % taps_at_once);
+                        const std::size_t lane =
+                            i * static_cast<std::size_t>(taps_at_once) + static_cast<std::size_t>(k % taps_at_once);
                         offsets[lane] = static_cast<std::int32_t>(
                             tap.position < 0 ? row_bytes_ : (tap.position * image_.channels + channels[i]) * size);
                         weights[lane] = static_cast<Lane>(tap.weight);

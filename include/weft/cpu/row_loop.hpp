@@ -27,6 +27,7 @@ public:
     }
 
     [[nodiscard]] const char* method() const { return tiling_.along ? "along rows" : "across rows"; }
+    [[nodiscard]] bool streams() const { return tiling_.streams; }
     [[nodiscard]] int threads() const { return threads_; }
     [[nodiscard]] Index scratch_bytes() const { return tiling_.scratch.size(); }
 
@@ -46,6 +47,8 @@ public:
                 else
                     runner.run_part(piece / parts, piece % parts, results + piece * tiling_.part_bytes);
             }
+            if (streams())
+                simd::end_streams();
         });
         for (Index block = 0; parts > 1 && block < tiling_.blocks.count; ++block)
             RowRun(tiling_, *movers_, scratch.data()).join_parts(block, results + block * parts * tiling_.part_bytes);

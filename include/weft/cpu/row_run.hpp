@@ -6,9 +6,11 @@
 #include <weft/core/list.hpp>
 #include <weft/cpu/accumulator.hpp>
 #include <weft/cpu/kernel.hpp>
+#include <weft/cpu/prefetch.hpp>
 #include <weft/cpu/row_tile.hpp>
 #include <weft/cpu/row_tiling.hpp>
 #include <weft/cpu/scan_kernel.hpp>
+#include <weft/cpu/streaming.hpp>
 #include <weft/expr/row_plan.hpp>
 
 #include <algorithm>
@@ -31,7 +33,7 @@ public:
                 {folds ? &fold_kernel(stage) : nullptr, own(number).slot, scratch + own(number).work});
             while (ports_.size() <= stage.feeds.size() + stage.outputs.size()) {
                 ports_.push_back(scratch);
-                pitches_.push_back(0);
+                packs_.push_back({scratch, 0, 0});
             }
         }
     }
@@ -117,9 +119,13 @@ private:
         return lookahead_.input.step == 0 ? nullptr : &lookahead_;
     }
 
-    void point_at(Index line, Index column) const {
-        for (std::size_t port = 0; port < places_.size(); ++port)
-            ports_[port] = places_[port].at(line, column);
+    /// A row along a line is folded as lines of one pack each, so there the tile's lines are the fold's packs.
+    void aim_fold(Index lanes, Index line, Index column) const {
+        for (std::size_t port = 0; port < places_.size(); ++port) {
+            const Plane& place = places_[port];
+            packs_[port] = tiling_->along ? Plane{place.at(line, column), lanes * place.step, place.pitch}
+                                          : Plane{place.at(line, column), place.pitch, lanes * place.step};
+        }
     }
 
     WEFT_PLANNING void map(std::size_t index) {
@@ -138,7 +144,8 @@ private:
                             {tile_.lines(), places_[1].pitch / size, places_[0].pitch / size},
                             {tile_.width(), 1, places_[0].step / size});
         } else {
-            kernel.plane_loop(kernel, places_.begin(), tile_.lines(), width, false, lookahead(index));
+            const Stores stores = tiling_->streams && !stage.outputs.empty() ? Stores::streamed : Stores::plain;
+            kernel.plane_loop(kernel, places_.begin(), tile_.lines(), width, stores, lookahead(index));
         }
         for (const std::size_t output : stage.outputs) {
             if (tiling_->holdings[output].route != Holding::Route::direct)
@@ -155,28 +162,22 @@ private:
         const Index whole = width & -lanes;
         const Index last_pack = std::max<Index>(0, width - lanes);
         const Interval spoilt = width < lanes ? Interval{width, lanes} : Interval{0, whole - last_pack};
-        for (std::size_t port = 0; port < places_.size(); ++port)
-            pitches_[port] = tiling_->along ? lanes * places_[port].step : places_[port].pitch;
-
-        Lookahead* ahead = lookahead(index);
-
-        // A row along a line is folded as lines of one pack each.
-        for (Index row = 0; row < (tiling_->along ? tile_.rows() : 1); ++row) {
-            const States states = accumulator.current() + row * lanes;
-            point_at(row, 0);
-            if (tiling_->along)
-                kernel.fold(kernel, ports_.begin(), pitches_.begin(), whole / lanes, lanes, states, fresh, ahead);
-            else
-                kernel.fold(kernel, ports_.begin(), pitches_.begin(), tile_.lines(), std::max(whole, lanes), states,
-                            fresh, nullptr);
-            if (whole == width || (whole == 0 && !tiling_->along))
-                continue;
-            point_at(row, last_pack);
-            if (tiling_->along)
-                accumulator.fold_some(ports_.begin(), pitches_.begin(), 1, states, false, spoilt);
-            else
-                accumulator.fold_some(ports_.begin(), pitches_.begin(), tile_.lines(), states + last_pack, fresh,
-                                      spoilt);
+        const States states = accumulator.current();
+        aim_fold(lanes, 0, 0);
+        if (tiling_->along) {
+            kernel.fold(kernel, packs_.begin(), whole / lanes, tile_.rows() * lanes, states, fresh, lookahead(index),
+                        false);
+            for (Index row = 0; whole != width && row < tile_.rows(); ++row) {
+                aim_fold(lanes, row, last_pack);
+                accumulator.fold_some(packs_.begin(), 1, states + row * lanes, false, spoilt);
+            }
+        } else {
+            kernel.fold(kernel, packs_.begin(), tile_.lines(), std::max(whole, lanes), states, fresh, nullptr,
+                        tiling_->fetches_below);
+            if (whole != width && whole != 0) {
+                aim_fold(lanes, 0, last_pack);
+                accumulator.fold_some(packs_.begin(), tile_.lines(), states + last_pack, fresh, spoilt);
+            }
         }
         if (is_last || (chunk + 1) % tiling_->run_chunks == 0)
             accumulator.end_run(state_count(stages_[index]), is_last);
@@ -246,8 +247,7 @@ private:
         const FoldKernel& kernel = fold_kernel(stages_[index]);
         const Accumulator& accumulator = accumulators_[index];
         if (tiling_->chunks.count == 0)
-            kernel.fold(kernel, ports_.begin(), pitches_.begin(), 0, tiling_->pitch, accumulator.total(), true,
-                        nullptr);
+            kernel.fold(kernel, packs_.begin(), 0, tiling_->pitch, accumulator.total(), true, nullptr, false);
         kernel.finish(kernel, tile_.row_place({index, true}), accumulator.total(), tile_.rows(), tiling_->along);
     }
 
@@ -257,7 +257,7 @@ private:
     List<Accumulator> accumulators_; // for each stage, though only reductions use theirs
     List<Plane> places_;             // of the ports of the stage that is running
     List<std::byte*> ports_;
-    List<Index> pitches_;
+    List<Plane> packs_; // as a fold takes them
     Lookahead lookahead_;
 };
 

@@ -13,7 +13,9 @@
 #include <weft/cpu/fold_kernel.hpp>
 #include <weft/cpu/kernel.hpp>
 #include <weft/cpu/memory.hpp>
+#include <weft/cpu/prefetch.hpp>
 #include <weft/cpu/scan_kernel.hpp>
+#include <weft/cpu/streaming.hpp>
 #include <weft/expr/row_plan.hpp>
 
 #include <algorithm>
@@ -89,6 +91,10 @@ public:
             hold(operand);
         for (const RowStage& stage : plan.stages)
             hold(stage);
+        const RowStage& root = plan.stages.back();
+        streams = root.step->kind == StepKind::map && root.step->program != nullptr && root.outputs.size() == 1 &&
+                  holdings[root.outputs[0]].route == Holding::Route::direct &&
+                  should_stream(plan.operands, (along ? chunks : blocks).largest);
         plan_lookahead();
     }
 
@@ -104,6 +110,7 @@ public:
 
     RowPlan plan;
     bool along = false;
+    bool streams = false;
     Index lanes = 1; ///< the most of any kernel
     Cut blocks;
     Cut chunks;
@@ -117,6 +124,7 @@ public:
     /// The operands, if any, whose next block is fetched during the sweeps.
     const RowOperand* fetched_input = nullptr;
     const RowOperand* fetched_output = nullptr;
+    bool fetches_below = false; ///< whether a reduction across rows fetches the next tile
 
 private:
     static constexpr Index tile_bytes = 16384;
@@ -206,11 +214,14 @@ private:
                    plan.operands[number].kept.back() >= plan.reduced.back() &&
                    plan.operands[number].kept.back() < plan.reduced.back() + lanes;
         };
+        // Hardware keeps up with a few lines at a time only while they come from a cache.
+        fetches_below =
+            !along && is_unbuffered() && distinct_bytes(*plan.operands[plan.lead].source) > cached_bytes / 3;
         if (!along || plan.sweeps < 2 || chunks.count != 1 || blocks.count < 2 || !is_one_stretch(plan.lead))
             return;
         const std::size_t target = plan.stages.back().outputs[0];
         fetched_input = &plan.operands[plan.lead];
-        fetched_output = is_one_stretch(target) ? &plan.operands[target] : fetched_input;
+        fetched_output = is_one_stretch(target) && !streams ? &plan.operands[target] : fetched_input;
         Index shares = 0;
         for (const RowStage& stage : plan.stages)
             shares += fetch_share(stage);

@@ -4,6 +4,7 @@
 #include <weft/core/config.hpp>
 #include <weft/cpu/kernel.hpp>
 #include <weft/cpu/memory.hpp>
+#include <weft/cpu/prefetch.hpp>
 #include <weft/cpu/resampler.hpp>
 #include <weft/cpu/span_sampler.hpp>
 #include <weft/cpu/threads.hpp>

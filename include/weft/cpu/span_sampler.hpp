@@ -4,6 +4,7 @@
 // neighbours of a small pixel.
 
 #include <weft/core/config.hpp>
+#include <weft/cpu/prefetch.hpp>
 #include <weft/cpu/simd/pack.hpp>
 #include <weft/cpu/simd/pick.hpp>
 #include <weft/cpu/word_image.hpp>

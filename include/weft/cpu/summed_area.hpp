@@ -5,8 +5,8 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
-#include <weft/cpu/gather.hpp>
 #include <weft/cpu/memory.hpp>
+#include <weft/cpu/prefetch.hpp>
 #include <weft/cpu/simd/vector.hpp>
 #include <weft/cpu/simd/widening.hpp>
 #include <weft/cpu/threads.hpp>

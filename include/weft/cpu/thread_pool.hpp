@@ -3,7 +3,9 @@
 #include <weft/core/config.hpp>
 #include <weft/core/mutex.hpp>
 
+#include <array>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <new>
@@ -32,11 +34,11 @@ public:
 
     /// The pool is never destroyed, so work may be done during exit. A forked child has no workers, and starts anew.
     [[gnu::visibility("default"), gnu::noinline]] static ThreadPool& instance() {
-        static ThreadPool* const pool = [] {
-            pthread_atfork(nullptr, nullptr, [] { new (&instance()) ThreadPool; });
-            return new ThreadPool;
-        }();
-        return *pool;
+        // The guard of a dynamic initialiser would hang a child that was forked while it was held.
+        static constinit ThreadPool pool;
+        static pthread_once_t once = PTHREAD_ONCE_INIT;
+        pthread_once(&once, [] { pthread_atfork(nullptr, nullptr, [] { new (&pool) ThreadPool; }); });
+        return pool;
     }
 
     /// Runs tasks 0 to `count - 1` on the caller and up to `threads - 1` workers, and rethrows the first exception.
@@ -52,6 +54,10 @@ public:
     }
 
 private:
+    struct alignas(64) Counter {
+        std::atomic<std::int64_t> value{0};
+    };
+
     struct Batch {
         Task task;
         const void* context;
@@ -59,12 +65,41 @@ private:
         int slots;
         int slots_taken = 1;
         std::atomic<std::int64_t> helpers{0};
-        std::atomic<std::int64_t> next{0};
+        std::atomic<bool> has_failed{false};
         std::exception_ptr error = nullptr;
+        std::array<Counter, 8> taken{}; // of each range of the tasks
     };
 
-    /// Waking a sleeping thread takes longer than many statements, so every wait spins for some tens of microseconds.
-    static constexpr int spins = 100;
+    /// Waking a sleeping thread takes longer than many statements, so every wait first spins for some hundred
+    /// microseconds. It yields often, in case the thread that it waits for has no core.
+    template <class Condition>
+    static bool spin_until(const Condition& condition) {
+        for (int turn = 1; turn <= 32 * 200; ++turn) {
+            if (condition())
+                return true;
+            if (turn % 32 == 0)
+                sched_yield();
+#if defined(__x86_64__) || defined(__i386__)
+            __builtin_ia32_pause();
+#endif
+        }
+        return false;
+    }
+
+    /// The mutex is held only for moments, which are not worth a sleep.
+    class SpinningLock {
+    public:
+        explicit SpinningLock(Mutex& mutex) : mutex_(&mutex) {
+            if (!spin_until([&] { return pthread_mutex_trylock(&mutex.handle) == 0; }))
+                mutex.lock();
+        }
+        SpinningLock(const SpinningLock&) = delete;
+        SpinningLock& operator=(const SpinningLock&) = delete;
+        ~SpinningLock() { mutex_->unlock(); }
+
+    private:
+        Mutex* mutex_;
+    };
 
     bool start_worker() {
         pthread_t worker{};
@@ -73,7 +108,7 @@ private:
     }
 
     bool publish(Batch& batch) {
-        const Lock lock(mutex_);
+        const SpinningLock lock(mutex_);
         if (batch_ != nullptr)
             return false;
         // Where the system has no more threads to give, fewer do the work.
@@ -87,43 +122,57 @@ private:
     }
 
     void retire(const Batch& batch) {
-        for (int turn = 0; turn < spins && batch.helpers != 0; ++turn)
-            sched_yield();
-        const Lock lock(mutex_);
+        spin_until([&] { return batch.helpers == 0; });
+        const SpinningLock lock(mutex_);
         batch_ = nullptr;
         while (batch.helpers != 0)
             pthread_cond_wait(&finished_, &mutex_.handle);
     }
 
+    /// Each slot starts with a range of its own, whose data the statement before may have left in its cache, and then
+    /// helps with the others.
     WEFT_PLANNING void work(Batch& batch, int slot) noexcept {
+        const std::int64_t ranges = batch.slots < std::ssize(batch.taken) ? batch.slots : std::ssize(batch.taken);
         try {
-            for (std::int64_t task = batch.next++; task < batch.count; task = batch.next++)
-                batch.task(batch.context, task, slot);
+            for (std::int64_t turn = 0; turn < ranges; ++turn) {
+                const std::int64_t range = (slot + turn) % ranges;
+                const std::int64_t first = batch.count * range / ranges;
+                const std::int64_t end = batch.count * (range + 1) / ranges;
+                std::atomic<std::int64_t>& taken = batch.taken[static_cast<std::size_t>(range)].value;
+                for (std::int64_t task = first + taken++; task < end && !batch.has_failed; task = first + taken++)
+                    batch.task(batch.context, task, slot);
+            }
         } catch (...) {
-            batch.next = batch.count;
+            batch.has_failed = true;
             const Lock lock(mutex_);
             if (!batch.error)
                 batch.error = std::current_exception();
         }
     }
 
+    /// Waits for a batch after the one `seen`, and takes a slot in it. Returns null if none is left.
+    Batch* join(std::int64_t& seen, int& slot) {
+        spin_until([&] { return generation_ != seen; });
+        const SpinningLock lock(mutex_);
+        while (generation_ == seen)
+            pthread_cond_wait(&published_, &mutex_.handle);
+        seen = generation_;
+        if (batch_ == nullptr || batch_->slots_taken == batch_->slots)
+            return nullptr;
+        slot = batch_->slots_taken++;
+        ++batch_->helpers;
+        return batch_;
+    }
+
     [[noreturn]] WEFT_PLANNING void serve() {
         for (std::int64_t seen = 0;;) {
-            for (int turn = 0; turn < spins && generation_ == seen; ++turn)
-                sched_yield();
-            const Lock lock(mutex_);
-            while (generation_ == seen)
-                pthread_cond_wait(&published_, &mutex_.handle);
-            seen = generation_;
-            if (batch_ == nullptr || batch_->slots_taken == batch_->slots)
+            int slot = 0;
+            Batch* const batch = join(seen, slot);
+            if (batch == nullptr)
                 continue;
-            Batch& batch = *batch_;
-            const int slot = batch.slots_taken++;
-            ++batch.helpers;
-            mutex_.unlock();
-            work(batch, slot);
-            mutex_.lock();
-            if (--batch.helpers == 0)
+            work(*batch, slot);
+            const SpinningLock lock(mutex_);
+            if (--batch->helpers == 0)
                 pthread_cond_broadcast(&finished_);
         }
     }

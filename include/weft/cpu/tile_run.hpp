@@ -9,7 +9,7 @@
 #include <weft/cpu/box_runner.hpp>
 #include <weft/cpu/mover.hpp>
 #include <weft/cpu/port_stepper.hpp>
-#include <weft/cpu/prefetcher.hpp>
+#include <weft/cpu/prefetch.hpp>
 #include <weft/cpu/ring_plan.hpp>
 
 #include <algorithm>

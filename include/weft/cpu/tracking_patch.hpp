@@ -93,7 +93,7 @@ struct BorderedImage {
 
     BorderedImage(const Source& image, const BorderRule& border)
         : pixels(reinterpret_cast<const std::uint8_t*>(image.host_address())), height(image.shape()[0]),
-          width(image.shape()[1]), mode(border.mode), constant(static_cast<std::int16_t>(border.value)) {}
+          width(image.shape()[1]), mode(border.mode), constant(static_cast<std::int16_t>(border.value.rounded())) {}
 
     [[nodiscard]] bool holds(Index y, Index x) const { return y >= 0 && y < height && x >= 0 && x < width; }
 

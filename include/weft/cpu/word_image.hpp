@@ -5,6 +5,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
 #include <weft/cpu/memory.hpp>
+#include <weft/cpu/prefetch.hpp>
 #include <weft/cpu/resampler.hpp>
 #include <weft/cpu/simd/pick.hpp>
 #include <weft/expr/sampling.hpp>

@@ -22,7 +22,7 @@ struct Program {};
 
 struct Evaluator;
 
-enum class StepKind : std::uint8_t { map, reduce, scan, routine };
+enum class StepKind : std::uint8_t { map, reduce, scan, routine, product };
 
 /// One computation. A map with radii is a stencil, whose program reads every tap of each input in turn.
 struct Step {
@@ -36,6 +36,8 @@ struct Step {
     const Evaluator* evaluator = nullptr; ///< for a pass that holds it, if the backend's plain one will not do
 
     [[nodiscard]] bool is_stencil() const { return !radii.empty(); }
+    /// Whether it reads its inputs in an order of its own, so that they must be in memory.
+    [[nodiscard]] bool reads_memory() const { return kind == StepKind::routine || kind == StepKind::product; }
     [[nodiscard]] Index radius(std::size_t axis) const { return axis < radii.size() ? radii[axis] : 0; }
 
     /// The shape to which the inputs broadcast.

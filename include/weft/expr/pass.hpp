@@ -37,6 +37,7 @@ struct Stage {
     const Step* step = nullptr;
     DType type = DType::boolean; ///< of a node's result
     List<Feed> feeds;
+    bool is_shared = false; ///< it was fused by the backend's `shares`
 };
 
 /// Stages that run together, each after those that feed it. The last writes the targets.

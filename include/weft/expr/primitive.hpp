@@ -49,6 +49,16 @@ WEFT_INLINE bool may_hold(const C& condition) {
         return true;
 }
 
+/// False only if a flag, which is seldom set, is off and the domain may act on that. The CPU skips what it guards; a
+/// device, whose kernel serves every value of a run-time number, does not.
+template <class K>
+WEFT_INLINE bool may_be_set(const K& flag) {
+    if constexpr (Plain<K> || requires { K::domain::can_branch; })
+        return __builtin_expect(number_value(flag), false);
+    else
+        return true;
+}
+
 /// The same bits as another type of the same size.
 template <class T, class V>
 WEFT_INLINE auto reinterpret_as(const V& value) {

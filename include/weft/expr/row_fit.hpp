@@ -26,7 +26,7 @@ WEFT_PLANNING inline Shape without_unit_axes(const Shape& shape) {
 }
 
 WEFT_PLANNING inline Level result_level(const Step& step, const RowFrame& frame) {
-    if (step.kind == StepKind::routine || step.is_stencil())
+    if (step.reads_memory() || step.is_stencil())
         return Level::none;
     if (step.kind != StepKind::map && static_cast<const AxisNode&>(step).frame != frame)
         return Level::none;

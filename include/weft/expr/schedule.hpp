@@ -6,11 +6,13 @@
 #include <weft/core/list.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/axis_node.hpp>
+#include <weft/expr/epilogue.hpp>
 #include <weft/expr/node.hpp>
 #include <weft/expr/pass.hpp>
 #include <weft/expr/row_fit.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <span>
 #include <unordered_map>
@@ -20,11 +22,13 @@ namespace weft::detail::inline WEFT_ISA {
 
 /// How the stages of one pass read a node, from which a backend decides whether to fuse it.
 struct Demand {
-    std::size_t readers = 0;  ///< distinct steps
-    Index taps = 1;           ///< the largest window of it that one element of the targets depends on, or more
-    unsigned halo_axes = 0;   ///< a bit for each axis along which a later stencil looks aside
-    bool for_stencil = false; ///< a later step is a stencil
-    bool wraps = false;       ///< a later stencil has Border::wrap
+    std::size_t readers = 0;      ///< distinct steps
+    Index taps = 1;               ///< the largest window of it that one element of the targets depends on, or more
+    unsigned halo_axes = 0;       ///< a bit for each axis along which a later stencil looks aside
+    bool for_stencil = false;     ///< a later step is a stencil
+    bool wraps = false;           ///< a later stencil has Border::wrap
+    std::array<Index, 2> reach{}; ///< how far the later stencils look in all, on the first two axes
+    std::size_t shared_bytes = 0; ///< of one element of each node that the pass shares so far
 };
 
 /// Lists the nodes that the jobs depend on, each before those that it reads.
@@ -84,8 +88,10 @@ public:
         }
         for (; next < nodes.size(); ++next) {
             const Node* node = nodes[next];
-            const Placement& placement = placements_[node];
-            if (placement.streams && joins(*node, drafts_[placement.pass], placement.demand))
+            Placement& placement = placements_[node];
+            placement.demand.shared_bytes = drafts_[placement.pass].shared_bytes;
+            if (placement.streams &&
+                (joins(*node, drafts_[placement.pass], placement.demand) || share(*node, placement)))
                 add_step(*node, placement.pass, placement.demand);
             else
                 start_pass(*node, {}, node);
@@ -99,7 +105,7 @@ public:
         for (const Draft& draft : drafts_) {
             bool in_step = true;
             for (const Step* step : draft.steps)
-                in_step = in_step && !step->is_stencil() && step->kind != StepKind::routine;
+                in_step = in_step && !step->is_stencil() && !step->reads_memory();
             for (std::size_t i = draft.root_is_node ? 0 : 1; draft.temporary == nullptr && i < draft.steps.size();
                  ++i) {
                 const Step& step = *draft.steps[i];
@@ -150,6 +156,7 @@ private:
         const Step* last_reader = nullptr;
         std::size_t pass = 0; // of its readers' passes, the one that runs last
         bool streams = true;  // one pass reads it, whole and in order
+        bool is_shared = false;
         std::size_t stage = Feed::no_stage;
         Source memory;
         const AxisNode* anchor = nullptr;
@@ -161,13 +168,14 @@ private:
         const Node* temporary;
         const AxisNode* anchor;
         bool root_is_node = false;
+        std::size_t shared_bytes = 0;
     };
 
     /// Bounds the size of a kernel, and the work that each sweep over a long row repeats.
     static constexpr std::size_t most_row_steps = 24;
 
     static bool reads_whole(const Step& step, const Source& input) {
-        return step.kind != StepKind::routine && input.is_node() && input.layout.is_identity(node_of(input).shape) &&
+        return !step.reads_memory() && input.is_node() && input.layout.is_identity(node_of(input).shape) &&
                input.shape() == step.input_shape();
     }
 
@@ -203,6 +211,10 @@ private:
 
     /// Whether a node is fused into the one pass that reads it.
     WEFT_PLANNING static bool joins(const Node& node, const Draft& draft, const Demand& demand) {
+        if (node.kind == StepKind::product)
+            return draft.anchor == nullptr && draft.steps.size() == 1 && can_be_epilogue(*draft.steps[0], node);
+        if (draft.steps.back()->kind == StepKind::product)
+            return false;
         if (draft.anchor == nullptr)
             return node.kind == StepKind::map && Engine<B>::fuses(node, demand);
         // Rows that are cut into parts can have one scan, or else reductions.
@@ -213,6 +225,22 @@ private:
                 return false;
         }
         return draft.steps.size() < most_row_steps;
+    }
+
+    /// A backend that has `shares` can still fuse a node that `fuses` refused, by keeping a part of it where all its
+    /// readers find it. Their windows then do not multiply its work.
+    WEFT_PLANNING bool share([[maybe_unused]] const Node& node, Placement& placement) {
+        if constexpr (requires { &Engine<B>::shares; }) {
+            Draft& draft = drafts_[placement.pass];
+            if (draft.anchor == nullptr && node.kind == StepKind::map && draft.steps.back()->kind == StepKind::map &&
+                Engine<B>::shares(node, placement.demand, {draft.steps.begin(), draft.steps.size()})) {
+                draft.shared_bytes += size_of(node.type);
+                placement.is_shared = true;
+                placement.demand.taps = 1;
+                placement.demand.halo_axes = 0;
+            }
+        }
+        return placement.is_shared;
     }
 
     WEFT_PLANNING void start_pass(const Step& root, std::span<const Source> targets, const Node* temporary) {
@@ -232,12 +260,16 @@ private:
                 continue;
             Placement& placement = placements_[&node_of(input)];
             const bool first = placement.last_reader == nullptr;
-            const bool fits = anchor != nullptr ? is_aligned(step, input, anchor->frame) : reads_whole(step, input);
+            const bool fits = anchor != nullptr ? is_aligned(step, input, anchor->frame)
+                                                : node_of(input).kind == StepKind::product || reads_whole(step, input);
             placement.streams = placement.streams && fits && (first || placement.pass == pass);
             placement.pass = first || pass < placement.pass ? pass : placement.pass;
             placement.demand.readers += placement.last_reader == &step ? 0U : 1U;
             placement.demand.taps = std::max(placement.demand.taps, demand.taps);
             placement.demand.halo_axes |= demand.halo_axes;
+            for (std::size_t axis = 0; axis < demand.reach.size(); ++axis)
+                placement.demand.reach[axis] =
+                    std::max(placement.demand.reach[axis], demand.reach[axis] + step.radius(axis));
             placement.demand.for_stencil = placement.demand.for_stencil || demand.for_stencil || step.is_stencil();
             placement.demand.wraps = placement.demand.wraps || demand.wraps || step.border.mode == BorderMode::wrap;
             placement.last_reader = &step;
@@ -250,6 +282,7 @@ private:
         for (std::size_t i = draft.steps.size(); i-- > 0;) {
             const Node* node = i == 0 ? nullptr : static_cast<const Node*>(draft.steps[i]);
             Stage stage = unfused_stage(*draft.steps[i], node == nullptr ? root_type : node->type);
+            stage.is_shared = draft.shared_bytes > 0 && node != nullptr && placements_[node].is_shared;
             for (Feed& feed : stage.feeds) {
                 if (!feed.source->is_node())
                     continue;

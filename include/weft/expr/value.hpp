@@ -10,6 +10,7 @@
 //     convert<T>(value)           a C cast of a value that is in range
 //     reinterpret<T>(value)       the same bits as another type
 //     any(truths)                 whether one of them holds; only where that is known as the lambda runs
+//     saturate<T>(value)          `saturate_cast`; only where that has an instruction
 // Promotion and every special case are written once, above these, so the backends cannot disagree on them.
 
 #include <weft/core/concepts.hpp>
@@ -29,6 +30,7 @@ enum class Op : std::uint8_t {
     multiply,
     multiply_halves, ///< `uint64`: the whole product of the low 32 bits of each
     multiply_high,   ///< `uint16`: the upper half of the whole product
+    multiply_q31,    ///< `int32`: `(a b + 2^30) >> 31` in 64 bits, where `b` is not negative
     divide,          ///< integers truncate, and give 0 for a zero divisor
     modulo,          ///< the remainder of `divide`; `fmod` for floats
     negate,

@@ -153,7 +153,7 @@ template <class T, class B>
 Source edge_classes(const Erased<T, B>& slopes, const image::CannyOptions& options) {
     const bool is_acl = options.convention == image::Convention::acl;
     BorderRule outside = static_cast<BorderRule>(options.border);
-    outside.value *= 4;
+    outside.value = 4 * outside.value.rounded();
     if (!is_acl && options.border != Border::valid)
         outside = {BorderMode::constant, 0};
     const T low = slope_limit<T>(std::min<double>(options.low, options.high), options);

@@ -13,6 +13,7 @@
 #include <weft/image/pixelwise.hpp>
 #include <weft/ops/extrema.hpp>
 #include <weft/ops/join.hpp>
+#include <weft/ops/round_by_rule.hpp>
 #include <weft/ops/scan.hpp>
 #include <weft/ops/slice.hpp>
 #include <weft/ops/take.hpp>

@@ -9,7 +9,9 @@
 #include <weft/expr/resampling.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/ops/arithmetic.hpp>
+#include <weft/ops/cast.hpp>
 #include <weft/ops/comparison.hpp>
+#include <weft/ops/round_by_rule.hpp>
 
 #include <cstdint>
 #include <limits>
@@ -66,19 +68,6 @@ inline BorderRule filling_border(const char* operation, const Border& border) {
     return static_cast<BorderRule>(border);
 }
 
-/// A float that `int32` can hold, rounded to one.
-template <class V>
-WEFT_INLINE auto round_to_int(const V& x, Rounding rounding) {
-    const auto truncate = [](const V& value) { return V::domain::template convert<std::int32_t>(value); };
-    if (rounding == Rounding::half_even)
-        return truncate(primitive<Op::round_even, float>(x));
-    if (rounding == Rounding::half_up)
-        return truncate(primitive<Op::floor, float>(x + 0.5F));
-    if (rounding == Rounding::half_away)
-        return truncate(x + choose<float>(x < 0, -0.5F, 0.5F));
-    return truncate(x);
-}
-
 /// Resampling with any weights and number of taps, in floating point.
 template <class T>
 struct FloatResampling {
@@ -109,9 +98,7 @@ struct FloatResampling {
             // A whole number that the sum misses by its rounding error must not be truncated to the one before.
             if (rounding == Rounding::toward_zero && !is_exact)
                 sum = sum * (1 + 0x1p-21F);
-            const auto above =
-                primitive<Op::maximum, std::int32_t>(round_to_int(sum, rounding), std::numeric_limits<T>::min());
-            return convert<T>(primitive<Op::minimum, std::int32_t>(above, std::numeric_limits<T>::max()));
+            return saturate_cast<T>(nearby_int(sum, static_cast<int>(rounding)));
         }
     }
 };

@@ -11,6 +11,7 @@
 #include <weft/ops/bitwise.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/comparison.hpp>
+#include <weft/ops/round_by_rule.hpp>
 #include <weft/ops/saturating.hpp>
 #include <weft/ops/selection.hpp>
 
@@ -43,24 +44,6 @@ struct DepthOptions {
 } // namespace weft::image::inline WEFT_ISA
 
 namespace weft::detail::inline WEFT_ISA {
-
-/// Rounds floats to whole numbers, by a `Rounding` that is a run-time number.
-struct RoundByRule {
-    template <class V, class K>
-    WEFT_INLINE auto operator()(const V& value, const K& rule) const {
-        using F = arithmetic_t<element_t<V>>;
-        const Rounding rounding = static_cast<Rounding>(rule.value);
-        // The least fraction that is rounded away from zero, on each side.
-        const F above = rounding == Rounding::toward_zero ? F{1} : F{0.5};
-        const F below = rounding == Rounding::half_up ? above + std::numeric_limits<F>::epsilon() / 2 : above;
-        const auto x = convert<F>(value);
-        const auto whole = primitive<Op::floor, F>(abs(x));
-        const auto least = choose<F>(x < 0, derived_number(rule, below), derived_number(rule, above));
-        const auto size = where(abs(x) - whole >= least, whole + 1, whole);
-        return choose<F>(derived_number(rule, rounding == Rounding::half_even), primitive<Op::round_even, F>(x),
-                         where(x < 0, -size, size));
-    }
-};
 
 template <class T, class V, class K>
 WEFT_INLINE auto narrow_by_rule(const V& value, const K& wraps) {

@@ -9,12 +9,12 @@
 #include <weft/ops/bitwise.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/comparison.hpp>
+#include <weft/ops/round_by_rule.hpp>
 #include <weft/ops/selection.hpp>
 
 #include <bit>
 #include <concepts>
 #include <cstdint>
-#include <limits>
 
 namespace weft::detail::inline WEFT_ISA {
 
@@ -79,15 +79,10 @@ template <class T>
 struct FloatQuotient {
     template <class Use>
     static auto with_numbers(double divisor, Rounding rounding, const Use& use) {
-        if constexpr (Float<T>) {
+        if constexpr (Float<T>)
             return use(divisor);
-        } else {
-            constexpr float over_half = 0.5F + std::numeric_limits<float>::epsilon() / 2;
-            const float threshold = rounding == Rounding::toward_zero ? 1 : 0.5F;
-            // Not every device rounds a division correctly, and integer results must agree.
-            return use(1 / divisor, threshold, rounding == Rounding::half_up ? over_half : threshold,
-                       rounding == Rounding::half_even ? 0.5F : 1);
-        }
+        else // not every device rounds a division correctly, and integer results must agree
+            return use(1 / divisor, static_cast<int>(rounding));
     }
 
     template <class V, class N>
@@ -95,19 +90,9 @@ struct FloatQuotient {
         return cast<T>(sum / divisor);
     }
 
-    /// A fraction of `threshold` or more rounds away from zero, except that one equal to `tie` goes to the even side.
-    template <class V, class N, class F>
-    WEFT_INLINE auto operator()(const V& sum, const N& reciprocal, const F& threshold, const F& negative_threshold,
-                                const F& tie) const {
-        using Sum = element_t<V>;
-        const V value = sum * reciprocal;
-        const auto negative = value < 0;
-        const V magnitude = primitive<Op::abs, Sum>(value);
-        const V whole = primitive<Op::floor, Sum>(magnitude);
-        const V fraction = magnitude - whole;
-        V rounded = where(fraction >= choose<Sum>(negative, negative_threshold, threshold), whole + 1, whole);
-        rounded = where(fraction == tie, primitive<Op::round_even, Sum>(magnitude), rounded);
-        return cast<T>(where(negative, -rounded, rounded));
+    template <class V, class N, class K>
+    WEFT_INLINE auto operator()(const V& sum, const N& reciprocal, const K& rule) const {
+        return cast<T>(RoundByRule{}(sum * reciprocal, rule));
     }
 };
 

@@ -159,6 +159,13 @@ public:
         return table.take();
     }
 
+    [[nodiscard]] AxisTaps taps(image::Interpolation interpolation) const {
+        return interpolation == image::Interpolation::nearest    ? nearest()
+               : interpolation == image::Interpolation::bilinear ? bilinear()
+               : interpolation == image::Interpolation::bicubic  ? bicubic()
+                                                                 : area();
+    }
+
 private:
     [[nodiscard]] double coordinate(Index x) const {
         const double shift = sampling_ == image::Sampling::half_pixel ? 0.5 : 0;

@@ -11,6 +11,7 @@
 #include <weft/image/interpolation.hpp>
 #include <weft/image/warp_matrix.hpp>
 #include <weft/ops/cast.hpp>
+#include <weft/ops/round_by_rule.hpp>
 
 #include <array>
 #include <concepts>
@@ -78,7 +79,7 @@ struct BilinearSampling {
         if constexpr (Float<T>)
             return mix(top, bottom, convert<F>(dv));
         else
-            return round_to_int(mix(top, bottom, dv), rounding);
+            return nearby_int(mix(top, bottom, dv), static_cast<int>(rounding));
     }
 
 private:

@@ -46,14 +46,13 @@ template <class Down, class Across, class Finish, class E, class... Numbers>
 auto separable_tap_loop(const char* operation, const E& image, TapList column, TapList row, const Border& border,
                         const Numbers&... numbers) {
     using Partial = typename Down::Sum;
-    long double total = 0;
+    double total = 0;
     for (const TapList::Tap& tap : column.taps)
         total += tap.weight;
     const auto columns = make_tap_loop<Down, Cast<Partial>>(operation, image, std::move(column), border);
     // A column outside the image is constant before it is summed.
     BorderRule beside = static_cast<BorderRule>(border);
-    beside.value = number_as<arithmetic_t<value_type_t<E>>>(static_cast<value_type_t<E>>(beside.value));
-    beside.value *= total;
+    beside.value = static_cast<double>(static_cast<value_type_t<E>>(beside.value.rounded())) * total;
     return make_tap_loop<Across, Finish>(operation, columns, std::move(row), Border(beside), numbers...);
 }
 

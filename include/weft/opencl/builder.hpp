@@ -20,8 +20,9 @@ inline constexpr const char* kernel_name = "weft";
 
 class Builder {
 public:
-    Builder(weft_clhpp::Context context, const DeviceInfo& device)
-        : context_(std::move(context)), device_(&device), cache_(DiskCache::default_folder()),
+    Builder(weft_clhpp::Context context, const DeviceInfo& device,
+            DiskCache cache = DiskCache(DiskCache::default_folder()))
+        : context_(std::move(context)), device_(&device), cache_(std::move(cache)),
           options_(device.has_exact_division ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w") {}
 
     /// Throws DeviceError, with the compiler's log, if the source does not build.
@@ -40,7 +41,8 @@ public:
         weft_clhpp::Kernel kernel = finish(program, status);
         if (status != CL_SUCCESS)
             fail<DeviceError>("OpenCL: building a kernel for ", device_->description.name, " failed with error ",
-                              status, ":\n", trimmed(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_->handle)));
+                              status, cause_of(status), ":\n",
+                              trimmed(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_->handle)));
         counters.programs_built.fetch_add(1, std::memory_order_relaxed);
         // Only now is the binary complete: some drivers compile when the kernel is created.
         if (cache_.is_enabled()) {

@@ -52,18 +52,24 @@ public:
         block(text("for (int ", variable, " = ", begin, "; ", variable, " < ", end, "; ++", variable, ")"), body);
     }
 
-    /// Writes a whole program around the body of its kernel.
+    /// Writes a whole program around the body of its kernel, which may need a `group` of so many work-items.
     template <class Body>
-    void program(const Signature& signature, const char* library, const Body& body) {
+    void program(const Signature& signature, const char* library, const Body& body, Field group = 0) {
         line("#pragma OPENCL FP_CONTRACT OFF");
         if (signature.uses_double())
             line("#pragma OPENCL EXTENSION cl_khr_fp64 : enable");
         line("#define INDEX ", signature.wide_indices != 0 ? "long" : "int");
         line(library, signature.uses_type(is_short_float) ? embedded::short_float_cl : "");
+        if (group > 0)
+            line("__attribute__((reqd_work_group_size(", group, ", 1, 1)))");
+        block(text("kernel void ", driver::kernel_name, "(", parameter_list(signature), ")"), body);
+    }
+
+    static std::string parameter_list(const Signature& signature) {
         std::string list;
         for (std::size_t i = 0; i < signature.parameters.size(); ++i)
             list += text(i == 0 ? "" : ", ", declaration(signature.parameters[i]), " p", i);
-        block(text("kernel void ", driver::kernel_name, "(", list, ")"), body);
+        return list;
     }
 
     /// Declares the value of each instruction of a trace as v0, v1 and so on, once for equal ones, and returns the
@@ -73,10 +79,10 @@ public:
         std::vector<std::string> names;
         std::map<std::pair<DType, std::string>, std::string> known;
         for (const Instruction& step : trace.code) {
-            const std::string value = step.kind == Instruction::Kind::input ? input(step.value)
-                                      : step.kind == Instruction::Kind::number
-                                          ? text("p", first_number + static_cast<Field>(step.value))
-                                          : operation(trace, step, names);
+            const std::string value =
+                step.kind == Instruction::Kind::input    ? input(static_cast<std::size_t>(step.value))
+                : step.kind == Instruction::Kind::number ? text("p", first_number + static_cast<Field>(step.value))
+                                                         : operation(trace, step, names);
             std::string& name = known[{step.type, value}];
             if (name.empty()) {
                 name = text("v", known.size() - 1);
@@ -135,9 +141,12 @@ private:
         OperandNames operands;
         for (std::size_t i = 0; i < step.value; ++i)
             operands[i] = names[step.operands[i]];
-        const DType type = trace.code[step.operands[step.value - 1]].type;
+        const DType type = trace.code[step.operands[static_cast<std::size_t>(step.value) - 1]].type;
         if (step.kind == Instruction::Kind::reinterpret)
             return text("as_", c_type(step.type), "(", operands[0], ")");
+        // Only a WideTrace has this, for a value that cannot be the lowest.
+        if (step.kind == Instruction::Kind::apply && step.op == Op::abs && step.type != type)
+            return text("abs(", operands[0], ")");
         return step.kind == Instruction::Kind::convert ? c_conversion(step.type, type, operands[0])
                                                        : c_operation(step.op, type, operands);
     }

@@ -14,8 +14,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <pthread.h>
@@ -47,6 +50,7 @@ struct DeviceInfo {
     bool has_double;
     bool has_exact_division;
     bool shares_host_memory;
+    bool has_tensor_cores; ///< those that kernels_cl/product_tensor.cl needs
 };
 
 /// Lets tests run, on any device, the kernels that a GPU would get.
@@ -71,21 +75,44 @@ inline std::string trimmed(std::string text) {
     return text.erase(0, text.find_first_not_of(padding));
 }
 
-inline DeviceInfo describe(const weft_clhpp::Platform& platform, const weft_clhpp::Device& device, std::size_t index) {
-    const bool is_gpu = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0;
-    const std::vector<std::size_t> widths = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
-    return {{trimmed(device.getInfo<CL_DEVICE_NAME>()), trimmed(platform.getInfo<CL_PLATFORM_NAME>()), is_gpu, index},
-            device,
-            trimmed(platform.getInfo<CL_PLATFORM_VERSION>()) + " " + trimmed(device.getInfo<CL_DRIVER_VERSION>()),
-            device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
-            device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
-            device.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>(),
-            std::min(widths.empty() ? 1 : widths[0], device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()),
-            device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
-            device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
-            device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0,
-            (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
-            device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() != 0};
+/// Nothing if the device cannot be used, or its driver fails to answer.
+inline std::optional<DeviceInfo> describe(const weft_clhpp::Platform& platform, const weft_clhpp::Device& device,
+                                          std::size_t index) {
+    bool has_answered = true;
+    const auto ask = [&]<class Value>(const auto& object, cl_uint name, Value value) {
+        has_answered = object.getInfo(name, &value) == CL_SUCCESS && has_answered;
+        return value;
+    };
+    // Some drivers refuse to be asked about what they lack.
+    const auto ask_if_known = [&]<class Value>(cl_uint name, Value value) {
+        const cl_int status = device.getInfo(name, &value);
+        has_answered = (status == CL_SUCCESS || status == CL_INVALID_VALUE) && has_answered;
+        return value;
+    };
+    const auto words = [&](const auto& object, cl_uint name) { return trimmed(ask(object, name, std::string())); };
+
+    if (ask(device, CL_DEVICE_AVAILABLE, cl_bool{}) == 0 || ask(device, CL_DEVICE_COMPILER_AVAILABLE, cl_bool{}) == 0)
+        return std::nullopt;
+    const bool is_gpu = (ask(device, CL_DEVICE_TYPE, cl_device_type{}) & CL_DEVICE_TYPE_GPU) != 0;
+    const std::vector<std::size_t> widths = ask(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, std::vector<std::size_t>());
+    const std::string platform_name = words(platform, CL_PLATFORM_NAME);
+    constexpr cl_uint compute_capability_major = 0x4000; // of cl_nv_device_attribute_query
+    const DeviceInfo info{
+        {words(device, CL_DEVICE_NAME), platform_name, is_gpu, index},
+        device,
+        words(platform, CL_PLATFORM_VERSION) + " " + words(device, CL_DRIVER_VERSION),
+        ask(device, CL_DEVICE_GLOBAL_MEM_SIZE, cl_ulong{}),
+        ask(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, cl_ulong{}),
+        ask(device, CL_DEVICE_MAX_PARAMETER_SIZE, std::size_t{}),
+        std::min(widths.empty() ? 1 : widths[0], ask(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, std::size_t{})),
+        ask(device, CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong{}),
+        ask(device, CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint{}),
+        ask_if_known(CL_DEVICE_DOUBLE_FP_CONFIG, cl_device_fp_config{}) != 0,
+        (ask(device, CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config{}) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
+        ask_if_known(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool{}) != 0,
+        // Only NVIDIA's own compiler is known to take inline PTX.
+        platform_name == "NVIDIA CUDA" && ask_if_known(compute_capability_major, cl_uint{}) >= 8};
+    return has_answered ? std::optional(info) : std::nullopt;
 }
 
 inline std::vector<DeviceInfo> find_devices() {
@@ -93,23 +120,32 @@ inline std::vector<DeviceInfo> find_devices() {
     std::vector<weft_clhpp::Platform> platforms;
     if (find_function("clGetPlatformIDs") == nullptr || weft_clhpp::Platform::get(&platforms) != CL_SUCCESS)
         return found;
-    pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
+    [[maybe_unused]] static const int watches_forks = pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
     for (const weft_clhpp::Platform& platform : platforms) {
         std::vector<weft_clhpp::Device> devices;
         if (platform.getDevices(CL_DEVICE_TYPE_ALL, &devices) != CL_SUCCESS)
             continue;
         for (const weft_clhpp::Device& device : devices) {
-            if (device.getInfo<CL_DEVICE_AVAILABLE>() != 0 && device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() != 0)
-                found.push_back(describe(platform, device, found.size()));
+            if (std::optional<DeviceInfo> info = describe(platform, device, found.size()))
+                found.push_back(std::move(*info));
         }
     }
     return found;
 }
 
-/// The list is never destroyed, since the driver may be gone by then.
+/// While there is no device, each call looks again, since the driver may only have failed once. The list is never
+/// destroyed, since the driver may be gone by then.
 [[gnu::visibility("default")]] inline const std::vector<DeviceInfo>& all_devices() {
-    static const std::vector<DeviceInfo>* const devices = new std::vector<DeviceInfo>(find_devices());
-    return *devices;
+    using Devices = std::vector<DeviceInfo>;
+    static const Devices* const none = new Devices;
+    static constinit std::atomic<const Devices*> known{nullptr};
+    static constinit std::mutex mutex;
+    if (known == nullptr && !is_forked) {
+        const std::lock_guard<std::mutex> lock(mutex);
+        if (Devices found = known == nullptr ? find_devices() : Devices(); !found.empty())
+            known = new Devices(std::move(found));
+    }
+    return known != nullptr ? *known : *none;
 }
 
 inline std::string lowercase(std::string text) {

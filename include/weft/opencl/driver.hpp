@@ -71,13 +71,16 @@ inline void check_not_forked() {
             "OpenCL: a process cannot use it after a fork, once its parent has; fork first, or use wf::Cpu");
 }
 
+/// What follows an error's number in a message.
+inline const char* cause_of(cl_int status) {
+    const bool memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
+    return memory ? " (out of memory)" : status == CL_OUT_OF_RESOURCES ? " (out of resources)" : "";
+}
+
 /// Throws DeviceError unless the status is success.
 inline void check(cl_int status, const char* action) {
-    if (status == CL_SUCCESS)
-        return;
-    const bool memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
-    const char* cause = memory ? " (out of memory)" : status == CL_OUT_OF_RESOURCES ? " (out of resources)" : "";
-    fail<DeviceError>("OpenCL: ", action, " failed with error ", status, cause);
+    if (status != CL_SUCCESS)
+        fail<DeviceError>("OpenCL: ", action, " failed with error ", status, cause_of(status));
 }
 
 } // namespace weft::detail::driver

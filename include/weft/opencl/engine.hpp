@@ -8,6 +8,7 @@
 #include <weft/expr/transfer.hpp>
 #include <weft/opencl/axis_trace.hpp>
 #include <weft/opencl/context.hpp>
+#include <weft/opencl/fusion.hpp>
 #include <weft/opencl/generator.hpp>
 #include <weft/opencl/kernel_plan.hpp>
 #include <weft/opencl/memory.hpp>
@@ -74,31 +75,27 @@ struct Engine<OpenCL> {
         run_pass(pass);
     }
 
-    /// A fused node is computed again for every halo that covers it, so it may have only one reader. Two stencils on
-    /// one axis would also need two border rules there, and so each gets a kernel.
-    static bool fuses(const Node& node, const Demand& demand) {
-        for (std::size_t axis = 0; axis < node.radii.size(); ++axis) {
-            if (node.radii[axis] > 0 && ((demand.halo_axes >> axis) & 1U) != 0)
-                return false;
-        }
-        // The halos of several inputs at once would not fit in registers.
-        const Index inputs = static_cast<Index>(node.inputs.size());
-        return demand.readers == 1 && (inputs <= 1 || demand.taps == 1 || inputs * demand.taps <= 50);
+    static bool fuses(const Node& node, const Demand& demand) { return ocl::fits_registers(node, demand); }
+
+    static bool shares(const Node& node, const Demand& demand, std::span<const Step* const> steps) {
+        return ocl::fits_local_memory(node, demand, steps, driver::Context::current().device());
     }
 
     static void run_pass(const Pass& pass) {
         driver::Context& context = driver::Context::current();
         const ocl::KernelPlan plan(pass, context.device());
-        driver::Context::Kernel& kernel =
+        const driver::Context::Kernel kernel =
             plan.arguments().kernel(plan.spec().key(), [&] { return ocl::Generator(plan.spec()).source(); });
         context.launch(kernel, plan.arguments().values(), static_cast<std::size_t>(plan.items()),
-                       std::min<std::size_t>(kernel.group_limit, 128));
+                       plan.spec().frame.shares != 0 ? ocl::group_side * ocl::group_side
+                                                     : std::min<std::size_t>(kernel->group_limit, 128));
     }
 
     static PassReport report(const Pass& pass) {
         const ocl::KernelPlan plan(pass, driver::Context::current().device());
         return {text("one kernel of ", plan.items(), " work-items, each ", plan.spec().frame.rows, " x ",
-                     plan.spec().frame.lanes, " elements"),
+                     plan.spec().frame.lanes, " elements",
+                     plan.spec().frame.shares != 0 ? ", with local memory between stages" : ""),
                 0, ocl::Generator(plan.spec()).source()};
     }
 

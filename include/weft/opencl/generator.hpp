@@ -5,14 +5,17 @@
 #include <weft/core/config.hpp>
 #include <weft/core/message.hpp>
 #include <weft/opencl/embedded/border.hpp>
+#include <weft/opencl/embedded/bytes.hpp>
 #include <weft/opencl/kernel_spec.hpp>
 #include <weft/opencl/operations.hpp>
 #include <weft/opencl/source_writer.hpp>
 #include <weft/opencl/transfer_source.hpp>
+#include <weft/opencl/widening.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,18 +24,19 @@ namespace ocl {
 
 class Generator {
 public:
-    explicit Generator(const KernelSpec& spec) : spec_(&spec), frame_(spec.frame), out_(spec) {}
+    explicit Generator(const KernelSpec& spec)
+        : spec_(&spec), frame_(spec.frame), out_(spec), computed_(spec.computations.size()) {}
 
     std::string source() && {
-        out_.program(*spec_, spec_->regions.size() > 1 ? embedded::border_cl : "", [&] {
+        const auto body = [&] {
+            if (frame_.shares != 0)
+                return write_phases();
             locate_tile();
-            TransferSource transfers(out_);
-            transfers.write_rows();
-            transfers.write_loads();
-            for (std::size_t i = 0; i < spec_->computations.size(); ++i)
-                compute(i);
-            transfers.write_stores();
-        });
+            write_phase(none);
+        };
+        const std::string library =
+            text(spec_->regions.size() > 1 ? embedded::border_cl : "", frame_.is_lean != 0 ? embedded::bytes_cl : "");
+        out_.program(*spec_, library.c_str(), body, frame_.shares != 0 ? group_side * group_side : 0);
         return out_.take();
     }
 
@@ -40,12 +44,47 @@ private:
     /// A private array, or one of the channels interleaved in it.
     struct Array {
         std::string name;
-        DType type;
+        DType type = DType::boolean;
         Field step = 1;
         Field channel = 0;
+        Bounds bounds = Bounds::of(type); ///< of narrow integers, whatever type holds them
     };
 
     using Offsets = std::array<Field, stencil_axes>;
+
+    void write_phase(Field phase) {
+        TransferSource transfers(out_, phase);
+        transfers.write_rows();
+        transfers.write_loads();
+        for (std::size_t i = 0; i < spec_->computations.size(); ++i) {
+            if (out_.region(spec_->computations[i].region).phase == phase)
+                compute(i, phase == none ? i + 1 == spec_->computations.size() : static_cast<Field>(i) == phase);
+        }
+        transfers.write_stores();
+    }
+
+    /// Every work-item reaches the barriers, also one whose tile is outside the image.
+    void write_phases() {
+        const std::array<Field, 2>& rim = frame_.rim;
+        out_.line("const INDEX group = get_group_id(0), member = get_local_id(0);");
+        out_.line("const INDEX groups = (p1 + ", spec_->group_step(1) - 1, ") / ", spec_->group_step(1), ";");
+        out_.line("const INDEX top = group / groups * ", spec_->group_step(0), ", bottom = min(top + ",
+                  spec_->group_step(0), ", p0);");
+        out_.line("const INDEX g0 = top - ", rim[0], ", g1 = group % groups * ", spec_->group_step(1), " - ", rim[1],
+                  ";");
+        out_.line("const INDEX i0 = g0 + member / ", group_side, " * ", frame_.rows, ", x = g1 + member % ", group_side,
+                  " * ", frame_.lanes, ";");
+        for (Field number = 0; number < static_cast<Field>(spec_->computations.size()); ++number) {
+            if (out_.region(spec_->computations[static_cast<std::size_t>(number)].region).phase != number)
+                continue;
+            TransferSource(out_, number).declare_shared();
+            out_.block("if (x >= 0 && x < p1 && i0 < p0)", [&] { write_phase(number); });
+            out_.line("barrier(CLK_LOCAL_MEM_FENCE);");
+        }
+        out_.block(text("if (x >= g1 + ", rim[1], " && x < min(g1 + ", rim[1] + spec_->group_step(1), ", p1) && i0 + ",
+                        frame_.rows, " > top && i0 < bottom)"),
+                   [&] { write_phase(none); });
+    }
 
     void locate_tile() {
         const char* count = spec_->wide_indices != 0 ? "ulong" : "uint";
@@ -94,7 +133,9 @@ private:
             if (computation.radius[static_cast<std::size_t>(axis)] > 0)
                 inside += text(" && ", position, " >= 0 && ", position, " < ", out_.limit(region, axis));
         }
-        Array bordered{text("bordered", supply), array.type};
+        const DType type =
+            static_cast<DType>(spec_->parameters[static_cast<std::size_t>(spec_->supplies[supply].border_value)].type);
+        Array bordered{text("bordered", supply), array.type, 1, 0, Bounds::of(type)};
         out_.declare(array.type, bordered.name, region);
         out_.all_loops(region, [&] {
             out_.line(element(bordered), " = ", inside, " ? ", element(array), " : p",
@@ -121,38 +162,54 @@ private:
         return inputs;
     }
 
+    struct Tap {
+        std::size_t array;
+        Offsets offsets;
+    };
+
     /// What a computation's program means by its input `number`: every tap of each array in turn.
-    [[nodiscard]] std::string tap(const Computation& computation, const std::vector<Array>& inputs,
-                                  std::size_t number) const {
+    static Tap tap_of(const Computation& computation, std::size_t number) {
         Offsets offsets{};
         for (std::size_t axis = static_cast<std::size_t>(computation.stencil_rank); axis-- > 0;) {
             const std::size_t taps = 2 * static_cast<std::size_t>(computation.radius[axis]) + 1;
             offsets[axis] = static_cast<Field>(number % taps);
             number /= taps;
         }
-        return element(inputs[number], offsets);
+        return {number, offsets};
     }
 
-    void compute(std::size_t number) {
+    /// What `is_stored` goes into the arrays `out0`, `out1` and so on.
+    void compute(std::size_t number, bool is_stored) {
         const Computation& computation = spec_->computations[number];
-        const Trace* trace = spec_->traces[number];
+        const Region& region = out_.region(computation.region);
+        const Trace* original = spec_->traces[number];
         const std::vector<Array> inputs = inputs_of(computation);
-        const bool is_last = number + 1 == spec_->computations.size();
+        std::optional<WideTrace> wide;
+        if (original != nullptr && frame_.is_lean != 0)
+            wide.emplace(*original, [&](std::size_t input) { return inputs[tap_of(computation, input).array].bounds; });
+        const Trace* trace = wide ? &*wide : original;
+
         std::vector<Array> results;
         for (std::size_t i = 0; i < (trace == nullptr ? 1 : trace->results.size()); ++i) {
-            results.push_back({is_last ? text("out", i) : text("stage", number),
-                               trace == nullptr ? inputs[0].type : trace->code[trace->results[i]].type});
-            out_.declare(results[i].type, results[i].name, out_.region(computation.region));
+            const Trace* typed = is_stored ? original : trace;
+            results.push_back({is_stored ? text("out", i) : text("stage", number),
+                               typed == nullptr ? inputs[0].type : typed->code[typed->results[i]].type});
+            if (wide || original == nullptr)
+                results[i].bounds = wide ? wide->result_bounds(i) : inputs[0].bounds;
+            out_.declare(results[i].type, results[i].name, region);
         }
-        out_.all_loops(out_.region(computation.region), [&] {
-            const std::vector<std::string> values =
-                trace == nullptr ? std::vector{element(inputs[0])}
-                                 : out_.values(*trace, computation.first_number,
-                                               [&](std::size_t input) { return tap(computation, inputs, input); });
+        const auto read = [&](std::size_t input) {
+            const Tap tap = tap_of(computation, input);
+            return element(inputs[tap.array], tap.offsets);
+        };
+        out_.all_loops(region, [&] {
+            const std::vector<std::string> values = trace == nullptr
+                                                        ? std::vector{element(inputs[0])}
+                                                        : out_.values(*trace, computation.first_number, read);
             for (std::size_t i = 0; i < results.size(); ++i)
                 out_.line(element(results[i]), " = ", values[i], ";");
         });
-        computed_.push_back(results[0]);
+        computed_[number] = results[0];
     }
 
     const KernelSpec* spec_;

@@ -107,7 +107,7 @@ public:
         numbers.reserve(names_.size());
         for (const std::pair<const char*, Field>& name : names_)
             numbers.push_back(name.second);
-        driver::Context::Kernel& kernel = arguments_.kernel(key_with(family_, variant_, numbers), [&] {
+        const driver::Context::Kernel kernel = arguments_.kernel(key_with(family_, variant_, numbers), [&] {
             CodeWriter code(false);
             code.program(*this, library, [&] {
                 for (const std::pair<const char*, Field>& name : names_)
@@ -118,7 +118,7 @@ public:
             return code.take();
         });
         driver::Context::current().launch(kernel, arguments_.values(), static_cast<std::size_t>(items),
-                                          std::min<std::size_t>(kernel.group_limit, 256));
+                                          std::min<std::size_t>(kernel->group_limit, 256));
     }
 
 private:

@@ -16,6 +16,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <limits>
 #include <span>
 #include <utility>
 #include <vector>
@@ -28,7 +29,7 @@ public:
     KernelPlan(const Pass& pass, const driver::DeviceInfo& device)
         : shape_(pass.stages.back().step->shape), targets_(pass.targets), arguments_(spec_) {
         spec_.frame.unrolled = device.description.is_gpu ? 1 : 0;
-        tiles_transposes_ = driver::plans_for_gpu(device);
+        plans_for_gpu_ = driver::plans_for_gpu(device);
         assign_regions(pass);
         collect_operands(pass);
         choose_frame();
@@ -67,13 +68,15 @@ private:
 
     [[nodiscard]] Index extent(Field axis) const { return shape_[static_cast<std::size_t>(axis)]; }
 
-    /// A fused stage has one reader, and is computed over all that this reader looks at.
+    /// A stage in registers has one reader, and is computed over all that this reader looks at.
     void assign_regions(const Pass& pass) {
         spec_.regions.emplace_back();
         spec_.computations.resize(pass.stages.size());
         for (std::size_t i = pass.stages.size(); i-- > 0;) {
             const Step& step = *pass.stages[i].step;
             Computation& computation = spec_.computations[i];
+            if (pass.stages[i].is_shared)
+                computation.region = region_number({.phase = static_cast<Field>(i)});
             Region region = spec_.regions[static_cast<std::size_t>(computation.region)];
             computation.stencil_rank = static_cast<Field>(step.radii.size());
             for (std::size_t axis = 0; axis < step.radii.size(); ++axis) {
@@ -83,19 +86,45 @@ private:
                     region.mode[axis] = static_cast<Field>(step.border.mode);
                 }
             }
-            computation.input_region =
-                static_cast<Field>(std::ranges::find(spec_.regions, region) - spec_.regions.begin());
-            if (computation.input_region == static_cast<Field>(spec_.regions.size()))
-                spec_.regions.push_back(region);
+            computation.input_region = region_number(region);
             for (const Feed& feed : pass.stages[i].feeds) {
                 if (feed.is_fused())
                     spec_.computations[feed.stage].region = computation.input_region;
             }
             fixed_axes_ = std::max(fixed_axes_, step.radii.size());
         }
+        if (std::ranges::any_of(pass.stages, &Stage::is_shared))
+            measure_rim(pass);
+    }
+
+    Field region_number(const Region& region) {
+        const Field number = static_cast<Field>(std::ranges::find(spec_.regions, region) - spec_.regions.begin());
+        if (number == static_cast<Field>(spec_.regions.size()))
+            spec_.regions.push_back(region);
+        return number;
+    }
+
+    /// The rim is as wide as the stencils after any shared stage reach in all.
+    void measure_rim(const Pass& pass) {
+        spec_.frame.shares = 1;
+        fixed_axes_ = 2;
+        for (std::size_t axis = 0; axis < 2; ++axis) {
+            std::vector<Field> reach(pass.stages.size());
+            for (std::size_t i = pass.stages.size(); i-- > 0;) {
+                if (pass.stages[i].is_shared)
+                    spec_.frame.rim[axis] = std::max(spec_.frame.rim[axis], reach[i]);
+                for (const Feed& feed : pass.stages[i].feeds) {
+                    if (feed.is_fused())
+                        reach[feed.stage] = std::max(reach[feed.stage], reach[i] + spec_.computations[i].radius[axis]);
+                }
+            }
+        }
     }
 
     void collect_operands(const Pass& pass) {
+        operands_.reserve(6);
+        spec_.loads.reserve(4);
+        spec_.supplies.reserve(8);
         for (std::size_t i = 0; i < pass.stages.size(); ++i) {
             for (const Feed& feed : pass.stages[i].feeds) {
                 if (!feed.is_fused())
@@ -130,9 +159,15 @@ private:
         frame.lanes = static_cast<Field>(16 / widest);
         if (fixed_axes_ > 0)
             choose_stencil_tile();
-        else if (!has_channels && tiles_transposes_)
+        else if (!has_channels && plans_for_gpu_)
             choose_transposing_tile();
 
+        if (frame.shares != 0) {
+            frame.rim[1] = static_cast<Field>(round_up(frame.rim[1], frame.lanes));
+            items_ = divide_up(extent(0), spec_.group_step(0)) * divide_up(extent(1), spec_.group_step(1)) *
+                     group_side * group_side;
+            return;
+        }
         items_ = round_up(divide_up(extent(frame.line_axis) * frame.channels, frame.lanes), frame.patch_width);
         for (Field axis = 0; axis < frame.line_axis; ++axis)
             items_ *= round_up(divide_up(extent(axis), spec_.extent({}, axis)), axis == 0 ? frame.patch_height : 1);
@@ -165,6 +200,7 @@ private:
             frame.windowed_axes > 0 && std::ranges::any_of(spec_.regions, [&](const Region& region) {
                 return region.radius_on(frame.windowed_axes - 1) > 0;
             });
+        frame.is_lean = plans_for_gpu_ ? 1 : 0;
         frame.lanes = std::clamp(frame.lanes, 4, 8);
         frame.rows = reaches_down ? 4 : 1;
         const auto registers = [&] {
@@ -231,7 +267,10 @@ private:
         // Operands with equal strides share their parameters.
         const std::vector<Transfer>::const_iterator twin = find_same_strides(operand);
         const Index width = spec_.vector_width(transfer.type);
-        bool aligned = operand.offset() % width == 0;
+        // A load may take a whole vector for some of its elements, which a user's buffer of odd size does not allow.
+        const bool may_overrun = !is_store && operand.source->is_memory() &&
+                                 operand.source->storage().gapless_run != std::numeric_limits<Index>::max();
+        bool aligned = operand.offset() % width == 0 && !may_overrun;
         for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
             const Index stride = operand.strides[axis];
             const bool on_line = static_cast<Field>(axis) >= spec_.frame.line_axis;
@@ -256,6 +295,24 @@ private:
         return spec_.loads.end();
     }
 
+    /// How the stages of a region read a fused one. Those that are in local memory have one load for all.
+    Supply supply_of_stage(const Pass& pass, std::size_t stage, Field region) {
+        if (!pass.stages[stage].is_shared)
+            return {none, 0, static_cast<Field>(stage)};
+        const Transfer load{.shared = static_cast<Field>(stage),
+                            .type = static_cast<Field>(pass.stages[stage].type),
+                            .region = region,
+                            .step = 1,
+                            .offset = {}};
+        const auto is_same = [&](const Transfer& other) {
+            return other.shared == load.shared && other.region == region;
+        };
+        const Field number = static_cast<Field>(std::ranges::find_if(spec_.loads, is_same) - spec_.loads.begin());
+        if (number == static_cast<Field>(spec_.loads.size()))
+            spec_.loads.push_back(load);
+        return {number};
+    }
+
     void add_computations(const Pass& pass) {
         const Operand* operand = operands_.data();
         for (std::size_t i = 0; i < pass.stages.size(); ++i) {
@@ -264,7 +321,8 @@ private:
             computation.first_supply = static_cast<Field>(spec_.supplies.size());
             computation.supplies = static_cast<Field>(pass.stages[i].feeds.size());
             for (const Feed& feed : pass.stages[i].feeds) {
-                Supply supply = feed.is_fused() ? Supply{none, 0, static_cast<Field>(feed.stage)} : operand++->supply;
+                Supply supply =
+                    feed.is_fused() ? supply_of_stage(pass, feed.stage, computation.input_region) : operand++->supply;
                 const DType type = feed.source->type;
                 if (step.border.mode == BorderMode::constant)
                     supply.border_value = arguments_.add_number(type, border_element(step.name, step.border, type));
@@ -280,7 +338,7 @@ private:
     std::vector<Operand> operands_; // the inputs of all stages, then the targets
     KernelSpec spec_;
     Arguments arguments_;
-    bool tiles_transposes_ = false;
+    bool plans_for_gpu_ = false;
     Index items_ = 0;
     Index aligned_ = 3;
 };

@@ -5,6 +5,10 @@
 // A kernel sees its tensors as some outer axes and a line, whose elements are columns times a few channels. Each
 // work-item computes a tile of `rows` x `lanes` elements in private arrays, which the compiler turns into registers.
 // An array that feeds a stencil is larger than the tile by that stencil's halo.
+//
+// A kernel over a plane may also *share* some stages. Its work-items then form square groups, and it runs in phases:
+// each computes one stage on the tiles alone and stores it in local memory, from which later phases load it with its
+// halo, as they would a tensor. What the rim of a group computes after that is wrong, so groups overlap by their rims.
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
@@ -23,10 +27,16 @@ namespace ocl {
 
 inline constexpr std::size_t stencil_axes = 3;
 
+inline constexpr Field group_side = 16;
+inline constexpr Field widest_rim = 4;
+/// Bounds the size of a shared stage, with its padding, for tiles of up to 4 x 8.
+inline constexpr std::size_t most_shared_elements = std::size_t{8} * group_side * (4 * group_side + 2 * widest_rim + 5);
+
 /// The halo of an array. At most one stencil reaches along each axis.
 struct Region {
     std::array<Field, stencil_axes> radius{};
     std::array<Field, stencil_axes> mode{};
+    Field phase = none; ///< the shared computation that it leads to, or none for the targets
 
     [[nodiscard]] Field radius_on(Field axis) const {
         return axis < Field{stencil_axes} ? radius[static_cast<std::size_t>(axis)] : 0;
@@ -41,13 +51,16 @@ struct Region {
 
 /// A load or a store of an array.
 struct Transfer {
-    Field buffer = none; ///< a kernel parameter, or none for an index source
+    Field buffer = none; ///< a kernel parameter, or none for an index source or a shared stage
+    Field shared = none; ///< the computation, if it is in local memory
     Field type = 0;
     Field region = 0;
     Field step = 0;     ///< 1 to 4 if the line is that evenly spaced and can move as vectors, and otherwise 0
     Field channels = 1; ///< a bit for each of the `step` interleaved channels that is read
     Coefficient offset;
     std::array<Coefficient, max_rank> strides{};
+
+    [[nodiscard]] bool is_index() const { return buffer == none && shared == none; }
 };
 
 /// An array that a computation reads: a load, or the result of an earlier computation.
@@ -75,6 +88,9 @@ struct Frame {
     Field rows = 1;          ///< along the last of those
     Field lanes = 1;
     Field unrolled = 0;
+    Field is_lean = 0; ///< whether to spend source on saving instructions, which are what limits a stencil on a GPU
+    Field shares = 0;
+    std::array<Field, 2> rim{}; ///< in rows and in columns, the latter a whole number of tiles
     /// For a transposition, consecutive work-items take a patch of this many tiles along the line and down axis 0, so
     /// that they use whole cache lines both ways.
     Field patch_width = 1;
@@ -96,6 +112,14 @@ struct KernelSpec : Signature {
         if (axis == frame.line_axis)
             return frame.lanes + 2 * region.radius_on(axis) * frame.channels;
         return (axis + 1 == frame.windowed_axes ? frame.rows : 1) + 2 * region.radius_on(axis);
+    }
+
+    /// The rows or the columns that a group covers, with its rims.
+    [[nodiscard]] Field group_extent(Field axis) const { return group_side * extent({}, axis); }
+
+    /// From one group to the next.
+    [[nodiscard]] Field group_step(Field axis) const {
+        return group_extent(axis) - 2 * frame.rim[static_cast<std::size_t>(axis)];
     }
 
     /// The elements in the widest vector of a type.

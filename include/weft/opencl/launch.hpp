@@ -27,7 +27,7 @@ public:
         std::string key = definitions;
         for (const char* file : files)
             key += text(" ", reinterpret_cast<std::uintptr_t>(file));
-        kernel_ = &context_->kernel(key, [&] {
+        kernel_ = context_->kernel(key, [&] {
             std::string source = "#pragma OPENCL FP_CONTRACT OFF\n" + definitions;
             for (const char* file : files)
                 source += file;
@@ -57,12 +57,12 @@ public:
 
     /// Runs at least `items` work-items, in whole groups.
     void run(Index items, Index group_size) const {
-        context_->launch(*kernel_, arguments_, static_cast<std::size_t>(items), static_cast<std::size_t>(group_size));
+        context_->launch(kernel_, arguments_, static_cast<std::size_t>(items), static_cast<std::size_t>(group_size));
     }
 
 private:
     driver::Context* context_;
-    driver::Context::Kernel* kernel_;
+    driver::Context::Kernel kernel_;
     std::vector<driver::KernelArgument> arguments_;
 };
 

@@ -19,20 +19,24 @@ inline driver::Context& context_of(const Storage& storage) {
     return *static_cast<driver::Context*>(storage.context);
 }
 
-/// Throws DeviceError if a source is in the memory of another device.
+/// Throws DeviceError if a source is in the memory of another device, context or queue.
 inline void check_device(const Source& source, const driver::Context& context) {
-    if (source.is_memory() && source.storage().context != &context)
-        fail<DeviceError>("OpenCL: a tensor is on ", context_of(source.storage()).device().description.name,
-                          ", but the device in use is ", context.device().description.name,
-                          "; move it by way of wf::to<wf::Cpu>");
+    if (!source.is_memory() || source.storage().context == &context)
+        return;
+    const driver::DeviceInfo& device = context_of(source.storage()).device();
+    if (device.handle() == context.device().handle())
+        fail<DeviceError>("OpenCL: a tensor was made for another context or queue than the one in use; move it by way "
+                          "of wf::to<wf::Cpu>");
+    fail<DeviceError>("OpenCL: a tensor is on ", device.description.name, ", but the device in use is ",
+                      context.device().description.name, "; move it by way of wf::to<wf::Cpu>");
 }
 
 /// Uninitialised memory from the pool of the device in use.
 class DeviceBuffer : public Storage {
 public:
-    explicit DeviceBuffer(std::size_t bytes) {
+    explicit DeviceBuffer(std::size_t bytes, Pool::Lifetime lifetime = Pool::Lifetime::passing) {
         context = &driver::Context::current();
-        const Pool::Block block = context_of(*this).take(bytes);
+        const Pool::Block block = context_of(*this).take(bytes, lifetime);
         handle = block.buffer;
         bytes_ = block.bytes;
     }

@@ -80,6 +80,7 @@ inline std::string c_plain_operation(Op op, const OperandNames& names) {
     case Op::multiply: return infix("*");
     case Op::multiply_halves: return text("(ulong)", call("mul_hi"), " << 32 | ", infix("*"));
     case Op::multiply_high: return text("(uint)", infix("*"), " >> 16");
+    case Op::multiply_q31: return text("((long)", infix("*"), " + 0x40000000) >> 31");
     case Op::divide: return infix("/");
     case Op::modulo: return call("fmod");
     case Op::negate: return call("-");

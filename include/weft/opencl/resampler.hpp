@@ -26,15 +26,17 @@ WEFT_PLANNING inline Source upload_taps(const ResamplingTables& tables) {
     Source device = allocate<OpenCL>("resample", DType::i32, {taps->size(), 2});
     driver::Context& context = context_of(device.storage());
     const weft_clhpp::Buffer buffer(static_cast<cl_mem>(device.storage().handle), true);
-    Taps* const pending = taps.release(); // a failure may leave the copy in the queue
     weft_clhpp::Event event;
     context.enqueue("a copy", [&] {
-        return context.queue().enqueueWriteBuffer(buffer, CL_FALSE, 0, pending->size() * sizeof(AxisTap),
-                                                  pending->data(), nullptr, &event);
+        return context.queue().enqueueWriteBuffer(buffer, CL_FALSE, 0, taps->size() * sizeof(AxisTap), taps->data(),
+                                                  nullptr, &event);
     });
-    driver::check(event.setCallback(
-                      CL_COMPLETE, [](cl_event, cl_int, void* copy) { delete static_cast<Taps*>(copy); }, pending),
-                  "a copy");
+    const auto free_taps = [](cl_event, cl_int, void* copy) { delete static_cast<Taps*>(copy); };
+    Taps* const pending = taps.release();
+    if (event.setCallback(CL_COMPLETE, free_taps, pending) != CL_SUCCESS) {
+        taps.reset(pending);
+        driver::check(event.wait(), "a copy");
+    }
     return device;
 }
 

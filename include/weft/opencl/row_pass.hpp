@@ -70,13 +70,13 @@ private:
             report_->source += (report_->source.empty() ? "" : "\n") + source();
             return;
         }
-        driver::Context::Kernel& kernel = plan.arguments().kernel(plan.spec().key(), source);
-        if (static_cast<Index>(kernel.group_limit) >= geometry.group) {
+        const driver::Context::Kernel kernel = plan.arguments().kernel(plan.spec().key(), source);
+        if (static_cast<Index>(kernel->group_limit) >= geometry.group) {
             context_->launch(kernel, plan.arguments().values(), static_cast<std::size_t>(items),
                              static_cast<std::size_t>(geometry.group));
             return;
         }
-        RowGeometry smaller(work, context_->device(), static_cast<Index>(kernel.group_limit));
+        RowGeometry smaller(work, context_->device(), static_cast<Index>(kernel->group_limit));
         smaller.parts = geometry.parts;
         smaller.part_length = geometry.part_length;
         launch(work, smaller);

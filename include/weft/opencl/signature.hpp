@@ -92,7 +92,12 @@ protected:
 /// Adds a parameter to a signature for each argument, and returns its number.
 class Arguments {
 public:
-    explicit Arguments(Signature& signature) : signature_(&signature) {}
+    explicit Arguments(Signature& signature) : signature_(&signature) {
+        // Growing by steps would be a good part of the host's work for a launch.
+        signature.parameters.reserve(24);
+        values_.reserve(24);
+        buffers_.reserve(8);
+    }
 
     [[nodiscard]] std::span<const driver::KernelArgument> values() const { return values_; }
 
@@ -121,10 +126,16 @@ public:
             return none;
         if (source.storage().context != nullptr) // a plan that is never run has none
             check_device(source, driver::Context::current());
-        auto known = std::ranges::find(buffers_, source.origin.get(), &std::pair<const Origin*, Field>::first);
+        // Two views of a user's buffer have different origins.
+        auto known = std::ranges::find_if(buffers_, [&](const std::pair<const Storage*, Field>& buffer) {
+            return buffer.first == &source.storage() ||
+                   (source.storage().context != nullptr && buffer.first->handle == source.storage().handle &&
+                    signature_->parameters[static_cast<std::size_t>(buffer.second)].type ==
+                        static_cast<Field>(source.type));
+        });
         if (known == buffers_.end()) {
             const std::uintptr_t handle = reinterpret_cast<std::uintptr_t>(source.storage().handle);
-            known = buffers_.emplace(known, source.origin.get(),
+            known = buffers_.emplace(known, &source.storage(),
                                      add(Parameter::read_only_buffer, source.type, argument(handle, sizeof(cl_mem))));
         }
         if (is_written)
@@ -134,7 +145,7 @@ public:
 
     /// The kernel that `key` stands for, built from `source()` if need be.
     template <class MakeSource>
-    [[nodiscard]] driver::Context::Kernel& kernel(const std::string& key, const MakeSource& source) const {
+    [[nodiscard]] driver::Context::Kernel kernel(const std::string& key, const MakeSource& source) const {
         driver::Context& context = driver::Context::current();
         return context.kernel(key, [&] {
             context.check_arguments(values_);
@@ -162,7 +173,7 @@ private:
 
     Signature* signature_;
     std::vector<driver::KernelArgument> values_;
-    std::vector<std::pair<const Origin*, Field>> buffers_;
+    std::vector<std::pair<const Storage*, Field>> buffers_;
 };
 
 } // namespace ocl

@@ -4,6 +4,8 @@
 //
 //     p0 ...   parameters          i0 ...   the tile's corner on each outer axis      x    its start on the line
 //     u0 ...   loops over a tile   j        the loop along the line                   v0 ...   values
+//
+// Where stages are shared, (g0, g1) is the corner of the group, and it stores the rows from `top` to before `bottom`.
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
@@ -42,10 +44,14 @@ public:
     }
 
     void declare(DType type, const std::string& name, const Region& over, Field step = 1) {
+        line(c_type(type), " ", name, outer_bounds(over), "[", spec_->extent(over, frame().line_axis) * step, "];");
+    }
+
+    [[nodiscard]] std::string outer_bounds(const Region& over) const {
         std::string bounds;
         for (Field axis = 0; axis < frame().windowed_axes; ++axis)
             bounds += text("[", spec_->extent(over, axis), "]");
-        line(c_type(type), " ", name, bounds, "[", spec_->extent(over, frame().line_axis) * step, "];");
+        return bounds;
     }
 
     /// An array with the subscripts of `outer_loops`.

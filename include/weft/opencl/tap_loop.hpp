@@ -27,19 +27,20 @@ namespace ocl {
 /// Puts words in device memory by way of kernel arguments. A copy from the host would have to wait for the queue.
 WEFT_PLANNING inline Source send_words(const char* operation, const List<std::uint64_t>& words) {
     constexpr std::size_t batch = 32;
-    static const std::string source = [] {
+    // Never destroyed, since its address is the kernel's key.
+    static const std::string* const source = [] {
         std::string parameters;
         std::string body;
         for (std::size_t i = 0; i < batch; ++i) {
             parameters += text(", ulong w", i);
             body += text("    to[first + ", i, "] = w", i, ";\n");
         }
-        return text("kernel void ", driver::kernel_name, "(global ulong* to, ulong first", parameters, ") {\n", body,
-                    "}\n");
+        return new std::string(text("kernel void ", driver::kernel_name, "(global ulong* to, ulong first", parameters,
+                                    ") {\n", body, "}\n"));
     }();
     Source table = allocate<OpenCL>(operation, DType::u64, {(words.size() / batch + 1) * batch});
     for (std::size_t first = 0; first < words.size(); first += batch) {
-        Launch launch("", {source.c_str()});
+        Launch launch("", {source->c_str()});
         launch.buffer(table).number(std::uint64_t{first});
         for (std::size_t i = first; i < first + batch; ++i)
             launch.number(i < words.size() ? words[i] : 0);
@@ -110,9 +111,9 @@ struct TapRoutine {
                       .factor_type = static_cast<Field>(factor_type),
                       .searches = searches ? 1 : 0,
                       .unrolled = context.device().description.is_gpu ? 1 : 0};
-        driver::Context::Kernel& kernel = arguments.kernel(spec.key(), [&] { return TapSource(spec).source(); });
+        const driver::Context::Kernel kernel = arguments.kernel(spec.key(), [&] { return TapSource(spec).source(); });
         context.launch(kernel, arguments.values(), static_cast<std::size_t>(items),
-                       std::min<std::size_t>(kernel.group_limit, 128));
+                       std::min<std::size_t>(kernel->group_limit, 128));
     }
 };
 

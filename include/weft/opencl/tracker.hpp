@@ -26,7 +26,7 @@ struct Tracker<B> {
                                   : mode == BorderMode::reflect ? "#define PLACE reflect\n"
                                   : mode == BorderMode::wrap    ? "#define PLACE wrap\n"
                                                                 : "#define PLACE(i, n) clamp(i, 0, n - 1)\n";
-        const int outside = mode == BorderMode::constant ? static_cast<int>(rule.border.value) : -1;
+        const int outside = mode == BorderMode::constant ? static_cast<int>(rule.border.value.rounded()) : -1;
         const Index count = states.shape()[0];
         const Index area = Index{rule.window} * rule.window;
         const Index batch = std::min(count, divide_up(most_template_pixels, area));

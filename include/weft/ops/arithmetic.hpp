@@ -25,6 +25,8 @@ WEFT_INLINE auto arithmetic(const A& a, const B& b) {
 }
 
 struct Add {
+    static constexpr bool is_sum = true;
+
     template <class A, class B>
     WEFT_INLINE auto operator()(const A& a, const B& b) const {
         if constexpr (std::same_as<common_t<A, B>, bool>)

@@ -19,6 +19,8 @@ struct SaturateCast {
         using From = arithmetic_t<element_t<A>>;
         if constexpr (!Integer<T> || std::same_as<From, bool>) {
             return Cast<T>{}(term);
+        } else if constexpr (requires { A::domain::template saturate<T>(term); }) {
+            return A::domain::template saturate<T>(term);
         } else if constexpr (Float<From>) {
             return convert<T>(primitive<Op::round_even, From>(term));
         } else {

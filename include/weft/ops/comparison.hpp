@@ -4,6 +4,7 @@
 // The exception is a plain number beside a float tensor, which takes the tensor's type, so that `x == 0.1` can hold.
 
 #include <weft/core/config.hpp>
+#include <weft/core/exact_number.hpp>
 #include <weft/expr/map.hpp>
 #include <weft/expr/primitive.hpp>
 #include <weft/expr/value.hpp>
@@ -118,7 +119,7 @@ WEFT_INLINE auto compare_terms(const A& a, const B& b) {
     using Y = arithmetic_t<element_t<B>>;
     if constexpr (!Value<A> && !Value<B>) {
         // The host compares two numbers, in a type that holds both.
-        using Wide = std::conditional_t<std::same_as<X, Y>, X, long double>;
+        using Wide = std::conditional_t<std::same_as<X, Y>, X, ExactNumber>;
         const Wide x = static_cast<Wide>(number_as<X>(number_value(a)));
         const Wide y = static_cast<Wide>(number_as<Y>(number_value(b)));
         return Number<bool, domain_t<A, B>>{{}, op == Op::less ? x < y : op == Op::less_equal ? x <= y : x == y};

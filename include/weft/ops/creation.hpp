@@ -4,6 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/exact_number.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/expr/assign.hpp>
 #include <weft/expr/lazy.hpp>
@@ -47,21 +48,40 @@ struct ClosedProgression {
     }
 };
 
-inline Index sequence_length(long double start, long double stop, long double step) {
-    const long double length = std::ceil((stop - start) / step);
-    if (step == 0 || std::isnan(length) || length > 0x1p59L)
-        fail<ValueError>("arange: cannot count from ", static_cast<double>(start), " to ", static_cast<double>(stop),
-                         " in steps of ", static_cast<double>(step));
+[[noreturn]] inline void refuse_sequence(double start, double stop, double step) {
+    fail<ValueError>("arange: cannot count from ", start, " to ", stop, " in steps of ", step);
+}
+
+/// As in NumPy, the division is rounded to double.
+inline Index float_sequence_length(double start, double stop, double step) {
+    const double length = std::ceil(std::isinf(stop - start) ? stop / step - start / step : (stop - start) / step);
+    if (step == 0 || std::isnan(length) || length > 0x1p59)
+        refuse_sequence(start, stop, step);
     return length > 0 ? static_cast<Index>(length) : 0;
 }
 
-/// Throws ValueError unless `T` holds a number that is either an `int64` or a `uint64`.
+/// Throws ValueError unless `T` holds the last element.
 template <class T>
-void check_whole_number(const char* operation, long double number) {
-    if (number < 0)
-        checked_number<T>(operation, static_cast<std::int64_t>(number));
+Index whole_sequence_length(ExactNumber start, ExactNumber stop, ExactNumber step) {
+    if (step == 0)
+        refuse_sequence(start.rounded(), stop.rounded(), 0);
+    const bool rises = step > 0;
+    if (rises ? start >= stop : start <= stop)
+        return 0;
+    const std::uint64_t distance = rises ? stop.bits() - start.bits() : start.bits() - stop.bits();
+    const std::uint64_t stride = rises ? step.bits() : 0 - step.bits();
+    const std::uint64_t steps = (distance - 1) / stride;
+    // From a negative number to a large uint64, the distance wraps.
+    if (std::abs(stop.rounded() - start.rounded()) > static_cast<double>(distance) + 0x1p63 || steps >> 59U != 0)
+        refuse_sequence(start.rounded(), stop.rounded(), step.rounded());
+
+    const std::uint64_t travel = steps * stride;
+    const std::uint64_t last = start.bits() + steps * step.bits();
+    if (rises ? start < 0 && travel < 0 - start.bits() : start < 0 || travel > start.bits())
+        checked_number<T>("arange", static_cast<std::int64_t>(last));
     else
-        checked_number<T>(operation, static_cast<std::uint64_t>(number));
+        checked_number<T>("arange", last);
+    return static_cast<Index>(steps) + 1;
 }
 
 } // namespace weft::detail::inline WEFT_ISA
@@ -143,16 +163,12 @@ template <class T = void, Backend B = detail::AnyBackend, detail::Element Start,
     detail::Index length = 0;
     if constexpr (detail::Float<Start> || detail::Float<Stop> || detail::Float<Step>) {
         static_assert(detail::Float<Result>, "weft: an integer arange takes integer arguments");
-        // NumPy's length comes from a division rounded to double.
-        const double steps = (static_cast<double>(stop) - static_cast<double>(start)) / static_cast<double>(step);
-        length =
-            std::isfinite(steps) ? detail::sequence_length(0, steps, 1) : detail::sequence_length(start, stop, step);
+        length = detail::float_sequence_length(static_cast<double>(start), static_cast<double>(stop),
+                                               static_cast<double>(step));
     } else {
-        length = detail::sequence_length(start, stop, step);
-        if (length > 0) {
+        length = detail::whole_sequence_length<Result>(start, stop, step);
+        if (length > 0)
             detail::checked_number<Result>("arange", start);
-            detail::check_whole_number<Result>("arange", start + static_cast<long double>(length - 1) * step);
-        }
     }
     return detail::make_map<detail::Progression<Result>>("arange", detail::positions<B>("arange", {length}),
                                                          detail::number_as<Computed>(start),

@@ -33,6 +33,7 @@ public:
 
     /// From a container of pairs.
     template <class R>
+    // NOLINTNEXTLINE(modernize-type-traits): the variable is a hard error for what is not a tuple
         requires(std::tuple_size<std::remove_cvref_t<decltype(*std::begin(std::declval<const R&>()))>>::value == 2)
     PadWidths(const R& pairs) {
         std::size_t count = 0;

@@ -76,10 +76,12 @@ WEFT_INLINE auto unit(const W& high, const W& low) {
 /// The same in (0, 1], with fine steps near 0.
 template <class F, class W>
 WEFT_INLINE auto positive_unit(const W& high, const W& low) {
-    if constexpr (std::same_as<F, float>)
-        return leading_bits(high, 31) * 0x1p-31F + (leading_bits(low, 31) + 0.5F) * 0x1p-62F;
-    else
+    if constexpr (std::same_as<F, float>) {
+        const W next = (high << 31U) | ((low & 0xFFFFFFFFU) >> 1U);
+        return leading_bits(high, 31) * 0x1p-31F + (leading_bits(next, 31) + 0.5F) * 0x1p-62F;
+    } else {
         return unit<F>(high, low) + unit_step<F> / 2;
+    }
 }
 
 /// The sum of `coefficient(k) * x^k` for `k` from `First` to `Last`, divided by `x^First`.
@@ -102,10 +104,11 @@ constexpr double sine_coefficient(int k) {
     return k == 0 ? 1 : -sine_coefficient(k - 1) / (2 * k * (2 * k + 1));
 }
 
-/// `-2 log(u)`, for a normal number up to 1.
-template <class V>
-WEFT_INLINE V squared_radius(const V& u) {
-    using F = element_t<V>;
+/// `-2 log(u)`, for the `positive_unit` of two words.
+template <class F, class W>
+WEFT_INLINE auto squared_radius(const W& high, const W& low) {
+    using V = decltype(positive_unit<F>(high, low));
+    const V u = positive_unit<F>(high, low);
     using Bits = signed_t<sizeof(F)>;
     using Domain = typename V::domain;
     constexpr int fraction_bits = std::numeric_limits<F>::digits - 1;
@@ -114,14 +117,15 @@ WEFT_INLINE V squared_radius(const V& u) {
     const auto shifted = Domain::template reinterpret<Bits>(u) - root_half;
     const V exponent = convert<F>(convert<std::int32_t>(shifted >> fraction_bits));
     const V m = Domain::template reinterpret<F>((shifted & ((Bits{1} << fraction_bits) - 1)) + root_half);
-    const V s = (m - 1) / (m + 1);
+    // Just under 1, a float has rounded away most of u - 1. The inverted words give that in fine steps.
+    const V s = choose<F>(primitive<Op::less, F>(u, F{0.75}), m - 1, -positive_unit<F>(~high, ~low)) / (m + 1);
     return s * series < logarithm_coefficient, sizeof(F) == 4 ? 4 : 9 > (s * s) - exponent * 1.3862943611198906;
 }
 
 /// Box and Muller's transform. Half a turn is enough for one number, and needs no reduction of the angle.
 template <class F, class W>
 WEFT_INLINE auto standard_normal(const Block<W>& block) {
-    const auto radius = primitive<Op::sqrt, F>(squared_radius(positive_unit<F>(block.w0, block.w1)));
+    const auto radius = primitive<Op::sqrt, F>(squared_radius<F>(block.w0, block.w1));
     const auto angle = (unit<F>(block.w2, block.w3) - (1 - unit_step<F>) / 2) * 3.141592653589793;
     return radius * (angle * series < sine_coefficient, sizeof(F) == 4 ? 6 : 10 > (angle * angle));
 }

@@ -48,23 +48,23 @@ inline Layout flip_layout(const Layout& layout, const Shape& axes) {
 }
 
 /// `wanted`, with its -1 worked out so that it has as many elements as `shape`.
-inline Shape resolve_reshape(const Shape& shape, const Shape& wanted) {
+inline Shape resolve_reshape(const Shape& shape, const Shape& wanted, const char* operation = "reshape") {
     Shape result = wanted;
     Index* unknown = nullptr;
     for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
         if (wanted[axis] != -1)
             continue;
         if (unknown != nullptr)
-            fail<ShapeError>("reshape: at most one extent may be -1, but the shape asked for is ", wanted);
+            fail<ShapeError>(operation, ": at most one extent may be -1, but the shape asked for is ", wanted);
         unknown = &result[axis];
         *unknown = 1;
     }
-    check_shape("reshape", result);
+    check_shape(operation, result);
     const Index known = element_count(result);
     if (unknown != nullptr && known != 0)
         *unknown = element_count(shape) / known;
     if (element_count(result) != element_count(shape) || (unknown != nullptr && known == 0))
-        fail<ShapeError>("reshape: cannot reshape ", shape, " to ", wanted);
+        fail<ShapeError>(operation, ": cannot reshape ", shape, " to ", wanted);
     return result;
 }
 

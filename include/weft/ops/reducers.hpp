@@ -69,6 +69,14 @@ struct Sum : Folding<Add, T> {
 };
 
 template <class T>
+struct SumOfSquares : Sum<T> {
+    template <class V>
+    WEFT_INLINE static auto lift(const V& value) {
+        return std::tuple(convert<T>(value) * convert<T>(value));
+    }
+};
+
+template <class T>
 struct Product : Folding<Multiply, T> {
     static constexpr std::tuple<T> identity() { return {T{1}}; }
 };

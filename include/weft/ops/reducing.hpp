@@ -50,6 +50,14 @@ public:
         return result;
     }
 
+    /// The axes as they were given, or each of those of `shape`.
+    [[nodiscard]] Shape listed(const Shape& shape) const {
+        Shape axes = list_;
+        while (is_every_ && axes.size() < shape.size())
+            axes.push_back(static_cast<Index>(axes.size()));
+        return axes;
+    }
+
     [[nodiscard]] constexpr bool keeps() const { return static_cast<bool>(keep_); }
 
 private:

@@ -23,7 +23,7 @@ namespace weft::inline WEFT_ISA {
 
 struct TakeOptions {
     IndexMode mode = IndexMode::raise;
-    long double fill_value = 0; ///< for IndexMode::fill; wide enough for every 64-bit integer
+    detail::ExactNumber fill_value = 0; ///< for IndexMode::fill; any number
 };
 
 } // namespace weft::inline WEFT_ISA
@@ -88,8 +88,7 @@ WEFT_PLANNING inline ElementBytes fill_element(const char* operation, const Take
     try {
         return border_element(operation, {BorderMode::constant, options.fill_value}, type);
     } catch (const ValueError&) {
-        fail<ValueError>(operation, ": the fill value ", static_cast<double>(options.fill_value), " does not fit ",
-                         name_of(type));
+        fail<ValueError>(operation, ": the fill value ", options.fill_value.rounded(), " does not fit ", name_of(type));
     }
 }
 

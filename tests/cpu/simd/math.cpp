@@ -43,7 +43,7 @@ std::vector<T> special_values() {
 template <class T>
 void check_function(const test::Elementary& function, Function<T> compute) {
     constexpr std::size_t lanes = simd::lane_count<Vector<T>>;
-    std::vector<std::pair<T, T>> arguments;
+    std::vector<std::pair<T, T>> arguments(test::hard_arguments.begin(), test::hard_arguments.end());
     for (const T x : special_values<T>()) {
         for (const T y : special_values<T>())
             arguments.emplace_back(x, y);
@@ -93,7 +93,8 @@ void check_exact_results() {
         CHECK(at<Op::pow, T>(x * x, 0.5) == std::fabs(x));
         CHECK(at<Op::hypot>(3 * x, 4 * x) == 5 * std::fabs(x));
         T power = 1;
-        for (T exponent = 0; exponent < 30 && std::fabs(power) < 1 / std::numeric_limits<T>::epsilon(); ++exponent) {
+        for (int times = 0; times < 30 && std::fabs(power) < 1 / std::numeric_limits<T>::epsilon(); ++times) {
+            const T exponent = static_cast<T>(times);
             CHECK(at<Op::pow>(x, exponent) == power);
             CHECK(at<Op::pow_all>(x, exponent) == power);
             CHECK((base != 10 || at<Op::log10>(power) == exponent));
@@ -130,7 +131,9 @@ void check_powers_by_number() {
 
 TEST_CASE("elementary functions keep their bounds and C's special values") {
     check_functions<float>();
-    check_functions<double>();
+    // The reference needs a wider type, which ARMv7 lacks.
+    if constexpr (sizeof(long double) > sizeof(double))
+        check_functions<double>();
 }
 
 TEST_CASE("powers, roots and logarithms are exact where the type holds the result") {

@@ -149,5 +149,6 @@ TEST_CASE("conversions") {
     check_saturate_cast<float, uint8_t>();
     check_saturate_cast<int16_t, uint8_t>();
     check_saturate_cast<int32_t, int16_t>();
+    check_saturate_cast<int32_t, int8_t>();
     check_saturate_cast<uint64_t, int32_t>();
 }

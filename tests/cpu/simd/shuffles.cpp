@@ -1,6 +1,6 @@
 // The copies that shuffle lanes, for every element size. The build compiles this once for each instruction set.
 
-#include "support/random_maps.hpp"
+#include "support/scattered.hpp"
 #include "support/tensors.hpp"
 
 #include <cstdint>

@@ -18,7 +18,7 @@ static_assert(CL_HPP_TARGET_OPENCL_VERSION == 200 && std::is_base_of_v<std::exce
 
 namespace {
 
-weft::Tensor<float, weft::OpenCL> global;
+weft::Tensor<float, weft::OpenCL> global; // NOLINT(bugprone-throwing-static-initialization): it is empty
 
 } // namespace
 

@@ -1,4 +1,4 @@
-# Runs PROGRAM several times, with its kernel cache in FOLDER.
+# Runs PROGRAM several times, and LOADER on PLUGIN, with their kernel cache in FOLDER.
 
 function(run expected)
     execute_process(COMMAND ${CMAKE_COMMAND} -E env WEFT_CACHE_DIR=${FOLDER} ${ARGN} ${PROGRAM}
@@ -11,7 +11,16 @@ endfunction()
 
 file(REMOVE_RECURSE ${FOLDER})
 file(MAKE_DIRECTORY ${FOLDER}/no_drivers)
+file(CHMOD ${FOLDER} PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 run("^unavailable. OpenCL: no device was found" OCL_ICD_VENDORS=${FOLDER}/no_drivers --unset=OCL_ICD_FILENAMES)
+
+# An empty file ends the loader's search, as if there were no library.
+function(run_plugin expected)
+    set(PROGRAM ${LOADER} ${PLUGIN})
+    run("^${expected}\n${expected}\n$" ${ARGN})
+endfunction()
+file(WRITE ${FOLDER}/no_library/libOpenCL.so.1 "")
+run_plugin("CPU 7, OpenCL: no device was found[^\n]*" LD_LIBRARY_PATH=${FOLDER}/no_library)
 
 run("value 7, built 1|^unavailable")
 if(output MATCHES "^unavailable" AND NOT "$ENV{WEFT_TEST_REQUIRE_OPENCL}$ENV{WEFT_TEST_REQUIRE_GPU}" MATCHES 1)
@@ -28,3 +37,17 @@ run("value 7, built 1")
 run("value 7, built 0")
 run("value 7, built 1" WEFT_CACHE_DIR=)
 run("no device matches \"no such device\"" "WEFT_OPENCL_DEVICE=no such device")
+
+# Eight processes fill one empty cache at once, and then a ninth finds it whole.
+file(GLOB entries ${FOLDER}/weft-kernel-*)
+file(REMOVE ${entries})
+file(WRITE ${FOLDER}/together.sh [[for i in 1 2 3 4 5 6 7 8; do ("$1" || echo failed) & done; wait]])
+string(REPEAT "value 7, built [01]\n" 8 eight_results)
+set(alone ${PROGRAM})
+set(PROGRAM sh ${FOLDER}/together.sh ${alone})
+run("^${eight_results}$")
+set(PROGRAM ${alone})
+run("value 7, built 0")
+
+run_plugin("CPU 7, device 7")
+run_plugin("CPU 7, device 7" LD_PRELOAD=${PLUGIN})

@@ -4,6 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/cpu/simd/batch.hpp>
+#include <weft/cpu/simd/fixed_point.hpp>
 #include <weft/cpu/simd/vector.hpp>
 #include <weft/expr/value.hpp>
 
@@ -184,7 +185,9 @@ WEFT_INLINE V shift_each(V a, V counts) {
     using T = lane_t<V>;
     constexpr T width = 8 * sizeof(T);
     V result = a;
-    if constexpr (register_bytes >= 32 && sizeof(T) >= 4) {
+    if constexpr (has_lane_shifts<T>) {
+        return shift_lanes<Left>(a, counts);
+    } else if constexpr (register_bytes >= 32 && sizeof(T) >= 4) {
         result = shift_in_range<Left>(a, counts & (width - 1));
     } else {
         // x86 has no such instruction here, so shift by each bit of the count in turn.
@@ -270,6 +273,8 @@ WEFT_INLINE V apply_to_integers(V a, V b) {
         return multiply_halves(a, b);
     else if constexpr (op == Op::multiply_high)
         return multiply_high(a, b);
+    else if constexpr (op == Op::multiply_q31)
+        return multiply_q31(a, b);
     else if constexpr (op == Op::divide)
         return divide_integers(a, b);
     else if constexpr (op == Op::modulo)

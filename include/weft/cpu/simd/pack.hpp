@@ -7,9 +7,12 @@
 #include <weft/core/element.hpp>
 #include <weft/cpu/simd/arithmetic.hpp>
 #include <weft/cpu/simd/byte_shuffle.hpp>
+#include <weft/cpu/simd/fixed_point.hpp>
 #include <weft/cpu/simd/math.hpp>
 #include <weft/cpu/simd/short_float.hpp>
+#include <weft/cpu/simd/stream.hpp>
 #include <weft/cpu/simd/vector.hpp>
+#include <weft/cpu/simd/widening.hpp>
 #include <weft/expr/value.hpp>
 
 #include <array>
@@ -102,6 +105,8 @@ WEFT_INLINE auto convert_at(const Pack<From, N>& pack) {
 
 template <std::size_t N>
 struct PackDomain {
+    static constexpr bool can_branch = true;
+
     template <class T>
     WEFT_INLINE static auto literal(T value) {
         if constexpr (std::same_as<T, bool>)
@@ -139,6 +144,10 @@ struct PackDomain {
             return pack;
         else if constexpr (short_integer && (Float<From> || Float<To>))
             return convert<To>(convert<std::int32_t>(pack));
+        else if constexpr (register_bytes > 16 && std::same_as<From, std::uint8_t> && sizeof(To) == 4)
+            return pack.provenance == Provenance::narrow_memory
+                       ? load_each_as<To, From>(pack.address, typename Pack<To, N>::Indices())
+                       : convert<To>(convert<std::uint16_t>(pack));
         else if constexpr (sizeof(To) > 2 * sizeof(From))
             return convert<To>(convert<type_of<integer_dtype(2 * sizeof(From), std::is_signed_v<From>)>>(pack));
         else if constexpr (2 * sizeof(To) < sizeof(From))
@@ -151,6 +160,21 @@ struct PackDomain {
     WEFT_INLINE static Pack<To, N> convert(const Mask<Bytes, N>& mask) {
         using Bits = signed_t<sizeof(To)>;
         return reinterpret<To>(apply<Op::bit_and>(as_bits<sizeof(To)>(mask), literal(std::bit_cast<Bits>(To{1}))));
+    }
+
+    template <class To, class From>
+        requires(has_saturating_narrow<To, From> || (sizeof(To) == 1 && has_saturating_narrow<std::int16_t, From>))
+    WEFT_INLINE static Pack<To, N> saturate(const Pack<From, N>& pack) {
+        if constexpr (has_saturating_narrow<To, From>)
+            return saturate_each<To>(pack, typename Pack<To, N>::Indices());
+        else
+            return saturate<To>(saturate<std::int16_t>(pack));
+    }
+
+    template <std::same_as<std::int32_t> To>
+        requires has_rounding_conversion
+    WEFT_INLINE static Pack<To, N> saturate(const Pack<float, N>& pack) {
+        return saturate_each<To>(pack, typename Pack<To, N>::Indices());
     }
 
     template <class To, class From>
@@ -194,14 +218,14 @@ struct PackDomain {
             return load_each<T>(from, typename Pack<T, N>::Indices());
     }
 
-    template <class T>
+    template <bool Streams = false, class T>
     WEFT_INLINE static void store(std::byte* to, const Pack<T, N>& pack) {
-        store_each(to, pack, typename Pack<T, N>::Indices());
+        store_each<Streams>(to, pack, typename Pack<T, N>::Indices());
     }
 
-    template <std::size_t Bytes>
+    template <bool Streams = false, std::size_t Bytes>
     WEFT_INLINE static void store(std::byte* to, const Mask<Bytes, N>& mask) {
-        store(to, convert<std::uint8_t>(mask));
+        store<Streams>(to, convert<std::uint8_t>(mask));
     }
 
 private:
@@ -225,6 +249,15 @@ private:
         return {{}, {{convert_at<To, I>(pack)...}}};
     }
 
+    template <class To, class From, std::size_t... I>
+    WEFT_INLINE static Pack<To, N> saturate_each(const Pack<From, N>& pack, std::index_sequence<I...> /*registers*/) {
+        constexpr std::size_t next = Pack<From, N>::count > 1 ? 1 : 0;
+        if constexpr (Float<From>)
+            return {{}, {{rounded_to_integers(pack.registers[I])...}}};
+        else
+            return {{}, {{saturating_narrow<To>(pack.registers[2 * I], pack.registers[2 * I + next])...}}};
+    }
+
     template <class Result, class From, std::size_t... I>
     WEFT_INLINE static Result reinterpret_each(const From& pack, std::index_sequence<I...> /*registers*/) {
         return {{}, {{bits_as<typename Result::Lane>(pack.registers[I])...}}};
@@ -239,10 +272,18 @@ private:
                 from};
     }
 
-    template <class T, std::size_t... I>
+    template <class To, class From, std::size_t... I>
+    WEFT_INLINE static Pack<To, N> load_each_as(const std::byte* from, std::index_sequence<I...> /*registers*/) {
+        return {{}, {{load_as<To, From>(from + I * lane_count<Vector<To>> * sizeof(From))...}}};
+    }
+
+    template <bool Streams, class T, std::size_t... I>
     WEFT_INLINE static void store_each(std::byte* to, const Pack<T, N>& pack, std::index_sequence<I...> /*registers*/) {
         static_assert(N * sizeof(T) >= register_bytes);
-        (simd::store(to + I * register_bytes, pack.registers[I]), ...);
+        if constexpr (Streams)
+            (stream(to + I * register_bytes, pack.registers[I]), ...);
+        else
+            (simd::store(to + I * register_bytes, pack.registers[I]), ...);
     }
 };
 

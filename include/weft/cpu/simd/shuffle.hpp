@@ -46,12 +46,12 @@ inline constexpr std::size_t block_side = 16 / Size;
 
 /// A vector of parts of 16 bytes that lie `pitch` apart.
 template <std::size_t Bytes>
-WEFT_INLINE Vector<std::uint64_t, Bytes> load_apart(const std::byte* from, std::ptrdiff_t pitch) {
+WEFT_INLINE Vector<std::uint64_t, Bytes> load_apart(const std::byte* from, std::int64_t pitch) {
     if constexpr (Bytes == 16)
         return load<Vector<std::uint64_t, 16>>(from);
     else
         return concatenate(load_apart<Bytes / 2>(from, pitch),
-                           load_apart<Bytes / 2>(from + std::ptrdiff_t{Bytes / 32} * pitch, pitch),
+                           load_apart<Bytes / 2>(from + std::int64_t{Bytes / 32} * pitch, pitch),
                            std::make_index_sequence<Bytes / 8>());
 }
 
@@ -69,13 +69,13 @@ WEFT_INLINE void store_apart(std::byte* to, std::size_t pitch, V v) {
 
 /// Turns squares that lie below each other into ones that lie side by side, `Bytes` wide in all.
 template <std::size_t Size, std::size_t Bytes, std::size_t... R>
-WEFT_INLINE void transpose_block(std::byte* to, std::ptrdiff_t to_pitch, const std::byte* from,
-                                 std::ptrdiff_t from_pitch, std::index_sequence<R...> rows) {
+WEFT_INLINE void transpose_block(std::byte* to, std::int64_t to_pitch, const std::byte* from, std::int64_t from_pitch,
+                                 std::index_sequence<R...> rows) {
     using V = Vector<unsigned_t<Size>, Bytes>;
-    const std::ptrdiff_t square = std::ptrdiff_t{sizeof...(R)} * from_pitch;
+    const std::int64_t square = std::int64_t{sizeof...(R)} * from_pitch;
     const std::array<V, sizeof...(R)> turned = riffle<sizeof...(R), V>(
-        {reinterpret_cast<V>(load_apart<Bytes>(from + std::ptrdiff_t{R} * from_pitch, square))...}, rows);
-    (store(to + std::ptrdiff_t{R} * to_pitch, turned[R]), ...);
+        {reinterpret_cast<V>(load_apart<Bytes>(from + std::int64_t{R} * from_pitch, square))...}, rows);
+    (store(to + std::int64_t{R} * to_pitch, turned[R]), ...);
 }
 
 #if defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 64 && defined(__AVX512VBMI__)

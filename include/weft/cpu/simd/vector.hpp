@@ -15,7 +15,7 @@
 
 #if defined(WEFT_SIMD_X86)
 #include <immintrin.h>
-#elif defined(WEFT_SIMD_NEON)
+#elif defined(WEFT_SIMD_NEON) || defined(WEFT_SIMD_NEON32)
 #include <arm_neon.h>
 #endif
 
@@ -26,6 +26,8 @@ inline constexpr std::size_t register_bytes = WEFT_SIMD_BYTES;
 
 #if defined(WEFT_SIMD_NEON)
 inline constexpr const char* instruction_set = "NEON";
+#elif defined(WEFT_SIMD_NEON32)
+inline constexpr const char* instruction_set = "ARMv7 NEON";
 #elif !defined(WEFT_SIMD_X86)
 inline constexpr const char* instruction_set = "portable";
 #else

@@ -1,0 +1,23 @@
+#pragma once
+
+// Keeps a shared library that uses weft loaded until the process ends. The workers, the pools and the kernel caches
+// belong to the process and refer to the code of whichever library came first, so `dlclose` must not unmap it.
+
+#if defined(__PIC__) && !defined(__PIE__) && __has_include(<dlfcn.h>)
+
+#include <dlfcn.h>
+
+namespace weft::detail {
+
+/// Hidden, so that each library has its own.
+[[gnu::visibility("hidden")]] inline bool keep_resident() noexcept {
+    Dl_info library{};
+    return dladdr(reinterpret_cast<void*>(&keep_resident), &library) != 0 &&
+           dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) != nullptr;
+}
+
+[[gnu::visibility("hidden")]] inline const bool is_resident = keep_resident();
+
+} // namespace weft::detail
+
+#endif

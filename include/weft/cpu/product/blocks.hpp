@@ -1,0 +1,128 @@
+#pragma once
+
+// How a product is cut: in depth so that panels stay in the second-level cache, and in rows and columns for threads.
+
+#include <weft/core/config.hpp>
+#include <weft/core/layout.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/cpu/memory.hpp>
+#include <weft/cpu/product/micro_kernel.hpp>
+#include <weft/cpu/threads.hpp>
+
+#include <algorithm>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+/// Some whole runs of a row, or a part of one.
+struct DepthBlock {
+    Interval runs;
+    Interval words; ///< of each run
+    Index start;    ///< in the whole depth
+
+    [[nodiscard]] Index size() const { return runs.size() * words.size(); }
+};
+
+/// The order of every sum follows from this, so it never depends on the threads.
+class DepthBlocks {
+public:
+    DepthBlocks(Index runs, Index length, Index most)
+        : runs_(runs), length_(length), parts_of_run_(divide_up(length, most)),
+          part_(std::min(length, round_up(divide_up(length, parts_of_run_), 16))),
+          runs_together_(divide_up(runs, divide_up(runs, std::max<Index>(most / length, 1)))) {
+        parts_of_run_ = divide_up(length, part_);
+    }
+
+    [[nodiscard]] Index count() const { return divide_up(runs_, runs_together_) * parts_of_run_; }
+    [[nodiscard]] Index largest() const { return runs_together_ * part_; }
+    [[nodiscard]] Index total() const { return runs_ * length_; }
+
+    DepthBlock operator[](Index block) const {
+        const Index run = block / parts_of_run_ * runs_together_;
+        const Index word = block % parts_of_run_ * part_;
+        return {{run, std::min(run + runs_together_, runs_)},
+                {word, std::min(word + part_, length_)},
+                run * length_ + word};
+    }
+
+private:
+    Index runs_;
+    Index length_;
+    Index parts_of_run_;
+    Index part_;
+    Index runs_together_;
+};
+
+/// The threads worth using for so many multiply-adds of whole registers.
+inline int threads_for_steps(double steps) {
+    constexpr double steps_per_thread = 40'000;
+    return steps < 2 * steps_per_thread ? 1
+                                        : static_cast<int>(std::min<double>(steps / steps_per_thread, num_threads()));
+}
+
+/// Tasks over a number of matrices, each cut into nearly equal parts of whole strips and whole units of columns.
+class TaskGrid {
+public:
+    struct Task {
+        Index matrix;
+        Interval rows;
+        Interval units;
+    };
+
+    /// Each part of the rows reads all of the right operand, and each part of the columns all of the left.
+    /// `unit_in_rows` tells how many rows cost as much to read as one unit does.
+    WEFT_PLANNING TaskGrid(Index matrices, Index rows, Index most_rows, Index units, double unit_in_rows, int threads)
+        : matrices_(matrices), rows_(rows), strips_(divide_up(rows, strip_rows)), units_(units) {
+        const Index fewest = divide_up(strips_, divide_up(most_rows, strip_rows));
+        double least = 0;
+        for (Index across = 1; across <= std::min<Index>(units, threads); ++across) {
+            for (Index down = fewest; down <= std::min(strips_, fewest + threads - 1); ++down) {
+                const auto height = static_cast<double>(std::min(rows, divide_up(strips_, down) * strip_rows));
+                const auto width = static_cast<double>(divide_up(units, across)) * unit_in_rows;
+                const auto rounds = static_cast<double>(divide_up(matrices * down * across, threads));
+                const double cost = rounds * (height * width + 8 * (height + width));
+                if (least == 0 || cost < least) {
+                    least = cost;
+                    down_ = down;
+                    across_ = across;
+                }
+            }
+        }
+        threads_ = static_cast<int>(std::min<Index>(threads, count()));
+    }
+
+    [[nodiscard]] int threads() const { return threads_; }
+    /// In one task, as whole strips.
+    [[nodiscard]] Index most_rows() const { return divide_up(strips_, down_) * strip_rows; }
+
+    /// Calls `body(task, scratch)` for each task, with `scratch_bytes` of its thread's own.
+    template <class Body>
+    void run(Index scratch_bytes, const Body& body) const {
+        const HostBuffer scratch(static_cast<std::size_t>(threads_ * scratch_bytes));
+        const Index shares = std::min<Index>(count(), 16 * Index{threads_});
+        parallel_for(shares, threads_, [&](Index share, int slot) {
+            const Interval tasks = share_of(count(), share, shares);
+            for (Index task = tasks.begin; task < tasks.end; ++task) {
+                const Interval strips = share_of(strips_, task / across_ % down_, down_);
+                body(Task{task / across_ / down_,
+                          {strips.begin * strip_rows, std::min(strips.end * strip_rows, rows_)},
+                          share_of(units_, task % across_, across_)},
+                     scratch.data() + slot * scratch_bytes);
+            }
+        });
+    }
+
+private:
+    [[nodiscard]] Index count() const { return matrices_ * down_ * across_; }
+
+    Index matrices_;
+    Index rows_;
+    Index strips_;
+    Index units_;
+    Index down_ = 1;
+    Index across_ = 1;
+    int threads_ = 1;
+};
+
+} // namespace cpu
+} // namespace weft::detail::inline WEFT_ISA

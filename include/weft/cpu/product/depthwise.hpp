@@ -1,0 +1,218 @@
+#pragma once
+
+// Convolution with one input channel in each group. Channels lie along the registers, and the images are read in place:
+// near a border the window just has fewer taps.
+
+#include <weft/core/config.hpp>
+#include <weft/core/source.hpp>
+#include <weft/cpu/product/blocks.hpp>
+#include <weft/cpu/product/depthwise_kernel.hpp>
+#include <weft/cpu/product/finisher.hpp>
+#include <weft/cpu/product/packer.hpp>
+#include <weft/cpu/product/words.hpp>
+#include <weft/expr/convolution.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+template <class Factor>
+class Depthwise {
+public:
+    /// With many outputs for each input, a group is better taken as a product.
+    static bool suits(const ConvolutionNode& node) {
+        return node.groups > 1 && node.inputs[1].shape()[1] == 1 && node.algorithm != ConvAlgorithm::gemm &&
+               2 * node.shape[3] <= node.groups * std::max<Index>(lanes, 4);
+    }
+
+    WEFT_PLANNING Depthwise(const ConvolutionNode& node, const Epilogue& epilogue)
+        : node_(&node), channels_(node.shape[3]), pitch_(round_up(channels_, lanes) * size),
+          chunk_(round_up(divide_up(4096, pitch_), 8)),
+          threads_(threads_for_steps(static_cast<double>(element_count(node.shape)) / lanes *
+                                     static_cast<double>(node.axes[0].taps * node.axes[1].taps + 8))),
+          finisher_(epilogue, movers_for<all_sizes>, channels_, channels_, scratch_),
+          sums_(scratch_.reserve((chunk_ + 8) * pitch_ + Finisher::slack)) {}
+
+    [[nodiscard]] PassReport report() const { return product_report("depthwise", threads_, scratch_.size()); }
+
+    WEFT_PLANNING void run(const Source& given_images, const Source& given_weights) const {
+        const Shape& window = given_weights.shape();
+        const Source weights = packed_form(*node_, 0, window[2] * window[3] * pitch_, [&](std::byte* to) {
+            const Shape& from = given_weights.layout.strides();
+            std::fill_n(to, window[2] * window[3] * pitch_, std::byte{});
+            widen({std::make_shared<const Storage>(Storage{{}, to}),
+                   {{window[2], window[3], channels_}, {window[3] * pitch_ / size, pitch_ / size, 1}, 0},
+                   dtype_of<Word>},
+                  {given_weights.origin,
+                   {{window[2], window[3], channels_}, {from[2], from[3], from[0]}, given_weights.layout.offset()},
+                   given_weights.type},
+                  Side::right);
+        });
+        const Source images = readable(given_images);
+        const Index lines = node_->shape[0] * node_->shape[1];
+        const HostBuffer scratch(static_cast<std::size_t>(threads_ * scratch_.size()));
+        parallel_for(threads_, threads_, [&](Index task, int slot) {
+            run_lines(images, weights.host_address(), share_of(lines, task, threads_),
+                      scratch.data() + slot * scratch_.size());
+        });
+    }
+
+private:
+    static constexpr bool are_bytes = sizeof(Factor) == 1;
+    using Word = std::conditional_t<are_bytes, std::uint32_t, Factor>;
+    static constexpr Index size = sizeof(Word);
+    static constexpr Index lanes = vector_bytes / size;
+    static constexpr Index band_lines = 7;
+    static constexpr Index cached_image_bytes = Index{768} << 10U; // as the layer before leaves them in a core's cache
+
+    void widen(const Source& target, const Source& source, [[maybe_unused]] Side side) const {
+        if constexpr (are_bytes)
+            store_shifted_bytes<Word>(target, source, node_->zero_points[static_cast<std::size_t>(side)]);
+        else
+            execute_one<Cpu, false, size>(nullptr, {&source, 1}, target);
+    }
+
+    /// The images, or a copy of them that has a word for each output channel, side by side.
+    [[nodiscard]] WEFT_PLANNING Source readable(const Source& images) const {
+        const Shape& shape = images.shape();
+        const Shape& strides = images.layout.strides();
+        if (!are_bytes && shape[3] == channels_ && strides[3] == 1 && channels_ >= lanes)
+            return images;
+        const Shape repeated{shape[0], shape[1], shape[2], shape[3], channels_ / shape[3]};
+        check_shape(node_->name, repeated);
+        const Source memory = allocate<Cpu>(node_->name, dtype_of<Word>, {element_count(repeated) + lanes});
+        widen({memory.origin, Layout(repeated), memory.type},
+              {images.origin,
+               {repeated, {strides[0], strides[1], strides[2], strides[3], 0}, images.layout.offset()},
+               images.type},
+              Side::left);
+        return {memory.origin, Layout({shape[0], shape[1], shape[2], channels_}), memory.type};
+    }
+
+    /// The taps that lie inside an axis when the window is at `place`.
+    static Interval taps_inside(const Slide& axis, Index place, Index extent) {
+        const Index start = place * axis.stride - axis.before;
+        const Index begin = start >= 0 ? 0 : divide_up(-start, axis.dilation);
+        const Index end = start + axis.reach() <= extent ? axis.taps : divide_up(extent - start, axis.dilation);
+        return begin < end ? Interval{begin, end} : Interval{};
+    }
+
+    /// One call of a kernel.
+    struct Step {
+        DepthwiseKernel kernel;
+        Index pixels;
+        Index column; // of the image, where it first reads
+        Index tap;    // the first that it takes
+    };
+
+    /// Chooses the kernel for the outputs from `x` on, and tells `run` of their taps.
+    Step step_at(Index x, Index extent, DepthwiseRun& run) const {
+        static constexpr std::array any{&slide_any_window<Word, 1>, &slide_any_window<Word, 4>,
+                                        &slide_any_window<Word, 8>};
+        static constexpr std::array three{three_tap_kernels<Word, 1>(std::make_index_sequence<8>()),
+                                          three_tap_kernels<Word, 2>(std::make_index_sequence<8>())};
+        const Slide& across = node_->axes[1];
+        const Index start = x * across.stride - across.before;
+        const Index remaining = node_->shape[2] - x;
+        if (across.taps == 3 && across.dilation == 1 && across.stride <= 2 && across.before <= 1 && across.after <= 1) {
+            const Index pixels = remaining >= 16 ? 8 : remaining > 8 ? remaining / 2 : remaining;
+            run.across.count = 3;
+            run.pads_first = start < 0;
+            run.pads_last = start + (pixels - 1) * across.stride + 3 > extent;
+            return {three[static_cast<std::size_t>(across.stride - 1)][static_cast<std::size_t>(pixels - 1)], pixels,
+                    std::max<Index>(start, 0), 0};
+        }
+        const Interval taps = taps_inside(across, x, extent);
+        const Index room =
+            taps.size() == across.taps ? std::min(extent - start - across.reach(), (remaining - 1) * across.stride) : 0;
+        const std::size_t order = room >= 7 * across.stride ? 2 : room >= 3 * across.stride ? 1 : 0;
+        run.across.count = taps.size();
+        return {any[order], order == 0 ? 1 : 4 * static_cast<Index>(order), start + taps.begin * across.dilation,
+                taps.begin};
+    }
+
+    /// How many lines from `y` on, up to `most`, go together so that the lines they share are read from the first-level
+    /// cache.
+    [[nodiscard]] Index band_at(Index y, Index most, Index extent) const {
+        const Slide& down = node_->axes[0];
+        Index lines = 0;
+        while (lines < std::min(most, node_->shape[1] - y) && taps_inside(down, y + lines, extent).size() == down.taps)
+            ++lines;
+        return std::max<Index>(lines, 1);
+    }
+
+    [[gnu::noinline]] void run_lines(const Source& images, const std::byte* weights, Interval lines,
+                                     std::byte* scratch) const {
+        finisher_.start(scratch);
+        const auto& [down, across] = node_->axes;
+        const Shape& shape = images.shape();
+        const Shape& strides = images.layout.strides();
+        const Index width = node_->shape[2];
+        const bool ends_in_kernels = finisher_.can_end_in_kernels({0, channels_}, lanes);
+        const Plane sums{scratch + sums_, pitch_, size};
+        Index first = lines.begin * width; // the pixel at which the ending starts
+        // Pixels of two cache lines are met so nearly in order that the hardware's prefetcher keeps up.
+        const bool is_in_order = channels_ * size <= 128;
+        const auto ending_from = [&](Index pixel) {
+            Ending result{sums};
+            finisher_.extend(result, pixel, 0, ends_in_kernels);
+            if (is_in_order)
+                result.fetched = {};
+            return result;
+        };
+        Ending ending = ending_from(first);
+        DepthwiseRun run{nullptr,
+                         nullptr,
+                         across.stride * strides[2] * size,
+                         {0, down.dilation * strides[1] * size, across.taps * pitch_},
+                         {0, across.dilation * strides[2] * size, pitch_},
+                         std::max<Index>(channels_ - lanes, 0) * size,
+                         down.stride * strides[1] * size,
+                         width,
+                         &ending};
+        const bool is_cached = element_count(shape) * size <= threads_ * cached_image_bytes;
+        const bool skips_pixels = across.dilation != 1 || across.stride > across.taps;
+        run.fetched_lines = is_cached || is_in_order || skips_pixels ? 0 : down.stride;
+        for (Index line = lines.begin; line < lines.end; line += run.lines) {
+            const Index y = line % node_->shape[1];
+            const Interval ys = taps_inside(down, y, shape[1]);
+            const Index top = line / node_->shape[1] * strides[0] +
+                              (y * down.stride - down.before + ys.begin * down.dilation) * strides[1];
+            run.down.count = ys.size();
+            run.lines = ends_in_kernels ? band_at(y, std::min(lines.end - line, band_lines), shape[1]) : 1;
+            for (Index x = 0; x < width;) {
+                const Step step = step_at(x, shape[2], run);
+                run.image = images.host_address() +
+                            (run.across.count * ys.size() == 0 ? 0 : (top + step.column * strides[2]) * size);
+                run.weights = weights + (ys.begin * across.taps + step.tap) * pitch_;
+                run.row = line * width + x - first;
+                step.kernel(run);
+                x += step.pixels;
+                const Index next = line * width + x;
+                if (!ends_in_kernels && (next - first >= chunk_ || next == lines.end * width)) {
+                    finisher_.run(scratch, sums, {first, next}, {0, channels_});
+                    first = next;
+                    ending = ending_from(first);
+                }
+            }
+        }
+    }
+
+    const ConvolutionNode* node_;
+    Index channels_;
+    Index pitch_; // of the sums and the weights
+    Index chunk_; // the pixels that are finished together
+    int threads_;
+    ScratchPlan scratch_;
+    Finisher finisher_;
+    Index sums_;
+};
+
+} // namespace cpu
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,134 @@
+#pragma once
+
+// The inner loops of depthwise convolution: a few pixels of a few lines, with channels along the registers.
+
+#include <weft/core/config.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/cpu/prefetch.hpp>
+#include <weft/cpu/product/ending.hpp>
+#include <weft/cpu/product/micro_kernel.hpp>
+#include <weft/cpu/simd/multiply_add.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+/// Distances are in bytes.
+struct DepthwiseRun {
+    struct Taps {
+        Index count;
+        Index image_step;
+        Index weights_step;
+    };
+
+    const std::byte* image; ///< at the first tap of the first pixel that is not padding
+    const std::byte* weights;
+    Index pixel_step;
+    Taps down;
+    Taps across;
+    Index last_vector; ///< of a pixel. It may overlap the one before.
+    Index line_step;   ///< from the windows of one line of outputs to those of the next
+    Index width;       ///< of the outputs
+    const Ending* ending;
+    Index row = 0;           ///< of the first pixel, in the ending
+    Index lines = 1;         ///< of outputs, whose windows have the same taps
+    Index fetched_lines = 0; ///< of the last in each window, which the line above has not read
+    bool pads_first = false; ///< for three taps: the first pixel's first is padding
+    bool pads_last = false;
+};
+
+using DepthwiseKernel = void (*)(DepthwiseRun& run);
+
+WEFT_INLINE void fetch_next_pixels(const std::byte* image, Index span, Index step) {
+    for (Index at = span + step; at <= 2 * span && step > 0; at += step)
+        prefetch(reinterpret_cast<std::uintptr_t>(image) + static_cast<std::uintptr_t>(at));
+}
+
+/// Calls `add_line(sums, image, weights)` for each vector of channels, line of outputs and line of the window.
+template <class T, std::size_t Pixels, class AddLine>
+WEFT_INLINE void sum_window_lines(DepthwiseRun& run, const AddLine& add_line) {
+    using V = simd::Vector<T>;
+    constexpr Index size = sizeof(T);
+    for (Index at = 0;; at = std::min(at + vector_bytes, run.last_vector)) {
+        for (Index line = 0; line < run.lines; ++line) {
+            const TilePlace place{run.row + line * run.width, at / size, Pixels};
+            // Channels are the outer loop, which hardware does not predict, so this fetches for the next pixels' call.
+            fetch_tile<Pixels, 1, simd::lane_count<V>>(*run.ending, place.row + Index{Pixels}, place.column);
+            V sums[Pixels]; // NOLINT(*-avoid-c-arrays): lightly optimised builds keep a std::array in memory
+#pragma GCC unroll 8
+            for (V& sum : sums)
+                sum = V{};
+            const std::byte* image = run.image + at + line * run.line_step;
+            const std::byte* weights = run.weights + at;
+            for (Index y = run.down.count; y > 0; --y, image += run.down.image_step, weights += run.down.weights_step) {
+                if (y <= run.fetched_lines)
+                    fetch_next_pixels(image, Index{Pixels} * run.pixel_step, run.across.image_step);
+                add_line(sums, image, weights);
+            }
+            end_tile<Pixels, 1>(sums, *run.ending, place);
+        }
+        if (at == run.last_vector)
+            break;
+    }
+}
+
+/// For pixels whose windows have the same taps, however many.
+template <class T, std::size_t Pixels>
+[[gnu::noinline, gnu::flatten]] void slide_any_window(DepthwiseRun& run) {
+    using V = simd::Vector<T>;
+    const DepthwiseRun::Taps across = run.across;
+    const Index pixel_step = run.pixel_step;
+    sum_window_lines<T, Pixels>(run, [&](V* sums, const std::byte* image, const std::byte* weights) {
+        for (Index x = 0; x < across.count; ++x) {
+            const V weight = simd::load<V>(weights + x * across.weights_step);
+            const std::byte* const first = image + x * across.image_step;
+#pragma GCC unroll 8
+            for (std::size_t pixel = 0; pixel < Pixels; ++pixel)
+                sums[pixel] = simd::PlainWords<T>::multiply_add(
+                    simd::load<V>(first + static_cast<Index>(pixel) * pixel_step), weight, sums[pixel]);
+        }
+    });
+}
+
+/// For three adjacent taps. Each pixel of the image is loaded once, for all the windows that it is in.
+template <class T, std::size_t Pixels, std::size_t Stride>
+[[gnu::noinline, gnu::flatten]] void slide_three_taps(DepthwiseRun& run) {
+    using V = simd::Vector<T>;
+    constexpr std::size_t last = (Pixels - 1) * Stride + 2;
+    const DepthwiseRun::Taps across = run.across;
+    const bool pads_first = run.pads_first;
+    const bool pads_last = run.pads_last;
+    sum_window_lines<T, Pixels>(run, [&](V* sums, const std::byte* image, const std::byte* weights) {
+        const V taps[3]{simd::load<V>(weights), simd::load<V>(weights + across.weights_step), // NOLINT(*-c-arrays)
+                        simd::load<V>(weights + 2 * across.weights_step)};
+#pragma GCC unroll 32
+        for (std::size_t place = 0; place <= last; ++place) {
+            if ((place == 0 && pads_first) || (place == last && pads_last))
+                continue;
+            V pixel = simd::load<V>(image);
+            simd::keep_in_register(pixel);
+            image += across.image_step;
+            __asm__("" : "+r"(image)); // GCC would keep an address for each place, and run out of registers
+#pragma GCC unroll 3
+            for (std::size_t tap = 0; tap < 3; ++tap) {
+                const std::size_t window = (place - tap) / Stride;
+                if (tap <= place && (place - tap) % Stride == 0 && window < Pixels)
+                    sums[window] = simd::PlainWords<T>::multiply_add(pixel, taps[tap], sums[window]);
+            }
+        }
+    });
+}
+
+/// For 1 to 8 pixels.
+template <class T, std::size_t Stride, std::size_t... I>
+consteval std::array<DepthwiseKernel, sizeof...(I)> three_tap_kernels(std::index_sequence<I...> /*counts*/) {
+    return {&slide_three_taps<T, I + 1, Stride>...};
+}
+
+} // namespace cpu
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,57 @@
+#pragma once
+
+// The left operand of a product, as the addresses of its rows.
+
+#include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
+#include <weft/cpu/memory.hpp>
+#include <weft/cpu/product/blocks.hpp>
+#include <weft/cpu/product/micro_kernel.hpp>
+
+#include <cstddef>
+#include <cstring>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+class LeftRows {
+public:
+    List<Index> offsets;   ///< of each run, in bytes
+    Index length = 0;      ///< of a run, in words
+    Index word_stride = 1; ///< in a run. Unless it is 1, there is one run and the rows are evenly spaced.
+    Index group_bytes = 0; ///< from the words of one group to those of the next
+    bool gathers = false;  ///< the runs of a few rows are copied into one before they are multiplied
+
+    /// Reserves the scratch that finding so many rows takes.
+    virtual void reserve(Index /*rows*/, ScratchPlan& /*scratch*/) {}
+    /// Writes where each of the rows starts.
+    virtual void locate(Index matrix, Interval rows, std::byte* scratch, const std::byte** starts) const = 0;
+
+    /// Where a block of one group's words lies in each row.
+    [[nodiscard]] Runs runs_of(const DepthBlock& depth, Index group, Index size) const {
+        return {&offsets[static_cast<std::size_t>(depth.runs.begin)], depth.runs.size(),
+                depth.words.begin * word_stride * size + group * group_bytes, depth.words.size()};
+    }
+
+    /// Copies the runs of each row into one line of `to`.
+    void gather(const Multiplier& code, const std::byte* const* starts, Index rows, const Runs& runs,
+                const Plane& to) const {
+        const Index size = code.size;
+        if (word_stride != 1) {
+            code.copy_plane(to.address, starts[0] + runs.shift, {rows, to.pitch / size, (starts[1] - starts[0]) / size},
+                            {runs.length, 1, word_stride});
+            return;
+        }
+        for (Index row = 0; row < rows; ++row) {
+            for (Index run = 0; run < runs.count; ++run)
+                std::memcpy(to.at(row, run * runs.length), starts[row] + runs.offsets[run] + runs.shift,
+                            static_cast<std::size_t>(runs.length * size));
+        }
+    }
+
+protected:
+    ~LeftRows() = default;
+};
+
+} // namespace cpu
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,231 @@
+#pragma once
+
+// The inner loops of products, compiled once for each type of word.
+//
+// The left operand is never packed. Each of its rows is a pointer, and its words lie in a few runs at offsets that all
+// rows share, so the patches of an image are rows too. The right operand comes as panels: for each step in depth, the
+// words of up to `panel_vectors` registers, side by side.
+
+#include <weft/core/config.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/cpu/mover.hpp>
+#include <weft/cpu/plane.hpp>
+#include <weft/cpu/prefetch.hpp>
+#include <weft/cpu/product/ending.hpp>
+#include <weft/cpu/simd/multiply_add.hpp>
+#include <weft/cpu/simd/vector.hpp>
+#include <weft/cpu/simd/word_scaler.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+inline constexpr Index strip_rows = 6;
+inline constexpr Index panel_vectors = simd::register_count / 8;
+inline constexpr Index vector_bytes = simd::register_bytes;
+inline constexpr Index panel_bytes = panel_vectors * vector_bytes;
+/// A kernel prefetches once in so many steps in depth.
+inline constexpr Index steps_per_fetch = panel_bytes == 256 ? 1 : 4;
+
+/// Where the words of each row are, in bytes from its start.
+struct Runs {
+    const Index* offsets;
+    Index count;
+    Index shift;  ///< added to every offset
+    Index length; ///< in words
+
+    static Runs one(Index length) {
+        static constexpr Index no_offset = 0;
+        return {&no_offset, 1, 0, length};
+    }
+};
+
+/// A few rows times one panel.
+struct Strip {
+    const std::byte* const* rows;
+    Runs runs;
+    const Ending* ending;
+    TilePlace place{};
+    Lookahead::Stream lookahead{}; ///< what a later strip reads
+    const std::byte* panel = nullptr;
+    Index panel_step = 0;
+};
+
+template <class Words, std::size_t Rows, std::size_t Vectors>
+[[gnu::noinline, gnu::flatten]] void multiply_strip(Strip& strip) {
+    using Word = typename Words::Word;
+    using V = simd::Vector<Word>;
+    using Scaler = simd::WordScaler<Words>;
+    constexpr Index size = sizeof(Word);
+    // A shallow product would end before its own tile came from memory, so each fetches the one below.
+    fetch_tile<Rows, Vectors, simd::lane_count<V>>(*strip.ending, strip.place.row + strip_rows, strip.place.column);
+    V sums[Rows * Vectors]; // NOLINT(*-avoid-c-arrays): lightly optimised builds keep a std::array in memory
+#pragma GCC unroll 32
+    for (V& sum : sums)
+        sum = V{};
+    const std::byte* rows[Rows]; // NOLINT(*-avoid-c-arrays)
+#pragma GCC unroll 8
+    for (std::size_t row = 0; row < Rows; ++row)
+        rows[row] = strip.rows[row];
+    const std::byte* panel = strip.panel;
+    const Index panel_step = strip.panel_step;
+    Lookahead::Stream lookahead = strip.lookahead;
+    // NOLINTBEGIN(*-avoid-c-arrays)
+    const auto step = [&](Index at) {
+        V right[Vectors];
+#pragma GCC unroll 4
+        for (std::size_t v = 0; v < Vectors; ++v)
+            right[v] = Scaler::load_words(panel + v * sizeof(V));
+        panel += panel_step;
+#pragma GCC unroll 8
+        for (std::size_t row = 0; row < Rows; ++row) {
+            const typename Scaler::Left left = Scaler::load_word(rows[row] + at);
+#pragma GCC unroll 4
+            for (std::size_t v = 0; v < Vectors; ++v)
+                sums[row * Vectors + v] = Scaler::multiply_add(left, right[v], sums[row * Vectors + v]);
+            if ((row + 1) % Scaler::rows_ahead == 0)
+                simd::hold_order();
+        }
+    };
+    // NOLINTEND(*-avoid-c-arrays)
+    for (Index run = 0; run < strip.runs.count; ++run) {
+        __asm__("" : : : "memory"); // what only this loop needs stays in memory, so that the inner one has registers
+        Index at = strip.runs.offsets[run] + strip.runs.shift;
+        const Index end = at + strip.runs.length * size;
+        for (const Index whole = end - strip.runs.length % steps_per_fetch * size; at != whole;) {
+            prefetch(lookahead.address += lookahead.step);
+            step(at);
+            if constexpr (steps_per_fetch == 4) {
+                step(at + size);
+                step(at + 2 * size);
+                step(at + 3 * size);
+            }
+            at += steps_per_fetch * size;
+        }
+        for (; steps_per_fetch > 1 && at != end; at += size)
+            step(at);
+    }
+    strip.lookahead = lookahead;
+    end_tile<Rows, Vectors>(sums, *strip.ending, strip.place);
+}
+
+/// One row times columns that are contiguous in depth, `pitch` bytes apart. It writes a multiple of four sums.
+template <class Words>
+[[gnu::noinline, gnu::flatten]] void multiply_dots(const std::byte* row, const std::byte* first, Index pitch,
+                                                   Index columns, Index length, std::byte* to, bool adds) {
+    using Word = typename Words::Word;
+    using V = simd::Vector<Word>;
+    using Mask = simd::Vector<signed_t<sizeof(Word)>>;
+    constexpr Index size = sizeof(Word);
+    const Index whole = length * size / vector_bytes * vector_bytes;
+    const Index last = length * size - vector_bytes;
+    // The last register overlaps the one before, and drops the lanes that were counted there.
+    Mask is_new{};
+    for (std::size_t lane = 0; lane < simd::lane_count<V>; ++lane)
+        is_new[lane] = last + static_cast<Index>(lane) * size >= whole ? -1 : 0;
+    const auto tail = [&](const std::byte* words) {
+        return simd::bits_as<Word>(simd::load<Mask>(words + last) & is_new);
+    };
+    for (Index column = 0; column < columns; column += 4) {
+        const std::byte* right[4]; // NOLINT(*-avoid-c-arrays)
+        V sums[4];                 // NOLINT(*-avoid-c-arrays)
+#pragma GCC unroll 4
+        for (Index i = 0; i < 4; ++i) {
+            right[i] = first + (column + i < columns ? column + i : column) * pitch;
+            sums[i] = Words::multiply_add(tail(row), tail(right[i]), V{});
+        }
+        for (Index at = 0; at < whole; at += vector_bytes) {
+            const V left = simd::load<V>(row + at);
+#pragma GCC unroll 4
+            for (Index i = 0; i < 4; ++i)
+                sums[i] = Words::multiply_add(left, simd::load<V>(right[i] + at), sums[i]);
+        }
+#pragma GCC unroll 4
+        for (Index i = 0; i < 4; ++i) {
+            std::byte* const sum = to + (column + i) * size;
+            V before{};
+            before[0] = adds ? simd::load<Word>(sum) : Word{};
+            simd::store(sum, simd::apply<Op::add>(simd::sum_lanes(sums[i]), before)[0]);
+        }
+    }
+}
+
+/// The code for one type of word. Everything else about products is compiled once for all types.
+struct Multiplier {
+    using StripKernels = std::array<void (*)(Strip&), panel_vectors>;
+
+    Index size;
+    Index lanes;
+    std::array<StripKernels, 4> strips; ///< for 1, 2, 4 and 6 rows, and each number of vectors
+    void (*dots)(const std::byte* row, const std::byte* first, Index pitch, Index columns, Index length, std::byte* to,
+                 bool adds);
+    void (*copy_plane)(std::byte* to, const std::byte* from, Span rows, Span columns);
+
+    [[nodiscard]] Index panel_columns() const { return lanes * panel_vectors; }
+};
+
+template <class Words, std::size_t Rows, std::size_t... V>
+consteval Multiplier::StripKernels strip_kernels(std::index_sequence<V...> /*vectors*/) {
+    return {&multiply_strip<Words, Rows, V + 1>...};
+}
+
+template <class Words, class Vectors = std::make_index_sequence<panel_vectors>>
+inline constexpr Multiplier multiplier{sizeof(typename Words::Word),
+                                       vector_bytes / sizeof(typename Words::Word),
+                                       {strip_kernels<Words, 1>(Vectors()), strip_kernels<Words, 2>(Vectors()),
+                                        strip_kernels<Words, 4>(Vectors()), strip_kernels<Words, 6>(Vectors())},
+                                       &multiply_dots<Words>,
+                                       &copy_plane<sizeof(typename Words::Word)>};
+
+/// The panels of some columns. The last may be narrower, and lie elsewhere.
+struct Panels {
+    const std::byte* first;
+    Index pitch; ///< from one to the next
+    Index step;  ///< from one step in depth to the next
+    const std::byte* last;
+    Index last_step;
+    Index vectors; ///< in all
+
+    /// Packed one after the other.
+    static Panels packed(const std::byte* first, Index depth, Index vectors) {
+        const Index before = (vectors - 1) / panel_vectors;
+        return {first,
+                depth * panel_bytes,
+                panel_bytes,
+                first + before * depth * panel_bytes,
+                (vectors - before * panel_vectors) * vector_bytes,
+                vectors};
+    }
+};
+
+/// Multiplies up to `strip_rows` rows by all the panels. After an odd number above 1, the last pointer is repeated.
+inline void multiply_panels(const Multiplier& code, Strip& strip, const Panels& panels) {
+    const Index rows = strip.place.rows;
+    const Multiplier::StripKernels& kernels = code.strips[static_cast<std::size_t>(rows == 1 ? 0 : (rows + 1) / 2)];
+    strip.panel = panels.first;
+    strip.panel_step = panels.step;
+    strip.place.column = 0;
+    Index vectors = panels.vectors;
+    for (; vectors > panel_vectors; vectors -= panel_vectors) {
+        kernels.back()(strip);
+        strip.panel += panels.pitch;
+        strip.place.column += code.panel_columns();
+    }
+    strip.panel = panels.last;
+    strip.panel_step = panels.last_step;
+    kernels[static_cast<std::size_t>(vectors - 1)](strip);
+}
+
+/// A stream that fetches `bytes` from `address` on while `rows` rows are multiplied by `vectors`, `depth` deep.
+inline Lookahead::Stream fetch_during(const std::byte* address, Index bytes, Index rows, Index vectors, Index depth) {
+    const Index steps = divide_up(rows, strip_rows) * divide_up(vectors, panel_vectors) * depth / steps_per_fetch + 1;
+    const Index step = divide_up(bytes, steps);
+    return {reinterpret_cast<std::uintptr_t>(address), static_cast<std::uintptr_t>(step < 64 ? step : 64)};
+}
+
+} // namespace cpu
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,130 @@
+#pragma once
+
+// Turns the right operand of a product into panels.
+//
+// Packed whole, it is one group after another. A group is its depth blocks in order, and a block its panels in order,
+// with the last one as many vectors wide as it needs and filled with zeros.
+
+#include <weft/core/config.hpp>
+#include <weft/core/source.hpp>
+#include <weft/cpu/memory.hpp>
+#include <weft/cpu/mover.hpp>
+#include <weft/cpu/prefetch.hpp>
+#include <weft/cpu/product/blocks.hpp>
+#include <weft/cpu/product/micro_kernel.hpp>
+#include <weft/cpu/threads.hpp>
+#include <weft/expr/product.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstring>
+#include <memory>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+/// A matrix whose depth is the rows, the columns and the channels of a window. Strides are in words.
+struct RightOperand {
+    const std::byte* address;
+    Index column_stride;
+    Index channels;
+    Index channel_stride;
+    Index taps_across = 1;
+    Index across_stride = 0;
+    Index down_stride = 0;
+    bool is_bytes = false; ///< then the strides are in bytes, and four rows of them make a row of words
+};
+
+inline void pack_bytes(const Multiplier& code, const RightOperand& right, Interval depth, Interval columns,
+                       std::byte* to) {
+    const Index full = code.panel_columns();
+    const Index apart = right.channel_stride;
+    for (Index k = 0; k < depth.size(); ++k) {
+        for (Index panel = 0; panel * full < columns.size(); ++panel) {
+            const Index count = std::min(full, columns.size() - panel * full);
+            const Index width = round_up(count, code.lanes);
+            const std::byte* from = right.address + 4 * (depth.begin + k) * apart + columns.begin + panel * full;
+            const std::array<const std::byte*, 4> rows{from, from + apart, from + 2 * apart, from + 3 * apart};
+            for (const std::byte* row : rows)
+                prefetch(reinterpret_cast<std::uintptr_t>(row) + static_cast<std::uintptr_t>(16 * apart));
+            std::byte* words = to + panel * depth.size() * panel_bytes + 4 * k * width;
+            for (Index at = 4 * merge_line<1, 4>(words, rows.data(), count); at < 4 * width; ++at)
+                words[at] = at < 4 * count ? from[at % 4 * apart + at / 4] : std::byte{0};
+        }
+    }
+}
+
+/// Packs `columns` of the words `depth`, one panel after the other.
+[[gnu::noinline]] inline void pack_panels(const Multiplier& code, const RightOperand& right, Interval depth,
+                                          Interval columns, std::byte* to) {
+    if (right.is_bytes) {
+        pack_bytes(code, right, depth, columns, to);
+        return;
+    }
+    const Index full = code.panel_columns();
+    const Index whole = columns.size() / full;
+    const Index pitch = depth.size() * panel_bytes;
+    // Rows that are contiguous are read once, from end to end.
+    const bool by_rows = right.column_stride == 1 && depth.end <= right.channels;
+    for (Index k = 0; by_rows && k < depth.size(); ++k) {
+        const std::byte* from = right.address + ((depth.begin + k) * right.channel_stride + columns.begin) * code.size;
+        const auto later =
+            reinterpret_cast<std::uintptr_t>(from) + static_cast<std::uintptr_t>(8 * right.channel_stride * code.size);
+        for (Index panel = 0; panel < whole; ++panel) {
+#pragma GCC unroll 4
+            for (Index at = 0; at < panel_bytes; at += vector_bytes) {
+                prefetch(later + static_cast<std::uintptr_t>(panel * panel_bytes + at));
+                simd::store(to + panel * pitch + k * panel_bytes + at,
+                            simd::load<simd::Vector<std::uint32_t>>(from + panel * panel_bytes + at));
+            }
+        }
+    }
+    for (Index panel = by_rows ? whole : 0; panel * full < columns.size(); ++panel) {
+        const Index count = std::min(full, columns.size() - panel * full);
+        const Index width = round_up(count, code.lanes);
+        if (count < width)
+            std::memset(to + panel * pitch, 0, static_cast<std::size_t>(depth.size() * width * code.size));
+        for (Index k = depth.begin; k < depth.end;) {
+            const Index tap = k / right.channels;
+            const Index channel = k % right.channels;
+            const Index steps = std::min(depth.end - k, right.channels - channel);
+            const Index offset = tap / right.taps_across * right.down_stride +
+                                 tap % right.taps_across * right.across_stride + channel * right.channel_stride +
+                                 (columns.begin + panel * full) * right.column_stride;
+            code.copy_plane(to + panel * pitch + (k - depth.begin) * width * code.size,
+                            right.address + offset * code.size, {steps, width, right.channel_stride},
+                            {count, 1, right.column_stride});
+            k += steps;
+        }
+    }
+}
+
+/// Packs every group of `columns` columns.
+WEFT_PLANNING inline void pack_whole(const Multiplier& code, const RightOperand& right, const DepthBlocks& blocks,
+                                     Index groups, Index columns, std::byte* to) {
+    const Index width = round_up(columns, code.lanes);
+    const Index tasks = groups * blocks.count();
+    parallel_for(tasks, threads_for(groups * width * blocks.total(), 4 * code.size, tasks), [&](Index task, int) {
+        const Index group = task / blocks.count();
+        const DepthBlock block = blocks[task % blocks.count()];
+        pack_panels(code, right, {block.start, block.start + block.size()}, {group * columns, (group + 1) * columns},
+                    to + (group * blocks.total() + block.start) * width * code.size);
+    });
+}
+
+/// The weights of a node in one form, which `fill(address)` writes: once if they are a layer's own, and else each time.
+template <class Fill>
+Source packed_form(const ProductNode& node, Index key, Index bytes, const Fill& fill) {
+    const auto pack = [&] {
+        const Pool::Lifetime lifetime = node.packed != nullptr ? Pool::Lifetime::lasting : Pool::Lifetime::passing;
+        Source memory{std::make_shared<const HostBuffer>(static_cast<std::size_t>(bytes), lifetime),
+                      Layout(Shape{bytes}), DType::u8};
+        fill(memory.host_address());
+        return memory;
+    };
+    return node.packed != nullptr ? node.packed->get(key, pack) : pack();
+}
+
+} // namespace cpu
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,85 @@
+#pragma once
+
+// The zero points of an 8-bit product. With zero words l and r, the sum of (a - l)(b - r) is that of ab - lb - ar + lr.
+// The second term is one more row of the product, and the third one more column.
+
+#include <weft/core/config.hpp>
+#include <weft/cpu/memory.hpp>
+#include <weft/cpu/product/micro_kernel.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+/// What is still to be subtracted from the operands: the word of each, and the sum of their product.
+struct ZeroWords {
+    std::int32_t left = 0;
+    std::int32_t right = 0;
+    std::uint32_t product = 0;
+};
+
+class ZeroTerms {
+public:
+    /// For blocks of sums that are at most `pitch` bytes wide.
+    ZeroTerms(const ZeroWords& zeros, Index rows, Index pitch, Index depth, ScratchPlan& scratch)
+        : zeros_(zeros), of_columns_(scratch.reserve(zeros.left != 0 ? pitch : 0)),
+          of_rows_(scratch.reserve(zeros.right != 0 ? rows * vector_bytes : 0)),
+          zero_row_(scratch.reserve(zeros.left != 0 ? depth * size : 0)) {}
+
+    [[nodiscard]] bool has_row_terms() const { return zeros_.right != 0; }
+
+    /// Takes one block in depth. `adds` is false for the first.
+    void sum_columns(const Multiplier& code, std::byte* scratch, const Panels& panels, Index depth, bool adds,
+                     bool is_last) const {
+        if (zeros_.left == 0)
+            return;
+        const std::byte* const row = scratch + zero_row_;
+        std::fill_n(reinterpret_cast<std::int32_t*>(scratch + zero_row_), depth, zeros_.left);
+        const Ending ending = Ending::in_buffer({scratch + of_columns_, 0, size}, adds);
+        Strip strip{&row, Runs::one(depth), &ending, {0, 0, 1}};
+        multiply_panels(code, strip, panels);
+        for (Index at = 0; is_last && at < panels.vectors * vector_bytes; at += vector_bytes)
+            simd::store(ending.to.address + at, zeros_.product - simd::load<Terms>(ending.to.address + at));
+    }
+
+    /// Makes the ending of the last block add lr - lb.
+    void extend(Ending& ending, std::byte* scratch) const {
+        if (zeros_.left != 0)
+            ending.addends.push_back({scratch + of_columns_, 0, size});
+    }
+
+    /// Takes one block in depth for the rows of a strip, which start at `row`.
+    void sum_rows(const Multiplier& code, std::byte* scratch, const Strip& given, Index row, bool adds) const {
+        if (zeros_.right == 0)
+            return;
+        const simd::Vector<std::int32_t> words = simd::splat(zeros_.right);
+        const std::byte* const column = reinterpret_cast<const std::byte*>(&words);
+        const Ending ending = Ending::in_buffer({scratch + of_rows_, vector_bytes, size}, adds);
+        Strip strip{given.rows, given.runs, &ending, {row, 0, given.place.rows}};
+        multiply_panels(code, strip, {column, 0, 0, column, 0, 1});
+    }
+
+    /// The sums start at the first of the rows.
+    void subtract_row_terms(const std::byte* scratch, Plane sums, Interval rows, Index vectors) const {
+        for (Index row = rows.begin; has_row_terms() && row < rows.end; ++row, sums.address += sums.pitch) {
+            const Terms term = simd::load<Terms>(scratch + of_rows_ + row * vector_bytes);
+            for (Index at = 0; at < vectors * vector_bytes; at += vector_bytes)
+                simd::store(sums.address + at, simd::load<Terms>(sums.address + at) - term);
+        }
+    }
+
+private:
+    using Terms = simd::Vector<std::uint32_t>;
+    static constexpr Index size = sizeof(std::int32_t);
+
+    ZeroWords zeros_;
+    Index of_columns_;
+    Index of_rows_;
+    Index zero_row_;
+};
+
+} // namespace cpu
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,99 @@
+#pragma once
+
+// The step of a product in which every lane takes the same word of the left operand.
+
+#include <weft/core/config.hpp>
+#include <weft/cpu/simd/multiply_add.hpp>
+#include <weft/cpu/simd/vector.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace simd {
+
+/// `multiply_add` takes what the two loads give, in whatever form suits it.
+template <class Words>
+struct WordScaler {
+    using V = Vector<typename Words::Word>;
+    using Left = V;
+    /// How many words may be loaded at once, for want of registers.
+    static constexpr std::size_t rows_ahead = 3;
+
+    WEFT_INLINE static V load_word(const std::byte* from) { return splat(load<typename Words::Word>(from)); }
+    WEFT_INLINE static V load_words(const std::byte* from) { return load<V>(from); }
+    WEFT_INLINE static V multiply_add(V word, V words, V sum) { return Words::multiply_add(word, words, sum); }
+};
+
+#if defined(WEFT_SIMD_NEON)
+
+/// NEON multiplies by one lane, which spares its arithmetic units a broadcast. Its intrinsics take a whole register for
+/// that lane, and GCC 12 spends instructions on filling it.
+template <class Words>
+struct LaneScaler {
+    using V = Vector<typename Words::Word>;
+    using Left = float; // whatever its bits mean, so that it goes straight to a vector register
+    static constexpr std::size_t rows_ahead = 3;
+
+    WEFT_INLINE static Left load_word(const std::byte* from) { return load<Left>(from); }
+    WEFT_INLINE static V load_words(const std::byte* from) { return load<V>(from); }
+};
+
+template <>
+struct WordScaler<PlainWords<float>> : LaneScaler<PlainWords<float>> {
+    WEFT_INLINE static V multiply_add(Left word, V words, V sum) {
+        __asm__("fmla %0.4s, %1.4s, %2.s[0]" : "+w"(sum) : "w"(words), "w"(word));
+        return sum;
+    }
+};
+
+#if defined(WEFT_SIMD_BYTE_DOT)
+
+template <>
+struct WordScaler<ByteWords> : LaneScaler<ByteWords> {
+    WEFT_INLINE static V multiply_add(Left word, V words, V sum) {
+        __asm__("sdot %0.4s, %1.16b, %2.4b[0]" : "+w"(sum) : "w"(words), "w"(word));
+        return sum;
+    }
+};
+
+#else
+
+/// With the first halves of the pairs before their second, a step takes two instructions where it would take four.
+template <>
+struct WordScaler<ByteWords> {
+    using V = Vector<std::int32_t>;
+    using Left = std::array<Vector<std::int16_t>, 2>;
+    static constexpr std::size_t rows_ahead = 1;
+
+    WEFT_INLINE static Left load_word(const std::byte* from) {
+        return {splat(load<std::int16_t>(from)), splat(load<std::int16_t>(from + 2))};
+    }
+
+    // GCC's own shuffle would need a table, for which no register is left.
+    WEFT_INLINE static V load_words(const std::byte* from) {
+        V halves;
+        __asm__("rev32 %0.8h, %1.8h\n\tuzp1 %0.8h, %1.8h, %0.8h" : "=&w"(halves) : "w"(load<V>(from)));
+        return halves;
+    }
+
+    WEFT_INLINE static V multiply_add(const Left& word, V words, V sum) {
+        __asm__("smlal %0.4s, %1.4h, %2.4h" : "+w"(sum) : "w"(words), "w"(word[0]));
+        __asm__("smlal2 %0.4s, %1.8h, %2.8h" : "+w"(sum) : "w"(words), "w"(word[1]));
+        return sum;
+    }
+};
+
+#endif
+#endif
+
+/// Keeps later loads behind this point. On Arm, GCC would hoist them all, and spill sums to make room.
+WEFT_INLINE void hold_order() {
+#if defined(WEFT_SIMD_NEON) || defined(WEFT_SIMD_NEON32)
+    __asm__ volatile("");
+#endif
+}
+
+} // namespace simd
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,46 @@
+#pragma once
+
+// Recognises what most products are followed by: a bias, a residual and a ReLU. A backend may compute that where the
+// sums are, without the compiled map.
+
+#include <weft/core/config.hpp>
+#include <weft/expr/formula.hpp>
+
+#include <cstddef>
+#include <limits>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A function that is `minimum(maximum(x, low), high)` has these as its member `bounds`.
+struct Bounds {
+    float low = -std::numeric_limits<float>::infinity();
+    float high = std::numeric_limits<float>::infinity();
+
+    bool operator==(const Bounds&) const = default;
+};
+
+/// A formula that adds its `float` inputs, up to three, and clamps the result.
+struct ClampedSum {
+    std::size_t terms = 0; ///< 0 for any other formula
+    std::size_t last = 0;  ///< of three terms, the one that is added to the sum of the others
+    Bounds bounds;
+
+    [[nodiscard]] constexpr bool is_plain_sum() const { return terms != 0 && bounds == Bounds{}; }
+};
+
+template <class Formula>
+inline constexpr ClampedSum clamped_sum_v{};
+
+template <>
+inline constexpr ClampedSum clamped_sum_v<Input<float>>{1, 0, {}};
+
+template <class F, class A>
+    requires requires { F::bounds; } && (clamped_sum_v<A>.is_plain_sum())
+inline constexpr ClampedSum clamped_sum_v<Call<F, A>>{A::inputs, clamped_sum_v<A>.last, F::bounds};
+
+template <class F, class A, class B>
+    requires requires { F::is_sum; } &&
+             (clamped_sum_v<A>.is_plain_sum() && clamped_sum_v<B>.is_plain_sum() && A::inputs + B::inputs <= 3)
+inline constexpr ClampedSum clamped_sum_v<Call<F, A, B>>{A::inputs + B::inputs, A::inputs == 2 ? 2 : 0, {}};
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,99 @@
+#pragma once
+
+// Products and convolutions on OpenCL.
+
+#include <weft/core/config.hpp>
+#include <weft/expr/convolution.hpp>
+#include <weft/expr/epilogue.hpp>
+#include <weft/expr/pass.hpp>
+#include <weft/expr/product.hpp>
+#include <weft/opencl/engine.hpp>
+#include <weft/opencl/product/launcher.hpp>
+#include <weft/opencl/product/multiplier.hpp>
+#include <weft/opencl/product/problem.hpp>
+#include <weft/opencl/product/winograd.hpp>
+
+#include <algorithm>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace ocl {
+
+inline void run_product(const Pass& pass, const ProductLauncher& launcher) {
+    const Stage& stage = pass.stages[0];
+    const ProductNode& node = static_cast<const ProductNode&>(*stage.step);
+    Problem problem = matrix_problem(node.type, *stage.feeds[0].source, *stage.feeds[1].source, Output(Epilogue(pass)));
+    problem.set_extras(node);
+    Multiplier(launcher).multiply(problem);
+}
+
+/// Whether the multiplications that Winograd's algorithm saves outweigh its launches and its trips through memory.
+inline bool winograd_pays(const ProductGeometry& g, const WinogradPass& winograd, const driver::DeviceInfo& device) {
+    const Index transformed = winograd.points() * winograd.tile_count();
+    const Index largest = 4 * transformed * std::max(g.channels, g.columns);
+    if (std::max(g.down.taps, g.across.taps) > 5 || largest > static_cast<Index>(device.largest_buffer / 4))
+        return false;
+    // In multiplications. Each transformed element is written and read, and each transformed weight read.
+    const double pairs = static_cast<double>(g.channels * g.columns);
+    const double cost = static_cast<double>(transformed) * (pairs + 60 * static_cast<double>(g.channels + g.columns)) +
+                        100 * static_cast<double>(winograd.points()) * pairs + 2e6 * device.compute_units;
+    return cost < static_cast<double>(g.rows * g.taps()) * pairs;
+}
+
+inline void run_convolution(const Pass& pass, const ProductLauncher& launcher) {
+    const Stage& stage = pass.stages[0];
+    const ConvolutionNode& node = static_cast<const ConvolutionNode&>(*stage.step);
+    const Source& weights = *stage.feeds[1].source;
+    const bool is_free = node.algorithm == ConvAlgorithm::automatic;
+    const bool is_depthwise =
+        node.groups > 1 && weights.shape()[1] == 1 && (is_free || node.algorithm == ConvAlgorithm::direct);
+    Problem problem = convolution_problem(node, *stage.feeds[0].source, weights, Output(Epilogue(pass)),
+                                          is_depthwise ? 1 : node.groups);
+    const ProductGeometry& g = problem.geometry;
+    const Multiplier multiplier(launcher);
+    if (is_depthwise)
+        return multiplier.depthwise(problem, node.shape[3] / node.groups);
+
+    if (node.algorithm == ConvAlgorithm::winograd ||
+        (is_free && launcher.plans_for_gpu() && node.type == DType::f32 && node.winograd_obstacle() == nullptr &&
+         !multiplier.tensor_tiling(problem))) {
+        // The error grows fast with the span of a transform, so it is 6 at most unless the user asks for more.
+        const Index tile = std::max(g.down.taps, g.across.taps) == 3 ? 4 : 2;
+        const WinogradPass winograd(launcher, problem, node.winograd_tile == 0 ? tile : node.winograd_tile);
+        if (!is_free || winograd_pays(g, winograd, launcher.device()))
+            return winograd.run();
+    }
+    // A tile of a few columns would be mostly idle.
+    if (node.algorithm == ConvAlgorithm::direct || (is_free && g.columns <= 8 && !g.is_plain()))
+        return multiplier.direct(problem);
+    multiplier.multiply(problem);
+}
+
+template <void (*run)(const Pass&, const ProductLauncher&)>
+inline constexpr Evaluator product_evaluator{[](const Pass& pass) { run(pass, ProductLauncher(nullptr)); },
+                                             [](const Pass& pass) {
+                                                 PassReport report;
+                                                 run(pass, ProductLauncher(&report));
+                                                 return report;
+                                             }};
+
+} // namespace ocl
+
+template <>
+struct Products<OpenCL> {
+    static constexpr bool reads_short_floats = true;
+
+    template <class Factor>
+    static const Evaluator* evaluator() {
+        return &ocl::product_evaluator<&ocl::run_product>;
+    }
+};
+
+template <>
+struct Convolutions<OpenCL> {
+    template <class Factor>
+    static const Evaluator* evaluator() {
+        return &ocl::product_evaluator<&ocl::run_convolution>;
+    }
+};
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,244 @@
+#pragma once
+
+// Runs a product with the kernel that suits its shape and the device.
+
+#include <weft/core/config.hpp>
+#include <weft/core/pool.hpp>
+#include <weft/expr/pass.hpp>
+#include <weft/opencl/embedded/product_depthwise.hpp>
+#include <weft/opencl/embedded/product_direct.hpp>
+#include <weft/opencl/embedded/product_merge.hpp>
+#include <weft/opencl/embedded/product_skinny.hpp>
+#include <weft/opencl/embedded/product_tensor.hpp>
+#include <weft/opencl/embedded/product_tiled.hpp>
+#include <weft/opencl/engine.hpp>
+#include <weft/opencl/product/launcher.hpp>
+#include <weft/opencl/product/problem.hpp>
+#include <weft/opencl/product/tiling.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace ocl {
+
+class Multiplier {
+public:
+    explicit Multiplier(const ProductLauncher& launcher) : launcher_(&launcher) {}
+
+    /// Only a GPU gains from local memory. Any other device gets the direct kernel, of which it builds few forms.
+    void multiply(Problem& problem) const {
+        const ProductGeometry& g = problem.geometry;
+        const bool is_tiny = g.rows * g.columns <= 256 && g.depth() <= 64;
+        if (!launcher_->plans_for_gpu() || is_tiny)
+            return direct(problem);
+        if (g.is_plain() && std::min(g.rows, g.columns) <= 4)
+            return skinny(problem);
+        if (const std::optional<Tiling> tiling = tensor_tiling(problem); tiling && on_tensor_cores(problem, *tiling))
+            return;
+        for (Index limit = static_cast<Index>(launcher_->device().widest_group);;) {
+            const std::optional<Tiling> tiling = choose_tiling(g, problem.type, launcher_->device(), limit);
+            if (!tiling)
+                return direct(problem);
+            if (tiled(problem, *tiling))
+                return;
+            limit = tiling->tile.group() / 2;
+        }
+    }
+
+    void direct(Problem& problem) const {
+        ProductGeometry& g = problem.geometry;
+        const bool on_gpu = launcher_->plans_for_gpu();
+        if (on_gpu && problem.packed != nullptr)
+            pack(problem);
+        const Index rows = 4;
+        const Index columns = on_gpu ? 4 : 8;
+        const Index blocks = g.batches * divide_up(g.rows, rows) * divide_up(g.columns, columns);
+        const Index longest = blocks < 1024 ? longest_sum / 8 : longest_sum;
+        cut(g, g.channels, is_float(problem.type) ? divide_up(g.depth(), longest) : 1, 1);
+        const Output& output = problem.output;
+        const bool groups_are_adjacent = !output.batch.empty() && !output.column.empty() &&
+                                         output.batch.back().origin == output.column.back().origin;
+        g.lanes = groups_are_adjacent ? g.batches : 1;
+        launch_in_parts(problem, {"direct sums",
+                                  embedded::product_direct_cl,
+                                  {{"BLOCK_ROWS", rows},
+                                   {"BLOCK_COLUMNS", columns},
+                                   {"RIGHT_WIDTH", width(on_gpu && g.right_has_vectors(false))}},
+                                  blocks * g.parts,
+                                  0,
+                                  on_gpu && output.is_turned()});
+    }
+
+    /// Each input channel gives `multiplier` adjacent columns.
+    void depthwise(Problem& problem, Index multiplier) const {
+        ProductGeometry& g = problem.geometry;
+        const bool on_gpu = launcher_->plans_for_gpu();
+        const bool turned = on_gpu && problem.output.is_turned();
+        if (on_gpu && !turned && problem.packed != nullptr)
+            pack(problem);
+        g.lanes = multiplier;
+        ProductGeometry reading = g;
+        reading.channels = g.columns;
+        const bool vectors = on_gpu && !turned;
+        const Index columns = turned ? 1 : 4;
+        launcher_->launch(problem,
+                          {"depthwise sums",
+                           embedded::product_depthwise_cl,
+                           {{"BLOCK_ROWS", 4},
+                            {"BLOCK_COLUMNS", columns},
+                            {"LEFT_WIDTH", width(vectors && multiplier == 1 && reading.left_has_vectors(true))},
+                            {"RIGHT_WIDTH", width(vectors && g.right_has_vectors(false))}},
+                           divide_up(g.rows, 4) * divide_up(g.columns, columns),
+                           0,
+                           turned});
+    }
+
+    /// False if the kernel does not allow the tile's group.
+    [[nodiscard]] bool tiled(Problem& problem, const Tiling& tiling) const {
+        ProductKernel kernel = tiled_kernel(problem, tiling, "tiled sums", embedded::product_tiled_cl);
+        const ProductGeometry& g = problem.geometry;
+        kernel.macros.insert(kernel.macros.end(),
+                             {{"ITEM_ROWS", tiling.tile.item_rows},
+                              {"ITEM_COLUMNS", tiling.tile.item_columns},
+                              {"LONG_EPILOGUE", g.parts == 1 && problem.output.is_long() ? 1 : 0},
+                              {"LEFT_WIDTH", width(g.left_has_vectors(g.left_is_along_depth()))},
+                              {"RIGHT_WIDTH", width(g.right_has_vectors(g.right_is_along_depth()))}});
+        return launch_in_parts(problem, kernel);
+    }
+
+    /// There is none if the tensor cores cannot take the product.
+    [[nodiscard]] std::optional<Tiling> tensor_tiling(const Problem& problem) const {
+        return choose_tensor_tiling(problem.geometry, problem.left.type, problem.right.type, tiles_pack(problem),
+                                    launcher_->device());
+    }
+
+    /// Like `tiled`, for a product that has a `tensor_tiling`.
+    [[nodiscard]] bool on_tensor_cores(Problem& problem, const Tiling& tiling) const {
+        ProductKernel kernel = tiled_kernel(problem, tiling, "sums on tensor cores", embedded::product_tensor_cl);
+        kernel.macros.push_back({"IS_BFLOAT", problem.left.type == DType::bf16 ? 1 : 0});
+        return launch_in_parts(problem, kernel);
+    }
+
+private:
+    static Index width(bool has_vectors) { return has_vectors ? 4 : 1; }
+    static Index power_above(Index count) {
+        return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(count)));
+    }
+
+    /// Cuts a length into at most so many parts, each a multiple of `step`.
+    static void cut(ProductGeometry& g, Index length, Index parts, Index step) {
+        g.part_length = round_up(divide_up(length, parts), step);
+        g.parts = divide_up(length, g.part_length);
+    }
+
+    static bool tiles_pack(const Problem& problem) {
+        return problem.geometry.taps() > 1 || (problem.packed != nullptr && problem.geometry.right.line != 1);
+    }
+
+    /// Readies a problem for either kind of tile, and gives the macros that both have.
+    ProductKernel tiled_kernel(Problem& problem, const Tiling& tiling, const char* name, const char* file) const {
+        ProductGeometry& g = problem.geometry;
+        if (tiles_pack(problem))
+            pack(problem);
+        const Tile& tile = tiling.tile;
+        cut(g, g.depth(), tiling.parts, tile.step);
+        return {name,
+                file,
+                {{"TILE_ROWS", tile.rows},
+                 {"TILE_COLUMNS", tile.columns},
+                 {"STEP", tile.step},
+                 {"BLOCK_ROWS", 4},
+                 {"BLOCK_COLUMNS", 4},
+                 {"WINDOW", g.has_window() ? 1 : 0},
+                 {"LEFT_ALONG_DEPTH", g.left_is_along_depth() ? 1 : 0},
+                 {"RIGHT_ALONG_DEPTH", g.right_is_along_depth() ? 1 : 0}},
+                tile.count(g) * g.parts * tile.group(),
+                tile.group(),
+                problem.output.is_turned()};
+    }
+
+    void skinny(Problem& problem) const {
+        ProductGeometry& g = problem.geometry;
+        if (g.columns > g.rows)
+            problem.transpose();
+        const bool along = g.left_is_along_depth();
+        const Index left_width = width(g.left_has_vectors(along));
+        const Index item_rows = along ? 1 : left_width;
+        const Index item_depth = along ? left_width : 1;
+        const Index columns = power_above(g.columns);
+        const driver::DeviceInfo& device = launcher_->device();
+        for (Index group = driver::fitting_group(device, static_cast<Index>(device.widest_group),
+                                                 item_rows * columns * static_cast<Index>(size_of(problem.type)));
+             ; group /= 2) {
+            // Each lane has several loads to make, unless there are too few rows to fill the group otherwise.
+            const Index busy = power_above(divide_up(g.channels, 4 * item_depth));
+            const Index teams = std::min(power_above(divide_up(g.rows, item_rows)), along ? group : 16);
+            g.lanes = std::clamp<Index>(along ? busy : std::min(busy, group / teams), 1, group);
+            const Index groups = g.batches * divide_up(g.rows, group / g.lanes * item_rows);
+            const Index loads = divide_up(g.channels, g.lanes * item_depth);
+            const Index filling = std::min(4 * std::max<Index>(device.compute_units, 16) / groups, loads / 16);
+            cut(g, g.channels, std::max(filling, divide_up(loads * item_depth, longest_sum)), g.lanes * item_depth);
+            if (launch_in_parts(problem, {"skinny sums",
+                                          embedded::product_skinny_cl,
+                                          {{"GROUP", group},
+                                           {"COLUMNS", columns},
+                                           {"LEFT_ALONG_DEPTH", along ? 1 : 0},
+                                           {"LEFT_WIDTH", left_width},
+                                           {"RIGHT_WIDTH", width(item_depth == 4 && g.right_has_vectors(true))}},
+                                          groups * g.parts * group,
+                                          group,
+                                          problem.output.is_turned(),
+                                          false}))
+                return;
+        }
+    }
+
+    /// Lays the right operand out as (taps down, taps across, channels, all columns). Its batches can only be groups.
+    void pack(Problem& problem) const {
+        ProductGeometry& g = problem.geometry;
+        const Index groups = g.batch[0].right == 0 ? 1 : g.batches;
+        const Index columns = groups * g.columns;
+        const Shape shape{g.down.taps, g.across.taps, g.channels, columns};
+        const Source weights{problem.right.origin,
+                             {shape, {g.down.right, g.across.right, g.right.channel, g.right.line}, g.right.offset},
+                             problem.right.type};
+        if (weights.layout.dense_size() < 0) {
+            problem.right = launcher_->packed(problem, 0, [&](Pool::Lifetime lifetime) {
+                Source memory = launcher_->allocate(weights.type, shape, lifetime);
+                if (!launcher_->only_reports())
+                    Engine<OpenCL>::run_map<all_sizes>(make_job(nullptr, {&weights, 1}, {&memory, 1}));
+                return memory;
+            });
+            g.right.offset = 0;
+        }
+        g.right.line = 1;
+        g.right.channel = columns;
+        g.across.right = g.channels * columns;
+        g.down.right = g.across.taps * g.across.right;
+        g.batch[0].right = groups > 1 ? g.columns : 0;
+    }
+
+    /// With several parts, the kernel writes their sums to scratch, and a second adds them and runs the epilogue.
+    bool launch_in_parts(const Problem& problem, const ProductKernel& kernel) const { // NOLINT(modernize-use-nodiscard)
+        const ProductGeometry& g = problem.geometry;
+        if (g.parts == 1)
+            return launcher_->launch(problem, kernel);
+        const Source sums =
+            launcher_->allocate_matrices(problem.type, g.parts * g.batches, g.rows, g.columns, kernel.turned);
+        if (!launcher_->launch({problem.type, problem.left, problem.right, Output::matrices(sums), g}, kernel))
+            return false;
+        const Index run = EpiloguePlan::run_length(problem.output, kernel.turned, launcher_->plans_for_gpu());
+        return launcher_->launch(
+            {problem.type, sums, sums, problem.output, g},
+            {"a merge of parts", embedded::product_merge_cl, {}, g.outputs() / run, 0, kernel.turned});
+    }
+
+    const ProductLauncher* launcher_;
+};
+
+} // namespace ocl
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,115 @@
+#pragma once
+
+// Chooses the tile of product_tiled.cl or product_tensor.cl, and into how many parts the depth is cut, by a rough model
+// of a GPU.
+
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+#include <weft/opencl/devices.hpp>
+#include <weft/opencl/operations.hpp>
+#include <weft/opencl/product/geometry.hpp>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <optional>
+#include <span>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace ocl {
+
+/// A sum of floats that is longer than this is cut into parts, to bound its rounding error.
+inline constexpr Index longest_sum = Index{1} << 15U;
+
+struct Tile {
+    Index rows;
+    Index columns;
+    Index item_rows;
+    Index item_columns;
+    Index step;
+    double efficiency; ///< the share of a compute unit's multipliers that it keeps busy, at best
+
+    [[nodiscard]] constexpr Index group() const { return rows / item_rows * (columns / item_columns); }
+    [[nodiscard]] constexpr Index local_elements() const { return 2 * step * (rows + columns + 10); }
+    [[nodiscard]] constexpr Index count(const ProductGeometry& g) const {
+        return g.batches * divide_up(g.rows, rows) * divide_up(g.columns, columns);
+    }
+};
+
+/// The efficiencies, and the constants of `estimated_cycles`, were fitted to times on an NVIDIA H100.
+inline constexpr std::array<Tile, 8> tile_choices{{{128, 64, 8, 8, 16, 0.81},
+                                                   {64, 128, 8, 8, 16, 0.8},
+                                                   {64, 64, 8, 8, 8, 0.7},
+                                                   {64, 64, 8, 4, 16, 0.71},
+                                                   {128, 32, 8, 4, 16, 0.7},
+                                                   {32, 128, 4, 8, 16, 0.63},
+                                                   {32, 64, 4, 4, 16, 0.57},
+                                                   {32, 32, 4, 4, 16, 0.44}}};
+
+/// Each takes all of this local memory. Their efficiencies are relative to the ordinary multipliers too.
+inline constexpr std::array<Tile, 2> tensor_tile_choices{{{128, 128, 16, 8, 32, 7.5}, {64, 64, 8, 4, 64, 5}}};
+inline constexpr Index tensor_local_bytes = Index{48} << 10U;
+
+struct Tiling {
+    Tile tile;
+    Index parts;
+};
+
+/// In the cycles of a compute unit with 128 multipliers.
+inline double estimated_cycles(const ProductGeometry& g, const Tiling& tiling, Index units) {
+    const Tile& tile = tiling.tile;
+    const double groups = static_cast<double>(divide_up(tile.count(g) * tiling.parts, units));
+    const double depth = static_cast<double>(round_up(divide_up(g.depth(), tiling.parts), tile.step));
+    const double area = static_cast<double>(tile.rows * tile.columns) / 128;
+    const double summing = groups * area * (depth / tile.efficiency + 26);
+    const double waiting = 315 * depth / static_cast<double>(tile.step) / groups;
+    const double merging = 7000 + static_cast<double>(g.outputs() * tiling.parts) / static_cast<double>(4 * units);
+    return summing + waiting + (tiling.parts > 1 ? merging : 0);
+}
+
+template <class Fits>
+std::optional<Tiling> fastest_tiling(const ProductGeometry& g, DType type, const driver::DeviceInfo& device,
+                                     std::span<const Tile> tiles, const Fits& fits) {
+    // A device that imitates a GPU gets the tiles of a large one.
+    const Index units = device.description.is_gpu ? std::max<Index>(device.compute_units, 1) : 128;
+    const Index fewest = is_float(type) ? divide_up(g.depth(), longest_sum) : 1;
+    std::optional<Tiling> best;
+    double least = std::numeric_limits<double>::infinity();
+    for (const Tile& tile : tiles) {
+        if (!fits(tile))
+            continue;
+        const Index most = std::max(fewest, std::min(g.depth() / (2 * tile.step), 8 * units / tile.count(g)));
+        for (Index parts = fewest; parts <= most; parts += 1 + parts / 8) {
+            const double cycles = estimated_cycles(g, {tile, parts}, units);
+            if (cycles < least) {
+                least = cycles;
+                best = {tile, parts};
+            }
+        }
+    }
+    return best;
+}
+
+/// There is none if the device has room for no tile.
+inline std::optional<Tiling> choose_tiling(const ProductGeometry& g, DType type, const driver::DeviceInfo& device,
+                                           Index group_limit) {
+    const Index size = static_cast<Index>(size_of(type));
+    return fastest_tiling(g, type, device, tile_choices, [&](const Tile& tile) {
+        return tile.group() <= group_limit && tile.item_rows * tile.item_columns * size <= 256 &&
+               tile.local_elements() * size <= static_cast<Index>(device.local_bytes) * 3 / 4;
+    });
+}
+
+/// There is none without tensor cores, or unless both operands have the same type of 16 bits and can be read 16 bytes
+/// at a time. Where the right is `packed`, only its number of columns matters.
+inline std::optional<Tiling> choose_tensor_tiling(const ProductGeometry& g, DType left, DType right, bool packed,
+                                                  const driver::DeviceInfo& device) {
+    if (!device.has_tensor_cores || static_cast<Index>(device.local_bytes) < tensor_local_bytes || left != right ||
+        !is_short_float(left) || !g.left_has_vectors(g.left_is_along_depth(), 8) ||
+        !(packed ? (g.columns | g.right.offset) % 8 == 0 : g.right_has_vectors(g.right_is_along_depth(), 8)))
+        return std::nullopt;
+    return fastest_tiling(g, DType::f32, device, tensor_tile_choices, [](const Tile& /*tile*/) { return true; });
+}
+
+} // namespace ocl
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,27 @@
+// Follows product.cl. Adds the sums of the parts of the depth, always in the same order. They are in `left`, as
+// (parts, batches, rows, columns), or with the last two exchanged if TURNED.
+
+#define BLOCK 32
+
+kernel void weft(PARAMETERS) {
+    const INDEX count = g.batches * g.rows * g.columns;
+    const INDEX at = get_global_id(0) * RUN;
+    if (at >= count)
+        return;
+    SUM4 total = 0;
+    for (INDEX first = 0; first < g.parts; first += BLOCK) {
+        const INDEX last = min(first + BLOCK, g.parts);
+        SUM4 sum = 0;
+#if UNROLLS
+#pragma unroll 8
+#endif
+        for (INDEX part = first; part < last; ++part)
+            sum += RUN == 4 ? READ_LEFT4(part * count + at) : (SUM4)(READ_LEFT(part * count + at));
+        total += sum;
+    }
+    SUM run[4];
+    spread(run, total);
+    const INDEX row = (TURNED ? at : at / g.columns) % g.rows;
+    const INDEX column = (TURNED ? at / g.rows : at) % g.columns;
+    finish(at / (g.rows * g.columns), row, column, run EPILOGUE_ARGUMENTS);
+}
