@@ -1,4 +1,4 @@
-if(NOT TARGET weft::opencl OR NOT TARGET weft::image_io)
+if(NOT weft_opencl_FOUND OR NOT weft_image_io_FOUND)
     message(FATAL_ERROR "The examples need libpng, libjpeg, and the OpenCL C and C++ headers "
                         "(Debian and Ubuntu: libpng-dev libjpeg-dev opencl-c-headers opencl-clhpp-headers)")
 endif()
@@ -17,3 +17,28 @@ target_link_libraries(filters PRIVATE weft::image_io)
 
 add_executable(tracking tracking.cpp)
 target_link_libraries(tracking PRIVATE weft::image_io)
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_CXX_FOUND)
+    add_executable(reaction_diffusion_mpi reaction_diffusion_mpi.cpp)
+    target_link_libraries(reaction_diffusion_mpi PRIVATE weft::weft MPI::MPI_CXX)
+else()
+    message(STATUS "Leaving out reaction_diffusion_mpi, which needs MPI (Debian and Ubuntu: libopenmpi-dev openmpi-bin)")
+endif()
+
+find_package(CURL QUIET)
+if(NOT weft_safetensors_FOUND OR NOT CURL_FOUND)
+    message(STATUS "Leaving out classify and encode, which need nlohmann/json and libcurl "
+                   "(Debian and Ubuntu: nlohmann-json3-dev libcurl4-openssl-dev)")
+    return()
+endif()
+
+add_executable(classify classify.cpp)
+target_link_libraries(classify PRIVATE weft::opencl weft::image_io weft::safetensors CURL::libcurl)
+
+add_executable(encode encode.cpp)
+target_link_libraries(encode PRIVATE weft::opencl weft::safetensors CURL::libcurl)
+
+add_executable(check_models EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/models/check.cpp)
+target_link_libraries(check_models PRIVATE weft::opencl weft::image_io weft::safetensors)

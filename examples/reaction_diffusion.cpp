@@ -2,6 +2,8 @@
 //
 //     reaction_diffusion [OUTPUT]
 
+#include "gray_scott.hpp"
+
 #include <weft/image_io.hpp>
 #include <weft/opencl.hpp>
 #include <weft/weft.hpp>
@@ -9,39 +11,20 @@
 #include <cstdint>
 #include <cstdio>
 #include <exception>
-#include <tuple>
-#include <utility>
 
 namespace wf = weft;
 
 namespace {
 
-constexpr int side = 256;
-constexpr int steps = 8000;
-constexpr float feed = 0.037F;
-constexpr float decay = 0.06F;
+constexpr int steps = gray_scott::default_steps;
 
-auto laplacian(const wf::Expression auto& x) {
-    return wf::stencil<1, 1>([](auto w) { return w(-1, 0) + w(1, 0) + w(0, -1) + w(0, 1) - 4 * w(0, 0); },
-                             {.border = wf::Border::wrap}, x);
-}
-
-// The chemical `v` feeds on `u`, and both spread.
 template <wf::Backend B>
 wf::Tensor<std::uint8_t> simulate() {
-    const auto seeds = wf::random::uniform<float, B>({side / 8, side / 8}, {.seed = 7}) < 0.02F;
-    wf::Tensor<float, B> v = where(repeat(repeat(seeds, 8, 0), 8, 1), 0.25F, 0.0F);
-    wf::Tensor<float, B> u = 1 - 2 * v;
-    wf::Tensor<float, B> next_u;
-    wf::Tensor<float, B> next_v;
-    for (int step = 0; step < steps; ++step) {
-        const auto reaction = u * v * v;
-        wf::assign(std::tie(next_u, next_v), u + 0.2F * laplacian(u) - reaction + feed * (1 - u),
-                   v + 0.1F * laplacian(v) + reaction - (feed + decay) * v);
-        std::swap(u, next_u);
-        std::swap(v, next_v);
-    }
+    gray_scott::Grid<B> grid(gray_scott::seeds<B>());
+    for (int step = 0; step < steps; ++step)
+        grid.step();
 
+    const wf::Tensor<float, B>& v = grid.v;
     const wf::Tensor<float, B> dark = {20, 24, 62};
     const wf::Tensor<float, B> light = {255, 214, 130};
     const auto level = expand_dims((v - min(v)) / (max(v) - min(v)), -1);

@@ -1,0 +1,35 @@
+#pragma once
+
+// Network layers, for inference, in `weft::nn`.
+
+#include <weft/weft.hpp>
+
+#include <weft/core/hide_macros.hpp>
+
+#include <weft/cpu/product/convolution.hpp>
+#include <weft/nn/activation.hpp>
+#include <weft/nn/attention.hpp>
+#include <weft/nn/batch_norm.hpp>
+#include <weft/nn/blocks.hpp>
+#include <weft/nn/calibration.hpp>
+#include <weft/nn/conv.hpp>
+#include <weft/nn/conv3d.hpp>
+#include <weft/nn/conv_transpose.hpp>
+#include <weft/nn/gather.hpp>
+#include <weft/nn/linear.hpp>
+#include <weft/nn/lrn.hpp>
+#include <weft/nn/nms.hpp>
+#include <weft/nn/norm.hpp>
+#include <weft/nn/pool.hpp>
+#include <weft/nn/quantized_activation.hpp>
+#include <weft/nn/quantized_layers.hpp>
+#include <weft/nn/quantized_pool.hpp>
+#include <weft/nn/quantized_resize.hpp>
+#include <weft/nn/quantized_softmax.hpp>
+#include <weft/nn/recurrent.hpp>
+#include <weft/nn/roi_align.hpp>
+#include <weft/nn/scatter.hpp>
+#include <weft/nn/softmax.hpp>
+#include <weft/nn/unpool.hpp>
+
+#include <weft/core/restore_macros.hpp>

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/expr/product.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/axes.hpp>
+#include <weft/ops/comparison.hpp>
+#include <weft/ops/exponential.hpp>
+#include <weft/ops/matmul.hpp>
+#include <weft/ops/reducers.hpp>
+#include <weft/ops/reducing.hpp>
+#include <weft/ops/selection.hpp>
+
+#include <cmath>
+#include <concepts>
+#include <limits>
+#include <optional>
+
+namespace weft::nn::inline WEFT_ISA {
+
+struct AttentionOptions {
+    /// Query `i` sees the keys up to `i`, and of those only the ones that a mask allows too.
+    bool is_causal = false;
+    /// Multiplies the scores before the mask is added. By default it is 1 over the root of the length of a query.
+    std::optional<double> scale = std::nullopt;
+};
+
+} // namespace weft::nn::inline WEFT_ISA
+
+namespace weft::detail::inline WEFT_ISA {
+
+WEFT_PLANNING inline void check_attention(const Shape& queries, const Shape& keys, const Shape& values) {
+    if (queries.size() < 2 || keys.size() < 2 || values.size() < 2 || queries.back() != keys.back() ||
+        keys[keys.size() - 2] != values[values.size() - 2])
+        fail<ShapeError>(
+            "attention: queries, keys and values must be (..., L, E), (..., S, E) and (..., S, V), but are ", queries,
+            ", ", keys, " and ", values);
+}
+
+template <Expression S>
+S masked_scores(const S& scores) {
+    return scores;
+}
+
+template <Expression S, Expression M>
+auto masked_scores(const S& scores, const M& mask) {
+    using T = value_type_t<S>;
+    static_assert(!Integer<value_type_t<M>>, "weft: a mask is bool, or floats to add; say mask != 0");
+    check_broadcast("attention", mask.shape(), scores.shape());
+    if constexpr (std::same_as<value_type_t<M>, bool>)
+        return where(mask, scores, -std::numeric_limits<T>::infinity());
+    else
+        return scores + mask;
+}
+
+/// A softmax along the last axis, except that a row of nothing but minus infinity gives zeros, and not NaN.
+template <class T, class B>
+auto attention_weights(const Leaf<T, B, true>& scores) {
+    const Reducing rows("attention", scores.shape(), -1, keepdims);
+    const auto peak = maximum(rows.with<Extreme<Op::maximum, T>>({}, scores), std::numeric_limits<T>::lowest());
+    const auto powers = exp(scores - peak);
+    return powers * (1 / maximum(rows.with<Sum<T>>({}, powers), 1));
+}
+
+template <Expression A, Expression C>
+auto attention_product(const A& a, const C& b) {
+    using B = product_backend_t<A, C>;
+    using Types = product_types_t<A, C>;
+    return product_result<Types, B>(multiply_matrices<Types, B>("attention", Types::operand(a), Types::operand(b)));
+}
+
+template <Expression Q, Expression K, Expression V, Expression... Mask>
+auto attend(const Q& queries, const K& keys, const V& values, const nn::AttentionOptions& options,
+            const Mask&... mask) {
+    using B = settled_t<shared_backend_t<AnyBackend, Q, K, V, Mask...>>;
+    static_assert(Float<value_type_t<Q>> && Float<value_type_t<K>> && Float<value_type_t<V>>,
+                  "weft: attention takes floats; say wf::cast<float> on the others");
+    check_attention(queries.shape(), keys.shape(), values.shape());
+    const Index length = queries.shape().back();
+    const double scale = options.scale.value_or(length == 0 ? 1 : 1 / std::sqrt(static_cast<double>(length)));
+    const auto scores =
+        masked_scores(attention_product(erased<B>(queries), weft::swapaxes(keys, -1, -2)) * scale, mask...);
+    if (!options.is_causal)
+        return attention_product(attention_weights(erased<B>(scores)), values);
+    const Shape& shape = scores.shape();
+    const auto is_past =
+        positions<B>("attention", {shape.back()}) <= positions<B>("attention", {shape[shape.size() - 2], 1});
+    return attention_product(attention_weights(erased<B>(masked_scores(scores, is_past))), values);
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::nn::inline WEFT_ISA {
+
+/// PyTorch's `scaled_dot_product_attention`: `softmax(q k' * scale) v`, from (..., L, E), (..., S, E) and (..., S, V)
+/// to (..., L, V). The leading axes broadcast. Throws ShapeError if the shapes do not fit.
+template <Expression Q, Expression K, Expression V>
+[[nodiscard]] auto attention(const Q& queries, const K& keys, const V& values, const AttentionOptions& options = {}) {
+    return detail::attend(queries, keys, values, options);
+}
+
+/// The same with a mask that broadcasts to the scores (..., L, S). A `bool` is true where a query may see a key, and
+/// floats are added to the scores. A query that sees no key gives zeros.
+template <Expression Q, Expression K, Expression V, Expression M>
+[[nodiscard]] auto attention(const Q& queries, const K& keys, const V& values, const M& mask,
+                             const AttentionOptions& options = {}) {
+    return detail::attend(queries, keys, values, options, mask);
+}
+
+} // namespace weft::nn::inline WEFT_ISA

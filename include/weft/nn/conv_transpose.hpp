@@ -1,0 +1,188 @@
+#pragma once
+
+// A transposed convolution. The outputs whose positions are equal modulo the stride form a phase. Each phase is a plain
+// convolution with some of the taps, and the phases are then interleaved, so no inserted zero is ever multiplied.
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
+#include <weft/expr/assemble.hpp>
+#include <weft/expr/convolution.hpp>
+#include <weft/nn/conv.hpp>
+#include <weft/nn/conv_shapes.hpp>
+#include <weft/ops/rearrange.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <utility>
+
+namespace weft::nn::inline WEFT_ISA {
+
+struct ConvTransposeOptions {
+    detail::PixelPair stride = 1;
+    /// Cut from the result: `{top, left, bottom, right}`, `{down, across}` or one number.
+    detail::Padding padding = 0;
+    /// Added at the bottom and on the right. It is less than the stride or the dilation.
+    detail::PixelPair output_padding = 0;
+    detail::PixelPair dilation = 1;
+    std::int64_t groups = 1;
+    Layout layout = Layout::nhwc;
+    ConvAlgorithm algorithm = ConvAlgorithm::automatic;
+};
+
+} // namespace weft::nn::inline WEFT_ISA
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// Evenly spaced positions along an axis.
+struct EvenSteps {
+    Index start;
+    Index count;
+    Index step = 1;
+};
+
+/// One phase along one axis: which outputs it writes, which inputs and taps it reads, and how those slide.
+struct StridePhase {
+    EvenSteps outputs;
+    EvenSteps inputs;
+    EvenSteps taps;
+    Slide slide;
+};
+
+/// The phases that any input reaches. Input `i` and tap `k` meet at the output `i * stride + k * dilation - before`.
+WEFT_PLANNING inline List<StridePhase> phases_of(const Slide& axis, Index inputs, Index outputs) {
+    const Index common = std::gcd(axis.stride, axis.dilation);
+    const Index period = axis.stride / common;
+    List<StridePhase> phases;
+    for (Index first = 0; first < std::min(axis.taps, period); ++first) {
+        const Index taps = divide_up(axis.taps - first, period);
+        const Index last = first + (taps - 1) * period;
+        const Index start = floor_mod(first * axis.dilation - axis.before, axis.stride);
+        const Index count = divide_up(outputs - start, axis.stride);
+        Slide slide{taps, 1, axis.dilation / common};
+        const Index begin = (start + axis.before - last * axis.dilation) / axis.stride;
+        const Index end = begin + count - 1 + slide.reach();
+        const Interval real{std::max<Index>(begin, 0), std::min(end, inputs)};
+        slide.before = real.begin - begin;
+        slide.after = end - real.end;
+        if (count > 0 && real.size() > 0)
+            phases.push_back({{start, count, axis.stride}, {real.begin, real.size()}, {last, taps, -period}, slide});
+    }
+    return phases;
+}
+
+/// The part of a layout at some positions along `axis`, and at others along the next.
+inline Layout narrow_plane(const Layout& layout, std::size_t axis, const EvenSteps& down, const EvenSteps& across) {
+    const Layout rows = narrow_axis(layout, axis, down.start, down.count, down.count > 1 ? down.step : 1);
+    return narrow_axis(rows, axis + 1, across.start, across.count, across.count > 1 ? across.step : 1);
+}
+
+struct TransposedConvolution {
+    static constexpr const char* name = "conv_transpose2d";
+
+    Convolution forward; ///< that of which it is the transpose
+    Shape shape;         ///< (N, OH, OW, O)
+
+    WEFT_PLANNING TransposedConvolution(const Shape& input, const Shape& weights,
+                                        const nn::ConvTransposeOptions& options, DType sum)
+        : forward(describe_convolution(
+              name, weights,
+              {options.stride, options.padding, options.dilation, options.groups, options.layout, options.algorithm},
+              sum, "(in, out / groups, kh, kw)")) {
+        check_batch_rank(name, input, 2);
+        const bool is_planar = options.layout == nn::Layout::nchw;
+        if (const Index channels = input[is_planar ? 1 : 3]; channels != weights[0])
+            fail<ShapeError>(name, ": the input ", input, " has ", channels,
+                             " channels in this layout, but the weights ", weights, " take ", weights[0]);
+        shape = {input[0], 0, 0, 0};
+        bool overflows = __builtin_mul_overflow(weights[1], options.groups, &shape[3]);
+        const Shape extra = options.output_padding.shape();
+        for (std::size_t axis = 0; axis < 2; ++axis) {
+            const Slide& slide = forward.axes[axis];
+            const Index extent = input[axis + (is_planar ? 2 : 1)];
+            if (extra[axis] < 0 || extra[axis] >= std::max(slide.stride, slide.dilation))
+                fail<ValueError>(name, ": output_padding must be at least 0, and less than the stride ",
+                                 options.stride.shape(), " or the dilation ", options.dilation.shape(), ", but is ",
+                                 extra);
+            overflows = overflows || extent > (Index{1} << 60U) / slide.stride;
+            if (overflows)
+                fail<ShapeError>(name, ": the result for the input ", input, " has too many elements");
+            shape[axis + 1] = (extent - 1) * slide.stride + slide.reach() + extra[axis] - slide.before - slide.after;
+            if (extent == 0 || shape[axis + 1] < 1)
+                fail<ShapeError>(name, ": the input ", input, ", the weights ", weights, " and the padding ",
+                                 options.padding.shape(), " leave no pixels");
+        }
+        check_shape(name, shape);
+    }
+
+    /// From (C, O / groups, KH, KW) to (O, C / groups, KH, KW).
+    [[nodiscard]] WEFT_PLANNING Source turn(Source weights) const {
+        const Shape own = weights.shape();
+        const Index channels = own[0] / forward.groups;
+        reshape_source(weights, {forward.groups, channels, own[1], own[2], own[3]});
+        weights.layout = transpose_layout(weights.layout, {0, 2, 1, 3, 4});
+        reshape_source(weights, {shape[3], channels, own[2], own[3]});
+        return weights;
+    }
+};
+
+template <Expression X, Expression W, Expression... Bias>
+auto convolve_transposed(const X& x, const W& weights, const nn::ConvTransposeOptions& options, const Bias&... bias) {
+    using B = product_backend_t<X, W>;
+    using Types = product_types_t<X, W>;
+    using Sum = typename Types::Sum;
+    constexpr const char* name = TransposedConvolution::name;
+    const TransposedConvolution plan(x.shape(), weights.shape(), options, dtype_of<Sum>);
+    const Source images = Types::operand(to_nhwc(x, options.layout));
+    const Source kernels = plan.turn(Types::operand(weights));
+
+    // As a node, the bias is the epilogue of each phase.
+    const auto finished = [&](const Source& sums) {
+        return erased<B>(with_bias(name, Leaf<Sum, B, true>({}, sums.shape(), sums), bias...));
+    };
+    using T = value_type_t<decltype(finished(images))>;
+    const List<StridePhase> rows = phases_of(plan.forward.axes[0], images.shape()[1], plan.shape[1]);
+    const List<StridePhase> columns = phases_of(plan.forward.axes[1], images.shape()[2], plan.shape[2]);
+    const Layout whole(plan.shape);
+    Assembly assembly;
+    if (std::cmp_less(rows.size(), std::min(options.stride.down, plan.shape[1])) ||
+        std::cmp_less(columns.size(), std::min(options.stride.across, plan.shape[2])))
+        assembly.write(whole, make_piece<T, B>(finished(zero_sums<Sum, B>(name, {plan.shape[3]})), plan.shape));
+    for (const StridePhase& down : rows) {
+        for (const StridePhase& across : columns) {
+            const auto phase = finished(convolve_sources<Types, B>(
+                name, {images.origin, narrow_plane(images.layout, 1, down.inputs, across.inputs), images.type},
+                {kernels.origin, narrow_plane(kernels.layout, 2, down.taps, across.taps), kernels.type},
+                {{down.slide, across.slide}, options.groups, options.algorithm}));
+            if (phase.shape() == plan.shape)
+                return from_nhwc(phase, options.layout);
+            assembly.write(narrow_plane(whole, 1, down.outputs, across.outputs),
+                           make_piece<T, B>(phase, phase.shape()));
+        }
+    }
+    return from_nhwc(std::move(assembly).finish<T, B>(name, plan.shape), options.layout);
+}
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::nn::inline WEFT_ISA {
+
+/// PyTorch's `conv_transpose2d` of a batch of images with weights (in, out / groups, kh, kw). An axis of `n` pixels
+/// gives `(n - 1) * stride + (taps - 1) * dilation + 1 + output_padding`, less its padding. Types and errors are those
+/// of `conv2d`.
+template <Expression X, Expression W>
+[[nodiscard]] auto conv_transpose2d(const X& x, const W& weights, const ConvTransposeOptions& options = {}) {
+    return detail::convolve_transposed(x, weights, options);
+}
+
+/// The same, plus a bias (out,).
+template <Expression X, Expression W, Expression C>
+[[nodiscard]] auto conv_transpose2d(const X& x, const W& weights, const C& bias,
+                                    const ConvTransposeOptions& options = {}) {
+    return detail::convolve_transposed(x, weights, options, bias);
+}
+
+} // namespace weft::nn::inline WEFT_ISA

@@ -1,0 +1,81 @@
+#pragma once
+
+// Pooling from stored integers of 8 or 16 bits to the same type. Each function throws as its float form and `quantize`
+// do, and rounds by `output.rounding`.
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/nn/pool.hpp>
+#include <weft/nn/rescaling.hpp>
+#include <weft/ops/quantize.hpp>
+
+#include <cstdint>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// The mean of some stored integers, from their exact sum. Padding counts as a real 0.
+template <class T>
+struct QuantizedMean {
+    template <class V, class C, class Z, class S, class K>
+    WEFT_INLINE auto operator()(const V& sum, const C& count, const C& divisor, const Z& input_zero_point,
+                                const S& step, const Z& zero_point, const K& rule) const {
+        const V centred = sum - lift<element_t<V>, domain_t<V>>(count) * input_zero_point;
+        return Quantize<T>{}(centred, primitive<Op::maximum, float>(divisor, 1) * step, zero_point, rule);
+    }
+};
+
+} // namespace weft::detail::inline WEFT_ISA
+
+namespace weft::nn::inline WEFT_ISA {
+
+/// If the two parameters are equal, `max_pool2d` itself gives the same with less work.
+template <detail::QuantizedExpression E>
+[[nodiscard]] auto quantized_max_pool2d(const E& x, const Quantization& input, const Quantization& output,
+                                        const PoolOptions& options = {}) {
+    constexpr const char* name = "quantized_max_pool2d";
+    const detail::Rescaling<value_type_t<E>> rescaling(name, input, output);
+    return rescaling.finish(
+        rescaling.centred(detail::pool_maxima(detail::describe_pooling(name, x.shape(), options), x)));
+}
+
+/// The sum of each window is exact. Throws ValueError for a window so large that it might not fit an `int32`.
+template <detail::QuantizedExpression E>
+[[nodiscard]] auto quantized_avg_pool2d(const E& x, const Quantization& input, const Quantization& output,
+                                        const PoolOptions& options = {}) {
+    using T = detail::canonical_t<value_type_t<E>>;
+    constexpr const char* name = "quantized_avg_pool2d";
+    constexpr std::int64_t most_taps = std::int64_t{1} << (31 - 8 * sizeof(T));
+    const detail::Rescaling<T> rescaling(name, input, output);
+    const detail::Pooling pooling = detail::describe_pooling(name, x.shape(), options);
+    if (options.window.down * options.window.across > most_taps)
+        detail::fail<ValueError>(name, ": the window ", options.window.shape(), " has more than ", most_taps,
+                                 " elements");
+    return pooling.with<detail::Sum<std::int32_t>, detail::QuantizedMean<T>>(
+        x, input.zero_point, rescaling.to.scale, output.zero_point, static_cast<int>(output.rounding));
+}
+
+/// Sums the squares in `float`, in an order that all backends share.
+template <detail::QuantizedExpression E>
+[[nodiscard]] auto quantized_l2_pool2d(const E& x, const Quantization& input, const Quantization& output,
+                                       const PoolOptions& options = {}) {
+    constexpr const char* name = "quantized_l2_pool2d";
+    const detail::Rescaling<value_type_t<E>> rescaling(name, input, output);
+    return rescaling.finish(detail::pool_norms(detail::describe_pooling(name, x.shape(), options), rescaling.centred(x),
+                                               options.root_mean_square));
+}
+
+/// The mean of each channel of each item, from its exact sum.
+template <detail::QuantizedExpression E>
+[[nodiscard]] auto quantized_global_avg_pool(const E& x, const Quantization& input, const Quantization& output,
+                                             const GlobalPoolOptions& options = {}) {
+    using T = detail::canonical_t<value_type_t<E>>;
+    constexpr const char* name = "quantized_global_avg_pool";
+    const detail::Rescaling<T> rescaling(name, input, output);
+    const detail::Reducing planes = detail::global_pooling(name, x.shape(), options);
+    const std::int64_t count = planes.frame.row_length();
+    return detail::make_map<detail::QuantizedMean<T>>(name, planes.with<detail::Sum<std::int64_t>>({}, x), count, count,
+                                                      input.zero_point, rescaling.to.scale, output.zero_point,
+                                                      static_cast<int>(output.rounding));
+}
+
+} // namespace weft::nn::inline WEFT_ISA
