@@ -2,17 +2,29 @@
 
 find_package(benchmark REQUIRED)
 
+add_library(bench_limits STATIC limits.cpp)
+target_link_libraries(bench_limits PRIVATE weft::weft benchmark::benchmark)
+
+# The scoreboard reads this, to name what is absent.
+set(left_out ${CMAKE_CURRENT_BINARY_DIR}/left_out.txt)
+file(WRITE ${left_out} "")
+
 function(weft_add_benchmark name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "NEEDS;INCLUDE;LINK")
+    set(absent "")
     foreach(need IN LISTS arg_NEEDS)
         if(NOT ${need})
-            message(STATUS "Leaving out the benchmark ${name}: ${need} is not set")
-            return()
+            string(APPEND absent " ${need}")
         endif()
     endforeach()
+    if(absent)
+        message(STATUS "Leaving out the benchmark ${name}, for want of${absent}")
+        file(APPEND ${left_out} "${name}${absent}\n")
+        return()
+    endif()
     add_executable(bench_${name} ${name}.cpp)
     target_include_directories(bench_${name} SYSTEM PRIVATE ${arg_INCLUDE})
-    target_link_libraries(bench_${name} PRIVATE weft::weft benchmark::benchmark ${arg_LINK})
+    target_link_libraries(bench_${name} PRIVATE bench_limits weft::weft benchmark::benchmark ${arg_LINK})
 endfunction()
 
 # Debian ships OpenCV's CMake package only with all of its modules, so the two in use are found by name.
@@ -57,12 +69,40 @@ foreach(target bench_expressions bench_table)
     endif()
 endforeach()
 
+find_path(WEFT_ONEDNN_INCLUDE_DIR dnnl.hpp)
+find_library(WEFT_ONEDNN_LIBRARY dnnl)
+find_library(WEFT_OPENBLAS_LIBRARY openblas)
+find_package(OpenMP QUIET COMPONENTS CXX)
+weft_add_benchmark(products NEEDS WEFT_ONEDNN_INCLUDE_DIR WEFT_ONEDNN_LIBRARY WEFT_OPENBLAS_LIBRARY OpenMP_CXX_FOUND
+                   INCLUDE ${WEFT_ONEDNN_INCLUDE_DIR}
+                   LINK ${WEFT_ONEDNN_LIBRARY} ${WEFT_OPENBLAS_LIBRARY} OpenMP::OpenMP_CXX)
+if(TARGET bench_products)
+    get_filename_component(onednn_folder ${WEFT_ONEDNN_LIBRARY} DIRECTORY)
+    target_link_directories(bench_products PRIVATE ${onednn_folder})
+endif()
+
+find_path(WEFT_ORT_INCLUDE_DIR onnxruntime_cxx_api.h PATH_SUFFIXES onnxruntime onnxruntime/core/session)
+find_library(WEFT_ORT_LIBRARY onnxruntime)
+weft_add_benchmark(networks NEEDS WEFT_ORT_INCLUDE_DIR WEFT_ORT_LIBRARY weft_safetensors_FOUND
+                   INCLUDE ${WEFT_ORT_INCLUDE_DIR} LINK weft::safetensors ${WEFT_ORT_LIBRARY})
+if(TARGET bench_networks)
+    # As for OpenCV, a newer C++ library may lie beside it.
+    get_filename_component(ort_folder ${WEFT_ORT_LIBRARY} DIRECTORY)
+    target_link_directories(bench_networks PRIVATE ${ort_folder})
+endif()
+
 weft_add_benchmark(chain)
 weft_add_benchmark(indexing)
 
-foreach(name accuracy gpu_table gpu_vision)
+foreach(name accuracy gpu_limits gpu_products gpu_table gpu_vision)
     weft_add_benchmark(${name} NEEDS weft_opencl_FOUND LINK weft::opencl)
 endforeach()
+
+weft_add_benchmark(convolution_error NEEDS weft_opencl_FOUND LINK weft::opencl)
+if(TARGET bench_convolution_error)
+    target_sources(bench_convolution_error PRIVATE ../tests/support/array.cpp ../tests/support/products.cpp)
+    target_include_directories(bench_convolution_error PRIVATE ../tests)
+endif()
 
 find_package(CUDAToolkit QUIET)
 weft_add_benchmark(gpu NEEDS CUDA_nppif_LIBRARY weft_opencl_FOUND

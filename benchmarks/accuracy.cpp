@@ -13,7 +13,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
-#include <cstdlib>
+#include <string>
 #include <thread>
 #include <tuple>
 #include <utility>
@@ -101,7 +101,7 @@ void print_row(const Settings& settings) {
 } // namespace
 
 int main(int argc, char** argv) {
-    const Settings settings{argc > 1 ? std::atoll(argv[1]) : 16, argc > 2 ? std::atoll(argv[2]) : 2,
+    const Settings settings{argc > 1 ? std::stoll(argv[1]) : 16, argc > 2 ? std::stoll(argv[2]) : 2,
                             argc <= 3 && wf::opencl::available()};
     wf::set_num_threads(1);
     std::printf("| Function | CPU bound | %s float | double |", wf::detail::simd::instruction_set);

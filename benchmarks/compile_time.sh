@@ -1,28 +1,46 @@
 #!/usr/bin/env bash
-# Seconds to compile one expression with weft and with xtensor, in turn, and then chains of stencils.
-# Arguments go to the compiler: benchmarks/compile_time.sh -I/path/to/xtensor/include
+# Prints the seconds that compiling takes. Further arguments go to the compiler.
+#   compile_time.sh statement -I/path/to/eigen3   an expression and a sum, in turn with Eigen and xtensor where found
+#   compile_time.sh chains                        chains of stencils
 set -euo pipefail
 cd -- "$(dirname -- "$0")/.."
-compile=("${CXX:-g++}" -std=c++20 -O3 -march=native -Iinclude "$@" -c -o /dev/null -x c++)
+compile=("${CXX:-g++}" -std=c++20 -O3 -march=native -Iinclude "${@:2}" -o /dev/null -x c++)
+exec 3>&2
 
-statement='void f(T& d, const T& a, const T& b, const T& c) { d = a * b + c; }'
-weft="#include <weft/weft.hpp>
-using T = weft::Tensor<float>; $statement"
-xtensor="#include <xtensor/containers/xarray.hpp>
-using T = xt::xarray<float>; $statement"
+# report NAME ARGUMENT...
+report() {
+    local TIMEFORMAT="$1 %R" LC_ALL=C
+    { time "${compile[@]}" -c "${@:2}" 2>&3; } 2>&1
+}
 
-for _ in 1 2 3; do
-    TIMEFORMAT='weft                %R'
-    time "${compile[@]}" - <<<"$weft"
-    TIMEFORMAT='xtensor             %R'
-    time "${compile[@]}" - <<<"$xtensor"
-    TIMEFORMAT='xtensor with xsimd  %R'
-    time "${compile[@]}" -DXTENSOR_USE_XSIMD - <<<"$xtensor"
-done
+# statement NAME TYPE SUM HEADER [FLAG]: does nothing for a peer whose header is absent.
+statement() {
+    [[ $1 == weft ]] || "${compile[@]}" -E - <<<"#if !__has_include(<$4>)
+#error
+#endif" 2>/dev/null || return 0
+    report "$1" "${@:5}" - <<<"#include <$4>
+using T = $2;
+float f(T& d, const T& a, const T& b, const T& c) { d = a * b + c; return $3; }"
+}
 
-for residual in false true; do
-    for stages in 10 25 50; do
-        TIMEFORMAT="$stages stencil stages, residual $residual: %R"
-        time "${compile[@]}" -DWEFT_STAGES=$stages -DWEFT_RESIDUAL=$residual benchmarks/chain.cpp
-    done
-done
+case ${1-} in
+    statement)
+        for _ in 1 2 3; do
+            statement weft 'weft::Tensor<float>' 'weft::item(sum(d))' weft/weft.hpp
+            statement eigen Eigen::ArrayXf 'd.sum()' Eigen/Core
+            statement xtensor 'xt::xarray<float>' 'xt::sum(d)()' xtensor/containers/xarray.hpp
+        done
+        ;;
+    chains)
+        for residual in false true; do
+            for stages in 10 25 50; do
+                report "$stages stencil stages, residual $residual:" -DWEFT_STAGES=$stages -DWEFT_RESIDUAL=$residual \
+                    benchmarks/chain.cpp
+            done
+        done
+        ;;
+    *)
+        echo "usage: compile_time.sh statement|chains [COMPILER FLAG...]" >&2
+        exit 2
+        ;;
+esac

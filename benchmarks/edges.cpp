@@ -1,6 +1,7 @@
 // The edge chain on one thread, beside OpenCV's calls for the same bytes, on a photograph enlarged to each size.
 
 #include "in_turn.hpp"
+#include "limits.hpp"
 #include "workloads.hpp"
 
 #include <weft/image_io.hpp>
@@ -79,6 +80,7 @@ void against_opencv(benchmark::State& state, Chain chain) {
             state.SkipWithError("weft and OpenCV disagree");
     }
     bench::time_in_turn(state, 4, bench::on_host("weft", [&] { result = chain(photo); }), peers);
+    bench::report_limits(state, 1, {.read = photo.size(), .written = result.size()});
 }
 
 void edge_chain(benchmark::State& state) {
@@ -93,12 +95,7 @@ void sizes(benchmark::internal::Benchmark* family) {
     family->ArgNames({"height", "width"})->UseManualTime()->Iterations(60)->Args({1080, 1920});
 }
 
-BENCHMARK(edge_chain)
-    ->Apply(sizes)
-
-    ->Args({720, 1280})
-    ->Args({1079, 1917})
-    ->Args({2160, 3840});
+BENCHMARK(edge_chain)->Apply(sizes)->Args({720, 1280})->Args({1079, 1917})->Args({2160, 3840});
 BENCHMARK(own_edge_chain)->Apply(sizes);
 
 } // namespace

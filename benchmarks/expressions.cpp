@@ -19,6 +19,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace {
 
@@ -56,6 +57,7 @@ void against_eigen(benchmark::State& state) {
     const Array c(x.c.data(), size);
     Array d(x.d.data(), size);
     const bench::Contender eigen = bench::on_host("eigen", [&] { d = a * b + c; });
+    d = 0;
     eigen.run(1);
     if (!x.agrees_with(d.data()))
         state.SkipWithError("weft and Eigen disagree");
@@ -75,14 +77,19 @@ void against_xtensor(benchmark::State& state) {
     const Array b = copy_of(x.b);
     const Array c = copy_of(x.c);
     Array d = a * b + c;
-    if (!x.agrees_with(d.data()))
-        state.SkipWithError("weft and xtensor disagree");
+    const std::vector<bench::Contender> peers{bench::on_host("xtensor", [&] { d = a * b + c; }),
+                                              bench::on_host("xtensor_noalias", [&] { xt::noalias(d) = a * b + c; })};
+    for (const bench::Contender& peer : peers) {
+        d.fill(0);
+        peer.run(1);
+        if (!x.agrees_with(d.data()))
+            state.SkipWithError("weft and xtensor disagree");
+    }
     bench::time_in_turn(state, repeats_for(state.range(0)), bench::on_host("weft", [&] { x.d = x.a * x.b + x.c; }),
-                        {bench::on_host("xtensor", [&] { d = a * b + c; }),
-                         bench::on_host("xtensor_noalias", [&] { xt::noalias(d) = a * b + c; })});
+                        peers);
 }
 
-BENCHMARK(against_eigen)->RangeMultiplier(4)->Range(1 << 16, 1 << 24)->UseManualTime()->Iterations(100);
+BENCHMARK(against_eigen)->Arg(16)->RangeMultiplier(4)->Range(1 << 16, 1 << 24)->UseManualTime()->Iterations(100);
 BENCHMARK(against_xtensor<xt::xarray<float>>)->Arg(16)->Arg(17)->UseManualTime()->Iterations(100);
 BENCHMARK(against_xtensor<xt::xtensor<float, 1>>)->Arg(16)->UseManualTime()->Iterations(100);
 

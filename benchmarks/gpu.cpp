@@ -90,8 +90,40 @@ void multiply_add_float(benchmark::State& state) {
     against_copy<float, 3>(state, [](const auto& x) { return x[0] * x[1] + x[2]; });
 }
 
+void multiply_add_half(benchmark::State& state) {
+    against_copy<wf::half, 3>(state, [](const auto& x) { return wf::cast<wf::half>(x[0] * x[1] + x[2]); });
+}
+
 void abs_diff_uint8(benchmark::State& state) {
     against_copy<std::uint8_t, 2>(state, [](const auto& x) { return abs_diff(x[0], x[1]); });
+}
+
+/// Only enqueues a kernel of 256 work-items, whose arguments are set once.
+bench::Contender bare_launch(const std::string& name, const std::string& source,
+                             const std::vector<const GpuTensor<float>*>& arguments) {
+    wf::detail::driver::Context& context = wf::detail::driver::Context::current();
+    weft_clhpp::Kernel kernel = context.kernel(source, [&] { return source; })->handle;
+    for (cl_uint i = 0; i < arguments.size(); ++i) {
+        const void* const buffer = wf::detail::as_source<wf::OpenCL>(*arguments[i]).storage().handle;
+        check(kernel.setArg(i, sizeof(cl_mem), static_cast<const void*>(&buffer)));
+    }
+    const auto enqueue = [kernel, queue = context.queue()](int) {
+        check(queue.enqueueNDRangeKernel(kernel, weft_clhpp::NullRange, 256, 128));
+    };
+    return {name, on_opencl(enqueue).run};
+}
+
+void cached_launch(benchmark::State& state) {
+    const GpuTensor<float> a = wf::ones<float, wf::OpenCL>({1024});
+    const GpuTensor<float> b = a + 1;
+    const GpuTensor<float> c = a + 2;
+    GpuTensor<float> result = a * b + c;
+    const std::string by_hand =
+        "kernel void weft(global float4* a, global float4* b, global float4* c, global float4* d) {"
+        "    size_t i = get_global_id(0); d[i] = a[i] * b[i] + c[i]; }";
+    bench::time_in_turn(
+        state, 500, on_opencl([&](int) { result = a * b + c; }),
+        {bare_launch("by_hand", by_hand, {&a, &b, &c, &result}), bare_launch("empty", "kernel void weft() {}", {})});
 }
 
 /// The edge chain in NPP, which has only the replicated border and rounds differently, so its bytes are not compared.
@@ -216,6 +248,8 @@ void sobel_3x3(benchmark::State& state) {
 }
 
 BENCHMARK(multiply_add_float)->UseManualTime()->Iterations(15);
+BENCHMARK(cached_launch)->UseManualTime()->Iterations(15);
+BENCHMARK(multiply_add_half)->UseManualTime()->Iterations(15);
 BENCHMARK(abs_diff_uint8)->UseManualTime()->Iterations(15);
 BENCHMARK(edge_chain)->Args({2160, 3840})->Args({2160, 3839})->Args({1080, 1920})->UseManualTime()->Iterations(15);
 BENCHMARK(own_edge_chain)->Args({2160, 3840})->UseManualTime()->Iterations(15);

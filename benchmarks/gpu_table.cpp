@@ -1,39 +1,41 @@
 // Times the statements of gpu_table.py on the OpenCL device, and prints a line for each: its name and milliseconds.
-// The argument multiplies the sizes.
+// The first argument multiplies the sizes. The second is a folder for the operands and the results, if they are wanted.
 
 #include "batch_time.hpp"
 #include "statements.hpp"
 
+#include <weft/io/npy.hpp>
 #include <weft/opencl.hpp>
 
 #include <cmath>
 #include <cstdint>
 #include <exception>
+#include <filesystem>
 #include <iostream>
-#include <stdexcept>
 #include <string>
 
 namespace {
 
-template <class B>
-wf::Tensor<float, B> noise(const wf::Shape& shape, std::uint64_t seed) {
-    return wf::random::normal<float, B>(shape, {.seed = seed});
+std::filesystem::path folder;
+
+void save(const std::string& name, const wf::Tensor<float, wf::OpenCL>& values) {
+    if (!folder.empty())
+        wf::save_npy(folder / (name + ".npy"), values);
 }
 
-/// `expression` takes three operands. At the plain size, its result is checked against the CPU's.
+/// An element depends on its position and not on the shape, so the operands are saved only once.
+wf::Tensor<float, wf::OpenCL> noise(const wf::Shape& shape, std::uint64_t seed) {
+    return wf::random::normal<float, wf::OpenCL>(shape, {.seed = seed});
+}
+
+/// `expression` takes three operands.
 template <class Expression>
 void time(const std::string& name, const wf::Shape& shape, Expression expression) {
-    const wf::Tensor<float, wf::OpenCL> a = noise<wf::OpenCL>(shape, 1);
-    const wf::Tensor<float, wf::OpenCL> b = noise<wf::OpenCL>(shape, 2);
-    const wf::Tensor<float, wf::OpenCL> c = noise<wf::OpenCL>(shape, 3);
+    const wf::Tensor<float, wf::OpenCL> a = noise(shape, 1);
+    const wf::Tensor<float, wf::OpenCL> b = noise(shape, 2);
+    const wf::Tensor<float, wf::OpenCL> c = noise(shape, 3);
     wf::Tensor<float, wf::OpenCL> out = expression(a, b, c);
-    if (a.size() <= std::int64_t{1} << 26U) {
-        const wf::Tensor<float> expected =
-            expression(noise<wf::Cpu>(shape, 1), noise<wf::Cpu>(shape, 2), noise<wf::Cpu>(shape, 3));
-        if (!allclose(wf::to<wf::Cpu>(out), expected, {.rtol = 1e-5, .atol = 1e-3}))
-            throw std::runtime_error(name + ": the device and the CPU disagree");
-    }
-
+    save(name, out);
     bench::print_batch_time(name, 20, [&](int) { out = expression(a, b, c); });
 }
 
@@ -44,7 +46,11 @@ int main(int argc, char** argv) try {
     const wf::Shape flat{scale << 26U};
     const wf::Shape matrix{16384 * scale, 4096};
     const std::int64_t side = std::llround(1024 * std::sqrt(scale)) * 8;
+    folder = argc > 2 ? argv[2] : "";
     bench::require_gpu();
+    save("a", noise(flat, 1));
+    save("b", noise(flat, 2));
+    save("c", noise(flat, 3));
     time("multiply_add", flat, [](const auto& a, const auto& b, const auto& c) { return a * b + c; });
     time("gelu", flat, [](const auto& a, const auto&, const auto&) { return bench::gelu(a); });
     time("squared_distance", flat, [](const auto& a, const auto& b, const auto&) { return sum(square(a - b)); });

@@ -1,18 +1,20 @@
-"""Times common statements under torch.compile, beside weft's on the same GPU.
+"""Times common statements in PyTorch, eager and compiled, beside weft's on the same GPU. At the plain size, it fails if
+their results differ.
 
 usage: gpu_table.py PATH/TO/bench_gpu_table [SCALE]
 """
 
 import math
-import statistics
-import subprocess
-import sys
-import time
+import tempfile
+from functools import partial
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 
-scale = int(sys.argv[2]) if len(sys.argv) > 2 else 1
+from gpu_script import Report, arguments, milliseconds, weft_milliseconds
+
+scale = int(arguments[1]) if len(arguments) > 1 else 1
 flat, matrix, square = (scale << 26,), (16384 * scale, 4096), (round(1024 * math.sqrt(scale)) * 8,) * 2
 STATEMENTS = {
     "multiply_add": (flat, lambda a, b, c: a * b + c),
@@ -25,23 +27,18 @@ STATEMENTS = {
 }
 
 
-def milliseconds(function, operands, batch=20):
-    function(*operands)
-    times = []
-    for _ in range(9):
-        torch.cuda.synchronize()
-        start = time.perf_counter()
-        for _ in range(batch):
-            function(*operands)
-        torch.cuda.synchronize()
-        times.append(1e3 * (time.perf_counter() - start) / batch)
-    return statistics.median(times)
+def load(name):
+    return torch.from_numpy(np.load(f"{folder}/{name}.npy")).cuda()
 
 
-lines = subprocess.run([sys.argv[1], str(scale)], stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
-weft = {name: float(value) for name, value in map(str.split, lines)}
-print(torch.cuda.get_device_name(), "with PyTorch", torch.__version__)
-print(f"{'ms':18}{'weft':>8}{'compiled':>10}{'speedup':>9}")
-for name, (shape, statement) in STATEMENTS.items():
-    compiled = milliseconds(torch.compile(statement), [torch.randn(shape, device="cuda") for _ in range(3)])
-    print(f"{name:18}{weft[name]:8.3f}{compiled:10.3f}{compiled / weft[name]:9.2f}")
+with tempfile.TemporaryDirectory() as folder:
+    weft = weft_milliseconds(arguments[0], str(scale), *([folder] if scale == 1 else []))
+    report = Report({"device": torch.cuda.get_device_name(), "PyTorch": str(torch.__version__)})
+    for name, (shape, statement) in STATEMENTS.items():
+        operands = [load(x).reshape(shape) if scale == 1 else torch.randn(shape, device="cuda") for x in "abc"]
+        forms = {"eager": partial(statement, *operands), "compiled": partial(torch.compile(statement), *operands)}
+        peers = {form: milliseconds(function, torch.cuda.synchronize, 20) for form, function in forms.items()}
+        difference = math.nan if scale > 1 else max(
+            float((load(name) - function()).abs().max() / function().abs().max()) for function in forms.values())
+        report.add(name, weft[name], peers, difference, 1e-4 if scale == 1 else None)
+    report.finish()

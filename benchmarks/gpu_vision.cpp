@@ -1,5 +1,5 @@
-// Times the functions of gpu_vision.py on the OpenCL device, on the RGB image in an npy file, and prints a line for
-// each.
+// Times the functions of gpu_vision.py on the OpenCL device, and prints a line for each. The image is rgb.npy in
+// that script's folder, and the results go there.
 
 #include "batch_time.hpp"
 #include "workloads.hpp"
@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <filesystem>
 #include <iostream>
 #include <numbers>
 #include <stdexcept>
@@ -18,6 +19,8 @@
 
 namespace {
 
+std::filesystem::path folder;
+
 /// Rotates among copies of the image, which together do not fit the GPU's cache.
 template <class Function>
 void time(const std::string& name, const wf::Tensor<std::uint8_t>& image, Function function) {
@@ -25,6 +28,7 @@ void time(const std::string& name, const wf::Tensor<std::uint8_t>& image, Functi
     wf::Tensor result = function(frames[0]);
     if (!allclose(wf::to<wf::Cpu>(result), function(image), {.atol = 1e-9}))
         throw std::runtime_error(name + ": the device and the CPU disagree");
+    wf::save_npy(folder / (name + ".npy"), result);
     bench::print_batch_time(name, 40, [&](std::size_t i) { result = function(frames[i % frames.size()]); });
 }
 
@@ -32,8 +36,9 @@ void time(const std::string& name, const wf::Tensor<std::uint8_t>& image, Functi
 
 int main(int argc, char** argv) try {
     if (argc != 2)
-        throw std::runtime_error("usage: bench_gpu_vision IMAGE.npy");
-    const wf::Tensor<std::uint8_t> rgb = wf::load_npy<std::uint8_t>(argv[1]);
+        throw std::runtime_error("run this through gpu_vision.py");
+    folder = argv[1];
+    const wf::Tensor<std::uint8_t> rgb = wf::load_npy<std::uint8_t>(folder / "rgb.npy");
     const wf::Tensor<std::uint8_t> gray = im::to_gray(rgb);
     const double c = std::cos(std::numbers::pi / 12);
     const double s = std::sin(std::numbers::pi / 12);

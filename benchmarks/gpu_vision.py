@@ -1,14 +1,13 @@
 """Times vision functions at 4K on OpenCV's OpenCL path, with preallocated outputs, beside weft's on the same GPU.
+It fails if their results differ.
 
 usage: gpu_vision.py PATH/TO/bench_gpu_vision
 """
 
+import itertools
 import os
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 # Another libOpenCL.so may not see the GPU, and OpenCV would then run on the CPU without a word.
@@ -17,6 +16,8 @@ os.environ.setdefault("OPENCV_OPENCL_DEVICE", ":GPU:")
 
 import cv2
 import numpy as np
+
+from gpu_script import Report, arguments, milliseconds, weft_milliseconds
 
 photo = cv2.imread(str(Path(__file__).parent.parent / "examples/data/coffee.png"), cv2.IMREAD_COLOR_RGB)
 rgb = cv2.resize(photo, (3840, 2160), interpolation=cv2.INTER_CUBIC)
@@ -46,29 +47,30 @@ FUNCTIONS = {
 }
 
 
-def milliseconds(image, function, batch=40):
-    frames = [cv2.UMat(image) for _ in range(8)]
-    out = function(frames[0], None)
-    times = []
-    for _ in range(9):
-        cv2.ocl.finish()
-        start = time.perf_counter()
-        for i in range(batch):
-            out = function(frames[i % 8], out)
-        cv2.ocl.finish()
-        times.append(1e3 * (time.perf_counter() - start) / batch)
-    return statistics.median(times)
+def time_and_result(image, function):
+    frames = itertools.cycle([cv2.UMat(image) for _ in range(8)])
+    out = function(next(frames), None)
+    return milliseconds(lambda: function(next(frames), out), cv2.ocl.finish, 40), out.get()
+
+
+def share_that_differs(own, peer):
+    """Of the pixels that are set, those that are more than a rounding apart. OpenCV's OpenCL path does not give
+    exactly the bytes of its CPU path, and a rounding can move an edge."""
+    rounding = 1e-4 * np.abs(peer).max() if peer.dtype == np.float32 else 1
+    close = np.abs(own.astype(np.float32) - peer) <= rounding
+    return np.count_nonzero(~close) / max(1, np.count_nonzero(np.abs(peer) > rounding))
 
 
 # weft runs first: once OpenCL has started here, a child process may no longer find the GPU.
 with tempfile.TemporaryDirectory() as folder:
     np.save(f"{folder}/rgb.npy", rgb)
-    lines = subprocess.run([sys.argv[1], f"{folder}/rgb.npy"], stdout=subprocess.PIPE, text=True, check=True).stdout
-weft = {name: float(value) for name, value in map(str.split, lines.splitlines())}
+    weft = weft_milliseconds(arguments[0], folder)
+    results = {name: np.load(f"{folder}/{name}.npy") for name in FUNCTIONS}
 if not cv2.ocl.useOpenCL():
     sys.exit("OpenCV has no OpenCL device")
-print("OpenCV", cv2.__version__, "on", cv2.ocl.Device_getDefault().name())
-print(f"{'microseconds':18}{'weft':>8}{'OpenCV':>10}{'speedup':>9}")
+report = Report({"device": cv2.ocl.Device_getDefault().name(), "OpenCV for Python": cv2.__version__})
 for name, (image, function) in FUNCTIONS.items():
-    peer = milliseconds(image, function)
-    print(f"{name:18}{1e3 * weft[name]:8.1f}{1e3 * peer:10.1f}{peer / weft[name]:9.2f}")
+    peer, expected = time_and_result(image, function)
+    tolerance = 0.05 if name in ("canny", "edge_chain") else 0.01
+    report.add(name, weft[name], {"opencv": peer}, share_that_differs(results[name], expected), tolerance)
+report.finish()

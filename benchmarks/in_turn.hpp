@@ -54,13 +54,16 @@ inline double time_in_turn(benchmark::State& state, int repeats, const Contender
     // What a contender finds in the last-level cache depends on the one before it, so the order changes.
     std::vector<std::size_t> order(peers.size() + 1);
     std::iota(order.begin(), order.end(), 0);
-    std::minstd_rand random(1);
+    std::minstd_rand random(1); // NOLINT(bugprone-random-generator-seed): the same order in every run
     while (state.KeepRunning()) {
         std::shuffle(order.begin(), order.end(), random);
         for (const std::size_t i : order)
             (i < peers.size() ? others[i] : own).push_back(time(i < peers.size() ? peers[i] : weft));
         state.SetIterationTime(own.back());
     }
+
+    if (own.empty()) // a check has failed, so no turn was run
+        return 0;
 
     double best = std::numeric_limits<double>::infinity();
     for (std::size_t i = 0; i < peers.size(); ++i) {

@@ -1,7 +1,10 @@
 // The vision functions beside OpenCV's, on a photograph enlarged to 1080p, with one thread and with two.
 // Both sides allocate their outputs in the first call, and reuse them after that.
+//
+//     bench_vision [HEIGHT WIDTH]
 
 #include "in_turn.hpp"
+#include "limits.hpp"
 
 #include <weft/image.hpp>
 #include <weft/image_io.hpp>
@@ -29,6 +32,9 @@ namespace {
 using Image = wf::Tensor<std::uint8_t>;
 using Mat = cv::Mat;
 
+int height = 1080;
+int width = 1920;
+
 /// OpenCV's view of a tensor's memory.
 template <class T>
 Mat as_mat(wf::Tensor<T>& x) {
@@ -40,8 +46,17 @@ Mat as_mat(wf::Tensor<T>& x) {
 
 Image photograph(int channels) {
     const Image rgb =
-        im::resize(wf::load_image(WEFT_PHOTOGRAPH), {1080, 1920}, {.interpolation = im::Interpolation::bicubic});
+        im::resize(wf::load_image(WEFT_PHOTOGRAPH), {height, width}, {.interpolation = im::Interpolation::bicubic});
     return channels == 3 ? rgb : Image(im::to_gray(rgb));
+}
+
+template <class T>
+std::int64_t bytes(const wf::Tensor<T>& x) {
+    return x.size() * std::int64_t{sizeof(T)};
+}
+
+void report_traffic(benchmark::State& state, std::int64_t read, std::int64_t written) {
+    bench::report_limits(state, static_cast<int>(state.range(0)), {.read = read, .written = written});
 }
 
 template <class Own, class Peer, class Agree>
@@ -80,11 +95,13 @@ void add(const std::string& name, int channels, double tolerance, const Own& own
             return cv::norm(ours, expected(shared), cv::NORM_INF) <= tolerance;
         };
         compare(state, [&] { result = own(photo); }, [&] { peer(input, expected); }, agree);
+        report_traffic(state, bytes(photo), bytes(result));
     });
 }
 
 void nv12_to_rgb(benchmark::State& state) {
-    const auto planes = im::rgb_to_nv12(photograph(3));
+    const auto planes =
+        im::rgb_to_nv12(slice(photograph(3), wf::range(0, height / 2 * 2), wf::range(0, width / 2 * 2)));
     Image y = planes.y;
     Image uv = planes.uv;
     Image result;
@@ -93,6 +110,7 @@ void nv12_to_rgb(benchmark::State& state) {
         state, [&] { result = im::nv12_to_rgb(y, uv); },
         [&] { cv::cvtColorTwoPlane(as_mat(y), as_mat(uv), expected, cv::COLOR_YUV2RGB_NV12); },
         [&] { return cv::norm(as_mat(result), expected, cv::NORM_INF) <= 1; });
+    report_traffic(state, bytes(y) + bytes(uv), bytes(result));
 }
 
 void add_pixel_functions() {
@@ -151,15 +169,18 @@ void add_geometry(int channels, const std::string& suffix) {
     // 15 degrees about the centre.
     const double c = std::cos(std::numbers::pi / 12);
     const double s = std::sin(std::numbers::pi / 12);
-    const wf::Tensor<double> matrix = {{c, s, 960 * (1 - c) - 540 * s}, {-s, c, 960 * s + 540 * (1 - c)}};
+    const double x0 = width / 2.0;
+    const double y0 = height / 2.0;
+    const wf::Tensor<double> matrix = {{c, s, x0 * (1 - c) - y0 * s}, {-s, c, x0 * s + y0 * (1 - c)}};
     add(
         "pyr_down" + suffix, channels, 0, [](const Image& x) { return im::pyr_down(x); },
         [](const Mat& x, Mat& y) { cv::pyrDown(x, y); });
     add(
-        "resize" + suffix, channels, 0, [](const Image& x) { return im::resize(x, {1620, 2880}); },
-        [](const Mat& x, Mat& y) { cv::resize(x, y, {2880, 1620}); });
+        "resize" + suffix, channels, 0, [](const Image& x) { return im::resize(x, {height * 3 / 2, width * 3 / 2}); },
+        [](const Mat& x, Mat& y) { cv::resize(x, y, {width * 3 / 2, height * 3 / 2}); });
     add(
-        "warp_affine" + suffix, channels, 1, [=](const Image& x) { return im::warp_affine(x, matrix, {1080, 1920}); },
+        "warp_affine" + suffix, channels, 1,
+        [=](const Image& x) { return im::warp_affine(x, matrix, {height, width}); },
         [=](const Mat& x, Mat& y) { cv::warpAffine(x, y, cv::Matx23d(matrix.data()), x.size()); });
 }
 
@@ -171,6 +192,7 @@ void harris_response(benchmark::State& state) {
         state, [&] { scores = im::harris_response(photo, {.aperture = 3, .block = 3}); },
         [&] { cv::cornerHarris(as_mat(photo), expected, 3, 3, 0.04); },
         [&] { return cv::norm(as_mat(scores), expected, cv::NORM_INF | cv::NORM_RELATIVE) < 2e-6; });
+    report_traffic(state, bytes(photo), bytes(scores));
 }
 
 #if defined(WEFT_BENCH_OPENCV_FEATURES)
@@ -188,13 +210,14 @@ void fast_corners(benchmark::State& state) {
     compare(
         state, [&] { corners = im::fast_corners(photo, {.threshold = 20, .suppress = true, .keep_ties = false}); },
         [&] { cv::FAST(as_mat(photo), expected, 20, true); }, agree);
+    report_traffic(state, bytes(photo), 0);
 }
 
 /// Both sides build their pyramids in each call.
 void track_points(benchmark::State& state) {
     Image previous = photograph(1);
     Image next = empty_like(previous);
-    cv::warpAffine(as_mat(previous), as_mat(next), cv::Matx23d(1.01, 0.015, -13, -0.015, 1.01, 9), {1920, 1080},
+    cv::warpAffine(as_mat(previous), as_mat(next), cv::Matx23d(1.01, 0.015, -13, -0.015, 1.01, 9), {width, height},
                    cv::INTER_LINEAR, cv::BORDER_REFLECT);
     const std::vector<im::Keypoint> points =
         im::harris_corners(previous, {.threshold = 0, .min_distance = 10, .max_corners = 1000});
@@ -235,12 +258,16 @@ void add_features() {
 } // namespace
 
 int main(int argc, char** argv) {
+    benchmark::Initialize(&argc, argv);
+    if (argc == 3) {
+        height = std::stoi(argv[1]);
+        width = std::stoi(argv[2]);
+    }
     add_pixel_functions();
     add_filters();
     add_geometry(1, "");
     add_geometry(3, "_rgb");
     add_features();
-    benchmark::Initialize(&argc, argv);
     benchmark::AddCustomContext("OpenCV", CV_VERSION);
     benchmark::RunSpecifiedBenchmarks();
 }

@@ -59,8 +59,10 @@ wf::Tensor<T> noise(const wf::Shape& shape, unsigned seed) {
     std::minstd_rand random(seed);
     wf::Tensor<T> result = wf::empty<T>(shape);
     for (T *element = result.data(), *end = element + result.size(); element != end; ++element)
-        *element = std::is_floating_point_v<T> ? static_cast<T>(static_cast<float>(random()) * 0x1p-31F)
-                                               : static_cast<T>(random() >> 8U);
+        if constexpr (std::is_integral_v<T>)
+            *element = static_cast<T>(random() >> 8U);
+        else
+            *element = static_cast<T>(static_cast<float>(random()) * 0x1p-31F);
     return result;
 }
 

@@ -1,0 +1,99 @@
+"""The rows of the scoreboard, and the case of a benchmark program that each comes from."""
+
+from typing import NamedTuple
+
+
+class Workload(NamedTuple):
+    program: str
+    title: str
+    case: str  # a regular expression; among several cases, the one with the lowest ratio counts
+    # The least work on a GPU. The CPU's programs report their own, with the limits.
+    bytes: float = 0
+    operations: float = 0
+
+    @property
+    def part(self):
+        return "gpu" if self.program.startswith("gpu") else "cpu"
+
+
+PIXELS = 3840 * 2160
+OPERAND = 256 << 20
+
+BY_PROGRAM = {
+    "edges": [("Edge chain, 1080p", "edge_chain/height:1080/width:1920")],
+    "vision": [
+        ("Gray", "gray"),
+        ("NV12 to RGB", "nv12_to_rgb"),
+        ("Gaussian 5 x 5", "gaussian_5x5"),
+        ("Box 3 x 3", "box_3x3"),
+        ("Sobel 3 x 3", "sobel_3x3"),
+        ("Median 3 x 3", "median_3x3"),
+        ("Dilate 3 x 3", "dilate_3x3"),
+        ("Pyramid step down", "pyr_down"),
+        ("Resize by 1.5", "resize"),
+        ("Affine warp", "warp_affine"),
+        ("Integral", "integral"),
+        ("Equalize", "equalize"),
+        ("Canny", "canny"),
+        ("Harris response", "harris_response"),
+        ("FAST", "fast_corners"),
+        ("Lucas-Kanade", "track_points"),
+    ],
+    "expressions": [("a * b + c, 16 elements", "against_[^/]*/16")],
+    "table": [
+        ("a * b + c, 16M", "multiply_add/4096/4096"),
+        ("GELU, 1M", "gelu/1024/1024"),
+        ("Adding a column, 2048²", "column_broadcast/2048/2048"),
+        ("Adding two slices, 2048²", "slices/2048/2048"),
+        ("a + transpose(b), 2048²", "transposed_add/2048/2048"),
+        ("sum(a, 0), 2048²", "column_sums/2048/2048"),
+        ("Softmax, 4096 x 1024", "softmax/4096/1024"),
+        ("Layer norm, 4096 x 1024", "layer_norm/4096/1024"),
+        ("Saturating add, 1080p", "saturating_add/1080/1920"),
+    ],
+    "compile_time": [("Compiling an expression and a sum", "statement")],
+    "products": [
+        ("SGEMM 2048", "sgemm/2048"),
+        ("Convolution 3 x 3, 56² x 64", "conv/3x3_56x56x64"),
+        ("Convolution 3 x 3, 14² x 256", "conv/3x3_14x14x256"),
+        ("Convolution 1 x 1, 56² x 256 to 64", "conv/1x1_56x56x256_to_64"),
+        ("Convolution 7 x 7, stride 2", "conv/stem"),
+        ("Depthwise 3 x 3, 112² x 32", "conv/depthwise_112x112x32"),
+    ],
+    "networks": [("ResNet-18", "resnet18"), ("ResNet-50", "resnet50"), ("MobileNetV2", "mobilenet_v2")],
+    "gpu": [
+        ("GPU a * b + c in half, 128M", "multiply_add_half", 4 * OPERAND),
+        ("GPU abs_diff in uint8, 256M", "abs_diff_uint8", 3 * OPERAND),
+        ("GPU cached launch", "cached_launch"),
+        ("GPU edge chain, 4K", "edge_chain/2160/3840", 4 * PIXELS),
+        ("GPU gray, 4K", "gray/2160/3840", 4 * PIXELS),
+        ("GPU Gaussian 5 x 5, 4K", "gaussian_5x5/2160/3840", 2 * PIXELS),
+        ("GPU Sobel 3 x 3, 4K", "sobel_3x3/2160/3840", 3 * PIXELS),
+    ],
+    "gpu_vision": [
+        ("GPU edge chain, 4K photograph", "edge_chain", 4 * PIXELS),
+        ("GPU median 3 x 3, 4K", "median_3x3", 2 * PIXELS),
+        ("GPU Canny, 4K", "canny", 2 * PIXELS),
+        ("GPU affine warp, 4K", "warp_affine", 2 * PIXELS),
+        ("GPU Harris response, 4K", "harris_response", 5 * PIXELS),
+    ],
+    "gpu_table": [
+        ("GPU a * b + c, 64M", "multiply_add", 4 * OPERAND),
+        ("GPU GELU, 64M", "gelu", 2 * OPERAND),
+        ("GPU sum(square(a - b)), 64M", "squared_distance", 2 * OPERAND),
+        ("GPU sum(a, 0), 16384 x 4096", "column_sums", OPERAND),
+        ("GPU softmax, 16384 x 4096", "softmax", 2 * OPERAND),
+        ("GPU layer norm of x + r, 16384 x 4096", "layer_norm", 3 * OPERAND),
+        ("GPU a + transpose(b), 8192²", "transposed_add", 3 * OPERAND),
+    ],
+    "gpu_products": [
+        ("GPU SGEMM 4096", "sgemm_4096", 0, 2 * 4096**3),
+        ("GPU half GEMM 4096", "half_4096"),  # the tensor cores' limit is not measured
+        ("GPU ResNet-18, batch 1", "resnet18_batch1", 0, 2 * 1.814e9),
+        ("GPU ResNet-18, batch 64", "resnet18_batch64", 0, 128 * 1.814e9),
+        ("GPU ResNet-50, batch 1", "resnet50_batch1", 0, 2 * 4.089e9),
+        ("GPU ResNet-50, batch 64", "resnet50_batch64", 0, 128 * 4.089e9),
+    ],
+}
+
+WORKLOADS = [Workload(program, *row) for program, rows in BY_PROGRAM.items() for row in rows]
