@@ -12,6 +12,8 @@ usage() {
 usage: cmake/bootstrap.sh demo [PICTURE]   find the edges in a PNG or JPEG, and write edges.png here
        cmake/bootstrap.sh test             build and run the tests
        cmake/bootstrap.sh packages         only install what those two need
+       cmake/bootstrap.sh bench [cpu|gpu] [FILTER] [--runs N]
+                                           time weft beside the peers that CMAKE_PREFIX_PATH and PYTHON lead to
 
 Missing packages are installed on Debian and Ubuntu, and named elsewhere.
 Builds go to build/ in the checkout, or to WEFT_BUILD_DIR.
@@ -72,18 +74,21 @@ apt_install() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "${packages[@]}"
 }
 
-# install_packages demo|test. It looks for the things themselves, so those installed in another way count too.
+# install_packages demo|test|bench|gpu_bench. It looks for the things themselves, so those installed in another way count too.
 install_packages() {
     local required='' optional=''
     has_command "${CXX:-c++}" || required+=' g++'
     has_command cmake || required+=' cmake'
     has_command ninja || required+=' ninja-build'
     has_header xsimd/xsimd.hpp || required+=' libxsimd-dev'
-    has_header png.h || required+=' libpng-dev'
-    has_header jpeglib.h || required+=' libjpeg-dev'
+    [[ $1 == gpu_bench ]] || has_header png.h || required+=' libpng-dev'
+    [[ $1 == gpu_bench ]] || has_header jpeglib.h || required+=' libjpeg-dev'
     has_header CL/cl.h || required+=' opencl-c-headers'
     has_header CL/opencl.hpp || required+=' opencl-clhpp-headers'
-    [[ $1 == demo ]] || has_header catch2/catch.hpp catch2/catch_test_macros.hpp || required+=' catch2'
+    [[ $1 != test ]] || has_header catch2/catch.hpp catch2/catch_test_macros.hpp || required+=' catch2'
+    [[ $1 == @(demo|gpu_bench) ]] || has_header nlohmann/json.hpp || required+=' nlohmann-json3-dev'
+    [[ $1 != *bench ]] || has_header benchmark/benchmark.h || required+=' libbenchmark-dev'
+    [[ $1 != *bench ]] || has_command python3 || required+=' python3'
     has_opencl_loader || optional+=' ocl-icd-libopencl1'
     has_opencl_driver || optional+=' pocl-opencl-icd'
     [[ -n $required$optional ]] || return 0
@@ -137,9 +142,25 @@ run_tests() {
     exec ctest --test-dir "$builds/default" --parallel "$(job_count)" --output-on-failure --no-tests=error
 }
 
+# run_benchmarks [cpu|gpu] [ARGUMENT...]. They have a build of their own, so that the peers' prefixes reach no other.
+run_benchmarks() {
+    local part=all
+    if [[ ${1-} == @(cpu|gpu) ]]; then
+        part=$1
+        shift
+    fi
+    if [[ $part == gpu ]]; then install_packages gpu_bench; else install_packages bench; fi
+    has_command "${PYTHON:-python3}" || die "PYTHON is \"$PYTHON\", which cannot be run"
+    quietly "Configuring" cmake -S "$root" -B "$builds/bench" --preset release -DWEFT_BUILD_BENCHMARKS=ON \
+        -DWEFT_BUILD_EXAMPLES=OFF
+    CMAKE_BUILD_PARALLEL_LEVEL=$(job_count) exec "${PYTHON:-python3}" -B "$root/benchmarks/scoreboard" "$builds/bench" \
+        "$part" "$@"
+}
+
 case "$#:${1-}" in
     [12]:demo) run_demo "${@:2}" ;;
     1:test) run_tests ;;
+    [1-5]:bench) run_benchmarks "${@:2}" ;;
     1:packages) install_packages test ;;
     1:-h | 1:--help) usage ;;
     *)

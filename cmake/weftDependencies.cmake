@@ -1,55 +1,38 @@
-# Finds what weft depends on, and defines the optional targets whose dependencies are present. The installed package
-# runs this file too, so what a user gets depends on their machine and not on the one that installed weft.
+# What weft depends on, and the optional parts that each dependency serves. The installed package runs this file too,
+# so what a user gets depends on their machine and not on the one that installed weft.
 #
-# Sets weft_opencl_FOUND and weft_image_io_FOUND, and weft_MISSING to a message if a required dependency is absent.
+# Sets weft_MISSING to a message if the core, or a component that find_package requires, cannot be used.
 
-set(weft_MISSING "")
-set(weft_opencl_FOUND FALSE)
-set(weft_image_io_FOUND FALSE)
-
-# Under add_subdirectory the targets must reach the parent project.
-if(PROJECT_NAME STREQUAL "weft")
-    set(_weft_scope GLOBAL)
-else()
-    set(_weft_scope "")
-endif()
+include("${CMAKE_CURRENT_LIST_DIR}/weftFetch.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/weftFind.cmake")
 
 # xsimd's own package accepts only its own major version, and Debian's names a target that does not exist.
-find_path(WEFT_XSIMD_INCLUDE_DIR xsimd/xsimd.hpp DOC "The directory that holds xsimd/xsimd.hpp")
-find_package(Threads QUIET)
-if(NOT WEFT_XSIMD_INCLUDE_DIR)
-    set(weft_MISSING "weft needs the xsimd headers: install libxsimd-dev or xsimd, or set WEFT_XSIMD_INCLUDE_DIR")
-    return()
-elseif(NOT Threads_FOUND)
-    set(weft_MISSING "weft needs a threads library, and CMake found none")
-    return()
-endif()
-if(NOT TARGET weft::dependencies)
-    add_library(weft::dependencies INTERFACE IMPORTED ${_weft_scope})
-    target_include_directories(weft::dependencies INTERFACE "${WEFT_XSIMD_INCLUDE_DIR}")
-    target_link_libraries(weft::dependencies INTERFACE Threads::Threads)
-endif()
+_weft_dependency(XSIMD "xsimd" libxsimd-dev HEADER xsimd/xsimd.hpp
+    URL https://github.com/xtensor-stack/xsimd/archive/refs/tags/13.2.0.tar.gz
+    SHA256 edd8cd3d548c185adc70321c53c36df41abe64c1fe2c67bc6d93c3ecda82447a)
+_weft_dependency(CLHPP "the OpenCL C++ headers" opencl-clhpp-headers HEADER CL/opencl.hpp
+    URL https://github.com/KhronosGroup/OpenCL-CLHPP/archive/refs/tags/v2023.02.06.tar.gz
+    SHA256 2726106df611fb5cb65503a52df27988d80c0b8844c8f0901c6092ab43701e8c)
+_weft_dependency(OPENCL "the OpenCL C headers" opencl-c-headers HEADER CL/cl.h
+    URL https://github.com/KhronosGroup/OpenCL-Headers/archive/refs/tags/v2023.02.06.tar.gz
+    SHA256 464d1b04a5e185739065b2d86e4cebf02c154c416d63e6067a5060d7c053c79a)
+_weft_dependency(PNG "libpng" libpng-dev HEADER png.h SUFFIXES libpng16 LIBRARY png16 png TARGET PNG::PNG)
+_weft_dependency(JPEG "libjpeg" libjpeg-dev HEADER jpeglib.h LIBRARY jpeg TARGET JPEG::JPEG)
+_weft_dependency(ZLIB "zlib" zlib1g-dev HEADER zlib.h LIBRARY z TARGET ZLIB::ZLIB)
+_weft_dependency(JSON "nlohmann/json" nlohmann-json3-dev HEADER nlohmann/json.hpp TARGET nlohmann_json::nlohmann_json)
+_weft_dependency(EIGEN "Eigen" libeigen3-dev HEADER Eigen/Core SUFFIXES eigen3 TARGET Eigen3::Eigen)
+_weft_dependency(OPENCV "OpenCV's core module" libopencv-core-dev HEADER opencv2/core.hpp SUFFIXES opencv5 opencv4
+    LIBRARY opencv_core TARGET opencv_core)
+_weft_dependency(DLPACK "DLPack" libdlpack-dev HEADER dlpack/dlpack.h TARGET dlpack::dlpack)
+
+_weft_core(XSIMD)
 
 # libOpenCL is loaded at run time, so that programs start on a machine without it.
-find_path(WEFT_CLHPP_INCLUDE_DIR CL/opencl.hpp DOC "The directory that holds CL/opencl.hpp")
-find_path(WEFT_OPENCL_INCLUDE_DIR CL/cl.h DOC "The directory that holds CL/cl.h")
-if(WEFT_CLHPP_INCLUDE_DIR AND WEFT_OPENCL_INCLUDE_DIR)
-    set(weft_opencl_FOUND TRUE)
-    if(NOT TARGET weft::opencl)
-        add_library(weft::opencl INTERFACE IMPORTED ${_weft_scope})
-        target_include_directories(weft::opencl INTERFACE "${WEFT_CLHPP_INCLUDE_DIR}" "${WEFT_OPENCL_INCLUDE_DIR}")
-        target_link_libraries(weft::opencl INTERFACE weft::weft ${CMAKE_DL_LIBS})
-    endif()
-endif()
-
-find_package(PNG 1.6 QUIET)
-find_package(JPEG QUIET)
-if(PNG_FOUND AND JPEG_FOUND)
-    set(weft_image_io_FOUND TRUE)
-    if(NOT TARGET weft::image_io)
-        add_library(weft::image_io INTERFACE IMPORTED ${_weft_scope})
-        target_link_libraries(weft::image_io INTERFACE weft::weft PNG::PNG JPEG::JPEG)
-    endif()
-endif()
-
-unset(_weft_scope)
+_weft_component(opencl CLHPP OPENCL LINK ${CMAKE_DL_LIBS})
+# A static libpng needs zlib after it.
+_weft_component(image_io PNG JPEG ZLIB)
+_weft_component(safetensors JSON)
+_weft_component(npz ZLIB)
+_weft_component(eigen EIGEN)
+_weft_component(opencv OPENCV)
+_weft_component(dlpack DLPACK)

@@ -1,11 +1,23 @@
-# A user's project, which CI builds against an installed weft.
+# A user's project. .ci/stages/package copies it out of the checkout, together with examples/edges.cpp.
 cmake_minimum_required(VERSION 3.22...4.1)
 project(consumer LANGUAGES CXX)
 
-find_package(weft 0.1 REQUIRED COMPONENTS opencl image_io)
+# -DWAY says how to get weft, -DFROM where it is, and -DPARTS which of its optional parts to link.
+if(WAY STREQUAL "find_package")
+    find_package(weft 0.1 REQUIRED COMPONENTS ${PARTS} PATHS "${FROM}" NO_DEFAULT_PATH)
+elseif(WAY STREQUAL "add_subdirectory")
+    add_subdirectory("${FROM}" weft)
+elseif(WAY STREQUAL "FetchContent")
+    include(FetchContent)
+    FetchContent_Declare(weft GIT_REPOSITORY "${FROM}" GIT_TAG main)
+    FetchContent_MakeAvailable(weft)
+else()
+    message(FATAL_ERROR "WAY must be find_package, add_subdirectory or FetchContent")
+endif()
 
-add_executable(consumer consumer.cpp)
-target_link_libraries(consumer PRIVATE weft::weft)
+list(TRANSFORM PARTS PREPEND weft::)
+add_executable(app edges.cpp)
+target_link_libraries(app PRIVATE weft::weft ${PARTS})
 
-add_executable(edges ../../examples/edges.cpp)
-target_link_libraries(edges PRIVATE weft::opencl weft::image_io)
+# Nothing of weft's may reach a target that does not link it.
+add_library(bystander OBJECT EXCLUDE_FROM_ALL edges.cpp)

@@ -1,0 +1,31 @@
+# The target `reference`: HTML pages of the public names, in reference/html of the build folder. A warning fails it.
+
+find_package(Doxygen 1.9.4 REQUIRED)
+
+set(DOXYGEN_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/reference)
+set(DOXYGEN_STRIP_FROM_PATH ${PROJECT_SOURCE_DIR}/include)
+set(DOXYGEN_STRIP_FROM_INC_PATH ${PROJECT_SOURCE_DIR}/include)
+set(DOXYGEN_EXCLUDE_PATTERNS */opencl/embedded/*)
+set(DOXYGEN_INPUT_FILTER "sed -f '${CMAKE_CURRENT_LIST_DIR}/reference.sed'")
+set(DOXYGEN_EXCLUDE_SYMBOLS weft::DetailTag)
+set(DOXYGEN_MACRO_EXPANSION YES)
+set(DOXYGEN_EXPAND_ONLY_PREDEF YES)
+set(DOXYGEN_SEARCH_INCLUDES NO)
+set(DOXYGEN_PREDEFINED WEFT_INLINE= WEFT_PLANNING= "WEFT_JOIN_EVERY_TYPE(name)=")
+
+# Overloads share the comment of the first, and an option's name and default often say all.
+set(DOXYGEN_EXTRACT_ALL YES)
+set(DOXYGEN_JAVADOC_AUTOBRIEF YES)
+set(DOXYGEN_INLINE_INHERITED_MEMB YES)
+set(DOXYGEN_SORT_MEMBER_DOCS NO)
+set(DOXYGEN_SHOW_FILES NO)
+set(DOXYGEN_SHOW_HEADERFILE NO)
+set(DOXYGEN_SHOW_USED_FILES NO)
+set(DOXYGEN_VERBATIM_HEADERS NO)
+set(DOXYGEN_HAVE_DOT NO)
+set(DOXYGEN_GENERATE_TREEVIEW YES)
+
+set(DOXYGEN_QUIET YES)
+set(DOXYGEN_WARN_AS_ERROR FAIL_ON_WARNINGS)
+
+doxygen_add_docs(reference ${PROJECT_SOURCE_DIR}/include/weft ${CMAKE_CURRENT_LIST_DIR}/reference.md)

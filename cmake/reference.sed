@@ -1,0 +1,17 @@
+# Shows Doxygen a header as users see it: without weft::detail, additions to std or the instruction set's namespace.
+
+/^namespace weft::detail/,/^} \/\/ namespace weft::detail/ {
+    /^namespace weft::detail.*{$/ s/.*/namespace weft::detail {/p
+    /^} \/\/ namespace weft::detail/ p
+    # The base of Tensor and View holds public members.
+    /^class Strided /,/^protected:/ s/^protected:/};/
+    /^class Strided /,/^};/ p
+    d
+}
+/^ *friend detail::Access;/ d
+/^template <>$/ {
+    N
+    /\nstruct std::.*};$/ d
+}
+s/::inline WEFT_ISA//
+s/^inline namespace WEFT_ISA .*(abi_tag))/extern "C++"/

@@ -1,0 +1,5 @@
+include(${CMAKE_CURRENT_LIST_DIR}/emulated.cmake)
+set(CMAKE_SYSTEM_PROCESSOR armv7)
+set(CMAKE_CXX_COMPILER arm-linux-gnueabihf-g++)
+string(APPEND CMAKE_CXX_FLAGS_INIT " -mfpu=neon")
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-arm)
