@@ -1,0 +1,10 @@
+#include "docs/manual.hpp"
+
+OPENCL_TEST_CASE("OpenCL") {
+    const wf::Tensor<float> a = {1, 2, 3};
+    test::Printed printed;
+#include "opencl/intro.inc"
+    CHECK(printed.text().find("kernel") != std::string::npos);
+    CHECK_ELEMENTS(back, test::list({2, 5, 10}));
+    CHECK_ELEMENTS(g, test::list({1, 2, 3}));
+}
