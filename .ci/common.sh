@@ -1,0 +1,46 @@
+# shellcheck shell=bash disable=SC2034
+# What every stage starts with. A stage runs in the checkout's root.
+set -euo pipefail
+
+export WEFT_BUILD_DIR=${WEFT_BUILD_DIR:-$PWD/build}
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+export WEFT_TEST_REQUIRE_OPENCL=1
+root=$PWD
+builds=$WEFT_BUILD_DIR
+jobs=$CMAKE_BUILD_PARALLEL_LEVEL
+strict=(-std=c++20 -Iinclude -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror)
+peers=(-isystem /usr/include/eigen3 -isystem /usr/include/opencv4)
+
+# Runs a command once for each line of the input, on all cores.
+for_each_line() { xargs --delimiter='\n' --max-args=1 --max-procs="$jobs" "$@"; }
+
+cpp_files() { find include tests examples benchmarks cmake -name '*.[ch]pp' | sort; }
+
+public_headers() { printf '%s\n' include/weft/*.hpp include/weft/interop/{dlpack,eigen,opencl,opencv,span}.hpp; }
+
+# Writes a source file with every header, and an example that uses them.
+write_whole_library() {
+    public_headers | sed 's|^include/\(.*\)|#include <\1>|' >"$1"
+    echo "#include \"$root/examples/edges.cpp\" // NOLINT(bugprone-suspicious-include)" >>"$1"
+}
+
+# Waits until no other stage uses this build folder, and keeps it until this stage ends.
+claim_build() {
+    mkdir -p "$builds"
+    exec 9>"$builds/$1.lock"
+    flock 9
+}
+
+# from_conda_forge PACKAGE VERSION: installs what Debian lacks in $builds/PACKAGE. Fails if there is no micromamba.
+from_conda_forge() {
+    command -v micromamba >/dev/null || return
+    [[ -d $builds/$1 ]] || micromamba create --quiet --yes --prefix "$builds/$1" --channel conda-forge "$1=$2" ||
+        exit
+}
+
+# test_preset PRESET [OPTION...]
+test_preset() {
+    cmake --preset "$1" -B "$builds/$1" -DWEFT_WARNINGS_AS_ERRORS=ON "${@:2}"
+    cmake --build "$builds/$1"
+    ctest --test-dir "$builds/$1" --parallel "$jobs" --output-on-failure --no-tests=error
+}
