@@ -33,6 +33,8 @@ list(FILTER support_sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(weft_test_support STATIC ${support_sources})
 target_include_directories(weft_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(weft_test_support PUBLIC cxx_std_20)
+# Its loops would otherwise take longer than the code under test. Each operation must still round by itself.
+target_compile_options(weft_test_support PRIVATE -O2 -ffp-contract=off -fno-sanitize=all)
 target_compile_definitions(weft_test_support INTERFACE WEFT_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
                                                        WEFT_EXAMPLE_DATA_DIR="${PROJECT_SOURCE_DIR}/examples/data")
 target_link_libraries(weft_test_support INTERFACE weft::weft weft_test_catch)
