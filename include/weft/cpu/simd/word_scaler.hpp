@@ -7,11 +7,31 @@
 #include <weft/cpu/simd/vector.hpp>
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 
 namespace weft::detail::inline WEFT_ISA {
 namespace simd {
+
+/// With 16 registers, the sums and their operands fill them all, so each sum must stay in its own. Left to itself, GCC 12
+/// regroups the integer sums of several steps, moves floating-point ones between registers, and spills both.
+template <class Words, class V>
+WEFT_INLINE V multiply_add_in_place(V a, V b, V sum) {
+#if WEFT_SIMD_BYTES == 32 && defined(__FMA__)
+    if constexpr (std::same_as<Words, PlainWords<float>>) {
+        __asm__("vfmadd231ps {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(a), "x"(b));
+        return sum;
+    } else if constexpr (std::same_as<Words, PlainWords<double>>) {
+        __asm__("vfmadd231pd {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(a), "x"(b));
+        return sum;
+    }
+#endif
+    sum = Words::multiply_add(a, b, sum);
+    if constexpr (register_count == 16)
+        keep_in_register(sum);
+    return sum;
+}
 
 /// `multiply_add` takes what the two loads give, in whatever form suits it.
 template <class Words>
@@ -23,7 +43,7 @@ struct WordScaler {
 
     WEFT_INLINE static V load_word(const std::byte* from) { return splat(load<typename Words::Word>(from)); }
     WEFT_INLINE static V load_words(const std::byte* from) { return load<V>(from); }
-    WEFT_INLINE static V multiply_add(V word, V words, V sum) { return Words::multiply_add(word, words, sum); }
+    WEFT_INLINE static V multiply_add(V word, V words, V sum) { return multiply_add_in_place<Words>(word, words, sum); }
 };
 
 #if defined(WEFT_SIMD_NEON)
