@@ -14,8 +14,8 @@
 namespace weft::detail::inline WEFT_ISA {
 namespace simd {
 
-/// With 16 registers, the sums and their operands fill them all, so each sum must stay in its own. Left to itself, GCC 12
-/// regroups the integer sums of several steps, moves floating-point ones between registers, and spills both.
+/// With 16 registers, the sums and their operands fill them all, so each must stay where it is. Left to itself, GCC 12
+/// regroups the integer sums of several steps, spills sums of every type, and loads an operand again for each use.
 template <class Words, class V>
 WEFT_INLINE V multiply_add_in_place(V a, V b, V sum) {
 #if WEFT_SIMD_BYTES == 32 && defined(__FMA__)
@@ -24,6 +24,15 @@ WEFT_INLINE V multiply_add_in_place(V a, V b, V sum) {
         return sum;
     } else if constexpr (std::same_as<Words, PlainWords<double>>) {
         __asm__("vfmadd231pd {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(a), "x"(b));
+        return sum;
+    }
+#endif
+#if WEFT_SIMD_BYTES == 32 && !defined(WEFT_SIMD_BYTE_DOT)
+    if constexpr (std::same_as<Words, ByteWords>) {
+        V products;
+        __asm__("vpmaddwd {%3, %2, %1|%1, %2, %3}\n\tvpaddd {%1, %0, %0|%0, %0, %1}"
+                : "+x"(sum), "=&x"(products)
+                : "x"(a), "x"(b));
         return sum;
     }
 #endif
