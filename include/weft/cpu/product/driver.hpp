@@ -50,7 +50,7 @@ public:
           depth_(static_cast<Index>(left.offsets.size()), left.length,
                  route == RightRoute::in_place ? 16
                  : route == RightRoute::dots   ? 4096
-                                               : 2048 / code.size),
+                                               : depth_bytes / code.size),
           units_(divide_up(sizes.columns, unit)),
           block_units_(std::min(units_, std::max<Index>(1, block_bytes() / (depth_.largest() * unit * code.size)))),
           pitch_(std::min(block_units_ * unit, round_up(sizes.columns, code.lanes < 4 ? 4 : code.lanes)) * code.size),
@@ -92,6 +92,8 @@ public:
 
 private:
     static constexpr Index unit = Finisher::column_unit;
+    /// AVX2's panels are narrow, so its blocks can be deeper, and the sums are stored and loaded half as often.
+    static constexpr Index depth_bytes = vector_bytes == 32 ? 4096 : 2048;
 
     /// One block of columns in one task.
     struct Block {
