@@ -126,7 +126,8 @@ private:
     }
 
     Value apply(Instruction step) {
-        const std::size_t count = step.value;
+        // There are never more, but GCC cannot tell, and warns at -O3.
+        const std::size_t count = std::min<std::size_t>(step.value, step.operands.size());
         const DType type = values_[step.operands[count - 1]].type;
         if (!is_narrow_integer(type))
             return unchanged(step);
