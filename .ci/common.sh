@@ -18,9 +18,11 @@ cpp_files() { find include tests examples benchmarks cmake -name '*.[ch]pp' | so
 
 public_headers() { printf '%s\n' include/weft/*.hpp include/weft/interop/{dlpack,eigen,opencl,opencv,span}.hpp; }
 
+include_public_headers() { public_headers | sed 's|^include/\(.*\)|#include <\1>|'; }
+
 # Writes a source file with every header, and an example that uses them.
 write_whole_library() {
-    public_headers | sed 's|^include/\(.*\)|#include <\1>|' >"$1"
+    include_public_headers >"$1"
     echo "#include \"$root/examples/edges.cpp\" // NOLINT(bugprone-suspicious-include)" >>"$1"
 }
 
