@@ -27,10 +27,18 @@ else()
     target_link_libraries(weft_test_catch INTERFACE weft_test_main)
 endif()
 
+# One translation unit, so that the files share their headers and the library's planners and loops, which are most of
+# the cost of each.
+function(weft_compile_together target)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${WEFT_TEST_UNITY} UNITY_BUILD_BATCH_SIZE 0
+                          UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+endfunction()
+
 # The reference code includes no weft, so executables for every instruction set share it.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 list(FILTER support_sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(weft_test_support STATIC ${support_sources})
+weft_compile_together(weft_test_support)
 target_include_directories(weft_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(weft_test_support PUBLIC cxx_std_20)
 # Its loops would otherwise take longer than the code under test. Each operation must still round by itself.
@@ -52,10 +60,4 @@ function(weft_add_test name)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
     # Some tests ask for more memory than there is, and expect an exception.
     set_property(TEST ${name} PROPERTY ENVIRONMENT_MODIFICATION ASAN_OPTIONS=path_list_append:allocator_may_return_null=1)
-endfunction()
-
-# One translation unit, so that the files share the library's planners and loops. That is most of the cost of each.
-function(weft_compile_together target)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ${WEFT_TEST_UNITY} UNITY_BUILD_BATCH_SIZE 0
-                          UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
 endfunction()
