@@ -1,4 +1,4 @@
-// One level of Lucas-Kanade, with the steps and the rounding of cpu/tracker.hpp. It follows border.cl, and PLACE(i, n)
+// One level of Lucas-Kanade, with the steps and the rounding of cpu/image/tracker.hpp. It follows border.cl, and PLACE(i, n)
 // is the border rule. A group takes one point: its work-items share the window's pixels, add up their exact
 // sums, and then all take the same step.
 

@@ -13,12 +13,12 @@
 #include <weft/core/stats.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/core/view.hpp>
-#include <weft/cpu/compaction.hpp>
 #include <weft/cpu/engine.hpp>
-#include <weft/cpu/gather.hpp>
-#include <weft/cpu/interleave.hpp>
+#include <weft/cpu/index/compaction.hpp>
+#include <weft/cpu/index/gather.hpp>
+#include <weft/cpu/index/scatter.hpp>
+#include <weft/cpu/map/interleave.hpp>
 #include <weft/cpu/product/matrices.hpp>
-#include <weft/cpu/scatter.hpp>
 #include <weft/cpu/sort/sorter.hpp>
 #include <weft/expr/assign.hpp>
 #include <weft/expr/explain.hpp>

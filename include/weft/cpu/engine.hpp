@@ -4,16 +4,16 @@
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
 #include <weft/core/source.hpp>
-#include <weft/cpu/fold_kernel.hpp>
-#include <weft/cpu/kernel.hpp>
-#include <weft/cpu/map_loop.hpp>
-#include <weft/cpu/memory.hpp>
-#include <weft/cpu/mover.hpp>
-#include <weft/cpu/pipeline.hpp>
-#include <weft/cpu/row_loop.hpp>
-#include <weft/cpu/scan_kernel.hpp>
-#include <weft/cpu/streaming.hpp>
-#include <weft/cpu/threads.hpp>
+#include <weft/cpu/kernel/fold.hpp>
+#include <weft/cpu/kernel/map.hpp>
+#include <weft/cpu/kernel/scan.hpp>
+#include <weft/cpu/map/loop.hpp>
+#include <weft/cpu/map/mover.hpp>
+#include <weft/cpu/reduce/loop.hpp>
+#include <weft/cpu/runtime/memory.hpp>
+#include <weft/cpu/runtime/streaming.hpp>
+#include <weft/cpu/runtime/threads.hpp>
+#include <weft/cpu/stencil/pipeline.hpp>
 #include <weft/expr/explain.hpp>
 #include <weft/expr/schedule.hpp>
 

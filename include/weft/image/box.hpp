@@ -4,7 +4,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
-#include <weft/cpu/block_stencil.hpp>
+#include <weft/cpu/stencil/block.hpp>
 #include <weft/expr/stencil.hpp>
 #include <weft/image/gaussian.hpp>
 #include <weft/image/pixel.hpp>

@@ -6,7 +6,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/cpu/hysteresis.hpp>
+#include <weft/cpu/image/hysteresis.hpp>
 #include <weft/expr/features.hpp>
 #include <weft/expr/routine.hpp>
 #include <weft/expr/stencil.hpp>

@@ -4,7 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/cpu/channel_kernel.hpp>
+#include <weft/cpu/kernel/channels.hpp>
 #include <weft/expr/channels.hpp>
 #include <weft/expr/erasure.hpp>
 #include <weft/image/pixel.hpp>

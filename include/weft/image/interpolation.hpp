@@ -5,7 +5,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
-#include <weft/cpu/resampler.hpp>
+#include <weft/cpu/image/resampler.hpp>
 #include <weft/expr/resampling.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/ops/arithmetic.hpp>

@@ -5,7 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/core/view.hpp>
-#include <weft/cpu/memory.hpp>
+#include <weft/cpu/runtime/memory.hpp>
 #include <weft/expr/indexing.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/image/feature.hpp>

@@ -3,8 +3,8 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/cpu/block_stencil.hpp>
-#include <weft/cpu/tap_loop.hpp>
+#include <weft/cpu/stencil/block.hpp>
+#include <weft/cpu/stencil/tap_loop.hpp>
 #include <weft/expr/primitive.hpp>
 #include <weft/expr/stencil.hpp>
 #include <weft/expr/tap_loop.hpp>

@@ -5,7 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/core/tensor.hpp>
-#include <weft/cpu/sampler.hpp>
+#include <weft/cpu/image/sampler.hpp>
 #include <weft/expr/sampling.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/image/interpolation.hpp>

@@ -4,7 +4,7 @@
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
-#include <weft/cpu/tap_loop.hpp>
+#include <weft/cpu/stencil/tap_loop.hpp>
 #include <weft/expr/primitive.hpp>
 #include <weft/expr/tap_loop.hpp>
 

@@ -5,7 +5,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/pixel_pair.hpp>
-#include <weft/cpu/window_fold.hpp>
+#include <weft/cpu/reduce/window_fold.hpp>
 #include <weft/expr/window_fold.hpp>
 #include <weft/nn/conv_shapes.hpp>
 #include <weft/nn/options.hpp>

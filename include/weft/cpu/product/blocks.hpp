@@ -5,9 +5,9 @@
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
 #include <weft/core/shape.hpp>
-#include <weft/cpu/memory.hpp>
 #include <weft/cpu/product/micro_kernel.hpp>
-#include <weft/cpu/threads.hpp>
+#include <weft/cpu/runtime/memory.hpp>
+#include <weft/cpu/runtime/threads.hpp>
 
 #include <algorithm>
 

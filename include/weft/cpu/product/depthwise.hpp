@@ -7,7 +7,7 @@
 #include <weft/core/source.hpp>
 #include <weft/cpu/product/blocks.hpp>
 #include <weft/cpu/product/depthwise_kernel.hpp>
-#include <weft/cpu/product/finisher.hpp>
+#include <weft/cpu/product/epilogue.hpp>
 #include <weft/cpu/product/packer.hpp>
 #include <weft/cpu/product/words.hpp>
 #include <weft/expr/convolution.hpp>

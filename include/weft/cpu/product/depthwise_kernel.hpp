@@ -4,9 +4,9 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
-#include <weft/cpu/prefetch.hpp>
-#include <weft/cpu/product/ending.hpp>
 #include <weft/cpu/product/micro_kernel.hpp>
+#include <weft/cpu/product/register_epilogue.hpp>
+#include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/simd/multiply_add.hpp>
 
 #include <algorithm>

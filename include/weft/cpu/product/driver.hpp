@@ -7,14 +7,14 @@
 // clamped sum, and otherwise it runs after every few strips.
 
 #include <weft/core/config.hpp>
-#include <weft/cpu/memory.hpp>
-#include <weft/cpu/prefetch.hpp>
 #include <weft/cpu/product/blocks.hpp>
-#include <weft/cpu/product/finisher.hpp>
+#include <weft/cpu/product/epilogue.hpp>
 #include <weft/cpu/product/left_rows.hpp>
 #include <weft/cpu/product/micro_kernel.hpp>
 #include <weft/cpu/product/packer.hpp>
 #include <weft/cpu/product/zero_terms.hpp>
+#include <weft/cpu/runtime/memory.hpp>
+#include <weft/cpu/runtime/prefetch.hpp>
 
 #include <algorithm>
 #include <array>

@@ -4,9 +4,9 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
-#include <weft/cpu/memory.hpp>
 #include <weft/cpu/product/blocks.hpp>
 #include <weft/cpu/product/micro_kernel.hpp>
+#include <weft/cpu/runtime/memory.hpp>
 
 #include <cstddef>
 #include <cstring>

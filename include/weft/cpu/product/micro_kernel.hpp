@@ -8,10 +8,10 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
-#include <weft/cpu/mover.hpp>
-#include <weft/cpu/plane.hpp>
-#include <weft/cpu/prefetch.hpp>
-#include <weft/cpu/product/ending.hpp>
+#include <weft/cpu/kernel/plane.hpp>
+#include <weft/cpu/map/mover.hpp>
+#include <weft/cpu/product/register_epilogue.hpp>
+#include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/simd/multiply_add.hpp>
 #include <weft/cpu/simd/vector.hpp>
 #include <weft/cpu/simd/word_scaler.hpp>

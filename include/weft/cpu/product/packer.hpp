@@ -7,12 +7,12 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
-#include <weft/cpu/memory.hpp>
-#include <weft/cpu/mover.hpp>
-#include <weft/cpu/prefetch.hpp>
+#include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/product/blocks.hpp>
 #include <weft/cpu/product/micro_kernel.hpp>
-#include <weft/cpu/threads.hpp>
+#include <weft/cpu/runtime/memory.hpp>
+#include <weft/cpu/runtime/prefetch.hpp>
+#include <weft/cpu/runtime/threads.hpp>
 #include <weft/expr/product.hpp>
 
 #include <algorithm>

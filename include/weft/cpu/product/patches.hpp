@@ -5,8 +5,8 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
-#include <weft/cpu/memory.hpp>
 #include <weft/cpu/product/driver.hpp>
+#include <weft/cpu/runtime/memory.hpp>
 #include <weft/expr/convolution.hpp>
 
 #include <algorithm>

@@ -6,7 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/product/blocks.hpp>
-#include <weft/cpu/product/finisher.hpp>
+#include <weft/cpu/product/epilogue.hpp>
 #include <weft/cpu/product/packer.hpp>
 #include <weft/cpu/product/patches.hpp>
 #include <weft/cpu/product/winograd_transform.hpp>

@@ -4,8 +4,8 @@
 // The second term is one more row of the product, and the third one more column.
 
 #include <weft/core/config.hpp>
-#include <weft/cpu/memory.hpp>
 #include <weft/cpu/product/micro_kernel.hpp>
+#include <weft/cpu/runtime/memory.hpp>
 
 #include <algorithm>
 #include <cstddef>

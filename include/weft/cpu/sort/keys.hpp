@@ -4,8 +4,8 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
+#include <weft/cpu/runtime/threads.hpp>
 #include <weft/cpu/simd/vector.hpp>
-#include <weft/cpu/threads.hpp>
 #include <weft/expr/sorting.hpp>
 
 #include <algorithm>

@@ -3,7 +3,7 @@
 // Sorts short rows side by side, one in each lane, with Batcher's odd-even merging network. No step branches on a key.
 
 #include <weft/core/config.hpp>
-#include <weft/cpu/memory.hpp>
+#include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/sort/keys.hpp>
 
 #include <algorithm>

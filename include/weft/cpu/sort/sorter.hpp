@@ -4,13 +4,13 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/cpu/memory.hpp>
+#include <weft/cpu/runtime/memory.hpp>
+#include <weft/cpu/runtime/threads.hpp>
 #include <weft/cpu/sort/keys.hpp>
 #include <weft/cpu/sort/network.hpp>
 #include <weft/cpu/sort/radix.hpp>
 #include <weft/cpu/sort/search.hpp>
 #include <weft/cpu/sort/select.hpp>
-#include <weft/cpu/threads.hpp>
 #include <weft/expr/sorting.hpp>
 
 #include <algorithm>

@@ -1,0 +1,247 @@
+#pragma once
+
+// Separable resampling. A thread takes a strip of the result, and keeps a ring of the rows that it has summed across.
+
+#include <weft/core/concepts.hpp>
+#include <weft/core/config.hpp>
+#include <weft/cpu/image/row_gather.hpp>
+#include <weft/cpu/runtime/memory.hpp>
+#include <weft/cpu/runtime/threads.hpp>
+#include <weft/cpu/simd/pick.hpp>
+#include <weft/expr/resampling.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+/// Copies a row of an image with any strides to adjacent elements of `Size` bytes.
+template <std::size_t Size>
+void copy_image_row(const ImageLayout& image, const std::byte* from, std::byte* to) {
+    if (image.has_dense_rows()) {
+        std::memcpy(to, from, static_cast<std::size_t>(image.width * image.channels) * Size);
+        return;
+    }
+    const ImageLayout row = image; // the stores cannot change a copy
+    for (Index channel = 0; channel < row.channels; ++channel) {
+        for (Index x = 0; x < row.width; ++x)
+            std::memcpy(to + (x * row.channels + channel) * Index{Size},
+                        from + (x * row.column_stride + channel * row.channel_stride) * Index{Size}, Size);
+    }
+}
+
+template <class R>
+class Resampling {
+    using T = typename R::Pixel;
+    using Weight = typename R::Weight;
+    using RowSum = typename R::RowSum;
+    using Kept = typename R::Kept;
+    static constexpr bool copies = std::is_void_v<Weight>;
+    /// Whole weights are half as wide as their sums, and one instruction takes two taps.
+    static constexpr Index taps_at_once = std::is_integral_v<Weight> ? 2 : 1;
+    using Picks = RowPicks<T, unsigned_t<sizeof(RowSum) / taps_at_once>>;
+    static constexpr Index size = sizeof(T);
+    static constexpr Index lanes = simd::register_bytes / sizeof(T);
+
+public:
+    Resampling(const R& recipe, const ResamplingTables& tables, const Source& input, const Source& target)
+        : recipe_(recipe), tables_(&tables), image_(input.layout), input_(input.host_address()),
+          target_(target.host_address()), length_(tables.columns.extent() * image_.channels),
+          row_bytes_(image_.width * image_.channels * size), steps_(divide_up(tables.columns.count, taps_at_once)),
+          in_place_(image_.has_dense_rows() && row_bytes_ >= Index{simd::window_bytes} && !tables.has_constant),
+          picks_(in_place_ ? row_bytes_ : line_bytes(), registers()), weights_(copies ? 0 : registers()) {
+        plan_columns();
+    }
+
+    void run() const {
+        const Index height = tables_->rows.extent();
+        const Index taps = tables_->rows.count;
+        const int threads = threads_for(height, length_ * size * (1 + taps * steps_), height / 4);
+        ScratchPlan plan;
+        plan.reserve(line_bytes());
+        const Index ring = plan.reserve(taps * kept_bytes());
+        const Index slots = plan.reserve(taps * Index{sizeof(Slot)});
+        const HostBuffer scratch(static_cast<std::size_t>(threads * plan.size()));
+        const Index strips = threads == 1 ? 1 : 2 * threads;
+        parallel_for(strips, threads, [&](Index strip, int thread) {
+            std::byte* line = scratch.data() + thread * plan.size();
+            run_strip(share_of(height, strip, strips), line, line + ring, reinterpret_cast<Slot*>(line + slots));
+        });
+    }
+
+private:
+    struct Slot {
+        Index held;           ///< the row of the input that this place in the ring holds
+        const std::byte* tap; ///< the row for this tap of the current result
+    };
+
+    /// A copied row is followed by the constant, and by room for a window.
+    [[nodiscard]] Index line_bytes() const { return row_bytes_ + Index{simd::window_bytes}; }
+    [[nodiscard]] Index kept_bytes() const { return round_up(length_, lanes) * Index{sizeof(Kept)}; }
+    [[nodiscard]] std::size_t registers() const {
+        return static_cast<std::size_t>(round_up(length_, lanes) * steps_) * sizeof(RowSum) / simd::register_bytes;
+    }
+
+    void plan_columns() {
+        using Lane = std::conditional_t<copies, float, Weight>;
+        constexpr std::size_t sums = Picks::lanes / taps_at_once;
+        const AxisTaps& columns = tables_->columns;
+        Index x = 0;
+        Index channel = 0;
+        for (Index first = 0; first < round_up(length_, lanes); first += Index{sums}) {
+            const Index used = length_ - first < Index{sums} ? length_ - first : Index{sums};
+            std::array<const AxisTap*, sums> taps;
+            std::array<Index, sums> channels;
+            for (std::size_t i = 0; static_cast<Index>(i) < used; ++i) {
+                taps[i] = columns.of(x);
+                channels[i] = channel;
+                x += ++channel == image_.channels ? 1 : 0;
+                channel = channel == image_.channels ? 0 : channel;
+            }
+            for (Index step = 0; step < steps_; ++step) {
+                typename Picks::Offsets offsets;
+                offsets.fill(Picks::unused);
+                std::array<Lane, Picks::lanes> weights{};
+                for (Index k = step * taps_at_once; k < (step + 1) * taps_at_once && k < columns.count; ++k) {
+                    for (std::size_t i = 0; static_cast<Index>(i) < used; ++i) {
+                        const AxisTap tap = taps[i][k];
+                        const std::size_t lane =
+                            i * static_cast<std::size_t>(taps_at_once) + static_cast<std::size_t>(k % taps_at_once);
+                        offsets[lane] = static_cast<std::int32_t>(
+                            tap.position < 0 ? row_bytes_ : (tap.position * image_.channels + channels[i]) * size);
+                        weights[lane] = static_cast<Lane>(tap.weight);
+                    }
+                }
+                picks_.add(offsets);
+                if constexpr (!copies)
+                    std::memcpy(&weights_.push_back(Register()), weights.data(), sizeof(Register));
+            }
+        }
+    }
+
+    void run_strip(Interval strip, std::byte* line, std::byte* ring, Slot* slots) const {
+        const AxisTaps& rows = tables_->rows;
+        std::memset(line + row_bytes_, 0, simd::window_bytes);
+        std::memcpy(line + row_bytes_, tables_->constant.data(), sizeof(T));
+        for (Index k = 0; k < rows.count; ++k)
+            slots[k].held = image_.height;
+        for (Index y = strip.begin; y < strip.end; ++y) {
+            const AxisTap* taps = rows.of(y);
+            Index slot = floor_mod(rows.starts[static_cast<std::size_t>(y)], R::taps != 0 ? R::taps : rows.count);
+            for (Index k = 0; k < rows.count; ++k, slot = slot + 1 == rows.count ? 0 : slot + 1) {
+                std::byte* kept = ring + slot * kept_bytes();
+                if (slots[slot].held != taps[k].position)
+                    sum_across(row_at(taps[k].position, line), kept);
+                slots[slot].held = taps[k].position;
+                slots[k].tap = kept;
+            }
+            sum_down(taps, slots, target_ + y * length_ * size);
+        }
+    }
+
+    const std::byte* row_at(Index position, std::byte* line) const {
+        if (position == AxisTap::outside) {
+            for (Index byte = 0; byte < row_bytes_; byte += size)
+                std::memcpy(line + byte, tables_->constant.data(), sizeof(T));
+            return line;
+        }
+        const std::byte* row = input_ + position * image_.row_stride * size;
+        if (in_place_)
+            return row;
+        copy_image_row<sizeof(T)>(image_, row, line);
+        return line;
+    }
+
+    /// One register of row sums.
+    WEFT_INLINE static auto next_sums(typename Picks::Reader& reader, const Register*& weights, Index steps) {
+        using Sums = simd::Pack<RowSum, simd::register_bytes / sizeof(RowSum)>;
+        if constexpr (copies) {
+            return simd::bits_as<typename Sums::Lane>(reader.next());
+        } else {
+            simd::Vector<RowSum> sum{};
+#pragma GCC unroll 3
+            for (Index step = 0; step < steps; ++step, ++weights) {
+                if constexpr (taps_at_once == 2)
+                    sum += simd::add_products<RowSum>(reader.next(), weights->bytes);
+                else
+                    sum += weigh<T>(Sums{{}, {{simd::bits_as<RowSum>(weights->bytes)}}},
+                                    Sums{{}, {{simd::from_low_bits<T, RowSum>(reader.next())}}})
+                               .registers[0];
+            }
+            return sum;
+        }
+    }
+
+    [[gnu::flatten, gnu::noinline]] void sum_across(const std::byte* row, std::byte* kept) const {
+        constexpr std::size_t count = simd::register_bytes / sizeof(Kept);
+        const Index steps = R::taps != 0 ? divide_up(R::taps, taps_at_once) : steps_;
+        typename Picks::Reader reader(picks_, row);
+        const Register* weights = weights_.begin();
+        for (const std::byte* end = kept + kept_bytes(); kept != end; kept += simd::register_bytes) {
+            simd::Pack<RowSum, count> sums;
+            sums.registers[0] = next_sums(reader, weights, steps);
+            if constexpr (sizeof(RowSum) > sizeof(Kept))
+                sums.registers[1] = next_sums(reader, weights, steps);
+            simd::PackDomain<count>::store(kept, R::keep(sums));
+        }
+    }
+
+    [[gnu::flatten, gnu::noinline]] void sum_down(const AxisTap* taps, const Slot* slots, std::byte* to) const {
+        using Domain = simd::PackDomain<lanes>;
+        const R recipe = recipe_;
+        const Index count = R::taps != 0 ? R::taps : tables_->rows.count;
+        // Copies of a fixed number of taps stay in registers.
+        std::array<Kept, R::taps> weights;
+        std::array<const std::byte*, R::taps> rows;
+        for (std::size_t k = 0; k != R::taps; ++k) {
+            weights[k] = static_cast<Kept>(taps[k].weight);
+            rows[k] = slots[k].tap;
+        }
+        const auto term = [&](Index k, Index x) {
+            const std::size_t i = static_cast<std::size_t>(k);
+            const std::byte* row = R::taps != 0 ? rows[i] : slots[k].tap;
+            return R::term(Domain::literal(R::taps != 0 ? weights[i] : static_cast<Kept>(taps[k].weight)),
+                           Domain::template load<Kept>(row + x * Index{sizeof(Kept)}));
+        };
+        std::array<std::byte, simd::register_bytes> tail;
+        const Index length = length_;
+        for (Index x = 0; x < length; x += lanes) {
+            simd::Pack<Kept, lanes> sum = term(0, x);
+            if constexpr (!copies) {
+#pragma GCC unroll 4
+                for (Index k = 1; k < count; ++k)
+                    sum = primitive<Op::add, Kept>(sum, term(k, x));
+            }
+            Domain::store(x + lanes <= length ? to + x * size : tail.data(), recipe.finish(sum));
+        }
+        std::memcpy(to + length / lanes * lanes * size, tail.data(), static_cast<std::size_t>(length % lanes * size));
+    }
+
+    R recipe_;
+    const ResamplingTables* tables_;
+    ImageLayout image_;
+    const std::byte* input_;
+    std::byte* target_;
+    Index length_; ///< of a row of the result, in elements
+    Index row_bytes_;
+    Index steps_; ///< registers that are picked for one of sums
+    bool in_place_;
+    Picks picks_;
+    List<Register> weights_;
+};
+
+} // namespace cpu
+
+template <>
+struct Resampler<Cpu> {
+    template <class R>
+    static void run(const R& recipe, const ResamplingTables& tables, const Source& input, const Source& target) {
+        cpu::Resampling<R>(recipe, tables, input, target).run();
+    }
+};
+
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,179 @@
+#pragma once
+
+// The code that is compiled for a reduction: one loop for its expression, and two for its reducer.
+
+#include <weft/core/config.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/cpu/kernel/map.hpp>
+#include <weft/cpu/runtime/prefetch.hpp>
+#include <weft/cpu/simd/pack.hpp>
+#include <weft/expr/axis_node.hpp>
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <tuple>
+#include <utility>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+/// A sequence of states, with a plane of memory for each part of them.
+struct States {
+    std::byte* planes;
+    Index plane_bytes;
+    Index first = 0;
+
+    [[nodiscard]] States operator+(Index distance) const { return {planes, plane_bytes, first + distance}; }
+    [[nodiscard]] std::byte* address(std::size_t part, Index size) const {
+        return planes + static_cast<Index>(part) * plane_bytes + first * size;
+    }
+};
+
+struct FoldKernel : Program {
+    /// Folds each column of the lines into its state. `width` is a multiple of `lanes`, and a port's `step` leads from
+    /// one pack of a line to the next. Fresh states start from the identity. It may fetch as many lines again.
+    void (*fold)(const FoldKernel& kernel, const Plane* ports, Index lines, Index width, States states, bool fresh,
+                 Lookahead* lookahead, bool fetches_below);
+    /// Combines `count` states with as many others. This and `finish` go on to the end of a pack.
+    void (*merge)(States into, States from, Index count);
+    /// Writes the results of rows that have one state each, or else `lanes` of them.
+    void (*finish)(const FoldKernel& kernel, std::byte* out, States states, Index rows, bool has_lanes);
+    Index lanes;
+    std::span<const Index> part_sizes;
+};
+
+template <class State, std::size_t Lanes, class Parts = std::make_index_sequence<std::tuple_size_v<State>>>
+struct StatePacks;
+
+template <class... Ts, std::size_t Lanes, std::size_t... Part>
+struct StatePacks<std::tuple<Ts...>, Lanes, std::index_sequence<Part...>> {
+    using Domain = simd::PackDomain<Lanes>;
+    using Packs = std::tuple<simd::Pack<Ts, Lanes>...>;
+
+    static constexpr std::array<Index, sizeof...(Ts)> part_sizes{sizeof(Ts)...};
+    static constexpr std::size_t sizes = (sizeof(Ts) | ...);
+    static constexpr std::size_t bytes = (sizeof(Ts) + ...);
+
+    WEFT_INLINE static Packs repeat(const std::tuple<Ts...>& state) {
+        return {Domain::literal(std::get<Part>(state))...};
+    }
+    WEFT_INLINE static Packs load(const States& from) {
+        return {Domain::template load<Ts>(from.address(Part, sizeof(Ts)))...};
+    }
+    template <std::size_t Distance>
+    WEFT_INLINE static Packs lanes_from(const Packs& packs) {
+        return {Domain::template lanes_from<Distance>(std::get<Part>(packs))...};
+    }
+    WEFT_INLINE static void store(const States& to, const Packs& packs) {
+        (Domain::store(to.address(Part, sizeof(Ts)), std::get<Part>(packs)), ...);
+    }
+};
+
+template <class R>
+struct ReducerKernel : FoldKernel {
+    using Result = reduced_t<R>;
+    using Sizes = StatePacks<typename R::State, 1>;
+    static constexpr std::size_t sizes = Sizes::sizes | sizeof(Result);
+    static constexpr std::size_t lane_count = simd::register_bytes >> std::countr_zero(sizes);
+    using Packs = StatePacks<typename R::State, lane_count>;
+
+    typename R::Parameter parameter;
+
+    [[gnu::flatten, gnu::noinline]] static void merge_states(States into, States from, Index count) {
+        for (Index i = 0; i < count; i += Index{lane_count})
+            Packs::store(into + i, R::combine(Packs::load(into + i), Packs::load(from + i)));
+    }
+
+    /// Leaves in lane 0 the state of the first `Count` lanes.
+    template <std::size_t Count>
+    WEFT_INLINE static typename Packs::Packs collapse(const typename Packs::Packs& state) {
+        if constexpr (Count == 1)
+            return state;
+        else
+            return collapse<Count / 2>(R::combine(state, Packs::template lanes_from<Count / 2>(state)));
+    }
+
+    [[gnu::flatten, gnu::noinline]] static void finish_states(const FoldKernel& kernel, std::byte* out, States states,
+                                                              Index rows, bool has_lanes) {
+        using Domain = typename Packs::Domain;
+        const Number<typename R::Parameter, Domain> number{{}, static_cast<const ReducerKernel&>(kernel).parameter};
+        const Index each = has_lanes ? kernel.lanes : 1;
+        for (Index row = 0; row < rows; row += has_lanes ? 1 : Index{lane_count}) {
+            typename Packs::Packs state = Packs::load(states + row * each);
+            for (Index lane = lane_count; lane < each; lane += Index{lane_count})
+                state = R::combine(state, Packs::load(states + (row * each + lane)));
+            if (has_lanes)
+                state = collapse<lane_count>(state);
+            Domain::store(out + row * Index{sizeof(Result)}, R::finish(state, number));
+        }
+    }
+};
+
+template <class Recipe>
+class CompiledFold : public ReducerKernel<typename Recipe::Reducer> {
+    using R = typename Recipe::Reducer;
+    using Base = ReducerKernel<R>;
+    using Operands = typename Recipe::Operands;
+
+    // Four registers of states hide the latency of combining them.
+    static constexpr std::size_t fewest_lanes = simd::register_bytes >> std::countr_zero(Base::sizes | Operands::sizes);
+    static constexpr std::size_t lane_count =
+        std::bit_floor(fewest_lanes | 4 * simd::register_bytes / std::bit_floor(Base::Sizes::bytes | Operands::sizes));
+    static constexpr std::size_t widest_pack_bytes = lane_count * std::bit_floor(Operands::sizes);
+
+public:
+    explicit CompiledFold(const Recipe& recipe)
+        : Base{{{}, &run, &Base::merge_states, &Base::finish_states, lane_count, Base::Sizes::part_sizes},
+               recipe.parameter.value},
+          operands_(recipe.operands) {}
+
+private:
+    using Packs = StatePacks<typename R::State, lane_count>;
+    using Ports = std::array<std::byte*, Operands::inputs>;
+
+    struct Lift {
+        template <class... Vs>
+        WEFT_INLINE typename Packs::Packs operator()(const Vs&... values) const {
+            return R::lift(values...);
+        }
+    };
+
+    template <std::size_t... I>
+    WEFT_INLINE static void fold_columns(const Operands operands, const Plane* planes, Index lines, Index width,
+                                         States states, bool fresh, Lookahead* lookahead, bool fetches_below,
+                                         std::index_sequence<I...> /*inputs*/) {
+        const std::array<Index, sizeof...(I)> pitches{planes[I].pitch...};
+        Lookahead ahead = lookahead != nullptr ? *lookahead : Lookahead{};
+        for (Index position = 0; position < width; position += Index{lane_count}) {
+            Ports ports{planes[I].at(0, position / Index{lane_count})...};
+            typename Packs::Packs state = fresh ? Packs::repeat(R::identity()) : Packs::load(states + position);
+            for (Index line = 0; line < lines; ++line) {
+                if (lookahead != nullptr)
+                    ahead.advance<lane_count, Lookahead::fold_lanes>();
+                if (fetches_below)
+                    (prefetch_bytes<widest_pack_bytes>(reinterpret_cast<std::uintptr_t>(ports[I]) +
+                                                       static_cast<std::uintptr_t>(lines * pitches[I])),
+                     ...);
+                PackReader<lane_count, sizeof...(I)> reader{ports, 0};
+                state = R::combine(state, operands.template apply<0>(reader, Lift{}));
+                ((ports[I] += pitches[I]), ...);
+            }
+            Packs::store(states + position, state);
+        }
+        if (lookahead != nullptr)
+            *lookahead = ahead;
+    }
+
+    [[gnu::flatten, gnu::noinline]] static void run(const FoldKernel& kernel, const Plane* ports, Index lines,
+                                                    Index width, States states, bool fresh, Lookahead* lookahead,
+                                                    bool fetches_below) {
+        fold_columns(static_cast<const CompiledFold&>(kernel).operands_, ports, lines, width, states, fresh, lookahead,
+                     fetches_below, std::make_index_sequence<Operands::inputs>());
+    }
+
+    Operands operands_;
+};
+
+} // namespace cpu
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,83 @@
+#pragma once
+
+// The code that is compiled for a scan, and how it serves rows that lie along a line.
+
+#include <weft/core/config.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/cpu/kernel/plane.hpp>
+#include <weft/cpu/map/mover.hpp>
+#include <weft/cpu/simd/pack.hpp>
+#include <weft/expr/axis_node.hpp>
+
+#include <cstddef>
+#include <cstring>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+struct ScanKernel : Program {
+    /// Scans down one pack of columns. Each result is the scan of these lines alone, combined with the carry if there
+    /// is one, and that with the outer carry if there is one too. That keeps the rounding errors of a long sum small.
+    void (*loop)(Plane in, Plane out, Index lines, const std::byte* carry, const std::byte* outer);
+    Index lanes;
+};
+
+template <class F, class T>
+class CompiledScan : public ScanKernel {
+    static constexpr std::size_t lane_count = simd::register_bytes / sizeof(T);
+    using Domain = simd::PackDomain<lane_count>;
+
+public:
+    explicit CompiledScan(Scan<F, T> /*recipe*/) : ScanKernel{{}, &run, lane_count} {}
+
+private:
+    [[gnu::flatten, gnu::noinline]] static void run(Plane in, Plane out, Index lines, const std::byte* carry,
+                                                    const std::byte* outer) {
+        simd::Pack<T, lane_count> partial = Domain::template load<T>(in.address);
+        for (Index line = 1;; ++line, out.address += out.pitch) {
+            simd::Pack<T, lane_count> result = partial;
+            if (carry != nullptr)
+                result = F{}(Domain::template load<T>(carry), result);
+            if (outer != nullptr)
+                result = F{}(Domain::template load<T>(outer), result);
+            Domain::store(out.address, result);
+            if (line == lines)
+                break;
+            partial = F{}(partial, Domain::template load<T>(in.address + line * in.pitch));
+        }
+    }
+};
+
+/// The bytes of scratch that `scan_line` takes for a line of `count` elements.
+inline Index scan_line_scratch(const ScanKernel& kernel, Index count, Index size) {
+    return (count + (kernel.lanes + 6) * kernel.lanes) * size;
+}
+
+/// Scans a line of several elements in place, after the element `carry` if there is one. All but the first are cut into
+/// one segment for each lane, and turned so that those lie side by side. The line must be followed by room for a pack.
+WEFT_PLANNING inline void scan_line(const ScanKernel& kernel, const Mover& mover, Index size, std::byte* line,
+                                    Index count, const std::byte* carry, std::byte* scratch) {
+    const Index lanes = kernel.lanes;
+    const Index pack = lanes * size;
+    const Index length = divide_up(count - 1, lanes);
+    std::byte* totals = scratch;
+    std::byte* outer = carry == nullptr ? nullptr : totals + 2 * pack;
+    std::byte* prefixes = totals + 3 * pack;
+    const Plane turned{prefixes + (lanes + 1) * pack, pack, size};
+    mover.copy_plane(turned.address, line + size, {length, lanes, 1}, {lanes, 1, length});
+
+    // What comes before each segment is the scan of the first element and the segments' totals, done in lane 0.
+    std::memcpy(totals, line, static_cast<std::size_t>(size));
+    kernel.loop(turned, {totals + size, 0, size}, length, nullptr, nullptr);
+    kernel.loop({totals, size, size}, {prefixes, pack, size}, lanes, nullptr, nullptr);
+    mover.copy_plane(totals, prefixes, {}, {lanes, 1, lanes});
+
+    if (outer != nullptr)
+        mover.copy_plane(outer, carry, {}, {lanes, 1, 0});
+    kernel.loop(turned, turned, length, totals, outer);
+    kernel.loop({line, 0, size}, {line, 0, size}, 1, nullptr, outer);
+    mover.copy_plane(line + size, turned.address, {lanes, length, 1}, {length, 1, lanes});
+}
+
+} // namespace cpu
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,96 @@
+#pragma once
+
+// What the kernels of products do with their sums while those are still in registers.
+
+#include <weft/core/config.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/cpu/kernel/plane.hpp>
+#include <weft/cpu/runtime/prefetch.hpp>
+#include <weft/cpu/simd/arithmetic.hpp>
+#include <weft/cpu/simd/vector.hpp>
+#include <weft/expr/clamped_sum.hpp>
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+/// Planes of the same elements, of which the first `count` are in use.
+template <std::size_t Most>
+struct Planes {
+    std::array<Plane, Most> planes{};
+    std::size_t count = 0;
+
+    void push_back(const Plane& plane) { planes[count++] = plane; }
+    [[nodiscard]] const Plane* begin() const { return planes.data(); }
+    [[nodiscard]] const Plane* end() const { return planes.data() + count; }
+};
+
+/// Adds some planes to the sums, clamps them and stores them. Its planes have the sums' type, but for the fetched ones.
+struct Ending {
+    Plane to;
+    Planes<3> addends{};
+    Planes<2> fetched{}; ///< what the sums will meet, here or in an epilogue, that is not in cache
+    bool clamps = false;
+    Bounds bounds{};
+
+    /// Stores sums in a buffer, or adds them to what it holds.
+    static Ending in_buffer(const Plane& buffer, bool adds) { return {buffer, {{buffer}, adds ? 1U : 0U}}; }
+};
+
+/// The place of some registers of sums in the planes of an ending.
+struct TilePlace {
+    Index row = 0;
+    Index column = 0;
+    Index rows = 0; ///< a kernel for one row more computes the last one twice
+};
+
+template <std::size_t Rows, std::size_t Vectors, Index Lanes>
+WEFT_INLINE void fetch_tile(const Ending& ending, Index top, Index left) {
+    for (const Plane& plane : ending.fetched) {
+        auto line = reinterpret_cast<std::uintptr_t>(plane.address) +
+                    static_cast<std::uintptr_t>(top * plane.pitch + left * plane.step);
+        const auto step = static_cast<std::uintptr_t>(Lanes * plane.step);
+#pragma GCC unroll 8
+        for (std::size_t row = 0; row < Rows; ++row, line += static_cast<std::uintptr_t>(plane.pitch)) {
+#pragma GCC unroll 4
+            for (std::size_t v = 0; v < Vectors; v += 64 / simd::register_bytes)
+                prefetch(line + v * step);
+        }
+    }
+}
+
+/// It loads all that it adds before it stores, so the target may be one of the addends.
+template <std::size_t Rows, std::size_t Vectors, class V>
+WEFT_INLINE void end_tile(V* sums, const Ending& ending, const TilePlace& place) {
+    using Word = simd::lane_t<V>;
+    const auto for_each_sum = [&](const Plane plane, const auto& use) {
+        std::byte* const first = plane.address + place.row * plane.pitch + place.column * Index{sizeof(Word)};
+        std::byte* const last = first + (place.rows - 1) * plane.pitch;
+        std::byte* line = first;
+#pragma GCC unroll 8
+        for (std::size_t row = 0; row < Rows; ++row, line = row + 1 < Rows ? line + plane.pitch : last) {
+#pragma GCC unroll 4
+            for (std::size_t v = 0; v < Vectors; ++v)
+                use(sums[row * Vectors + v], line + v * sizeof(V));
+        }
+    };
+    for (const Plane& addend : ending.addends)
+        for_each_sum(addend, [](V& sum, const std::byte* at) { sum = simd::apply<Op::add>(sum, simd::load<V>(at)); });
+    if constexpr (std::same_as<Word, float>) {
+        if (ending.clamps) {
+            const V low = simd::splat(ending.bounds.low);
+            const V high = simd::splat(ending.bounds.high);
+#pragma GCC unroll 32
+            for (std::size_t i = 0; i < Rows * Vectors; ++i)
+                sums[i] = simd::apply<Op::minimum>(simd::apply<Op::maximum>(sums[i], low), high);
+        }
+    }
+    for_each_sum(ending.to, [](const V& sum, std::byte* at) { simd::store(at, sum); });
+}
+
+} // namespace cpu
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,66 @@
+#pragma once
+
+// Evaluates a pass with reductions or scans: shares its blocks, or the parts of a few long ones, among threads.
+
+#include <weft/core/config.hpp>
+#include <weft/cpu/map/mover.hpp>
+#include <weft/cpu/reduce/plan.hpp>
+#include <weft/cpu/reduce/runner.hpp>
+#include <weft/cpu/runtime/memory.hpp>
+#include <weft/cpu/runtime/threads.hpp>
+#include <weft/expr/pass.hpp>
+
+#include <cstddef>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+class RowLoop {
+public:
+    WEFT_PLANNING RowLoop(const Pass& pass, const Movers& movers) : tiling_(pass), movers_(&movers) {
+        Index bytes = 1;
+        for (const RowStage& stage : tiling_.plan.stages) {
+            for (const RowFeed& feed : stage.feeds)
+                bytes += stage.is_row_map() ? 0 : tiling_.holding(feed).size;
+        }
+        threads_ = threads_for(element_count(pass.anchor->frame.domain), bytes, pieces());
+    }
+
+    [[nodiscard]] const char* method() const { return tiling_.along ? "along rows" : "across rows"; }
+    [[nodiscard]] bool streams() const { return tiling_.streams; }
+    [[nodiscard]] int threads() const { return threads_; }
+    [[nodiscard]] Index scratch_bytes() const { return tiling_.scratch.size(); }
+
+    WEFT_PLANNING void run() const {
+        const Index parts = tiling_.parts;
+        const Index tasks = threads_ == 1 ? 1 : std::min<Index>(pieces(), 4 * Index{threads_});
+        const Index own_bytes = threads_ * scratch_bytes();
+        const HostBuffer scratch(
+            static_cast<std::size_t>(own_bytes + (parts == 1 ? 0 : pieces() * tiling_.part_bytes)));
+        std::byte* results = scratch.data() + own_bytes;
+        parallel_for(tasks, threads_, [&](Index task, int slot) {
+            RowRun runner(tiling_, *movers_, scratch.data() + slot * scratch_bytes());
+            const Interval share = share_of(pieces(), task, tasks);
+            for (Index piece = share.begin; piece < share.end; ++piece) {
+                if (parts == 1)
+                    runner.run_block(piece);
+                else
+                    runner.run_part(piece / parts, piece % parts, results + piece * tiling_.part_bytes);
+            }
+            if (streams())
+                simd::end_streams();
+        });
+        for (Index block = 0; parts > 1 && block < tiling_.blocks.count; ++block)
+            RowRun(tiling_, *movers_, scratch.data()).join_parts(block, results + block * parts * tiling_.part_bytes);
+    }
+
+private:
+    [[nodiscard]] Index pieces() const { return tiling_.blocks.count * tiling_.parts; }
+
+    RowTiling tiling_;
+    const Movers* movers_;
+    int threads_ = 1;
+};
+
+} // namespace cpu
+} // namespace weft::detail::inline WEFT_ISA

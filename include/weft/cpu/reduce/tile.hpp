@@ -1,0 +1,135 @@
+#pragma once
+
+// One thread's place in a pass over rows: which tile it is at, and where the kernels find each value of that tile.
+
+#include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
+#include <weft/cpu/kernel/plane.hpp>
+#include <weft/cpu/map/mover.hpp>
+#include <weft/cpu/reduce/plan.hpp>
+#include <weft/expr/row_plan.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace cpu {
+
+class RowTile {
+public:
+    WEFT_PLANNING RowTile(const RowTiling& tiling, const Movers& movers, std::byte* scratch)
+        : tiling_(&tiling), movers_(&movers), scratch_(scratch), kept_corner_(tiling.blocks.shape),
+          reduced_corner_(tiling.chunks.shape), held_(tiling.plan.operands.size()) {
+        while (held_.size() < tiling.plan.operands.size())
+            held_.push_back({});
+    }
+
+    void move_to_block(Index block) { rows_ = tiling_->blocks.locate(block, kept_corner_); }
+    void move_to_chunk(Index chunk) { length_ = tiling_->chunks.locate(chunk, reduced_corner_); }
+
+    [[nodiscard]] Index rows() const { return rows_; }
+    [[nodiscard]] Index lines() const { return tiling_->along ? rows_ : length_; }
+    [[nodiscard]] Index width() const { return tiling_->along ? length_ : rows_; }
+    [[nodiscard]] std::byte* scratch(Index offset) const { return scratch_ + offset; }
+    [[nodiscard]] const Mover& mover(const Holding& holding) const {
+        return mover_for(*movers_, static_cast<std::size_t>(holding.size));
+    }
+
+    /// Where a kernel over elements finds or leaves a value.
+    [[nodiscard]] Plane place(const RowFeed& feed) const {
+        const Holding& holding = tiling_->holding(feed);
+        if (holding.route == Holding::Route::direct) {
+            const RowOperand& operand = tiling_->plan.operands[feed.number];
+            return {address(operand, holding), tiling_->line_stride(operand) * holding.size, holding.size};
+        }
+        if (holding.route == Holding::Route::repeated)
+            return {scratch(holding.is_spread ? holding.spread : holding.buffer), tiling_->lanes * holding.size, 0};
+        const bool is_per_row = feed.is_stage && tiling_->plan.stages[feed.number].level == Level::row;
+        return {scratch(holding.buffer), is_per_row ? 0 : tiling_->pitch * holding.size, holding.size};
+    }
+
+    /// Where the block after this one starts, in an operand whose blocks follow each other.
+    [[nodiscard]] std::uintptr_t next_block(const RowOperand& operand) const {
+        const Index size = static_cast<Index>(size_of(operand.source->type));
+        return reinterpret_cast<std::uintptr_t>(operand.source->storage().handle) +
+               static_cast<std::uintptr_t>((offset(operand) + rows_ * operand.kept.back()) * size);
+    }
+
+    /// Where a kernel over rows does.
+    [[nodiscard]] std::byte* row_place(const RowFeed& feed) const { return scratch(tiling_->holding(feed).buffer); }
+
+    /// Fills the buffer of an operand, if it has one that does not hold these elements already.
+    WEFT_PLANNING void load(std::size_t number) {
+        const Holding& holding = tiling_->holdings[number];
+        const RowOperand& operand = tiling_->plan.operands[number];
+        const auto [down, across] = spans(operand, holding);
+        const Held wanted{offset(operand), down.count, across.count};
+        if (holding.route == Holding::Route::direct || held_[number] == wanted)
+            return;
+        held_[number] = wanted;
+        stage_plane(*movers_, scratch(holding.buffer), *operand.source, wanted.offset, down, across);
+    }
+
+    /// Writes a target from a buffer.
+    WEFT_PLANNING void store(std::size_t number, const std::byte* buffer) const {
+        const Holding& holding = tiling_->holdings[number];
+        const RowOperand& operand = tiling_->plan.operands[number];
+        const auto [down, across] = spans(operand, holding);
+        mover(holding).copy_plane(address(operand, holding), buffer, {down.count, down.from, down.to},
+                                  {across.count, across.from, across.to});
+    }
+
+    /// Repeats the value that a stage has for each row along the line of that row.
+    void spread(const Holding& holding) const {
+        mover(holding).copy_plane(scratch(holding.spread), scratch(holding.buffer), {rows_, tiling_->lanes, 1},
+                                  {tiling_->lanes, 1, 0});
+    }
+
+private:
+    struct Held {
+        Index offset = 0;
+        Index lines = 0;
+        Index width = 0;
+
+        friend bool operator==(const Held&, const Held&) = default;
+    };
+
+    struct Spans {
+        Span down;
+        Span across;
+    };
+
+    /// The copy from an operand into its buffer.
+    [[nodiscard]] Spans spans(const RowOperand& operand, const Holding& holding) const {
+        if (operand.level == Level::row)
+            return {{}, {rows_, 1, operand.kept.back()}};
+        if (holding.route == Holding::Route::repeated)
+            return {{rows_, tiling_->lanes, operand.kept.back()}, {tiling_->lanes, 1, 0}};
+        return {{lines(), tiling_->pitch, tiling_->line_stride(operand)}, {width(), 1, tiling_->lane_stride(operand)}};
+    }
+
+    [[nodiscard]] Index offset(const RowOperand& operand) const {
+        Index result = operand.source->layout.offset();
+        for (std::size_t axis = 0; axis < kept_corner_.size(); ++axis)
+            result += kept_corner_[axis] * operand.kept[axis];
+        for (std::size_t axis = 0; axis < reduced_corner_.size(); ++axis)
+            result += reduced_corner_[axis] * operand.reduced[axis];
+        return result;
+    }
+
+    [[nodiscard]] std::byte* address(const RowOperand& operand, const Holding& holding) const {
+        return static_cast<std::byte*>(operand.source->storage().handle) + offset(operand) * holding.size;
+    }
+
+    const RowTiling* tiling_;
+    const Movers* movers_;
+    std::byte* scratch_;
+    Shape kept_corner_;
+    Shape reduced_corner_;
+    Index rows_ = 0;
+    Index length_ = 0;
+    List<Held> held_;
+};
+
+} // namespace cpu
+} // namespace weft::detail::inline WEFT_ISA
