@@ -6,18 +6,18 @@
 
 #include <weft/core/hide_macros.hpp>
 
-#include <weft/opencl/compaction.hpp>
-#include <weft/opencl/context.hpp>
 #include <weft/opencl/engine.hpp>
-#include <weft/opencl/gather.hpp>
-#include <weft/opencl/hysteresis.hpp>
+#include <weft/opencl/image/hysteresis.hpp>
+#include <weft/opencl/image/resampler.hpp>
+#include <weft/opencl/image/sampler.hpp>
+#include <weft/opencl/image/tracker.hpp>
+#include <weft/opencl/index/compaction.hpp>
+#include <weft/opencl/index/gather.hpp>
+#include <weft/opencl/index/scatter.hpp>
 #include <weft/opencl/product/evaluators.hpp>
-#include <weft/opencl/resampler.hpp>
-#include <weft/opencl/sampler.hpp>
-#include <weft/opencl/scatter.hpp>
-#include <weft/opencl/sorter.hpp>
-#include <weft/opencl/tap_loop.hpp>
-#include <weft/opencl/tracker.hpp>
-#include <weft/opencl/window_fold.hpp>
+#include <weft/opencl/reduce/window_fold.hpp>
+#include <weft/opencl/runtime/context.hpp>
+#include <weft/opencl/sort/sorter.hpp>
+#include <weft/opencl/stencil/tap_loop.hpp>
 
 #include <weft/core/restore_macros.hpp>

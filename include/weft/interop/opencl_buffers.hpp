@@ -7,11 +7,11 @@
 #include <weft/core/source.hpp>
 #include <weft/core/view.hpp>
 #include <weft/interop/foreign.hpp>
-#include <weft/opencl/clhpp.hpp>
-#include <weft/opencl/context.hpp>
-#include <weft/opencl/driver.hpp>
 #include <weft/opencl/engine.hpp>
-#include <weft/opencl/memory.hpp>
+#include <weft/opencl/runtime/clhpp.hpp>
+#include <weft/opencl/runtime/context.hpp>
+#include <weft/opencl/runtime/driver.hpp>
+#include <weft/opencl/runtime/memory.hpp>
 
 #include <cstddef>
 #include <cstdint>

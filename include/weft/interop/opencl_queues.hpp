@@ -4,10 +4,10 @@
 
 #include <weft/core/error.hpp>
 #include <weft/core/message.hpp>
-#include <weft/opencl/clhpp.hpp>
-#include <weft/opencl/context.hpp>
-#include <weft/opencl/devices.hpp>
-#include <weft/opencl/driver.hpp>
+#include <weft/opencl/runtime/clhpp.hpp>
+#include <weft/opencl/runtime/context.hpp>
+#include <weft/opencl/runtime/devices.hpp>
+#include <weft/opencl/runtime/driver.hpp>
 
 #include <algorithm>
 #include <cstddef>

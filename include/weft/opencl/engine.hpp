@@ -6,14 +6,14 @@
 #include <weft/expr/explain.hpp>
 #include <weft/expr/schedule.hpp>
 #include <weft/expr/transfer.hpp>
-#include <weft/opencl/axis_trace.hpp>
-#include <weft/opencl/context.hpp>
-#include <weft/opencl/fusion.hpp>
-#include <weft/opencl/generator.hpp>
-#include <weft/opencl/kernel_plan.hpp>
-#include <weft/opencl/memory.hpp>
-#include <weft/opencl/row_pass.hpp>
-#include <weft/opencl/trace.hpp>
+#include <weft/opencl/kernel/axis_trace.hpp>
+#include <weft/opencl/kernel/trace.hpp>
+#include <weft/opencl/map/fusion.hpp>
+#include <weft/opencl/map/generator.hpp>
+#include <weft/opencl/map/plan.hpp>
+#include <weft/opencl/reduce/pass.hpp>
+#include <weft/opencl/runtime/context.hpp>
+#include <weft/opencl/runtime/memory.hpp>
 
 #include <algorithm>
 #include <concepts>

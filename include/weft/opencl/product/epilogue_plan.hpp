@@ -4,9 +4,9 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/message.hpp>
-#include <weft/opencl/code_writer.hpp>
+#include <weft/opencl/kernel/code_writer.hpp>
+#include <weft/opencl/kernel/signature.hpp>
 #include <weft/opencl/product/output.hpp>
-#include <weft/opencl/signature.hpp>
 
 #include <array>
 #include <cstddef>

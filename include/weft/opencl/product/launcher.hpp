@@ -7,13 +7,13 @@
 #include <weft/core/pool.hpp>
 #include <weft/expr/explain.hpp>
 #include <weft/expr/pass.hpp>
-#include <weft/opencl/code_writer.hpp>
-#include <weft/opencl/context.hpp>
 #include <weft/opencl/embedded/product.hpp>
 #include <weft/opencl/embedded/short_float.hpp>
-#include <weft/opencl/memory.hpp>
+#include <weft/opencl/kernel/code_writer.hpp>
 #include <weft/opencl/product/epilogue_plan.hpp>
 #include <weft/opencl/product/problem.hpp>
+#include <weft/opencl/runtime/context.hpp>
+#include <weft/opencl/runtime/memory.hpp>
 
 #include <algorithm>
 #include <array>

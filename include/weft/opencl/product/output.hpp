@@ -5,7 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/epilogue.hpp>
-#include <weft/opencl/trace.hpp>
+#include <weft/opencl/kernel/trace.hpp>
 
 #include <algorithm>
 #include <array>

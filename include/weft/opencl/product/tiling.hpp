@@ -5,9 +5,9 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
-#include <weft/opencl/devices.hpp>
-#include <weft/opencl/operations.hpp>
+#include <weft/opencl/kernel/operations.hpp>
 #include <weft/opencl/product/geometry.hpp>
+#include <weft/opencl/runtime/devices.hpp>
 
 #include <algorithm>
 #include <array>

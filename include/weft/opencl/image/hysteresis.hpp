@@ -1,0 +1,35 @@
+#pragma once
+
+#include <weft/core/config.hpp>
+#include <weft/expr/features.hpp>
+#include <weft/opencl/embedded/hysteresis.hpp>
+#include <weft/opencl/index/indices.hpp>
+#include <weft/opencl/runtime/launch.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <span>
+
+namespace weft::detail::inline WEFT_ISA {
+
+/// A partial specialisation, so that only the files that use it compile it.
+template <std::same_as<OpenCL> B>
+struct Hysteresis<B> {
+    [[nodiscard]] static const char* method() { return "by union-find, in three kernels"; }
+
+    /// The classes are a temporary, so they start their buffer.
+    WEFT_PLANNING static void run(std::span<const Source> inputs, const Source& target) {
+        const Index size = target.layout.dense_size();
+        if (!fits<std::uint32_t>(size + 1))
+            fail<DeviceError>("canny: a device takes fewer than 2^32 pixels, but the shape is ", target.shape());
+        const Source parents = allocate<B>("canny", DType::u32, {size + 1});
+        for (const char* step : {"#define START\n", "#define JOIN\n", ""}) {
+            ocl::Launch launch(step, {embedded::hysteresis_cl});
+            launch.buffer(inputs[0]).number(static_cast<std::uint32_t>(size));
+            launch.number(static_cast<std::uint32_t>(target.shape()[1])).buffer(parents);
+            launch.buffer(target).number(target.layout.offset()).run(divide_up(size, 4), ocl::fitting_group(launch));
+        }
+    }
+};
+
+} // namespace weft::detail::inline WEFT_ISA

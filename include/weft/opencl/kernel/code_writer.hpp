@@ -1,0 +1,160 @@
+#pragma once
+
+// Writes indented OpenCL C, and the parts that every generated kernel has. Parameters are named p0, p1 and so on.
+
+#include <weft/core/config.hpp>
+#include <weft/core/message.hpp>
+#include <weft/opencl/embedded/short_float.hpp>
+#include <weft/opencl/kernel/operations.hpp>
+#include <weft/opencl/kernel/signature.hpp>
+#include <weft/opencl/kernel/trace.hpp>
+#include <weft/opencl/runtime/builder.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace ocl {
+
+class CodeWriter {
+public:
+    explicit CodeWriter(bool unrolls) : unrolls_(unrolls) {}
+
+    [[nodiscard]] std::string take() { return std::move(text_); }
+
+    template <class... Parts>
+    void line(const Parts&... parts) {
+        text_.append(4 * depth_, ' ');
+        text_ += text(parts...);
+        text_ += '\n';
+    }
+
+    /// Writes `head { ... }`.
+    template <class Body>
+    void block(const std::string& head, const Body& body) {
+        line(head, head.empty() ? "{" : " {");
+        ++depth_;
+        body();
+        --depth_;
+        line("}");
+    }
+
+    /// A GPU keeps a private array in registers only if every subscript is a constant, so there loops are unrolled.
+    /// On a CPU that would only make the build several times slower.
+    template <class Body>
+    void loop(const std::string& variable, Field begin, Field end, const Body& body) {
+        if (unrolls_)
+            line("#pragma unroll");
+        block(text("for (int ", variable, " = ", begin, "; ", variable, " < ", end, "; ++", variable, ")"), body);
+    }
+
+    /// Writes a whole program around the body of its kernel, which may need a `group` of so many work-items.
+    template <class Body>
+    void program(const Signature& signature, const char* library, const Body& body, Field group = 0) {
+        line("#pragma OPENCL FP_CONTRACT OFF");
+        if (signature.uses_double())
+            line("#pragma OPENCL EXTENSION cl_khr_fp64 : enable");
+        line("#define INDEX ", signature.wide_indices != 0 ? "long" : "int");
+        line(library, signature.uses_type(is_short_float) ? embedded::short_float_cl : "");
+        if (group > 0)
+            line("__attribute__((reqd_work_group_size(", group, ", 1, 1)))");
+        block(text("kernel void ", driver::kernel_name, "(", parameter_list(signature), ")"), body);
+    }
+
+    static std::string parameter_list(const Signature& signature) {
+        std::string list;
+        for (std::size_t i = 0; i < signature.parameters.size(); ++i)
+            list += text(i == 0 ? "" : ", ", declaration(signature.parameters[i]), " p", i);
+        return list;
+    }
+
+    /// Declares the value of each instruction of a trace as v0, v1 and so on, once for equal ones, and returns the
+    /// names of its results. Its numbers are the parameters from `first_number` on.
+    std::vector<std::string> values(const Trace& trace, Field first_number,
+                                    const std::function<std::string(std::size_t)>& input) {
+        std::vector<std::string> names;
+        std::map<std::pair<DType, std::string>, std::string> known;
+        for (const Instruction& step : trace.code) {
+            const std::string value =
+                step.kind == Instruction::Kind::input    ? input(static_cast<std::size_t>(step.value))
+                : step.kind == Instruction::Kind::number ? text("p", first_number + static_cast<Field>(step.value))
+                                                         : operation(trace, step, names);
+            std::string& name = known[{step.type, value}];
+            if (name.empty()) {
+                name = text("v", known.size() - 1);
+                line("const ", step.type == DType::boolean ? "bool" : c_type(step.type), " ", name, " = ", value, ";");
+            }
+            names.push_back(name);
+        }
+        std::vector<std::string> results;
+        results.reserve(trace.results.size());
+        for (const std::uint32_t result : trace.results)
+            results.push_back(names[result]);
+        return results;
+    }
+
+    static std::string plus(const std::string& value, Field amount) {
+        return amount == 0 ? value : text(value, amount < 0 ? " - " : " + ", amount < 0 ? -amount : amount);
+    }
+
+    static std::string times(const std::string& value, Field factor) {
+        return factor == 1 ? value : text(value, " * ", factor);
+    }
+
+    static void add_term(std::string& sum, const std::string& position, const Coefficient& stride) {
+        if (stride.parameter != none)
+            sum += text(sum.empty() ? "" : " + ", position, " * p", stride.parameter);
+        else if (stride.constant != 0)
+            sum += text(sum.empty() ? "" : " + ", times(position, stride.constant));
+    }
+
+    static std::string vector_type(Field type, Field width) {
+        return text(c_type(static_cast<DType>(type)), width == 1 ? "" : text(width));
+    }
+
+    static std::string component(Field lane) { return {'.', 's', "0123456789abcdef"[lane]}; }
+
+private:
+    static std::string declaration(const Parameter& parameter) {
+        const char* type = c_type(static_cast<DType>(parameter.type));
+        switch (parameter.kind) {
+        case Parameter::read_only_buffer:
+            return text("global const ", type, "* restrict");
+        case Parameter::buffer:
+            return text("global ", type, "*");
+        case Parameter::local_memory:
+            return text("local ", type, "*");
+        case Parameter::number:
+            return type;
+        default:
+            return "INDEX";
+        }
+    }
+
+    static std::string operation(const Trace& trace, const Instruction& step, const std::vector<std::string>& names) {
+        if (step.kind == Instruction::Kind::literal)
+            return c_literal(step.type, step.value);
+        OperandNames operands;
+        for (std::size_t i = 0; i < step.value; ++i)
+            operands[i] = names[step.operands[i]];
+        const DType type = trace.code[step.operands[static_cast<std::size_t>(step.value) - 1]].type;
+        if (step.kind == Instruction::Kind::reinterpret)
+            return text("as_", c_type(step.type), "(", operands[0], ")");
+        // Only a WideTrace has this, for a value that cannot be the lowest.
+        if (step.kind == Instruction::Kind::apply && step.op == Op::abs && step.type != type)
+            return text("abs(", operands[0], ")");
+        return step.kind == Instruction::Kind::convert ? c_conversion(step.type, type, operands[0])
+                                                       : c_operation(step.op, type, operands);
+    }
+
+    bool unrolls_;
+    std::string text_;
+    std::size_t depth_ = 0;
+};
+
+} // namespace ocl
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,132 @@
+#pragma once
+
+// What the kernels that gather from an image share: they are fixed loops around traced arithmetic, with one work-item
+// for each element or pixel of a contiguous target.
+
+#include <weft/core/config.hpp>
+#include <weft/core/message.hpp>
+#include <weft/expr/resampling.hpp>
+#include <weft/opencl/kernel/code_writer.hpp>
+#include <weft/opencl/kernel/signature.hpp>
+#include <weft/opencl/kernel/trace.hpp>
+#include <weft/opencl/runtime/context.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace weft::detail::inline WEFT_ISA {
+namespace ocl {
+
+template <class T>
+Symbol<T> traced_input(std::size_t number) {
+    return SymbolReader::input<T>(number);
+}
+
+/// The trace of `body()`, which reads `traced_input`s and returns its results' instructions.
+template <class Body>
+Trace trace_of(const Body& body) {
+    Trace trace;
+    recording = &trace;
+    trace.results = body();
+    recording = nullptr;
+    return trace;
+}
+
+class ImageKernel : public Signature {
+public:
+    /// `family` and `variant` tell apart the sources that have the same parameters and traces.
+    ImageKernel(char family, Field variant, std::span<const Source> inputs, const Source& target)
+        : family_(family), variant_(variant) {
+        bool is_wide = footprint(target.layout).end > narrow_index_limit;
+        for (const Source& input : inputs)
+            is_wide = is_wide || footprint(input.layout).end > narrow_index_limit;
+        wide_indices = is_wide ? 1 : 0;
+    }
+
+    ImageKernel(const ImageKernel&) = delete;
+    ImageKernel& operator=(const ImageKernel&) = delete;
+    ~ImageKernel() = default;
+
+    // Each of these adds a parameter, which the source knows by `name`.
+
+    void index(const char* name, Index value) { names_.emplace_back(name, arguments_.add_index(value)); }
+
+    void number(const char* name, DType type, const ElementBytes& value) {
+        names_.emplace_back(name, arguments_.add_number(type, value));
+    }
+
+    /// The name stands for the start of the buffer. Sources in one buffer share it.
+    void buffer(const char* name, const Source& source, bool is_written = false) {
+        names_.emplace_back(name, arguments_.add_buffer(source, is_written));
+    }
+
+    /// Adds the parameters that every such kernel has.
+    void images(const Source& input, const Source& target, const ElementBytes& constant) {
+        const ImageLayout image(input.layout);
+        buffer("IMAGE", input);
+        index("IMAGE_OFFSET", input.layout.offset());
+        index("ROW_STRIDE", image.height == 1 ? 0 : image.row_stride);
+        index("COLUMN_STRIDE", image.width == 1 ? 0 : image.column_stride);
+        index("CHANNEL_STRIDE", image.channel_stride);
+        index("CHANNELS", image.channels);
+        number("CONSTANT", input.type, constant);
+        buffer("TARGET", target, true);
+        index("TARGET_OFFSET", target.layout.offset());
+        index("TARGET_WIDTH", target.shape()[1]);
+    }
+
+    /// A piece of arithmetic, with the parameter of its first number.
+    struct Part {
+        const Trace* trace;
+        Field first_number;
+    };
+
+    Part part(const Trace& trace) { return {&trace, arguments_.add_trace(&trace)}; }
+
+    /// Writes a block that gives each variable in `results` its value.
+    static void assign(CodeWriter& code, const Part& part, const std::vector<std::string>& results,
+                       const std::vector<std::string>& inputs) {
+        code.block("", [&] {
+            const std::vector<std::string> values =
+                code.values(*part.trace, part.first_number, [&](std::size_t number) { return inputs[number]; });
+            for (std::size_t i = 0; i < results.size(); ++i)
+                code.line(results[i], " = ", values[i], ";");
+        });
+    }
+
+    /// Runs the source that `body(code)` writes, with `item` from 0 to `items`.
+    template <class Body>
+    void run(Index items, const char* library, const Body& body) {
+        index("ITEMS", items);
+        std::vector<Field> numbers;
+        numbers.reserve(names_.size());
+        for (const std::pair<const char*, Field>& name : names_)
+            numbers.push_back(name.second);
+        const driver::Context::Kernel kernel = arguments_.kernel(key_with(family_, variant_, numbers), [&] {
+            CodeWriter code(false);
+            code.program(*this, library, [&] {
+                for (const std::pair<const char*, Field>& name : names_)
+                    code.line("#define ", name.first, " p", name.second);
+                code.line("const INDEX item = get_global_id(0);");
+                code.block("if (item < ITEMS)", [&] { body(code); });
+            });
+            return code.take();
+        });
+        driver::Context::current().launch(kernel, arguments_.values(), static_cast<std::size_t>(items),
+                                          std::min<std::size_t>(kernel->group_limit, 256));
+    }
+
+private:
+    char family_;
+    Field variant_;
+    Arguments arguments_{*this};
+    std::vector<std::pair<const char*, Field>> names_;
+};
+
+} // namespace ocl
+} // namespace weft::detail::inline WEFT_ISA

@@ -1,0 +1,70 @@
+#pragma once
+
+// Turns source into a kernel, by way of the disk cache.
+
+#include <weft/core/counters.hpp>
+#include <weft/core/error.hpp>
+#include <weft/core/message.hpp>
+#include <weft/opencl/runtime/clhpp.hpp>
+#include <weft/opencl/runtime/devices.hpp>
+#include <weft/opencl/runtime/disk_cache.hpp>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace weft::detail::driver {
+
+/// Every program has one kernel, of this name.
+inline constexpr const char* kernel_name = "weft";
+
+class Builder {
+public:
+    Builder(weft_clhpp::Context context, const DeviceInfo& device,
+            DiskCache cache = DiskCache(DiskCache::default_folder()))
+        : context_(std::move(context)), device_(&device), cache_(std::move(cache)),
+          options_(device.has_exact_division ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w") {}
+
+    /// Throws DeviceError, with the compiler's log, if the source does not build.
+    [[nodiscard]] weft_clhpp::Kernel build(const std::string& source) const {
+        const std::string key = text(device_->description.platform, "\n", device_->description.name, "\n",
+                                     device_->driver_version, "\n", options_, "\n", source);
+        cl_int status = CL_SUCCESS;
+        if (const DiskCache::Binary saved = cache_.load(key); !saved.empty()) {
+            const weft_clhpp::Program program(context_, {device_->handle}, {saved}, nullptr, &status);
+            weft_clhpp::Kernel kernel = finish(program, status);
+            if (status == CL_SUCCESS)
+                return kernel;
+        }
+
+        const weft_clhpp::Program program(context_, source, false, &status);
+        weft_clhpp::Kernel kernel = finish(program, status);
+        if (status != CL_SUCCESS)
+            fail<DeviceError>("OpenCL: building a kernel for ", device_->description.name, " failed with error ",
+                              status, cause_of(status), ":\n",
+                              trimmed(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_->handle)));
+        counters.programs_built.fetch_add(1, std::memory_order_relaxed);
+        // Only now is the binary complete: some drivers compile when the kernel is created.
+        if (cache_.is_enabled()) {
+            const std::vector<DiskCache::Binary> binaries = program.getInfo<CL_PROGRAM_BINARIES>(&status);
+            if (status == CL_SUCCESS && binaries.size() == 1)
+                cache_.save(key, binaries[0]);
+        }
+        return kernel;
+    }
+
+private:
+    /// Builds a program whose creation gave `status`, and leaves the first failure there.
+    weft_clhpp::Kernel finish(const weft_clhpp::Program& program, cl_int& status) const {
+        if (status == CL_SUCCESS)
+            status = program.build(std::vector<weft_clhpp::Device>{device_->handle}, options_.c_str());
+        return status == CL_SUCCESS ? weft_clhpp::Kernel(program, kernel_name, &status) : weft_clhpp::Kernel();
+    }
+
+    weft_clhpp::Context context_;
+    const DeviceInfo* device_;
+    DiskCache cache_;
+    std::string options_;
+};
+
+} // namespace weft::detail::driver

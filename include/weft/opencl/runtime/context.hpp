@@ -1,0 +1,324 @@
+#pragma once
+
+// What the process keeps for each device, or user's queue, in use: one in-order queue, the buffer pool and the built
+// kernels. The order of the queue is what lets a buffer return to the pool while a kernel that reads it has yet to run.
+
+#include <weft/core/counters.hpp>
+#include <weft/core/error.hpp>
+#include <weft/core/message.hpp>
+#include <weft/core/pool.hpp>
+#include <weft/opencl/runtime/builder.hpp>
+#include <weft/opencl/runtime/clhpp.hpp>
+#include <weft/opencl/runtime/devices.hpp>
+#include <weft/opencl/runtime/kernel_cache.hpp>
+#include <weft/opencl/runtime/pacer.hpp>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace weft::detail::driver {
+
+struct KernelArgument {
+    std::array<std::byte, 8> value;
+    std::size_t size;
+    bool is_local = false;           ///< `size` bytes of local memory
+    const void* structure = nullptr; ///< the bytes, if they are too many for `value`
+
+    [[nodiscard]] const void* data() const {
+        return is_local ? nullptr : structure != nullptr ? structure : value.data();
+    }
+};
+
+class Context final : public Pool {
+public:
+    using Kernel = KernelCache::Kernel;
+
+    /// The context of the chosen device. Throws DeviceError if there is none.
+    static Context& current() {
+        check_not_forked();
+        if (Context* context = registry().current)
+            return *context;
+        const char* wanted = std::getenv("WEFT_OPENCL_DEVICE");
+        Context* chosen = &of(choose_device(all_devices(), wanted == nullptr ? "" : wanted));
+        Context* unset = nullptr;
+        return registry().current.compare_exchange_strong(unset, chosen) ? *chosen : *unset;
+    }
+
+    static void make_current(const DeviceInfo& device) { registry().current = &of(device); }
+
+    /// Makes a user's context the one in use, with their queue or, if that is null, with one of weft's.
+    static void adopt(const DeviceInfo& device, const weft_clhpp::Context& handle,
+                      const weft_clhpp::CommandQueue& queue) {
+        const std::lock_guard<std::mutex> lock(registry().mutex);
+        std::vector<Context*>& contexts = registry().contexts;
+        const auto known = std::ranges::find_if(contexts, [&](const Context* context) {
+            return queue() != nullptr ? context->queue_() == queue()
+                                      : context->made_queue_ && context->context_() == handle() &&
+                                            context->device_.handle() == device.handle();
+        });
+        registry().current = known != contexts.end() ? *known : &add(device, handle, queue);
+    }
+
+    /// Destroys all that `adopt` made for a user's context. Throws DeviceError if any of its buffers is still in use.
+    static void abandon(cl_context handle) {
+        check_not_forked();
+        const std::lock_guard<std::mutex> lock(registry().mutex);
+        const auto is_leaving = [&](const Context* context) {
+            return context->is_adopted_ && context->context_() == handle;
+        };
+        std::vector<Context*> leaving = registry().contexts;
+        std::erase_if(leaving, std::not_fn(is_leaving));
+        for (Context* context : leaving) {
+            context->release();
+            if (context->buffers_ != 0)
+                fail<DeviceError>("release_context: tensors, views or expressions still use ", context->buffers_.load(),
+                                  " of its buffers");
+        }
+        std::erase_if(registry().contexts, is_leaving);
+        cl_int status = CL_SUCCESS;
+        for (Context* context : leaving) {
+            status = std::min(status, context->queue_.finish());
+            Context* expected = context;
+            registry().current.compare_exchange_strong(expected, nullptr);
+            delete context;
+        }
+        check(status, "earlier work");
+    }
+
+    /// Calls `visit` with each context made so far.
+    template <class Visit>
+    static void for_each(const Visit& visit) {
+        check_not_forked();
+        const std::lock_guard<std::mutex> lock(registry().mutex);
+        for (Context* context : registry().contexts)
+            visit(*context);
+    }
+
+    [[nodiscard]] const DeviceInfo& device() const { return device_; }
+    [[nodiscard]] const weft_clhpp::Context& handle() const { return context_; }
+
+    /// Notes that a buffer, the pool's or a user's, has come or gone.
+    void count_buffers(std::int64_t change) { buffers_ += change; }
+
+    /// The queue, for work that this thread is about to add.
+    const weft_clhpp::CommandQueue& queue() const {
+        check_not_forked();
+        // A driver's threads may crash if they still run while the process exits. The destructors of a thread's own
+        // objects are the only ones that come before all of the driver's.
+        static thread_local const Drain drain;
+        return queue_;
+    }
+
+    /// The kernel that `key` stands for, built from `source()` if need be.
+    template <class MakeSource>
+    Kernel kernel(const std::string& key, const MakeSource& source) {
+        return kernels_.get(key, [&] { return build(source()); });
+    }
+
+    void release_kernels() { kernels_.release(); }
+
+    /// Runs a kernel on at least `items` work-items, in whole groups.
+    void launch(const Kernel& kernel, std::span<const KernelArgument> arguments, std::size_t items,
+                std::size_t group_size) {
+        const std::lock_guard<std::mutex> lock(launch_mutex_); // a kernel object holds its arguments until it is queued
+        for (std::size_t i = 0; i < arguments.size(); ++i)
+            check(kernel->handle.setArg(static_cast<cl_uint>(i), arguments[i].size, arguments[i].data()),
+                  "setting a kernel's argument");
+        const std::size_t padded = (items + group_size - 1) / group_size * group_size;
+        const bool ends_stretch = pacer_.count_launch();
+        weft_clhpp::Event event;
+        enqueue("launching a kernel", [&] {
+            return queue().enqueueNDRangeKernel(kernel->handle, weft_clhpp::NullRange, padded, group_size, nullptr,
+                                                ends_stretch ? &event : nullptr);
+        });
+        counters.kernels_launched.fetch_add(1, std::memory_order_relaxed);
+        if (ends_stretch)
+            pacer_.end_stretch(std::move(event));
+    }
+
+    /// Throws DeviceError if the device cannot take so many arguments.
+    void check_arguments(std::span<const KernelArgument> arguments) const {
+        std::size_t bytes = 0;
+        for (const KernelArgument& argument : arguments) {
+            const std::size_t size = argument.is_local ? sizeof(cl_mem) : argument.size;
+            const std::size_t alignment = std::min(size, argument.value.size());
+            bytes = (bytes + alignment - 1) / alignment * alignment + size;
+        }
+        if (bytes > device_.parameter_bytes)
+            fail<DeviceError>("OpenCL: this expression needs ", bytes, " bytes of kernel arguments, but ",
+                              device_.description.name, " allows ", device_.parameter_bytes,
+                              "; evaluate a part of it first with wf::eval");
+    }
+
+    /// Throws DeviceError if the device has no `double`.
+    void check_double() const {
+        if (!device_.has_double)
+            fail<DeviceError>("OpenCL: ", device_.description.name, " has no double precision; use float");
+    }
+
+    /// Adds a command and starts it. If this throws, the command no longer uses the host's memory.
+    template <class Command>
+    void enqueue(const char* action, const Command& command) {
+        cl_int status = command();
+        // Some drivers allocate a buffer only now, so idle ones may have to make room.
+        if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE) {
+            release();
+            check(queue_.finish(), "earlier work");
+            status = command();
+        }
+        check(status, action);
+        status = queue_.flush();
+        if (status != CL_SUCCESS)
+            queue_.finish();
+        check(status, action);
+    }
+
+private:
+    struct Registry {
+        std::mutex mutex;
+        std::vector<Context*> contexts;
+        std::atomic<Context*> current{nullptr};
+    };
+
+    struct Drain {
+        Drain() {} // NOLINT(modernize-use-equals-default): it must be initialised where it is declared
+        Drain(const Drain&) = delete;
+        Drain& operator=(const Drain&) = delete;
+        ~Drain() { // NOLINT(bugprone-exception-escape): the driver has the function, as it had the others
+            if (!is_forked)
+                for_each([](const Context& context) { context.queue_.finish(); });
+        }
+    };
+
+    /// Whichever of `handle` and `queue` is null is made here.
+    Context(const DeviceInfo& device, const weft_clhpp::Context& handle, const weft_clhpp::CommandQueue& queue)
+        : Pool(device.memory_bytes / 4), device_(device), is_adopted_(handle() != nullptr),
+          made_queue_(queue() == nullptr),
+          context_(is_adopted_ ? handle : create<weft_clhpp::Context>(device.handle, nullptr, nullptr, nullptr)),
+          queue_(made_queue_ ? create<weft_clhpp::CommandQueue>(context_, device.handle, cl_command_queue_properties{0})
+                             : queue),
+          builder_(context_, device_) {}
+    ~Context() = default;
+
+    template <class Object, class... Arguments>
+    static Object create(const Arguments&... arguments) {
+        cl_int status = CL_SUCCESS;
+        Object object(arguments..., &status);
+        check(status, "opening the device");
+        return object;
+    }
+
+    /// weft's own contexts are never destroyed, so a tensor may outlive `main`, or the choice of its device.
+    [[gnu::visibility("default")]] static Registry& registry() {
+        static Registry* const contexts = new Registry;
+        return *contexts;
+    }
+
+    static Context& of(const DeviceInfo& device) {
+        check_not_forked();
+        const std::lock_guard<std::mutex> lock(registry().mutex);
+        for (Context* context : registry().contexts) {
+            if (!context->is_adopted_ && context->device_.handle() == device.handle())
+                return *context;
+        }
+        return add(device, {}, {});
+    }
+
+    /// The registry must be locked.
+    static Context& add(const DeviceInfo& device, const weft_clhpp::Context& handle,
+                        const weft_clhpp::CommandQueue& queue) {
+        registry().contexts.reserve(registry().contexts.size() + 1);
+        return *registry().contexts.emplace_back(new Context(device, handle, queue));
+    }
+
+    [[nodiscard]] BuiltKernel build(const std::string& source) const {
+        weft_clhpp::Kernel handle = builder_.build(source);
+        std::size_t allowed = 0;
+        check(handle.getWorkGroupInfo(device_.handle, CL_KERNEL_WORK_GROUP_SIZE, &allowed), "asking about a kernel");
+        return {std::move(handle), std::bit_floor(std::max<std::size_t>(std::min(allowed, device_.widest_group), 1))};
+    }
+
+    void* allocate(std::size_t bytes) override {
+        if (bytes > device_.largest_buffer)
+            fail<DeviceError>("allocate: ", bytes, " bytes is more than ", device_.description.name,
+                              " allows in one buffer, ", device_.largest_buffer);
+        cl_int status = CL_SUCCESS;
+        weft_clhpp::Buffer buffer(context_, CL_MEM_READ_WRITE, bytes, nullptr, &status);
+        // Buffers that were released hold their memory until the commands that use them have run.
+        if (status != CL_SUCCESS) {
+            check(queue_.finish(), "earlier work");
+            buffer = weft_clhpp::Buffer(context_, CL_MEM_READ_WRITE, bytes, nullptr, &status);
+        }
+        if (status != CL_SUCCESS)
+            return nullptr;
+        count_buffers(1);
+        return std::exchange(buffer(), nullptr);
+    }
+
+    void deallocate(void* buffer, std::size_t bytes) noexcept override {
+        const weft_clhpp::Buffer owner(static_cast<cl_mem>(buffer));
+        count_buffers(-1);
+        pacer_.count_released(bytes);
+    }
+
+    DeviceInfo device_;
+    bool is_adopted_;
+    bool made_queue_;
+    std::atomic<std::int64_t> buffers_{0};
+    weft_clhpp::Context context_;
+    weft_clhpp::CommandQueue queue_;
+    Builder builder_;
+    KernelCache kernels_;
+    std::mutex launch_mutex_;
+    Pacer pacer_;
+};
+
+} // namespace weft::detail::driver
+
+namespace weft::opencl {
+
+/// Whether there is a device to run on. It is false, and not an error, on a machine without OpenCL.
+[[nodiscard]] inline bool available() {
+    return !detail::driver::is_forked && !detail::driver::all_devices().empty();
+}
+
+/// The devices of all platforms.
+[[nodiscard]] inline std::vector<Device> devices() {
+    std::vector<Device> list;
+    for (const detail::driver::DeviceInfo& device : detail::driver::all_devices())
+        list.push_back(device.description);
+    return list;
+}
+
+/// The device in use: the one that `set_device` chose, or else the one that `WEFT_OPENCL_DEVICE` names, or else a GPU
+/// if there is one. Throws DeviceError if there is none.
+[[nodiscard]] inline Device device() {
+    return detail::driver::Context::current().device().description;
+}
+
+/// Makes one of `devices()` the device in use, for all threads. Tensors on another device can still be copied to the
+/// host, and computed with once it is in use again.
+inline void set_device(const Device& device) {
+    const std::vector<detail::driver::DeviceInfo>& all = detail::driver::all_devices();
+    if (device.index >= all.size() || all[device.index].description.name != device.name)
+        detail::fail<DeviceError>("set_device: there is no device ", device.index, " named \"", device.name, "\"");
+    detail::driver::Context::make_current(all[device.index]);
+}
+
+/// Frees the kernels that are kept in memory. Those that are needed again come from the disk cache, or are rebuilt.
+inline void release_kernels() {
+    detail::driver::Context::for_each([](detail::driver::Context& context) { context.release_kernels(); });
+}
+
+} // namespace weft::opencl
