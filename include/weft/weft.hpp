@@ -22,8 +22,8 @@
 #include <weft/cpu/sort/sorter.hpp>
 #include <weft/expr/assign.hpp>
 #include <weft/expr/explain.hpp>
-#include <weft/expr/map.hpp>
-#include <weft/expr/stencil.hpp>
+#include <weft/expr/map/map.hpp>
+#include <weft/expr/stencil/stencil.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/axes.hpp>

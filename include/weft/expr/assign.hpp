@@ -6,7 +6,7 @@
 #include <weft/core/strided.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/expr/execute.hpp>
-#include <weft/expr/formula.hpp>
+#include <weft/expr/kernel/formula.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/schedule.hpp>
 

@@ -4,7 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/formula_traits.hpp>
+#include <weft/expr/kernel/formula_traits.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/node.hpp>
 

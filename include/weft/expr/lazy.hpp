@@ -4,7 +4,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
 #include <weft/core/strided.hpp>
-#include <weft/expr/formula.hpp>
+#include <weft/expr/kernel/formula.hpp>
 
 #include <array>
 #include <cstddef>

@@ -5,8 +5,8 @@
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
 #include <weft/core/source.hpp>
-#include <weft/expr/axis_node.hpp>
 #include <weft/expr/node.hpp>
+#include <weft/expr/reduce/node.hpp>
 
 #include <cstddef>
 #include <span>

@@ -5,11 +5,11 @@
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
 #include <weft/core/source.hpp>
-#include <weft/expr/axis_node.hpp>
-#include <weft/expr/epilogue.hpp>
 #include <weft/expr/node.hpp>
 #include <weft/expr/pass.hpp>
-#include <weft/expr/row_fit.hpp>
+#include <weft/expr/product/epilogue.hpp>
+#include <weft/expr/reduce/fit.hpp>
+#include <weft/expr/reduce/node.hpp>
 
 #include <algorithm>
 #include <array>

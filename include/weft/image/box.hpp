@@ -5,7 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/cpu/stencil/block.hpp>
-#include <weft/expr/stencil.hpp>
+#include <weft/expr/stencil/stencil.hpp>
 #include <weft/image/gaussian.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/image/quotient.hpp>

@@ -7,9 +7,9 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/cpu/image/hysteresis.hpp>
-#include <weft/expr/features.hpp>
+#include <weft/expr/image/features.hpp>
 #include <weft/expr/routine.hpp>
-#include <weft/expr/stencil.hpp>
+#include <weft/expr/stencil/stencil.hpp>
 #include <weft/image/feature.hpp>
 #include <weft/image/gradient.hpp>
 #include <weft/image/pixel.hpp>

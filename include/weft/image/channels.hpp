@@ -5,8 +5,8 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/cpu/kernel/channels.hpp>
-#include <weft/expr/channels.hpp>
 #include <weft/expr/erasure.hpp>
+#include <weft/expr/image/channels.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/ops/join.hpp>
 #include <weft/ops/slice.hpp>

@@ -3,7 +3,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
-#include <weft/expr/map.hpp>
+#include <weft/expr/map/map.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/bitwise.hpp>

@@ -7,7 +7,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/expr/erasure.hpp>
-#include <weft/expr/map.hpp>
+#include <weft/expr/map/map.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/image/window.hpp>
 #include <weft/ops/slice.hpp>

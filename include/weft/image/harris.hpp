@@ -3,7 +3,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/stencil.hpp>
+#include <weft/expr/stencil/stencil.hpp>
 #include <weft/image/feature.hpp>
 #include <weft/image/gradient.hpp>
 #include <weft/image/keypoint.hpp>

@@ -6,7 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/cpu/image/resampler.hpp>
-#include <weft/expr/resampling.hpp>
+#include <weft/expr/image/resampling.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/cast.hpp>

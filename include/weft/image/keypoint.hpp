@@ -6,7 +6,7 @@
 #include <weft/core/tensor.hpp>
 #include <weft/core/view.hpp>
 #include <weft/cpu/runtime/memory.hpp>
-#include <weft/expr/indexing.hpp>
+#include <weft/expr/index/indexing.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/image/feature.hpp>
 #include <weft/ops/compress.hpp>

@@ -5,8 +5,8 @@
 #include <weft/core/config.hpp>
 #include <weft/cpu/stencil/block.hpp>
 #include <weft/cpu/stencil/tap_loop.hpp>
-#include <weft/expr/stencil.hpp>
-#include <weft/expr/tap_loop.hpp>
+#include <weft/expr/stencil/stencil.hpp>
+#include <weft/expr/stencil/tap_loop.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/image/window.hpp>
 #include <weft/ops/cast.hpp>

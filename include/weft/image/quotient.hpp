@@ -4,7 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
-#include <weft/expr/primitive.hpp>
+#include <weft/expr/kernel/primitive.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/bitwise.hpp>
 #include <weft/ops/cast.hpp>

@@ -5,9 +5,9 @@
 #include <weft/core/config.hpp>
 #include <weft/cpu/stencil/block.hpp>
 #include <weft/cpu/stencil/tap_loop.hpp>
-#include <weft/expr/primitive.hpp>
-#include <weft/expr/stencil.hpp>
-#include <weft/expr/tap_loop.hpp>
+#include <weft/expr/kernel/primitive.hpp>
+#include <weft/expr/stencil/stencil.hpp>
+#include <weft/expr/stencil/tap_loop.hpp>
 #include <weft/image/morphology.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/image/window.hpp>

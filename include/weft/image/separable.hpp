@@ -4,7 +4,7 @@
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/stencil.hpp>
+#include <weft/expr/stencil/stencil.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/cast.hpp>
 

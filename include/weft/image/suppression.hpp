@@ -3,7 +3,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/stencil.hpp>
+#include <weft/expr/stencil/stencil.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/comparison.hpp>

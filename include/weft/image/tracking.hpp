@@ -7,7 +7,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
 #include <weft/cpu/image/tracker.hpp>
-#include <weft/expr/features.hpp>
+#include <weft/expr/image/features.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/image/feature.hpp>
 #include <weft/image/keypoint.hpp>

@@ -6,7 +6,7 @@
 #include <weft/core/rounding.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/cpu/image/sampler.hpp>
-#include <weft/expr/sampling.hpp>
+#include <weft/expr/image/sampling.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/image/interpolation.hpp>
 #include <weft/image/warp_matrix.hpp>

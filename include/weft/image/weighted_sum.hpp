@@ -5,8 +5,8 @@
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
 #include <weft/cpu/stencil/tap_loop.hpp>
-#include <weft/expr/primitive.hpp>
-#include <weft/expr/tap_loop.hpp>
+#include <weft/expr/kernel/primitive.hpp>
+#include <weft/expr/stencil/tap_loop.hpp>
 
 #include <concepts>
 #include <cstdint>

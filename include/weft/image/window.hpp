@@ -5,7 +5,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
-#include <weft/expr/tap_loop.hpp>
+#include <weft/expr/stencil/tap_loop.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/image/pixel.hpp>
 

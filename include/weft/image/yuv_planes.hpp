@@ -4,8 +4,8 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/channels.hpp>
 #include <weft/expr/erasure.hpp>
+#include <weft/expr/image/channels.hpp>
 #include <weft/image/channels.hpp>
 #include <weft/image/yuv_matrix.hpp>
 #include <weft/ops/rearrange.hpp>

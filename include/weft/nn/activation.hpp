@@ -4,9 +4,9 @@
 // expression that broadcasts. Integers give `float`, except where the result is one of the operands.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/clamped_sum.hpp>
-#include <weft/expr/primitive.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/primitive.hpp>
+#include <weft/expr/kernel/value.hpp>
+#include <weft/expr/product/clamped_sum.hpp>
 #include <weft/nn/channels.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/comparison.hpp>

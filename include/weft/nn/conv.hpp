@@ -3,7 +3,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/tensor.hpp>
-#include <weft/expr/convolution.hpp>
+#include <weft/expr/product/convolution.hpp>
 #include <weft/nn/conv_shapes.hpp>
 #include <weft/nn/options.hpp>
 #include <weft/nn/parameters.hpp>

@@ -5,7 +5,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/convolution.hpp>
+#include <weft/expr/product/convolution.hpp>
 #include <weft/nn/conv.hpp>
 #include <weft/nn/conv_shapes.hpp>
 #include <weft/nn/volume_options.hpp>

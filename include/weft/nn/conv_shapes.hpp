@@ -5,7 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
 #include <weft/core/shape.hpp>
-#include <weft/expr/convolution.hpp>
+#include <weft/expr/product/convolution.hpp>
 
 #include <cstddef>
 #include <cstdint>

@@ -6,8 +6,8 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
-#include <weft/expr/assemble.hpp>
-#include <weft/expr/convolution.hpp>
+#include <weft/expr/map/assemble.hpp>
+#include <weft/expr/product/convolution.hpp>
 #include <weft/nn/conv.hpp>
 #include <weft/nn/conv_shapes.hpp>
 #include <weft/ops/rearrange.hpp>

@@ -2,7 +2,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/product.hpp>
+#include <weft/expr/product/product.hpp>
 #include <weft/nn/parameters.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/matmul.hpp>

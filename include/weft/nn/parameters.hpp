@@ -5,7 +5,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/tensor.hpp>
-#include <weft/expr/product.hpp>
+#include <weft/expr/product/product.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/creation.hpp>

@@ -6,7 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/pixel_pair.hpp>
 #include <weft/cpu/reduce/window_fold.hpp>
-#include <weft/expr/window_fold.hpp>
+#include <weft/expr/reduce/window_fold.hpp>
 #include <weft/nn/conv_shapes.hpp>
 #include <weft/nn/options.hpp>
 #include <weft/nn/volume_options.hpp>

@@ -3,9 +3,9 @@
 // The operators + - * / %, and the functions that the hardware computes exactly.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/map.hpp>
-#include <weft/expr/primitive.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/primitive.hpp>
+#include <weft/expr/kernel/value.hpp>
+#include <weft/expr/map/map.hpp>
 #include <weft/ops/numbers.hpp>
 
 #include <concepts>

@@ -6,7 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
 #include <weft/core/shape.hpp>
-#include <weft/expr/reindex.hpp>
+#include <weft/expr/map/reindex.hpp>
 #include <weft/ops/rearrange.hpp>
 
 #include <cstddef>

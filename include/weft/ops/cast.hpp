@@ -1,9 +1,9 @@
 #pragma once
 
 #include <weft/core/config.hpp>
-#include <weft/expr/map.hpp>
-#include <weft/expr/primitive.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/primitive.hpp>
+#include <weft/expr/kernel/value.hpp>
+#include <weft/expr/map/map.hpp>
 
 #include <concepts>
 #include <cstdint>

@@ -8,7 +8,7 @@
 #include <weft/core/tensor.hpp>
 #include <weft/expr/assign.hpp>
 #include <weft/expr/lazy.hpp>
-#include <weft/expr/map.hpp>
+#include <weft/expr/map/map.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/comparison.hpp>

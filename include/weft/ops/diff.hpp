@@ -3,11 +3,11 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
+#include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/lazy.hpp>
-#include <weft/expr/map.hpp>
+#include <weft/expr/map/map.hpp>
+#include <weft/expr/map/reindex.hpp>
 #include <weft/expr/node.hpp>
-#include <weft/expr/primitive.hpp>
-#include <weft/expr/reindex.hpp>
 #include <weft/ops/cast.hpp>
 
 #include <concepts>

@@ -3,8 +3,8 @@
 // Common divisors and multiples of integers.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/primitive.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/primitive.hpp>
+#include <weft/expr/kernel/value.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/comparison.hpp>
 #include <weft/ops/numbers.hpp>

@@ -5,7 +5,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
-#include <weft/expr/product.hpp>
+#include <weft/expr/product/product.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/reducers.hpp>
 #include <weft/ops/reducing.hpp>

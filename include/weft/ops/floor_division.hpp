@@ -3,9 +3,9 @@
 // NumPy's division, which rounds toward -infinity.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/map.hpp>
-#include <weft/expr/primitive.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/primitive.hpp>
+#include <weft/expr/kernel/value.hpp>
+#include <weft/expr/map/map.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/bitwise.hpp>
 #include <weft/ops/comparison.hpp>

@@ -6,10 +6,10 @@
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
 #include <weft/core/shape.hpp>
+#include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/lazy.hpp>
-#include <weft/expr/map.hpp>
-#include <weft/expr/primitive.hpp>
-#include <weft/expr/reindex.hpp>
+#include <weft/expr/map/map.hpp>
+#include <weft/expr/map/reindex.hpp>
 
 #include <cstddef>
 #include <cstdint>

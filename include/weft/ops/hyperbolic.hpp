@@ -3,7 +3,7 @@
 // The hyperbolic functions and their inverses. Integers give `float`.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/value.hpp>
 #include <weft/ops/numbers.hpp>
 
 #include <utility>

@@ -7,8 +7,8 @@
 #include <weft/core/element.hpp>
 #include <weft/core/list.hpp>
 #include <weft/core/shape.hpp>
-#include <weft/expr/assemble.hpp>
 #include <weft/expr/lazy.hpp>
+#include <weft/expr/map/assemble.hpp>
 #include <weft/ops/axes.hpp>
 
 #include <concepts>

@@ -3,7 +3,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
-#include <weft/expr/product.hpp>
+#include <weft/expr/product/product.hpp>
 
 #include <cstddef>
 

@@ -4,8 +4,8 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/map.hpp>
-#include <weft/expr/sorting.hpp>
+#include <weft/expr/map/map.hpp>
+#include <weft/expr/sort/sorting.hpp>
 #include <weft/ops/reducing.hpp>
 #include <weft/ops/sort.hpp>
 

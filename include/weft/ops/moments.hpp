@@ -5,8 +5,8 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/map.hpp>
-#include <weft/expr/reindex.hpp>
+#include <weft/expr/map/map.hpp>
+#include <weft/expr/map/reindex.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/reducers.hpp>
 #include <weft/ops/reducing.hpp>

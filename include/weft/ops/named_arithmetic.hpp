@@ -3,7 +3,7 @@
 // NumPy's names for the arithmetic operators and the comparisons.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/value.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/comparison.hpp>
 #include <weft/ops/floor_division.hpp>

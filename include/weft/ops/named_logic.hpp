@@ -3,7 +3,7 @@
 // NumPy's names for the logical and bit operators.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/value.hpp>
 #include <weft/ops/bitwise.hpp>
 
 #include <utility>

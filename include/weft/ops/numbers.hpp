@@ -5,9 +5,9 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
-#include <weft/expr/map.hpp>
-#include <weft/expr/primitive.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/primitive.hpp>
+#include <weft/expr/kernel/value.hpp>
+#include <weft/expr/map/map.hpp>
 
 #include <bit>
 #include <cmath>

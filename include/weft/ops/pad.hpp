@@ -6,7 +6,7 @@
 #include <weft/core/layout.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/tensor.hpp>
-#include <weft/expr/assemble.hpp>
+#include <weft/expr/map/assemble.hpp>
 
 #include <array>
 #include <cstddef>

@@ -10,7 +10,7 @@
 #include <weft/core/number_text.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/tensor.hpp>
-#include <weft/expr/reindex.hpp>
+#include <weft/expr/map/reindex.hpp>
 #include <weft/expr/transfer.hpp>
 
 #include <concepts>

@@ -7,7 +7,7 @@
 #include <weft/core/element.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/expr/lazy.hpp>
-#include <weft/expr/map.hpp>
+#include <weft/expr/map/map.hpp>
 #include <weft/ops/philox.hpp>
 
 #include <bit>

@@ -7,8 +7,8 @@
 #include <weft/core/layout.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/tensor.hpp>
+#include <weft/expr/map/reindex.hpp>
 #include <weft/expr/node.hpp>
-#include <weft/expr/reindex.hpp>
 
 #include <cstddef>
 #include <optional>

@@ -7,7 +7,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/map.hpp>
+#include <weft/expr/map/map.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/closeness.hpp>

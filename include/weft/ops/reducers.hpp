@@ -1,11 +1,11 @@
 #pragma once
 
-// The arithmetic of the reductions. expr/axis_node.hpp says what a reducer is.
+// The arithmetic of the reductions. expr/reduce/node.hpp says what a reducer is.
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
-#include <weft/expr/primitive.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/primitive.hpp>
+#include <weft/expr/kernel/value.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/bitwise.hpp>
 #include <weft/ops/comparison.hpp>

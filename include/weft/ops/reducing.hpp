@@ -5,7 +5,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
-#include <weft/expr/axis_node.hpp>
+#include <weft/expr/reduce/node.hpp>
 #include <weft/ops/slice.hpp>
 
 #include <cstddef>

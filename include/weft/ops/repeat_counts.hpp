@@ -6,7 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/core/view.hpp>
-#include <weft/expr/indexing.hpp>
+#include <weft/expr/index/indexing.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/creation.hpp>

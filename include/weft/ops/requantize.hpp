@@ -4,8 +4,8 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/map.hpp>
-#include <weft/expr/primitive.hpp>
+#include <weft/expr/kernel/primitive.hpp>
+#include <weft/expr/map/map.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/bitwise.hpp>
 #include <weft/ops/cast.hpp>

@@ -4,7 +4,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
 #include <weft/core/shape.hpp>
-#include <weft/expr/assemble.hpp>
+#include <weft/expr/map/assemble.hpp>
 #include <weft/ops/rearrange.hpp>
 
 #include <cstddef>

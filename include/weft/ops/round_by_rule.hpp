@@ -4,8 +4,8 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
-#include <weft/expr/primitive.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/primitive.hpp>
+#include <weft/expr/kernel/value.hpp>
 
 #include <cstdint>
 #include <limits>

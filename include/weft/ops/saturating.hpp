@@ -3,9 +3,9 @@
 // Arithmetic that clamps to the range of an integer type. On floats it is the ordinary arithmetic.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/map.hpp>
-#include <weft/expr/primitive.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/primitive.hpp>
+#include <weft/expr/kernel/value.hpp>
+#include <weft/expr/map/map.hpp>
 #include <weft/ops/arithmetic.hpp>
 
 #include <concepts>

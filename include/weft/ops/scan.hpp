@@ -5,8 +5,8 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/axis_node.hpp>
-#include <weft/expr/map.hpp>
+#include <weft/expr/map/map.hpp>
+#include <weft/expr/reduce/node.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/rearrange.hpp>
 #include <weft/ops/reduce.hpp>

@@ -9,7 +9,7 @@
 #include <weft/core/tensor.hpp>
 #include <weft/core/view.hpp>
 #include <weft/expr/assign.hpp>
-#include <weft/expr/indexing.hpp>
+#include <weft/expr/index/indexing.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/creation.hpp>
 #include <weft/ops/reducers.hpp>

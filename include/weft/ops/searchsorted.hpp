@@ -5,9 +5,9 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/map.hpp>
+#include <weft/expr/map/map.hpp>
 #include <weft/expr/routine.hpp>
-#include <weft/expr/sorting.hpp>
+#include <weft/expr/sort/sorting.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/comparison.hpp>
 #include <weft/ops/sort.hpp>

@@ -3,8 +3,8 @@
 // Functions of the sign.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/primitive.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/primitive.hpp>
+#include <weft/expr/kernel/value.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/bitwise.hpp>
 #include <weft/ops/comparison.hpp>

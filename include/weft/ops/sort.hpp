@@ -6,9 +6,9 @@
 #include <weft/core/config.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/expr/assign.hpp>
-#include <weft/expr/axis_node.hpp>
+#include <weft/expr/reduce/node.hpp>
 #include <weft/expr/routine.hpp>
-#include <weft/expr/sorting.hpp>
+#include <weft/expr/sort/sorting.hpp>
 #include <weft/ops/rearrange.hpp>
 
 #include <cstddef>

@@ -5,7 +5,7 @@
 #include <weft/core/layout.hpp>
 #include <weft/core/list.hpp>
 #include <weft/core/shape.hpp>
-#include <weft/expr/reindex.hpp>
+#include <weft/expr/map/reindex.hpp>
 #include <weft/ops/slice.hpp>
 
 #include <cstddef>

@@ -7,7 +7,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/index_mode.hpp>
 #include <weft/core/tensor.hpp>
-#include <weft/expr/indexing.hpp>
+#include <weft/expr/index/indexing.hpp>
 #include <weft/expr/routine.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/ops/creation.hpp>

@@ -6,7 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
-#include <weft/expr/product.hpp>
+#include <weft/expr/product/product.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/axes.hpp>
 #include <weft/ops/rearrange.hpp>

@@ -6,8 +6,8 @@
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
 #include <weft/core/shape.hpp>
-#include <weft/expr/assemble.hpp>
 #include <weft/expr/lazy.hpp>
+#include <weft/expr/map/assemble.hpp>
 #include <weft/expr/node.hpp>
 
 #include <concepts>

@@ -3,8 +3,8 @@
 // The trigonometric functions and their inverses. Angles are in radians, and integers give `float`.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/primitive.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/primitive.hpp>
+#include <weft/expr/kernel/value.hpp>
 #include <weft/ops/numbers.hpp>
 
 #include <numbers>

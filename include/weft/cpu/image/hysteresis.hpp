@@ -10,7 +10,7 @@
 #include <weft/cpu/simd/bit_bytes.hpp>
 #include <weft/cpu/simd/compress.hpp>
 #include <weft/cpu/simd/vector.hpp>
-#include <weft/expr/features.hpp>
+#include <weft/expr/image/features.hpp>
 
 #include <array>
 #include <concepts>

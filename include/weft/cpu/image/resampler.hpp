@@ -8,7 +8,7 @@
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/cpu/simd/pick.hpp>
-#include <weft/expr/resampling.hpp>
+#include <weft/expr/image/resampling.hpp>
 
 #include <array>
 #include <cstddef>

@@ -8,7 +8,7 @@
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/simd/pack.hpp>
 #include <weft/cpu/simd/pick.hpp>
-#include <weft/expr/sampling.hpp>
+#include <weft/expr/image/sampling.hpp>
 
 #include <array>
 #include <cstddef>

@@ -8,7 +8,7 @@
 #include <weft/cpu/image/tracking_patch.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/threads.hpp>
-#include <weft/expr/features.hpp>
+#include <weft/expr/image/features.hpp>
 
 #include <algorithm>
 #include <array>

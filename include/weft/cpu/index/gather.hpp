@@ -9,7 +9,7 @@
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/cpu/simd/byte_table.hpp>
-#include <weft/expr/indexing.hpp>
+#include <weft/expr/index/indexing.hpp>
 
 #include <algorithm>
 #include <array>

@@ -7,7 +7,7 @@
 #include <weft/core/list.hpp>
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/cpu/simd/vector.hpp>
-#include <weft/expr/indexing.hpp>
+#include <weft/expr/index/indexing.hpp>
 
 #include <algorithm>
 #include <cstddef>

@@ -9,7 +9,7 @@
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/cpu/simd/vector.hpp>
-#include <weft/expr/indexing.hpp>
+#include <weft/expr/index/indexing.hpp>
 
 #include <algorithm>
 #include <array>

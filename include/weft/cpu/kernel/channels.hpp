@@ -7,7 +7,7 @@
 #include <weft/cpu/kernel/map.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/simd/shuffle.hpp>
-#include <weft/expr/channels.hpp>
+#include <weft/expr/image/channels.hpp>
 
 #include <array>
 #include <cstddef>

@@ -7,7 +7,7 @@
 #include <weft/cpu/kernel/map.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/simd/pack.hpp>
-#include <weft/expr/axis_node.hpp>
+#include <weft/expr/reduce/node.hpp>
 
 #include <array>
 #include <bit>

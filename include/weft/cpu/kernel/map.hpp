@@ -8,9 +8,9 @@
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/runtime/streaming.hpp>
 #include <weft/cpu/simd/pack.hpp>
-#include <weft/expr/clamped_sum.hpp>
-#include <weft/expr/formula_traits.hpp>
+#include <weft/expr/kernel/formula_traits.hpp>
 #include <weft/expr/node.hpp>
+#include <weft/expr/product/clamped_sum.hpp>
 
 #include <array>
 #include <bit>

@@ -7,7 +7,7 @@
 #include <weft/cpu/kernel/plane.hpp>
 #include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/simd/pack.hpp>
-#include <weft/expr/axis_node.hpp>
+#include <weft/expr/reduce/node.hpp>
 
 #include <cstddef>
 #include <cstring>

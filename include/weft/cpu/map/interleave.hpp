@@ -10,7 +10,7 @@
 #include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/cpu/simd/byte_lookup.hpp>
-#include <weft/expr/assemble.hpp>
+#include <weft/expr/map/assemble.hpp>
 
 #include <array>
 #include <cstddef>

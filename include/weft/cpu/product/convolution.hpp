@@ -10,8 +10,8 @@
 #include <weft/cpu/product/patches.hpp>
 #include <weft/cpu/product/winograd.hpp>
 #include <weft/cpu/product/words.hpp>
-#include <weft/expr/convolution.hpp>
-#include <weft/expr/epilogue.hpp>
+#include <weft/expr/product/convolution.hpp>
+#include <weft/expr/product/epilogue.hpp>
 
 #include <concepts>
 #include <cstddef>

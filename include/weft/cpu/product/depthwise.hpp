@@ -10,7 +10,7 @@
 #include <weft/cpu/product/epilogue.hpp>
 #include <weft/cpu/product/packer.hpp>
 #include <weft/cpu/product/words.hpp>
-#include <weft/expr/convolution.hpp>
+#include <weft/expr/product/convolution.hpp>
 
 #include <algorithm>
 #include <array>

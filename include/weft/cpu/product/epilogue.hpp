@@ -11,8 +11,8 @@
 #include <weft/cpu/product/micro_kernel.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/streaming.hpp>
-#include <weft/expr/epilogue.hpp>
-#include <weft/expr/product.hpp>
+#include <weft/expr/product/epilogue.hpp>
+#include <weft/expr/product/product.hpp>
 
 #include <algorithm>
 #include <bit>

@@ -6,8 +6,8 @@
 #include <weft/core/source.hpp>
 #include <weft/cpu/product/driver.hpp>
 #include <weft/cpu/product/words.hpp>
-#include <weft/expr/epilogue.hpp>
-#include <weft/expr/product.hpp>
+#include <weft/expr/product/epilogue.hpp>
+#include <weft/expr/product/product.hpp>
 
 #include <cstddef>
 #include <optional>

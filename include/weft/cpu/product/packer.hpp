@@ -13,7 +13,7 @@
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/runtime/threads.hpp>
-#include <weft/expr/product.hpp>
+#include <weft/expr/product/product.hpp>
 
 #include <algorithm>
 #include <array>

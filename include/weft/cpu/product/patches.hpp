@@ -7,7 +7,7 @@
 #include <weft/core/source.hpp>
 #include <weft/cpu/product/driver.hpp>
 #include <weft/cpu/runtime/memory.hpp>
-#include <weft/expr/convolution.hpp>
+#include <weft/expr/product/convolution.hpp>
 
 #include <algorithm>
 #include <array>

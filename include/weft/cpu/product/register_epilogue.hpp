@@ -8,7 +8,7 @@
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/simd/arithmetic.hpp>
 #include <weft/cpu/simd/vector.hpp>
-#include <weft/expr/clamped_sum.hpp>
+#include <weft/expr/product/clamped_sum.hpp>
 
 #include <array>
 #include <concepts>

@@ -11,7 +11,7 @@
 #include <weft/cpu/product/patches.hpp>
 #include <weft/cpu/product/winograd_transform.hpp>
 #include <weft/cpu/product/words.hpp>
-#include <weft/expr/convolution.hpp>
+#include <weft/expr/product/convolution.hpp>
 
 #include <algorithm>
 #include <array>

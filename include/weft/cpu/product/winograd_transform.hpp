@@ -6,7 +6,7 @@
 #include <weft/core/shape.hpp>
 #include <weft/cpu/product/micro_kernel.hpp>
 #include <weft/cpu/simd/multiply_add.hpp>
-#include <weft/expr/winograd.hpp>
+#include <weft/expr/product/winograd.hpp>
 
 #include <cstddef>
 #include <cstdint>

@@ -8,8 +8,8 @@
 #include <weft/cpu/product/driver.hpp>
 #include <weft/cpu/simd/multiply_add.hpp>
 #include <weft/expr/assign.hpp>
-#include <weft/expr/map.hpp>
-#include <weft/expr/product.hpp>
+#include <weft/expr/map/map.hpp>
+#include <weft/expr/product/product.hpp>
 
 #include <array>
 #include <cstddef>

@@ -16,7 +16,7 @@
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/runtime/streaming.hpp>
-#include <weft/expr/row_plan.hpp>
+#include <weft/expr/reduce/plan.hpp>
 
 #include <algorithm>
 #include <bit>

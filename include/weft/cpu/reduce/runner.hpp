@@ -11,7 +11,7 @@
 #include <weft/cpu/reduce/tile.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/runtime/streaming.hpp>
-#include <weft/expr/row_plan.hpp>
+#include <weft/expr/reduce/plan.hpp>
 
 #include <algorithm>
 #include <bit>

@@ -7,7 +7,7 @@
 #include <weft/cpu/kernel/plane.hpp>
 #include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/reduce/plan.hpp>
-#include <weft/expr/row_plan.hpp>
+#include <weft/expr/reduce/plan.hpp>
 
 #include <cstddef>
 #include <cstdint>

@@ -7,7 +7,7 @@
 #include <weft/cpu/reduce/window_kernel.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/threads.hpp>
-#include <weft/expr/window_fold.hpp>
+#include <weft/expr/reduce/window_fold.hpp>
 
 #include <algorithm>
 #include <array>

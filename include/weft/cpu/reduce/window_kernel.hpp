@@ -5,7 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/cpu/simd/pack.hpp>
 #include <weft/cpu/simd/shuffle.hpp>
-#include <weft/expr/window_fold.hpp>
+#include <weft/expr/reduce/window_fold.hpp>
 
 #include <algorithm>
 #include <array>

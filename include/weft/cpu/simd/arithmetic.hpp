@@ -6,7 +6,7 @@
 #include <weft/cpu/simd/batch.hpp>
 #include <weft/cpu/simd/fixed_point.hpp>
 #include <weft/cpu/simd/vector.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/value.hpp>
 
 #include <cmath>
 #include <cstddef>

@@ -4,7 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/cpu/simd/vector.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/value.hpp>
 
 #include <bit>
 #include <type_traits>

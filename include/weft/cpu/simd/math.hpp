@@ -11,7 +11,7 @@
 #include <weft/cpu/simd/math/power.hpp>
 #include <weft/cpu/simd/math/tools.hpp>
 #include <weft/cpu/simd/math/trigonometric.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/value.hpp>
 
 namespace weft::detail::inline WEFT_ISA {
 namespace simd::math {

@@ -13,7 +13,7 @@
 #include <weft/cpu/simd/stream.hpp>
 #include <weft/cpu/simd/vector.hpp>
 #include <weft/cpu/simd/widening.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/value.hpp>
 
 #include <array>
 #include <concepts>

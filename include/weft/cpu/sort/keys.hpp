@@ -6,7 +6,7 @@
 #include <weft/core/layout.hpp>
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/cpu/simd/vector.hpp>
-#include <weft/expr/sorting.hpp>
+#include <weft/expr/sort/sorting.hpp>
 
 #include <algorithm>
 #include <array>

@@ -11,7 +11,7 @@
 #include <weft/cpu/sort/radix.hpp>
 #include <weft/cpu/sort/search.hpp>
 #include <weft/cpu/sort/select.hpp>
-#include <weft/expr/sorting.hpp>
+#include <weft/expr/sort/sorting.hpp>
 
 #include <algorithm>
 #include <cstddef>

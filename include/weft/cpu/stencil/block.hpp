@@ -12,7 +12,7 @@
 #include <weft/cpu/kernel/map.hpp>
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/expr/pass.hpp>
-#include <weft/expr/stencil.hpp>
+#include <weft/expr/stencil/stencil.hpp>
 
 #include <algorithm>
 #include <array>

@@ -8,7 +8,7 @@
 #include <weft/cpu/engine.hpp>
 #include <weft/cpu/kernel/map.hpp>
 #include <weft/cpu/simd/pack.hpp>
-#include <weft/expr/tap_loop.hpp>
+#include <weft/expr/stencil/tap_loop.hpp>
 
 #include <cstddef>
 #include <limits>

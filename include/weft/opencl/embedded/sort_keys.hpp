@@ -5,7 +5,7 @@
 namespace weft::detail::embedded {
 
 inline constexpr const char* sort_keys_cl = R"cl(
-// Elements as keys: the counterpart of KeyCode in expr/sorting.hpp. The element type is described by arguments, so one
+// Elements as keys: the counterpart of KeyCode in expr/sort/sorting.hpp. The element type is described by arguments, so one
 // build serves all types of up to 32 bits, and another, with WIDE defined, all types.
 
 #ifdef WIDE

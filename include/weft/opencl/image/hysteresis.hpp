@@ -1,7 +1,7 @@
 #pragma once
 
 #include <weft/core/config.hpp>
-#include <weft/expr/features.hpp>
+#include <weft/expr/image/features.hpp>
 #include <weft/opencl/embedded/hysteresis.hpp>
 #include <weft/opencl/index/indices.hpp>
 #include <weft/opencl/runtime/launch.hpp>

@@ -3,7 +3,7 @@
 // Separable resampling. A work-item sums all the taps of one element: the cache serves those that neighbours share.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/resampling.hpp>
+#include <weft/expr/image/resampling.hpp>
 #include <weft/opencl/engine.hpp>
 #include <weft/opencl/kernel/image_kernel.hpp>
 #include <weft/opencl/runtime/clhpp.hpp>

@@ -4,7 +4,7 @@
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/sampling.hpp>
+#include <weft/expr/image/sampling.hpp>
 #include <weft/opencl/embedded/border.hpp>
 #include <weft/opencl/engine.hpp>
 #include <weft/opencl/kernel/image_kernel.hpp>

@@ -2,7 +2,7 @@
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/features.hpp>
+#include <weft/expr/image/features.hpp>
 #include <weft/opencl/embedded/border.hpp>
 #include <weft/opencl/embedded/lucas_kanade.hpp>
 #include <weft/opencl/index/indices.hpp>

@@ -3,7 +3,7 @@
 // Compaction on a device: count each block of the mask, scan the counts, read their total, and write the blocks.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/indexing.hpp>
+#include <weft/expr/index/indexing.hpp>
 #include <weft/opencl/embedded/compaction.hpp>
 #include <weft/opencl/index/indices.hpp>
 #include <weft/opencl/runtime/launch.hpp>

@@ -2,7 +2,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
-#include <weft/expr/indexing.hpp>
+#include <weft/expr/index/indexing.hpp>
 #include <weft/opencl/embedded/gather.hpp>
 #include <weft/opencl/embedded/index_loop.hpp>
 #include <weft/opencl/index/indices.hpp>

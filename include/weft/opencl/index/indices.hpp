@@ -4,7 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
-#include <weft/expr/indexing.hpp>
+#include <weft/expr/index/indexing.hpp>
 #include <weft/opencl/embedded/index_range.hpp>
 #include <weft/opencl/engine.hpp>
 #include <weft/opencl/runtime/launch.hpp>

@@ -5,8 +5,8 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
-#include <weft/expr/indexing.hpp>
-#include <weft/expr/sorting.hpp>
+#include <weft/expr/index/indexing.hpp>
+#include <weft/expr/sort/sorting.hpp>
 #include <weft/opencl/embedded/atomic_sum.hpp>
 #include <weft/opencl/embedded/bincount.hpp>
 #include <weft/opencl/embedded/index_loop.hpp>

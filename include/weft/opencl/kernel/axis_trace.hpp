@@ -3,7 +3,7 @@
 // The traces of a reduction or a scan.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/axis_node.hpp>
+#include <weft/expr/reduce/node.hpp>
 #include <weft/opencl/kernel/trace.hpp>
 
 #include <cstddef>

@@ -5,7 +5,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/message.hpp>
-#include <weft/expr/resampling.hpp>
+#include <weft/expr/image/resampling.hpp>
 #include <weft/opencl/kernel/code_writer.hpp>
 #include <weft/opencl/kernel/signature.hpp>
 #include <weft/opencl/kernel/trace.hpp>

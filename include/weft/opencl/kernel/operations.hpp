@@ -6,7 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
 #include <weft/core/message.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/value.hpp>
 
 #include <array>
 #include <bit>

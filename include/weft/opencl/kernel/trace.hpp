@@ -5,9 +5,9 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
-#include <weft/expr/formula.hpp>
+#include <weft/expr/kernel/formula.hpp>
+#include <weft/expr/kernel/value.hpp>
 #include <weft/expr/node.hpp>
-#include <weft/expr/value.hpp>
 
 #include <array>
 #include <bit>

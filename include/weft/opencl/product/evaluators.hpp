@@ -3,10 +3,10 @@
 // Products and convolutions on OpenCL.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/convolution.hpp>
-#include <weft/expr/epilogue.hpp>
 #include <weft/expr/pass.hpp>
-#include <weft/expr/product.hpp>
+#include <weft/expr/product/convolution.hpp>
+#include <weft/expr/product/epilogue.hpp>
+#include <weft/expr/product/product.hpp>
 #include <weft/opencl/engine.hpp>
 #include <weft/opencl/product/launcher.hpp>
 #include <weft/opencl/product/multiplier.hpp>

@@ -4,7 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
-#include <weft/expr/epilogue.hpp>
+#include <weft/expr/product/epilogue.hpp>
 #include <weft/opencl/kernel/trace.hpp>
 
 #include <algorithm>

@@ -4,8 +4,8 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
-#include <weft/expr/convolution.hpp>
-#include <weft/expr/product.hpp>
+#include <weft/expr/product/convolution.hpp>
+#include <weft/expr/product/product.hpp>
 #include <weft/opencl/product/geometry.hpp>
 #include <weft/opencl/product/output.hpp>
 

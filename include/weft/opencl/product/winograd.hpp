@@ -5,8 +5,8 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/message.hpp>
-#include <weft/expr/convolution.hpp>
-#include <weft/expr/winograd.hpp>
+#include <weft/expr/product/convolution.hpp>
+#include <weft/expr/product/winograd.hpp>
 #include <weft/opencl/embedded/winograd.hpp>
 #include <weft/opencl/product/launcher.hpp>
 #include <weft/opencl/product/multiplier.hpp>

@@ -6,7 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/message.hpp>
 #include <weft/expr/pass.hpp>
-#include <weft/expr/row_plan.hpp>
+#include <weft/expr/reduce/plan.hpp>
 #include <weft/opencl/reduce/generator.hpp>
 #include <weft/opencl/reduce/plan.hpp>
 #include <weft/opencl/reduce/work.hpp>

@@ -3,7 +3,7 @@
 // Turns the stages of a pass over rows into the spec of one kernel, and the arguments of its launch.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/row_plan.hpp>
+#include <weft/expr/reduce/plan.hpp>
 #include <weft/opencl/kernel/axis_trace.hpp>
 #include <weft/opencl/kernel/signature.hpp>
 #include <weft/opencl/reduce/spec.hpp>

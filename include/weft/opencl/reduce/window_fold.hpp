@@ -3,7 +3,7 @@
 // A work-item reduces one window. Neighbours take adjacent elements, and the cache serves the taps that they share.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/window_fold.hpp>
+#include <weft/expr/reduce/window_fold.hpp>
 #include <weft/opencl/engine.hpp>
 #include <weft/opencl/kernel/image_kernel.hpp>
 #include <weft/opencl/kernel/trace.hpp>

@@ -3,7 +3,7 @@
 // What one kernel of a pass over rows does, and how it spreads that over work-items.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/row_plan.hpp>
+#include <weft/expr/reduce/plan.hpp>
 #include <weft/opencl/kernel/axis_trace.hpp>
 #include <weft/opencl/reduce/spec.hpp>
 #include <weft/opencl/runtime/devices.hpp>

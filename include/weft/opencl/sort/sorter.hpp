@@ -5,7 +5,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
-#include <weft/expr/sorting.hpp>
+#include <weft/expr/sort/sorting.hpp>
 #include <weft/opencl/embedded/sort_items.hpp>
 #include <weft/opencl/embedded/sort_keys.hpp>
 #include <weft/opencl/embedded/sort_merge.hpp>

@@ -6,7 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
 #include <weft/expr/routine.hpp>
-#include <weft/expr/tap_loop.hpp>
+#include <weft/expr/stencil/tap_loop.hpp>
 #include <weft/opencl/engine.hpp>
 #include <weft/opencl/kernel/trace.hpp>
 #include <weft/opencl/runtime/launch.hpp>

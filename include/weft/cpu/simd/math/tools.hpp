@@ -8,7 +8,7 @@
 #include <weft/cpu/simd/arithmetic.hpp>
 #include <weft/cpu/simd/math/constants.hpp>
 #include <weft/cpu/simd/vector.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/value.hpp>
 
 #include <bit>
 #include <concepts>

@@ -4,7 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/cpu/simd/math/tools.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/value.hpp>
 
 #include <cmath>
 #include <cstddef>

@@ -3,7 +3,7 @@
 // What the type of a formula tells about it.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/formula.hpp>
+#include <weft/expr/kernel/formula.hpp>
 
 #include <cstddef>
 #include <cstdint>

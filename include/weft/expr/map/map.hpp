@@ -3,10 +3,10 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/expr/erasure.hpp>
-#include <weft/expr/formula.hpp>
+#include <weft/expr/kernel/formula.hpp>
+#include <weft/expr/kernel/value.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/node.hpp>
-#include <weft/expr/value.hpp>
 
 #include <concepts>
 #include <utility>

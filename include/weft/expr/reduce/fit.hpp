@@ -5,8 +5,8 @@
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
 #include <weft/core/planner.hpp>
-#include <weft/expr/axis_node.hpp>
 #include <weft/expr/node.hpp>
+#include <weft/expr/reduce/node.hpp>
 
 #include <cstddef>
 #include <cstdint>

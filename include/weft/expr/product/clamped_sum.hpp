@@ -4,7 +4,7 @@
 // sums are, without the compiled map.
 
 #include <weft/core/config.hpp>
-#include <weft/expr/formula.hpp>
+#include <weft/expr/kernel/formula.hpp>
 
 #include <cstddef>
 #include <limits>

@@ -2,13 +2,13 @@
 
 // Reductions over windows that slide: pooling. Taps in the padding are left out, so nothing is padded in memory.
 //
-// The reducer (expr/axis_node.hpp) has a state of one element; its own `finish` is not used. Every backend combines
+// The reducer (expr/reduce/node.hpp) has a state of one element; its own `finish` is not used. Every backend combines
 // the taps of each column of a window first, and then the columns, so their sums have the same bits.
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
-#include <weft/expr/convolution.hpp>
-#include <weft/expr/formula.hpp>
+#include <weft/expr/kernel/formula.hpp>
+#include <weft/expr/product/convolution.hpp>
 #include <weft/expr/routine.hpp>
 
 #include <array>

@@ -4,7 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
-#include <weft/expr/product.hpp>
+#include <weft/expr/product/product.hpp>
 
 #include <array>
 #include <cstddef>

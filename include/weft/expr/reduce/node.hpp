@@ -13,7 +13,7 @@
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/erasure.hpp>
-#include <weft/expr/formula.hpp>
+#include <weft/expr/kernel/formula.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/node.hpp>
 

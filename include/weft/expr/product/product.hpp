@@ -8,7 +8,7 @@
 #include <weft/core/list.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/lazy.hpp>
-#include <weft/expr/map.hpp>
+#include <weft/expr/map/map.hpp>
 #include <weft/expr/node.hpp>
 #include <weft/expr/routine.hpp>
 

@@ -15,7 +15,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
-#include <weft/expr/formula.hpp>
+#include <weft/expr/kernel/formula.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/node.hpp>
 

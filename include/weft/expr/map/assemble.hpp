@@ -8,8 +8,8 @@
 #include <weft/core/source.hpp>
 #include <weft/expr/assign.hpp>
 #include <weft/expr/lazy.hpp>
+#include <weft/expr/map/reindex.hpp>
 #include <weft/expr/pass.hpp>
-#include <weft/expr/reindex.hpp>
 #include <weft/expr/routine.hpp>
 
 #include <cstddef>

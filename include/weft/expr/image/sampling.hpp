@@ -14,8 +14,8 @@
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
-#include <weft/expr/primitive.hpp>
-#include <weft/expr/resampling.hpp>
+#include <weft/expr/image/resampling.hpp>
+#include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/routine.hpp>
 
 #include <cstdint>

@@ -12,8 +12,8 @@
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
 #include <weft/core/shape.hpp>
-#include <weft/expr/primitive.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/primitive.hpp>
+#include <weft/expr/kernel/value.hpp>
 
 #include <bit>
 #include <concepts>

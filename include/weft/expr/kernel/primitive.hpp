@@ -4,7 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
-#include <weft/expr/value.hpp>
+#include <weft/expr/kernel/value.hpp>
 
 #include <concepts>
 #include <cstdint>

@@ -7,9 +7,9 @@
 #include <weft/core/list.hpp>
 #include <weft/core/planner.hpp>
 #include <weft/core/source.hpp>
-#include <weft/expr/axis_node.hpp>
 #include <weft/expr/pass.hpp>
-#include <weft/expr/row_fit.hpp>
+#include <weft/expr/reduce/fit.hpp>
+#include <weft/expr/reduce/node.hpp>
 
 #include <cstddef>
 #include <cstdlib>

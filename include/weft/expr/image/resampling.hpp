@@ -13,7 +13,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
-#include <weft/expr/primitive.hpp>
+#include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/routine.hpp>
 
 #include <cstdint>
