@@ -157,7 +157,8 @@ path.write_text(f"""#pragma once
 
 #include <array>
 
-namespace weft::detail::inline WEFT_ISA {{
+namespace weft::detail {{
+inline namespace WEFT_ABI {{
 namespace simd::math {{
 
 template <class T>
@@ -166,6 +167,7 @@ struct Constants;
 {constants(24)}
 {constants(53)}
 }} // namespace simd::math
-}} // namespace weft::detail::inline WEFT_ISA
+}} // namespace WEFT_ABI
+}} // namespace weft::detail
 """)
 subprocess.run(["clang-format-19", "-i", path], check=True)

@@ -13,5 +13,4 @@
     N
     /\nstruct std::.*};$/ d
 }
-s/::inline WEFT_ISA//
-s/^inline namespace WEFT_ISA .*(abi_tag))/extern "C++"/
+s/^inline namespace WEFT_ABI [^{]*/extern "C++" /

@@ -9,7 +9,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 enum class BorderMode : std::uint8_t { mirror, reflect, replicate, wrap, constant, valid };
 
@@ -52,9 +53,11 @@ WEFT_PLANNING inline ElementBytes border_element(const char* operation, const Bo
     return element_bytes(bits, size_of(type));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// What a stencil sees beyond the edge of its input, shown here for the row `a b c d`.
 class Border {
@@ -89,4 +92,5 @@ inline constexpr Border Border::replicate{detail::BorderRule{detail::BorderMode:
 inline constexpr Border Border::wrap{detail::BorderRule{detail::BorderMode::wrap}};
 inline constexpr Border Border::valid{detail::BorderRule{detail::BorderMode::valid}};
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -8,7 +8,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 struct BackendBase {};
 struct ExpressionBase : DetailTag {};
@@ -35,9 +36,11 @@ void assign_one(Target& target, const E& value);
 template <class T, class B, class E>
 WEFT_PLANNING Source evaluate_new(const E& expression);
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// The default backend: host memory, SIMD loops and threads.
 struct Cpu : detail::BackendBase {};
@@ -54,9 +57,11 @@ concept Expression = std::is_base_of_v<detail::ExpressionBase, std::remove_cvref
 template <Expression E>
 using value_type_t = typename std::remove_cvref_t<E>::value_type;
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The backend of an expression, which may be AnyBackend.
 template <class E>
@@ -69,12 +74,15 @@ using settled_t = std::conditional_t<std::same_as<B, AnyBackend>, Cpu, B>;
 template <class A>
 concept Argument = Expression<A> || Plain<A>;
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// The backend on which an expression is evaluated.
 template <Expression E>
 using backend_t = detail::settled_t<detail::loose_backend_t<E>>;
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -81,7 +81,7 @@
 
 #define WEFT_PASTE_EXPANDED(a, b) a##b
 #define WEFT_PASTE(a, b) WEFT_PASTE_EXPANDED(a, b)
-#define WEFT_ISA WEFT_PASTE(WEFT_PASTE(isa_, WEFT_ISA_BASE), WEFT_PASTE(WEFT_ISA_EXTRAS, WEFT_ISA_DOT))
+#define WEFT_ABI WEFT_PASTE(WEFT_PASTE(isa_, WEFT_ISA_BASE), WEFT_PASTE(WEFT_ISA_EXTRAS, WEFT_ISA_DOT))
 
 // For the small functions between a lambda and the vector instructions. Unoptimised builds leave them as calls,
 // which compiles several times faster.
@@ -102,14 +102,29 @@
 // Files built with different -m flags get different symbols, so each runs its own code. The tag extends that to
 // functions that only return a weft type. Errors and the process-wide runtime stay outside these namespaces.
 namespace weft {
-inline namespace WEFT_ISA __attribute__((abi_tag)) {
+inline namespace WEFT_ABI __attribute__((abi_tag)) {
 
     /// Internal. As a base class, it lets argument-dependent lookup find weft's functions for types in `weft::detail`.
     struct DetailTag {};
 
-} // namespace WEFT_ISA
+} // namespace WEFT_ABI
+namespace image {
+inline namespace WEFT_ABI __attribute__((abi_tag)) {}
+} // namespace image
+namespace linalg {
+inline namespace WEFT_ABI __attribute__((abi_tag)) {}
+} // namespace linalg
+namespace nn {
+inline namespace WEFT_ABI __attribute__((abi_tag)) {}
+} // namespace nn
+namespace opencl {
+inline namespace WEFT_ABI __attribute__((abi_tag)) {}
+} // namespace opencl
+namespace random {
+inline namespace WEFT_ABI __attribute__((abi_tag)) {}
+} // namespace random
 namespace detail {
-inline namespace WEFT_ISA __attribute__((abi_tag)) {
+inline namespace WEFT_ABI __attribute__((abi_tag)) {
 
     template <class...>
     inline constexpr bool always_false = false;
@@ -128,6 +143,6 @@ inline namespace WEFT_ISA __attribute__((abi_tag)) {
         return product;
     }
 
-} // namespace WEFT_ISA
+} // namespace WEFT_ABI
 } // namespace detail
 } // namespace weft

@@ -17,7 +17,8 @@
 #include <tuple>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class T>
 concept ShortFloat = std::same_as<T, half> || std::same_as<T, bfloat16>;
@@ -154,4 +155,5 @@ WEFT_INLINE constexpr T checked_number(const char* operation, N number) {
     return number_as<T>(number);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

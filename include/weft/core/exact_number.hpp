@@ -7,7 +7,8 @@
 #include <concepts>
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A number of any element type, without rounding. `long double` is no wider than `double` on ARMv7 and Apple's chips.
 class ExactNumber {
@@ -49,4 +50,5 @@ private:
     int rest_ = 0;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

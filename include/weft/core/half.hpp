@@ -8,7 +8,8 @@
 #include <limits>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 // These four take either one number or a vector of them, with the 16-bit pattern in the low half of 32 bits.
 
@@ -62,9 +63,11 @@ constexpr float round_to_odd(T number) {
     }
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// IEEE binary16, for storage: arithmetic on it has type `float`. Conversions round half to even.
 struct half {
@@ -90,9 +93,11 @@ struct bfloat16 {
     constexpr operator float() const { return detail::bfloat16_to_float<float>(std::uint32_t{bits}); }
 };
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The limits of a 16-bit float whose significand has `Digits` bits. The flags are those of `float`.
 template <class T, int Digits, int MaxDigits10, int MaxExponent10, int MinExponent10>
@@ -124,7 +129,8 @@ private:
     static constexpr T from_bits(unsigned bits) { return std::bit_cast<T>(static_cast<std::uint16_t>(bits)); }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
 template <>
 struct std::numeric_limits<weft::half> : weft::detail::ShortFloatLimits<weft::half, 11, 5, 4, -4> {};

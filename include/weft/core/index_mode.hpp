@@ -7,7 +7,8 @@
 #include <concepts>
 #include <cstdint>
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// What `take` and its kin do with an index that is out of range. Only `raise` waits for a device.
 enum class IndexMode : std::uint8_t {
@@ -17,9 +18,11 @@ enum class IndexMode : std::uint8_t {
     fill   ///< read the fill value, and write nothing
 };
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The position in [0, extent) that an index names, or -1 if there is none. `clip` and `wrap` need an extent.
 template <Integer I>
@@ -41,4 +44,5 @@ WEFT_INLINE Index resolve_index(I index, Index extent, IndexMode mode) {
     }
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -11,7 +11,8 @@
 #include <limits>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The axes of a layout that are longer than 1 and cannot be merged, the innermost first. The outermost has no end, so
 /// the position after the last element has a place too.
@@ -158,4 +159,5 @@ private:
     MergedAxes axes_;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -6,7 +6,8 @@
 #include <cstddef>
 #include <optional>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Where the elements of a shape lie in a flat sequence: element `i` is at `offset + dot(i, strides)`.
 class Layout {
@@ -111,4 +112,5 @@ WEFT_PLANNING inline Interval footprint(const Layout& layout) {
     return range;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -5,7 +5,8 @@
 #include <cstddef>
 #include <new>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The little of `std::vector` that planning needs. Every file that includes weft compiles the planners, and a vector
 /// instantiates about ninety functions for each element type where this has ten.
@@ -66,4 +67,5 @@ private:
     std::size_t capacity_ = 0;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

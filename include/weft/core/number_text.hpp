@@ -15,7 +15,8 @@
 #include <cstdlib>
 #include <string>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace printing {
 
 inline constexpr int precision = 8;
@@ -142,4 +143,5 @@ private:
 };
 
 } // namespace printing
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -8,7 +8,8 @@
 #include <cstdint>
 #include <numeric>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 enum class Overlap : std::uint8_t {
     none,
@@ -56,4 +57,5 @@ WEFT_PLANNING inline Overlap overlap(const Source& target, const Source& source)
     return spacing != 0 && shift % spacing != 0 ? Overlap::none : Overlap::possible;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

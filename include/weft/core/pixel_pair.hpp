@@ -4,7 +4,8 @@
 #include <weft/core/element.hpp>
 #include <weft/core/shape.hpp>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A size or a stride in pixels: `{down, across}`, or one number for both.
 struct PixelPair {
@@ -26,4 +27,5 @@ struct PixelPair {
     friend constexpr bool operator==(const PixelPair&, const PixelPair&) = default;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

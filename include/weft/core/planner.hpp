@@ -11,7 +11,8 @@
 #include <cstdlib>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The strides of `layout` once it is broadcast to `rank` axes, with 0 for every unit axis.
 WEFT_PLANNING inline Shape loop_strides(const Layout& layout, std::size_t rank) {
@@ -66,4 +67,5 @@ inline void simplify_axes(Shape& shape, const List<Shape>& strides, std::size_t 
     merge_axes(shape, strides, first);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

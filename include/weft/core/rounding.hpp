@@ -4,7 +4,8 @@
 
 #include <cstdint>
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// How a result between two integers is rounded.
 enum class Rounding : std::uint8_t {
@@ -14,4 +15,5 @@ enum class Rounding : std::uint8_t {
     toward_zero ///< the fraction is dropped
 };
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

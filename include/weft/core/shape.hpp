@@ -12,7 +12,8 @@
 #include <string>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 using Index = std::int64_t;
 
@@ -36,9 +37,11 @@ concept IntegerSequence = requires(const R& range) {
 template <class R>
 concept IntegerRange = !std::is_base_of_v<DetailTag, R> && IntegerSequence<R>;
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Up to eight 64-bit integers, one per axis: a shape, strides or a list of axes.
 /// Built from integers of any type, as `{h, w, 3}`, or from a container of them that is not a tensor.
@@ -95,9 +98,11 @@ private:
     std::size_t size_ = 0;
 };
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The number of elements of a shape that `check_shape` has accepted.
 constexpr Index element_count(const Shape& shape) {
@@ -185,4 +190,5 @@ constexpr Index floor_mod(Index value, Index period) {
     return rest < 0 ? rest + period : rest;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

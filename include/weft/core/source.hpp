@@ -12,7 +12,8 @@
 #include <limits>
 #include <memory>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A flat sequence of elements: a Storage, or a Node that computes them.
 struct Origin {
@@ -66,4 +67,5 @@ WEFT_PLANNING Source allocate(const char* operation, DType type, const Shape& sh
     return {bytes == 0 ? nullptr : Engine<B>::allocate(static_cast<std::size_t>(bytes)), Layout(shape), type};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -5,7 +5,8 @@
 
 #include <cstdint>
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Running totals since the process started, over all threads and backends.
 struct Stats {
@@ -21,4 +22,5 @@ struct Stats {
             detail::counters.kernels_launched.load(), detail::counters.programs_built.load()};
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -11,7 +11,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// What Tensor and View have in common: elements in memory, and their shape.
 template <class T, class B>
@@ -69,4 +70,5 @@ concept InMemory =
 template <class E>
 concept Writable = InMemory<E> && !std::is_const_v<std::remove_pointer_t<decltype(std::declval<E&>().data())>>;
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

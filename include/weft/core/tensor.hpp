@@ -12,7 +12,8 @@
 #include <initializer_list>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// One item of nested braces: a number, or a list of further items.
 template <class T>
@@ -63,9 +64,11 @@ Source from_braces(const Nested<T>& braces) {
     }
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// A contiguous, row-major array of rank 0 to 8 on the backend `B`.
 /// It is a value: copying it copies the elements, and move and swap hand over the storage.
@@ -147,11 +150,14 @@ private:
 template <Expression E>
 Tensor(const E&) -> Tensor<value_type_t<E>, backend_t<E>>;
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class E>
 concept IsTensor = InMemory<E> && std::same_as<std::remove_cvref_t<E>, Tensor<value_type_t<E>, backend_t<E>>>;
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

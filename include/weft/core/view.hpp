@@ -16,7 +16,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Strided elements of a tensor, or of borrowed memory. It shares ownership of a tensor's storage, so it cannot dangle.
 /// `View<const T>` is read-only, and as a parameter it takes any tensor or view of `T`.
@@ -92,9 +93,11 @@ private:
     explicit View(detail::Source source) : Base(std::move(source)) {}
 };
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 inline Source borrow_source(void* pointer, DType type, const Shape& shape, const Shape& strides) {
     if (strides.size() != shape.size())
@@ -115,9 +118,11 @@ inline Source borrow_source(void* pointer, DType type, const Shape& shape, const
     return {std::make_shared<const Storage>(storage), Layout(shape, strides, 0), type};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// A view of the caller's host memory, which must outlive it and every expression built on it.
 /// Strides are in elements and may be negative. No padding or extra alignment is needed.
@@ -138,4 +143,5 @@ template <class T>
     return borrow(pointer, shape, detail::Layout(shape).strides());
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

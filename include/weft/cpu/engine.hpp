@@ -23,7 +23,8 @@
 #include <memory>
 #include <span>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <>
 struct Engine<Cpu> {
@@ -143,4 +144,5 @@ private:
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

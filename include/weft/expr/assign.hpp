@@ -17,7 +17,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The formula that stores `value` into elements of type `T`.
 template <class T, class E>
@@ -135,9 +136,11 @@ void store_all(std::array<Source, sizeof...(Es)> targets, std::index_sequence<Is
     execute<B, has_nodes<Es...>, sizes>({jobs.data(), count});
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Evaluates an expression into a new tensor on its own backend.
 template <Expression E>
@@ -163,4 +166,5 @@ void assign(std::tuple<Targets...> targets, const Es&... values) {
     }(std::index_sequence_for<Es...>());
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -12,7 +12,8 @@
 #include <cstdint>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 enum class Erasure : std::uint8_t { none, per_row, per_element };
 
@@ -55,4 +56,5 @@ decltype(auto) apply_erasure(A&& operand) {
     }
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

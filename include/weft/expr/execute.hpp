@@ -13,7 +13,8 @@
 #include <span>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Whether writing `target`, which belongs to `owner`, could change what a job has yet to read or write.
 WEFT_PLANNING inline bool is_hazard(const Source& target, const Job& owner, std::span<const Job> jobs) {
@@ -130,4 +131,5 @@ WEFT_PLANNING void execute_one(const Program* program, std::span<const Source> i
     execute<B, HasNodes, Sizes>({&job, 1});
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

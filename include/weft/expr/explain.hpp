@@ -12,7 +12,8 @@
 #include <span>
 #include <string>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Stands in for memory in a plan that is never run.
 inline Source imaginary_memory(const char* /*operation*/, DType type, const Shape& shape) {
@@ -66,9 +67,11 @@ private:
     Index scratch_bytes_ = 0;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Describes, without running them, the passes and the memory that evaluating an expression takes.
 /// The text is for people, and its wording may change.
@@ -80,4 +83,5 @@ template <Expression E>
     return explanation.finish(detail::Engine<backend_t<E>>::name);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

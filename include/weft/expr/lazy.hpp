@@ -13,7 +13,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class Formula, class B, bool HasNodes>
 class Lazy;
@@ -171,4 +172,5 @@ Leaf<Index, B, false> positions(const char* operation, const Shape& shape) {
     return {Input<Index>{}, shape, Source{nullptr, Layout(shape), DType::i64}};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

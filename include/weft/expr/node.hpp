@@ -15,7 +15,8 @@
 #include <span>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Formulas as a backend runs them. `Engine<B>::Compiled<Formulas...>` derives from it.
 struct Program {};
@@ -129,4 +130,5 @@ Source as_source(const E& expression, [[maybe_unused]] const Evaluator* evaluato
     }
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

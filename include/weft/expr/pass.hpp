@@ -12,7 +12,8 @@
 #include <span>
 #include <string>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A map with one target for each of its formulas.
 struct Job : Step {
@@ -87,4 +88,5 @@ struct Evaluator {
     PassReport (*report)(const Pass& pass);
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -13,7 +13,8 @@
 #include <span>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A node that owns a routine `R`, which has
 ///     run(inputs, target)   No input is a node. The target is contiguous, not empty, and apart from the inputs.
@@ -72,4 +73,5 @@ Source as_contiguous_source(const E& expression) {
     return source.layout.dense_size() < 0 ? make_copy_node("copy", source) : source;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

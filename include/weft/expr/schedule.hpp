@@ -18,7 +18,8 @@
 #include <unordered_map>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// How the stages of one pass read a node, from which a backend decides whether to fuse it.
 struct Demand {
@@ -308,4 +309,5 @@ private:
     List<Draft> drafts_; // a pass only reads the results of later drafts
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -13,7 +13,8 @@
 #include <memory>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A transfer in flight. It keeps the host memory alive, and its destructor waits.
 class Pending {
@@ -25,9 +26,11 @@ public:
     virtual void wait() = 0;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// A copy that may still be running. Destroying it waits too, but only `wait` reports a failure.
 class Event {
@@ -48,9 +51,11 @@ private:
     std::unique_ptr<detail::Pending> pending_;
 };
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The elements of an expression in contiguous memory on its own backend, without a copy where they already are.
 template <class E>
@@ -71,9 +76,11 @@ Event transfer(const Source& target, const Source& source) {
         return Engine<From>::download(target, source);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Starts `copy(target, value)`. Until the event has been waited for, leave the host side of the copy alone.
 template <Expression Target, Expression E>
@@ -133,4 +140,5 @@ void release_memory() {
     detail::Engine<B>::release_memory();
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

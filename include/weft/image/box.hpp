@@ -17,7 +17,8 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <int N>
 using BoxWeights =
@@ -74,9 +75,11 @@ auto box_filter(const E& image, image::WindowSize size, const Border& border) {
     };
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// The mean of each channel over a window, as in `box_blur(x, 9)` or `box_blur(x, {height, width})`. Integers are
 /// summed exactly and rounded once. Throws ValueError for a side below 1 or above 32767.
@@ -121,4 +124,5 @@ template <int N, Expression E>
     }
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

@@ -25,7 +25,8 @@
 #include <limits>
 #include <utility>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 struct CannyOptions {
     detail::AnyNumber low = 50;   ///< a greater magnitude continues an edge
@@ -36,9 +37,11 @@ struct CannyOptions {
     Convention convention = Convention::opencv;
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The sectors are 0 across, 1 down, 2 along the falling diagonal and 3 along the rising one.
 template <class T, class M, class V, class C>
@@ -180,9 +183,11 @@ Source edge_classes(const Erased<std::uint8_t, B>& image, Index channels, const 
     return edge_classes(read_as<std::int32_t, B>(steepest), options);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// Canny's edges of a `uint8` image, as an (H, W) mask of 255 and 0. Of several channels, each pixel takes the one with
 /// the steepest gradient. The lower threshold counts as `low`. Throws ValueError for a wrong aperture or a NaN.
@@ -203,4 +208,5 @@ template <Expression E>
     return detail::make_routine<std::uint8_t, B>("canny", shape, detail::Hysteresis<B>{}, std::move(inputs));
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

@@ -15,7 +15,8 @@
 #include <limits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 enum class ChannelOrder : std::uint8_t { rgb, bgr, rgba };
 
@@ -55,9 +56,11 @@ auto repeat_gray(const char* operation, const E& gray) {
     return make_pixels<order, backend_t<E>>(operation, gray.shape()[0], gray.shape()[1], plane, plane, plane);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// One channel of an (H, W, C) image, as (H, W). A tensor or a view gives a view. Throws ShapeError if there is none.
 template <Expression E, detail::Integer I>
@@ -137,4 +140,5 @@ template <Expression E>
     return detail::repeat_gray<detail::ChannelOrder::rgba>("gray_to_rgba", gray);
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

@@ -14,7 +14,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// `(kr R + kg G + kb B + bias) >> 15`, for weights that sum to 32768 and a multiple of 256 as the bias.
 struct FixedPointGray {
@@ -47,9 +48,11 @@ struct FloatGray {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// The recommendation that gives the weights of red, green and blue.
 enum class ColorStandard : std::uint8_t { bt601, bt709 };
@@ -59,9 +62,11 @@ struct GrayOptions {
     Rounding rounding = Rounding::half_up; ///< all but `toward_zero` round integers to the nearest, and a tie up
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// `red` is the channel, 0 or 2, that holds that colour.
 template <class E>
@@ -84,9 +89,11 @@ auto make_gray(const char* operation, const E& pixels, std::size_t red, const im
     }
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// The luma of an (H, W, 3) RGB or (H, W, 4) RGBA image, as (H, W) of the same type. Integers are weighted in 15-bit
 /// fixed point and rounded, as in OpenCV. Throws ShapeError for any other shape.
@@ -101,4 +108,5 @@ template <Expression E>
     return detail::make_gray("bgr_to_gray", bgr, 2, options);
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

@@ -16,7 +16,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 struct CorrelateOptions {
     detail::AnyNumber divisor = 1; ///< 0 stands for the magnitude of the sum of the weights, or for 1 if that is 0
@@ -24,9 +25,11 @@ struct CorrelateOptions {
     Rounding rounding = Rounding::half_even; ///< for integer results; `toward_zero` gives the Arm Compute Library's
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// What decides how a filter's sum is computed.
 struct WeightTotals {
@@ -88,9 +91,11 @@ inline Index line_length(const char* operation, const Shape& shape) {
 template <class Result, class E>
 using filtered_t = std::conditional_t<std::is_void_v<Result>, value_type_t<E>, Result>;
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// The sum of each window times a 2-D kernel, which is not flipped, over the divisor. The result has the image's
 /// type, or is a `Result`; integers are rounded and saturated. Whole weights and divisors give exact integer results
@@ -130,4 +135,5 @@ template <class Result = void, Expression E>
         });
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

@@ -18,7 +18,8 @@
 #include <utility>
 #include <vector>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 struct FastOptions {
     detail::AnyNumber threshold = 10; ///< from 0 to 255; a fraction is dropped
@@ -27,9 +28,11 @@ struct FastOptions {
     int rim = 3; ///< the pixels on each side that give no corner; the Arm Compute Library suppresses with 4
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// 0 unless the pixel is a corner. Then it is the highest threshold that would do if `scores` is 1, and else not 0.
 struct FastScore {
@@ -104,9 +107,11 @@ std::vector<image::Keypoint> fast(const Erased<std::uint8_t, B>& plane, const im
     return points;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// In raster order, the pixels of a `uint8` image of one channel where 9 adjacent ones on a ring of 16 are all brighter
 /// or all darker by more than the threshold. With suppression, a corner's strength is the highest threshold at which it
@@ -117,4 +122,5 @@ template <Expression E>
     return detail::fast(detail::only_channel("fast_corners", image), options);
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

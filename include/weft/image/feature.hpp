@@ -15,14 +15,17 @@
 #include <concepts>
 #include <cstdint>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// Whose definition a function follows, where OpenCV's and the Arm Compute Library's differ in several ways.
 enum class Convention : std::uint8_t { opencv, acl };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Any expression with the elements `T` on the backend `B`.
 template <class T, class B>
@@ -80,4 +83,5 @@ auto only_channel(const char* operation, const E& image) {
     return channel_of(type_erased(image), 0);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -11,7 +11,8 @@
 #include <weft/core/config.hpp>
 #include <weft/image/yuv_planes.hpp>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// NV12 as (H, W, 3) RGB.
 template <Expression Y, Expression C>
@@ -199,4 +200,5 @@ template <Expression E>
     return detail::read_packed("uyvy_to_iyuv", uyvy, 1).halved();
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

@@ -20,7 +20,8 @@
 #include <type_traits>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <int N>
 using GaussianWeights =
@@ -105,9 +106,11 @@ auto symmetric_filter(const E& image, const std::vector<double>& weights, const 
     };
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 struct BlurOptions {
     Border border = Border::mirror;
@@ -163,4 +166,5 @@ template <Expression E>
     }
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

@@ -10,7 +10,8 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <int N>
 using SobelSmoothing =
@@ -33,9 +34,11 @@ auto gradient(const char* operation, const E& image, const Border& border) {
         return separable_filter<Down, Across, Partial, Sum, Cast<Sum>>(operation, image, border);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 struct GradientOptions {
     Border border = Border::mirror;
@@ -81,4 +84,5 @@ template <Expression E>
     return detail::gradient<detail::Weights<0, 1>, detail::Weights<1>>("derivative_y", image, options.border);
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

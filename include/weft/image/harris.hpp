@@ -18,7 +18,8 @@
 #include <type_traits>
 #include <vector>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 struct HarrisOptions {
     int aperture = 3; ///< of the Sobel filters: 3, 5 or 7
@@ -37,9 +38,11 @@ struct HarrisCornerOptions {
     Border border = Border::mirror;
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class T>
 using response_t = std::conditional_t<std::same_as<T, double>, double, float>;
@@ -130,9 +133,11 @@ struct ZeroUnlessAbove {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// Harris's corner score of each pixel and channel, as `float` (`double` for `double`): `det M - k trace² M`, where M
 /// sums the products of the gradients over a block. Those are divided by `2^(aperture - 1) block`, and for `uint8` by
@@ -166,4 +171,5 @@ template <Expression E>
     return corners;
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

@@ -24,7 +24,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// `bins` equal parts of the values from `offset` up to, but without, `offset + range`.
 struct HistogramOptions {
@@ -38,9 +39,11 @@ struct EqualizeOptions {
     Rounding rounding = Rounding::half_even;
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class B, class I>
 struct CountRoutine {
@@ -100,9 +103,11 @@ Leaf<T, backend_t<E>, true> for_each_channel(const char* operation, const E& ima
     return join_pieces(Join::stack, channels, -1);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// How many pixels of an 8-bit or 16-bit image fall in each bin, as `uint32`: (bins), or (bins, C) for channels. Pixel
 /// `x` is in bin `(x - offset) * bins / range`. Throws ValueError unless the bins and the range are from 1 to 65536.
@@ -163,4 +168,5 @@ template <Expression E, Expression Table>
         return take(table, image, 0, {IndexMode::clip});
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

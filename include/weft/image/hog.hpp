@@ -26,7 +26,8 @@
 #include <limits>
 #include <vector>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 struct HogGradientOptions {
     PhaseRange range = PhaseRange::half_turn;
@@ -51,9 +52,11 @@ template <Expression E>
     return Result{magnitude(gx, gy), phase(gx, gy, {options.range})};
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class B>
 using Floats = Erased<float, B>;
@@ -237,9 +240,11 @@ Floats<B> hog(const char* operation, const Erased<std::uint8_t, B>& image, const
     return divide(clipped, sum_of_products(clipped, clipped, 2, keepdims), 0.001F, unclipped);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// The normalised histograms of all the blocks of a `uint8` image, as `float`. OpenCV's order gives (blocks across,
 /// blocks down, n) and the Arm Compute Library's (blocks down, blocks across, n), so the elements for an image of one
@@ -250,4 +255,5 @@ template <Expression E>
     return detail::hog("hog_descriptor", detail::type_erased(image), options);
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

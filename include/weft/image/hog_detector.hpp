@@ -16,7 +16,8 @@
 #include <span>
 #include <vector>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 struct HogModel {
     /// One for each element of the `hog_descriptor` of a window, and then the bias, which may be left out.
@@ -44,9 +45,11 @@ struct Detection {
     friend constexpr bool operator==(const Detection&, const Detection&) = default;
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 inline PixelPair window_stride(const image::HogModel& model, const image::HogDetectOptions& options) {
     return options.stride == 0 ? model.descriptor.block_stride : options.stride;
@@ -132,9 +135,11 @@ std::vector<image::Detection> detect(const Erased<std::uint8_t, B>& image, std::
     return detections;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// The windows of a `uint8` image whose score, the model's weights times their descriptor plus its bias, exceeds the
 /// threshold. They come in raster order, or with suppression the best first.
@@ -153,4 +158,5 @@ template <Expression E>
     return detail::detect(detail::type_erased(image), models, options);
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

@@ -12,7 +12,8 @@
 
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// How many windows fit in a room, a stride apart.
 inline PixelPair count_windows(PixelPair room, PixelPair window, PixelPair stride) {
@@ -20,9 +21,11 @@ inline PixelPair count_windows(PixelPair room, PixelPair window, PixelPair strid
     return {count(room.down - window.down, stride.down), count(room.across - window.across, stride.across)};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// How each block is normalised. `l2_hys` is `l2`, then a clip, then `l2` again.
 enum class HogNorm : std::uint8_t { l2_hys, l2, l1 };
@@ -44,9 +47,11 @@ struct HogOptions {
     friend bool operator==(const HogOptions&, const HogOptions&) = default;
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 WEFT_PLANNING inline void check_hog_options(const char* operation, const image::HogOptions& options) {
     const PixelPair cell = options.cell;
@@ -70,4 +75,5 @@ inline Index block_length(const image::HogOptions& options) {
     return element_count((options.block / options.cell).shape()) * options.bins;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

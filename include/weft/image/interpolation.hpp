@@ -18,7 +18,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 enum class Interpolation : std::uint8_t {
     nearest,
@@ -27,9 +28,11 @@ enum class Interpolation : std::uint8_t {
     area     ///< the mean of what a pixel covers; for `resize` only
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Positions, and offsets within a row, are 32-bit.
 WEFT_PLANNING inline void check_image_sides(const char* operation, const Shape& shape) {
@@ -145,4 +148,5 @@ Leaf<typename R::Pixel, B, true> resample(const char* operation, const R& recipe
                               input, shape);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

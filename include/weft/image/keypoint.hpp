@@ -16,7 +16,8 @@
 #include <cstddef>
 #include <vector>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// A position in pixels, where (0, 0) is the centre of the top left one.
 struct Keypoint {
@@ -27,9 +28,11 @@ struct Keypoint {
     friend constexpr bool operator==(const Keypoint&, const Keypoint&) = default;
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// In raster order, the elements of contiguous (H, W) scores where contiguous bytes are not 0. Only these leave a
 /// device.
@@ -106,4 +109,5 @@ WEFT_PLANNING inline void keep_strongest(std::vector<image::Keypoint>& points, c
     points.resize(static_cast<std::size_t>(kept));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -17,7 +17,8 @@
 #include <optional>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The rule of a tap loop that finds the least or the greatest pixel.
 template <Op op, class T>
@@ -112,9 +113,11 @@ auto extreme_filter(const char* operation, const E& image, const std::optional<B
     }
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 struct MorphologyOptions {
     std::optional<Border> border{}; ///< without one, pixels outside the image are ignored
@@ -144,4 +147,5 @@ template <Expression E>
     return detail::extreme_filter<detail::Op::minimum>("erode", image, mask, options.border);
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

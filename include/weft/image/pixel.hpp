@@ -10,17 +10,16 @@
 #include <cstdint>
 
 namespace weft::image {
-inline namespace WEFT_ISA __attribute__((abi_tag)) {}
-} // namespace weft::image
-
-namespace weft::image::inline WEFT_ISA {
+inline namespace WEFT_ABI {
 
 /// How the length of a gradient is measured: `|x| + |y|`, or the root of `x^2 + y^2`.
 enum class Norm : std::uint8_t { l1, l2 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class T>
 constexpr void check_pixel_type() {
@@ -48,4 +47,5 @@ inline Index channel_count(const char* operation, const Shape& shape) {
     return shape.size() == 3 ? shape[2] : 1;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -21,7 +21,8 @@
 #include <limits>
 #include <type_traits>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// What becomes of a result that its integer type cannot hold.
 enum class Overflow : std::uint8_t { saturate, wrap };
@@ -41,9 +42,11 @@ struct DepthOptions {
     Rounding rounding = Rounding::half_even; ///< from floats
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class T, class V, class K>
 WEFT_INLINE auto narrow_by_rule(const V& value, const K& wraps) {
@@ -125,9 +128,11 @@ struct ShiftDepth {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// `(1 - alpha) * total + alpha * image` in the type of `total`, to be assigned to it. Integers are computed as
 /// `float`, rounded and clamped. Throws ValueError unless `alpha` is from 0 to 1.
@@ -199,4 +204,5 @@ template <detail::Element T, Expression E>
         return cast<T>(image);
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

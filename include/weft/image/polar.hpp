@@ -16,7 +16,8 @@
 #include <concepts>
 #include <cstdint>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 struct MagnitudeOptions {
     Norm norm = Norm::l2;
@@ -29,9 +30,11 @@ struct PhaseOptions {
     PhaseRange range = PhaseRange::full_turn;
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class X, class Y>
 concept ShortGradients = assignable(dtype_of<common_t<X, Y>>, DType::i16);
@@ -92,9 +95,11 @@ private:
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// The length of each gradient. `int16` and bytes give `int16`, rounded and saturated, and other types a float.
 template <Expression X, Expression Y>
@@ -109,4 +114,5 @@ template <Expression X, Expression Y>
     return detail::make_map<detail::PolarAngle>("phase", gx, gy, options.range == PhaseRange::half_turn);
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

@@ -15,7 +15,8 @@
 #include <utility>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Holds the difference of two pixels.
 template <class T>
@@ -34,9 +35,11 @@ inline Index orb_extent(Index extent, std::size_t level) {
     return static_cast<Index>(std::ceil(static_cast<double>(extent) * std::exp2(-0.25 * static_cast<double>(level))));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// Images from the largest to the smallest. It is a value, as its tensors are.
 template <detail::Element T, Backend B = Cpu>
@@ -153,4 +156,5 @@ template <class T, class B>
     return saturate_cast<T>(image);
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

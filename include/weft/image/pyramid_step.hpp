@@ -13,7 +13,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// Which of the blurred rows and columns `pyr_down` keeps.
 enum class PyramidPhase : std::uint8_t {
@@ -32,9 +33,11 @@ struct PyrUpOptions {
     Rounding rounding = Rounding::half_up;
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Bytes, with whole weights that add up to 16 on each axis. Every sum fits 16 bits.
 template <int Taps>
@@ -134,9 +137,11 @@ Leaf<T, B, true> double_image(const char* operation, const Source& input, const 
         });
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// Every second row and column of `gaussian_blur<5>(image)`, which leaves `(n + 1) / 2` of `n`.
 template <Expression E>
@@ -169,4 +174,5 @@ template <Expression E>
     return pyr_up(image, {2 * image.shape()[0], 2 * image.shape()[1]});
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

@@ -16,7 +16,8 @@
 #include <concepts>
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Divides a signed integer by a positive one exactly, and saturates the result to a `T` of at most 16 bits.
 template <class T>
@@ -96,4 +97,5 @@ struct FloatQuotient {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -20,7 +20,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Pixels are ranked as integers. Those for floats have the floats' order, with -0 before 0 and NaN last.
 template <class T>
@@ -164,9 +165,11 @@ auto select_median(const E& image, const image::Mask& mask, const Border& border
     return select_rank("median_blur", image, std::move(list), border);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 struct RankOptions {
     Border border = Border::replicate;
@@ -210,4 +213,5 @@ template <Expression E>
     return detail::select_median(image, mask, options.border);
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

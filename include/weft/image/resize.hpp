@@ -12,7 +12,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// Where pixel `x` of a resized image lies in the original, along an axis that goes from `n` to `m` pixels.
 enum class Sampling : std::uint8_t {
@@ -28,9 +29,11 @@ struct ResizeOptions {
     Rounding rounding = Rounding::half_even; ///< for integer images; `toward_zero` gives the Arm Compute Library's
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class T>
 struct NearestResampling {
@@ -186,9 +189,11 @@ private:
     double step_;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// Resizes each channel to `{height, width}`. Only `area` averages away what a smaller image cannot show.
 /// Throws ShapeError for a size below 1 x 1, and ValueError for Border::valid.
@@ -218,4 +223,5 @@ template <Expression E>
                                                                       : &Axis::area);
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

@@ -11,7 +11,8 @@
 #include <array>
 #include <cstddef>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Weights from the centre outward. The other side mirrors them, with the opposite sign if the centre is 0.
 template <int... Outward>
@@ -83,4 +84,5 @@ auto separable_filter(const char* operation, const E& image, const Border& borde
                                                                           numbers...);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -19,7 +19,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class T>
 using integral_sum_t =
@@ -33,9 +34,11 @@ struct MatchesExtreme {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// The extremes of an image. Each location is a row of indices, (y, x) or (y, x, channel), in raster order.
 template <class T, Backend B>
@@ -85,4 +88,5 @@ template <Expression E>
     return {least, greatest, locate(least), locate(greatest)};
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

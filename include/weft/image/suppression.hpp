@@ -9,7 +9,8 @@
 #include <weft/ops/comparison.hpp>
 #include <weft/ops/selection.hpp>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class T>
 struct KeepMaximum {
@@ -21,9 +22,11 @@ struct KeepMaximum {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 struct SuppressionOptions {
     Border border = Border::constant(0);
@@ -38,4 +41,5 @@ template <Expression E>
     return detail::make_stencil<detail::KeepMaximum<T>, 1, 1>("non_maxima_suppression", options.border, image);
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

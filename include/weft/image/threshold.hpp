@@ -11,7 +11,8 @@
 #include <cstdint>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 struct Threshold {
     template <class V, class L>
@@ -32,9 +33,11 @@ struct InRange {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// The two values of a mask.
 struct ThresholdOptions {
@@ -61,4 +64,5 @@ template <Expression E, detail::Argument Low, detail::Argument High>
     return detail::make_map<detail::InRange>("in_range", image, low, high, options.true_value, options.false_value);
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

@@ -7,7 +7,8 @@
 #include <weft/core/config.hpp>
 #include <weft/image/yuv_planes.hpp>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// RGB as the planes `[y, uv]` of NV12.
 template <Expression E>
@@ -117,4 +118,5 @@ template <Expression E>
     return detail::packed<1>("rgba_to_uyvy", detail::encode_yuv<1, 2>("rgba_to_uyvy", rgba, 0, options));
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

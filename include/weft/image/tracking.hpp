@@ -22,7 +22,8 @@
 #include <limits>
 #include <vector>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// Where a keypoint went. It keeps its strength. The position of one that was not found is only the last estimate.
 struct Track {
@@ -45,9 +46,11 @@ struct TrackOptions {
     Convention convention = Convention::opencv;
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A container of keypoints or of tracks.
 template <class R>
@@ -180,9 +183,11 @@ std::vector<image::Track> track(const Previous& previous, const Next& next, cons
     return tracks;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// Follows points from one `uint8` image of one channel to another of the same shape, by pyramidal Lucas-Kanade. The
 /// search for each starts at its estimate. Points and estimates are containers of Keypoint or Track, and the result has
@@ -213,4 +218,5 @@ template <class T, Backend B, detail::Points P = std::vector<Keypoint>>
     return detail::track<B>(previous, next, points, points, options);
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

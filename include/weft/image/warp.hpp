@@ -18,7 +18,8 @@
 #include <cstddef>
 #include <utility>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// `rounding = Rounding::toward_zero` and `floor = true` give the Arm Compute Library's results.
 struct RemapOptions {
@@ -37,9 +38,11 @@ struct WarpOptions {
     bool floor = false;
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class T>
 struct NearestSampling {
@@ -152,9 +155,11 @@ Source coordinate_source(const E& map, const Shape& size) {
     return source;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// Pixel (y, x) of the result is the image at column `map_x(y, x)` and row `map_y(y, x)`. The maps are taken as floats,
 /// and broadcast together to the result's height and width. NaN is outside the image.
@@ -199,4 +204,5 @@ template <Expression E>
                         detail::coordinate_formula<F>(name, m[3], m[4], m[5], m[6], m[7], m[8]), options);
 }
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

@@ -10,7 +10,8 @@
 #include <cstddef>
 #include <initializer_list>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The matrix of a warp, copied to the host from an expression of any type and backend, or from nested braces.
 class WarpMatrix {
@@ -58,4 +59,5 @@ private:
     Elements elements_{0, 0, 0, 0, 0, 0, 0, 0, 1};
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -13,7 +13,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The rule of a tap loop that adds up its pixels in the type `S`, and ignores the weights.
 template <class S>
@@ -56,4 +57,5 @@ auto separable_tap_loop(const char* operation, const E& image, TapList column, T
     return make_tap_loop<Across, Finish>(operation, columns, std::move(row), Border(beside), numbers...);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

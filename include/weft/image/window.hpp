@@ -17,7 +17,8 @@
 #include <utility>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Any plain number. A `double` in its place would refuse an integer variable between braces.
 struct AnyNumber {
@@ -92,9 +93,11 @@ inline TapList weighted_window(Index rows, Index columns, const std::vector<doub
     return list;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// One side for a square, or `{height, width}`. An even side has one more pixel before the centre than after it.
 struct WindowSize {
@@ -184,4 +187,5 @@ private:
     detail::HostNumbers numbers_;
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image

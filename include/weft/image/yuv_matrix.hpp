@@ -14,7 +14,8 @@
 #include <array>
 #include <cstdint>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// `limited` has luma from 16 to 235 and chroma from 16 to 240, and `full` has both from 0 to 255.
 enum class ColorRange : std::uint8_t { limited, full };
@@ -25,9 +26,11 @@ struct YuvOptions {
     Rounding rounding = Rounding::half_up; ///< all but `toward_zero` round to the nearest, and a tie up
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// `(bias + weights . (x - 128)) >> 12`.
 struct ColorRow {
@@ -140,4 +143,5 @@ struct MeanOfBytes {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

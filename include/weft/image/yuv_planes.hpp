@@ -17,7 +17,8 @@
 #include <cstdint>
 #include <utility>
 
-namespace weft::image::inline WEFT_ISA {
+namespace weft::image {
+inline namespace WEFT_ABI {
 
 /// The planes of NV12 or NV21, as lazy expressions: (H, W), and (H / 2, W / 2, 2) in the format's own order.
 template <class Y, class Chroma>
@@ -34,9 +35,11 @@ struct PlanarYuv {
     Chroma v;
 };
 
-} // namespace weft::image::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::image
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class B>
 using BytePlane = Leaf<std::uint8_t, B, true>;
@@ -197,4 +200,5 @@ YuvPlanes<B> read_packed(const char* operation, const E& image, int luma) {
     return {operation, slice(pairs, _, _, luma), chroma(0), chroma(1), 1, 2};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

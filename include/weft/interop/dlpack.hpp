@@ -21,7 +21,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// `DLManagedTensor` or `DLManagedTensorVersioned`. Headers before DLPack 1.0 lack the second, so it is never named.
 template <class M>
@@ -93,9 +94,11 @@ struct DlpackExport {
     Shape strides;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// A view of a `DLManagedTensor` or a `DLManagedTensorVersioned` in host memory, which it takes over: the deleter is
 /// called once, when the last view or expression that reads it is gone. Throws ValueError, and leaves the tensor to the
@@ -146,6 +149,7 @@ template <detail::ManagedTensor Managed = DLManagedTensor, Expression E>
     return &managed;
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
 #include <weft/core/restore_macros.hpp>

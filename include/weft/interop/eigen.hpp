@@ -22,7 +22,8 @@
 
 static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 0), "weft needs Eigen 3.4 or later");
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The two libraries have their own classes for the same 16-bit floats.
 template <class T>
@@ -118,9 +119,11 @@ auto view_of_eigen(M& matrix, std::shared_ptr<const void> owner) {
                                {matrix.rowStride(), matrix.colStride()}, std::move(owner));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// An `Eigen::Map` of a host tensor or view of rank 1 or 2, which shares ownership of its elements. `Plain` is the
 /// matrix or array type that it maps: by default a row-major matrix of dynamic size. Rank 1 gives a column, unless
@@ -167,6 +170,7 @@ template <detail::EigenDense M>
     }
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
 #include <weft/core/restore_macros.hpp>

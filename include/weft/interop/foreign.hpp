@@ -17,7 +17,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// An element type, which may be const.
 template <class T>
@@ -71,4 +72,5 @@ constexpr void check_not_temporary() {
                   "weft: the result would outlive this temporary tensor; give the tensor a name");
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -18,7 +18,8 @@
 #include <memory>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 /// The widest vector that a kernel loads or stores.
@@ -115,41 +116,41 @@ inline Source source_of_buffer(cl_mem buffer, DType type, bool is_const, const S
 }
 
 } // namespace ocl
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
 namespace weft::opencl {
-inline namespace WEFT_ISA __attribute__((abi_tag)) {
+inline namespace WEFT_ABI {
 
-    struct BufferOptions {
-        std::int64_t offset = 0; ///< of the first element, in elements
-        Shape strides = {};      ///< in elements; row-major if there are none
-    };
+struct BufferOptions {
+    std::int64_t offset = 0; ///< of the first element, in elements
+    Shape strides = {};      ///< in elements; row-major if there are none
+};
 
-    /// Where the first element of a tensor or a view lies.
-    struct BufferPosition {
-        cl_mem buffer;       ///< null if there are no elements
-        std::int64_t offset; ///< in elements
-    };
+/// Where the first element of a tensor or a view lies.
+struct BufferPosition {
+    cl_mem buffer;       ///< null if there are no elements
+    std::int64_t offset; ///< in elements
+};
 
-    /// A view of a buffer or a sub-buffer of the context in use, which it retains. `T` must be const for
-    /// `CL_MEM_READ_ONLY`. Throws ShapeError if the elements do not fit it, and ValueError for another context's.
-    template <detail::ViewElement T>
-    [[nodiscard]] View<T, OpenCL> from_buffer(cl_mem buffer, const Shape& shape, const BufferOptions& options = {}) {
-        return detail::Access::make<View<T, OpenCL>>(
-            detail::ocl::source_of_buffer(buffer, detail::dtype_of<std::remove_const_t<T>>, std::is_const_v<T>, shape,
-                                          options.strides, options.offset));
-    }
+/// A view of a buffer or a sub-buffer of the context in use, which it retains. `T` must be const for
+/// `CL_MEM_READ_ONLY`. Throws ShapeError if the elements do not fit it, and ValueError for another context's.
+template <detail::ViewElement T>
+[[nodiscard]] View<T, OpenCL> from_buffer(cl_mem buffer, const Shape& shape, const BufferOptions& options = {}) {
+    return detail::Access::make<View<T, OpenCL>>(detail::ocl::source_of_buffer(
+        buffer, detail::dtype_of<std::remove_const_t<T>>, std::is_const_v<T>, shape, options.strides, options.offset));
+}
 
-    /// The buffer of a tensor or a view, whose `strides()` apply. It may be larger than they need. Once the last tensor
-    /// or view of it is gone, weft uses it for something else, even if the caller has retained it.
-    template <Expression E>
-    [[nodiscard]] BufferPosition as_buffer(E && x) {
-        detail::check_not_temporary<E>();
-        const detail::Source& source = detail::lent_source<OpenCL>(x);
-        if (x.size() == 0)
-            return {nullptr, 0};
-        return {static_cast<cl_mem>(source.storage().handle), source.layout.offset()};
-    }
+/// The buffer of a tensor or a view, whose `strides()` apply. It may be larger than they need. Once the last tensor
+/// or view of it is gone, weft uses it for something else, even if the caller has retained it.
+template <Expression E>
+[[nodiscard]] BufferPosition as_buffer(E&& x) {
+    detail::check_not_temporary<E>();
+    const detail::Source& source = detail::lent_source<OpenCL>(x);
+    if (x.size() == 0)
+        return {nullptr, 0};
+    return {static_cast<cl_mem>(source.storage().handle), source.layout.offset()};
+}
 
-} // namespace WEFT_ISA
+} // namespace WEFT_ABI
 } // namespace weft::opencl

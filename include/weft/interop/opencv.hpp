@@ -15,7 +15,8 @@
 #include <memory>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// OpenCV's depth for an element type, or -1 if it has none.
 constexpr int mat_depth(DType type) {
@@ -147,9 +148,11 @@ inline cv::Mat mat_of_source(const Source& source) {
     return mat;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// A view of a Mat or a region of one, with an axis for each of its dimensions and, if it has several channels, a last
 /// one for those. It shares the Mat's reference count. `T` may be const. Throws ValueError unless it is the Mat's type.
@@ -168,6 +171,7 @@ template <Expression E>
     return detail::mat_of_source(detail::lent_source<Cpu>(x));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
 #include <weft/core/restore_macros.hpp>

@@ -15,7 +15,8 @@
 #include <utility>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A vector of `bool` holds bits.
 template <class T>
@@ -28,9 +29,11 @@ View<T> flat_view(const char* operation, std::span<T> elements, const Shape& wan
     return foreign_view<T>(operation, elements.data(), shape, Layout(shape).strides(), std::move(owner));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// A row-major view of a span's elements, which must outlive it and every expression built on it. One extent may be -1.
 /// Throws ShapeError unless the shape has as many elements as the span.
@@ -74,6 +77,7 @@ template <Expression E>
     return {x.data(), static_cast<std::size_t>(x.size())};
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
 #include <weft/core/restore_macros.hpp>

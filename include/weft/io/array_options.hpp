@@ -7,7 +7,8 @@
 
 #include <cstdint>
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// For .npy, .npz and safetensors files. A file beyond a limit is refused before the memory is allocated.
 struct LoadArrayOptions {
@@ -21,9 +22,11 @@ struct LoadArrayOptions {
     int max_nesting = 16;
 };
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 inline LoadArrayOptions check_options(const char* operation, const LoadArrayOptions& options) {
     if (options.max_header_bytes < 1 || options.max_inflated_bytes < 1 || options.max_nesting < 1)
@@ -37,4 +40,5 @@ inline void check_header_size(const File& file, const char* part, std::uint64_t 
         file.fail("its ", part, " takes ", size, " bytes, and max_header_bytes is ", options.max_header_bytes);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

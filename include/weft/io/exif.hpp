@@ -9,7 +9,8 @@
 #include <cstddef>
 #include <string_view>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The orientation, from 1 to 8, in EXIF data that starts at its TIFF header. Damaged data gives 1, which is upright.
 inline int exif_orientation(std::string_view tiff) {
@@ -48,4 +49,5 @@ inline Layout upright(Layout layout, int orientation) {
     return layout;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

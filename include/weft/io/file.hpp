@@ -17,7 +17,8 @@
 #include <string_view>
 #include <system_error>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// No stream of deflate, which PNG and zip use, grows by more than this factor.
 inline constexpr std::uint64_t best_deflate_ratio = 1032;
@@ -179,4 +180,5 @@ private:
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -10,7 +10,8 @@
 #include <initializer_list>
 #include <string_view>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// What a file that starts with these bytes is, or null.
 inline const char* foreign_format(std::string_view start) {
@@ -53,4 +54,5 @@ inline const char* foreign_format(std::string_view start) {
     file.fail("it is ", other != nullptr ? text(other, ", and ") : "", "not ", wanted);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -13,7 +13,8 @@
 #include <cstddef>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The elements of any expression in contiguous host memory, without a copy where they already are.
 template <class E>
@@ -39,4 +40,5 @@ Tensor<T, B> from_host(Source host) {
         return to<B>(Access::make<Tensor<T>>(std::move(host)));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

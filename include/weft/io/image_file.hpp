@@ -23,7 +23,8 @@
 #include <string>
 #include <utility>
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 struct LoadImageOptions {
     /// 1 for grey, 3 for RGB, 4 for RGBA, or 0 for what the file holds.
@@ -43,9 +44,11 @@ struct SaveImageOptions {
     bool plain = false;
 };
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class T>
 concept Sample = std::same_as<T, std::uint8_t> || std::same_as<T, std::uint16_t>;
@@ -128,9 +131,11 @@ inline Shape check_savable(ImageFormat format, DType type, const Shape& shape, c
     return {shape[0], shape[1], channels};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// The picture in a PNG, JPEG or PNM file, whatever its name: (H, W) if grey, (H, W, 3) if RGB, and (H, W, 4) if it has
 /// transparency. `T` is `uint8` or `uint16`, and white is its largest value. Throws IoError for a missing or damaged
@@ -166,4 +171,5 @@ void save_image(const std::filesystem::path& path, const E& image, const SaveIma
     file.commit();
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -22,7 +22,8 @@
 
 #include <jerror.h>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 inline constexpr std::string_view jpeg_signature = "\xff\xd8\xff";
 
@@ -169,4 +170,5 @@ inline void encode_jpeg(const File& file, const Source& pixels, int quality) {
     });
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

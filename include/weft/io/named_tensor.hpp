@@ -8,11 +8,14 @@
 #include <string>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 struct NamedTensorAccess;
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// A name and an expression from any backend, for `save_npz` and `save_safetensors`. Contiguous host memory is shared
 /// with it, and anything else is evaluated to the host at once.
@@ -32,13 +35,16 @@ private:
     detail::Source host_;
 };
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 struct NamedTensorAccess {
     static const std::string& name(const NamedTensor& tensor) { return tensor.name_; }
     static const Source& host(const NamedTensor& tensor) { return tensor.host_; }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

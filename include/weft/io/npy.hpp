@@ -24,7 +24,8 @@
 #include <string>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// What an assignment accepts, and also `double` into `float`, since NumPy makes doubles unasked.
 constexpr bool loadable(DType from, DType to) {
@@ -133,9 +134,11 @@ inline void write_npy(const std::filesystem::path& path, const Source& host) {
     file.commit();
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// What a .npy file holds.
 struct NpyInfo {
@@ -173,4 +176,5 @@ void save_npy(const std::filesystem::path& path, const E& expression) {
         detail::write_npy(path, detail::to_host(expression));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -20,7 +20,8 @@
 #include <string_view>
 #include <system_error>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 inline constexpr std::string_view npy_signature = "\x93NUMPY";
 inline constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
@@ -247,4 +248,5 @@ inline std::string format_npy_header(DType type, const Shape& shape) {
     return header + dictionary;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

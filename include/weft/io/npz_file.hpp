@@ -30,7 +30,8 @@
 #include <utility>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 inline constexpr std::string_view npy_extension = ".npy";
 
@@ -106,9 +107,11 @@ inline Source in_numpy_type(const Source& host) {
     return wide;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// An open .npz archive, whose arrays are read when they are asked for. Copies and threads may share it.
 class NpzFile {
@@ -176,4 +179,5 @@ void save_npz(const std::filesystem::path& path, const Pairs& tensors, const Sav
     save_npz(path, std::vector<NamedTensor>(tensors.begin(), tensors.end()), options);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -19,7 +19,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A file that takes its name only in `commit`, so that neither a failure nor a reader ever meets half of it.
 class OutputFile : public File {
@@ -153,4 +154,5 @@ private:
     bool nameless_ = false;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -17,7 +17,8 @@
 
 #include <png.h>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 inline constexpr std::string_view png_signature = "\x89PNG\r\n\x1a\n";
 
@@ -142,4 +143,5 @@ inline void encode_png(const File& file, const Source& pixels) {
     });
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

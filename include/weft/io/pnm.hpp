@@ -19,7 +19,8 @@
 #include <string_view>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 constexpr bool is_pnm_space(char c) {
     return c == ' ' || (c >= '\t' && c <= '\r');
@@ -205,4 +206,5 @@ inline void encode_pnm(const OutputFile& file, const Source& pixels, bool bitmap
     }
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -13,7 +13,8 @@
 #include <cstdint>
 #include <limits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 struct Raster {
     /// (H, W, 1), (H, W, 3) or (H, W, 4), of `uint8` or `uint16`.
@@ -73,4 +74,5 @@ inline std::uint8_t* row_of(const Source& pixels, Index y) {
     return reinterpret_cast<std::uint8_t*>(pixels.host_address()) + y * bytes;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

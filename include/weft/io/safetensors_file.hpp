@@ -28,7 +28,8 @@
 #include <utility>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The file stays open, so its tensors match its header even if another takes its name.
 struct OpenSafetensors {
@@ -81,9 +82,11 @@ inline std::string json_text(const nlohmann::json& value) {
     }
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// An open safetensors file, whose tensors are read when they are asked for. Copies and threads may share it.
 class SafetensorsFile {
@@ -178,4 +181,5 @@ void save_safetensors(const std::filesystem::path& path, const Pairs& tensors,
     save_safetensors(path, std::vector<NamedTensor>(tensors.begin(), tensors.end()), metadata);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -23,7 +23,8 @@
 #include <tuple>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 static_assert(std::endian::native == std::endian::little,
               "weft reads safetensors files on little-endian machines only");
@@ -156,4 +157,5 @@ inline SafetensorsHeader read_safetensors_header(InputFile& file, const LoadArra
     return header;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -19,7 +19,8 @@
 #include <string>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 inline constexpr const char* safetensors_metadata_key = "__metadata__";
 
@@ -147,4 +148,5 @@ private:
     SafetensorsEntry entry_;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

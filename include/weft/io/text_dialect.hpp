@@ -16,7 +16,8 @@
 #include <utility>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 using DelimiterScore = std::pair<double, std::ptrdiff_t>;
 
@@ -100,4 +101,5 @@ private:
     NumberReader reader_;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -25,7 +25,8 @@
 #include <string>
 #include <string_view>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A file that is settled into rows, columns and a decimal mark, and whose cells are yet to be converted.
 class TextReader {
@@ -182,9 +183,11 @@ Source read_text(ByteStream& file, const LoadTextOptions& options) {
     return file.within_memory([&] { return TextReader(file, options, dtype_of<T>).read<T>(missing); });
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// The numbers in a CSV file or a like table, as (rows, columns). The delimiter, the decimal mark and the titles above
 /// the table are told from the file. Throws IoError, with the line, for whatever is ambiguous, is not a number or does
@@ -196,4 +199,5 @@ template <detail::Element T, Backend B = Cpu>
     return detail::from_host<T, B>(detail::read_text<detail::canonical_t<T>>(file, options));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -20,7 +20,8 @@
 #include <system_error>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// `lower` is in lower case.
 constexpr bool equals_in_any_case(std::string_view word, std::string_view lower) {
@@ -218,4 +219,5 @@ inline bool mentions_number(std::string_view label, NumberReader& reader) {
     return false;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -13,7 +13,8 @@
 #include <utility>
 #include <vector>
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// For `load_text`.
 struct LoadTextOptions {
@@ -55,9 +56,11 @@ struct SaveTextOptions {
     std::vector<std::string> header{};
 };
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A file in which several of these would do is taken to use the first.
 inline constexpr std::string_view text_delimiters = "\t;|, ";
@@ -83,4 +86,5 @@ inline void check_options(const LoadTextOptions& options) {
     }
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -14,7 +14,8 @@
 #include <string_view>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A whole file without its byte order mark, with LF at the end of its lines. UTF-16, which Excel calls "Unicode
 /// text", becomes UTF-8. Other encodings stay as they are, since they all agree about digits.
@@ -213,4 +214,5 @@ private:
     bool has_comments_;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

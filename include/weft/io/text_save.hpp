@@ -17,7 +17,8 @@
 #include <string>
 #include <string_view>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 inline void append_cell(std::string& line, std::string_view cell, char delimiter) {
     const bool needs_quotes = cell.empty() || cell.starts_with('#') || std::ranges::any_of(cell, [&](char c) {
@@ -90,9 +91,11 @@ void write_text(const std::filesystem::path& path, const Source& host, Index col
     file.commit();
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Writes a (rows, columns) or (rows,) expression from any backend as CSV, with the digits to load it exactly. Throws
 /// ShapeError for another rank or a header of another width, and ValueError for an option out of range. Throws IoError
@@ -103,4 +106,5 @@ void save_text(const std::filesystem::path& path, const E& table, const SaveText
     detail::write_text<detail::canonical_t<value_type_t<E>>>(path, detail::to_host(table), columns, options);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -20,7 +20,8 @@
 #include <utility>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 class TextTable {
 public:
@@ -237,4 +238,5 @@ private:
     NumberReader reader_;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

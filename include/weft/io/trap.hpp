@@ -11,7 +11,8 @@
 #include <csetjmp>
 #include <cstdio>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 class Trap {
 public:
@@ -42,4 +43,5 @@ private:
     int errno_ = 0;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

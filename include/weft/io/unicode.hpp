@@ -9,7 +9,8 @@
 #include <string>
 #include <string_view>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 constexpr bool is_digit(char c) {
     return c >= '0' && c <= '9';
@@ -76,4 +77,5 @@ inline std::string excerpt(std::string_view words) {
     return result += words.size() > most ? "\"..." : "\"";
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

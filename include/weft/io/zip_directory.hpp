@@ -15,7 +15,8 @@
 #include <string_view>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 inline constexpr std::string_view zip_member_signature = "PK\3\4";
 inline constexpr std::string_view zip_entry_signature = "PK\1\2";
@@ -161,4 +162,5 @@ inline std::vector<ZipEntry> read_zip_directory(InputFile& file, const LoadArray
     return entries;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -14,7 +14,8 @@
 
 #include <zlib.h>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// zlib counts in 32 bits.
 inline constexpr std::size_t most_zlib_bytes = std::size_t{1} << 30U;
@@ -112,4 +113,5 @@ private:
     std::array<Bytef, 16384> packed_{};
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

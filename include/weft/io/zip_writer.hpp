@@ -17,7 +17,8 @@
 
 #include <zlib.h>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Collects a deflate stream in blocks.
 class Deflater {
@@ -168,4 +169,5 @@ private:
     std::string directory_;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -11,7 +11,8 @@
 #include <optional>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The fraction of the largest singular value up to which the others count as 0.
 inline double rank_cutoff(std::optional<double> rcond, Index rows, Index columns) {
@@ -66,37 +67,37 @@ std::array<Stack<Real>, 4> least_squares(const Stack<Real>& a, const Stack<Real>
     return {std::move(x), has_residuals ? std::move(residuals) : Stack<Real>({}, {0}), std::move(ranks), std::move(s)};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
 namespace weft::linalg {
-inline namespace WEFT_ISA __attribute__((abi_tag)) {
+inline namespace WEFT_ABI {
 
-    struct LstsqOptions {
-        /// Singular values up to this fraction of the largest count as 0. It is by default the epsilon of `double`
-        /// times the greater of m and n.
-        std::optional<double> rcond = std::nullopt;
-    };
+struct LstsqOptions {
+    /// Singular values up to this fraction of the largest count as 0. It is by default the epsilon of `double`
+    /// times the greater of m and n.
+    std::optional<double> rcond = std::nullopt;
+};
 
-    /// What `lstsq` returns.
-    template <detail::Element T>
-    struct Lstsq {
-        Tensor<T> x;               ///< (..., n) or (..., n, k)
-        Tensor<T> residuals;       ///< sums of squares, (..., 1) or (..., k); but (0,) unless every rank is n < m
-        Tensor<std::int64_t> rank; ///< (...)
-        Tensor<T> s;               ///< the singular values of `a`
-    };
+/// What `lstsq` returns.
+template <detail::Element T>
+struct Lstsq {
+    Tensor<T> x;               ///< (..., n) or (..., n, k)
+    Tensor<T> residuals;       ///< sums of squares, (..., 1) or (..., k); but (0,) unless every rank is n < m
+    Tensor<std::int64_t> rank; ///< (...)
+    Tensor<T> s;               ///< the singular values of `a`
+};
 
-    /// The shortest `x` that brings `matmul(a, x)` closest to `b`, for `a` of shape (..., m, n) and of any rank, and
-    /// `b` of shape (m,) or (..., m, k). Leading axes broadcast.
-    template <Expression A, Expression B>
-    [[nodiscard]] Lstsq<detail::linalg_t<A, B>> lstsq(const A& a, const B& b, const LstsqOptions& options = {}) {
-        using T = detail::linalg_t<A, B>;
-        const detail::Stack<detail::real_t<A>> left = detail::matrices("lstsq", a);
-        auto [x, residuals, rank, s] =
-            detail::least_squares(left, detail::right_sides("lstsq", left, b), options.rcond);
-        return {x.template take<T>(), residuals.template take<T>(), rank.template take<std::int64_t>(),
-                s.template take<T>()};
-    }
+/// The shortest `x` that brings `matmul(a, x)` closest to `b`, for `a` of shape (..., m, n) and of any rank, and
+/// `b` of shape (m,) or (..., m, k). Leading axes broadcast.
+template <Expression A, Expression B>
+[[nodiscard]] Lstsq<detail::linalg_t<A, B>> lstsq(const A& a, const B& b, const LstsqOptions& options = {}) {
+    using T = detail::linalg_t<A, B>;
+    const detail::Stack<detail::real_t<A>> left = detail::matrices("lstsq", a);
+    auto [x, residuals, rank, s] = detail::least_squares(left, detail::right_sides("lstsq", left, b), options.rcond);
+    return {x.template take<T>(), residuals.template take<T>(), rank.template take<std::int64_t>(),
+            s.template take<T>()};
+}
 
-} // namespace WEFT_ISA
+} // namespace WEFT_ABI
 } // namespace weft::linalg

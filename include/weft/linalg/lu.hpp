@@ -8,7 +8,8 @@
 #include <cmath>
 #include <limits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class Real>
 using LuFactors = Eigen::PartialPivLU<DenseMatrix<Real>>;
@@ -85,31 +86,32 @@ Stack<Real> determinants(const Stack<Real>& a) {
     return result;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
 namespace weft::linalg {
-inline namespace WEFT_ISA __attribute__((abi_tag)) {
+inline namespace WEFT_ABI {
 
-    /// The `x` of `matmul(a, x) = b`, for `a` of shape (..., m, m), and `b` of shape (m,) or (..., m, k). Leading axes
-    /// broadcast. Throws ValueError if a matrix is singular.
-    template <Expression A, Expression B>
-    [[nodiscard]] Tensor<detail::linalg_t<A, B>> solve(const A& a, const B& b) {
-        const detail::Stack<detail::real_t<A>> left = detail::square_matrices("solve", a);
-        return detail::solutions("solve", left, detail::right_sides("solve", left, b))
-            .template take<detail::linalg_t<A, B>>();
-    }
+/// The `x` of `matmul(a, x) = b`, for `a` of shape (..., m, m), and `b` of shape (m,) or (..., m, k). Leading axes
+/// broadcast. Throws ValueError if a matrix is singular.
+template <Expression A, Expression B>
+[[nodiscard]] Tensor<detail::linalg_t<A, B>> solve(const A& a, const B& b) {
+    const detail::Stack<detail::real_t<A>> left = detail::square_matrices("solve", a);
+    return detail::solutions("solve", left, detail::right_sides("solve", left, b))
+        .template take<detail::linalg_t<A, B>>();
+}
 
-    /// The inverse of each matrix of (..., m, m). Throws ValueError if one is singular.
-    template <Expression A>
-    [[nodiscard]] Tensor<detail::linalg_t<A>> inv(const A& a) {
-        return detail::inverses(detail::square_matrices("inv", a)).template take<detail::linalg_t<A>>();
-    }
+/// The inverse of each matrix of (..., m, m). Throws ValueError if one is singular.
+template <Expression A>
+[[nodiscard]] Tensor<detail::linalg_t<A>> inv(const A& a) {
+    return detail::inverses(detail::square_matrices("inv", a)).template take<detail::linalg_t<A>>();
+}
 
-    /// The determinant of each matrix of (..., m, m), with shape (...). It is 0 for a singular one.
-    template <Expression A>
-    [[nodiscard]] Tensor<detail::linalg_t<A>> det(const A& a) {
-        return detail::determinants(detail::square_matrices("det", a)).template take<detail::linalg_t<A>>();
-    }
+/// The determinant of each matrix of (..., m, m), with shape (...). It is 0 for a singular one.
+template <Expression A>
+[[nodiscard]] Tensor<detail::linalg_t<A>> det(const A& a) {
+    return detail::determinants(detail::square_matrices("det", a)).template take<detail::linalg_t<A>>();
+}
 
-} // namespace WEFT_ISA
+} // namespace WEFT_ABI
 } // namespace weft::linalg

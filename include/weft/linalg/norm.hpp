@@ -9,7 +9,8 @@
 #include <string_view>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 // These keep the axes that they reduce.
 
@@ -94,33 +95,33 @@ Tensor<T> norms_shaped(Tensor<Real> norms, const Shape& shape) {
     return rounded_to<T>(std::move(norms));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
 namespace weft::linalg {
-inline namespace WEFT_ISA __attribute__((abi_tag)) {
+inline namespace WEFT_ABI {
 
-    /// The square root of the sum of squares, over every axis or over some: `norm(x)`, `norm(x, _, -1, keepdims)`.
-    template <Expression E>
-    [[nodiscard]] Tensor<detail::linalg_t<E>> norm(const E& x, detail::Open /*order*/ = _, const detail::Axes& axes = _,
-                                                   detail::KeepDims keep = {}) {
-        const detail::Reducing reducing("norm", x.shape(), axes, keep);
-        return detail::norms_shaped<detail::linalg_t<E>>(
-            detail::euclidean_norms(detail::finite_doubles("norm", "x", x), axes), reducing.shape);
-    }
+/// The square root of the sum of squares, over every axis or over some: `norm(x)`, `norm(x, _, -1, keepdims)`.
+template <Expression E>
+[[nodiscard]] Tensor<detail::linalg_t<E>> norm(const E& x, detail::Open /*order*/ = _, const detail::Axes& axes = _,
+                                               detail::KeepDims keep = {}) {
+    const detail::Reducing reducing("norm", x.shape(), axes, keep);
+    return detail::norms_shaped<detail::linalg_t<E>>(
+        detail::euclidean_norms(detail::finite_doubles("norm", "x", x), axes), reducing.shape);
+}
 
-    /// NumPy's norm of the vectors on one axis, whose order is any number, or of the matrices on two, whose order is 1,
-    /// 2, infinity, the negative of one of those, "fro" or "nuc". Without axes, `x` must have one or two.
-    template <Expression E, class Order>
-        requires(detail::Element<Order> || std::convertible_to<const Order&, std::string_view>)
-    [[nodiscard]] Tensor<detail::linalg_t<E>> norm(const E& x, const Order& order, const detail::Axes& axes = _,
-                                                   detail::KeepDims keep = {}) {
-        using Given = std::conditional_t<detail::Element<Order>, double, std::string_view>;
-        const detail::Reducing reducing("norm", x.shape(), axes, keep);
-        const Shape list = detail::norm_axes(x.shape(), axes);
-        return detail::norms_shaped<detail::linalg_t<E>>(
-            detail::ordered_norms(detail::finite_doubles("norm", "x", x), static_cast<Given>(order), list),
-            reducing.shape);
-    }
+/// NumPy's norm of the vectors on one axis, whose order is any number, or of the matrices on two, whose order is 1,
+/// 2, infinity, the negative of one of those, "fro" or "nuc". Without axes, `x` must have one or two.
+template <Expression E, class Order>
+    requires(detail::Element<Order> || std::convertible_to<const Order&, std::string_view>)
+[[nodiscard]] Tensor<detail::linalg_t<E>> norm(const E& x, const Order& order, const detail::Axes& axes = _,
+                                               detail::KeepDims keep = {}) {
+    using Given = std::conditional_t<detail::Element<Order>, double, std::string_view>;
+    const detail::Reducing reducing("norm", x.shape(), axes, keep);
+    const Shape list = detail::norm_axes(x.shape(), axes);
+    return detail::norms_shaped<detail::linalg_t<E>>(
+        detail::ordered_norms(detail::finite_doubles("norm", "x", x), static_cast<Given>(order), list), reducing.shape);
+}
 
-} // namespace WEFT_ISA
+} // namespace WEFT_ABI
 } // namespace weft::linalg

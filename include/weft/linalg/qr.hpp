@@ -8,19 +8,20 @@
 #include <utility>
 
 namespace weft::linalg {
-inline namespace WEFT_ISA __attribute__((abi_tag)) {
+inline namespace WEFT_ABI {
 
-    /// The shapes of the factors of (m, n), where k is the lesser of the two.
-    enum class QrMode : std::uint8_t {
-        reduced,  ///< (m, k) and (k, n)
-        complete, ///< (m, m) and (m, n)
-        r         ///< `q` is not computed and has shape (0,); `r` is (k, n)
-    };
+/// The shapes of the factors of (m, n), where k is the lesser of the two.
+enum class QrMode : std::uint8_t {
+    reduced,  ///< (m, k) and (k, n)
+    complete, ///< (m, m) and (m, n)
+    r         ///< `q` is not computed and has shape (0,); `r` is (k, n)
+};
 
-} // namespace WEFT_ISA
+} // namespace WEFT_ABI
 } // namespace weft::linalg
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class Real>
 std::pair<Stack<Real>, Stack<Real>> qr_factors(const Stack<Real>& a, linalg::QrMode mode) {
@@ -48,29 +49,30 @@ std::pair<Stack<Real>, Stack<Real>> qr_factors(const Stack<Real>& a, linalg::QrM
     return {std::move(q), std::move(r)};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
 namespace weft::linalg {
-inline namespace WEFT_ISA __attribute__((abi_tag)) {
+inline namespace WEFT_ABI {
 
-    struct QrOptions {
-        QrMode mode = QrMode::reduced;
-    };
+struct QrOptions {
+    QrMode mode = QrMode::reduced;
+};
 
-    /// What `qr` returns.
-    template <detail::Element T>
-    struct Qr {
-        Tensor<T> q; ///< with orthonormal columns
-        Tensor<T> r; ///< upper triangular
-    };
+/// What `qr` returns.
+template <detail::Element T>
+struct Qr {
+    Tensor<T> q; ///< with orthonormal columns
+    Tensor<T> r; ///< upper triangular
+};
 
-    /// The factors of `a = q r` for each matrix of (..., m, n), by Householder reflections.
-    template <Expression A>
-    [[nodiscard]] Qr<detail::linalg_t<A>> qr(const A& a, const QrOptions& options = {}) {
-        using T = detail::linalg_t<A>;
-        auto [q, r] = detail::qr_factors(detail::matrices("qr", a), options.mode);
-        return {q.template take<T>(), r.template take<T>()};
-    }
+/// The factors of `a = q r` for each matrix of (..., m, n), by Householder reflections.
+template <Expression A>
+[[nodiscard]] Qr<detail::linalg_t<A>> qr(const A& a, const QrOptions& options = {}) {
+    using T = detail::linalg_t<A>;
+    auto [q, r] = detail::qr_factors(detail::matrices("qr", a), options.mode);
+    return {q.template take<T>(), r.template take<T>()};
+}
 
-} // namespace WEFT_ISA
+} // namespace WEFT_ABI
 } // namespace weft::linalg

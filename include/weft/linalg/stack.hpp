@@ -22,7 +22,8 @@
 
 static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 0), "weft needs Eigen 3.4 or later");
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class Real>
 using DenseMatrix = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic>;
@@ -162,4 +163,5 @@ Stack<Real> right_sides(const char* operation, const Stack<Real>& a, const E& b)
     return {finite_doubles(operation, "b", b), item_rank};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -7,7 +7,8 @@
 #include <cstdint>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 enum class SingularVectors : std::uint8_t { none, thin, full };
 
@@ -64,34 +65,35 @@ std::array<Stack<Real>, 3> svd_stacks(const char* operation, const Stack<Real>& 
     return {std::move(u), std::move(s), std::move(vh)};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
 namespace weft::linalg {
-inline namespace WEFT_ISA __attribute__((abi_tag)) {
+inline namespace WEFT_ABI {
 
-    struct SvdOptions {
-        bool full_matrices = true; ///< false keeps only the vectors that have a singular value
-        bool compute_uv = true;    ///< false leaves `u` and `vh` with shape (0,)
-    };
+struct SvdOptions {
+    bool full_matrices = true; ///< false keeps only the vectors that have a singular value
+    bool compute_uv = true;    ///< false leaves `u` and `vh` with shape (0,)
+};
 
-    /// What `svd` returns, where k is the lesser of m and n.
-    template <detail::Element T>
-    struct Svd {
-        Tensor<T> u;  ///< (..., m, m), or (..., m, k)
-        Tensor<T> s;  ///< (..., k), descending
-        Tensor<T> vh; ///< (..., n, n), or (..., k, n)
-    };
+/// What `svd` returns, where k is the lesser of m and n.
+template <detail::Element T>
+struct Svd {
+    Tensor<T> u;  ///< (..., m, m), or (..., m, k)
+    Tensor<T> s;  ///< (..., k), descending
+    Tensor<T> vh; ///< (..., n, n), or (..., k, n)
+};
 
-    /// The factors of `a = u diag(s) vh` for each matrix of (..., m, n).
-    template <Expression A>
-    [[nodiscard]] Svd<detail::linalg_t<A>> svd(const A& a, const SvdOptions& options = {}) {
-        using T = detail::linalg_t<A>;
-        using Vectors = detail::SingularVectors;
-        const Vectors wanted = options.full_matrices ? Vectors::full : Vectors::thin;
-        auto [u, s, vh] =
-            detail::svd_stacks("svd", detail::matrices("svd", a), options.compute_uv ? wanted : Vectors::none);
-        return {u.template take<T>(), s.template take<T>(), vh.template take<T>()};
-    }
+/// The factors of `a = u diag(s) vh` for each matrix of (..., m, n).
+template <Expression A>
+[[nodiscard]] Svd<detail::linalg_t<A>> svd(const A& a, const SvdOptions& options = {}) {
+    using T = detail::linalg_t<A>;
+    using Vectors = detail::SingularVectors;
+    const Vectors wanted = options.full_matrices ? Vectors::full : Vectors::thin;
+    auto [u, s, vh] =
+        detail::svd_stacks("svd", detail::matrices("svd", a), options.compute_uv ? wanted : Vectors::none);
+    return {u.template take<T>(), s.template take<T>(), vh.template take<T>()};
+}
 
-} // namespace WEFT_ISA
+} // namespace WEFT_ABI
 } // namespace weft::linalg

@@ -6,7 +6,8 @@
 
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// An item, with the chosen triangle as its lower one.
 template <class Real>
@@ -44,37 +45,38 @@ std::pair<Stack<Real>, Stack<Real>> eigensystems(const Stack<Real>& a, bool uppe
     return {std::move(values), std::move(vectors)};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
 namespace weft::linalg {
-inline namespace WEFT_ISA __attribute__((abi_tag)) {
+inline namespace WEFT_ABI {
 
-    struct TriangleOptions {
-        bool upper = false; ///< which triangle stands for the whole matrix
-    };
+struct TriangleOptions {
+    bool upper = false; ///< which triangle stands for the whole matrix
+};
 
-    /// What `eigh` returns.
-    template <detail::Element T>
-    struct Eigh {
-        Tensor<T> eigenvalues;  ///< (..., m), ascending
-        Tensor<T> eigenvectors; ///< (..., m, m), one of length 1 in each column
-    };
+/// What `eigh` returns.
+template <detail::Element T>
+struct Eigh {
+    Tensor<T> eigenvalues;  ///< (..., m), ascending
+    Tensor<T> eigenvectors; ///< (..., m, m), one of length 1 in each column
+};
 
-    /// The lower triangular `l` of `a = l l^T`, for each matrix of (..., m, m), or with `upper` its transpose.
-    /// Throws ValueError if a matrix is not positive definite.
-    template <Expression A>
-    [[nodiscard]] Tensor<detail::linalg_t<A>> cholesky(const A& a, const TriangleOptions& options = {}) {
-        return detail::cholesky_factors(detail::square_matrices("cholesky", a), options.upper)
-            .template take<detail::linalg_t<A>>();
-    }
+/// The lower triangular `l` of `a = l l^T`, for each matrix of (..., m, m), or with `upper` its transpose.
+/// Throws ValueError if a matrix is not positive definite.
+template <Expression A>
+[[nodiscard]] Tensor<detail::linalg_t<A>> cholesky(const A& a, const TriangleOptions& options = {}) {
+    return detail::cholesky_factors(detail::square_matrices("cholesky", a), options.upper)
+        .template take<detail::linalg_t<A>>();
+}
 
-    /// The eigenvalues and eigenvectors of each symmetric matrix of (..., m, m).
-    template <Expression A>
-    [[nodiscard]] Eigh<detail::linalg_t<A>> eigh(const A& a, const TriangleOptions& options = {}) {
-        using T = detail::linalg_t<A>;
-        auto [values, vectors] = detail::eigensystems(detail::square_matrices("eigh", a), options.upper);
-        return {values.template take<T>(), vectors.template take<T>()};
-    }
+/// The eigenvalues and eigenvectors of each symmetric matrix of (..., m, m).
+template <Expression A>
+[[nodiscard]] Eigh<detail::linalg_t<A>> eigh(const A& a, const TriangleOptions& options = {}) {
+    using T = detail::linalg_t<A>;
+    auto [values, vectors] = detail::eigensystems(detail::square_matrices("eigh", a), options.upper);
+    return {values.template take<T>(), vectors.template take<T>()};
+}
 
-} // namespace WEFT_ISA
+} // namespace WEFT_ABI
 } // namespace weft::linalg

@@ -18,7 +18,8 @@
 #include <numbers>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// `F::of` the terms, as values of their common floating-point type.
 template <class F>
@@ -131,9 +132,11 @@ WEFT_INLINE auto activate(const char* operation, As&&... operands) {
     return math_function<Activation<F>>(operation, std::forward<As>(operands)...);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 using weft::tanh;
 
@@ -237,4 +240,5 @@ template <detail::Operands X>
     return detail::activate<detail::GeluTanh>("gelu_tanh", std::forward<X>(x));
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

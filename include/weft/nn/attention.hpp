@@ -17,7 +17,8 @@
 #include <limits>
 #include <optional>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 struct AttentionOptions {
     /// Query `i` sees the keys up to `i`, and of those only the ones that a mask allows too.
@@ -26,9 +27,11 @@ struct AttentionOptions {
     std::optional<double> scale = std::nullopt;
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 WEFT_PLANNING inline void check_attention(const Shape& queries, const Shape& keys, const Shape& values) {
     if (queries.size() < 2 || keys.size() < 2 || values.size() < 2 || queries.back() != keys.back() ||
@@ -89,9 +92,11 @@ auto attend(const Q& queries, const K& keys, const V& values, const nn::Attentio
     return attention_product(attention_weights(erased<B>(masked_scores(scores, is_past))), values);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// PyTorch's `scaled_dot_product_attention`: `softmax(q k' * scale) v`, from (..., L, E), (..., S, E) and (..., S, V)
 /// to (..., L, V). The leading axes broadcast. Throws ShapeError if the shapes do not fit.
@@ -108,4 +113,5 @@ template <Expression Q, Expression K, Expression V, Expression M>
     return detail::attend(queries, keys, values, options, mask);
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

@@ -13,7 +13,8 @@
 
 #include <concepts>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// The parameters of a layer that has taken in the batch norm after it.
 template <detail::Float T, Backend B = Cpu>
@@ -22,9 +23,11 @@ struct FoldedWeights {
     Tensor<T, B> bias;
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// `bias` may be a plain number.
 template <class B, class W, class A, class M, class V, class G, class C>
@@ -51,9 +54,11 @@ auto fold_statistics(const W& weights, const A& bias, const M& mean, const V& va
     return nn::FoldedWeights<T, B>{weights * along_axis(scale, 0, weights.rank()), (bias - mean) * scale + beta};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// `(x - mean) / sqrt(variance + epsilon)`, for a batch of two or more axes.
 template <Expression X, Expression M, Expression V>
@@ -97,4 +102,5 @@ template <Expression W, Expression M, Expression V, Expression G, Expression C>
     return detail::fold_statistics<B>(weights, 0, mean, variance, gamma, beta, epsilon);
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

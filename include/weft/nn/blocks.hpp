@@ -16,7 +16,8 @@
 #include <cstdint>
 #include <string_view>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// How the channels hold a block of pixels. `dcr` has the pixels one after another, each with all its channels.
 /// `crd` has the channels one after another, as PyTorch's `pixel_shuffle` does.
@@ -32,9 +33,11 @@ struct SpaceToBatchOptions {
     Layout layout = Layout::nhwc;
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Splits the axes of `x`, puts them in another order, and merges them again.
 template <class E>
@@ -110,9 +113,11 @@ private:
     Shape extents_;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// Spreads the channels of each pixel over a block of pixels: (N, H, W, C) gives (N, H b, W b, C / b^2).
 template <Expression E>
@@ -171,4 +176,5 @@ template <Expression E>
         {0, 2, 1, 3}, x.shape());
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

@@ -19,16 +19,19 @@
 #include <type_traits>
 #include <vector>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 struct CalibrationOptions {
     /// Puts 0 in the middle of the type, which for a signed one is a zero point of 0. Weights usually want this.
     bool symmetric = false;
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class T>
 Quantization quantization_for(const char* operation, const ValueRange& range, bool is_symmetric) {
@@ -81,9 +84,11 @@ AxisQuantization quantization_along(const char* operation, const E& samples, Ind
     return result;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// The parameters with the finest scale under which a `T` covers a range and holds 0 exactly. A range of nothing but 0
 /// gets a scale of 1. Throws ValueError unless the range is finite and in order.
@@ -105,4 +110,5 @@ template <detail::Quantized T, Expression E, detail::Integer Axis>
     return detail::quantization_along<T>("choose_quantization", samples, detail::to_index(axis), options.symmetric);
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

@@ -13,15 +13,18 @@
 #include <array>
 #include <cstddef>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 struct LayoutOptions {
     Layout layout = Layout::nhwc;
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// An expression on the backend `B` as one input, so that it is computed once however often it is read.
 template <class B, Expression E>
@@ -99,4 +102,5 @@ struct ChannelAxis {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

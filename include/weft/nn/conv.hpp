@@ -11,7 +11,8 @@
 
 #include <cstdint>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// `automatic`, `direct`, `gemm` or `winograd`.
 using ConvAlgorithm = detail::ConvAlgorithm;
@@ -28,9 +29,11 @@ struct ConvOptions {
     std::int64_t winograd_tile = 0;
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Makes every check that does not need the input. `sum` is the type in which the products are added.
 WEFT_PLANNING inline Convolution describe_convolution(const char* operation, const Shape& weights,
@@ -73,9 +76,11 @@ auto convolve(const char* operation, const X& x, const W& weights, const nn::Con
     return Leaf<Sum, B, true>({}, sums.shape(), sums);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// PyTorch's `conv2d` of a batch of images with weights (out, in / groups, kh, kw), which it reads anew each time that
 /// it is evaluated. `half` gives `float`, and integers give `int32` or `int64`. Throws ShapeError if the shapes do not
@@ -124,4 +129,5 @@ private:
     detail::Parameters<T, B> parameters_;
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

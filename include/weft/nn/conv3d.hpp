@@ -16,7 +16,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 struct Conv3dOptions {
     detail::VoxelTriple stride = 1;
@@ -30,9 +31,11 @@ struct Conv3dOptions {
     ConvAlgorithm algorithm = ConvAlgorithm::automatic;
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 struct VolumeConvolution {
     Slide depth;
@@ -102,9 +105,11 @@ auto convolve_volumes(const X& x, const W& weights, const nn::Conv3dOptions& opt
                           plan.channel_axis);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// PyTorch's `conv3d` of a batch of volumes with weights (out, in / groups, kd, kh, kw). Types and errors are those of
 /// `conv2d`.
@@ -119,4 +124,5 @@ template <Expression X, Expression W, Expression C>
     return detail::convolve_volumes(x, weights, options, bias);
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

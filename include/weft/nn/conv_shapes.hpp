@@ -11,7 +11,8 @@
 #include <cstdint>
 #include <limits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Throws ValueError unless each of an option's numbers is from `least` to 2^31 - 1, which keeps sums from overflowing.
 WEFT_PLANNING inline void check_option_range(const char* operation, const char* option, const Shape& values,
@@ -93,4 +94,5 @@ WEFT_PLANNING Source convolve_sources(const char* operation, const Source& image
     return zero_sums<typename Types::Sum, B>(operation, shape);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

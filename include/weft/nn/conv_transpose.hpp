@@ -19,7 +19,8 @@
 #include <numeric>
 #include <utility>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 struct ConvTransposeOptions {
     detail::PixelPair stride = 1;
@@ -33,9 +34,11 @@ struct ConvTransposeOptions {
     ConvAlgorithm algorithm = ConvAlgorithm::automatic;
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Evenly spaced positions along an axis.
 struct EvenSteps {
@@ -166,9 +169,11 @@ auto convolve_transposed(const X& x, const W& weights, const nn::ConvTransposeOp
     return from_nhwc(std::move(assembly).finish<T, B>(name, plan.shape), options.layout);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// PyTorch's `conv_transpose2d` of a batch of images with weights (in, out / groups, kh, kw). An axis of `n` pixels
 /// gives `(n - 1) * stride + (taps - 1) * dilation + 1 + output_padding`, less its padding. Types and errors are those
@@ -185,4 +190,5 @@ template <Expression X, Expression W, Expression C>
     return detail::convolve_transposed(x, weights, options, bias);
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

@@ -17,7 +17,8 @@
 #include <span>
 #include <utility>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 struct GatherNdOptions {
     std::int64_t batch_dims = 0; ///< leading axes that the tensor and the indices share, which the tuples skip
@@ -25,9 +26,11 @@ struct GatherNdOptions {
     detail::ExactNumber fill_value = 0; ///< for IndexMode::fill; any number
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Looks indices along one axis of a tensor up in a table, and names that axis in an error.
 template <class B, class I>
@@ -105,9 +108,11 @@ struct Tuples {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// The slice of `x` for each tuple: indices (..., K) give (..., x.shape[K:]). It is lazy, and checks the indices as
 /// `take` does.
@@ -130,4 +135,5 @@ template <Expression A, Expression W>
     return detail::make_gather("embedding", detail::index_slices, weights, indices, 0, options);
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

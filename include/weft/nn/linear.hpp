@@ -8,7 +8,8 @@
 #include <weft/ops/matmul.hpp>
 #include <weft/ops/rearrange.hpp>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 WEFT_PLANNING inline void check_linear_weights(const char* operation, const Shape& weights) {
     if (weights.size() != 2)
@@ -29,9 +30,11 @@ auto connect_fully(const char* operation, const X& x, const W& weights, const Pr
     return Leaf<typename Types::Sum, B, true>({}, sums.shape(), sums);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// Takes (..., in) and weights (out, in) to (..., out). `half` gives `float`, and integers give `int32` or `int64`.
 /// Throws ShapeError if the shapes do not fit.
@@ -74,4 +77,5 @@ private:
     detail::Parameters<T, B> parameters_;
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

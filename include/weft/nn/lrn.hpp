@@ -13,7 +13,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// Where the window lies: across the channels, along the last spatial axis, or over the last two.
 enum class LrnRegion : std::uint8_t { cross_map, in_map_1d, in_map_2d };
@@ -28,9 +29,11 @@ struct LrnOptions {
     Layout layout = Layout::nhwc;
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 WEFT_PLANNING inline SlidingWindows lrn_windows(const Shape& shape, const nn::LrnOptions& options) {
     if (options.size < 1 || options.size > 32767)
@@ -65,9 +68,11 @@ struct LocalResponse {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// `x / pow(k + alpha * s, beta)`, where `s` sums the squares in a window around each element, cut off at the edges.
 /// Integers give `float`. Throws ShapeError if the batch lacks the window's axes, and ValueError for a size below 1.
@@ -81,4 +86,5 @@ template <Expression E>
     return detail::make_map<detail::LocalResponse>("lrn", x, squares, options.k, alpha, -options.beta);
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

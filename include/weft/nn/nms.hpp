@@ -20,16 +20,19 @@
 #include <optional>
 #include <tuple>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 struct NmsOptions {
     std::int64_t max_output = std::numeric_limits<std::int64_t>::max();
     std::optional<double> score_threshold{}; ///< drops each box whose score is at most this
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Whether the intersection of two boxes over their union exceeds a threshold.
 struct Overlaps {
@@ -67,9 +70,11 @@ Tensor<Index> choose_boxes(const Tensor<T, B>& sides, double threshold, Index mo
     return slice(kept, range(0, found));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// The indices of the boxes, the best first, whose intersection over union with each better one that is kept is at most
 /// the threshold. A row of `boxes` is two opposite corners, and of equal scores the first is better. It is evaluated at
@@ -96,4 +101,5 @@ nms(const E& boxes, const S& scores, double iou_threshold, const NmsOptions& opt
     return take(order, to<B>(detail::choose_boxes(sides, iou_threshold, options.max_output)), 0, {IndexMode::clip});
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

@@ -18,16 +18,19 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 struct NormOptions {
     double epsilon = 1e-5; ///< added to the variance
     Layout layout = Layout::nhwc;
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 inline void check_epsilon(const char* operation, double epsilon) {
     if (!(epsilon >= 0))
@@ -79,9 +82,11 @@ auto standardize_groups(const E& input, const ChannelAxis& channels, Index group
     return (x - for_channels(mean)) * for_channels(1 / sqrt(variance + epsilon));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// `(x - mean) / sqrt(variance + epsilon)` over the last axis.
 template <Expression X>
@@ -154,4 +159,5 @@ template <Expression X>
     return input / maximum(sqrt(rows.with<Squares>({}, input)), epsilon);
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

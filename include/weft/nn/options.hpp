@@ -12,15 +12,16 @@
 #include <utility>
 
 namespace weft::nn {
-inline namespace WEFT_ISA __attribute__((abi_tag)) {
+inline namespace WEFT_ABI {
 
-    /// The order of the axes of a batch of images: channels last, or channels before the rows and columns.
-    enum class Layout : std::uint8_t { nhwc, nchw };
+/// The order of the axes of a batch of images: channels last, or channels before the rows and columns.
+enum class Layout : std::uint8_t { nhwc, nchw };
 
-} // namespace WEFT_ISA
+} // namespace WEFT_ABI
 } // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// `{top, left, bottom, right}`, or `{down, across}` for both ends of each axis, or one number for every side.
 struct Padding {
@@ -48,4 +49,5 @@ auto from_nhwc(E&& images, nn::Layout layout) {
     return transpose(std::forward<E>(images), layout == nn::Layout::nchw ? Shape{0, 3, 1, 2} : Shape{0, 1, 2, 3});
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

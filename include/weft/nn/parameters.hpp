@@ -15,7 +15,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 WEFT_PLANNING inline void check_bias(const char* operation, const Shape& bias, Index outputs) {
     if (bias != Shape{outputs})
@@ -86,4 +87,5 @@ private:
     std::shared_ptr<const State> state_;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

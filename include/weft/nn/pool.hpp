@@ -14,7 +14,8 @@
 #include <weft/ops/reducing.hpp>
 #include <weft/ops/selection.hpp>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 struct GlobalPoolOptions {
     Layout layout = Layout::nhwc;
@@ -22,9 +23,11 @@ struct GlobalPoolOptions {
     bool root_mean_square = false; ///< L2 pooling divides its sum by the number of pixels, as in ACL
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A window that lies wholly in the padding gives 0.
 struct WindowMean {
@@ -61,9 +64,11 @@ inline Reducing global_pooling(const char* operation, const Shape& input, const 
     return {operation, input, ChannelAxis(operation, input, options.layout, 3).spatial, KeepDims(options.keepdims)};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// The greatest element of each window of a batch of images.
 template <Expression E>
@@ -122,4 +127,5 @@ template <Expression E>
     return sqrt(planes.with<Squares>({}, x) / (options.root_mean_square ? planes.frame.row_length() : 1));
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

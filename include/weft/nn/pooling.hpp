@@ -16,7 +16,8 @@
 #include <cstdint>
 #include <limits>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 struct PoolOptions {
     detail::PixelPair window = 2;
@@ -47,9 +48,11 @@ struct Pool3dOptions {
     bool keep_last_window = false;
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The windows of a pooling layer on a batch of some shape.
 struct Pooling {
@@ -119,4 +122,5 @@ struct WindowState {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

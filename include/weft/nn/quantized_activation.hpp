@@ -17,7 +17,8 @@
 #include <limits>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class T>
 inline constexpr std::int32_t stored_count = std::int32_t{1} << (8 * sizeof(T));
@@ -37,9 +38,11 @@ auto look_up_stored(const char* operation, const E& x, const Quantization& input
     return take(to<backend_t<E>>(table), cast<std::make_unsigned_t<T>>(x), 0, {IndexMode::clip});
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// `quantize(function(dequantize(x, input)), output)` for a plain function of a `double`, which is not kept.
 template <detail::QuantizedExpression E, std::invocable<double> Function>
@@ -68,4 +71,5 @@ template <detail::QuantizedExpression E>
                                   [](double real) { return std::tanh(real); });
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

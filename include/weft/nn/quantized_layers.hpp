@@ -12,7 +12,8 @@
 #include <cstdint>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 struct ConvolveBytes {
     static constexpr const char* name = "QuantizedConv2d";
@@ -44,9 +45,11 @@ Tensor<T> absent_bias(const Shape& weights) {
     return zeros<T>({weights.empty() ? 0 : weights[0]});
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// `conv2d` from a `T`, which is `uint8` or `int8`, to a `T`: exact `int32` sums, the bias, and then `requantize`, in
 /// one pass. Padding holds the input's zero point. It keeps its own copy of parameters from any backend.
@@ -130,4 +133,5 @@ private:
     Product product_;
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

@@ -11,7 +11,8 @@
 
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The mean of some stored integers, from their exact sum. Padding counts as a real 0.
 template <class T>
@@ -24,9 +25,11 @@ struct QuantizedMean {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// If the two parameters are equal, `max_pool2d` itself gives the same with less work.
 template <detail::QuantizedExpression E>
@@ -78,4 +81,5 @@ template <detail::QuantizedExpression E>
                                                       static_cast<int>(output.rounding));
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

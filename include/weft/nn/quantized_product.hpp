@@ -22,7 +22,8 @@
 #include <type_traits>
 #include <vector>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// The parameters of what goes into a layer and of what comes out.
 struct LayerQuantization {
@@ -32,9 +33,11 @@ struct LayerQuantization {
     ValueRange clamp{};
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A `Multiply` has
 ///     name                    of the layer
@@ -167,4 +170,5 @@ private:
     std::shared_ptr<const State> state_;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

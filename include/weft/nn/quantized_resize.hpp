@@ -11,7 +11,8 @@
 
 #include <cstddef>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 struct QuantizedResizeOptions {
     image::Interpolation interpolation = image::Interpolation::bilinear;
@@ -52,4 +53,5 @@ template <detail::QuantizedExpression E>
                              options.layout);
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

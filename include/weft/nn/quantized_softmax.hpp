@@ -18,7 +18,8 @@
 #include <numbers>
 #include <tuple>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 inline constexpr int power_bits = 30;
 
@@ -52,9 +53,11 @@ struct LogOfPowers {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// `softmax`, with a scale of 1/256 and the lowest value as the zero point.
 template <detail::ByteExpression E>
@@ -78,4 +81,5 @@ template <detail::ByteExpression E>
                        {0x1p-4F, std::numeric_limits<T>::max()});
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

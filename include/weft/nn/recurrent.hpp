@@ -16,7 +16,8 @@
 #include <cstdint>
 #include <utility>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 enum class Nonlinearity : std::uint8_t { tanh, relu };
 
@@ -46,9 +47,11 @@ struct LstmResult {
     Tensor<T, B> cell;
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The two products of a recurrent layer, and its loop over the steps.
 template <class T, class B>
@@ -124,9 +127,11 @@ private:
     nn::Linear<arithmetic_t<T>, B> hidden_;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// `h = tanh(x W_ih' + b_ih + h W_hh' + b_hh)` at each step. Throws ShapeError for shapes that do not fit.
 template <detail::Float T, Backend B = Cpu>
@@ -229,4 +234,5 @@ private:
     State peepholes_ = zeros<detail::arithmetic_t<T>, B>({3 * recurrence_.size()});
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

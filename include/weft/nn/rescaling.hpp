@@ -7,7 +7,8 @@
 #include <algorithm>
 #include <limits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The two ends of a layer whose result grows in proportion to its input. It works in steps of the input's scale, so
 /// that with equal scales a tie is an exact one.
@@ -37,4 +38,5 @@ struct Rescaling {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -20,7 +20,8 @@
 #include <limits>
 #include <tuple>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 struct RoiAlignOptions {
     detail::PixelPair output_size = 1;
@@ -32,9 +33,11 @@ struct RoiAlignOptions {
     Layout layout = Layout::nhwc;
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The two pixels of each sample along one axis, as (boxes, bins, 2 * samples).
 template <class T, class B>
@@ -108,9 +111,11 @@ void align_regions(const View<const P, B>& images, const Tensor<T, B>& boxes, co
     }
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// An image of `output_size` for each row (item, x1, y1, x2, y2) of `boxes`, whose pixels are the means of samples of
 /// that item of `x`. Samples more than a pixel outside it are 0, as are those of an item that is not there. It is
@@ -139,4 +144,5 @@ roi_align(const E& x, const R& boxes, const RoiAlignOptions& options = {}) {
     return result;
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

@@ -16,7 +16,8 @@
 #include <cstdint>
 #include <utility>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// How an update meets what is there. With `none` it replaces it, and the last update of a slice wins.
 enum class ScatterReduction : std::uint8_t { none, add, multiply, max, min };
@@ -26,9 +27,11 @@ struct ScatterNdOptions {
     IndexMode mode = IndexMode::raise;
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The slices that some updates are for, sorted. One that is out of range is left out.
 template <class B>
@@ -90,9 +93,11 @@ void scatter_slices(View<T, B> target, const Tensor<Index, B>& slices, Tensor<T,
     target = applied(slice(last, _, newaxis) >= 0, target, take(updates, last, 0, {IndexMode::clip}));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// A copy of `x` in which the slice of each tuple has met its update. The updates broadcast to the shape that
 /// `gather_nd` gives. It is evaluated at once. Throws ShapeError for an index out of range, unless `.mode` says
@@ -113,4 +118,5 @@ scatter_nd(const E& x, const A& indices, const U& updates, const ScatterNdOption
     return result;
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

@@ -11,15 +11,18 @@
 #include <weft/ops/reducers.hpp>
 #include <weft/ops/reducing.hpp>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 struct SoftmaxOptions {
     double beta = 1; ///< scales the input: the inverse of a temperature
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The sign of `beta` goes in before the maximum is found, so that no exponent is positive, and its size afterwards,
 /// so that the difference is exact.
@@ -51,9 +54,11 @@ auto log_softmax_of(const E& x, const Axes& axes, const Options&... options) {
     return exponents - log(rows.with<Sum<fraction_t<value_type_t<E>>>>({}, exp(exponents)));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// `exp(x)` over its sum along one axis or several, without overflow. Throws ShapeError for an axis out of range.
 template <Expression E>
@@ -79,4 +84,5 @@ template <Expression E>
     return detail::log_softmax_of(x, axes, options);
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

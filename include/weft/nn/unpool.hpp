@@ -15,7 +15,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// What `max_pool2d_with_indices` returns.
 template <detail::Element T, Backend B = Cpu>
@@ -32,9 +33,11 @@ struct UnpoolOptions {
     detail::PixelPair output_size = 0; ///< 0 for the smallest images that the pool takes to this size
 };
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The windows of padded images, with the rows and columns of each as two further axes.
 template <class E, class N>
@@ -77,9 +80,11 @@ WEFT_PLANNING inline PixelPair unpooled_size(const Shape& input, const nn::Unpoo
     return size;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::nn::inline WEFT_ISA {
+namespace weft::nn {
+inline namespace WEFT_ABI {
 
 /// `max_pool2d`, and the index of the first maximum of each window, or -1 if it lies wholly in the padding. Both are
 /// computed at once.
@@ -131,4 +136,5 @@ template <Expression E, Expression A>
     return take(x, reshape(where(last < 0, x.size(), last), shape), {IndexMode::fill});
 }
 
-} // namespace weft::nn::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::nn

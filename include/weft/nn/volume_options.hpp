@@ -6,7 +6,8 @@
 #include <weft/core/element.hpp>
 #include <weft/core/shape.hpp>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A size or a stride in voxels: `{deep, down, across}`, or one number for all three.
 struct VoxelTriple {
@@ -41,4 +42,5 @@ struct VolumePadding {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -22,14 +22,17 @@
 #include <span>
 #include <string>
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// The backend that keeps tensors on an OpenCL device and evaluates them with generated kernels.
 struct OpenCL : detail::BackendBase {};
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <>
 struct Engine<OpenCL> {
@@ -114,21 +117,22 @@ struct Engine<OpenCL> {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
 namespace weft::opencl {
-inline namespace WEFT_ISA __attribute__((abi_tag)) {
+inline namespace WEFT_ABI {
 
-    /// The OpenCL C of each kernel that is generated for an expression, in order. Nothing is built or run.
-    template <Expression E>
-        requires std::same_as<backend_t<E>, OpenCL>
-    [[nodiscard]] std::string source(const E& expression) {
-        std::string all;
-        detail::for_each_planned_pass(expression, [&](const detail::Pass& /*pass*/, const detail::PassReport& report) {
-            all += (all.empty() || report.source.empty() ? "" : "\n") + report.source;
-        });
-        return all;
-    }
+/// The OpenCL C of each kernel that is generated for an expression, in order. Nothing is built or run.
+template <Expression E>
+    requires std::same_as<backend_t<E>, OpenCL>
+[[nodiscard]] std::string source(const E& expression) {
+    std::string all;
+    detail::for_each_planned_pass(expression, [&](const detail::Pass& /*pass*/, const detail::PassReport& report) {
+        all += (all.empty() || report.source.empty() ? "" : "\n") + report.source;
+    });
+    return all;
+}
 
-} // namespace WEFT_ISA
+} // namespace WEFT_ABI
 } // namespace weft::opencl

@@ -13,7 +13,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The common type, or `int8` where NumPy would not compute in `bool`.
 template <class... As>
@@ -114,9 +115,11 @@ struct Fma {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Integers wrap. For `bool` it is `or`.
 template <class A, class B>
@@ -192,4 +195,5 @@ template <class A, class B, class C>
     return detail::elementwise<detail::Fma>("fma", std::forward<A>(a), std::forward<B>(b), std::forward<C>(c));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -12,7 +12,8 @@
 #include <cstddef>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 inline bool names_axis(const Shape& positions, std::size_t axis) {
     bool named = false;
@@ -106,9 +107,11 @@ WEFT_PLANNING inline Layout diagonal_layout(const Layout& layout, Index offset, 
     return {shape, strides, layout.offset() + start * layout.strides()[shifted]};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Drops one axis or several. Throws ShapeError unless each has extent 1.
 template <Expression E>
@@ -160,4 +163,5 @@ template <Expression E, detail::Integer K = int, detail::Integer A1 = int, detai
     });
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

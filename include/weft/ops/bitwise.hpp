@@ -12,7 +12,8 @@
 #include <limits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <Op op>
 struct Bitwise {
@@ -70,9 +71,11 @@ struct BitCount {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 template <class A, class B>
     requires detail::Operands<A, B>
@@ -143,4 +146,5 @@ template <detail::Operands A>
     return detail::elementwise<detail::Logical<detail::Op::bit_not>>("logical_not", std::forward<A>(a));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

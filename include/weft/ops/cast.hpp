@@ -10,7 +10,8 @@
 #include <limits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class T>
 struct SaturateCast {
@@ -34,9 +35,11 @@ struct SaturateCast {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Converts to `T`. Between integers it keeps the low bits; from a float to an integer it truncates, clamps, and
 /// sends NaN to 0; to `bool` it tests for nonzero.
@@ -51,4 +54,5 @@ template <detail::Element T, detail::Operands A>
     return detail::elementwise<detail::SaturateCast<detail::canonical_t<T>>>("saturate_cast", std::forward<A>(a));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -18,7 +18,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 enum class FloatClass : std::uint8_t { nan, infinite, positive_infinite, negative_infinite, finite };
 
@@ -86,9 +87,11 @@ struct IsClose {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// The tolerances of `isclose` and `allclose`.
 struct CloseOptions {
@@ -153,4 +156,5 @@ template <class A, class B>
                                                   options.atol, options.equal_nan);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

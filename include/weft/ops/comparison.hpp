@@ -15,7 +15,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Where a number falls among the values of the integer type `T`.
 template <class T>
@@ -158,9 +159,11 @@ struct NotEqual {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 template <class A, class B>
     requires detail::Operands<A, B>
@@ -201,4 +204,5 @@ template <class A, class B>
                                                                               std::forward<B>(b));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

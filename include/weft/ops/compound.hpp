@@ -10,7 +10,8 @@
 
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class Target, class A>
 concept Updatable = Operands<Target, A> && !Plain<Target>;
@@ -30,9 +31,11 @@ WEFT_INLINE Target&& update([[maybe_unused]] const char* operation, Target&& tar
     return std::forward<Target>(target);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 template <class Target, class A>
     requires detail::Updatable<Target, A>
@@ -94,4 +97,5 @@ WEFT_INLINE Target&& operator>>=(Target&& target, A&& a) {
     return detail::update("right_shift", std::forward<Target>(target), target >> std::forward<A>(a));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -16,7 +16,8 @@
 #include <cstdint>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Contiguous bytes that are 0 where the elements of `x` are.
 template <class B, class E>
@@ -43,9 +44,11 @@ Tensor<value_type_t<E>, B> compress_axis(const Source& mask, const E& x, Index a
                        {is_longer ? IndexMode::raise : IndexMode::clip});
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// The elements of `x`, in row-major order, where `mask` is not 0. The mask has the shape of `x`, or else one axis,
 /// and what lies beyond its end is left out. Throws ShapeError if it selects an element beyond the end of `x`.
@@ -116,4 +119,5 @@ template <Expression E>
     return detail::Access::make<Tensor<std::int64_t, B>>(result);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -18,7 +18,8 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The element type of a sequence whose arguments have the common type `N`, unless it is given as `T`.
 template <class T, class N>
@@ -84,9 +85,11 @@ Index whole_sequence_length(ExactNumber start, ExactNumber stop, ExactNumber ste
     return static_cast<Index>(steps) + 1;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// A tensor whose elements are not initialised.
 template <detail::Element T, Backend B = Cpu>
@@ -193,4 +196,5 @@ template <detail::Float T = float, Backend B = detail::AnyBackend, detail::Integ
                                                           static_cast<Computed>(stop), last);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

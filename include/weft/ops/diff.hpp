@@ -13,7 +13,8 @@
 #include <concepts>
 #include <cstddef>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The order of a difference is known only at run time, so that of order 0 must have the same formula as the others.
 struct Difference {
@@ -35,9 +36,11 @@ auto difference_of(const Source& source, std::size_t axis, Index lag) {
     return make_map<Difference>("diff", from(lag), from(0), lag != 0);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Each element less the one before it along an axis, taken `n` times, which shortens the axis by `n`. For `bool` it is
 /// whether they differ. Throws ValueError for a negative `n`.
@@ -63,4 +66,5 @@ template <Expression E, detail::Integer N = int, detail::Integer A = int>
     return detail::difference_of<T, B>(source, along, order);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

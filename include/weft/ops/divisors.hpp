@@ -12,7 +12,8 @@
 
 #include <limits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The magnitude as an unsigned value, which holds that of the lowest integer too.
 template <class T, class Domain, class A>
@@ -52,9 +53,11 @@ struct CommonFactor {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// The greatest common divisor of the magnitudes. That of two zeros is 0.
 template <class A, class B>
@@ -82,4 +85,5 @@ template <detail::Operands A>
     return detail::math_function<detail::CommonFactor<true>>("lcm", a, b);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

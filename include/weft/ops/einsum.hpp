@@ -19,7 +19,8 @@
 #include <span>
 #include <string_view>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Multiplies labelled operands of type `T` in pairs, and sums over each label as soon as nothing else needs it.
 template <class T, class B>
@@ -194,9 +195,11 @@ struct PromotedTypes {
 template <class B, class T, class U, class... Ts>
 struct PromotedTypes<B, T, U, Ts...> : PromotedTypes<B, typename ProductTypes<B, T, U>::Result, Ts...> {};
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// NumPy's `einsum`, as in `einsum("bij,bjk->bik", a, b)`: with an implicit or explicit output, `...`, diagonals, sums
 /// and broadcasting of extent 1. The types of all operands promote as in `a * b`, and integers wrap. Throws ValueError
@@ -214,4 +217,5 @@ template <Expression... Es>
     return detail::product_result<Types, B>(detail::Contraction<Sum, B>::of(parsed, sources, labels));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -13,7 +13,8 @@
 #include <numbers>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The logarithm of a sum of two powers, where `op` is `exp` or `exp2`.
 template <Op op>
@@ -34,9 +35,11 @@ struct LogAddExp {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// `e` to the power `x`.
 template <detail::Operands X>
@@ -108,4 +111,5 @@ template <detail::Operands X>
     return detail::math_function<detail::Elementary<detail::Op::erfc>>("erfc", std::forward<X>(x));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

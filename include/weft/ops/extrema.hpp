@@ -12,7 +12,8 @@
 #include <initializer_list>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <Op op, bool SkipsNan, class E>
 auto extreme(const char* operation, const E& x, const Axes& axes, KeepDims keep) {
@@ -29,9 +30,11 @@ auto arg_extreme(const char* operation, const E& x, const Axes& axes, KeepDims k
         {}, x, positions<AnyBackend>(operation, reducing.frame.reduced()));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// The least element, or NaN if there is one. `minimum` is elementwise.
 template <Expression E>
@@ -93,4 +96,5 @@ template <Expression E>
     return detail::arg_extreme<detail::Op::maximum, true>("nanargmax", x, axes, keep);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

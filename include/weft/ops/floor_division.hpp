@@ -14,7 +14,8 @@
 #include <cstdint>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Whether a truncating division that left `rest` gave a quotient one too high.
 template <class V>
@@ -64,9 +65,11 @@ struct FloorDivide {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// `a / b`, rounded toward -infinity. A zero integer divisor gives 0.
 template <class A, class B>
@@ -82,4 +85,5 @@ template <class A, class B>
     return detail::elementwise<detail::Remainder>("remainder", std::forward<A>(a), std::forward<B>(b));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

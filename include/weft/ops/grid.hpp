@@ -17,7 +17,8 @@
 #include <tuple>
 #include <utility>
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 enum class Indexing : std::uint8_t {
     xy, ///< the first operand runs along axis 1, and the second along axis 0
@@ -28,9 +29,11 @@ struct MeshgridOptions {
     Indexing indexing = Indexing::xy;
 };
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <bool Upper>
 struct Triangle {
@@ -80,9 +83,11 @@ WEFT_PLANNING inline Layout grid_layout(const Layout& line, const Shape& shape, 
     return {shape, strides, line.offset()};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Zeroes the elements below diagonal `k` of the last two axes. A positive `k` lies above the main diagonal.
 template <Expression E, detail::Integer K = int>
@@ -128,4 +133,5 @@ template <Expression X, Expression Y, Expression Z>
     return weft::meshgrid(options, x, y, z);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

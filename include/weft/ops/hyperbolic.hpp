@@ -8,7 +8,8 @@
 
 #include <utility>
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// The hyperbolic sine.
 template <detail::Operands X>
@@ -64,4 +65,5 @@ template <detail::Operands X>
     return weft::arctanh(std::forward<X>(x));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -18,11 +18,14 @@
 #include <tuple>
 #include <utility>
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 struct OpenCL;
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Joining is not arithmetic, so operands that are all `half` stay so.
 template <class T, class... Rest>
@@ -123,9 +126,11 @@ Leaf<T, B, true> join_pieces(Join kind, const Pieces<T, B>& pieces, A axis) {
     return std::move(assembly).finish<T, B>(operation, shape);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Joins expressions along an axis that they have. They come in a range, in a `std::tuple` or in braces, and their
 /// types promote. Throws ShapeError if they differ along another axis, and ValueError if there are none.
@@ -178,4 +183,5 @@ WEFT_JOIN_EVERY_TYPE(stack)
 #undef WEFT_JOIN_EVERY_TYPE
 #undef WEFT_JOIN_BRACES
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

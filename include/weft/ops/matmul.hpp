@@ -7,7 +7,8 @@
 
 #include <cstddef>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A vector as one row or one column.
 WEFT_PLANNING inline Layout as_matrix(const Layout& layout, bool is_row) {
@@ -46,9 +47,11 @@ WEFT_PLANNING Source multiply_matrices(const char* operation, Source left, Sourc
     return sums;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// The matrix product of (..., M, K) and (..., K, N), whose leading axes broadcast. A vector counts as a row on the
 /// left and as a column on the right, and that axis is then dropped. The types promote as in `a * b`, and integers
@@ -61,4 +64,5 @@ template <Expression A, Expression C>
         detail::multiply_matrices<Types, B>("matmul", Types::operand(a), Types::operand(b)));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

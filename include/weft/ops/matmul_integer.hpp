@@ -10,7 +10,8 @@
 #include <concepts>
 #include <cstdint>
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Added to every element of each operand, as in the Arm Compute Library, so they are the negated zero points.
 struct MatmulOffsets {
@@ -18,9 +19,11 @@ struct MatmulOffsets {
     std::int32_t b_offset = 0;
 };
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class A, class C>
 Leaf<std::int32_t, product_backend_t<A, C>, true> integer_product(const A& a, const C& b,
@@ -31,9 +34,11 @@ Leaf<std::int32_t, product_backend_t<A, C>, true> integer_product(const A& a, co
     return {{}, sums.shape(), sums};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// `matmul(a + a_offset, b + b_offset)` of `uint8` or `int8` operands, in `int32`. It is exact unless that wraps.
 template <detail::ByteExpression A, detail::ByteExpression C>
@@ -66,4 +71,5 @@ template <detail::ByteExpression A, detail::ByteExpression C, detail::AnyQuantiz
     return detail::integer_product(a, b, {{left.zero_point(0), right.zero_point(0)}});
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -14,7 +14,8 @@
 #include <span>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class B, class Key>
 struct MiddlesRoutine {
@@ -71,9 +72,11 @@ auto median_over(const Reducing& reducing, const E& x, bool skips_nan) {
     return make_map<Midpoint>(reducing.operation, middle(0), middle(count), scale);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// The middle element, or the mean of the two middle ones: `double` for `double`, and otherwise `float`.
 /// It is NaN if any element is, or if there is none.
@@ -88,4 +91,5 @@ template <Expression E>
     return detail::median_over(detail::Reducing("nanmedian", x.shape(), axes, keep), x, true);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

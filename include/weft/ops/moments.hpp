@@ -16,16 +16,19 @@
 #include <initializer_list>
 #include <type_traits>
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 struct VarianceOptions {
     double ddof = 0; ///< taken off the count that divides the squared deviations; 1 gives the sample variance
     bool keepdims = false;
 };
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <bool SkipsNan, class E>
 auto mean_of(const Reducing& reducing, const E& x) {
@@ -74,9 +77,11 @@ inline VarianceOptions variance_options(KeepDims keep) {
     return {.keepdims = static_cast<bool>(keep)};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// The mean. Integers of up to 32 bits are added exactly.
 template <Expression E>
@@ -176,4 +181,5 @@ template <Expression E, detail::Integer I = int>
     return nanstd(x, detail::Axes(axes));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -10,7 +10,8 @@
 
 #include <utility>
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// `a + b`
 template <class A, class B>
@@ -114,4 +115,5 @@ template <class A, class B>
     return std::forward<A>(a) >= std::forward<B>(b);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

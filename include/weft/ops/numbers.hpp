@@ -16,7 +16,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <Op op, Float T>
 WEFT_INLINE T compute_number(T a, T b = 0, T c = 0) {
@@ -175,4 +176,5 @@ struct Elementary {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -17,7 +17,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// NumPy's `pad_width`: integers that broadcast to a row of (before, after) for each axis.
 class PadWidths {
@@ -134,9 +135,11 @@ WEFT_PLANNING inline Assembly pad_boxes(const Piece& operand, const Shape& shape
     return assembly;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 struct PadOptions {
     /// NumPy's 'edge' is `Border::replicate`, its 'reflect' is `Border::mirror`, and its 'symmetric' `Border::reflect`.
@@ -160,4 +163,5 @@ template <Expression E>
         .template finish<T, B>("pad", shape);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -15,7 +15,8 @@
 #include <cstdint>
 #include <limits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace philox {
 
 /// Four 32-bit words, each in the low half of a `uint64`, where a widening multiplication wants it. The high halves
@@ -184,4 +185,5 @@ struct Integers {
 };
 
 } // namespace philox
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -15,7 +15,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// By repeated squaring. A negative exponent gives what `1 / pow(base, -exponent)` would without overflow.
 template <class V>
@@ -63,9 +64,11 @@ struct Reciprocal {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// `base` to the power `exponent`. Two integers give an integer that wraps; with a negative exponent it is 0, unless
 /// the base is 1 or -1.
@@ -108,4 +111,5 @@ template <class X, class Y>
                                                                         std::forward<Y>(y));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

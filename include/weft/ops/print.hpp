@@ -18,7 +18,8 @@
 #include <iosfwd>
 #include <string>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace printing {
 
 inline constexpr Index most_elements = 1000;
@@ -179,9 +180,11 @@ std::string text_of(const E& x) {
 }
 
 } // namespace printing
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Prints an expression from any backend as NumPy's `str` does. Above 1000 elements, it shows and fetches only the
 /// first and last three along each axis.
@@ -190,4 +193,5 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& s
     return stream << detail::printing::text_of(x);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

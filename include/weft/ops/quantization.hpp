@@ -14,7 +14,8 @@
 #include <limits>
 #include <vector>
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// A stored integer `q` stands for `scale * (q - zero_point)`.
 struct Quantization {
@@ -37,9 +38,11 @@ struct ValueRange {
     float max = std::numeric_limits<float>::infinity();
 };
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class T>
 concept QuantizedByte = Integer<T> && sizeof(T) == 1;
@@ -151,4 +154,5 @@ auto parameter_operand([[maybe_unused]] const char* operation, [[maybe_unused]] 
         return tabulate<decltype(parameter(0)), B>(operation, spread, parameter);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

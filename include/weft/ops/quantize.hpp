@@ -12,7 +12,8 @@
 
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class T>
 struct Quantize {
@@ -50,9 +51,11 @@ auto map_with_quantization(const char* operation, const E& x, const Q& q, Number
         parameter_operand<Q, B>(operation, spread, [&](Index i) { return lists.zero_point(i); }), numbers...);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// `round(x / scale) + zero_point` in `float`, clamped to an integer `T` of 8 or 16 bits, or `int32`. NaN gives the
 /// zero point. Throws ValueError for a scale that is not positive and finite, or a zero point that `T` cannot hold;
@@ -84,4 +87,5 @@ template <Expression E>
     return detail::map_with_quantization<detail::Dequantize, value_type_t<E>>("dequantize", x, q);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -17,7 +17,8 @@
 #include <limits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A `uint64` that braces can initialise from an integer of any type, such as a loop's counter.
 struct AnyBits {
@@ -29,21 +30,23 @@ struct AnyBits {
     constexpr operator std::uint64_t() const { return bits; }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
 namespace weft::random {
-inline namespace WEFT_ISA __attribute__((abi_tag)) {
+inline namespace WEFT_ABI {
 
-    /// Each pair of 64-bit integers gives an independent sequence.
-    struct Options {
-        detail::AnyBits seed = 0;
-        detail::AnyBits stream = 0;
-    };
+/// Each pair of 64-bit integers gives an independent sequence.
+struct Options {
+    detail::AnyBits seed = 0;
+    detail::AnyBits stream = 0;
+};
 
-} // namespace WEFT_ISA
+} // namespace WEFT_ABI
 } // namespace weft::random
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The `T` next to a finite one, upwards or downwards.
 template <Float T>
@@ -107,67 +110,67 @@ auto draw_integers(const Shape& shape, L low, H high, const random::Options& opt
     return draw_between<T, B>(shape, checked_number<T>("integers", low), last, options);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
 namespace weft::random {
-inline namespace WEFT_ISA __attribute__((abi_tag)) {
+inline namespace WEFT_ABI {
 
-    /// Lazy numbers from `low` up to, but never equal to, `high`. Without a `B`, they join the backend that they meet.
-    /// Throws ValueError for a range that is reversed, too wide for `T` or holds no `T`. Equal bounds give that number.
-    template <detail::Float T = float, Backend B = detail::AnyBackend, detail::Element L, detail::Element H>
-    [[nodiscard]] auto uniform(const Shape& shape, L low, H high, const Options& options = {}) {
-        return detail::draw_uniform<T, B>(shape, static_cast<double>(low), static_cast<double>(high), options);
-    }
+/// Lazy numbers from `low` up to, but never equal to, `high`. Without a `B`, they join the backend that they meet.
+/// Throws ValueError for a range that is reversed, too wide for `T` or holds no `T`. Equal bounds give that number.
+template <detail::Float T = float, Backend B = detail::AnyBackend, detail::Element L, detail::Element H>
+[[nodiscard]] auto uniform(const Shape& shape, L low, H high, const Options& options = {}) {
+    return detail::draw_uniform<T, B>(shape, static_cast<double>(low), static_cast<double>(high), options);
+}
 
-    /// From 0 to 1.
-    template <detail::Float T = float, Backend B = detail::AnyBackend>
-    [[nodiscard]] auto uniform(const Shape& shape, const Options& options = {}) {
-        return detail::draw_uniform<T, B>(shape, 0, 1, options);
-    }
+/// From 0 to 1.
+template <detail::Float T = float, Backend B = detail::AnyBackend>
+[[nodiscard]] auto uniform(const Shape& shape, const Options& options = {}) {
+    return detail::draw_uniform<T, B>(shape, 0, 1, options);
+}
 
-    /// Lazy, normally distributed numbers, which are always finite. Without a `B`, they join the backend that they
-    /// meet. Throws ValueError for a negative deviation, or an argument that is not a finite `T`.
-    template <detail::Float T = float, Backend B = detail::AnyBackend, detail::Element M, detail::Element D>
-    [[nodiscard]] auto normal(const Shape& shape, M mean, D deviation, const Options& options = {}) {
-        return detail::draw_normal<T, B>(shape, static_cast<double>(mean), static_cast<double>(deviation), options);
-    }
+/// Lazy, normally distributed numbers, which are always finite. Without a `B`, they join the backend that they
+/// meet. Throws ValueError for a negative deviation, or an argument that is not a finite `T`.
+template <detail::Float T = float, Backend B = detail::AnyBackend, detail::Element M, detail::Element D>
+[[nodiscard]] auto normal(const Shape& shape, M mean, D deviation, const Options& options = {}) {
+    return detail::draw_normal<T, B>(shape, static_cast<double>(mean), static_cast<double>(deviation), options);
+}
 
-    /// With mean 0 and deviation 1.
-    template <detail::Float T = float, Backend B = detail::AnyBackend>
-    [[nodiscard]] auto normal(const Shape& shape, const Options& options = {}) {
-        return detail::draw_normal<T, B>(shape, 0, 1, options);
-    }
+/// With mean 0 and deviation 1.
+template <detail::Float T = float, Backend B = detail::AnyBackend>
+[[nodiscard]] auto normal(const Shape& shape, const Options& options = {}) {
+    return detail::draw_normal<T, B>(shape, 0, 1, options);
+}
 
-    /// Lazy integers from `low` to `high - 1`. Without a `B`, they join the backend that they meet.
-    /// Throws ValueError if there are none, or `T` cannot hold them all.
-    template <std::integral T = std::int64_t, Backend B = detail::AnyBackend, detail::Integer L, detail::Integer H>
-    [[nodiscard]] auto integers(const Shape& shape, L low, H high, const Options& options = {}) {
-        return detail::draw_integers<T, B>(shape, low, high, options);
-    }
+/// Lazy integers from `low` to `high - 1`. Without a `B`, they join the backend that they meet.
+/// Throws ValueError if there are none, or `T` cannot hold them all.
+template <std::integral T = std::int64_t, Backend B = detail::AnyBackend, detail::Integer L, detail::Integer H>
+[[nodiscard]] auto integers(const Shape& shape, L low, H high, const Options& options = {}) {
+    return detail::draw_integers<T, B>(shape, low, high, options);
+}
 
-    /// Over every value of `T`.
-    template <std::integral T = std::int64_t, Backend B = detail::AnyBackend>
-    [[nodiscard]] auto integers(const Shape& shape, const Options& options = {}) {
-        return detail::draw_between<T, B>(shape, std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max(),
-                                          options);
-    }
+/// Over every value of `T`.
+template <std::integral T = std::int64_t, Backend B = detail::AnyBackend>
+[[nodiscard]] auto integers(const Shape& shape, const Options& options = {}) {
+    return detail::draw_between<T, B>(shape, std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max(), options);
+}
 
-    // NumPy's order, with the shape after the two numbers.
+// NumPy's order, with the shape after the two numbers.
 
-    template <detail::Float T = float, Backend B = detail::AnyBackend, detail::Element L, detail::Element H>
-    [[nodiscard]] auto uniform(L low, H high, const Shape& shape, const Options& options = {}) {
-        return detail::draw_uniform<T, B>(shape, static_cast<double>(low), static_cast<double>(high), options);
-    }
+template <detail::Float T = float, Backend B = detail::AnyBackend, detail::Element L, detail::Element H>
+[[nodiscard]] auto uniform(L low, H high, const Shape& shape, const Options& options = {}) {
+    return detail::draw_uniform<T, B>(shape, static_cast<double>(low), static_cast<double>(high), options);
+}
 
-    template <detail::Float T = float, Backend B = detail::AnyBackend, detail::Element M, detail::Element D>
-    [[nodiscard]] auto normal(M mean, D deviation, const Shape& shape, const Options& options = {}) {
-        return detail::draw_normal<T, B>(shape, static_cast<double>(mean), static_cast<double>(deviation), options);
-    }
+template <detail::Float T = float, Backend B = detail::AnyBackend, detail::Element M, detail::Element D>
+[[nodiscard]] auto normal(M mean, D deviation, const Shape& shape, const Options& options = {}) {
+    return detail::draw_normal<T, B>(shape, static_cast<double>(mean), static_cast<double>(deviation), options);
+}
 
-    template <std::integral T = std::int64_t, Backend B = detail::AnyBackend, detail::Integer L, detail::Integer H>
-    [[nodiscard]] auto integers(L low, H high, const Shape& shape, const Options& options = {}) {
-        return detail::draw_integers<T, B>(shape, low, high, options);
-    }
+template <std::integral T = std::int64_t, Backend B = detail::AnyBackend, detail::Integer L, detail::Integer H>
+[[nodiscard]] auto integers(L low, H high, const Shape& shape, const Options& options = {}) {
+    return detail::draw_integers<T, B>(shape, low, high, options);
+}
 
-} // namespace WEFT_ISA
+} // namespace WEFT_ABI
 } // namespace weft::random

@@ -14,7 +14,8 @@
 #include <optional>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Every axis of a shape, from the last to the first.
 inline Shape reversed_axes(const Shape& shape) {
@@ -88,9 +89,11 @@ auto reshape_lazily(const E& x, const Shape& shape) {
     return result;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Axis `i` of the result is axis `axes[i]` of `x`. Throws ShapeError unless they name each axis once.
 template <Expression E>
@@ -147,4 +150,5 @@ template <Expression E>
     return weft::reshape(std::forward<E>(x), -1);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

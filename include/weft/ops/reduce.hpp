@@ -16,7 +16,8 @@
 
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <int Replacement>
 struct ReplaceNan {
@@ -29,9 +30,11 @@ struct ReplaceNan {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// The sum, which is 0 over an empty axis. Integers add in 64 bits, and floats in blocks and pairs.
 template <Expression E>
@@ -99,4 +102,5 @@ template <class F, detail::Element N, Expression E>
         .with<detail::UserReducer<F, T>>(detail::checked_number<T>("reduce", initial), x);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

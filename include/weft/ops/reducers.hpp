@@ -17,7 +17,8 @@
 #include <tuple>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The type of a sum or a product: 64 bits for integers, and at least `float`.
 template <class T>
@@ -326,4 +327,5 @@ struct UserReducer {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -10,7 +10,8 @@
 
 #include <cstddef>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 class KeepDims {
 public:
@@ -101,11 +102,14 @@ struct Reducing {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Makes a reduction leave its axes in the shape, with extent 1: `x - max(x, -1, keepdims)`.
 inline constexpr detail::KeepDims keepdims{true};
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -17,7 +17,8 @@
 
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Each of 0, 1, ... up to `extent`, as often as its contiguous count says.
 template <class B, class I>
@@ -41,9 +42,11 @@ Tensor<Index, B> repeated_positions(const Source& counts, Index extent) {
     return cumsum(slice(rises, range(0, total)));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Repeats each slice along an axis as often as its count says. `counts` has one integer for each, or one for all.
 /// It is evaluated at once. Throws ValueError for a negative count.
@@ -64,4 +67,5 @@ template <Expression E, Expression C = Tensor<std::int64_t, backend_t<E>>>
     return weft::repeat(reshape(x, {x.size()}), counts, 0);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -16,7 +16,8 @@
 #include <cstdint>
 #include <limits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The factor `multiplier / 2^(32 + shift)`. The shift is negative from a half on.
 struct FixedFactor {
@@ -139,9 +140,11 @@ auto requantize_with(const char* operation, const E& x, const Q& from, const Qua
         operand([&](Index i) { return factor(i).shift; }), to.zero_point, range.low, range.high, has_large_factors);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Takes integers with the parameters `from` to a `T` with the parameters `to`, in fixed point, and clamps their real
 /// values. For the sums of a product, `from.scale` is the product of its operands' scales. The result is within 1 of
@@ -161,4 +164,5 @@ template <detail::Quantized T, Expression E>
     return detail::requantize_with<detail::canonical_t<T>>("requantize", x, from, to, clamp);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -9,7 +9,8 @@
 
 #include <cstddef>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The shift along each axis of a shape, from 0 to less than its extent.
 WEFT_PLANNING inline Shape total_shifts(const Shape& shape, const Shape& shifts, const Shape& axes) {
@@ -53,9 +54,11 @@ auto roll_into(const Shape& shape, const E& x, const Shape& shifts, const Shape&
         .template finish<value_type_t<E>, backend_t<E>>("roll", shape);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Shifts the elements along one axis or several; those that leave at the end come back at the start. There is one
 /// shift for each axis or one for all, and shifts along the same axis add up.
@@ -70,4 +73,5 @@ template <Expression E>
     return detail::roll_into(x.shape(), weft::ravel(x), shift, 0);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

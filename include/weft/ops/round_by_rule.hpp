@@ -10,7 +10,8 @@
 #include <cstdint>
 #include <limits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Rounds floats to whole numbers, exactly. The rule is a `Rounding` as an `int`: a literal or a run-time number.
 struct RoundByRule {
@@ -46,4 +47,5 @@ WEFT_INLINE auto nearby_int(const V& value, const K& rule) {
     return V::domain::template convert<std::int32_t>(RoundByRule{}(value, rule));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

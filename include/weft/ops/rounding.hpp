@@ -17,7 +17,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 enum class Toward : std::uint8_t { down, up, zero, nearest };
 
@@ -88,9 +89,11 @@ struct RoundToDecimals {
 template <class D>
 concept IntegerNumber = (Plain<D> || RuntimeNumber<D>) && Integer<element_t<D>>;
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Rounds toward -infinity. Integers stay as they are.
 template <detail::Operands X>
@@ -129,4 +132,5 @@ template <detail::Operands X>
     return detail::math_function<detail::Rint>("rint", std::forward<X>(x));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -13,7 +13,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <Op op, class Ordinary>
 struct Saturating {
@@ -40,9 +41,11 @@ struct AbsDiff {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// `a + b`, clamped to the promoted type.
 template <class A, class B>
@@ -67,4 +70,5 @@ template <class A, class B>
     return detail::elementwise<detail::AbsDiff>("abs_diff", std::forward<A>(a), std::forward<B>(b));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -14,7 +14,8 @@
 
 #include <concepts>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class T, class E>
 decltype(auto) with_type(const E& x) {
@@ -33,9 +34,11 @@ auto scan_as(const char* operation, const E& x, Axis... axis) {
         return make_scan<F>(operation, with_type<T>(x), normalize_axis(operation, to_index(axis...), x.shape()));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// The running sum, in the type of `sum`.
 template <Expression E, detail::Integer... Axis>
@@ -73,4 +76,5 @@ template <class F, Expression E, detail::Integer... Axis>
     return detail::with_type<T>(detail::scan_as<detail::UserCombiner<F, T>, Held>("scan", x, axis...));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

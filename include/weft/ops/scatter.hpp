@@ -22,7 +22,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 struct ScatterOptions {
     IndexMode mode = IndexMode::raise;
@@ -32,9 +33,11 @@ struct BincountOptions {
     std::int64_t minlength = 0; ///< the fewest bins
 };
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// An operand as elements of type `T` in memory on `B` that `target` does not share.
 template <class T, class B, bool Contiguous, class A>
@@ -98,9 +101,11 @@ Tensor<T, B> empty_bins(const Source& indices, Index minlength) {
     return zeros<T, B>({std::max(static_cast<Index>(range.highest) + 1, minlength)});
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Adds `values`, in place, to the elements of a tensor or a view that `indices` select along an axis, once for each
 /// time that they are selected. Indices of the target's rank select as in `take_along_axis`, and any others as in
@@ -179,4 +184,5 @@ template <Expression E, Expression W, detail::Integer N>
     return weft::bincount(x, weights, BincountOptions{detail::to_index(minlength)});
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -20,7 +20,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Its inputs are the row, and then whichever of the needles' arrays there are.
 template <class B, class Key>
@@ -82,9 +83,11 @@ Needles needle_of(N number, bool right) {
     return {nullptr, nullptr, std::bit_cast<unsigned_t<sizeof(T)>>(neighbour), after_ties};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Where a value goes among the elements that equal it.
 enum class Side : std::uint8_t { left, right };
@@ -120,4 +123,5 @@ template <Expression E, detail::Argument V>
     return detail::make_routine<std::int64_t, B>("searchsorted", shape, routine, std::move(inputs));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -12,7 +12,8 @@
 #include <cstdint>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 struct Where {
     template <class C, class A, class B>
@@ -65,9 +66,11 @@ struct Clip {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// `a` where the condition is nonzero, and `b` elsewhere. Two plain numbers keep their C++ type.
 template <class C, class A, class B>
@@ -114,4 +117,5 @@ template <class X, class L, class H>
     return detail::math_function<detail::Clip>("clip", std::forward<X>(x), std::forward<L>(low), std::forward<H>(high));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -14,7 +14,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The magnitude of the float `x`, with the sign of `from`.
 template <class V>
@@ -73,9 +74,11 @@ struct Heaviside {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// -1, 0 or 1, in the type of `x`. NaN stays NaN.
 template <detail::Operands X>
@@ -109,4 +112,5 @@ template <class X, class A>
     return detail::math_function<detail::Heaviside>("heaviside", std::forward<X>(x), std::forward<A>(at_zero));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -15,7 +15,8 @@
 #include <span>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 struct Open {};
 
@@ -117,9 +118,11 @@ inline Layout slice_layout(const Layout& layout, std::span<const Subscript> subs
     return {shape, strides, offset};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// In `slice`, a whole axis; in `range`, an open end.
 inline constexpr detail::Open _{};
@@ -146,4 +149,5 @@ template <Expression E, detail::Subscriptable... Subscripts>
                            [&](const detail::Layout& layout) { return detail::slice_layout(layout, list); });
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

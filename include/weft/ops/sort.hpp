@@ -16,7 +16,8 @@
 #include <span>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class E>
 using sort_key_t = unsigned_t<sizeof(value_type_t<E>)>;
@@ -83,9 +84,11 @@ Leaf<T, backend_t<E>, true> sort_along(const char* operation, const E& x, Index 
     return transpose(make_row_routine<T>(operation, x, axes, axes.with_rows_of(axes.length), routine), axes.inverse);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// The elements in ascending order along an axis. Equal ones keep their order, and all keep their bits.
 template <Expression E, detail::Integer Axis = int>
@@ -144,4 +147,5 @@ template <Expression E, detail::Integer Count>
     return top_k(x, k, -1, options);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

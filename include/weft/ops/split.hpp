@@ -13,7 +13,8 @@
 #include <utility>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Where `split` cuts: any number of integers, in braces or in a container.
 struct Cuts {
@@ -46,9 +47,11 @@ auto split_at(E& x, const Cuts& cuts, std::size_t axis) {
     return parts;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Cuts an axis before each of the `indices`, which follow the rules of `range`. The result is a `std::vector` of
 /// views for a tensor or a view, and of lazy expressions otherwise.
@@ -73,4 +76,5 @@ template <Expression E, detail::Integer N, detail::Integer A = int>
     return detail::split_at(x, cuts, position);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

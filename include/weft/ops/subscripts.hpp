@@ -12,7 +12,8 @@
 #include <span>
 #include <string_view>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A label is a number: first the eight axes that an ellipsis can cover, then A to Z, then a to z. That is also their
 /// order in an implicit output. A set has a bit for each.
@@ -167,4 +168,5 @@ private:
     bool has_empty_axis_ = false;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

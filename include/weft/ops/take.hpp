@@ -19,16 +19,19 @@
 #include <span>
 #include <utility>
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 struct TakeOptions {
     IndexMode mode = IndexMode::raise;
     detail::ExactNumber fill_value = 0; ///< for IndexMode::fill; any number
 };
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// An expression, or one integer. A braced list becomes the function's default, which is a tensor.
 template <class A>
@@ -107,9 +110,11 @@ auto make_gather(const char* operation, decltype(index_slices)& select, const E&
     return make_routine<T, B>(operation, routine.indexing.shape, routine, std::move(inputs));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// The slices of `x` at `indices` along an axis, whose place the axes of `indices` take. The indices are an integer
 /// expression, a braced list or one integer, and count from the end if negative. The result is lazy: evaluating it
@@ -132,4 +137,5 @@ template <Expression E, Expression A = Tensor<std::int64_t, backend_t<E>>, detai
     return detail::make_gather("take_along_axis", detail::index_lines, x, indices, detail::to_index(axis), options);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

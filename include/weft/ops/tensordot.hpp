@@ -13,7 +13,8 @@
 
 #include <cstddef>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The axes of a shape from `begin` to before `end`.
 WEFT_PLANNING inline Shape axes_between(const Shape& shape, std::size_t begin, std::size_t end) {
@@ -112,9 +113,11 @@ auto sum_over_axes(const char* operation, const A& a, const C& b, const SummedAx
     return product_result<Types, B>(multiply_groups<Types, B>(operation, left, right, 0, count));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Sums products over the last `n` axes of `a` and the first `n` of `b`, or over `{axes of a, axes of b}`. The result
 /// has the other axes of `a` and then those of `b`. Types are as in `matmul`. Throws ShapeError if extents differ.
@@ -143,4 +146,5 @@ template <Expression A, Expression C>
     return detail::make_map<detail::Multiply>("outer", weft::reshape(a, {a.size(), 1}), weft::reshape(b, {b.size()}));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -15,7 +15,8 @@
 #include <optional>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// How many times each axis of `shape` is repeated: as a whole, or element by element.
 struct Repetition {
@@ -123,9 +124,11 @@ inline Shape with_leading_ones(const Shape& values, std::size_t rank) {
     return result;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Repeats the whole of `x`, `reps[i]` times along axis `i`. The shorter of its shape and `reps` gets leading ones.
 /// Throws ValueError for a negative count.
@@ -154,4 +157,5 @@ template <Expression E, detail::Integer N>
     return detail::repeat_lazily(x, repetition, detail::element_count(repetition.result()));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

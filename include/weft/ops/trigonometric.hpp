@@ -10,7 +10,8 @@
 #include <numbers>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <bool to_degrees>
 struct ConvertAngle {
@@ -22,9 +23,11 @@ struct ConvertAngle {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// The sine, accurate for angles of any size.
 template <detail::Operands X>
@@ -119,4 +122,5 @@ template <detail::Operands X>
     return weft::rad2deg(std::forward<X>(x));
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

@@ -19,7 +19,8 @@
 #include <cstring>
 #include <span>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 class EdgeFlood {
@@ -169,4 +170,5 @@ struct Hysteresis<B> {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -16,7 +16,8 @@
 #include <cstring>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// Copies a row of an image with any strides to adjacent elements of `Size` bytes.
@@ -244,4 +245,5 @@ struct Resampler<Cpu> {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

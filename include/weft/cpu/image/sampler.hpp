@@ -17,7 +17,8 @@
 #include <cstring>
 #include <span>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// Visits the result in tiles, whose windows stay in cache however they are turned, and finds their coordinates.
@@ -121,4 +122,5 @@ struct Sampler<Cpu> {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

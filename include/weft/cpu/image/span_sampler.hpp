@@ -16,7 +16,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// Adjacent pixels of the result. Each array has room for whole packs, and `pixels` for one register more.
@@ -203,4 +204,5 @@ private:
 };
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -16,7 +16,8 @@
 #include <span>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// A routine from an image of `T`, whose rows are contiguous, to sums of an unsigned type.
@@ -134,4 +135,5 @@ private:
 };
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -18,7 +18,8 @@
 #include <cstdint>
 #include <memory>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// Follows one point after another, on one thread.
@@ -204,4 +205,5 @@ struct Tracker<B> {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -16,7 +16,8 @@
 #include <cstring>
 #include <memory>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// The image itself if its rows are contiguous and hold a word, and otherwise a copy with room for one.
@@ -183,4 +184,5 @@ private:
 };
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

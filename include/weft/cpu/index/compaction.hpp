@@ -20,7 +20,8 @@
 #include <span>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// A bit for each of the first 64 bytes of a part of a mask, or for all of fewer.
@@ -203,4 +204,5 @@ private:
     Index* starts_; // of each block in the result, and then the end
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

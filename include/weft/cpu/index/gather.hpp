@@ -19,7 +19,8 @@
 #include <cstring>
 #include <span>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// Copies `count` items of `bytes` each, from `stride * index` bytes into the data.
@@ -238,4 +239,5 @@ struct Gather<Cpu> {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

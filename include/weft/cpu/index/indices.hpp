@@ -13,7 +13,8 @@
 #include <cstddef>
 #include <span>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// Index `i`. The caller's type may be another of the same size, such as `long long`.
@@ -97,4 +98,5 @@ struct IndexScan<Cpu> {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -20,7 +20,8 @@
 #include <span>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// Integers are added as unsigned, which wraps.
@@ -211,4 +212,5 @@ struct Scatter<Cpu> {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

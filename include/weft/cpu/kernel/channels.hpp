@@ -13,7 +13,8 @@
 #include <cstddef>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 template <class T, class... Formulas>
@@ -78,4 +79,5 @@ struct ChannelProgram<Cpu, T, Formulas...> {
     using type = cpu::ChannelKernel<T, Formulas...>;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -19,7 +19,8 @@
 #include <cstring>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 struct Kernel : Program {
@@ -285,4 +286,5 @@ WEFT_PLANNING inline void run_tail(const Kernel& kernel, Kernel::Loop loop, std:
 }
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

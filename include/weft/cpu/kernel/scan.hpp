@@ -12,7 +12,8 @@
 #include <cstddef>
 #include <cstring>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 struct ScanKernel : Program {
@@ -80,4 +81,5 @@ WEFT_PLANNING inline void scan_line(const ScanKernel& kernel, const Mover& mover
 }
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -18,7 +18,8 @@
 #include <cstring>
 #include <span>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <>
 class Interleaver<Cpu> {
@@ -142,4 +143,5 @@ private:
     Index pitch_ = 0; // the bytes of a row
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

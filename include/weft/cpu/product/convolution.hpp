@@ -16,7 +16,8 @@
 #include <concepts>
 #include <cstddef>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 template <class Factor>
@@ -144,4 +145,5 @@ struct Convolutions<Cpu> {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

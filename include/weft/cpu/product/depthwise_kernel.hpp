@@ -15,7 +15,8 @@
 #include <cstdint>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// Distances are in bytes.
@@ -131,4 +132,5 @@ consteval std::array<DepthwiseKernel, sizeof...(I)> three_tap_kernels(std::index
 }
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -11,7 +11,8 @@
 #include <cstddef>
 #include <cstring>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 class LeftRows {
@@ -54,4 +55,5 @@ protected:
 };
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -21,7 +21,8 @@
 #include <cstdint>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 inline constexpr Index strip_rows = 6;
@@ -228,4 +229,5 @@ inline Lookahead::Stream fetch_during(const std::byte* address, Index bytes, Ind
 }
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

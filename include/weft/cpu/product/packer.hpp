@@ -21,7 +21,8 @@
 #include <cstring>
 #include <memory>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// A matrix whose depth is the rows, the columns and the channels of a window. Strides are in words.
@@ -127,4 +128,5 @@ Source packed_form(const ProductNode& node, Index key, Index bytes, const Fill& 
 }
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -15,7 +15,8 @@
 #include <cstdint>
 #include <cstring>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 class Patches final : public LeftRows {
@@ -129,4 +130,5 @@ private:
 };
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -15,7 +15,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// Planes of the same elements, of which the first `count` are in use.
@@ -93,4 +94,5 @@ WEFT_INLINE void end_tile(V* sums, const Ending& ending, const TilePlace& place)
 }
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -17,7 +17,8 @@
 #include <array>
 #include <cstddef>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 template <class T>
@@ -245,4 +246,5 @@ private:
 };
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -12,7 +12,8 @@
 #include <cstdint>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// Where a transform reads or writes: the terms of a line are `step` bytes apart, and the lines `pitch`.
@@ -136,4 +137,5 @@ const AxisTransforms& transforms_for(Index taps, Index wanted_tile) {
 }
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -17,7 +17,8 @@
 #include <cstring>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 enum class Side : std::uint8_t { left, right };
@@ -148,4 +149,5 @@ inline constexpr Evaluator evaluator_of{[](const Pass& pass) { Plan(pass).run();
                                         [](const Pass& pass) { return Plan(pass).report(); }};
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -11,7 +11,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// What is still to be subtracted from the operands: the word of each, and the sum of their product.
@@ -82,4 +83,5 @@ private:
 };
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

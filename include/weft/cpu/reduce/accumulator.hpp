@@ -12,7 +12,8 @@
 #include <cstddef>
 #include <cstring>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// Room for the states of one block: for each of its rows either one, or a pack of them if rows lie along the lines.
@@ -77,4 +78,5 @@ private:
 };
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -15,7 +15,8 @@
 #include <cstdint>
 #include <cstring>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 class WindowLoop {
@@ -187,4 +188,5 @@ struct WindowFolds<Cpu> {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

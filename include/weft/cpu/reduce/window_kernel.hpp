@@ -16,7 +16,8 @@
 #include <tuple>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// Lines to combine: `groups` runs of `taps`. Distances are in bytes.
@@ -153,4 +154,5 @@ public:
 };
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

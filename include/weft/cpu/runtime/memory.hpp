@@ -53,7 +53,8 @@ private:
 
 } // namespace weft::detail
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Uninitialised host memory from the pool. AddressSanitizer sees its exact size, and sees it freed.
 class HostBuffer : public Storage {
@@ -99,4 +100,5 @@ private:
     Index size_ = 0;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -13,7 +13,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// How a kernel writes a long line. Unless it is `plain`, a pack may be computed twice, so no output may be an input.
@@ -102,4 +103,5 @@ WEFT_PLANNING bool should_stream(const List<Operand>& operands, Index line) {
 }
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

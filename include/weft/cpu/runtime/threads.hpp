@@ -23,7 +23,8 @@ inline constexpr int max_threads = 1024;
 
 } // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Sets the most threads that one CPU statement may use, the caller included. Results do not depend on it.
 /// Throws ValueError unless it is from 1 to 1024.
@@ -55,9 +56,11 @@ inline void set_num_threads(int count) {
 #endif
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The bytes of loads and stores that pay for one more thread: about ten microseconds of work in cache.
 inline constexpr Index bytes_per_thread = Index{768} << 10U;
@@ -96,4 +99,5 @@ constexpr Interval share_of(Index total, Index part, Index parts) {
     return {start(part), start(part + 1)};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -14,7 +14,8 @@
 #include <limits>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd {
 
 template <Op op, class V, class... Rest>
@@ -326,4 +327,5 @@ WEFT_INLINE applied_t<op, V, Rest...> apply(V a, Rest... rest) {
 }
 
 } // namespace simd
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

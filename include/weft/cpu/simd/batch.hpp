@@ -13,7 +13,8 @@
 #include <xsimd/xsimd.hpp>
 #endif
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd {
 
 #if defined(WEFT_SIMD_X86) || defined(WEFT_SIMD_NEON)
@@ -141,4 +142,5 @@ V apply_batch(V a, Rest... rest);
 #endif
 
 } // namespace simd
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -9,7 +9,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd {
 
 /// Byte `i` of 64 becomes 255 if bit `i` is set, and otherwise 0.
@@ -30,4 +31,5 @@ WEFT_INLINE void store_bits_as_bytes(std::byte* to, std::uint64_t bits) {
 }
 
 } // namespace simd
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -7,7 +7,8 @@
 
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd {
 
 using SixteenBytes = Vector<std::uint8_t, 16>;
@@ -45,4 +46,5 @@ inline SixteenBytes look_up_bytes(SixteenBytes table, SixteenBytes positions) {
 #endif
 
 } // namespace simd
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

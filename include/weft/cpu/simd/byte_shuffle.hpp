@@ -9,7 +9,8 @@
 #include <cstdint>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd {
 
 #if defined(WEFT_SIMD_X86) && defined(__SSSE3__)
@@ -83,4 +84,5 @@ Vector<std::uint16_t> load_widened_channel(const std::byte* from, std::index_seq
 #endif
 
 } // namespace simd
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

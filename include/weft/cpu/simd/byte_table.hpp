@@ -12,7 +12,8 @@
 #include <cstring>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd {
 
 using TableBytes = Vector<std::uint8_t>;
@@ -127,4 +128,5 @@ void look_up_bytes(std::byte* to, const std::byte* planes, const std::byte* indi
 }
 
 } // namespace simd
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

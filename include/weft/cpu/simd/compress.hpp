@@ -9,7 +9,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd {
 
 /// Bit `i` tells whether byte `i` of 64 is not 0.
@@ -87,4 +88,5 @@ std::byte* store_compressed(std::byte* to, V v, std::uint64_t keep);
 #endif
 
 } // namespace simd
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -14,7 +14,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd {
 
 /// The whole products of the even lanes. The second factor is not negative.
@@ -163,4 +164,5 @@ WEFT_INLINE Vector<std::int32_t> rounded_to_integers(V x) {
 }
 
 } // namespace simd
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -13,7 +13,8 @@
 #include <weft/cpu/simd/math/trigonometric.hpp>
 #include <weft/expr/kernel/value.hpp>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd::math {
 
 template <Op op, class V, class... Rest>
@@ -61,4 +62,5 @@ WEFT_INLINE V evaluate(V x, Rest... rest) {
 }
 
 } // namespace simd::math
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

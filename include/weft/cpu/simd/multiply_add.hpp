@@ -13,7 +13,8 @@
 #include <cstdint>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd {
 
 #if defined(WEFT_SIMD_NEON) || WEFT_SIMD_BYTES == 64
@@ -95,4 +96,5 @@ struct ByteWords {
 };
 
 } // namespace simd
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

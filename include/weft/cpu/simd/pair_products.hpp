@@ -8,7 +8,8 @@
 #include <bit>
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd {
 
 /// Lane `i` is `a[2i] b[2i] + a[2i + 1] b[2i + 1]`.
@@ -37,4 +38,5 @@ WEFT_INLINE Vector<std::int16_t> make_pairs(Vector<std::int32_t> even, Vector<st
 }
 
 } // namespace simd
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

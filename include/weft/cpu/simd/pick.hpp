@@ -12,7 +12,8 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd {
 
 /// How many adjacent bytes one shuffle chooses from, and so how many it fills.
@@ -220,4 +221,5 @@ WEFT_INLINE Vector<To> from_low_bits(V lanes) {
 }
 
 } // namespace simd
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -10,7 +10,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd {
 
 template <ShortFloat T, std::size_t Half>
@@ -54,4 +55,5 @@ WEFT_INLINE Vector<std::uint16_t> narrow_short_float(Vector<float> low, Vector<f
 }
 
 } // namespace simd
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -13,7 +13,8 @@
 #include <cstring>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd {
 
 template <class V, std::size_t... I>
@@ -287,4 +288,5 @@ WEFT_INLINE void merge_block(std::byte* to, const std::array<const std::byte*, s
 #endif
 
 } // namespace simd
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

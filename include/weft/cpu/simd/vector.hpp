@@ -19,7 +19,8 @@
 #include <arm_neon.h>
 #endif
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd {
 
 inline constexpr std::size_t register_bytes = WEFT_SIMD_BYTES;
@@ -126,4 +127,5 @@ WEFT_INLINE Vector<Narrow> narrow(V low, V high) {
 }
 
 } // namespace simd
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

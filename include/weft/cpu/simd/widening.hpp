@@ -11,7 +11,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd {
 
 /// The first lanes of `v`, as many as fill a register of `To`.
@@ -58,4 +59,5 @@ WEFT_INLINE V shift_lanes_up(V v, std::index_sequence<I...> /*lanes*/) {
 }
 
 } // namespace simd
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -11,7 +11,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd {
 
 /// With 16 registers, the sums and their operands fill them all, so each must stay where it is. Left to itself, GCC 12
@@ -125,4 +126,5 @@ WEFT_INLINE void hold_order() {
 }
 
 } // namespace simd
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -12,7 +12,8 @@
 #include <cstdint>
 #include <cstring>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 class SortingNetwork {
@@ -170,4 +171,5 @@ void sort_in_blocks(const SortRows& rows, const KeyCode<Key>& code, const Finish
 }
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -13,7 +13,8 @@
 #include <cstring>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// Keys, and the indices that move with them unless they are null.
@@ -140,4 +141,5 @@ SortItems<Key> radix_sort(SortItems<Key> items, SortItems<Key> spare, Index coun
 }
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -11,7 +11,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// A key, and the ranks that it and its equals take.
@@ -114,4 +115,5 @@ Index collect_least(const KeyCode<Key> code, const Key* elements, Index keep, co
 }
 
 } // namespace cpu
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -21,7 +21,8 @@
 #include <span>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 /// Some rows of the target, and those of the image from the one above them to the one below.
@@ -230,4 +231,5 @@ private:
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -15,7 +15,8 @@
 #include <memory>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace cpu {
 
 template <class T, class Rule, class Finish>
@@ -137,4 +138,5 @@ struct TapLoops<Cpu> {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

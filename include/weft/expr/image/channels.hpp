@@ -18,7 +18,8 @@
 #include <string>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// What a backend runs for formulas that give the channels of pixels, as elements of type `T`.
 template <class B, class T, class... Formulas>
@@ -60,4 +61,5 @@ Leaf<T, B, true> make_channels(const char* operation, const Shape& shape, const 
     return make_routine<T, B>(operation, shape, std::move(writer), std::move(inputs));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

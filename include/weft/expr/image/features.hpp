@@ -8,7 +8,8 @@
 
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// What Canny's detector makes of a pixel that is on a ridge of the gradient. Any other is 0.
 inline constexpr std::uint8_t weak_edge = 1;
@@ -45,4 +46,5 @@ struct TrackState {
 template <class B>
 struct Tracker;
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -21,7 +21,8 @@
 #include <string>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 struct AxisTap {
     static constexpr std::int32_t outside = -1; ///< reads the constant
@@ -112,4 +113,5 @@ Leaf<typename R::Pixel, B, true> make_resampling(const char* operation, const R&
                                               std::move(inputs));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -25,7 +25,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class T>
 using sample_t = std::conditional_t<Float<T>, arithmetic_t<T>, std::int32_t>;
@@ -85,4 +86,5 @@ Leaf<typename R::Pixel, B, true> make_sampling(const char* operation, const R& r
                                               std::move(inputs));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -14,7 +14,8 @@
 #include <limits>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The elements that contiguous indices select along one axis of a tensor.
 struct AxisIndexing {
@@ -151,4 +152,5 @@ IndexRange<I> check_indices(const AxisIndexing& indexing, const Source& indices)
     return range;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

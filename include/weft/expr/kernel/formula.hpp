@@ -22,7 +22,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class T>
 struct Input {
@@ -216,4 +217,5 @@ auto cast_formula(const Formula& formula) {
         return Call<Cast<T>, Formula>{{{formula}}};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

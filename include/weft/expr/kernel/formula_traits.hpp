@@ -8,7 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// An input that is the result of a reduction, or is computed from such results alone.
 template <class T, bool OfCostly>
@@ -83,4 +84,5 @@ inline constexpr bool has_taps_v<Taps<T, Radii...>> = true;
 template <class F, class... Formulas>
 inline constexpr bool has_taps_v<Call<F, Formulas...>> = (has_taps_v<Formulas> || ...);
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -10,7 +10,8 @@
 #include <cstdint>
 #include <limits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class T, Value V>
 WEFT_INLINE auto convert(const V& value);
@@ -149,4 +150,5 @@ struct Cast {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -21,7 +21,8 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The primitives. Integer ones wrap, and none has an undefined case.
 enum class Op : std::uint8_t {
@@ -282,4 +283,5 @@ WEFT_INLINE auto as_value(const A& term) {
         return lift_number<element_t<A>, Domain>(term);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -18,7 +18,8 @@
 #include <string>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// An expression without its type.
 struct Piece {
@@ -127,4 +128,5 @@ private:
     Index rows_ = 0; // or 0, unless the boxes are copies that lie side by side
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -11,7 +11,8 @@
 #include <concepts>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 template <class F, class... As>
     requires((erasure_of<As, As...>() == Erasure::none) && ...)
@@ -38,9 +39,11 @@ WEFT_INLINE auto elementwise([[maybe_unused]] const char* operation, As&&... ope
         return F{}(operands...);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 /// Applies a pure, captureless, generic lambda to each element of the operands, which broadcast together.
 /// Plain numbers arrive as run-time numbers, so one kernel serves all their values. Choose with `where`, not `if`.
@@ -51,4 +54,5 @@ template <class F, detail::Argument... As>
     return detail::make_map<Checked>("map", std::forward<As>(operands)...);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

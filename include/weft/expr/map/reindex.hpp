@@ -11,7 +11,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The part of a layout that has `count` positions from `start` on along one axis, `step` apart.
 inline Layout narrow_axis(const Layout& layout, std::size_t axis, Index start, Index count, Index step = 1) {
@@ -40,4 +41,5 @@ auto reindex(E&& expression, const Change& change) {
     }
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

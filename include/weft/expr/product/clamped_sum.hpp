@@ -9,7 +9,8 @@
 #include <cstddef>
 #include <limits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A function that is `minimum(maximum(x, low), high)` has these as its member `bounds`.
 struct Bounds {
@@ -43,4 +44,5 @@ template <class F, class A, class B>
              (clamped_sum_v<A>.is_plain_sum() && clamped_sum_v<B>.is_plain_sum() && A::inputs + B::inputs <= 3)
 inline constexpr ClampedSum clamped_sum_v<Call<F, A, B>>{A::inputs + B::inputs, A::inputs == 2 ? 2 : 0, {}};
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -11,7 +11,8 @@
 #include <cstdint>
 #include <memory>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 enum class ConvAlgorithm : std::uint8_t { automatic, direct, gemm, winograd };
 
@@ -86,4 +87,5 @@ WEFT_PLANNING Source make_convolution(const char* operation, const Source& image
             Layout(step.shape), sum};
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -13,7 +13,8 @@
 #include <memory>
 #include <optional>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// For each axis of the node that `input` reads, the axis of `shape` along which it lies, or -1 if it has one element.
 /// There is no answer unless each element is read once.
@@ -85,4 +86,5 @@ struct Epilogue {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

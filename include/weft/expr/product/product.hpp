@@ -21,7 +21,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// The forms into which a backend has packed a right operand that never changes. It takes no lock, which a forked child
 /// could inherit from a thread that it lacks. So threads may pack the same form at once, and then one is kept.
@@ -185,4 +186,5 @@ auto product_result(const Source& sums) {
         return make_map<Cast<typename Types::Result>>("cast", std::move(result));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -9,7 +9,8 @@
 #include <array>
 #include <cstddef>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// F(tile, taps), from interpolation at infinity and at as many of 0, 1, -1, 2, -2, 1/2 and -1/2 as it needs.
 struct WinogradForm {
@@ -52,4 +53,5 @@ constexpr Index winograd_tile(Index taps, Index wanted) {
     return taps == 1 ? 1 : taps == 7 ? 2 : wanted;
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -11,7 +11,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// What a value of a pass has one of.
 enum class Level : std::uint8_t { none, row, element };
@@ -60,4 +61,5 @@ WEFT_PLANNING inline bool is_aligned(const Step& reader, const Source& input, co
            (offered == Level::element || can_revisit(frame));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -23,7 +23,8 @@
 #include <tuple>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A set of axes, with a bit for each.
 using AxisSet = unsigned;
@@ -137,4 +138,5 @@ auto make_scan(const char* operation, const E& operand, std::size_t axis) {
     return Leaf<T, B, true>({}, shape, Source{node, Layout(shape), dtype_of<T>});
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

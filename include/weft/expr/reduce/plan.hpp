@@ -15,7 +15,8 @@
 #include <cstdlib>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Memory or positions that a stage reads or writes, with its strides along the axes of the plan.
 struct RowOperand {
@@ -173,4 +174,5 @@ private:
     const RowFrame* frame_;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

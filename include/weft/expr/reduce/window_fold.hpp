@@ -18,7 +18,8 @@
 #include <tuple>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A window's movement along an axis of a known extent. Its last place may overhang the padding.
 struct WindowAxis {
@@ -85,4 +86,5 @@ auto make_window_fold(const char* operation, const E& x, const SlidingWindows& w
     return make_routine<typename Formula::value_type, B>(operation, shape, Routine{windows, finish}, std::move(inputs));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -10,7 +10,8 @@
 
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Turns the bits of elements into keys, and back. Both zeros share a key, and every NaN has the greatest.
 /// `V` is a `Key` or a vector of them.
@@ -75,4 +76,5 @@ struct Needles {
 template <class B>
 struct Sorter;
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -11,7 +11,8 @@
 #include <cstddef>
 #include <span>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Checks a stencil, and describes it.
 inline Step stencil_step(const char* operation, const Shape& radii, const BorderRule& border, const Shape& shape,
@@ -74,9 +75,11 @@ auto make_stencil(const char* operation, const Border& border, const As&... oper
                             StencilNodes<B, Formula>::make(step, formula, std::span<const Source, count>(inputs)));
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
 
-namespace weft::inline WEFT_ISA {
+namespace weft {
+inline namespace WEFT_ABI {
 
 struct StencilOptions {
     Border border = Border::mirror;
@@ -98,4 +101,5 @@ template <int... Radii, class F, detail::Argument... As>
     return stencil<Radii...>(function, StencilOptions{}, operands...);
 }
 
-} // namespace weft::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft

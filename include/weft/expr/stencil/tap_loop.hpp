@@ -22,7 +22,8 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 struct TapList {
     /// Devices hold a position in 16 bits.
@@ -96,4 +97,5 @@ auto make_tap_loop(const char* operation, const E& image, TapList list, const Bo
     return Leaf<Result, B, true>(Input<Result>{}, result.shape(), result);
 }
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

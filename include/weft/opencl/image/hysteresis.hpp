@@ -10,7 +10,8 @@
 #include <cstdint>
 #include <span>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A partial specialisation, so that only the files that use it compile it.
 template <std::same_as<OpenCL> B>
@@ -32,4 +33,5 @@ struct Hysteresis<B> {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -14,7 +14,8 @@
 #include <type_traits>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 /// The taps of the rows and then of the columns, as pairs of `int`. It does not wait for the queue: the driver frees
@@ -127,4 +128,5 @@ struct Resampler<OpenCL> {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -11,7 +11,8 @@
 #include <algorithm>
 #include <concepts>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A partial specialisation, so that only the files that use it compile it.
 template <std::same_as<OpenCL> B>
@@ -48,4 +49,5 @@ private:
     static constexpr Index sum_bytes = 32;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -13,7 +13,8 @@
 #include <span>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// A partial specialisation, so that only the files that use it compile it.
 template <std::same_as<OpenCL> B>
@@ -76,4 +77,5 @@ private:
     Index count_ = 0;
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

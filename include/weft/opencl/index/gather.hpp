@@ -13,7 +13,8 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 /// How many adjacent elements that share an index can be moved as one aligned unit of up to 16 bytes.
@@ -66,4 +67,5 @@ struct Gather<OpenCL> {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -17,7 +17,8 @@
 #include <cstring>
 #include <string>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 /// Defines a macro as the OpenCL C type of any element but a short float.
@@ -89,4 +90,5 @@ struct IndexScan<OpenCL> {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -24,7 +24,8 @@
 #include <string>
 #include <type_traits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 WEFT_PLANNING inline void scatter_integers(const AxisIndexing& indexing, const Source& target, const Source& indices,
@@ -144,4 +145,5 @@ struct Scatter<OpenCL> {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

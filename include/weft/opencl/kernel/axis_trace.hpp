@@ -10,7 +10,8 @@
 #include <tuple>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 /// The parts of a state are consecutive inputs or results. A scan has only `combine`.
@@ -71,4 +72,5 @@ struct CompiledScan : AxisTraces {
 };
 
 } // namespace ocl
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -15,7 +15,8 @@
 #include <cstdint>
 #include <string>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 /// The type of an element in memory. `half` and `bfloat16` travel as their bits, which needs no extension.
@@ -178,4 +179,5 @@ inline std::string c_operation(Op op, DType type, const OperandNames& names) {
 }
 
 } // namespace ocl
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -19,7 +19,8 @@
 #include <utility>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 /// The structures that describe a kernel hold only these, so that they have no padding and their bytes can be a key.
@@ -177,4 +178,5 @@ private:
 };
 
 } // namespace ocl
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -15,7 +15,8 @@
 #include <cstdint>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 /// It has no padding, so its bytes can be part of a kernel's key.
@@ -130,4 +131,5 @@ struct CompiledTrace : Trace {
 };
 
 } // namespace ocl
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

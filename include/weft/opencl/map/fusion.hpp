@@ -12,7 +12,8 @@
 #include <cstdint>
 #include <span>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 /// A larger window shrinks the tiles of the whole kernel, and with them the part of a group that is not its rim.
@@ -55,4 +56,5 @@ inline bool fits_local_memory(const Node& node, const Demand& demand, std::span<
 }
 
 } // namespace ocl
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

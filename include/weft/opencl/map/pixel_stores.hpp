@@ -12,7 +12,8 @@
 #include <span>
 #include <string>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 /// Whether the targets are, in order, all the channels of adjacent pixels. `strides` are the first one's in the frame.
@@ -41,4 +42,5 @@ void store_pixels(SourceWriter& out, const Transfer& store, const VectorAt& vect
 }
 
 } // namespace ocl
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

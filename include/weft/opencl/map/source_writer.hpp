@@ -17,7 +17,8 @@
 #include <cstddef>
 #include <string>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 class SourceWriter : public CodeWriter {
@@ -88,4 +89,5 @@ private:
 };
 
 } // namespace ocl
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -22,7 +22,8 @@
 #include <string>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 inline constexpr std::size_t stencil_axes = 3;
@@ -135,4 +136,5 @@ struct KernelSpec : Signature {
 };
 
 } // namespace ocl
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

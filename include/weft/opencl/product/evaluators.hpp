@@ -15,7 +15,8 @@
 
 #include <algorithm>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 inline void run_product(const Pass& pass, const ProductLauncher& launcher) {
@@ -96,4 +97,5 @@ struct Convolutions<OpenCL> {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

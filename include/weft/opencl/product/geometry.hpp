@@ -9,7 +9,8 @@
 #include <cstddef>
 #include <cstdlib>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 /// A kernel's argument. The rows of the left are the places of a window on some images; those of a plain matrix lie
@@ -123,4 +124,5 @@ private:
 };
 
 } // namespace ocl
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

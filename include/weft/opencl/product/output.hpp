@@ -13,7 +13,8 @@
 #include <cstdlib>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 /// A kernel names a sum by its batch, row and column. Each of the three counts through some axes of the sources.
@@ -89,4 +90,5 @@ struct Output {
 };
 
 } // namespace ocl
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -12,7 +12,8 @@
 #include <cstddef>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 /// An axis of one element has no stride to spoil an alignment.
@@ -120,4 +121,5 @@ inline Problem convolution_problem(const ConvolutionNode& node, const Source& im
 }
 
 } // namespace ocl
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -15,7 +15,8 @@
 #include <optional>
 #include <span>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 /// A sum of floats that is longer than this is cut into parts, to bound its rounding error.
@@ -112,4 +113,5 @@ inline std::optional<Tiling> choose_tensor_tiling(const ProductGeometry& g, DTyp
 }
 
 } // namespace ocl
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -13,7 +13,8 @@
 #include <string>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 class RowGenerator {
@@ -175,4 +176,5 @@ private:
 };
 
 } // namespace ocl
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -12,7 +12,8 @@
 #include <string>
 #include <vector>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 /// The parts of a state of the computation `n` are the arrays `NAMEn_0`, `NAMEn_1` and so on.
@@ -199,4 +200,5 @@ private:
 };
 
 } // namespace ocl
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

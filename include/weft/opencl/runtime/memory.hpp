@@ -12,7 +12,8 @@
 #include <cstddef>
 #include <memory>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 inline driver::Context& context_of(const Storage& storage) {
@@ -96,4 +97,5 @@ private:
 };
 
 } // namespace ocl
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -20,7 +20,8 @@
 #include <cstdint>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 /// A KeyCode of any size, as the kernels take it.
@@ -183,4 +184,5 @@ private:
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -21,7 +21,8 @@
 #include <string>
 #include <utility>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 /// Puts words in device memory by way of kernel arguments. A copy from the host would have to wait for the queue.
@@ -155,4 +156,5 @@ struct TapLoops<OpenCL> {
     }
 };
 
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -13,7 +13,8 @@
 #include <cstddef>
 #include <string>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace ocl {
 
 /// The traces are the rule and then the finish. A tap is a 64-bit word of the table: its row in the lowest 16 bits,
@@ -154,4 +155,5 @@ private:
 };
 
 } // namespace ocl
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

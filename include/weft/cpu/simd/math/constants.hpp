@@ -6,7 +6,8 @@
 
 #include <array>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd::math {
 
 template <class T>
@@ -171,4 +172,5 @@ struct Constants<double> {
 };
 
 } // namespace simd::math
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

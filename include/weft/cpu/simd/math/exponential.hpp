@@ -7,7 +7,8 @@
 
 #include <bit>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd::math {
 
 /// `n * log(2) + rest`, where `n` is whole and `rest` is at most `log(2) / 2` in magnitude.
@@ -162,4 +163,5 @@ WEFT_INLINE V log1p(V x, V doublings = V{}) {
 }
 
 } // namespace simd::math
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -6,7 +6,8 @@
 #include <weft/cpu/simd/math/exponential.hpp>
 #include <weft/cpu/simd/math/tools.hpp>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd::math {
 
 /// `e^x / 2`, which is finite a little further than `e^x`.
@@ -129,4 +130,5 @@ WEFT_INLINE V erfc(V x) {
 }
 
 } // namespace simd::math
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -8,7 +8,8 @@
 
 #include <bit>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd::math {
 
 /// `a^y` for floats that were widened, where `a` is positive and finite.
@@ -168,4 +169,5 @@ WEFT_INLINE V hypot(V x, V y) {
 }
 
 } // namespace simd::math
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

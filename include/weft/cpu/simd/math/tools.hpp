@@ -16,7 +16,8 @@
 #include <cstdint>
 #include <limits>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd::math {
 
 template <class V>
@@ -181,4 +182,5 @@ WEFT_INLINE Vector<float> in_double(Vs... floats) {
 }
 
 } // namespace simd::math
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail

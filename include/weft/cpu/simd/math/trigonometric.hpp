@@ -9,7 +9,8 @@
 #include <cmath>
 #include <cstddef>
 
-namespace weft::detail::inline WEFT_ISA {
+namespace weft::detail {
+inline namespace WEFT_ABI {
 namespace simd::math {
 
 /// Up to here, subtracting the parts of pi / 2 leaves an angle accurate even beside a multiple of it.
@@ -128,4 +129,5 @@ WEFT_INLINE V atan2(V y, V x) {
 }
 
 } // namespace simd::math
-} // namespace weft::detail::inline WEFT_ISA
+} // namespace WEFT_ABI
+} // namespace weft::detail
