@@ -38,6 +38,8 @@ TEST_CASE("elements are contiguous and row-major") {
     CHECK(&a.at(-1, 0U) == a.data() + 3);
     CHECK_ERROR(wf::ShapeError, "at: index 3 is out of range for axis 1 of shape (2, 3)", a.at(0, 3));
     CHECK_ERROR(wf::ShapeError, "at: shape (2, 3) takes 2 indices, not 1", a.at(0));
+    CHECK_ERROR(wf::ShapeError, "operator(): shape (2, 3) takes 2 indices, not 1", a(1));
+    CHECK_ERROR(wf::ShapeError, "operator(): shape (3,) takes 1 indices, not 2", slice(a, 0)(1, 1));
     STATIC_REQUIRE(std::is_same_v<decltype(std::as_const(a)(0, 0)), const int&>);
 
     const auto scalar = wf::full<int>({}, 7);

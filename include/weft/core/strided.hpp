@@ -41,6 +41,7 @@ protected:
 
     template <class... I>
     [[nodiscard]] T& element(I... indices) const {
+        check_index_count("operator()", sizeof...(I));
         [[maybe_unused]] std::size_t axis = 0;
         Index offset = 0;
         ((offset += static_cast<Index>(indices) * strides()[axis++]), ...);
@@ -48,8 +49,7 @@ protected:
     }
 
     [[nodiscard]] T& checked_element(const Shape& indices) const {
-        if (indices.size() != rank())
-            fail<ShapeError>("at: shape ", shape(), " takes ", rank(), " indices, not ", indices.size());
+        check_index_count("at", indices.size());
         Index offset = 0;
         for (std::size_t axis = 0; axis < rank(); ++axis)
             offset += normalize_index("at", indices[axis], axis, shape()) * strides()[axis];
@@ -57,6 +57,11 @@ protected:
     }
 
 private:
+    void check_index_count(const char* operation, std::size_t count) const {
+        if (count != rank())
+            fail<ShapeError>(operation, ": shape ", shape(), " takes ", rank(), " indices, not ", +count);
+    }
+
     friend Access;
     Source source_{nullptr, Layout(), dtype_of<T>};
 };

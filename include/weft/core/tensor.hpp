@@ -122,7 +122,7 @@ public:
     [[nodiscard]] const T* begin() const { return data(); }
     [[nodiscard]] const T* end() const { return data() + this->size(); }
 
-    /// The element at one index per axis, unchecked.
+    /// The element at one index per axis. Throws ShapeError for another number of indices; their range is unchecked.
     template <detail::Integer... I>
     T& operator()(I... indices) {
         return this->element(indices...);

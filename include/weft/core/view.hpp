@@ -76,7 +76,7 @@ public:
         return {data(), detail::Access::source(*this).layout, this->size()};
     }
 
-    /// The element at one index per axis, unchecked.
+    /// The element at one index per axis. Throws ShapeError for another number of indices; their range is unchecked.
     template <detail::Integer... I>
     T& operator()(I... indices) const {
         return this->element(indices...);
