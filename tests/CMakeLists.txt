@@ -63,5 +63,6 @@ weft_add_test(opencl/embedded ${CMAKE_COMMAND} -DCHECK=ON -P ${PROJECT_SOURCE_DI
 add_subdirectory(opencl/process)
 add_subdirectory(misuse)
 add_subdirectory(faults)
+add_subdirectory(threads)
 add_subdirectory(docs)
 add_subdirectory(interop)

@@ -4,8 +4,8 @@
 #include <weft/core/counters.hpp>
 #include <weft/core/error.hpp>
 #include <weft/core/message.hpp>
-#include <weft/core/mutex.hpp>
-#include <weft/core/resident.hpp>
+#include <weft/core/platform/mutex.hpp>
+#include <weft/core/platform/resident.hpp>
 
 #include <array>
 #include <cstddef>
@@ -53,10 +53,9 @@ public:
             deallocate(buffer, bytes);
             return;
         }
-        while (idle_count_ == idle_.size() || idle_bytes_ + bytes > limit)
+        while (idle_count_ == most_idle || idle_bytes_ + bytes > limit)
             free_oldest();
-        idle_[idle_count_++] = {buffer, bytes};
-        idle_bytes_ += bytes;
+        insert({buffer, bytes});
     }
 
     /// Frees every idle buffer.
@@ -79,19 +78,42 @@ protected:
     virtual void deallocate(void* buffer, std::size_t bytes) noexcept = 0;
 
 private:
+    /// A position in `entries_`. Entry 0 holds no buffer: it ends every list, and its own links are the ends of the
+    /// list by age.
+    using Link = std::uint16_t;
+
+    struct Links {
+        Link older;
+        Link newer;
+    };
+
+    /// An idle buffer is in two lists, so that finding one by size and evicting the oldest both take constant time.
+    struct Entry {
+        Block block;
+        Links by_age;
+        Links by_size;
+    };
+
+    static constexpr std::size_t most_idle = 4096;
+    static constexpr std::size_t large_bytes = std::size_t{1} << 20U;
+
+    /// Each small size has a list of its own, and the large sizes share one.
+    Link& newest_of_size(std::size_t bytes) { return newest_by_size_[bytes < large_bytes ? bytes / granule : 0]; }
+
     /// The idle buffer that fits best, or a null one.
     Block take_idle(std::size_t bytes) {
         const Lock lock(mutex_);
         // A large request may take a slightly larger buffer, so that frames of changing sizes share theirs.
-        std::size_t most = bytes + (bytes >= (std::size_t{1} << 20U) ? bytes / 4 : 0);
-        std::size_t best = idle_count_;
-        for (std::size_t i = idle_count_; most >= bytes && i-- > 0;) {
-            if (idle_[i].bytes >= bytes && idle_[i].bytes <= most) {
-                best = i;
-                most = idle_[i].bytes - 1;
+        std::size_t most = bytes + (bytes >= large_bytes ? bytes / 4 : 0);
+        Link best = 0;
+        for (Link at = newest_of_size(bytes); most >= bytes && at != 0; at = entries_[at].by_size.older) {
+            const std::size_t size = entries_[at].block.bytes;
+            if (size >= bytes && size <= most) {
+                best = at;
+                most = size - 1;
             }
         }
-        return best < idle_count_ ? lend(remove(best)) : Block{};
+        return best != 0 ? lend(remove(best)) : Block{};
     }
 
     Block lend(Block block) noexcept {
@@ -113,21 +135,41 @@ private:
         return buffer;
     }
 
-    Block remove(std::size_t position) noexcept {
-        const Block removed = idle_[position];
-        for (--idle_count_; position < idle_count_; ++position)
-            idle_[position] = idle_[position + 1];
-        idle_bytes_ -= removed.bytes;
-        return removed;
+    void insert(Block block) noexcept {
+        // With no vacant entry, all up to `idle_count_` are taken.
+        const Link at = vacant_ != 0 ? vacant_ : static_cast<Link>(idle_count_ + 1);
+        vacant_ = entries_[at].by_age.older;
+        Link& newest = entries_[0].by_age.older;
+        Link& newest_alike = newest_of_size(block.bytes);
+        entries_[at] = {block, {newest, 0}, {newest_alike, 0}};
+        entries_[newest].by_age.newer = entries_[newest_alike].by_size.newer = at;
+        newest = newest_alike = at;
+        ++idle_count_;
+        idle_bytes_ += block.bytes;
+    }
+
+    Block remove(Link at) noexcept {
+        const auto [block, by_age, by_size] = entries_[at];
+        entries_[by_age.older].by_age.newer = by_age.newer;
+        entries_[by_age.newer].by_age.older = by_age.older;
+        entries_[by_size.older].by_size.newer = by_size.newer;
+        (by_size.newer != 0 ? entries_[by_size.newer].by_size.older : newest_of_size(block.bytes)) = by_size.older;
+        entries_[at].by_age.older = vacant_;
+        vacant_ = at;
+        --idle_count_;
+        idle_bytes_ -= block.bytes;
+        return block;
     }
 
     void free_oldest() noexcept {
-        const Block oldest = remove(0);
+        const Block oldest = remove(entries_[0].by_age.newer);
         deallocate(oldest.buffer, oldest.bytes);
     }
 
     Mutex mutex_;
-    std::array<Block, 4096> idle_{}; // oldest first
+    std::array<Entry, most_idle + 1> entries_{};
+    std::array<Link, large_bytes / granule> newest_by_size_{};
+    Link vacant_ = 0; // a list, through `by_age.older`, of the entries that have been emptied
     std::size_t idle_count_ = 0;
     std::uint64_t idle_bytes_ = 0;
     std::uint64_t live_bytes_ = 0;

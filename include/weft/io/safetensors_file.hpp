@@ -2,7 +2,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/core/mutex.hpp>
+#include <weft/core/platform/mutex.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
 #include <weft/core/tensor.hpp>

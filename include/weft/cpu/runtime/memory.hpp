@@ -3,6 +3,8 @@
 // Host memory, for tensors and scratch alike.
 
 #include <weft/core/config.hpp>
+#include <weft/core/platform/mutex.hpp>
+#include <weft/core/platform/pages.hpp>
 #include <weft/core/pool.hpp>
 #include <weft/core/source.hpp>
 
@@ -10,9 +12,6 @@
 #include <cstdint>
 #include <new>
 
-#if defined(__linux__)
-#include <sys/mman.h>
-#endif
 #if __has_include(<sanitizer/asan_interface.h>)
 #include <sanitizer/asan_interface.h>
 #endif
@@ -28,21 +27,15 @@ public:
 
 private:
     HostPool() : Pool(std::uint64_t{1} << 30U) {
-#if !defined(WEFT_NO_THREADS)
         const auto unlock = [] { instance().mutex().unlock(); };
-        pthread_atfork([] { instance().mutex().lock(); }, unlock, unlock);
-#endif
+        on_fork([] { instance().mutex().lock(); }, unlock, unlock);
     }
 
     void* allocate(std::size_t bytes) override {
         void* buffer = ::operator new(bytes, std::align_val_t{granule}, std::nothrow);
-#if defined(MADV_HUGEPAGE)
-        // Large pages spare big tensors most of their page faults and TLB misses. The advice may be ignored.
-        constexpr std::size_t page = 4096;
+        // Huge pages spare big tensors most of their page faults and TLB misses.
         if (buffer != nullptr && bytes >= (std::size_t{4} << 20U))
-            madvise(static_cast<std::byte*>(buffer) + page - reinterpret_cast<std::uintptr_t>(buffer) % page,
-                    bytes - page, MADV_HUGEPAGE);
-#endif
+            advise_huge_pages(buffer, bytes);
         return buffer;
     }
 

@@ -1,30 +1,18 @@
 #pragma once
 
 #include <weft/core/config.hpp>
-#include <weft/core/mutex.hpp>
+#include <weft/core/platform/mutex.hpp>
+#include <weft/core/platform/thread.hpp>
 
 #include <array>
 #include <atomic>
+#include <cfenv>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <new>
 
-#include <pthread.h>
-#include <sched.h>
-#include <unistd.h>
-
 namespace weft::detail {
-
-/// The number of cores that this process may run on.
-inline long usable_cores() {
-#if defined(CPU_COUNT)
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof(cores), &cores) == 0)
-        return CPU_COUNT(&cores);
-#endif
-    return sysconf(_SC_NPROCESSORS_ONLN);
-}
 
 /// The process's worker threads, started when first needed. They serve one caller at a time, and a caller that finds
 /// them busy does its own work, so calls from many threads neither wait for each other nor multiply the threads.
@@ -34,17 +22,18 @@ public:
 
     /// The pool is never destroyed, so work may be done during exit. A forked child has no workers, and starts anew.
     [[gnu::visibility("default"), gnu::noinline]] static ThreadPool& instance() {
-        // The guard of a dynamic initialiser would hang a child that was forked while it was held.
         static constinit ThreadPool pool;
-        static pthread_once_t once = PTHREAD_ONCE_INIT;
-        pthread_once(&once, [] { pthread_atfork(nullptr, nullptr, [] { new (&pool) ThreadPool; }); });
+        static constinit Once once;
+        once.call([] { on_fork(nullptr, nullptr, [] { new (&pool) ThreadPool; }); });
         return pool;
     }
 
     /// Runs tasks 0 to `count - 1` on the caller and up to `threads - 1` workers, and rethrows the first exception.
-    /// Tasks that run at the same time get different slots, from 0 to `threads - 1`.
+    /// Tasks that run at the same time get different slots, from 0 to `threads - 1`. All of them run with the caller's
+    /// floating-point environment: its rounding mode, its treatment of denormals and its traps.
     WEFT_PLANNING void run(std::int64_t count, int threads, Task task, const void* context) {
         Batch batch{task, context, count, threads};
+        std::fegetenv(&batch.environment);
         const bool shared = publish(batch);
         work(batch, 0);
         if (shared)
@@ -64,6 +53,7 @@ private:
         std::int64_t count;
         int slots;
         int slots_taken = 1;
+        std::fenv_t environment{};
         std::atomic<std::int64_t> helpers{0};
         std::atomic<bool> has_failed{false};
         std::exception_ptr error = nullptr;
@@ -78,7 +68,7 @@ private:
             if (condition())
                 return true;
             if (turn % 32 == 0)
-                sched_yield();
+                yield_core();
 #if defined(__x86_64__) || defined(__i386__)
             __builtin_ia32_pause();
 #endif
@@ -90,7 +80,7 @@ private:
     class SpinningLock {
     public:
         explicit SpinningLock(Mutex& mutex) : mutex_(&mutex) {
-            if (!spin_until([&] { return pthread_mutex_trylock(&mutex.handle) == 0; }))
+            if (!spin_until([&] { return mutex.try_lock(); }))
                 mutex.lock();
         }
         SpinningLock(const SpinningLock&) = delete;
@@ -102,9 +92,8 @@ private:
     };
 
     bool start_worker() {
-        pthread_t worker{};
         const auto entry = [](void* pool) -> void* { static_cast<ThreadPool*>(pool)->serve(); };
-        return pthread_create(&worker, nullptr, entry, this) == 0 && pthread_detach(worker) == 0;
+        return start_background_thread(entry, this);
     }
 
     bool publish(Batch& batch) {
@@ -117,7 +106,7 @@ private:
         batch_ = &batch;
         ++generation_;
         for (int helper = 1; helper < batch.slots; ++helper)
-            pthread_cond_signal(&published_);
+            published_.notify_one();
         return true;
     }
 
@@ -126,7 +115,7 @@ private:
         const SpinningLock lock(mutex_);
         batch_ = nullptr;
         while (batch.helpers != 0)
-            pthread_cond_wait(&finished_, &mutex_.handle);
+            finished_.wait(mutex_);
     }
 
     /// Each slot starts with a range of its own, whose data the statement before may have left in its cache, and then
@@ -155,7 +144,7 @@ private:
         spin_until([&] { return generation_ != seen; });
         const SpinningLock lock(mutex_);
         while (generation_ == seen)
-            pthread_cond_wait(&published_, &mutex_.handle);
+            published_.wait(mutex_);
         seen = generation_;
         if (batch_ == nullptr || batch_->slots_taken == batch_->slots)
             return nullptr;
@@ -170,16 +159,17 @@ private:
             Batch* const batch = join(seen, slot);
             if (batch == nullptr)
                 continue;
+            std::fesetenv(&batch->environment);
             work(*batch, slot);
             const SpinningLock lock(mutex_);
             if (--batch->helpers == 0)
-                pthread_cond_broadcast(&finished_);
+                finished_.notify_all();
         }
     }
 
     Mutex mutex_;
-    pthread_cond_t published_ = PTHREAD_COND_INITIALIZER;
-    pthread_cond_t finished_ = PTHREAD_COND_INITIALIZER;
+    ConditionVariable published_;
+    ConditionVariable finished_;
     std::atomic<std::int64_t> generation_{0};
     Batch* batch_ = nullptr;
     int workers_ = 0;

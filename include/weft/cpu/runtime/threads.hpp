@@ -8,6 +8,7 @@
 #include <weft/core/message.hpp>
 #include <weft/core/shape.hpp>
 #if !defined(WEFT_NO_THREADS)
+#include <weft/core/platform/cores.hpp>
 #include <weft/cpu/runtime/thread_pool.hpp>
 #endif
 
@@ -35,7 +36,7 @@ inline void set_num_threads(int count) {
 }
 
 /// The most threads that one CPU statement may use: what `set_num_threads` set, or else `WEFT_NUM_THREADS`, or else
-/// the number of cores.
+/// the number of cores that the process may use, within the CPU quota of its container.
 [[nodiscard]] WEFT_PLANNING inline int num_threads() {
 #if defined(WEFT_NO_THREADS)
     return 1;

@@ -16,14 +16,22 @@ struct Mutex {
     void unlock() {}
 };
 
+inline void on_fork(void (* /*before*/)(), void (* /*in_parent*/)(), void (* /*in_child*/)()) {}
+
 #else
 
 struct Mutex {
     pthread_mutex_t handle = PTHREAD_MUTEX_INITIALIZER;
 
     void lock() { pthread_mutex_lock(&handle); }
+    bool try_lock() { return pthread_mutex_trylock(&handle) == 0; }
     void unlock() { pthread_mutex_unlock(&handle); }
 };
+
+/// Registers functions for every later `fork`. Any may be null.
+inline void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
+    pthread_atfork(before, in_parent, in_child);
+}
 
 #endif
 
