@@ -9,10 +9,12 @@
 #include <utility>
 
 namespace weft::detail {
-inline namespace WEFT_ABI {
 
 struct BackendBase {};
+
 struct ExpressionBase : DetailTag {};
+
+inline namespace WEFT_ABI {
 
 /// The backend of an expression that reads no tensor, such as `arange`. It joins whichever backend it meets.
 struct AnyBackend : BackendBase {};
@@ -40,10 +42,11 @@ WEFT_PLANNING Source evaluate_new(const E& expression);
 } // namespace weft::detail
 
 namespace weft {
-inline namespace WEFT_ABI {
 
 /// The default backend: host memory, SIMD loops and threads.
 struct Cpu : detail::BackendBase {};
+
+inline namespace WEFT_ABI {
 
 /// `wf::Cpu` or `wf::OpenCL`.
 template <class B>

@@ -38,7 +38,11 @@ concept Element = (std::integral<T> || Float<T>) && sizeof(T) <= 8 && std::same_
 template <class T>
 concept Plain = Element<std::remove_cvref_t<T>>;
 
+} // namespace WEFT_ABI
+
 enum class DType : std::uint8_t { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64 };
+
+inline namespace WEFT_ABI {
 
 template <DType type>
 using type_of =

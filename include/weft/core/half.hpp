@@ -67,33 +67,31 @@ constexpr float round_to_odd(T number) {
 } // namespace weft::detail
 
 namespace weft {
-inline namespace WEFT_ABI {
 
 /// IEEE binary16, for storage: arithmetic on it has type `float`. Conversions round half to even.
 struct half {
     std::uint16_t bits;
 
-    half() = default;
+    WEFT_TAGGED half() = default;
     template <class T>
         requires std::is_arithmetic_v<T>
-    constexpr half(T number)
+    WEFT_TAGGED constexpr half(T number)
         : bits(static_cast<std::uint16_t>(detail::float_to_half<std::uint32_t>(detail::round_to_odd(number)))) {}
-    constexpr operator float() const { return detail::half_to_float<float>(std::uint32_t{bits}); }
+    WEFT_TAGGED constexpr operator float() const { return detail::half_to_float<float>(std::uint32_t{bits}); }
 };
 
 /// The upper 16 bits of a `float`, for storage: arithmetic on it has type `float`. Conversions round half to even.
 struct bfloat16 {
     std::uint16_t bits;
 
-    bfloat16() = default;
+    WEFT_TAGGED bfloat16() = default;
     template <class T>
         requires std::is_arithmetic_v<T>
-    constexpr bfloat16(T number)
+    WEFT_TAGGED constexpr bfloat16(T number)
         : bits(static_cast<std::uint16_t>(detail::float_to_bfloat16<std::uint32_t>(detail::round_to_odd(number)))) {}
-    constexpr operator float() const { return detail::bfloat16_to_float<float>(std::uint32_t{bits}); }
+    WEFT_TAGGED constexpr operator float() const { return detail::bfloat16_to_float<float>(std::uint32_t{bits}); }
 };
 
-} // namespace WEFT_ABI
 } // namespace weft
 
 namespace weft::detail {

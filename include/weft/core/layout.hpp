@@ -7,23 +7,22 @@
 #include <optional>
 
 namespace weft::detail {
-inline namespace WEFT_ABI {
 
 /// Where the elements of a shape lie in a flat sequence: element `i` is at `offset + dot(i, strides)`.
 class Layout {
 public:
     /// The empty shape (0,).
-    Layout() = default;
+    WEFT_TAGGED Layout() = default;
 
     /// Row-major order from the start of the sequence.
-    WEFT_PLANNING explicit Layout(const Shape& shape) : shape_(shape), strides_(shape), dense_size_(1) {
+    WEFT_TAGGED WEFT_PLANNING explicit Layout(const Shape& shape) : shape_(shape), strides_(shape), dense_size_(1) {
         for (std::size_t axis = shape.size(); axis-- > 0;) {
             strides_[axis] = dense_size_;
             dense_size_ *= shape[axis];
         }
     }
 
-    Layout(const Shape& shape, const Shape& strides, Index offset)
+    WEFT_TAGGED Layout(const Shape& shape, const Shape& strides, Index offset)
         : shape_(shape), strides_(strides), offset_(offset), dense_size_(1) {
         if (element_count(shape) == 0) {
             offset_ = 0;
@@ -33,21 +32,21 @@ public:
             dense_size_ = shape[axis] == 1 || strides[axis] == dense_size_ ? dense_size_ * shape[axis] : -1;
     }
 
-    [[nodiscard]] const Shape& shape() const { return shape_; }
-    [[nodiscard]] const Shape& strides() const { return strides_; }
-    [[nodiscard]] Index offset() const { return offset_; }
+    WEFT_TAGGED [[nodiscard]] const Shape& shape() const { return shape_; }
+    WEFT_TAGGED [[nodiscard]] const Shape& strides() const { return strides_; }
+    WEFT_TAGGED [[nodiscard]] Index offset() const { return offset_; }
 
     /// The number of elements if they are adjacent and in row-major order, and otherwise -1.
-    [[nodiscard]] Index dense_size() const { return dense_size_; }
+    WEFT_TAGGED [[nodiscard]] Index dense_size() const { return dense_size_; }
 
     /// The stride along `axis` once this layout is broadcast to `rank` axes.
-    [[nodiscard]] Index broadcast_stride(std::size_t axis, std::size_t rank) const {
+    WEFT_TAGGED [[nodiscard]] Index broadcast_stride(std::size_t axis, std::size_t rank) const {
         const std::size_t missing = rank - shape_.size();
         return axis < missing || shape_[axis - missing] == 1 ? 0 : strides_[axis - missing];
     }
 
     /// This layout repeated to fill `shape`, to which it must be able to broadcast.
-    [[nodiscard]] Layout broadcast(const Shape& shape) const {
+    WEFT_TAGGED [[nodiscard]] Layout broadcast(const Shape& shape) const {
         if (shape == shape_)
             return *this;
         Shape strides;
@@ -57,7 +56,7 @@ public:
     }
 
     /// The same elements in the same order under another shape of equal size, if strides can describe that.
-    [[nodiscard]] std::optional<Layout> reshaped(const Shape& shape) const {
+    WEFT_TAGGED [[nodiscard]] std::optional<Layout> reshaped(const Shape& shape) const {
         if (dense_size_ >= 0)
             return Layout(shape, Layout(shape).strides(), offset_);
         Shape strides = shape;
@@ -81,11 +80,11 @@ public:
     }
 
     /// Whether this visits, in order, all of a row-major sequence of the given shape.
-    [[nodiscard]] bool is_identity(const Shape& shape) const {
+    WEFT_TAGGED [[nodiscard]] bool is_identity(const Shape& shape) const {
         return offset_ == 0 && dense_size_ >= 0 && shape_ == shape;
     }
 
-    friend bool operator==(const Layout&, const Layout&) = default;
+    WEFT_TAGGED friend bool operator==(const Layout&, const Layout&) = default;
 
 private:
     Shape shape_{0};
@@ -93,6 +92,8 @@ private:
     Index offset_ = 0;
     Index dense_size_ = 0;
 };
+
+inline namespace WEFT_ABI {
 
 /// A half-open range of positions.
 struct Interval {

@@ -15,6 +15,7 @@
 #include <type_traits>
 
 namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Refers to one part of a text. Only this is compiled where an error is raised, which keeps the checks cheap to build.
 class TextPart {
@@ -89,4 +90,5 @@ template <class Exception, class... Parts>
     throw_joined<Exception>({TextPart(parts)...});
 }
 
+} // namespace WEFT_ABI
 } // namespace weft::detail

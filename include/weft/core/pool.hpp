@@ -12,6 +12,7 @@
 #include <cstdint>
 
 namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Keeps freed buffers for the next request of that size, so that repeated statements allocate nothing.
 /// Idle memory is bounded by twice the most that was ever in use at once plus 64 MiB, and by a fixed ceiling.
@@ -177,4 +178,5 @@ private:
     std::uint64_t ceiling_;
 };
 
+} // namespace WEFT_ABI
 } // namespace weft::detail

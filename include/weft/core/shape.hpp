@@ -41,7 +41,6 @@ concept IntegerRange = !std::is_base_of_v<DetailTag, R> && IntegerSequence<R>;
 } // namespace weft::detail
 
 namespace weft {
-inline namespace WEFT_ABI {
 
 /// Up to eight 64-bit integers, one per axis: a shape, strides or a list of axes.
 /// Built from integers of any type, as `{h, w, 3}`, or from a container of them that is not a tensor.
@@ -49,37 +48,37 @@ class Shape {
 public:
     using value_type = std::int64_t;
 
-    constexpr Shape() = default;
+    WEFT_TAGGED constexpr Shape() = default;
 
     template <detail::Integer... I>
         requires(sizeof...(I) > 0)
-    constexpr Shape(I... values) {
+    WEFT_TAGGED constexpr Shape(I... values) {
         (push_back(detail::to_index(values)), ...);
     }
 
     template <detail::IntegerRange R>
-    constexpr Shape(const R& values) {
+    WEFT_TAGGED constexpr Shape(const R& values) {
         for (const detail::Integer auto value : values)
             push_back(detail::to_index(value));
     }
 
     /// The number of axes.
-    [[nodiscard]] constexpr std::size_t size() const { return size_; }
-    [[nodiscard]] constexpr bool empty() const { return size_ == 0; }
-    constexpr std::int64_t operator[](std::size_t axis) const { return values_[axis]; }
-    constexpr std::int64_t& operator[](std::size_t axis) { return values_[axis]; }
-    [[nodiscard]] constexpr std::int64_t back() const { return values_[size_ - 1]; }
-    [[nodiscard]] constexpr const std::int64_t* begin() const { return values_.data(); }
-    [[nodiscard]] constexpr const std::int64_t* end() const { return values_.data() + size_; }
+    WEFT_TAGGED [[nodiscard]] constexpr std::size_t size() const { return size_; }
+    WEFT_TAGGED [[nodiscard]] constexpr bool empty() const { return size_ == 0; }
+    WEFT_TAGGED constexpr std::int64_t operator[](std::size_t axis) const { return values_[axis]; }
+    WEFT_TAGGED constexpr std::int64_t& operator[](std::size_t axis) { return values_[axis]; }
+    WEFT_TAGGED [[nodiscard]] constexpr std::int64_t back() const { return values_[size_ - 1]; }
+    WEFT_TAGGED [[nodiscard]] constexpr const std::int64_t* begin() const { return values_.data(); }
+    WEFT_TAGGED [[nodiscard]] constexpr const std::int64_t* end() const { return values_.data() + size_; }
 
     /// Appends an axis. Throws ShapeError for a ninth.
-    constexpr void push_back(std::int64_t value) {
+    WEFT_TAGGED constexpr void push_back(std::int64_t value) {
         if (size_ >= detail::max_rank)
             detail::fail<ShapeError>("shape: a tensor has at most ", detail::max_rank, " axes");
         values_[size_++] = value;
     }
 
-    friend constexpr bool operator==(const Shape& a, const Shape& b) {
+    WEFT_TAGGED friend constexpr bool operator==(const Shape& a, const Shape& b) {
         // The places beyond the last axis hold 0.
         std::int64_t difference = 0;
         for (std::size_t axis = 0; axis < detail::max_rank; ++axis)
@@ -89,7 +88,8 @@ public:
 
     /// Prints as NumPy does: `(2, 3)`, `(4,)`, `()`.
     template <class Traits>
-    friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream, const Shape& shape) {
+    WEFT_TAGGED friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream,
+                                                                    const Shape& shape) {
         return stream << detail::text(shape);
     }
 
@@ -98,7 +98,6 @@ private:
     std::size_t size_ = 0;
 };
 
-} // namespace WEFT_ABI
 } // namespace weft
 
 namespace weft::detail {

@@ -11,13 +11,15 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <utility>
 
 namespace weft::detail {
-inline namespace WEFT_ABI {
 
 /// A flat sequence of elements: a Storage, or a Node that computes them.
 struct Origin {
-    bool is_node = false;
+    bool is_node;
+
+    WEFT_TAGGED explicit Origin(bool node = false) : is_node(node) {}
 };
 
 /// Memory on some backend. Owned storage is a subclass that returns the memory in its destructor.
@@ -29,6 +31,8 @@ struct Storage : Origin {
     /// How many adjacent elements are certain to be ours. It is finite for borrowed memory with gaps, and for a
     /// user's device buffer that ends in part of a vector.
     Index gapless_run = std::numeric_limits<Index>::max();
+
+    WEFT_TAGGED Storage() = default;
 };
 
 /// Elements of an origin, arranged by a layout. Without an origin, each element is its own position, as an `int64`.
@@ -37,20 +41,39 @@ struct Source {
     Layout layout;
     DType type = DType::i64;
 
-    [[nodiscard]] const Shape& shape() const { return layout.shape(); }
-    [[nodiscard]] bool is_index() const { return origin == nullptr; }
-    [[nodiscard]] bool is_node() const { return origin != nullptr && origin->is_node; }
-    [[nodiscard]] bool is_memory() const { return origin != nullptr && !origin->is_node; }
-    [[nodiscard]] const Storage& storage() const { return static_cast<const Storage&>(*origin); }
+    WEFT_TAGGED Source() = default;
+    WEFT_TAGGED Source(std::shared_ptr<const Origin> its_origin, const Layout& its_layout, DType its_type)
+        : origin(std::move(its_origin)), layout(its_layout), type(its_type) {}
+    WEFT_TAGGED Source(const Source&) = default;
+    WEFT_TAGGED Source(Source&&) noexcept = default;
+    WEFT_TAGGED Source& operator=(const Source&) = default;
+    WEFT_TAGGED Source& operator=(Source&&) noexcept = default;
+    WEFT_TAGGED ~Source() = default;
+
+    WEFT_TAGGED [[nodiscard]] const Shape& shape() const { return layout.shape(); }
+    WEFT_TAGGED [[nodiscard]] bool is_index() const { return origin == nullptr; }
+    WEFT_TAGGED [[nodiscard]] bool is_node() const { return origin != nullptr && origin->is_node; }
+    WEFT_TAGGED [[nodiscard]] bool is_memory() const { return origin != nullptr && !origin->is_node; }
+    WEFT_TAGGED [[nodiscard]] const Storage& storage() const { return static_cast<const Storage&>(*origin); }
 
     /// The address of the first element, for host memory.
-    [[nodiscard]] std::byte* host_address() const {
+    WEFT_TAGGED [[nodiscard]] std::byte* host_address() const {
         if (origin == nullptr)
             return nullptr;
         return static_cast<std::byte*>(storage().handle) + layout.offset() * static_cast<Index>(size_of(type));
     }
 
-    friend bool operator==(const Source&, const Source&) = default;
+    WEFT_TAGGED friend bool operator==(const Source&, const Source&) = default;
+};
+
+inline namespace WEFT_ABI {
+
+/// Host memory that belongs to someone else.
+struct BorrowedStorage : Storage {
+    explicit BorrowedStorage(void* address, Index run = std::numeric_limits<Index>::max()) {
+        handle = address;
+        gapless_run = run;
+    }
 };
 
 /// How a backend allocates, evaluates and transfers. Each backend specialises it.

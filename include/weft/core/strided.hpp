@@ -12,7 +12,6 @@
 #include <utility>
 
 namespace weft::detail {
-inline namespace WEFT_ABI {
 
 /// What Tensor and View have in common: elements in memory, and their shape.
 template <class T, class B>
@@ -21,26 +20,30 @@ public:
     using value_type = T;
     using backend_type = B;
 
-    [[nodiscard]] const Shape& shape() const& { return source_.shape(); }
-    [[nodiscard]] Shape shape() const&& { return source_.shape(); }
+    Strided& operator=(const Strided&) = delete;
+
+    WEFT_TAGGED [[nodiscard]] const Shape& shape() const& { return source_.shape(); }
+    WEFT_TAGGED [[nodiscard]] Shape shape() const&& { return source_.shape(); }
     /// The distance between neighbours along each axis, in elements.
-    [[nodiscard]] const Shape& strides() const& { return source_.layout.strides(); }
-    [[nodiscard]] Shape strides() const&& { return source_.layout.strides(); }
-    [[nodiscard]] std::size_t rank() const { return shape().size(); }
+    WEFT_TAGGED [[nodiscard]] const Shape& strides() const& { return source_.layout.strides(); }
+    WEFT_TAGGED [[nodiscard]] Shape strides() const&& { return source_.layout.strides(); }
+    WEFT_TAGGED [[nodiscard]] std::size_t rank() const { return shape().size(); }
     /// The number of elements.
-    [[nodiscard]] std::int64_t size() const { return element_count(shape()); }
+    WEFT_TAGGED [[nodiscard]] std::int64_t size() const { return element_count(shape()); }
 
 protected:
-    Strided() = default;
-    explicit Strided(Source source) : source_(std::move(source)) {}
+    WEFT_TAGGED Strided() = default;
+    WEFT_TAGGED explicit Strided(Source source) : source_(std::move(source)) {}
+    WEFT_TAGGED Strided(const Strided&) = default;
+    WEFT_TAGGED ~Strided() = default;
 
-    [[nodiscard]] T* address() const {
+    WEFT_TAGGED [[nodiscard]] T* address() const {
         static_assert(std::same_as<B, Cpu>, "weft: the elements are on a device; bring them back with wf::to<wf::Cpu>");
         return reinterpret_cast<T*>(source_.host_address());
     }
 
     template <class... I>
-    [[nodiscard]] T& element(I... indices) const {
+    WEFT_TAGGED [[nodiscard]] T& element(I... indices) const {
         check_index_count("operator()", sizeof...(I));
         [[maybe_unused]] std::size_t axis = 0;
         Index offset = 0;
@@ -48,7 +51,7 @@ protected:
         return address()[offset];
     }
 
-    [[nodiscard]] T& checked_element(const Shape& indices) const {
+    WEFT_TAGGED [[nodiscard]] T& checked_element(const Shape& indices) const {
         check_index_count("at", indices.size());
         Index offset = 0;
         for (std::size_t axis = 0; axis < rank(); ++axis)
@@ -57,7 +60,7 @@ protected:
     }
 
 private:
-    void check_index_count(const char* operation, std::size_t count) const {
+    WEFT_TAGGED void check_index_count(const char* operation, std::size_t count) const {
         if (count != rank())
             fail<ShapeError>(operation, ": shape ", shape(), " takes ", rank(), " indices, not ", +count);
     }
@@ -65,6 +68,8 @@ private:
     friend Access;
     Source source_{nullptr, Layout(), dtype_of<T>};
 };
+
+inline namespace WEFT_ABI {
 
 /// A tensor or a view.
 template <class E>

@@ -68,7 +68,6 @@ Source from_braces(const Nested<T>& braces) {
 } // namespace weft::detail
 
 namespace weft {
-inline namespace WEFT_ABI {
 
 /// A contiguous, row-major array of rank 0 to 8 on the backend `B`.
 /// It is a value: copying it copies the elements, and move and swap hand over the storage.
@@ -76,81 +75,82 @@ template <detail::Element T, Backend B = Cpu>
 class Tensor : public detail::Strided<T, B> {
 public:
     /// Shape (0,).
-    Tensor() = default;
-    ~Tensor() = default;
+    WEFT_TAGGED Tensor() = default;
+    WEFT_TAGGED ~Tensor() = default;
 
     /// From nested braces, which are always data. Throws ShapeError if they are ragged.
-    Tensor(std::initializer_list<detail::Nested<T>> items) : Tensor(detail::from_braces<T, B>(items)) {}
+    WEFT_TAGGED Tensor(std::initializer_list<detail::Nested<T>> items) : Tensor(detail::from_braces<T, B>(items)) {}
 
     /// Evaluates an expression.
     template <Expression E>
-    Tensor(const E& expression) : Tensor(detail::evaluate_new<T, B>(expression)) {}
+    WEFT_TAGGED Tensor(const E& expression) : Tensor(detail::evaluate_new<T, B>(expression)) {}
 
-    Tensor(const Tensor& other) : Tensor(detail::evaluate_new<T, B>(other)) {}
+    WEFT_TAGGED Tensor(const Tensor& other) : Tensor(detail::evaluate_new<T, B>(other)) {}
 
     /// Leaves `other` with shape (0,).
-    Tensor(Tensor&& other) noexcept { swap(*this, other); }
+    WEFT_TAGGED Tensor(Tensor&& other) noexcept { swap(*this, other); }
 
     /// Evaluates an expression, into the present storage if the shapes are equal. A number fills the tensor.
     template <detail::Argument E>
-    Tensor& operator=(const E& value) {
+    WEFT_TAGGED Tensor& operator=(const E& value) {
         detail::assign_one(*this, value);
         return *this;
     }
 
-    Tensor& operator=(const Tensor& other) {
+    WEFT_TAGGED Tensor& operator=(const Tensor& other) {
         if (this != &other)
             detail::assign_one(*this, other);
         return *this;
     }
 
-    Tensor& operator=(Tensor&& other) noexcept {
+    WEFT_TAGGED Tensor& operator=(Tensor&& other) noexcept {
         Tensor taken(std::move(other));
         swap(*this, taken);
         return *this;
     }
 
-    friend void swap(Tensor& a, Tensor& b) noexcept { std::swap(detail::Access::source(a), detail::Access::source(b)); }
+    WEFT_TAGGED friend void swap(Tensor& a, Tensor& b) noexcept {
+        std::swap(detail::Access::source(a), detail::Access::source(b));
+    }
 
     /// The first element. Element access is for `wf::Cpu` only.
-    [[nodiscard]] T* data() { return this->address(); }
-    [[nodiscard]] const T* data() const { return this->address(); }
+    WEFT_TAGGED [[nodiscard]] T* data() { return this->address(); }
+    WEFT_TAGGED [[nodiscard]] const T* data() const { return this->address(); }
 
     /// The elements in row-major order, for `wf::Cpu` only.
-    [[nodiscard]] T* begin() { return data(); }
-    [[nodiscard]] T* end() { return data() + this->size(); }
-    [[nodiscard]] const T* begin() const { return data(); }
-    [[nodiscard]] const T* end() const { return data() + this->size(); }
+    WEFT_TAGGED [[nodiscard]] T* begin() { return data(); }
+    WEFT_TAGGED [[nodiscard]] T* end() { return data() + this->size(); }
+    WEFT_TAGGED [[nodiscard]] const T* begin() const { return data(); }
+    WEFT_TAGGED [[nodiscard]] const T* end() const { return data() + this->size(); }
 
     /// The element at one index per axis. Throws ShapeError for another number of indices; their range is unchecked.
     template <detail::Integer... I>
-    T& operator()(I... indices) {
+    WEFT_TAGGED T& operator()(I... indices) {
         return this->element(indices...);
     }
     template <detail::Integer... I>
-    const T& operator()(I... indices) const {
+    WEFT_TAGGED const T& operator()(I... indices) const {
         return this->element(indices...);
     }
 
     /// The element at one index per axis; a negative one counts from the end. Throws ShapeError if there is none.
     template <detail::Integer... I>
-    T& at(I... indices) {
+    WEFT_TAGGED T& at(I... indices) {
         return this->checked_element({indices...});
     }
     template <detail::Integer... I>
-    [[nodiscard]] const T& at(I... indices) const {
+    WEFT_TAGGED [[nodiscard]] const T& at(I... indices) const {
         return this->checked_element({indices...});
     }
 
 private:
     friend detail::Access;
-    explicit Tensor(detail::Source source) : detail::Strided<T, B>(std::move(source)) {}
+    WEFT_TAGGED explicit Tensor(detail::Source source) : detail::Strided<T, B>(std::move(source)) {}
 };
 
 template <Expression E>
 Tensor(const E&) -> Tensor<value_type_t<E>, backend_t<E>>;
 
-} // namespace WEFT_ABI
 } // namespace weft
 
 namespace weft::detail {

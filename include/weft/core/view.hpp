@@ -17,7 +17,6 @@
 #include <utility>
 
 namespace weft {
-inline namespace WEFT_ABI {
 
 /// Strided elements of a tensor, or of borrowed memory. It shares ownership of a tensor's storage, so it cannot dangle.
 /// `View<const T>` is read-only, and as a parameter it takes any tensor or view of `T`.
@@ -28,29 +27,29 @@ class View : public detail::Strided<std::remove_const_t<T>, B> {
 
 public:
     /// Shape (0,).
-    View() = default;
-    ~View() = default;
+    WEFT_TAGGED View() = default;
+    WEFT_TAGGED ~View() = default;
 
     /// Another view of the same elements.
-    View(const View&) = default;
-    View(View&& other) noexcept { std::swap(detail::Access::source(*this), detail::Access::source(other)); }
+    WEFT_TAGGED View(const View&) = default;
+    WEFT_TAGGED View(View&& other) noexcept { std::swap(detail::Access::source(*this), detail::Access::source(other)); }
 
     /// A view of a whole tensor, or a read-only form of a view.
     template <class E>
         requires(std::is_base_of_v<Base, std::remove_cvref_t<E>> && !std::same_as<std::remove_cvref_t<E>, View> &&
                  (std::is_const_v<T> || detail::Writable<E>))
-    View(E&& elements) : Base(detail::Access::source(elements)) {}
+    WEFT_TAGGED View(E&& elements) : Base(detail::Access::source(elements)) {}
 
     /// Writes the elements, broadcasting an expression or a number.
     template <detail::Argument E>
         requires(!std::same_as<E, View>)
-    View& operator=(const E& value) {
+    WEFT_TAGGED View& operator=(const E& value) {
         assign(value);
         return *this;
     }
 
     /// Writes the elements of a temporary view, as in `slice(a, 0) = slice(b, 1)`.
-    View& operator=(const View& other) && {
+    WEFT_TAGGED View& operator=(const View& other) && {
         assign(other);
         return *this;
     }
@@ -60,40 +59,41 @@ public:
 
     /// Writes the elements, broadcasting an expression or a number.
     template <detail::Argument E>
-    void assign(const E& value) const {
+    WEFT_TAGGED void assign(const E& value) const {
         detail::assign_one(*this, value);
     }
 
     /// Makes this a view of other elements, and writes nothing.
-    void rebind(View other) { detail::Access::source(*this) = std::move(detail::Access::source(other)); }
+    WEFT_TAGGED void rebind(View other) { detail::Access::source(*this) = std::move(detail::Access::source(other)); }
 
     /// The first element. Element access is for `wf::Cpu` only.
-    [[nodiscard]] T* data() const { return this->address(); }
+    WEFT_TAGGED [[nodiscard]] T* data() const { return this->address(); }
 
     /// Random-access iterators over the elements in row-major order, for `wf::Cpu` only.
-    [[nodiscard]] detail::StridedIterator<T> begin() const { return {data(), detail::Access::source(*this).layout, 0}; }
-    [[nodiscard]] detail::StridedIterator<T> end() const {
+    WEFT_TAGGED [[nodiscard]] detail::StridedIterator<T> begin() const {
+        return {data(), detail::Access::source(*this).layout, 0};
+    }
+    WEFT_TAGGED [[nodiscard]] detail::StridedIterator<T> end() const {
         return {data(), detail::Access::source(*this).layout, this->size()};
     }
 
     /// The element at one index per axis. Throws ShapeError for another number of indices; their range is unchecked.
     template <detail::Integer... I>
-    T& operator()(I... indices) const {
+    WEFT_TAGGED T& operator()(I... indices) const {
         return this->element(indices...);
     }
 
     /// The element at one index per axis; a negative one counts from the end. Throws ShapeError if there is none.
     template <detail::Integer... I>
-    T& at(I... indices) const {
+    WEFT_TAGGED T& at(I... indices) const {
         return this->checked_element({indices...});
     }
 
 private:
     friend detail::Access;
-    explicit View(detail::Source source) : Base(std::move(source)) {}
+    WEFT_TAGGED explicit View(detail::Source source) : Base(std::move(source)) {}
 };
 
-} // namespace WEFT_ABI
 } // namespace weft
 
 namespace weft::detail {
@@ -110,12 +110,10 @@ inline Source borrow_source(void* pointer, DType type, const Shape& shape, const
     if (reach * static_cast<long double>(size_of(type)) > 0x1p62L)
         fail<ShapeError>("borrow: strides ", strides, " overflow for shape ", shape);
 
-    Storage storage;
-    storage.handle = pointer;
-    storage.gapless_run = 1;
+    BorrowedStorage storage(pointer, 1);
     for (std::size_t axis = shape.size(); axis-- > 0 && (shape[axis] == 1 || strides[axis] == storage.gapless_run);)
         storage.gapless_run *= shape[axis];
-    return {std::make_shared<const Storage>(storage), Layout(shape, strides, 0), type};
+    return {std::make_shared<const BorrowedStorage>(storage), Layout(shape, strides, 0), type};
 }
 
 } // namespace WEFT_ABI

@@ -17,7 +17,7 @@ inline namespace WEFT_ABI {
 
 /// Stands in for memory in a plan that is never run.
 inline Source imaginary_memory(const char* /*operation*/, DType type, const Shape& shape) {
-    return {std::make_shared<const Storage>(), Layout(shape), type};
+    return {std::make_shared<const BorrowedStorage>(nullptr), Layout(shape), type};
 }
 
 /// Calls `visit` with each pass that evaluating an expression into a new tensor takes, and its report. Nothing runs.

@@ -23,12 +23,10 @@
 #include <string>
 
 namespace weft {
-inline namespace WEFT_ABI {
 
 /// The backend that keeps tensors on an OpenCL device and evaluates them with generated kernels.
 struct OpenCL : detail::BackendBase {};
 
-} // namespace WEFT_ABI
 } // namespace weft
 
 namespace weft::detail {

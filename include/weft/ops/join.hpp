@@ -19,9 +19,9 @@
 #include <utility>
 
 namespace weft {
-inline namespace WEFT_ABI {
+
 struct OpenCL;
-} // namespace WEFT_ABI
+
 } // namespace weft
 
 namespace weft::detail {

@@ -4,10 +4,13 @@
 
 #include <string>
 
-/// Both objects define this. They link only because its return type gives it a different symbol in each.
+namespace {
+
 weft::Tensor<float> make_tensor() {
-    return weft::arange(100.0);
+    return weft::arange(100.0F);
 }
+
+} // namespace
 
 /// What `explain` says about a statement, if that statement gives the right result.
 std::string WEFT_TEST_UNIT() { // NOLINT(readability-identifier-naming)

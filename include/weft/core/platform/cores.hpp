@@ -18,10 +18,14 @@
 namespace weft::detail {
 
 #if defined(__linux__)
-
 [[gnu::visibility("default")]] inline constinit cpu_set_t cores_at_start{};
 [[gnu::visibility("default")]] inline const bool has_cores_at_start =
     sched_getaffinity(getpid(), sizeof(cores_at_start), &cores_at_start) == 0;
+#endif
+
+inline namespace WEFT_ABI {
+
+#if defined(__linux__)
 
 // These are null unless the program has an OpenMP runtime. Only LLVM's and Intel's have the last.
 [[gnu::weakref("omp_get_num_places")]] static int openmp_place_count();
@@ -84,4 +88,5 @@ inline void unpin(pthread_t /*thread*/) {}
 
 #endif
 
+} // namespace WEFT_ABI
 } // namespace weft::detail

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 namespace weft::detail {
+inline namespace WEFT_ABI {
 
 class CpuQuota {
 public:
@@ -94,4 +95,5 @@ private:
     Text path_;
 };
 
+} // namespace WEFT_ABI
 } // namespace weft::detail

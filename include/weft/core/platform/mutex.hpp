@@ -8,6 +8,7 @@
 #endif
 
 namespace weft::detail {
+inline namespace WEFT_ABI {
 
 #if defined(WEFT_NO_THREADS)
 
@@ -46,4 +47,5 @@ private:
     Mutex* mutex_;
 };
 
+} // namespace WEFT_ABI
 } // namespace weft::detail

@@ -9,6 +9,7 @@
 #endif
 
 namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Asks for huge pages behind a buffer that is much longer than a page. The system may ignore the advice.
 inline void advise_huge_pages([[maybe_unused]] void* buffer, [[maybe_unused]] std::size_t bytes) {
@@ -19,4 +20,5 @@ inline void advise_huge_pages([[maybe_unused]] void* buffer, [[maybe_unused]] st
 #endif
 }
 
+} // namespace WEFT_ABI
 } // namespace weft::detail

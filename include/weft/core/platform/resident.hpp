@@ -8,16 +8,18 @@
 #include <dlfcn.h>
 
 namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Hidden, so that each library has its own.
 [[gnu::visibility("hidden")]] inline bool keep_resident() noexcept {
-    Dl_info library{};
+    Dl_info library; // It runs before `main` on any processor, and clearing this would take vector instructions.
     return dladdr(reinterpret_cast<void*>(&keep_resident), &library) != 0 &&
            dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) != nullptr;
 }
 
 [[gnu::visibility("hidden")]] inline const bool is_resident = keep_resident();
 
+} // namespace WEFT_ABI
 } // namespace weft::detail
 
 #endif

@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Blocks signals on this thread until the end of the scope. Threads that are started meanwhile keep them blocked, so
 /// that a signal for the process goes to one of the program's own threads. A fault still reaches its handler.
@@ -29,4 +30,5 @@ private:
     sigset_t before_;
 };
 
+} // namespace WEFT_ABI
 } // namespace weft::detail

@@ -10,6 +10,7 @@
 #include <sched.h>
 
 namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// Starts a detached thread that takes no signals and may run on any of the process's cores. False if it cannot.
 [[gnu::cold]] inline bool start_background_thread(void* (*entry)(void*), void* argument) {
@@ -34,11 +35,18 @@ struct ConditionVariable {
     void notify_all() { pthread_cond_broadcast(&handle); }
 };
 
-/// Unlike the guard of a static variable, this does not hang a child that was forked during the call.
-struct Once {
-    pthread_once_t handle = PTHREAD_ONCE_INIT;
+} // namespace WEFT_ABI
 
-    void call(void (*function)()) { pthread_once(&handle, function); }
+struct OnceFlag {
+    pthread_once_t handle = PTHREAD_ONCE_INIT;
 };
 
+inline namespace WEFT_ABI {
+
+/// Unlike the guard of a static variable, this does not hang a child that was forked during the call.
+inline void call_once(OnceFlag& flag, void (*function)()) {
+    pthread_once(&flag.handle, function);
+}
+
+} // namespace WEFT_ABI
 } // namespace weft::detail

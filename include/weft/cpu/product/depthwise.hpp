@@ -47,7 +47,7 @@ public:
         const Source weights = packed_form(*node_, 0, window[2] * window[3] * pitch_, [&](std::byte* to) {
             const Shape& from = given_weights.layout.strides();
             std::fill_n(to, window[2] * window[3] * pitch_, std::byte{});
-            widen({std::make_shared<const Storage>(Storage{{}, to}),
+            widen({std::make_shared<const BorrowedStorage>(to),
                    {{window[2], window[3], channels_}, {window[3] * pitch_ / size, pitch_ / size, 1}, 0},
                    dtype_of<Word>},
                   {given_weights.origin,

@@ -18,11 +18,18 @@
 
 namespace weft::detail {
 
+/// The process has one pool, which the first file to need it makes.
+[[gnu::always_inline, gnu::visibility("default")]] inline void* shared_host_pool(void* (*make)()) {
+    static void* const pool = make();
+    return pool;
+}
+
+inline namespace WEFT_ABI {
+
 class HostPool final : public Pool {
 public:
-    [[gnu::visibility("default"), gnu::noinline]] static HostPool& instance() {
-        static HostPool* const pool = new HostPool;
-        return *pool;
+    [[gnu::noinline]] static HostPool& instance() {
+        return *static_cast<HostPool*>(shared_host_pool([]() -> void* { return new HostPool; }));
     }
 
 private:
@@ -43,11 +50,6 @@ private:
         ::operator delete(buffer, std::align_val_t{granule});
     }
 };
-
-} // namespace weft::detail
-
-namespace weft::detail {
-inline namespace WEFT_ABI {
 
 /// Uninitialised host memory from the pool. AddressSanitizer sees its exact size, and sees it freed.
 class HostBuffer : public Storage {

@@ -14,6 +14,12 @@
 
 namespace weft::detail {
 
+/// The process has one pool, which the first file to need it makes.
+[[gnu::visibility("default")]] inline constinit void* shared_thread_pool = nullptr;
+[[gnu::visibility("default")]] inline constinit OnceFlag has_thread_pool;
+
+inline namespace WEFT_ABI {
+
 /// The process's worker threads, started when first needed. They serve one caller at a time, and a caller that finds
 /// them busy does its own work, so calls from many threads neither wait for each other nor multiply the threads.
 class ThreadPool {
@@ -21,11 +27,13 @@ public:
     using Task = void (*)(const void* context, std::int64_t task, int slot);
 
     /// The pool is never destroyed, so work may be done during exit. A forked child has no workers, and starts anew.
-    [[gnu::visibility("default"), gnu::noinline]] static ThreadPool& instance() {
-        static constinit ThreadPool pool;
-        static constinit Once once;
-        once.call([] { on_fork(nullptr, nullptr, [] { new (&pool) ThreadPool; }); });
-        return pool;
+    [[gnu::noinline]] static ThreadPool& instance() {
+        call_once(has_thread_pool, [] {
+            static constinit ThreadPool pool;
+            shared_thread_pool = &pool;
+            on_fork(nullptr, nullptr, [] { new (&pool) ThreadPool; });
+        });
+        return *static_cast<ThreadPool*>(shared_thread_pool);
     }
 
     /// Runs tasks 0 to `count - 1` on the caller and up to `threads - 1` workers, and rethrows the first exception.
@@ -175,4 +183,5 @@ private:
     int workers_ = 0;
 };
 
+} // namespace WEFT_ABI
 } // namespace weft::detail
