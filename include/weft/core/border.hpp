@@ -32,7 +32,13 @@ struct BorderRule {
     BorderMode mode = BorderMode::mirror;
     ExactNumber value = 0;
 
-    friend constexpr bool operator==(const BorderRule&, const BorderRule&) = default;
+    /// Equal rules fill a halo with the same bits, so 0 differs from -0, and a NaN equals itself.
+    friend constexpr bool operator==(const BorderRule& a, const BorderRule& b) {
+        const double rounded = a.value.rounded();
+        return a.mode == b.mode &&
+               std::bit_cast<std::uint64_t>(rounded) == std::bit_cast<std::uint64_t>(b.value.rounded()) &&
+               (a.value == b.value || rounded != rounded);
+    }
 };
 
 /// The value of a constant border as an element. Throws ValueError if an integer type cannot hold it.
