@@ -1,7 +1,11 @@
 #include "nn/conv_cases.hpp"
+#include "nn/layers.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -23,6 +27,42 @@ BACKEND_TEST_CASE("Winograd equals the direct convolution on the Arm Compute Lib
         options.winograd_tile = shapes.tile;
         CHECK(conv_error(nn::conv2d(x, w, options), direct) < 1e-4);
     }
+}
+
+BACKEND_TEST_CASE("Winograd keeps NaN, infinities and huge values to the windows that hold them") {
+    constexpr Real infinity = std::numeric_limits<Real>::infinity();
+    test::Random random(19);
+    const auto check = [&](const ConvCase& conv, const Array& x, const Array& w) {
+        const Array expected = conv.arranged(test::convolution(x, w, test::constant({w.shape[0]}, 0), conv.sliding));
+        const auto images = test::scattered<float, B>(random, conv.arranged(x));
+        const auto weights = test::scattered<float, B>(random, w);
+        for (const auto& [algorithm, tile] : winograd_methods()) {
+            CAPTURE(conv.describe(), tile);
+            CHECK(test::layers::distance(nn::conv2d(images, weights, conv.options(algorithm, tile)), expected, 1e-3) ==
+                  test::no_difference);
+        }
+    };
+    for (const ConvCase& conv : {same_size_case({2, 7, 10, 35}, 67, {3, 3}, nn::Layout::nhwc),
+                                 same_size_case({1, 3, 11, 3}, 5, {1, 5}, nn::Layout::nchw)}) {
+        const Array faint = test::transform(conv.w(), [](Real weight) { return weight / 64; });
+        for (const Real odd : {std::numeric_limits<Real>::quiet_NaN(), infinity, 0x1p127L, -0x1p70L}) {
+            CAPTURE(odd);
+            Array x = conv.x();
+            x.values[x.values.size() / 3] = x.values.back() = odd;
+            check(conv, x, faint);
+        }
+        // The middle tap of the last filter never meets the padding.
+        Array w = faint;
+        w.values[w.values.size() - static_cast<std::size_t>(w.shape[2] * w.shape[3] + 1) / 2] = infinity;
+        check(conv, conv.x(), w);
+    }
+
+    Array ones = test::constant({1, 16, 16, 16}, 1);
+    ones.values[(7 * 16 + 7) * 16] = infinity;
+    const nn::Conv2d<float, B> layer(test::tensor<float>(test::constant({16, 16, 3, 3}, 1)), {.padding = 1});
+    const Array result = test::elements(layer(test::tensor<float, B>(ones)));
+    CHECK(std::ranges::count(result.values, infinity) == 9 * 16);
+    CHECK(std::ranges::none_of(result.values, [](Real value) { return std::isnan(value); }));
 }
 
 BACKEND_TEST_CASE("Winograd in half does not overflow") {

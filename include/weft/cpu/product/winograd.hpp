@@ -1,7 +1,8 @@
 #pragma once
 
 // Winograd's convolution. A task takes some tens of tiles through all three steps while they are in cache: the input
-// transform, one product over the channels for each place in a transformed tile, and the output transform.
+// transform, one product over the channels for each place in a transformed tile, and the output transform. A
+// tile whose sums exceed `winograd_energy_limit` is computed again, by the direct algorithm.
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
@@ -11,6 +12,7 @@
 #include <weft/cpu/product/patches.hpp>
 #include <weft/cpu/product/winograd_transform.hpp>
 #include <weft/cpu/product/words.hpp>
+#include <weft/cpu/simd/magnitude_check.hpp>
 #include <weft/expr/product/convolution.hpp>
 
 #include <algorithm>
@@ -65,6 +67,7 @@ public:
         inputs_ = scratch_.reserve(places_ * inputs_pitch_);
         sums_ = scratch_.reserve(places_ * sums_pitch_);
         lines_ = scratch_.reserve(down_.tile * line_pitch_ + Finisher::slack);
+        direct_panels_ = scratch_.reserve(direct_channels * unit_bytes);
     }
 
     [[nodiscard]] PassReport report() const {
@@ -80,7 +83,7 @@ public:
             transform_inputs(task.rows, scratch);
             for (Index number = task.units.begin; number < task.units.end; ++number) {
                 multiply(task.rows.size(), number, packed.host_address() + unit_offset(number), scratch);
-                transform_outputs(task.rows, columns_of(number), scratch);
+                transform_outputs(task.rows, columns_of(number), weights, scratch);
             }
         });
     }
@@ -92,6 +95,8 @@ private:
     /// The channels that a transform takes at once.
     static constexpr Index unit = 64;
     static constexpr Index unit_bytes = unit * size;
+    /// The channels of one tap that `convolve_directly` packs at once.
+    static constexpr Index direct_channels = 32;
 
     /// In multiply-adds of whole registers. A tile of 1 stands for the direct algorithm.
     WEFT_PLANNING static double cost(const ConvolutionNode& node, Index tile) {
@@ -195,22 +200,69 @@ private:
         }
     }
 
-    [[gnu::noinline]] void transform_outputs(Interval tiles, Interval columns, std::byte* scratch) const {
+    /// Whether the first `bytes` of the sums of a tile are within `winograd_energy_limit`.
+    [[nodiscard]] WEFT_INLINE bool is_reliable(const std::byte* sums, Index bytes) const {
+        using V = simd::Vector<T>;
+        simd::MagnitudeCheck<T> check(winograd_energy_limit);
+        for (Index at = 0; at < bytes; at += vector_bytes) {
+            V energy = simd::splat(T{1}); // keeps tiny squares from making it denormal, which is slow
+#pragma GCC unroll 4
+            for (Index place = 0; place < places_; ++place) {
+                const V sum = simd::load<V>(sums + place * sums_pitch_ + at);
+                energy = simd::PlainWords<T>::multiply_add(sum, sum, energy);
+            }
+            check.include(energy);
+        }
+        return !check.fails();
+    }
+
+    /// Replaces the outputs of the tile whose first input pixel is at `patch`. Each line of it is one strip.
+    WEFT_PLANNING void convolve_directly(const std::byte* patch, Interval columns, const Source& weights,
+                                         std::byte* outputs, std::byte* scratch) const {
+        const Shape& strides = weights.layout.strides();
+        const RightOperand right{weights.host_address(), strides[0], channels_, strides[1],
+                                 across_.taps,           strides[3], strides[2]};
+        std::array<const std::byte*, strip_rows> rows{};
+        for (Index done = 0; done < down_.taps * across_.taps * channels_;) {
+            const Index tap = done / channels_;
+            const Index channel = done % channels_;
+            const Index count = std::min(direct_channels, channels_ - channel);
+            pack_panels(code, right, {done, done + count}, columns, scratch + direct_panels_);
+            for (Index y = 0; y < down_.tile; ++y) {
+                for (Index x = 0; x < across_.tile; ++x)
+                    rows[static_cast<std::size_t>(x)] = patch + (y + tap / across_.taps) * patches_.line_pitch() +
+                                                        (x + tap % across_.taps) * patches_.pixel_pitch() +
+                                                        channel * size;
+                const Ending ending = Ending::in_buffer({outputs + y * line_pitch_, unit_bytes, size}, done > 0);
+                Strip strip{rows.data(), Runs::one(count), &ending, {0, 0, across_.tile}};
+                multiply_panels(code, strip,
+                                Panels::packed(scratch + direct_panels_, count, divide_up(columns.size(), lanes)));
+            }
+            done += count;
+        }
+    }
+
+    [[gnu::noinline]] void transform_outputs(Interval tiles, Interval columns, const Source& weights,
+                                             std::byte* scratch) const {
         const Shape& shape = node_->shape;
         const Index bytes = round_up(columns.size(), lanes) * size;
         const Index halfway_line = across_.span() * unit_bytes;
         const std::byte* sums = scratch + sums_;
         std::byte* const halfway = scratch + halfway_;
         std::byte* const lines = scratch + lines_;
+        const std::byte* const* patch = reinterpret_cast<const std::byte* const*>(scratch + starts_);
         while (tiles.begin < tiles.end) {
             const Index line = tiles.begin / tiles_[1];
             const Index first = tiles.begin % tiles_[1];
             const Index count = std::min(tiles.size(), tiles_[1] - first);
-            for (Index tile = 0; tile < count; ++tile, sums += unit_bytes) {
+            for (Index tile = 0; tile < count; ++tile, sums += unit_bytes, ++patch) {
+                std::byte* const outputs = lines + tile * across_.tile * unit_bytes;
                 down_.output({halfway, halfway_line, unit_bytes}, {sums, across_.span() * sums_pitch_, sums_pitch_},
                              across_.span(), bytes);
-                across_.output({lines + tile * across_.tile * unit_bytes, unit_bytes, line_pitch_},
-                               {halfway, unit_bytes, halfway_line}, down_.tile, bytes);
+                across_.output({outputs, unit_bytes, line_pitch_}, {halfway, unit_bytes, halfway_line}, down_.tile,
+                               bytes);
+                if (!is_reliable(sums, bytes))
+                    convolve_directly(*patch, columns, weights, outputs, scratch);
             }
             const Index top = line % tiles_[0] * down_.tile;
             for (Index y = top; y < std::min(top + down_.tile, shape[1]); ++y) {
@@ -243,6 +295,7 @@ private:
     Index inputs_ = 0;
     Index sums_ = 0;
     Index lines_ = 0;
+    Index direct_panels_ = 0;
 };
 
 } // namespace cpu

@@ -48,6 +48,12 @@ struct WinogradForm {
     }
 };
 
+/// The transforms mix all the pixels of a tile, so a NaN, an infinity, an overflow or the rounding error of a huge
+/// value reaches outputs whose windows do not hold it. A backend adds the squares of what enters the output transform
+/// of a tile, and takes the direct algorithm for that tile if the total is NaN or above this. Markers of missing data,
+/// such as 1e20, exceed it too. The outputs themselves would not tell, since huge terms may cancel.
+inline constexpr float winograd_energy_limit = 0x1p80F;
+
 /// The tile along an axis with 1, 3, 5 or 7 taps, where one of 2 or 4 is wanted.
 constexpr Index winograd_tile(Index taps, Index wanted) {
     return taps == 1 ? 1 : taps == 7 ? 2 : wanted;

@@ -44,6 +44,7 @@ struct ProductKernel {
     bool turned = false;
     bool takes_runs = true;
     std::string (*tables)() = nullptr;
+    const Source* sums = nullptr; ///< those of an earlier kernel, whose buffer is then the last argument
 };
 
 class ProductLauncher {
@@ -107,6 +108,8 @@ public:
             wide ? driver::KernelArgument{{}, sizeof(geometry), false, geometry.data()}
                  : driver::KernelArgument{{}, sizeof(narrow), false, narrow.data()}};
         arguments.insert(arguments.end(), epilogue.arguments().values().begin(), epilogue.arguments().values().end());
+        if (kernel.sums != nullptr)
+            arguments.push_back(buffer(*kernel.sums));
 
         const driver::Context::Kernel built = context_->kernel(key(problem, kernel, epilogue), [&] {
             context_->check_arguments(arguments);
@@ -139,6 +142,8 @@ private:
         }
         Index most = std::max({kernel.items, g.outputs() * g.parts, g.depth(), g.down.extent, g.across.extent, padding,
                                footprint(problem.left.layout).end, footprint(problem.right.layout).end});
+        if (kernel.sums != nullptr)
+            most = std::max(most, footprint(kernel.sums->layout).end);
         for (const Source& source : problem.output.sources) {
             const Interval range = footprint(source.layout);
             most = std::max({most, -range.begin, range.end});

@@ -50,14 +50,9 @@ public:
         Multiplier(*launcher_).multiply(products);
 
         ProductGeometry g = tiled_;
-        const ProductGeometry& whole = problem_->geometry;
-        g.down.extent = whole.down.places;
-        g.across.extent = whole.across.places;
-        g.down.before = g.across.before = 0;
-        g.left = {.line = g.down.extent * g.across.extent};
-        g.down.left = g.across.extent;
-        g.across.left = 1;
-        transform({DType::f32, sums, sums, problem_->output, g}, Role::output, turned);
+        g.down.places = problem_->geometry.down.places;
+        g.across.places = problem_->geometry.across.places;
+        transform({DType::f32, problem_->left, problem_->right, problem_->output, g}, Role::output, turned, &sums);
     }
 
 private:
@@ -85,7 +80,7 @@ private:
         return memory;
     }
 
-    void transform(Problem problem, Role role, bool turned) const {
+    void transform(Problem problem, Role role, bool turned, const Source* sums = nullptr) const {
         constexpr std::array<const char*, 3> names{"Winograd's input transform", "Winograd's filter transform",
                                                    "Winograd's output transform"};
         ProductGeometry& g = problem.geometry;
@@ -97,7 +92,8 @@ private:
                              0,
                              turned,
                              false,
-                             &matrices};
+                             &tables,
+                             sums};
         if (launcher_->plans_for_gpu())
             kernel.macros.insert(kernel.macros.end(), {{"ROLE", g.lanes},
                                                        {"TILE_DOWN", g.down.stride},
@@ -107,9 +103,11 @@ private:
         launcher_->launch(problem, kernel);
     }
 
-    /// The table of every form, by taps / 2, tile / 4 and role.
-    static std::string matrices() {
-        std::string table = "constant float matrices[4][2][3][8][8] = {\n";
+    /// `winograd_energy_limit` and the matrices of every form, by taps / 2, tile / 4 and role.
+    static std::string tables() {
+        std::string table =
+            text("#define ENERGY_LIMIT ", c_literal(DType::f32, std::bit_cast<std::uint32_t>(winograd_energy_limit)),
+                 "\nconstant float matrices[4][2][3][8][8] = {\n");
         for (const Index taps : {1, 3, 5, 7}) {
             for (const Index wanted : {2, 4}) {
                 const WinogradForm form(static_cast<std::size_t>(winograd_tile(taps, wanted)),
