@@ -7,6 +7,7 @@
 #include <weft/core/hide_macros.hpp>
 
 #include <weft/cpu/product/convolution.hpp>
+#include <weft/cpu/product/masked_sums.hpp>
 #include <weft/nn/activation.hpp>
 #include <weft/nn/attention.hpp>
 #include <weft/nn/batch_norm.hpp>

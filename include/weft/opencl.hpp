@@ -15,6 +15,7 @@
 #include <weft/opencl/index/gather.hpp>
 #include <weft/opencl/index/scatter.hpp>
 #include <weft/opencl/product/evaluators.hpp>
+#include <weft/opencl/product/masked_sums.hpp>
 #include <weft/opencl/reduce/window_fold.hpp>
 #include <weft/opencl/runtime/context.hpp>
 #include <weft/opencl/sort/sorter.hpp>

@@ -1,4 +1,8 @@
 #include "nn/conv_cases.hpp"
+#include "nn/layers.hpp"
+
+#include <cstdint>
+#include <limits>
 
 using namespace test::convolutions;
 
@@ -17,6 +21,39 @@ BACKEND_TEST_CASE("attention gives PyTorch's results") {
     CHECK(conv_error(nn::attention(q, k, v, test::tensor<bool, B>(allowed)), pytorch.next()) < 1e-6);
     CHECK(conv_error(nn::attention(q, conv_operand<B>({0, 4}), conv_operand<B>({0, 3})),
                      test::constant({2, 2, 3, 3}, 0)) == 0);
+}
+
+BACKEND_TEST_CASE("attention leaves out the keys and values that a query does not see") {
+    constexpr Real infinity = std::numeric_limits<Real>::infinity();
+    constexpr Real nan = std::numeric_limits<Real>::quiet_NaN();
+    test::Random random(20);
+    // All scores are 0, so a query takes the mean of the values that it sees. The first query sees no key.
+    const wf::Tensor<float, B> q = test::tensor<float, B>(test::constant({2, 3, 5, 4}, 0));
+    const Array causal = test::generate({5, 5}, [](const Dims& at) { return at[1] <= at[0]; });
+    const Array allowed = test::generate({5, 5}, [](const Dims& at) { return at[0] > 0 && (at[0] + at[1]) % 3 != 0; });
+    const Array additive = test::transform(allowed, [&](Real sees) { return sees != 0 ? 0 : -infinity; });
+    for (const Real odd : {nan, infinity}) {
+        const Array keys = test::generate({5, 4}, [&](const Dims& at) { return at[0] == 4 ? odd : 1; });
+        const Array values = test::generate({2, 1, 5, 19}, [&](const Dims& at) {
+            return at[2] >= 2 && (at[0] + at[2] + at[3]) % 4 == 0 ? odd : static_cast<Real>(at[0] + at[2] * at[3]);
+        });
+        const auto expected = [&](const Array& sees) {
+            return test::generate({2, 3, 5, 19}, [&](const Dims& at) {
+                Real sum = 0;
+                Real count = 0;
+                for (std::int64_t key = 0; key < 5; ++key) {
+                    count += sees.at({at[2], key});
+                    sum += sees.at({at[2], key}) == 0 ? 0 : key == 4 ? nan : values.at({at[0], 0, key, at[3]});
+                }
+                return count == 0 ? 0 : sum / count;
+            });
+        };
+        const wf::Tensor<float, B> k = test::tensor<float, B>(keys);
+        const auto v = test::scattered<float, B>(random, values);
+        CHECK_LAYER(nn::attention(q, k, v, {.is_causal = true}), expected(causal));
+        CHECK_LAYER(nn::attention(q, k, v, test::tensor<bool, B>(allowed)), expected(allowed));
+        CHECK_LAYER(nn::attention(q, k, v, test::tensor<float, B>(additive)), expected(allowed));
+    }
 }
 
 TEST_CASE("attention says what does not fit") {

@@ -2,7 +2,10 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
+#include <weft/expr/product/masked_sums.hpp>
 #include <weft/expr/product/product.hpp>
+#include <weft/expr/routine.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/axes.hpp>
 #include <weft/ops/comparison.hpp>
@@ -16,6 +19,7 @@
 #include <concepts>
 #include <limits>
 #include <optional>
+#include <utility>
 
 namespace weft::nn {
 inline namespace WEFT_ABI {
@@ -41,6 +45,15 @@ WEFT_PLANNING inline void check_attention(const Shape& queries, const Shape& key
             ", ", keys, " and ", values);
 }
 
+/// Minus infinity hides a score even if that is NaN or infinite.
+struct AddMask {
+    template <class S, class M>
+    WEFT_INLINE auto operator()(const S& score, const M& mask) const {
+        using F = common_float_t<S, M>;
+        return choose<F>(mask == -std::numeric_limits<float>::infinity(), mask, score + mask);
+    }
+};
+
 template <Expression S>
 S masked_scores(const S& scores) {
     return scores;
@@ -54,7 +67,7 @@ auto masked_scores(const S& scores, const M& mask) {
     if constexpr (std::same_as<value_type_t<M>, bool>)
         return where(mask, scores, -std::numeric_limits<T>::infinity());
     else
-        return scores + mask;
+        return make_map<AddMask>("attention", scores, mask);
 }
 
 /// A softmax along the last axis, except that a row of nothing but minus infinity gives zeros, and not NaN.
@@ -73,6 +86,22 @@ auto attention_product(const A& a, const C& b) {
     return product_result<Types, B>(multiply_matrices<Types, B>("attention", Types::operand(a), Types::operand(b)));
 }
 
+/// `attention_product`, in which a weight of 0 leaves its value out even if that is NaN or infinite.
+template <Expression W, Expression V>
+auto masked_product(const W& weights, const V& values) {
+    using B = product_backend_t<W, V>;
+    using Types = product_types_t<W, V>;
+    using T = typename Types::Sum;
+    const Source sums = multiply_matrices<Types, B>("attention", Types::operand(weights), Types::operand(values));
+    if (weights.shape().back() == 0)
+        return Leaf<T, B, true>({}, sums.shape(), sums);
+    List<Source> inputs;
+    for (const Source& operand : node_of(sums).inputs)
+        inputs.push_back(operand);
+    inputs.push_back(sums);
+    return make_routine<T, B>("attention", sums.shape(), MaskedSums<B, T>{}, std::move(inputs));
+}
+
 template <Expression Q, Expression K, Expression V, Expression... Mask>
 auto attend(const Q& queries, const K& keys, const V& values, const nn::AttentionOptions& options,
             const Mask&... mask) {
@@ -84,12 +113,14 @@ auto attend(const Q& queries, const K& keys, const V& values, const nn::Attentio
     const double scale = options.scale.value_or(length == 0 ? 1 : 1 / std::sqrt(static_cast<double>(length)));
     const auto scores =
         masked_scores(attention_product(erased<B>(queries), weft::swapaxes(keys, -1, -2)) * scale, mask...);
-    if (!options.is_causal)
-        return attention_product(attention_weights(erased<B>(scores)), values);
+    if (!options.is_causal) {
+        const auto weights = attention_weights(erased<B>(scores));
+        return sizeof...(Mask) == 0 ? attention_product(weights, values) : masked_product(weights, values);
+    }
     const Shape& shape = scores.shape();
     const auto is_past =
         positions<B>("attention", {shape.back()}) <= positions<B>("attention", {shape[shape.size() - 2], 1});
-    return attention_product(attention_weights(erased<B>(masked_scores(scores, is_past))), values);
+    return masked_product(attention_weights(erased<B>(masked_scores(scores, is_past))), values);
 }
 
 } // namespace WEFT_ABI
@@ -106,7 +137,8 @@ template <Expression Q, Expression K, Expression V>
 }
 
 /// The same with a mask that broadcasts to the scores (..., L, S). A `bool` is true where a query may see a key, and
-/// floats are added to the scores. A query that sees no key gives zeros.
+/// floats are added to the scores. A query that sees no key gives zeros. A key and a value that a query
+/// does not see play no part in its result, even if they are NaN or infinite.
 template <Expression Q, Expression K, Expression V, Expression M>
 [[nodiscard]] auto attention(const Q& queries, const K& keys, const V& values, const M& mask,
                              const AttentionOptions& options = {}) {
