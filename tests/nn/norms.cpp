@@ -174,3 +174,22 @@ TEST_CASE("norms refuse what does not fit") {
                 nn::instance_norm(six, six, six));
     CHECK_ERROR(wf::ValueError, "lrn: the size must be from 1 to 32767, but is 0", nn::lrn(x, {.size = 0}));
 }
+
+BACKEND_TEST_CASE("the norms give 0 for flat data, and lose nothing to an offset") {
+    for (const float level : {20000.7F, 0.1F, -3e38F}) {
+        CAPTURE(level);
+        const auto row = test::tensor<float, B>(test::constant({2, 768}, level));
+        CHECK_ELEMENTS(nn::layer_norm(row), test::constant({2, 768}, 0));
+        const auto image = test::tensor<float, B>(test::constant({1, 37, 41, 6}, level));
+        CHECK_ELEMENTS(nn::instance_norm(image), test::constant({1, 37, 41, 6}, 0));
+        CHECK_ELEMENTS(nn::group_norm(image, 2), test::constant({1, 37, 41, 6}, 0));
+    }
+    const wf::Tensor<float, B> frame = nn::instance_norm(wf::full<float, B>({1, 1081, 1923, 1}, 20000.7F));
+    CHECK(wf::item(max(abs(frame))) == 0);
+    // Neighbouring floats.
+    const Array x = test::transform(test::noise({2, 300}, 0, 3), [](Real steps) { return 20000 + steps / 512; });
+    const Array expected = by_rows(x, standard_in_row);
+    CHECK_LAYER(nn::layer_norm(test::tensor<float, B>(x)), expected);
+    CHECK_LAYER(nn::group_norm(test::tensor<float, B>({{2, 100, 3}, x.values}), 1),
+                Array{{2, 100, 3}, expected.values});
+}

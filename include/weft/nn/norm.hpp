@@ -17,6 +17,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <tuple>
 
 namespace weft::nn {
 inline namespace WEFT_ABI {
@@ -37,16 +38,49 @@ inline void check_epsilon(const char* operation, double epsilon) {
         fail<ValueError>(operation, ": epsilon cannot be negative, but it is ", epsilon);
 }
 
-/// `(x - mean) / sqrt(variance + epsilon)`.
+/// A rounded mean that is clamped to the extremes of its row, so it is exact for a flat one, even if the sum overflows.
+template <class T>
+struct MeanEstimate {
+    using State = std::tuple<T, T, T>;
+    using Parameter = T;
+
+    static constexpr State identity() { return {T{0}, worst_value<Op::minimum, T>(), worst_value<Op::maximum, T>()}; }
+
+    template <class V>
+    WEFT_INLINE static auto lift(const V& value) {
+        const auto x = convert<T>(value);
+        return std::tuple(x, x, x);
+    }
+    template <class S>
+    WEFT_INLINE static S combine(const S& a, const S& b) {
+        return {std::get<0>(a) + std::get<0>(b), primitive<Op::minimum, T>(std::get<1>(a), std::get<1>(b)),
+                primitive<Op::maximum, T>(std::get<2>(a), std::get<2>(b))};
+    }
+    template <class S, class N>
+    WEFT_INLINE static auto finish(const S& state, const N& count) {
+        const auto& [sum, least, greatest] = state;
+        return primitive<Op::minimum, T>(primitive<Op::maximum, T>(sum / count, least), greatest);
+    }
+};
+
+template <class T, class E>
+auto estimate_mean(const Reducing& rows, const E& x) {
+    return rows.with<MeanEstimate<T>>(static_cast<T>(rows.frame.row_length()), x);
+}
+
+/// `(x - mean) / sqrt(variance + epsilon)`. The mean is subtracted in two parts, an estimate and then the mean of what
+/// that leaves. Where the variance is small, the division would magnify the error of a rounded mean.
 template <class B, class E>
 auto standardize(const char* operation, const E& input, const Axes& axes, double epsilon) {
     using T = fraction_t<value_type_t<E>>;
     check_epsilon(operation, epsilon);
     const Reducing rows(operation, input.shape(), axes, keepdims);
     const auto x = computed_once<B>(input);
-    const auto mean = mean_of<false>(rows, x);
+    const auto estimate = estimate_mean<T>(rows, x);
     const T count = static_cast<T>(rows.frame.row_length());
-    return (x - mean) * (1 / sqrt(rows.with<SquaredDeviations<T>>(count, x, mean) / count + epsilon));
+    const auto centred = x - estimate;
+    return (centred - rows.with<Mean<T>>(count, centred)) *
+           (1 / sqrt(rows.with<SquaredDeviations<T>>(count, x, estimate) / count + epsilon));
 }
 
 /// The last axes of `shape`, which must have the shape of `gamma`.
@@ -75,11 +109,15 @@ auto standardize_groups(const E& input, const ChannelAxis& channels, Index group
     };
     const auto x = computed_once<B>(input);
     const T count = static_cast<T>(channels.pixels);
-    const auto means = mean_of<false>(planes, x);
-    const auto squares = reshape(planes.with<SquaredDeviations<T>>(count, x, means), grouped);
-    const auto mean = mean_of<false>(runs, reshape(means, grouped));
-    const auto variance = mean_of<false>(runs, squares / count + square(reshape(means, grouped) - mean));
-    return (x - for_channels(mean)) * for_channels(1 / sqrt(variance + epsilon));
+    const auto estimates = estimate_mean<T>(planes, x);
+    const auto squares = reshape(planes.with<SquaredDeviations<T>>(count, x, estimates), grouped);
+    const auto estimate = estimate_mean<T>(runs, reshape(estimates, grouped));
+    // From the estimate of each group to the mean of each of its channels.
+    const auto offsets = computed_once<B>(reshape(estimates, grouped) - estimate +
+                                          reshape(planes.with<Mean<T>>(count, x - estimates), grouped));
+    const auto residual = mean_of<false>(runs, offsets);
+    const auto variance = mean_of<false>(runs, squares / count + square(offsets - residual));
+    return (x - for_channels(estimate) - for_channels(residual)) * for_channels(1 / sqrt(variance + epsilon));
 }
 
 } // namespace WEFT_ABI
