@@ -179,3 +179,36 @@ TEST_CASE("a divisor of 0 stands for 1 where fractional weights cancel") {
     const wf::Tensor<float> x = {{10, 20, 40}};
     CHECK(wf::item(im::correlate(x, {{0.1, 0.2, -0.3}}, {.divisor = 0, .border = wf::Border::valid})) == Approx(-7));
 }
+
+BACKEND_TEST_CASE("toward_zero leaves a flat image as it is") {
+    constexpr wf::Rounding truncate = wf::Rounding::toward_zero;
+    // Each channel is flat.
+    const auto flat = [](std::int64_t height, std::int64_t width) {
+        return test::generate({height, width, 256}, [](const test::Dims& at) { return at[2] * 257 - 32768; });
+    };
+    const auto x = test::tensor<std::int16_t, B>(flat(2, 37));
+    for (const double sigma : {0.7, 1.5, 4.0})
+        CHECK_ELEMENTS(im::gaussian_blur(x, sigma, {.rounding = truncate}), flat(2, 37));
+    for (const im::FilterKernel& kernel : {im::FilterKernel{{0.1, 0.7, 0.2}}, im::FilterKernel{{-3.3, 7.6, -3.3}}}) {
+        CHECK_ELEMENTS(im::correlate(x, kernel, {.rounding = truncate}), flat(2, 37));
+        CHECK_ELEMENTS(im::correlate_separable(x, kernel, {0.3, 0.3, 0.3}, {.divisor = 0, .rounding = truncate}),
+                       flat(2, 37));
+    }
+    for (const im::Interpolation how :
+         {im::Interpolation::bilinear, im::Interpolation::bicubic, im::Interpolation::area}) {
+        CHECK_ELEMENTS(im::resize(x, {7, 11}, {.interpolation = how, .rounding = truncate}), flat(7, 11));
+        CHECK_ELEMENTS(im::resize(x, {1, 1}, {.interpolation = how, .rounding = truncate}), flat(1, 1));
+    }
+    // An exact sum just below a whole number is still truncated.
+    const wf::Tensor<std::int16_t, B> step = {{29999, 30000}};
+    CHECK_ELEMENTS(im::correlate(step, {{1.0 / 256, 255.0 / 256}}, {.rounding = truncate}), {{1, 2}, {29999, 29999}});
+}
+
+BACKEND_TEST_CASE("the borders 0 and -0 of two stencils stay apart") {
+    const wf::Tensor<float, B> x = {{1, 2}, {4, 8}};
+    const auto inverse_beside = [&](float border) {
+        return wf::stencil<1, 1>([](auto w) { return 1 / w(0, -1); }, {wf::Border::constant(border)}, x);
+    };
+    constexpr test::Real infinity = std::numeric_limits<test::Real>::infinity();
+    CHECK_ELEMENTS(inverse_beside(0.F) - inverse_beside(-0.F), {{2, 2}, {infinity, 0, infinity, 0}});
+}

@@ -334,7 +334,7 @@ BACKEND_TEST_CASE("table_lookup centres a signed image, and takes a table from t
 
 BACKEND_TEST_CASE("histogram counts each channel into its bins") {
     const Array pixels = test::noise({40, 301, 2}, 0, 255);
-    for (const im::HistogramOptions& options : {im::HistogramOptions{}, {7, 20, 100}, {16, 0, 16}}) {
+    for (const im::HistogramOptions& options : {im::HistogramOptions{256, 0, 256}, {7, 20, 100}, {16, 0, 16}}) {
         Array counts = test::constant({options.bins, 2}, 0);
         for (std::size_t i = 0; i < pixels.values.size(); ++i) {
             const int place = static_cast<int>(pixels.values[i]) - options.offset;
@@ -345,6 +345,45 @@ BACKEND_TEST_CASE("histogram counts each channel into its bins") {
         CHECK_ELEMENTS(im::histogram(test::tensor<uint8_t, B>(test::channel(pixels, 1)), options),
                        test::channel(counts, 1));
     }
+}
+
+BACKEND_TEST_CASE("the default bins of histogram cover the type") {
+    const wf::Tensor<std::uint16_t, B> deep = {{10, 300, 4000, 65535}};
+    Array counts = test::constant({256}, 0);
+    counts.values[0] = counts.values[1] = counts.values[15] = counts.values[255] = 1;
+    CHECK_ELEMENTS(im::histogram(deep), counts);
+    CHECK_ELEMENTS(im::histogram(deep, {.bins = 2}), list({3, 1}));
+    const wf::Tensor<int16_t, B> signed_pixels = {{-32768, -1, 0, 5, 32767}};
+    CHECK_ELEMENTS(im::histogram(signed_pixels, {.bins = 4}), list({1, 1, 2, 1}));
+    CHECK_ELEMENTS(im::histogram(signed_pixels, {.bins = 2, .range = 10}), list({1, 1}));
+}
+
+BACKEND_TEST_CASE("the default sums of integral do not wrap") {
+    const auto last = [](const auto& sums) { return wf::item(slice(sums, -1, -1)); };
+    CHECK(last(im::integral(wf::full<std::uint16_t, B>({480, 640}, 20000))) == 6'144'000'000U);
+    CHECK(last(im::integral(wf::full<int16_t, B>({480, 640}, -20000))) == -6'144'000'000);
+    const wf::Tensor<uint8_t, B> white = {{255}};
+    CHECK_NOTHROW(im::integral(broadcast_to(white, {257, 65537})));
+    CHECK_ERROR(wf::ShapeError,
+                "integral: uint32 holds the sum of 16843009 pixels of uint8, but the shape is (4105, 4104); choose a "
+                "wider type with integral<Sum>",
+                im::integral(broadcast_to(white, {4105, 4104})));
+}
+
+BACKEND_TEST_CASE("toward_zero keeps the results of weighted pixels that are whole") {
+    constexpr wf::Rounding truncate = wf::Rounding::toward_zero;
+    const Array levels = test::generate({256, 1}, [](const Dims& at) { return at[0]; });
+    const auto x = test::tensor<uint8_t, B>(levels);
+    const auto y = test::tensor<uint8_t, B>({{1, 256}, levels.values});
+    const auto each_pair = [](const auto& function) {
+        return test::generate({256, 256}, [&](const Dims& at) { return function(at[0], at[1]); });
+    };
+    for (const std::int64_t percent : {5, 10, 33, 70})
+        CHECK_ELEMENTS(im::accumulate_weighted(x, y, static_cast<double>(percent) / 100, {truncate}),
+                       each_pair([&](auto a, auto b) { return (a * (100 - percent) + b * percent) / 100; }));
+    for (const std::int64_t divisor : {255, 41, 100})
+        CHECK_ELEMENTS(im::multiply_scaled(x, y, 1 / static_cast<double>(divisor), {.rounding = truncate}),
+                       each_pair([&](auto a, auto b) { return std::min<std::int64_t>(a * b / divisor, 255); }));
 }
 
 BACKEND_TEST_CASE("equalize_histogram gives OpenCV's bytes, or ACL's, and leaves a flat image") {

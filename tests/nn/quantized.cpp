@@ -309,3 +309,14 @@ TEST_CASE("quantised layers check their parameters") {
                 nn::quantized_tanh(x, {1, 256}));
     CHECK_THROWS_AS(nn::quantized_resize(x, {0, 1}, {}, {}), wf::ShapeError);
 }
+
+BACKEND_TEST_CASE("toward_zero leaves a flat quantised image as it is") {
+    const wf::Quantization q{.scale = 0.1F, .zero_point = 3, .rounding = wf::Rounding::toward_zero};
+    const auto flat = [](std::int64_t side) {
+        return test::generate({1, side, side, 64}, [](const test::Dims& at) { return at[3] * 1021 + 3; });
+    };
+    const auto x = test::tensor<std::uint16_t, B>(flat(21));
+    CHECK_ELEMENTS(nn::quantized_global_avg_pool(x, q, q), flat(1));
+    CHECK_ELEMENTS(nn::quantized_l2_pool2d(x, q, q, {.window = 7, .root_mean_square = true}), flat(3));
+    CHECK_ELEMENTS(nn::quantized_resize(x, {5, 5}, q, q), flat(5));
+}

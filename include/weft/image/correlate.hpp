@@ -6,9 +6,11 @@
 #include <weft/core/rounding.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/image/quotient.hpp>
+#include <weft/image/rounding.hpp>
 #include <weft/image/weighted_sum.hpp>
 #include <weft/image/window.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
@@ -35,19 +37,26 @@ inline namespace WEFT_ABI {
 struct WeightTotals {
     double sum = 1;
     double magnitude = 1; ///< bounds the sum of the weights' magnitudes, at every stage
-    bool whole = true;
+    double spread = 1;    ///< the sum of the magnitudes of the products of weights
+    double grain = 1;     ///< a power of two that divides every product of weights, or a tiny one if there is none
+    double roundings = 0; ///< the most that a term of a floating-point sum goes through
 
     /// Adds a stage to the filter.
     void include(const TapList& list) {
         double own_sum = 0;
         double own_magnitude = 0;
+        double own_grain = 1;
         for (const TapList::Tap& tap : list.taps) {
+            while (own_grain > 0x1p-32 && tap.weight / own_grain != std::floor(tap.weight / own_grain))
+                own_grain /= 2;
             own_sum += tap.weight;
             own_magnitude += std::abs(tap.weight);
-            whole = whole && tap.weight == std::floor(tap.weight);
         }
+        spread *= own_magnitude;
+        grain *= own_grain;
+        roundings += static_cast<double>(list.taps.size() + 1);
         // Fractions that cancel, such as 0.1 + 0.2 - 0.3, leave only their rounding errors.
-        sum *= !whole && std::abs(own_sum) <= 0x1p-23 * own_magnitude ? 0 : own_sum;
+        sum *= own_grain < 1 && std::abs(own_sum) <= 0x1p-23 * own_magnitude ? 0 : own_sum;
         magnitude *= own_magnitude < 1 ? 1 : own_magnitude;
     }
 };
@@ -65,20 +74,27 @@ auto divided_sum(const char* operation, WeightTotals totals, TapList& last, cons
     const double divisor = std::abs(given != 0 ? given : totals.sum != 0 ? totals.sum : 1);
     for (TapList::Tap& tap : last.taps)
         tap.weight = given < 0 ? -tap.weight : tap.weight;
+    constexpr double largest_pixel = sizeof(T) == 1 ? 255 : std::is_signed_v<T> ? 32768 : 65535;
+    const double largest_sum = totals.magnitude * largest_pixel;
     if constexpr (!Float<T> && !Float<Result>) {
-        constexpr double largest_pixel = sizeof(T) == 1 ? 255 : std::is_signed_v<T> ? 32768 : 65535;
-        const bool has_room =
-            totals.magnitude * largest_pixel + 2 * divisor <= std::numeric_limits<std::int32_t>::max();
-        if (totals.whole && divisor == std::floor(divisor) && has_room)
+        const bool has_room = largest_sum + 2 * divisor <= std::numeric_limits<std::int32_t>::max();
+        if (totals.grain == 1 && divisor == std::floor(divisor) && has_room)
             return RoundedQuotient<Result>::with_numbers(
                 static_cast<std::int64_t>(divisor), options.rounding, [&](const auto&... numbers) {
                     return filter.template operator()<std::int32_t, RoundedQuotient<Result>>(numbers...);
                 });
     }
     using Sum = std::conditional_t<std::same_as<T, double> || std::same_as<Result, double>, double, float>;
-    return FloatQuotient<Result>::with_numbers(divisor, options.rounding, [&](const auto&... numbers) {
-        return filter.template operator()<Sum, FloatQuotient<Result>>(numbers...);
-    });
+    const bool is_exact = !Float<T> && largest_sum <= 0x1p24 * totals.grain;
+    const float error =
+        truncation_slack<Sum>(options.rounding, (is_exact ? 0 : totals.roundings) + (is_power_of_two(divisor) ? 0 : 2));
+    // The error is relative to the terms, which exceed the sum of a flat window if some weights cancel.
+    const double cancelling = is_exact || totals.sum == 0 ? 1 : totals.spread / std::abs(totals.sum);
+    return FloatQuotient<Result>::with_numbers(
+        divisor, options.rounding,
+        [&](const auto&... numbers) { return filter.template operator()<Sum, FloatQuotient<Result>>(numbers...); },
+        static_cast<float>(error * cancelling),
+        static_cast<float>(Float<T> ? 0.5 : std::min(0.5, error * largest_sum / divisor)));
 }
 
 /// The length of a kernel that is a list, a row or a column.

@@ -6,6 +6,7 @@
 #include <weft/core/rounding.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/image/quotient.hpp>
+#include <weft/image/rounding.hpp>
 #include <weft/image/separable.hpp>
 #include <weft/image/weighted_sum.hpp>
 #include <weft/image/window.hpp>
@@ -161,8 +162,9 @@ template <Expression E>
     } else {
         using Sum = std::conditional_t<sizeof(T) == 8, double, float>;
         using Finish = detail::FloatQuotient<T>;
-        return Finish::with_numbers(1, options.rounding,
-                                    detail::symmetric_filter<Sum, Sum, Finish>(image, weights, options.border));
+        return Finish::with_numbers(
+            1, options.rounding, detail::symmetric_filter<Sum, Sum, Finish>(image, weights, options.border),
+            detail::truncation_slack(options.rounding, 2 * static_cast<double>(weights.size() + 1)));
     }
 }
 

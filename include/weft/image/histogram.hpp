@@ -11,6 +11,7 @@
 #include <weft/expr/transfer.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/image/pixelwise.hpp>
+#include <weft/image/rounding.hpp>
 #include <weft/ops/extrema.hpp>
 #include <weft/ops/join.hpp>
 #include <weft/ops/round_by_rule.hpp>
@@ -20,6 +21,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -31,7 +33,7 @@ inline namespace WEFT_ABI {
 struct HistogramOptions {
     int bins = 256;
     int offset = 0;
-    int range = 256;
+    int range = 0; ///< 0 for as many as the type has, which start at its lowest value unless `offset` is other than 0
 };
 
 struct EqualizeOptions {
@@ -79,9 +81,10 @@ struct EqualizedValue {
     WEFT_INLINE auto operator()(const V& value, const V& up_to, const V& darkest, const N& all, const K& rule) const {
         const auto part = cast<float>(up_to - darkest);
         const auto whole = cast<float>(all - darkest);
+        const Rounding rounding = static_cast<Rounding>(rule.value);
         const auto scaled =
-            choose<float>(derived_number(rule, static_cast<Rounding>(rule.value) == Rounding::half_even),
-                          part * (255 / whole), part / whole * 255);
+            choose<float>(derived_number(rule, rounding == Rounding::half_even), part * (255 / whole),
+                          snap_to_whole(part / whole * 255, derived_number(rule, truncation_slack(rounding, 2))));
         return where(darkest == all, cast<std::uint8_t>(value), cast<std::uint8_t>(RoundByRule{}(scaled, rule)));
     }
 };
@@ -110,18 +113,24 @@ namespace weft::image {
 inline namespace WEFT_ABI {
 
 /// How many pixels of an 8-bit or 16-bit image fall in each bin, as `uint32`: (bins), or (bins, C) for channels. Pixel
-/// `x` is in bin `(x - offset) * bins / range`. Throws ValueError unless the bins and the range are from 1 to 65536.
+/// `x` is in bin `(x - offset) * bins / range`, and by default the bins cover every value of the type. Throws
+/// ValueError unless the bins and the range are from 1 to 65536.
 template <Expression E>
-[[nodiscard]] auto histogram(const E& image, const HistogramOptions& options = {}) {
+[[nodiscard]] auto histogram(const E& image, HistogramOptions options = {}) {
     using B = backend_t<E>;
-    static_assert(!detail::Float<value_type_t<E>>, "weft: histogram counts integers; wf::cast the image first");
+    using T = value_type_t<E>;
+    static_assert(!detail::Float<T>, "weft: histogram counts integers; wf::cast the image first");
 
+    if (options.range == 0) {
+        options.range = sizeof(T) == 1 ? 256 : 65536;
+        options.offset = options.offset == 0 ? static_cast<int>(std::numeric_limits<T>::lowest()) : options.offset;
+    }
     if (options.bins < 1 || options.bins > 65536 || options.range < 1 || options.range > 65536)
         detail::fail<ValueError>("histogram: the bins and the range must be from 1 to 65536, but they are ",
                                  options.bins, " and ", options.range);
     return detail::for_each_channel<std::uint32_t>("histogram", image, [&](const auto& plane) {
         const auto count = [&] {
-            if constexpr (sizeof(value_type_t<E>) == 1) {
+            if constexpr (sizeof(T) == 1) {
                 if (options.offset == 0 && options.range == options.bins && options.bins <= 256)
                     return detail::count_values<B>("histogram", plane, 256);
             }

@@ -8,6 +8,7 @@
 #include <weft/cpu/image/resampler.hpp>
 #include <weft/expr/image/resampling.hpp>
 #include <weft/image/pixel.hpp>
+#include <weft/image/rounding.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/comparison.hpp>
@@ -81,7 +82,7 @@ struct FloatResampling {
     static constexpr int taps = 0;
 
     Rounding rounding;
-    bool is_exact; ///< no sum has a rounding error
+    float slack = 0; ///< that of `snap_to_whole`
 
     template <class V>
     WEFT_INLINE static V keep(const V& row_sum) {
@@ -94,15 +95,12 @@ struct FloatResampling {
     }
 
     template <class V>
-    [[nodiscard]] WEFT_INLINE auto finish(V sum) const {
-        if constexpr (Float<T>) {
-            return convert<T>(sum);
-        } else {
-            // A whole number that the sum misses by its rounding error must not be truncated to the one before.
-            if (rounding == Rounding::toward_zero && !is_exact)
-                sum = sum * (1 + 0x1p-21F);
-            return saturate_cast<T>(nearby_int(sum, static_cast<int>(rounding)));
-        }
+    [[nodiscard]] WEFT_INLINE auto finish(const V& sum) const {
+        const V snapped = snap_to_whole(sum, slack);
+        if constexpr (Float<T>)
+            return convert<T>(snapped);
+        else
+            return saturate_cast<T>(nearby_int(snapped, static_cast<int>(rounding)));
     }
 };
 

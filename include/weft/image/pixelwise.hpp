@@ -7,6 +7,7 @@
 #include <weft/core/rounding.hpp>
 #include <weft/expr/map/map.hpp>
 #include <weft/image/pixel.hpp>
+#include <weft/image/rounding.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/bitwise.hpp>
 #include <weft/ops/cast.hpp>
@@ -58,11 +59,19 @@ struct WeighFrames {
     template <class A, class X, class W, class K>
     WEFT_INLINE auto operator()(const A& total, const X& x, const W& keep, const W& alpha, const K& rule) const {
         using F = common_float_t<A, X>;
-        const auto mixed = convert<F>(total) * keep + convert<F>(x) * alpha;
-        if constexpr (Float<T>)
+        const auto before = convert<F>(total);
+        auto mixed = before * keep + convert<F>(x) * alpha;
+        if constexpr (Float<T>) {
             return convert<T>(mixed);
-        else
+        } else {
+            // The two products may add up to just under a whole number, so truncation takes one step from the total.
+            const auto truncates = derived_number(rule, static_cast<Rounding>(rule.value) == Rounding::toward_zero);
+            if (may_be_set(truncates)) {
+                const auto step = snap_to_whole((convert<F>(x) - before) * alpha, std::numeric_limits<F>::epsilon());
+                mixed = choose<F>(truncates, before + step, mixed);
+            }
             return convert<T>(RoundByRule{}(mixed, rule));
+        }
     }
 };
 
@@ -83,14 +92,15 @@ struct AddSquare {
 /// For floats, and for bytes, whose product a float holds exactly.
 template <class T>
 struct ScaleProductAsFloat {
-    template <class A, class B, class S, class K, class W>
-    WEFT_INLINE auto operator()(const A& a, const B& b, const S& scale, const K& rule, const W& wraps) const {
+    template <class A, class B, class S, class E, class K, class W>
+    WEFT_INLINE auto operator()(const A& a, const B& b, const S& scale, const E& slack, const K& rule,
+                                const W& wraps) const {
         using F = common_float_t<A, B, Probe<T>>;
         const auto product = convert<F>(a) * convert<F>(b) * scale;
         if constexpr (Float<T>)
             return convert<T>(product);
         else
-            return narrow_by_rule<T>(cast<std::int32_t>(RoundByRule{}(product, rule)), wraps);
+            return narrow_by_rule<T>(cast<std::int32_t>(RoundByRule{}(snap_to_whole(product, slack), rule)), wraps);
     }
 };
 
@@ -135,7 +145,8 @@ namespace weft::image {
 inline namespace WEFT_ABI {
 
 /// `(1 - alpha) * total + alpha * image` in the type of `total`, to be assigned to it. Integers are computed as
-/// `float`, rounded and clamped. Throws ValueError unless `alpha` is from 0 to 1.
+/// `float`, rounded and clamped, so only a float total converges under a small `alpha`. Throws ValueError unless
+/// `alpha` is from 0 to 1.
 template <Expression A, Expression E>
 [[nodiscard]] auto accumulate_weighted(const A& total, const E& image, double alpha,
                                        const AccumulateOptions& options = {}) {
@@ -174,7 +185,10 @@ template <class T = void, Expression A, Expression B>
     const int rule = static_cast<int>(options.rounding);
     const bool wraps = options.overflow == Overflow::wrap;
     if constexpr (detail::Float<Result> || detail::Float<X> || detail::Float<Y> || sizeof(X) + sizeof(Y) == 2) {
-        return detail::make_map<detail::ScaleProductAsFloat<Result>>("multiply_scaled", a, b, scale, rule, wraps);
+        using F = detail::common_float_t<detail::Probe<X>, detail::Probe<Y>, detail::Probe<Result>>;
+        const float slack = detail::truncation_slack<F>(options.rounding, detail::is_power_of_two(scale) ? 0 : 2);
+        return detail::make_map<detail::ScaleProductAsFloat<Result>>("multiply_scaled", a, b, scale, slack, rule,
+                                                                     wraps);
     } else {
         // Rounding the factor up keeps the multiples of 255 whole under a scale of 1 / 255.
         int shift = 16;

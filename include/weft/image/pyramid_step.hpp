@@ -79,7 +79,7 @@ Leaf<T, B, true> resample_binomially(const char* operation, const Source& input,
     if constexpr (is_byte)
         return resample<B>(operation, ByteBinomialResampling<Taps>{rounding}, input, shape, border, taps);
     else // 16 bits of a pixel and 8 of the weights fit a float exactly
-        return resample<B>(operation, FloatResampling<T>{rounding, true}, input, shape, border, taps);
+        return resample<B>(operation, FloatResampling<T>{rounding}, input, shape, border, taps);
 }
 
 /// The 5 x 5 Gaussian, at the rows and columns `centre(axis, position)` only.

@@ -5,6 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/expr/kernel/primitive.hpp>
+#include <weft/image/rounding.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/bitwise.hpp>
 #include <weft/ops/cast.hpp>
@@ -78,12 +79,14 @@ struct ByteMean {
 /// Divides a float, and gives a `T`. An integer is rounded and saturated, and NaN gives 0.
 template <class T>
 struct FloatQuotient {
+    /// `slack` and `most` are those of `snap_to_whole`.
     template <class Use>
-    static auto with_numbers(double divisor, Rounding rounding, const Use& use) {
+    static auto with_numbers(double divisor, Rounding rounding, const Use& use, [[maybe_unused]] float slack = 0,
+                             [[maybe_unused]] float most = 0.5F) {
         if constexpr (Float<T>)
             return use(divisor);
         else // not every device rounds a division correctly, and integer results must agree
-            return use(1 / divisor, static_cast<int>(rounding));
+            return use(1 / divisor, slack, most, static_cast<int>(rounding));
     }
 
     template <class V, class N>
@@ -91,9 +94,9 @@ struct FloatQuotient {
         return cast<T>(sum / divisor);
     }
 
-    template <class V, class N, class K>
-    WEFT_INLINE auto operator()(const V& sum, const N& reciprocal, const K& rule) const {
-        return cast<T>(RoundByRule{}(sum * reciprocal, rule));
+    template <class V, class N, class S, class K>
+    WEFT_INLINE auto operator()(const V& sum, const N& reciprocal, const S& slack, const S& most, const K& rule) const {
+        return cast<T>(RoundByRule{}(snap_to_whole(sum * reciprocal, slack, most), rule));
     }
 };
 

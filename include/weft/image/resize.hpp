@@ -5,8 +5,10 @@
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/image/interpolation.hpp>
+#include <weft/image/rounding.hpp>
 #include <weft/ops/bitwise.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
@@ -189,6 +191,18 @@ private:
     double step_;
 };
 
+/// The `truncation_slack` of a resize of whole pixels in floating point.
+inline float resize_slack(const Shape& from, const Shape& to, image::Interpolation interpolation, Rounding rounding) {
+    Index roundings = 0;
+    for (std::size_t axis = 0; axis < 2; ++axis) {
+        // One for each tap and two for the weights. Bicubic's count twice, since some of its weights cancel.
+        roundings += interpolation == image::Interpolation::area      ? from[axis] / std::max<Index>(to[axis], 1) + 4
+                     : interpolation == image::Interpolation::bicubic ? 12
+                                                                      : 4;
+    }
+    return truncation_slack(rounding, static_cast<double>(roundings));
+}
+
 } // namespace WEFT_ABI
 } // namespace weft::detail
 
@@ -217,7 +231,9 @@ template <Expression E>
         if (options.interpolation == Interpolation::bilinear && options.rounding != Rounding::toward_zero)
             return resample(detail::ByteBilinearResampling{}, &Axis::byte_bilinear);
     }
-    return resample(detail::FloatResampling<T>{options.rounding, false},
+    const float slack =
+        detail::Float<T> ? 0 : detail::resize_slack(input.shape(), shape, options.interpolation, options.rounding);
+    return resample(detail::FloatResampling<T>{options.rounding, slack},
                     options.interpolation == Interpolation::bilinear  ? &Axis::bilinear
                     : options.interpolation == Interpolation::bicubic ? &Axis::bicubic
                                                                       : &Axis::area);

@@ -16,6 +16,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 #include <utility>
 
@@ -24,7 +25,19 @@ inline namespace WEFT_ABI {
 
 template <class T>
 using integral_sum_t =
-    std::conditional_t<Float<T>, arithmetic_t<T>, std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>>;
+    std::conditional_t<Float<T>, arithmetic_t<T>, type_of<integer_dtype(sizeof(T) == 1 ? 4 : 8, std::is_signed_v<T>)>>;
+
+/// Throws ShapeError if the sum of an image of this shape might not fit `Sum`.
+template <class T, class Sum>
+void check_integral_size(const Shape& shape) {
+    constexpr Sum most_pixels = std::is_signed_v<T>
+                                    ? std::numeric_limits<Sum>::lowest() / std::numeric_limits<T>::lowest()
+                                    : std::numeric_limits<Sum>::max() / std::numeric_limits<T>::max();
+    if (element_count(shape) != 0 && std::cmp_greater(shape[0] * shape[1], most_pixels))
+        fail<ShapeError>("integral: ", name_of(dtype_of<Sum>), " holds the sum of ", static_cast<Index>(most_pixels),
+                         " pixels of ", name_of(dtype_of<T>), ", but the shape is ", shape,
+                         "; choose a wider type with integral<Sum>");
+}
 
 /// Equality under which NaN matches NaN.
 struct MatchesExtreme {
@@ -49,8 +62,9 @@ struct MinMaxLocations {
     Tensor<std::int64_t, B> max_locations;
 };
 
-/// For each pixel, the sum of it and all those above it and to its left, in the image's shape. By default the sums are
-/// `uint32`, but `int32` for a signed image and floats for floats. Integers wrap.
+/// For each pixel, the sum of it and all those above it and to its left, in the image's shape. By default the sums have
+/// the image's signedness, with 32 bits for bytes and 64 for wider integers, and are floats for floats. It then throws
+/// ShapeError for an image so large that they could wrap. An integer `Sum` that is named wraps.
 template <class Sum = void, Expression E>
 [[nodiscard]] auto integral(const E& image) {
     using T = detail::canonical_t<value_type_t<E>>;
@@ -58,6 +72,8 @@ template <class Sum = void, Expression E>
     static_assert(detail::Integer<S> || std::floating_point<S>, "weft: integral sums in integers, float or double");
     if (image.rank() != 2 && image.rank() != 3)
         detail::fail<ShapeError>("integral: needs an (H, W) or (H, W, C) image, but the shape is ", image.shape());
+    if constexpr (std::is_void_v<Sum> && detail::Integer<T> && sizeof(T) < 8)
+        detail::check_integral_size<T, S>(image.shape());
     if constexpr (std::same_as<backend_t<E>, Cpu> && detail::Integer<T> && detail::Integer<S>) {
         const detail::Source pixels = detail::as_stored_source<Cpu>(image);
         const bool has_rows = detail::narrow_axis(pixels.layout, 0, 0, 1).dense_size() >= 0;

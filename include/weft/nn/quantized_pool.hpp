@@ -5,9 +5,11 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/image/rounding.hpp>
 #include <weft/nn/pool.hpp>
 #include <weft/nn/rescaling.hpp>
 #include <weft/ops/quantize.hpp>
+#include <weft/ops/sign.hpp>
 
 #include <cstdint>
 
@@ -21,7 +23,19 @@ struct QuantizedMean {
     WEFT_INLINE auto operator()(const V& sum, const C& count, const C& divisor, const Z& input_zero_point,
                                 const S& step, const Z& zero_point, const K& rule) const {
         const V centred = sum - lift<element_t<V>, domain_t<V>>(count) * input_zero_point;
-        return Quantize<T>{}(centred, primitive<Op::maximum, float>(divisor, 1) * step, zero_point, rule);
+        const auto total = convert<float>(centred);
+        auto steps = total / (primitive<Op::maximum, float>(divisor, 1) * step);
+        const auto slack = derived_number(rule, truncation_slack(static_cast<Rounding>(number_value(rule)), 3));
+        // A float holds a smaller sum exactly.
+        steps = choose<float>(abs(total) < 0x1p24F, steps, snap_to_whole(steps, slack));
+        return Quantize<T>{}(steps, 1, zero_point, rule);
+    }
+};
+
+struct SnapToWhole {
+    template <class V, class S>
+    WEFT_INLINE V operator()(const V& x, const S& slack) const {
+        return snap_to_whole(x, slack);
     }
 };
 
@@ -63,8 +77,12 @@ template <detail::QuantizedExpression E>
                                        const PoolOptions& options = {}) {
     constexpr const char* name = "quantized_l2_pool2d";
     const detail::Rescaling<value_type_t<E>> rescaling(name, input, output);
-    return rescaling.finish(detail::pool_norms(detail::describe_pooling(name, x.shape(), options), rescaling.centred(x),
-                                               options.root_mean_square));
+    const auto norms = detail::pool_norms(detail::describe_pooling(name, x.shape(), options), rescaling.centred(x),
+                                          options.root_mean_square);
+    // The root halves the relative error of the sum.
+    const double roundings = static_cast<double>(options.window.down * options.window.across) / 2 + 2;
+    return rescaling.finish(
+        detail::make_map<detail::SnapToWhole>(name, norms, detail::truncation_slack(output.rounding, roundings)));
 }
 
 /// The mean of each channel of each item, from its exact sum.

@@ -44,11 +44,12 @@ template <detail::QuantizedExpression E>
             name, recipe, detail::as_stored_source<B>(values), shape, detail::filling_border(name, resize.border),
             [&](std::size_t axis) { return Axis(extents[axis], shape[axis], resize).taps(options.interpolation); });
     };
+    const float slack = detail::resize_slack(extents, shape, options.interpolation, output.rounding);
     const detail::Leaf<T, B, true> resized =
         options.interpolation == image::Interpolation::nearest && rescaling.changes_nothing()
             ? resample(detail::NearestResampling<T>{}, pixels)
             : detail::erased<B>(rescaling.finish(
-                  resample(detail::FloatResampling<float>{output.rounding, false}, rescaling.centred(pixels))));
+                  resample(detail::FloatResampling<float>{output.rounding, slack}, rescaling.centred(pixels))));
     return detail::from_nhwc(transpose(reshape(resized, {size[0], size[1], extents[2], extents[3]}), {2, 0, 1, 3}),
                              options.layout);
 }
