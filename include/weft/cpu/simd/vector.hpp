@@ -5,6 +5,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/cpu/simd/sanitizer_frames.hpp>
 
 #include <bit>
 #include <concepts>
