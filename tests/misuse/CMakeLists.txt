@@ -19,6 +19,6 @@ set(include_config ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -isystem ${PRO
                    -include weft/core/config.hpp -x c++ /dev/null)
 foreach(flag fast-math finite-math-only)
     weft_add_test(misuse/${flag} ${include_config} -f${flag})
-    set_tests_properties(misuse/${flag} PROPERTIES PASS_REGULAR_EXPRESSION "warning: [^\n]*numeric rules do not hold")
+    set_tests_properties(misuse/${flag} PROPERTIES PASS_REGULAR_EXPRESSION "warning: [^\n]*NaN and infinity are unreliable")
 endforeach()
 weft_add_test(misuse/fast-math_accepted ${include_config} -ffast-math -Werror -DWEFT_ALLOW_FAST_MATH)

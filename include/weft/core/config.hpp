@@ -9,9 +9,8 @@
 #endif
 
 // Unlike a pragma, this is shown even where weft is included as a system header, as CMake's imported targets do.
-#if !defined(WEFT_ALLOW_FAST_MATH) && (defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) ||                      \
-                                       (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__))
-#warning "weft's numeric rules do not hold under -ffast-math or its parts. Define WEFT_ALLOW_FAST_MATH to accept that."
+#if !defined(WEFT_ALLOW_FAST_MATH) && defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#warning "NaN and infinity are unreliable under -ffast-math. Add -fno-finite-math-only, or define WEFT_ALLOW_FAST_MATH."
 #endif
 
 // For the small functions between a lambda and the vector instructions. Unoptimised builds leave them as calls,
@@ -49,6 +48,8 @@ template <class T>
 WEFT_INLINE T unfused(T product) {
 #if defined(__FMA__) || defined(__FMA4__) || defined(__AVX512F__)
     __asm__("" : "+v"(product));
+#elif defined(__x86_64__) && defined(__ASSOCIATIVE_MATH__)
+    __asm__("" : "+x"(product));
 #elif defined(__aarch64__)
     __asm__("" : "+w"(product));
 #elif !defined(__x86_64__)

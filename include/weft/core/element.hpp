@@ -26,6 +26,13 @@ concept ShortFloat = std::same_as<T, half> || std::same_as<T, bfloat16>;
 template <class T>
 concept Float = std::floating_point<T> || ShortFloat<T>;
 
+/// Under -ffinite-math-only, Clang makes garbage of a constant NaN or infinity that a function returns, as those of
+/// `std::numeric_limits` do. These are found at compile time.
+template <class T>
+inline constexpr T infinity_v = std::numeric_limits<T>::infinity();
+template <class T>
+inline constexpr T nan_v = std::numeric_limits<T>::quiet_NaN();
+
 /// An integer type other than `bool`.
 template <class T>
 concept Integer = std::integral<T> && !std::same_as<T, bool>;

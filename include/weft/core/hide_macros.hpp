@@ -1,5 +1,9 @@
-// Hides the macros of windows.h and Xlib.h from weft and its dependencies. Every public header includes this first
-// and restore_macros.hpp last, so neither has an include guard.
+// Hides the macros of windows.h and Xlib.h, and Clang's fast-math flags, from weft and its dependencies. Every public
+// header includes this first and restore_macros.hpp last, so neither has an include guard.
+
+#if defined(__clang__) && (defined(__x86_64__) || (defined(__aarch64__) && __clang_major__ >= 16))
+#pragma float_control(precise, on, push)
+#endif
 
 #pragma push_macro("min")
 #undef min

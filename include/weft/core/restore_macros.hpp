@@ -1,5 +1,9 @@
 // Undoes hide_macros.hpp.
 
+#if defined(__clang__) && (defined(__x86_64__) || (defined(__aarch64__) && __clang_major__ >= 16))
+#pragma float_control(pop)
+#endif
+
 #pragma pop_macro("min")
 #pragma pop_macro("max")
 #pragma pop_macro("None")

@@ -32,7 +32,7 @@ struct RankKey {
     WEFT_INLINE static auto of(const V& pixel) {
         if constexpr (Float<T>) {
             const auto bits = reinterpret_as<type>(pixel);
-            const type infinity = std::bit_cast<type>(static_cast<T>(std::numeric_limits<float>::infinity()));
+            const type infinity = std::bit_cast<type>(static_cast<T>(infinity_v<float>));
             const auto is_number = primitive<Op::less_equal, type>(primitive<Op::bit_and, type>(bits, last), infinity);
             return choose<type>(is_number, flipped(bits), last);
         } else {

@@ -65,7 +65,7 @@ auto masked_scores(const S& scores, const M& mask) {
     static_assert(!Integer<value_type_t<M>>, "weft: a mask is bool, or floats to add; say mask != 0");
     check_broadcast("attention", mask.shape(), scores.shape());
     if constexpr (std::same_as<value_type_t<M>, bool>)
-        return where(mask, scores, -std::numeric_limits<T>::infinity());
+        return where(mask, scores, -infinity_v<T>);
     else
         return make_map<AddMask>("attention", scores, mask);
 }

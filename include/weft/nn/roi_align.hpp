@@ -54,7 +54,7 @@ struct RoiTaps {
         const auto edge = [&](Index number) {
             return slice(boxes, _, number, newaxis, newaxis) * options.spatial_scale - (options.aligned ? 0.5 : 0.0);
         };
-        const double least = options.aligned ? -std::numeric_limits<double>::infinity() : 1;
+        const double least = options.aligned ? std::numeric_limits<double>::lowest() : 1;
         const Index ratio = options.sampling_ratio;
         Tensor<T, B> start;
         Tensor<T, B> bin;

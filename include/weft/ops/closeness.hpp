@@ -28,7 +28,7 @@ struct IsOfClass {
     template <class A>
     WEFT_INLINE auto operator()(const A& a) const {
         using T = common_t<A>;
-        constexpr T infinity = std::numeric_limits<T>::infinity();
+        constexpr T infinity = infinity_v<T>;
         if constexpr (!Float<T>)
             return domain_t<A>::literal(tested == FloatClass::finite);
         else if constexpr (tested == FloatClass::nan)
@@ -55,7 +55,7 @@ struct NanToNum {
         using T = common_t<A>;
         const auto x = lift<T, domain_t<A>>(a);
         if constexpr (Float<T>) {
-            constexpr T infinity = std::numeric_limits<T>::infinity();
+            constexpr T infinity = infinity_v<T>;
             return choose<T>(x == infinity, posinf, choose<T>(x == -infinity, neginf, choose<T>(x == x, x, nan)));
         } else {
             return x;
@@ -72,7 +72,7 @@ struct IsClose {
         const auto y = lift<T, Domain>(b);
         const auto tolerance = lift<T, Domain>(atol) + lift<T, Domain>(rtol) * abs(y);
         if constexpr (Float<element_t<A>> || Float<element_t<B>>) {
-            return (abs(x - y) <= tolerance && abs(y) < std::numeric_limits<T>::infinity()) || x == y ||
+            return (abs(x - y) <= tolerance && abs(y) < infinity_v<T>) || x == y ||
                    (is_nan(x) && is_nan(y) && equal_nan);
         } else {
             // As floats, large integers that differ could be equal.

@@ -115,7 +115,7 @@ private:
     /// without a common label come last.
     WEFT_PLANNING void multiply_best_pair() {
         std::array<std::size_t, 2> best{};
-        std::array<double, 3> least{std::numeric_limits<double>::infinity()};
+        std::array<double, 3> least{std::numeric_limits<double>::max()};
         for (std::size_t b = 1; b < labels_.size(); ++b) {
             for (std::size_t a = 0; a < b; ++a) {
                 const LabelSet left = label_set(labels_[a]);

@@ -39,8 +39,7 @@ struct Midpoint {
         if constexpr (Float<T>) {
             // Halving first would lose the last bit of a subnormal.
             const auto sum = primitive<Op::add, F>(a, b);
-            const auto overflows =
-                primitive<Op::equal, F>(primitive<Op::abs, F>(sum), std::numeric_limits<F>::infinity());
+            const auto overflows = primitive<Op::equal, F>(primitive<Op::abs, F>(sum), infinity_v<F>);
             return choose<F>(overflows, primitive<Op::add, F>(halve(a), halve(b)), halve(sum));
         } else if constexpr (sizeof(T) < 8) {
             using Wide = std::conditional_t<sizeof(T) < 4, std::int32_t, std::int64_t>;
@@ -68,7 +67,7 @@ auto median_over(const Reducing& reducing, const E& x, bool skips_nan) {
     const auto middle = [&](Index offset) {
         return Middle({}, shape, Source{pairs.origin, Layout(shape, Layout(shape).strides(), offset), pairs.type});
     };
-    const float scale = rows.length == 0 ? std::numeric_limits<float>::quiet_NaN() : 1;
+    const float scale = rows.length == 0 ? nan_v<float> : 1;
     return make_map<Midpoint>(reducing.operation, middle(0), middle(count), scale);
 }
 

@@ -5,6 +5,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/opaque.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/kernel/value.hpp>
 #include <weft/expr/map/map.hpp>
@@ -22,10 +23,10 @@ inline namespace WEFT_ABI {
 template <Op op, Float T>
 WEFT_INLINE T compute_number(T a, T b = 0, T c = 0) {
     // clang-format off
-    if constexpr (op == Op::add) return a + b;
-    else if constexpr (op == Op::subtract) return a - b;
+    if constexpr (op == Op::add) return opaque(a + b);
+    else if constexpr (op == Op::subtract) return opaque(a - b);
     else if constexpr (op == Op::multiply) return unfused(a * b);
-    else if constexpr (op == Op::divide) return a / b;
+    else if constexpr (op == Op::divide) return opaque(a / opaque(b));
     else if constexpr (op == Op::modulo) return std::fmod(a, b);
     else if constexpr (op == Op::negate) return -a;
     else if constexpr (op == Op::abs) return std::fabs(a);

@@ -34,8 +34,8 @@ struct AxisQuantization {
 
 /// The real values from `min` to `max`.
 struct ValueRange {
-    float min = -std::numeric_limits<float>::infinity();
-    float max = std::numeric_limits<float>::infinity();
+    float min = -detail::infinity_v<float>;
+    float max = detail::infinity_v<float>;
 };
 
 } // namespace WEFT_ABI

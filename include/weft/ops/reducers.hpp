@@ -36,7 +36,7 @@ using held_t = std::conditional_t<std::same_as<T, bool>, std::uint8_t, arithmeti
 
 /// The value that loses to every other in a minimum or a maximum.
 template <Op op, class T>
-constexpr T worst_value() {
+consteval T worst_value() {
     using Limits = std::numeric_limits<T>;
     if constexpr (Float<T>)
         return op == Op::minimum ? Limits::infinity() : -Limits::infinity();
@@ -166,7 +166,7 @@ struct ExtremumOfNumbers {
 /// The extreme of the elements that are not NaN.
 template <Op op, class T>
 struct NanExtreme : Folding<ExtremumOfNumbers<op>, held_t<T>, T> {
-    static constexpr std::tuple<held_t<T>> identity() { return {std::numeric_limits<held_t<T>>::quiet_NaN()}; }
+    static constexpr std::tuple<held_t<T>> identity() { return {nan_v<held_t<T>>}; }
 };
 
 /// The first position of the extreme, from the elements and their positions. A NaN wins, unless they are skipped.
@@ -255,7 +255,7 @@ struct SquaredDeviations : TwoSums<T, T> {
     template <class V, class N>
     WEFT_INLINE static V corrected(const V& plain, const V& squared, const N& count) {
         const V excess = plain / count * plain;
-        return where(squared < std::numeric_limits<T>::infinity(), maximum(squared - excess, 0), squared);
+        return where(squared < infinity_v<T>, maximum(squared - excess, 0), squared);
     }
 };
 
@@ -281,7 +281,7 @@ struct NanVariance {
     WEFT_INLINE static auto finish(const S& state, const N& ddof) {
         const auto count = convert<T>(std::get<2>(state));
         const auto total = SquaredDeviations<T>::corrected(std::get<0>(state), std::get<1>(state), count);
-        return where(count > ddof, total / (count - ddof), std::numeric_limits<T>::quiet_NaN());
+        return where(count > ddof, total / (count - ddof), nan_v<T>);
     }
 };
 

@@ -3,6 +3,7 @@
 // Rounding to whole numbers and to decimals.
 
 #include <weft/core/config.hpp>
+#include <weft/core/opaque.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/kernel/value.hpp>
 #include <weft/ops/arithmetic.hpp>
@@ -54,8 +55,12 @@ template <class T>
     using Wide = std::conditional_t<Float<T>, double, std::uint64_t>;
     Wide power = 1;
     for (int digit = 0; digit < n; ++digit) {
-        if (power > static_cast<Wide>(std::numeric_limits<T>::max() / 10))
-            return std::numeric_limits<T>::infinity();
+        if (power > static_cast<Wide>(std::numeric_limits<T>::max() / 10)) {
+            if constexpr (Float<T>)
+                return opaque(infinity_v<T>);
+            else
+                return 0;
+        }
         power *= 10;
     }
     return static_cast<T>(power);

@@ -3,7 +3,9 @@
 // The exact primitives, on one register. A comparison gives lanes of all ones or all zeros.
 
 #include <weft/core/config.hpp>
+#include <weft/core/opaque.hpp>
 #include <weft/cpu/simd/batch.hpp>
+#include <weft/cpu/simd/division.hpp>
 #include <weft/cpu/simd/fixed_point.hpp>
 #include <weft/cpu/simd/vector.hpp>
 #include <weft/expr/kernel/value.hpp>
@@ -29,10 +31,15 @@ WEFT_INLINE auto as_unsigned(V v) {
     return bits_as<unsigned_t<sizeof(lane_t<V>)>>(v);
 }
 
+/// The top bit of a lane.
+template <class V>
+inline constexpr unsigned_t<sizeof(lane_t<V>)> sign_bit =
+    unsigned_t<sizeof(lane_t<V>)>{1} << (8 * sizeof(lane_t<V>) - 1);
+
 /// The magnitude of `v`, which is not negative, with the sign of `from`.
 template <class V>
 WEFT_INLINE V with_sign(V v, V from) {
-    return reinterpret_cast<V>(as_unsigned(v) | (as_unsigned(from) & as_unsigned(splat(lane_t<V>{-0.0}))));
+    return reinterpret_cast<V>(as_unsigned(v) | (as_unsigned(from) & sign_bit<V>));
 }
 
 /// Hides a constant 16-bit factor that GCC would turn into several shifts and additions: one multiplication is faster.
@@ -81,11 +88,13 @@ WEFT_INLINE V multiply_high(V a, V b) {
 template <std::size_t Bytes, class V>
 WEFT_INLINE V quotient(V a, V b) {
     using T = lane_t<V>;
-    if constexpr (sizeof(T) == 8) {
+    if constexpr (Float<T>) {
+        return divide(a, b);
+    } else if constexpr (sizeof(T) == 8) {
         return a / b;
     } else if constexpr (sizeof(T) == 4 && Bytes < 4) {
         return __builtin_convertvector(
-            __builtin_convertvector(a, Vector<float>) / __builtin_convertvector(b, Vector<float>), V);
+            divide(__builtin_convertvector(a, Vector<float>), __builtin_convertvector(b, Vector<float>)), V);
     } else {
         using Wide = std::conditional_t<sizeof(T) == 4, double, signed_t<2 * sizeof(T)>>;
         return narrow<T>(quotient<Bytes>(widen<Wide, 0>(a), widen<Wide, 0>(b)),
@@ -131,7 +140,7 @@ WEFT_INLINE V modulo_floats(V a, V b) {
         // While the quotient is a small whole number, one fused multiply-add gives the remainder exactly.
         const V x = apply<Op::abs>(a);
         const V y = apply<Op::abs>(b);
-        const V times = apply<Op::floor>(x / y);
+        const V times = apply<Op::floor>(divide(x, y));
         const auto exact = (times < 1 / std::numeric_limits<T>::epsilon()) & (y <= std::numeric_limits<T>::max());
         if (all_set(exact)) {
             const V rest = apply<Op::fma>(-times, y, x);
@@ -215,15 +224,13 @@ WEFT_INLINE V apply_unary(V a) {
     } else if constexpr (op == Op::round_even) {
         constexpr T whole = 1 / std::numeric_limits<T>::epsilon(); // no fraction is left from here on
         const V magnitude = apply<Op::abs>(a);
-        return magnitude < whole ? with_sign(magnitude + whole - whole, a) : a;
+        return magnitude < whole ? with_sign(opaque(magnitude + whole) - whole, a) : a;
     } else if constexpr (op == Op::floor) {
         const V nearest = apply<Op::round_even>(a);
         return nearest > a ? nearest - 1 : nearest;
     } else {
         static_assert(op == Op::sqrt);
-        for (std::size_t lane = 0; lane < lane_count<V>; ++lane)
-            a[lane] = std::sqrt(a[lane]);
-        return a;
+        return square_root(a);
     }
 }
 
@@ -257,7 +264,7 @@ WEFT_INLINE V apply_to_floats(V a, V b) {
     else if constexpr (op == Op::multiply)
         return unfused(a * b);
     else if constexpr (op == Op::divide)
-        return a / b;
+        return divide(a, b);
     else
         return modulo_floats(a, b);
 }
@@ -296,6 +303,8 @@ WEFT_INLINE V apply_to_integers(V a, V b) {
 
 template <Op op, class V>
 WEFT_INLINE auto compare(V a, V b) {
+    if constexpr (is_math_relaxed && Float<lane_t<V>> && op == Op::equal)
+        b = opaque(b); // a test for NaN would be folded away
     return bits_as<signed_t<sizeof(lane_t<V>)>>(op == Op::less ? a < b : op == Op::less_equal ? a <= b : a == b);
 }
 
@@ -304,8 +313,13 @@ WEFT_INLINE V apply_ternary(First a, V b, V c) {
     if constexpr (op == Op::select) {
         return a < 0 ? b : c;
     } else {
-        for (std::size_t lane = 0; lane < lane_count<V>; ++lane)
-            c[lane] = std::fma(a[lane], b[lane], c[lane]);
+        for (std::size_t lane = 0; lane < lane_count<V>; ++lane) {
+            // Clang splits `std::fma` in two if <cmath> was included under its fast-math flags.
+            if constexpr (sizeof(lane_t<V>) == 4)
+                c[lane] = __builtin_fmaf(a[lane], b[lane], c[lane]);
+            else
+                c[lane] = __builtin_fma(a[lane], b[lane], c[lane]);
+        }
         return c;
     }
 }
@@ -316,10 +330,14 @@ WEFT_INLINE applied_t<op, V, Rest...> apply(V a, Rest... rest) {
         return apply_batch<op>(a, rest...);
     else if constexpr (is_comparison(op))
         return compare<op>(a, rest...);
+    else if constexpr (sizeof...(Rest) == 0 && Float<lane_t<V>> && is_math_relaxed)
+        return opaque(apply_unary<op>(a));
     else if constexpr (sizeof...(Rest) == 0)
         return apply_unary<op>(a);
     else if constexpr (sizeof...(Rest) == 2)
         return apply_ternary<op>(a, rest...);
+    else if constexpr (Float<lane_t<V>> && is_math_relaxed)
+        return opaque(apply_to_floats<op>(a, rest...));
     else if constexpr (Float<lane_t<V>>)
         return apply_to_floats<op>(a, rest...);
     else

@@ -3,6 +3,7 @@
 // The primitives that have an instruction but no C++ operator, from xsimd 8.1 or later.
 
 #include <weft/core/config.hpp>
+#include <weft/core/opaque.hpp>
 #include <weft/cpu/simd/vector.hpp>
 #include <weft/expr/kernel/value.hpp>
 
@@ -38,6 +39,7 @@ using Arch = xsimd::sse2;
 
 /// Whether xsimd's form of a primitive is exact for `T`, in every supported version. Its 32-bit saturation wraps on
 /// x86, and where the hardware lacks them its `fma` rounds twice and its `floor` loses the sign of zero.
+/// Fast-math flags simplify its emulated rounding away, and make an estimate of its square root on x86.
 template <class T>
 consteval bool batch_has(Op op) {
     switch (op) {
@@ -54,10 +56,13 @@ consteval bool batch_has(Op op) {
 #endif
 #if defined(WEFT_SIMD_NEON) || defined(__SSE4_1__)
     case Op::floor:
-#endif
-    case Op::sqrt:
     case Op::round_even:
         return true;
+#endif
+#if defined(WEFT_SIMD_NEON) || !defined(WEFT_RELAXED_MATH)
+    case Op::sqrt:
+        return true;
+#endif
     default:
         return false;
     }

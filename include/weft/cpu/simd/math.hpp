@@ -56,7 +56,7 @@ WEFT_INLINE V evaluate(V x, Rest... rest) {
     constexpr bool is_common =
         op == Op::exp || op == Op::log || op == Op::tanh || op == Op::sin || op == Op::cos || op == Op::erf;
     if constexpr ((is_common && is_single<V>) || op == Op::pow || op == Op::pow_all)
-        return unfused(inlined<op>(x, rest...));
+        return opaque(unfused(inlined<op>(x, rest...)));
     else
         return called<op>(x, rest...);
 }

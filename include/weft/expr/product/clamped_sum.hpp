@@ -4,18 +4,18 @@
 // sums are, without the compiled map.
 
 #include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
 #include <weft/expr/kernel/formula.hpp>
 
 #include <cstddef>
-#include <limits>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
 /// A function that is `minimum(maximum(x, low), high)` has these as its member `bounds`.
 struct Bounds {
-    float low = -std::numeric_limits<float>::infinity();
-    float high = std::numeric_limits<float>::infinity();
+    float low = -infinity_v<float>;
+    float high = infinity_v<float>;
 
     bool operator==(const Bounds&) const = default;
 };

@@ -75,7 +75,7 @@ std::optional<Tiling> fastest_tiling(const ProductGeometry& g, DType type, const
     const Index units = device.description.is_gpu ? std::max<Index>(device.compute_units, 1) : 128;
     const Index fewest = is_float(type) ? divide_up(g.depth(), longest_sum) : 1;
     std::optional<Tiling> best;
-    double least = std::numeric_limits<double>::infinity();
+    double least = std::numeric_limits<double>::max();
     for (const Tile& tile : tiles) {
         if (!fits(tile))
             continue;

@@ -20,7 +20,7 @@ struct Reduced {
 
 template <class V>
 WEFT_INLINE V nearest_multiple_of_ln2(V x) {
-    return madd(x, Tables<V>::log2_e[0], biaser<V>) - biaser<V>;
+    return difference(madd(x, Tables<V>::log2_e[0], biaser<V>), biaser<V>);
 }
 
 /// Beyond these limits every exponential is 0 or infinite.
@@ -56,7 +56,7 @@ WEFT_INLINE V exp(V x) {
     // Without an instruction for `scale`, it pays to know that 2^n is a normal number. The bits are the same.
     if (register_bytes < 64 && !any_set(abs(x) > (is_single<V> ? 86 : 707))) [[likely]] {
         const V biased = madd(x, Tables<V>::log2_e[0], biaser<V>);
-        return exp_reduced(less_doublings(x, biased - biaser<V>)) * from_exponent<V>(biased);
+        return exp_reduced(less_doublings(x, difference(biased, biaser<V>))) * from_exponent<V>(biased);
     }
     const Reduced<V> parts = reduce(clamp_exponent(x));
     return scale(exp_reduced(parts.rest), parts.n);
@@ -70,7 +70,7 @@ WEFT_INLINE V exp2_reduced(V r) {
 template <class V>
 WEFT_INLINE V exp2(V x) {
     x = clamp(x, -3 * exponent_bias<V> / 2, 3 * exponent_bias<V> / 2);
-    const V n = x + rounder<V> - rounder<V>;
+    const V n = difference(x + rounder<V>, rounder<V>);
     return scale(exp2_reduced(x - n), n);
 }
 
@@ -97,7 +97,7 @@ WEFT_INLINE Factored<V> factor_normal(V x) {
     constexpr Bits lowest = std::bit_cast<Bits>(static_cast<T>(0.70710678118654752));
     const Vector<Bits> shifted = as_unsigned(x) + (std::bit_cast<Bits>(T{1}) - lowest);
     const V biased = reinterpret_cast<V>(shifted >> mantissa_bits<V> | std::bit_cast<Bits>(rounder<V>));
-    return {biased - biaser<V>, reinterpret_cast<V>((shifted & ((Bits{1} << mantissa_bits<V>)-1)) + lowest)};
+    return {difference(biased, biaser<V>), reinterpret_cast<V>((shifted & ((Bits{1} << mantissa_bits<V>)-1)) + lowest)};
 }
 
 /// For any positive, finite `x`.
@@ -111,21 +111,21 @@ WEFT_INLINE Factored<V> factor(V x) {
 template <Op op, class V>
 WEFT_INLINE V log_factored(const Factored<V>& x, V extra = filled<V>(-0.0)) {
     using Table = Tables<V>;
-    const V f = x.mantissa - 1;
+    const V f = difference(x.mantissa, 1);
     V tail; // the natural logarithm of the mantissa is f + tail
     if constexpr (op == Op::log)
         extra = madd(x.exponent, Table::ln2[1], extra);
     if constexpr (is_single<V>) {
         tail = madd(f * f, polynomial<Table::log>(f), extra);
     } else {
-        const V s = f / (f + 2);
+        const V s = divide(f, f + 2);
         const V square = s * s;
         tail = madd(s, madd(square + square, polynomial<Table::atanh>(square), -f), extra);
     }
     if constexpr (op == Op::log) {
         return madd(x.exponent, Table::ln2[0], f + tail);
     } else if constexpr (op == Op::log2) {
-        return x.exponent + madd(f, Table::log2_e[0], madd(tail, Table::log2_e[0], f * Table::log2_e[1]));
+        return opaque(x.exponent) + madd(f, Table::log2_e[0], madd(tail, Table::log2_e[0], f * Table::log2_e[1]));
     } else {
         const V low = madd(x.exponent, Table::log10_2[1], f * Table::log10_e[1]);
         return madd(x.exponent, Table::log10_2[0], madd(f, Table::log10_e[0], madd(tail, Table::log10_e[0], low)));
@@ -135,9 +135,9 @@ WEFT_INLINE V log_factored(const Factored<V>& x, V extra = filled<V>(-0.0)) {
 /// The logarithm `result`, corrected where `x` is not positive and finite.
 template <class V>
 WEFT_INLINE V with_log_limits(V result, V x) {
-    result = x < Limits<V>::infinity() ? result : x;
-    result = x == 0 ? splat(-Limits<V>::infinity()) : result;
-    return x < 0 ? splat(Limits<V>::quiet_NaN()) : result;
+    result = x < infinity_v<lane_t<V>> ? result : x;
+    result = x == 0 ? splat(-infinity_v<lane_t<V>>) : result;
+    return x < 0 ? splat(nan_v<lane_t<V>>) : result;
 }
 
 template <Op op, class V>
@@ -155,10 +155,12 @@ WEFT_INLINE V log(V x) {
 /// `log(1 + x) + doublings * log(2)`.
 template <class V>
 WEFT_INLINE V log1p(V x, V doublings = V{}) {
-    const V sum = x + 1;
+    x = opaque(x);
+    const V sum = opaque(x + 1);
     const Factored<V> parts = factor_normal(sum);
     // The quotient makes up for the rounding of the sum.
-    const V result = log_factored<Op::log, V>({parts.exponent + doublings, parts.mantissa}, (x - (sum - 1)) / sum);
+    const V result =
+        log_factored<Op::log, V>({parts.exponent + doublings, parts.mantissa}, divide(x - difference(sum, 1), sum));
     return x == 0 ? x : with_log_limits(result, sum);
 }
 

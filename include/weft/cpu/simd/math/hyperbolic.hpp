@@ -21,13 +21,13 @@ template <class V>
 WEFT_INLINE V sinh(V x) {
     const V a = abs(x);
     const V half = half_exp(a);
-    return with_sign(a < 1 ? odd_polynomial<Tables<V>::sinh>(a, a * a) : half - lane_t<V>{0.25} / half, x);
+    return with_sign(a < 1 ? odd_polynomial<Tables<V>::sinh>(a, a * a) : half - divide(filled<V>(0.25), half), x);
 }
 
 template <class V>
 WEFT_INLINE V cosh(V x) {
     const V half = half_exp(abs(x));
-    return pick_extreme<false>(half + lane_t<V>{0.25} / half, filled<V>(1));
+    return pick_extreme<false>(half + divide(filled<V>(0.25), half), filled<V>(1));
 }
 
 /// With `x = n log(2) / 2 + h` and `c = h coth(h)`, `e^2x` is `2^n (c + h) / (c - h)`. So one short polynomial and one
@@ -39,13 +39,13 @@ WEFT_INLINE V tanh_by_exponent(V x) {
     constexpr T offset = biaser<V> - 1;
     const V a = at_most(abs(x), is_single<V> ? 10 : 20);
     const V biased = madd(a, 2 * Table::log2_e[0], offset);
-    const V n = biased - offset;
+    const V n = difference(biased, offset);
     const V h = is_single<V> ? madd(n, -(Table::ln2[0] + Table::ln2[1]) / 2, a)
                              : madd(n, -Table::ln2[1] / 2, madd(n, -Table::ln2[0] / 2, a));
     const V square = h * h;
     const V c = madd(square, polynomial<Table::coth>(square), 1);
     const V numerator = madd(from_exponent<V>(biased) - T{0.5}, c + h, h);
-    return with_sign(numerator / (numerator + (c - h)), x);
+    return with_sign(divide(numerator, numerator + difference(c, h)), x);
 }
 
 /// Less accurate, but a fifth fewer instructions. It needs `fma`: the limit is the first float at which it gives 1.
@@ -54,8 +54,8 @@ WEFT_INLINE V tanh_by_quotient(V x) {
     constexpr float limit = 7.90294647F;
     const V a = clamp(x, -limit, limit);
     const V square = a * a;
-    return odd_polynomial<Tables<V>::tanh_above>(a, square) /
-           madd(square, polynomial<Tables<V>::tanh_below>(square), 1);
+    return divide(odd_polynomial<Tables<V>::tanh_above>(a, square),
+                  madd(square, polynomial<Tables<V>::tanh_below>(square), 1));
 }
 
 template <class V>
@@ -73,13 +73,13 @@ inline constexpr lane_t<V> large = 1 / Limits<V>::epsilon();
 template <class V>
 WEFT_INLINE V asinh(V x) {
     const V a = abs(x);
-    const V excess = a + a * a / (sqrt(madd(a, a, 1)) + 1);
+    const V excess = a + divide(a * a, sqrt(madd(a, a, 1)) + 1);
     return with_sign(log1p(a < large<V> ? excess : a - 1, a < large<V> ? V{} : filled<V>(1)), x);
 }
 
 template <class V>
 WEFT_INLINE V acosh(V x) {
-    const V t = x < 1 ? splat(Limits<V>::quiet_NaN()) : x - 1;
+    const V t = x < 1 ? splat(nan_v<lane_t<V>>) : difference(x, 1);
     return log1p(x < large<V> ? t + sqrt(madd(t, t, t + t)) : t, x < large<V> ? V{} : filled<V>(1));
 }
 
@@ -89,7 +89,7 @@ WEFT_INLINE V atanh(V x) {
     const V twice = a + a;
     // 2a / (1 - a), arranged so that for a small `a` the roundings fall on a small term.
     const V excess = a < lane_t<V>{0.5} ? twice : V{};
-    return with_sign(log1p(excess + (a < lane_t<V>{0.5} ? twice * a : twice) / (1 - a)) / 2, x);
+    return with_sign(log1p(excess + divide(a < lane_t<V>{0.5} ? twice * a : twice, 1 - a)) / 2, x);
 }
 
 /// For an `x` from -1 to 1.
@@ -104,7 +104,7 @@ WEFT_INLINE V erfc_of_large(V x) {
     x = at_most(x, is_single<V> ? 10.5 : 27.5);
     const Sum<V> square = exact_product(x, x);
     const Reduced<V> parts = reduce(-square.high);
-    const V factor = polynomial<Tables<V>::erfc>((x - 3) / (x + 3)) / (x + lane_t<V>{0.5});
+    const V factor = divide(polynomial<Tables<V>::erfc>(divide(x - 3, x + 3)), x + lane_t<V>{0.5});
     return scale(madd(expm1_reduced(parts.rest - square.low), factor, factor), parts.n);
 }
 
@@ -115,7 +115,7 @@ WEFT_INLINE V erf(V x) {
     if constexpr (is_single<V>) {
         const V exponent = polynomial<Tables<V>::erf_far>(a - 1);
         const V biased = exponent + biaser<V>;
-        beyond_one = madd(-exp2_reduced(exponent - (biased - biaser<V>)), from_exponent<V>(biased), 1);
+        beyond_one = madd(-exp2_reduced(exponent - difference(biased, biaser<V>)), from_exponent<V>(biased), 1);
     } else {
         beyond_one = 1 - unfused(erfc_of_large(a));
     }

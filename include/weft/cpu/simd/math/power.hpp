@@ -18,11 +18,11 @@ WEFT_INLINE V widened_power(V a, V y) {
     using Table = Tables<V>;
     constexpr double ln2 = Table::ln2[0] + Table::ln2[1];
     const Factored<V> parts = factor_normal(a);
-    const V s = (parts.mantissa - 1) / (parts.mantissa + 1);
+    const V s = divide(parts.mantissa - 1, parts.mantissa + 1);
     const V logarithm = madd(odd_polynomial<Table::atanh_short>(s, s * s), 2 * Table::log2_e[0], parts.exponent);
     const V exponent = clamp(y * logarithm, -200, 200);
     const V biased = exponent + biaser<V>;
-    const V r = (exponent - (biased - biaser<V>)) * ln2;
+    const V r = (exponent - difference(biased, biaser<V>)) * ln2;
     return madd(madd(polynomial<Table::exp_short>(r), r, 1), r, 1) * from_exponent<V>(biased);
 }
 
@@ -31,12 +31,12 @@ template <class V>
 WEFT_INLINE Sum<V> precise_log(V a) {
     using Table = Tables<V>;
     const Factored<V> parts = factor(a);
-    const V f = parts.mantissa - 1;
+    const V f = difference(parts.mantissa, 1);
     const Sum<V> divisor = exact_sum(filled<V>(2), f);
-    const V inverse = 1 / divisor.high;
+    const V inverse = divide(filled<V>(1), divisor.high);
     const V s = unfused(f * inverse);
     const Sum<V> back = exact_product(s, divisor.high);
-    const V s_low = madd(s, -divisor.low, (f - back.high) - back.low) * inverse;
+    const V s_low = madd(s, -divisor.low, difference(f, back.high) - back.low) * inverse;
 
     const Sum<V> square = exact_product(s, s);
     const Sum<V> cube = product(square, {s, V{}});
@@ -68,7 +68,7 @@ WEFT_INLINE V precise_power(V a, V y) {
 
 template <class V>
 [[gnu::const, gnu::noinline]] V pow(V x, V y) noexcept {
-    constexpr lane_t<V> infinity = Limits<V>::infinity();
+    constexpr lane_t<V> infinity = infinity_v<lane_t<V>>;
     const V a = abs(x);
     // An exponent this large is even, and takes every base but 1 to 0 or infinity.
     const V finite = clamp(y, -1e30, 1e30);
@@ -85,7 +85,7 @@ template <class V>
     const V half = finite / 2;
     const auto is_whole = apply<Op::round_even>(finite) == finite;
     result = is_whole && apply<Op::round_even>(half) != half ? with_sign(result, x) : result;
-    result = (x < 0 && a < infinity && !is_whole) || x != x || y != y ? splat(Limits<V>::quiet_NaN()) : result;
+    result = (x < 0 && a < infinity && !is_whole) || x != x || y != y ? splat(nan_v<lane_t<V>>) : result;
     return x == 1 || y == 0 ? filled<V>(1) : result;
 }
 
@@ -94,9 +94,9 @@ template <class V>
 WEFT_INLINE V whole_power(V x, int n) {
     Sum<V> base{x, V{}};
     if (n < 0) {
-        base.high = 1 / x;
+        base.high = divide(filled<V>(1), x);
         const Sum<V> one = exact_product(base.high, x);
-        base.low = ((1 - one.high) - one.low) * base.high;
+        base.low = (difference(filled<V>(1), one.high) - one.low) * base.high;
     }
     const unsigned count = static_cast<unsigned>(n < 0 ? -n : n);
     Sum<V> power = base;
@@ -115,9 +115,9 @@ WEFT_INLINE V whole_power(V x, int n) {
 template <class V>
 [[gnu::const, gnu::noinline]] V pow_by_number(V x, lane_t<V> y) noexcept {
     if (y == lane_t<V>{0.5})
-        return x == -Limits<V>::infinity() ? -x : abs(sqrt(x));
+        return x == -infinity_v<lane_t<V>> ? -x : abs(sqrt(x));
     if (y == -1)
-        return 1 / x;
+        return divide(filled<V>(1), x);
     if (y >= -16 && y <= 16 && y != 0 && static_cast<lane_t<V>>(static_cast<int>(y)) == y)
         return whole_power(x, static_cast<int>(y));
     return pow(x, splat(y));
@@ -141,21 +141,22 @@ WEFT_INLINE V cbrt(V x) {
     const V a = abs(x);
     const Factored<V> parts = factor(a);
     const V biased = madd(parts.exponent, third, biaser<V>);
-    const V m = unfused(parts.mantissa * from_exponent<V>(madd(biased - biaser<V>, -3, parts.exponent) + biaser<V>));
+    const V m =
+        unfused(parts.mantissa * from_exponent<V>(madd(difference(biased, biaser<V>), -3, parts.exponent) + biaser<V>));
     // Each of Newton's steps doubles the digits. The last one takes an exact residual.
     V root = polynomial<Tables<V>::cbrt>(m);
     for (int step = 0; step < (is_single<V> ? 1 : 2); ++step)
-        root = madd(m / (root * root) - root, third, root);
+        root = madd(divide(m, root * root) - root, third, root);
     const Sum<V> square = exact_product(root, root);
     const Sum<V> cube = product(square, {root, V{}});
-    root = madd(((m - cube.high) - cube.low) / square.high, third, root);
-    return a > 0 && a < Limits<V>::infinity() ? with_sign(root * from_exponent<V>(biased), x) : x;
+    root = madd(divide(difference(m, cube.high) - cube.low, square.high), third, root);
+    return a > 0 && a < infinity_v<lane_t<V>> ? with_sign(root * from_exponent<V>(biased), x) : x;
 }
 
 template <class V>
 WEFT_INLINE V hypot(V x, V y) {
     using T = lane_t<V>;
-    constexpr T infinity = Limits<V>::infinity();
+    constexpr T infinity = infinity_v<lane_t<V>>;
     // Squares of numbers beyond the limit, or below its inverse, are kept in range by a power of two.
     constexpr T limit = static_cast<T>(is_single<V> ? 0x1p50 : 0x1p450);
     constexpr T step = static_cast<T>(is_single<V> ? 0x1p90 : 0x1p700);
@@ -163,8 +164,8 @@ WEFT_INLINE V hypot(V x, V y) {
     const V lesser = abs(x) < abs(y) ? abs(x) : abs(y);
     const V there = greater > limit ? splat(1 / step) : greater < 1 / limit ? splat(step) : splat(T{1});
     const V back = greater > limit ? splat(step) : greater < 1 / limit ? splat(1 / step) : splat(T{1});
-    const V a = greater * there;
-    const V b = lesser * there;
+    const V a = opaque(greater * there);
+    const V b = opaque(lesser * there);
     return greater == infinity || lesser == infinity ? splat(infinity) : sqrt(madd(a, a, b * b)) * back;
 }
 

@@ -2,9 +2,13 @@
 
 // What the elementary functions are built from. Each of them takes a register of floats or doubles, and no lane's
 // result depends on another lane. The namespace keeps their names from argument-dependent lookup on packs.
+//
+// To survive -ffast-math, they divide with `divide`, and pass a sum or product through `opaque` wherever the next
+// operation must not be merged with it.
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/opaque.hpp>
 #include <weft/cpu/simd/arithmetic.hpp>
 #include <weft/cpu/simd/math/constants.hpp>
 #include <weft/cpu/simd/vector.hpp>
@@ -58,8 +62,16 @@ template <class V, class B, class C>
 WEFT_INLINE V madd(V a, B b, C c) {
     if constexpr (has_fma)
         return apply<Op::fma>(a, filled<V>(b), filled<V>(c));
+    else if constexpr (is_math_relaxed)
+        return opaque(opaque(opaque(a) * opaque(filled<V>(b))) + opaque(filled<V>(c)));
     else
         return unfused(a * filled<V>(b)) + filled<V>(c);
+}
+
+/// `a - b`, rounded by itself whatever surrounds it. `b` may be a number.
+template <class V, class B>
+WEFT_INLINE V difference(V a, B b) {
+    return opaque(opaque(a) - opaque(filled<V>(b)));
 }
 
 template <const auto& coefficients, std::size_t First, std::size_t Step, class V>
@@ -102,7 +114,7 @@ WEFT_INLINE V sqrt(V x) {
 /// `x`, negated where the top bit of `sign` is set.
 template <class V, class S>
 WEFT_INLINE V flip_sign(V x, S sign) {
-    return reinterpret_cast<V>(as_unsigned(x) ^ (as_unsigned(sign) & as_unsigned(filled<V>(-0.0))));
+    return reinterpret_cast<V>(as_unsigned(x) ^ (as_unsigned(sign) & sign_bit<V>));
 }
 
 template <class V, class N>
@@ -130,9 +142,9 @@ WEFT_INLINE V scale(V x, V n) {
     else
         return _mm512_maskz_scalef_pd(0xff, x, n);
 #else
-    const auto both = as_unsigned(n + (rounder<V> + 2 * exponent_bias<V>));
+    const auto both = as_unsigned(opaque(n) + (rounder<V> + 2 * exponent_bias<V>));
     const auto first = both >> 1U;
-    return x * from_exponent<V>(first) * from_exponent<V>(both - first);
+    return opaque(opaque(x) * from_exponent<V>(first)) * from_exponent<V>(both - first);
 #endif
 }
 
@@ -146,8 +158,10 @@ struct Sum {
 /// `a + b` exactly, where `a` is zero or has the greater exponent.
 template <class V>
 WEFT_INLINE Sum<V> exact_sum(V a, V b) {
-    const V high = a + b;
-    return {high, (a - high) + b};
+    a = opaque(a);
+    b = opaque(b);
+    const V high = opaque(a + b);
+    return {high, opaque(difference(a, high) + b)};
 }
 
 /// The upper half of the digits, whose products are exact.
@@ -159,13 +173,15 @@ WEFT_INLINE V upper_digits(V x) {
 
 template <class V>
 WEFT_INLINE Sum<V> exact_product(V a, V b) {
-    const V high = unfused(a * b);
+    const V high = opaque(unfused(opaque(a) * opaque(b)));
     if constexpr (has_fma) {
         return {high, madd(a, b, -high)};
     } else {
         const V a1 = upper_digits(a);
         const V b1 = upper_digits(b);
-        return {high, madd(a - a1, b - b1, madd(a - a1, b1, madd(a1, b - b1, madd(a1, b1, -high))))};
+        const V a2 = difference(a, a1);
+        const V b2 = difference(b, b1);
+        return {high, madd(a2, b2, madd(a2, b1, madd(a1, b2, madd(a1, b1, -high))))};
     }
 }
 

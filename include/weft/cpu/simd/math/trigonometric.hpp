@@ -42,13 +42,13 @@ WEFT_INLINE V of_moderate_angle(V x) {
     constexpr lane_t<V> offset = rounder<V> + (op == Op::cos ? 1 : 0);
     const V a = abs(x);
     const V turns = madd(a, 1 / Table::half_pi[0], offset);
-    const V r = less_quarter_turns(a, turns - offset);
+    const V r = less_quarter_turns(a, difference(turns, offset));
     const V square = r * r;
     const auto odd = as_unsigned(turns) << top;
     const auto is_odd = bits_as<signed_t<sizeof(lane_t<V>)>>(odd) < 0;
     if constexpr (op == Op::tan) {
         const V c = madd(square, polynomial<Table::cot>(square), 1);
-        return flip_sign((is_odd ? c : r) / (is_odd ? r : c), odd ^ as_unsigned(x));
+        return flip_sign(divide(is_odd ? c : r, is_odd ? r : c), odd ^ as_unsigned(x));
     } else {
         const V value =
             is_odd ? madd(square, polynomial<Table::cos>(square), 1) : odd_polynomial<Table::sin>(r, square);
@@ -85,7 +85,7 @@ WEFT_INLINE V of_angle(V x) {
 /// `quarters * pi / 2 - x`.
 template <int quarters, class V>
 WEFT_INLINE V complement(V x) {
-    return quarters * Tables<V>::half_pi[0] - (x - quarters * Tables<V>::half_pi[1]);
+    return quarters * Tables<V>::half_pi[0] - difference(x, quarters * Tables<V>::half_pi[1]);
 }
 
 /// `asin(a)` for an `a` up to 1/2, and beyond that `acos(a)`, from the sine of half that angle.
@@ -112,7 +112,7 @@ WEFT_INLINE V acos(V x) {
 /// The angle of a point with no negative coordinate.
 template <class V>
 WEFT_INLINE V first_quadrant_angle(V y, V x) {
-    const V t = (y > x ? x : y) / (y > x ? y : x);
+    const V t = divide(y > x ? x : y, y > x ? y : x);
     const V arc = odd_polynomial<Tables<V>::atan>(t, t * t);
     return y == x ? splat(Tables<V>::half_pi[0] / 2) : y > x ? complement<1>(arc) : arc;
 }

@@ -1,0 +1,68 @@
+#pragma once
+
+// Correctly rounded quotients and square roots of a register of floats or doubles. Under -ffast-math, compilers replace
+// the operators and the intrinsics with estimates, or with a multiplication by the reciprocal.
+
+#include <weft/core/config.hpp>
+#include <weft/core/opaque.hpp>
+#include <weft/cpu/simd/vector.hpp>
+
+#include <cstddef>
+
+namespace weft::detail {
+inline namespace WEFT_ABI {
+namespace simd {
+
+template <class V>
+WEFT_INLINE V divide(V a, V b) {
+#if !defined(WEFT_RELAXED_MATH)
+    return a / b;
+#elif defined(WEFT_SIMD_NEON)
+    return opaque(opaque(a) / opaque(b));
+#elif defined(WEFT_SIMD_X86) && defined(__AVX__)
+    V result;
+    if constexpr (sizeof(lane_t<V>) == 4)
+        __asm__("vdivps {%2, %1, %0|%0, %1, %2}" : "=v"(result) : "v"(a), "v"(b));
+    else
+        __asm__("vdivpd {%2, %1, %0|%0, %1, %2}" : "=v"(result) : "v"(a), "v"(b));
+    return result;
+#elif defined(WEFT_SIMD_X86)
+    if constexpr (sizeof(lane_t<V>) == 4)
+        __asm__("divps {%1, %0|%0, %1}" : "+x"(a) : "x"(b));
+    else
+        __asm__("divpd {%1, %0|%0, %1}" : "+x"(a) : "x"(b));
+    return a;
+#else
+    for (std::size_t lane = 0; lane < lane_count<V>; ++lane)
+        a[lane] = opaque(opaque(a[lane]) / opaque(b[lane]));
+    return a;
+#endif
+}
+
+/// For where `batch_has` refuses the square root.
+template <class V>
+WEFT_INLINE V square_root(V a) {
+#if defined(WEFT_SIMD_X86) && defined(__AVX__)
+    if constexpr (sizeof(lane_t<V>) == 4)
+        __asm__("vsqrtps %0, %0" : "+v"(a));
+    else
+        __asm__("vsqrtpd %0, %0" : "+v"(a));
+#elif defined(WEFT_SIMD_X86)
+    if constexpr (sizeof(lane_t<V>) == 4)
+        __asm__("sqrtps %0, %0" : "+x"(a));
+    else
+        __asm__("sqrtpd %0, %0" : "+x"(a));
+#else
+    for (std::size_t lane = 0; lane < lane_count<V>; ++lane) {
+        if constexpr (sizeof(lane_t<V>) == 4 && !is_math_relaxed)
+            a[lane] = __builtin_sqrtf(a[lane]);
+        else // No compiler estimates the root of a double, which rounds to the correct float.
+            a[lane] = static_cast<lane_t<V>>(opaque(__builtin_sqrt(opaque(double{a[lane]}))));
+    }
+#endif
+    return a;
+}
+
+} // namespace simd
+} // namespace WEFT_ABI
+} // namespace weft::detail
