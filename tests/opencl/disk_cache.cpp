@@ -81,15 +81,26 @@ TEST_CASE("a folder that cannot be made, or no folder, caches nothing") {
     }
 }
 
-TEST_CASE("a folder that others can write is neither read nor written") {
+TEST_CASE("a folder that others can write gets a private subfolder, and nothing else in it is trusted") {
     const CacheFolder folder;
     const DiskCache cache(folder.path);
+    const fs::path own = folder.path / ("weft-user-" + std::to_string(geteuid()));
     cache.save("key", binary());
     for (const auto sharing : {fs::perms::group_write, fs::perms::others_write | fs::perms::sticky_bit}) {
         fs::permissions(folder.path, fs::perms::owner_all | sharing);
         CHECK(cache.load("key").empty());
-        cache.save("another", binary());
-        CHECK(folder.files().size() == 1);
+        cache.save("another", binary(2));
+        CHECK(cache.load("another") == binary(2));
+        CHECK(fs::status(own).permissions() == fs::perms::owner_all);
+        CHECK(folder.files().size() == 2);
+
+        fs::permissions(own, sharing, fs::perm_options::add);
+        CHECK(cache.load("another").empty());
+        fs::remove_all(own);
+        fs::create_directory_symlink(folder.root, own);
+        cache.save("another", binary(2));
+        CHECK(cache.load("another").empty());
+        fs::remove(own);
     }
     fs::permissions(folder.path, fs::perms::owner_all | fs::perms::others_read | fs::perms::others_exec);
     CHECK(cache.load("key") == binary());
