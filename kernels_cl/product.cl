@@ -16,7 +16,7 @@
 #endif
 
 #if IS_FLOAT
-#define MULTIPLY_ADD(a, b, c) fma(a, b, c)
+#define MULTIPLY_ADD(a, b, c) QUICK_FMA(a, b, c)
 #else
 #define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
 #endif

@@ -5,6 +5,10 @@
 #include "differential/trial.hpp"
 #include "support/backends.hpp"
 
+#if defined(WEFT_TEST_OPENCL)
+#include "support/disguise.hpp"
+#endif
+
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
@@ -37,28 +41,6 @@ inline bool stays_small() {
     return setting("WEFT_TEST_SMALL").value_or(0) != 0;
 }
 
-#if defined(WEFT_TEST_OPENCL)
-/// Until the end of the scope, a GPU runs the kernels of other devices, or another device those of a GPU.
-class SwappedKernels {
-public:
-    SwappedKernels() {
-        if (was_gpu_)
-            description_->is_gpu = false;
-        else
-            as_on_gpu_.emplace();
-    }
-    SwappedKernels(const SwappedKernels&) = delete;
-    SwappedKernels& operator=(const SwappedKernels&) = delete;
-    ~SwappedKernels() { description_->is_gpu = was_gpu_; }
-
-private:
-    wf::opencl::Device* description_ =
-        &const_cast<wf::opencl::Device&>(wf::detail::driver::Context::current().device().description);
-    bool was_gpu_ = description_->is_gpu;
-    std::optional<AsOnGpu> as_on_gpu_;
-};
-#endif
-
 /// Without `on_device`, only the CPU runs.
 inline void run_round(const std::string& name, std::uint32_t seed, Family on_host, Family on_device) {
     INFO("To repeat: " << (stays_small() ? "WEFT_TEST_SMALL=1 " : "") << "WEFT_TEST_SEED=" << seed
@@ -70,9 +52,12 @@ inline void run_round(const std::string& name, std::uint32_t seed, Family on_hos
     if (on_device == nullptr)
         return;
     trial.restart();
-    std::optional<SwappedKernels> swapped;
-    if (trial.swaps_kernels())
-        swapped.emplace();
+    std::optional<AsOnGpu> as_on_gpu;
+    std::optional<AsOnNoGpu> as_on_no_gpu;
+    if (trial.swaps_kernels() && on_real_gpu())
+        as_on_no_gpu.emplace();
+    else if (trial.swaps_kernels())
+        as_on_gpu.emplace();
     CHECK_NOTHROW(on_device(trial));
 #else
     static_cast<void>(on_device);

@@ -59,6 +59,38 @@ OPENCL_TEST_CASE("a failure of queued work surfaces at a call that waits") {
     CHECK(wf::item(a) == 5);
 }
 
+OPENCL_TEST_CASE("a killed kernel is reported at the next wait, though the driver's calls all succeed") {
+    if (test::device_info().failures_persist) // there they would not
+        return;
+    wf::Tensor<int, wf::OpenCL> a = {5};
+    const auto error_of_wait = [&] { return test::message_of<wf::DeviceError>([&] { return wf::item(a); }); };
+    const auto run_killed_among_others = [&] {
+        a += 1;
+        faults::kill_next_kernel(CL_OUT_OF_RESOURCES);
+        a += 1;
+        a += 1;
+    };
+    const std::string killed = "OpenCL: an earlier kernel failed with error -5 (out of resources)";
+    run_killed_among_others();
+    CHECK(error_of_wait() == killed);
+    run_killed_among_others();
+    CHECK(test::message_of<wf::DeviceError>(wf::synchronize<wf::OpenCL>) == killed);
+    CHECK(test::contains(error_of_wait(), "nothing was thrown"));
+
+    // The thread that queued it hears of it even if another waits first.
+    run_killed_among_others();
+    std::string elsewhere;
+    std::thread([&] { elsewhere = error_of_wait(); }).join();
+    CHECK(elsewhere == killed);
+    CHECK(error_of_wait() == killed);
+
+    std::thread([] { faults::call_back("GPU hang"); }).join();
+    CHECK(error_of_wait() == "OpenCL: earlier work failed, and the driver says: GPU hang");
+    // A callback from within one of the program's own calls is about that call.
+    CHECK(faults::call_back("invalid value"));
+    CHECK(test::contains(error_of_wait(), "nothing was thrown"));
+}
+
 OPENCL_TEST_CASE("a copy that throws has finished with host memory") {
     wf::Tensor<int, wf::OpenCL> device = {5};
     wf::Tensor<int> host = {0};

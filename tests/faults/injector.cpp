@@ -48,6 +48,11 @@ Ledger* ledger = nullptr;
 std::atomic<bool> is_watching{false};
 std::atomic<bool> has_blocks{false};
 std::atomic<bool> has_copies{false};
+std::atomic<int> next_error{0};
+std::atomic<int> killed_error{0};
+std::atomic<cl_event> killed_event{nullptr};
+void (*callback)(const char*, const void*, std::size_t, void*) = nullptr;
+void* callback_data = nullptr;
 thread_local bool is_in_system = false;
 thread_local bool is_in_ledger = false;
 
@@ -150,6 +155,18 @@ struct Forwarder<Result(Parameters...), Own> {
         if (is_nested || (result == Result{}) == std::is_pointer_v<Result>)
             return result;
 
+        if constexpr (name == "clCreateContext") {
+            callback = std::get<3>(arguments);
+            callback_data = std::get<4>(arguments);
+        } else if constexpr (name == "clEnqueueNDRangeKernel") {
+            if (const int error = next_error.exchange(0); error != 0 && last != nullptr) {
+                killed_error = error;
+                killed_event = *last;
+            }
+        } else if constexpr (name == "clGetEventInfo") {
+            if (cl_event event = std::get<0>(arguments); killed_event.compare_exchange_strong(event, nullptr))
+                *static_cast<cl_int*>(std::get<3>(arguments)) = killed_error;
+        }
         if (name.starts_with("clEnqueue") && name.ends_with("Buffer"))
             has_copies = true;
         if (name == "clFinish" || name == "clWaitForEvents")
@@ -177,6 +194,16 @@ faults::Holdings faults::holdings() {
         state.holdings["bytes"] = state.bytes;
         return state.holdings;
     });
+}
+
+void faults::kill_next_kernel(int error) {
+    next_error = error;
+}
+
+bool faults::call_back(const char* message) {
+    if (callback != nullptr)
+        callback(message, nullptr, 0, callback_data);
+    return callback != nullptr;
 }
 
 bool faults::is_copying() {
@@ -266,6 +293,7 @@ WEFT_INTERPOSE(clFlush, "")
 WEFT_INTERPOSE(clGetContextInfo, "")
 WEFT_INTERPOSE(clGetDeviceIDs, "")
 WEFT_INTERPOSE(clGetDeviceInfo, "")
+WEFT_INTERPOSE(clGetEventInfo, "")
 WEFT_INTERPOSE(clGetKernelWorkGroupInfo, "")
 WEFT_INTERPOSE(clGetPlatformIDs, "")
 WEFT_INTERPOSE(clGetPlatformInfo, "")

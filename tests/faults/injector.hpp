@@ -31,6 +31,12 @@ Holdings holdings();
 /// Whether a transfer has been queued since the last wait.
 bool is_copying();
 
+/// The next kernel seems to be killed, as by a watchdog: its event has this error, and every call succeeds.
+void kill_next_kernel(int error);
+
+/// Calls back about the context that was made last, on this thread. False if that has no callback.
+bool call_back(const char* message);
+
 /// Text that is added to the source of every program, or null.
 extern const char* added_source;
 

@@ -32,6 +32,15 @@ TEST_CASE("a GPU on any platform is preferred, and one with its own memory most"
                    "no device was found"));
 }
 
+TEST_CASE("a device that can run the kernels is preferred to any that cannot") {
+    auto devices = imaginary_devices();
+    devices[2].lack = "OpenCL C 1.2";
+    CHECK(driver::choose_device(devices, "").description.index == 1);
+    devices[1].lack = "64-bit integers";
+    CHECK(driver::choose_device(devices, "").description.index == 0);
+    CHECK(driver::choose_device(devices, "iris").description.index == 1);
+}
+
 TEST_CASE("a device is named by its index, or by part of its own or its platform's name") {
     const auto devices = imaginary_devices();
     const auto chosen = [&](const char* wanted) { return driver::choose_device(devices, wanted).description.index; };
@@ -47,6 +56,8 @@ OPENCL_TEST_CASE("tensors outlive a change of device, and an unknown device is r
     const auto first = wf::opencl::device();
     const wf::Tensor<int, wf::OpenCL> a = {7};
     for (const auto& other : wf::opencl::devices()) {
+        if (!driver::all_devices()[other.index].lack.empty())
+            continue;
         wf::opencl::set_device(other);
         CHECK(wf::opencl::device().name == other.name);
         CHECK(wf::item(a) == 7);

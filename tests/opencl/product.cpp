@@ -2,6 +2,7 @@
 // exact.
 
 #include "support/backends.hpp"
+#include "support/disguise.hpp"
 
 #include <weft/nn.hpp>
 
@@ -99,7 +100,7 @@ OPENCL_TEST_CASE("every tile multiplies, whichever way its operands lie") {
     const test::AsOnGpu as_on_gpu;
     const ocl::ProductLauncher launcher(nullptr);
     // PoCL takes seconds to build each, so it gets a sample.
-    const bool takes_all = wf::opencl::device().is_gpu;
+    const bool takes_all = test::on_real_gpu();
     for (std::size_t turn = takes_all ? 0 : 1; turn < ocl::tile_choices.size(); turn += takes_all ? 1 : 5) {
         const ocl::Tile& tile = ocl::tile_choices[turn];
         CAPTURE(turn);

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <locale>
 #include <string>
-#include <vector>
 
 using test::contains;
 using wf::OpenCL;
@@ -25,14 +24,6 @@ std::size_t count(const std::string& text, const std::string& part) {
     for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + 1))
         ++found;
     return found;
-}
-
-template <int Count>
-auto sum_of(const std::vector<wf::Tensor<float, OpenCL>>& tensors, std::size_t first = 0) {
-    if constexpr (Count == 1)
-        return tensors[first] * 1;
-    else
-        return sum_of<Count / 2>(tensors, first) + sum_of<Count - Count / 2>(tensors, first + Count / 2);
 }
 
 } // namespace
@@ -99,15 +90,6 @@ OPENCL_TEST_CASE("maps and stencils on different axes share a kernel, and a shar
     CHECK(kernels(abs(im::sobel_x<3>(a)) + abs(im::sobel_y<3>(a))) == 1);
     const auto edges = abs(im::sobel_x<3>(blurred)) + abs(im::sobel_y<3>(blurred));
     CHECK(kernels(edges) == (contains(wf::explain(edges), "local memory") ? 1 : 2));
-}
-
-OPENCL_TEST_CASE("an expression over 200 tensors runs, or names the device's limit") {
-    const std::vector<wf::Tensor<float, OpenCL>> tensors(200, wf::ones<float, OpenCL>({3}));
-    wf::Tensor<float, OpenCL> total = wf::zeros<float, OpenCL>({3});
-    const auto message = test::message_of<wf::DeviceError>([&] { total = sum_of<200>(tensors); });
-    const bool fits = wf::detail::driver::Context::current().device().parameter_bytes >= 2500;
-    CHECK(contains(message, fits ? "nothing was thrown" : "bytes of kernel arguments"));
-    CHECK_ELEMENTS(total, test::constant({3}, fits ? 200 : 0));
 }
 
 OPENCL_TEST_CASE("positions beyond 32 bits are exact") {

@@ -1,6 +1,7 @@
 // The kernels that a GPU gets for stencils: stages in local memory, and narrow integers in whole registers.
 
 #include "support/backends.hpp"
+#include "support/disguise.hpp"
 #include "support/stencils.hpp"
 #include "support/weigh_taps.hpp"
 
@@ -19,8 +20,7 @@ using test::Edge;
 using test::Real;
 
 bool shares_stages() {
-    const wf::detail::driver::DeviceInfo& device = wf::detail::driver::Context::current().device();
-    return !device.description.is_gpu || !device.shares_host_memory;
+    return !test::device_info().shares_host_memory;
 }
 
 /// Bytes on the device, and what they should be.
@@ -65,7 +65,7 @@ OPENCL_TEST_CASE("a GPU runs a chain of stencils in one kernel, with each one's 
         }
     };
     check({Edge::wrap}, {Edge::constant, 7}, {Edge::mirror});
-    if (wf::opencl::device().is_gpu) {
+    if (test::on_real_gpu()) {
         check({Edge::constant, 7}, {Edge::reflect}, {Edge::replicate});
         check({Edge::mirror}, {Edge::replicate}, {Edge::constant, 7});
         check({Edge::replicate}, {Edge::mirror}, {Edge::reflect});

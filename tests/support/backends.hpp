@@ -38,13 +38,10 @@ inline bool has_device() {
     return true;
 }
 
-/// Until the end of the scope, any device runs the kernels that a GPU would.
-struct AsOnGpu {
-    AsOnGpu() { wf::detail::driver::imitates_gpu = true; }
-    AsOnGpu(const AsOnGpu&) = delete;
-    AsOnGpu& operator=(const AsOnGpu&) = delete;
-    ~AsOnGpu() { wf::detail::driver::imitates_gpu = false; }
-};
+/// What the device in use has, so that a test can leave out what it lacks.
+inline const wf::detail::driver::DeviceInfo& device_info() {
+    return wf::detail::driver::Context::current().device();
+}
 
 #endif
 

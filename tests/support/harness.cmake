@@ -46,6 +46,10 @@ target_compile_options(weft_test_support PRIVATE -O2 -ffp-contract=off -fno-sani
 target_compile_definitions(weft_test_support INTERFACE WEFT_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
                                                        WEFT_EXAMPLE_DATA_DIR="${PROJECT_SOURCE_DIR}/examples/data")
 target_link_libraries(weft_test_support INTERFACE weft::weft weft_test_catch)
+# support/disguise.hpp defines some of OpenCL's functions, which weft looks up at run time.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT WEFT_TEST_SUBSET)
+    target_link_options(weft_test_support INTERFACE "LINKER:--export-dynamic-symbol=cl[A-Z]*")
+endif()
 
 # GCC loses diagnostic pragmas in a precompiled header, and weft needs one for GCC 12's AVX-512 intrinsics.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)

@@ -11,6 +11,8 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
+#include <utility>
 #include <vector>
 
 namespace weft::detail::driver {
@@ -32,15 +34,15 @@ inline cl_device_id parent_of(cl_device_id device) {
     return parent;
 }
 
-/// What is known of a device, or of a part of one.
+/// Describes a device, or a part of one, which takes the index of the whole.
 inline DeviceInfo describe_own(const char* operation, const weft_clhpp::Device& device) {
     for (cl_device_id whole = device(); whole != nullptr; whole = parent_of(whole)) {
-        for (DeviceInfo known : all_devices()) {
+        for (const DeviceInfo& known : all_devices()) {
             if (known.handle() != whole)
                 continue;
-            known.handle = device;
-            known.compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
-            return known;
+            const weft_clhpp::Platform platform(known.handle.getInfo<CL_DEVICE_PLATFORM>());
+            if (std::optional<DeviceInfo> own = describe(platform, device, known.description.index))
+                return std::move(*own);
         }
     }
     fail<DeviceError>(operation, ": ", trimmed(device.getInfo<CL_DEVICE_NAME>()),

@@ -79,8 +79,8 @@ template <Expression X, Expression M, Expression V, Expression G, Expression C>
     const detail::ChannelAxis channels("batch_norm", x.shape(), options.layout);
     const auto scale = detail::computed_once<B>(channels.along("gamma", gamma) /
                                                 sqrt(channels.along("the variance", variance) + options.epsilon));
-    return fma(cast<detail::fraction_t<value_type_t<X>>>(x) - channels.along("the mean", mean), scale,
-               channels.along("beta", beta));
+    return detail::quick_fma(cast<detail::fraction_t<value_type_t<X>>>(x) - channels.along("the mean", mean), scale,
+                             channels.along("beta", beta));
 }
 
 /// The weights (out, ...) and bias with which a convolution or a linear layer also does the batch norm that follows it.

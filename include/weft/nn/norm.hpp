@@ -145,7 +145,8 @@ template <Expression X, Expression G, Expression C>
     const Shape axes = detail::layer_norm_axes(x.shape(), gamma.shape());
     if (beta.shape() != gamma.shape())
         detail::fail<ShapeError>("layer_norm: beta must have shape ", gamma.shape(), ", not ", beta.shape());
-    return fma(detail::standardize<detail::common_backend_t<X, G, C>>("layer_norm", x, axes, epsilon), gamma, beta);
+    return detail::quick_fma(detail::standardize<detail::common_backend_t<X, G, C>>("layer_norm", x, axes, epsilon),
+                             gamma, beta);
 }
 
 /// `(x - mean) / sqrt(variance + epsilon)` over any axes, with ACL's epsilon.
@@ -166,8 +167,8 @@ template <Expression X, Expression G, Expression C>
 [[nodiscard]] auto instance_norm(const X& x, const G& gamma, const C& beta, const NormOptions& options = {}) {
     using B = detail::common_backend_t<X, G, C>;
     const detail::ChannelAxis channels("instance_norm", x.shape(), options.layout, 3);
-    return fma(detail::standardize<B>("instance_norm", x, channels.spatial, options.epsilon),
-               channels.along("gamma", gamma), channels.along("beta", beta));
+    return detail::quick_fma(detail::standardize<B>("instance_norm", x, channels.spatial, options.epsilon),
+                             channels.along("gamma", gamma), channels.along("beta", beta));
 }
 
 /// Standardises each of `groups` runs of channels, in each item of a batch.
@@ -183,8 +184,8 @@ template <Expression X, Expression G, Expression C>
                               const NormOptions& options = {}) {
     using B = detail::common_backend_t<X, G, C>;
     const detail::ChannelAxis channels("group_norm", x.shape(), options.layout);
-    return fma(detail::standardize_groups<B>(x, channels, groups, options.epsilon), channels.along("gamma", gamma),
-               channels.along("beta", beta));
+    return detail::quick_fma(detail::standardize_groups<B>(x, channels, groups, options.epsilon),
+                             channels.along("gamma", gamma), channels.along("beta", beta));
 }
 
 /// `x / max(sqrt(sum(x * x)), epsilon)` over one axis or several. ACL bounds the sum, so its 1e-12 is 1e-6 here.

@@ -210,7 +210,7 @@ public:
             return slice(all, ellipsis, range(number * size, (number + 1) * size));
         };
         const auto gate = [&](std::int64_t number, std::int64_t peephole) {
-            return sigmoid(fma(part(peepholes_, peephole), result.cell, part(gates, number)));
+            return sigmoid(detail::quick_fma(part(peepholes_, peephole), result.cell, part(gates, number)));
         };
         result.output = recurrence_.run(x, result.hidden, [&](const auto& sums, auto next) {
             gates = sums;

@@ -9,13 +9,12 @@
 #include <weft/opencl/kernel/axis_trace.hpp>
 #include <weft/opencl/kernel/trace.hpp>
 #include <weft/opencl/map/fusion.hpp>
-#include <weft/opencl/map/generator.hpp>
-#include <weft/opencl/map/plan.hpp>
+#include <weft/opencl/map/pass.hpp>
 #include <weft/opencl/reduce/pass.hpp>
 #include <weft/opencl/runtime/context.hpp>
 #include <weft/opencl/runtime/memory.hpp>
+#include <weft/opencl/split/passes.hpp>
 
-#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <memory>
@@ -52,8 +51,7 @@ struct Engine<OpenCL> {
     }
 
     static void synchronize() {
-        driver::Context::for_each(
-            [](const driver::Context& context) { driver::check(context.queue().finish(), "earlier work"); });
+        driver::Context::for_each([](const driver::Context& context) { context.finish(); });
     }
 
     static Event upload(const Source& device, const Source& host) {
@@ -82,36 +80,20 @@ struct Engine<OpenCL> {
         return ocl::fits_local_memory(node, demand, steps, driver::Context::current().device());
     }
 
-    static void run_pass(const Pass& pass) {
-        driver::Context& context = driver::Context::current();
-        const ocl::KernelPlan plan(pass, context.device());
-        const driver::Context::Kernel kernel =
-            plan.arguments().kernel(plan.spec().key(), [&] { return ocl::Generator(plan.spec()).source(); });
-        context.launch(kernel, plan.arguments().values(), static_cast<std::size_t>(plan.items()),
-                       plan.spec().frame.shares != 0 ? ocl::group_side * ocl::group_side
-                                                     : std::min<std::size_t>(kernel->group_limit, 128));
-    }
+    static void run_pass(const Pass& pass) { ocl::splitting_evaluator<OpenCL, &ocl::run_map_pass>.run(pass); }
 
     static PassReport report(const Pass& pass) {
-        const ocl::KernelPlan plan(pass, driver::Context::current().device());
-        return {text("one kernel of ", plan.items(), " work-items, each ", plan.spec().frame.rows, " x ",
-                     plan.spec().frame.lanes, " elements",
-                     plan.spec().frame.shares != 0 ? ", with local memory between stages" : ""),
-                0, ocl::Generator(plan.spec()).source()};
+        return ocl::splitting_evaluator<OpenCL, &ocl::run_map_pass>.report(pass);
     }
 
     /// The plain kernels take stencils and chains of maps too.
     static const Evaluator* chain_evaluator() { return nullptr; }
 
-    static const Evaluator* row_evaluator() {
-        static constexpr Evaluator functions{
-            [](const Pass& pass) { ocl::RowPass(pass, &detail::allocate<OpenCL>, nullptr).run(); },
-            [](const Pass& pass) {
-                PassReport result;
-                ocl::RowPass(pass, &imaginary_memory, &result).run();
-                return result;
-            }};
-        return &functions;
+    static const Evaluator* row_evaluator() { return &ocl::splitting_evaluator<OpenCL, &run_row_pass>; }
+
+private:
+    static void run_row_pass(const Pass& pass, PassReport* report) {
+        ocl::RowPass(pass, report != nullptr ? &imaginary_memory : &detail::allocate<OpenCL>, report).run();
     }
 };
 

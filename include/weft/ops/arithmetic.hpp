@@ -104,16 +104,23 @@ struct InFloat {
     }
 };
 
+template <Op op>
 struct Fma {
     template <class A, class B, class C>
     WEFT_INLINE auto operator()(const A& a, const B& b, const C& c) const {
         using T = numeric_t<A, B, C>;
         if constexpr (Float<T>)
-            return compute<Op::fma, T>(a, b, c);
+            return compute<op, T>(a, b, c);
         else
             return compute<Op::add, T>(compute<Op::multiply, T>(a, b), c);
     }
 };
+
+/// `a * b + c`, rounded once only where that is no slower.
+template <class A, class B, class C>
+WEFT_INLINE auto quick_fma(A&& a, B&& b, C&& c) {
+    return elementwise<Fma<Op::quick_fma>>("fma", std::forward<A>(a), std::forward<B>(b), std::forward<C>(c));
+}
 
 } // namespace WEFT_ABI
 } // namespace weft::detail
@@ -192,7 +199,8 @@ template <detail::Operands A>
 template <class A, class B, class C>
     requires detail::Operands<A, B, C>
 [[nodiscard]] WEFT_INLINE auto fma(A&& a, B&& b, C&& c) {
-    return detail::elementwise<detail::Fma>("fma", std::forward<A>(a), std::forward<B>(b), std::forward<C>(c));
+    return detail::elementwise<detail::Fma<detail::Op::fma>>("fma", std::forward<A>(a), std::forward<B>(b),
+                                                             std::forward<C>(c));
 }
 
 } // namespace WEFT_ABI

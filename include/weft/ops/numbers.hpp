@@ -33,7 +33,7 @@ WEFT_INLINE T compute_number(T a, T b = 0, T c = 0) {
     else if constexpr (op == Op::minimum) return b < a || std::isnan(b) ? b : a;
     else if constexpr (op == Op::maximum) return b > a || std::isnan(b) ? b : a;
     else if constexpr (op == Op::sqrt) return std::sqrt(a);
-    else if constexpr (op == Op::fma) return std::fma(a, b, c);
+    else if constexpr (op == Op::fma || op == Op::quick_fma) return std::fma(a, b, c);
     else if constexpr (op == Op::floor) return std::floor(a);
     else if constexpr (op == Op::round_even) return std::nearbyint(a);
     else if constexpr (op == Op::exp) return std::exp(a);

@@ -1,4 +1,4 @@
-# Runs PROGRAM several times, and LOADER on PLUGIN, with their kernel cache in FOLDER.
+# Runs PROGRAM several times, and LOADER on PLUGIN, with their kernel cache in FOLDER. LIBRARY is OpenCL's.
 
 function(run expected)
     execute_process(COMMAND ${CMAKE_COMMAND} -E env WEFT_CACHE_DIR=${FOLDER} ${ARGN} ${PROGRAM}
@@ -14,13 +14,12 @@ file(MAKE_DIRECTORY ${FOLDER}/no_drivers)
 file(CHMOD ${FOLDER} PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 run("^unavailable. OpenCL: no device was found" OCL_ICD_VENDORS=${FOLDER}/no_drivers --unset=OCL_ICD_FILENAMES)
 
-# An empty file ends the loader's search, as if there were no library.
 function(run_plugin expected)
     set(PROGRAM ${LOADER} ${PLUGIN})
     run("^${expected}\n${expected}\n$" ${ARGN})
 endfunction()
-file(WRITE ${FOLDER}/no_library/libOpenCL.so.1 "")
-run_plugin("CPU 7, OpenCL: no device was found[^\n]*" LD_LIBRARY_PATH=${FOLDER}/no_library)
+run_plugin("CPU 7, OpenCL: no device was found in [^\n]*absent.so, which WEFT_OPENCL_LIBRARY names[^\n]*"
+           WEFT_OPENCL_LIBRARY=${FOLDER}/absent.so)
 
 run("value 7, built 1|^unavailable")
 if(output MATCHES "^unavailable" AND NOT "$ENV{WEFT_TEST_REQUIRE_OPENCL}$ENV{WEFT_TEST_REQUIRE_GPU}" MATCHES 1)
@@ -50,4 +49,10 @@ set(PROGRAM ${alone})
 run("value 7, built 0")
 
 run_plugin("CPU 7, device 7")
+
+# As on Android, only the name without a version loads: an empty file ends the loader's search.
+file(WRITE ${FOLDER}/android/libOpenCL.so.1 "")
+file(CREATE_LINK ${LIBRARY} ${FOLDER}/android/libOpenCL.so SYMBOLIC)
+run_plugin("CPU 7, device 7" LD_LIBRARY_PATH=${FOLDER}/android)
+run_plugin("CPU 7, device 7" WEFT_OPENCL_LIBRARY=${LIBRARY})
 run_plugin("CPU 7, device 7" LD_PRELOAD=${PLUGIN})

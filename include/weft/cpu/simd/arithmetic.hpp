@@ -312,6 +312,8 @@ template <Op op, class First, class V>
 WEFT_INLINE V apply_ternary(First a, V b, V c) {
     if constexpr (op == Op::select) {
         return a < 0 ? b : c;
+    } else if constexpr (op == Op::quick_fma) {
+        return apply<Op::add>(apply<Op::multiply>(a, b), c);
     } else {
         for (std::size_t lane = 0; lane < lane_count<V>; ++lane) {
             // Clang splits `std::fma` in two if <cmath> was included under its fast-math flags.
@@ -328,6 +330,8 @@ template <Op op, class V, class... Rest>
 WEFT_INLINE applied_t<op, V, Rest...> apply(V a, Rest... rest) {
     if constexpr (batch_has<lane_t<V>>(op))
         return apply_batch<op>(a, rest...);
+    else if constexpr (op == Op::quick_fma && batch_has<lane_t<V>>(Op::fma))
+        return apply<Op::fma>(a, rest...);
     else if constexpr (is_comparison(op))
         return compare<op>(a, rest...);
     else if constexpr (sizeof...(Rest) == 0 && Float<lane_t<V>> && is_math_relaxed)

@@ -54,6 +54,7 @@ enum class Op : std::uint8_t {
     select, ///< bool, then the two choices
     sqrt,
     fma,
+    quick_fma, ///< `fma` where the hardware has it, and elsewhere a multiplication and an addition
     floor,
     round_even,
     // The elementary functions of floats. They have C's meaning, and their last bits differ by backend.

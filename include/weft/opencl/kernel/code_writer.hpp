@@ -4,6 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/message.hpp>
+#include <weft/opencl/embedded/quick_fma.hpp>
 #include <weft/opencl/embedded/short_float.hpp>
 #include <weft/opencl/kernel/operations.hpp>
 #include <weft/opencl/kernel/signature.hpp>
@@ -60,7 +61,8 @@ public:
         if (signature.uses_double())
             line("#pragma OPENCL EXTENSION cl_khr_fp64 : enable");
         line("#define INDEX ", signature.wide_indices != 0 ? "long" : "int");
-        line(library, signature.uses_type(is_short_float) ? embedded::short_float_cl : "");
+        line(library, signature.uses(Op::quick_fma) ? embedded::quick_fma_cl : "",
+             signature.uses_type(is_short_float) ? embedded::short_float_cl : "");
         if (group > 0)
             line("__attribute__((reqd_work_group_size(", group, ", 1, 1)))");
         block(text("kernel void ", driver::kernel_name, "(", parameter_list(signature), ")"), body);

@@ -102,6 +102,7 @@ inline std::string c_plain_operation(Op op, const OperandNames& names) {
     case Op::select: return text(names[0], " ? ", names[1], " : ", names[2]);
     case Op::sqrt: return call("sqrt");
     case Op::fma: return call("fma");
+    case Op::quick_fma: return call("QUICK_FMA");
     case Op::floor: return call("floor");
     case Op::round_even: return call("rint");
     case Op::exp: return call("exp");

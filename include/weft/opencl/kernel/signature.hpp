@@ -62,6 +62,12 @@ struct Signature {
                    parameters, [&](const Parameter& parameter) { return test(static_cast<DType>(parameter.type)); });
     }
 
+    [[nodiscard]] bool uses(Op op) const {
+        return std::ranges::any_of(traces, [&](const Trace* trace) {
+            return trace != nullptr && std::ranges::find(trace->code, op, &Instruction::op) != trace->code.end();
+        });
+    }
+
     [[nodiscard]] bool uses_double() const {
         return uses_type([](DType type) { return type == DType::f64; });
     }

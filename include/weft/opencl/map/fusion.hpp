@@ -39,7 +39,7 @@ inline bool fits_registers(const Node& node, const Demand& demand) {
 inline bool fits_local_memory(const Node& node, const Demand& demand, std::span<const Step* const> steps,
                               const driver::DeviceInfo& device) {
     // A GPU in the host's memory may emulate local memory, or refuse a large group to a large kernel.
-    const bool suits_device = device.description.is_gpu ? !device.shares_host_memory : driver::plans_for_gpu(device);
+    const bool suits_device = device.description.is_gpu && !device.shares_host_memory;
     if (!suits_device || device.widest_group < group_side * group_side || node.shape.size() != 2 ||
         node.shape != steps[0]->shape)
         return false;

@@ -28,9 +28,9 @@ namespace ocl {
 class KernelPlan {
 public:
     KernelPlan(const Pass& pass, const driver::DeviceInfo& device)
-        : shape_(pass.stages.back().step->shape), targets_(pass.targets), arguments_(spec_) {
-        spec_.frame.unrolled = device.description.is_gpu ? 1 : 0;
-        plans_for_gpu_ = driver::plans_for_gpu(device);
+        : shape_(pass.stages.back().step->shape), targets_(pass.targets), arguments_(spec_),
+          plans_for_gpu_(device.description.is_gpu) {
+        spec_.frame.unrolled = plans_for_gpu_ ? 1 : 0;
         assign_regions(pass);
         collect_operands(pass);
         choose_frame();
@@ -339,7 +339,7 @@ private:
     std::vector<Operand> operands_; // the inputs of all stages, then the targets
     KernelSpec spec_;
     Arguments arguments_;
-    bool plans_for_gpu_ = false;
+    bool plans_for_gpu_;
     Index items_ = 0;
     Index aligned_ = 3;
 };

@@ -70,12 +70,12 @@ inline void run_convolution(const Pass& pass, const ProductLauncher& launcher) {
 }
 
 template <void (*run)(const Pass&, const ProductLauncher&)>
-inline constexpr Evaluator product_evaluator{[](const Pass& pass) { run(pass, ProductLauncher(nullptr)); },
-                                             [](const Pass& pass) {
-                                                 PassReport report;
-                                                 run(pass, ProductLauncher(&report));
-                                                 return report;
-                                             }};
+void run_with_launcher(const Pass& pass, PassReport* report) {
+    run(pass, ProductLauncher(report));
+}
+
+template <void (*run)(const Pass&, const ProductLauncher&)>
+inline constexpr Evaluator product_evaluator = splitting_evaluator<OpenCL, &run_with_launcher<run>>;
 
 } // namespace ocl
 

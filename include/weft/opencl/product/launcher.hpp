@@ -8,6 +8,7 @@
 #include <weft/expr/explain.hpp>
 #include <weft/expr/pass.hpp>
 #include <weft/opencl/embedded/product.hpp>
+#include <weft/opencl/embedded/quick_fma.hpp>
 #include <weft/opencl/embedded/short_float.hpp>
 #include <weft/opencl/kernel/code_writer.hpp>
 #include <weft/opencl/product/epilogue_plan.hpp>
@@ -53,7 +54,7 @@ public:
     explicit ProductLauncher(PassReport* report) : context_(&driver::Context::current()), report_(report) {}
 
     [[nodiscard]] const driver::DeviceInfo& device() const { return context_->device(); }
-    [[nodiscard]] bool plans_for_gpu() const { return driver::plans_for_gpu(device()); }
+    [[nodiscard]] bool plans_for_gpu() const { return device().description.is_gpu; }
     [[nodiscard]] bool only_reports() const { return report_ != nullptr; }
 
     [[nodiscard]] Source allocate(DType type, const Shape& shape,
@@ -92,13 +93,6 @@ public:
         const bool wide = reach(problem, kernel) > narrow_index_limit;
         const EpiloguePlan epilogue(problem.output, problem.type, wide, plans_for_gpu(), kernel.turned,
                                     kernel.takes_runs);
-        if (report_ != nullptr) {
-            report_->method +=
-                text(report_->method.empty() ? "" : ", then ", kernel.name, " by ", kernel.items, " work-items");
-            report_->source += (report_->source.empty() ? "" : "\n") + source(problem, kernel, epilogue, wide);
-            return true;
-        }
-
         constexpr std::size_t fields = sizeof(ProductGeometry) / sizeof(Index);
         const std::array<Index, fields> geometry = std::bit_cast<std::array<Index, fields>>(problem.geometry);
         std::array<std::int32_t, fields> narrow{};
@@ -110,6 +104,13 @@ public:
         arguments.insert(arguments.end(), epilogue.arguments().values().begin(), epilogue.arguments().values().end());
         if (kernel.sums != nullptr)
             arguments.push_back(buffer(*kernel.sums));
+        if (report_ != nullptr) {
+            context_->check_arguments(arguments);
+            report_->method +=
+                text(report_->method.empty() ? "" : ", then ", kernel.name, " by ", kernel.items, " work-items");
+            report_->source += (report_->source.empty() ? "" : "\n") + source(problem, kernel, epilogue, wide);
+            return true;
+        }
 
         const driver::Context::Kernel built = context_->kernel(key(problem, kernel, epilogue), [&] {
             context_->check_arguments(arguments);
@@ -127,6 +128,8 @@ public:
 
 private:
     [[nodiscard]] driver::KernelArgument buffer(const Source& source) const {
+        if (report_ != nullptr)
+            return {{}, sizeof(cl_mem)};
         check_device(source, *context_);
         return {element_bytes(reinterpret_cast<std::uintptr_t>(source.storage().handle), sizeof(cl_mem)),
                 sizeof(cl_mem)};
@@ -183,8 +186,7 @@ private:
         code.line("#define IS_FLOAT ", is_float(problem.type) ? 1 : 0);
         define_operand(code, "LEFT", problem.left.type);
         define_operand(code, "RIGHT", problem.right.type);
-        // A device that only imitates a GPU runs the same code, and builds it several times sooner without unrolling.
-        code.line("#define UNROLLS ", device().description.is_gpu ? 1 : 0);
+        code.line("#define UNROLLS ", plans_for_gpu() ? 1 : 0);
         code.line("#define TURNED ", epilogue.frame().turned);
         code.line("#define RUN ", epilogue.frame().run);
         for (const ProductKernel::Macro& macro : kernel.macros)
@@ -192,6 +194,7 @@ private:
         if (is_short_float(problem.left.type) || is_short_float(problem.right.type) ||
             epilogue.uses_type(is_short_float))
             code.line(embedded::short_float_cl);
+        code.line(embedded::quick_fma_cl);
         epilogue.write(code);
         return code.take() + embedded::product_cl + (kernel.tables != nullptr ? kernel.tables() : "") + kernel.file;
     }

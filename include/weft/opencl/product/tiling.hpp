@@ -71,8 +71,7 @@ inline double estimated_cycles(const ProductGeometry& g, const Tiling& tiling, I
 template <class Fits>
 std::optional<Tiling> fastest_tiling(const ProductGeometry& g, DType type, const driver::DeviceInfo& device,
                                      std::span<const Tile> tiles, const Fits& fits) {
-    // A device that imitates a GPU gets the tiles of a large one.
-    const Index units = device.description.is_gpu ? std::max<Index>(device.compute_units, 1) : 128;
+    const Index units = std::max<Index>(device.compute_units, 1);
     const Index fewest = is_float(type) ? divide_up(g.depth(), longest_sum) : 1;
     std::optional<Tiling> best;
     double least = std::numeric_limits<double>::max();

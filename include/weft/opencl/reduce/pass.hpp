@@ -66,6 +66,7 @@ private:
         const auto source = [&] { return RowGenerator(plan.spec()).source(); };
         const Index items = geometry.row_groups * geometry.parts * geometry.group;
         if (report_ != nullptr) {
+            context_->check_arguments(plan.arguments().values());
             report_->method += text(report_->method.empty() ? "" : ", then ", "one kernel of ", items, " work-items ",
                                     work.across ? "across" : "along", " rows");
             report_->source += (report_->source.empty() ? "" : "\n") + source();

@@ -73,7 +73,7 @@ struct RowGeometry {
                  .sweeps = work.sweeps,
                  .unrolled = device.description.is_gpu};
         // On a CPU, barriers make a kernel slower to run and to build.
-        const bool has_teams = driver::plans_for_gpu(device);
+        const bool has_teams = device.description.is_gpu;
         if (has_teams)
             choose_vector(work);
         for (const RowTask& task : work.tasks) {

@@ -14,6 +14,7 @@
 
 #include <cstddef>
 #include <string>
+#include <utility>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -86,7 +87,11 @@ public:
         const std::string name = text("in", number);
         declare(from.type, name, from.per_row != 0);
         if (from.per_row != 0) {
-            each_row([&] { line(name, "[m] = ", element(from, "m", ""), ";"); });
+            // A work-item without a row stands at the first one, which another group may be writing.
+            each_row([&] {
+                line(name, "[m] = ", is_written(from.buffer) ? "!has_row ? 0 : " : "", element(from, "m", ""), ";");
+            });
+            has_read_target_ = has_read_target_ || is_written(from.buffer);
             return;
         }
         loop("i", 0, shape_.steps, [&] {
@@ -120,7 +125,10 @@ public:
         });
     }
 
+    /// Every member of a team loads the values of its row, so in place one may store only once all have.
     void store_rows(const RowAccess& to, const std::string& name) {
+        if (std::exchange(has_read_target_, false) && shape_.alone == 0)
+            line("barrier(CLK_GLOBAL_MEM_FENCE);");
         each_row([&] { line("if (has_row && member == 0) ", element(to, "m", "part"), " = ", name, "[m];"); });
     }
 
@@ -145,6 +153,10 @@ public:
     }
 
 private:
+    [[nodiscard]] bool is_written(Field buffer) const {
+        return buffer != none && spec_->parameters[static_cast<std::size_t>(buffer)].kind == Parameter::buffer;
+    }
+
     /// Declares the position of a row-major index on each axis.
     void decompose(const std::string& index, const char* name, Field first_extent, Field rank) {
         line("INDEX ", name, "0 = ", index, ";");
@@ -167,6 +179,7 @@ private:
 
     const RowSpec* spec_;
     RowShape shape_;
+    bool has_read_target_ = false;
 };
 
 } // namespace ocl

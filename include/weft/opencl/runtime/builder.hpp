@@ -23,7 +23,8 @@ public:
     Builder(weft_clhpp::Context context, const DeviceInfo& device,
             DiskCache cache = DiskCache(DiskCache::default_folder()))
         : context_(std::move(context)), device_(&device), cache_(std::move(cache)),
-          options_(device.has_exact_division ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w") {}
+          options_(text("-w", device.has_exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
+                        device.has_fma ? "" : " -DEMULATES_FMA")) {}
 
     /// Throws DeviceError, with the compiler's log, if the source does not build.
     [[nodiscard]] weft_clhpp::Kernel build(const std::string& source) const {

@@ -81,6 +81,7 @@
 #define clGetContextInfo WEFT_THUNK(clGetContextInfo)
 #define clGetDeviceIDs WEFT_THUNK(clGetDeviceIDs)
 #define clGetDeviceInfo WEFT_THUNK(clGetDeviceInfo)
+#define clGetEventInfo WEFT_THUNK(clGetEventInfo)
 #define clGetKernelWorkGroupInfo WEFT_THUNK(clGetKernelWorkGroupInfo)
 #define clGetPlatformIDs WEFT_THUNK(clGetPlatformIDs)
 #define clGetPlatformInfo WEFT_THUNK(clGetPlatformInfo)
@@ -126,6 +127,7 @@
 #undef clGetContextInfo
 #undef clGetDeviceIDs
 #undef clGetDeviceInfo
+#undef clGetEventInfo
 #undef clGetKernelWorkGroupInfo
 #undef clGetPlatformIDs
 #undef clGetPlatformInfo

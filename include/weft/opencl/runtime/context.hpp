@@ -11,6 +11,7 @@
 #include <weft/opencl/runtime/clhpp.hpp>
 #include <weft/opencl/runtime/devices.hpp>
 #include <weft/opencl/runtime/kernel_cache.hpp>
+#include <weft/opencl/runtime/monitor.hpp>
 #include <weft/opencl/runtime/pacer.hpp>
 
 #include <algorithm>
@@ -20,7 +21,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <exception>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <span>
 #include <string>
@@ -40,6 +43,12 @@ struct KernelArgument {
     }
 };
 
+/// A kernel needs more arguments, or a larger work-group, than the device allows. A smaller kernel may still run.
+class KernelTooLarge : public DeviceError {
+public:
+    using DeviceError::DeviceError;
+};
+
 class Context final : public Pool {
 public:
     using Kernel = KernelCache::Kernel;
@@ -47,6 +56,7 @@ public:
     /// The context of the chosen device. Throws DeviceError if there is none.
     static Context& current() {
         check_not_forked();
+        ignores_callbacks = true;
         if (Context* context = registry().current)
             return *context;
         const char* wanted = std::getenv("WEFT_OPENCL_DEVICE");
@@ -86,14 +96,19 @@ public:
                                   " of its buffers");
         }
         std::erase_if(registry().contexts, is_leaving);
-        cl_int status = CL_SUCCESS;
+        std::exception_ptr failure;
         for (Context* context : leaving) {
-            status = std::min(status, context->queue_.finish());
+            try {
+                context->finish();
+            } catch (...) {
+                failure = std::current_exception();
+            }
             Context* expected = context;
             registry().current.compare_exchange_strong(expected, nullptr);
             delete context;
         }
-        check(status, "earlier work");
+        if (failure != nullptr)
+            std::rethrow_exception(failure);
     }
 
     /// Calls `visit` with each context made so far.
@@ -107,6 +122,13 @@ public:
 
     [[nodiscard]] const DeviceInfo& device() const { return device_; }
     [[nodiscard]] const weft_clhpp::Context& handle() const { return context_; }
+
+    [[nodiscard]] const std::shared_ptr<Monitor>& monitor() const { return monitor_; }
+
+    /// Waits for the queue. Throws DeviceError if any of its work has failed.
+    void finish() const {
+        monitor_->wait("earlier work", [&] { return queue().finish(); });
+    }
 
     /// Notes that a buffer, the pool's or a user's, has come or gone.
     void count_buffers(std::int64_t change) { buffers_ += change; }
@@ -137,17 +159,23 @@ public:
                   "setting a kernel's argument");
         const std::size_t padded = (items + group_size - 1) / group_size * group_size;
         const bool ends_stretch = pacer_.count_launch();
+        const bool is_watched = !device_.failures_persist; // an event makes a launch slower
         weft_clhpp::Event event;
         enqueue("launching a kernel", [&] {
             return queue().enqueueNDRangeKernel(kernel->handle, weft_clhpp::NullRange, padded, group_size, nullptr,
-                                                ends_stretch ? &event : nullptr);
+                                                ends_stretch || is_watched ? &event : nullptr);
         });
         counters.kernels_launched.fetch_add(1, std::memory_order_relaxed);
-        if (ends_stretch)
-            pacer_.end_stretch(std::move(event));
+        if (is_watched)
+            monitor_->watch(event);
+        if (!ends_stretch)
+            return;
+        if (const weft_clhpp::Event earlier = pacer_.end_stretch(std::move(event)); earlier() != nullptr)
+            monitor_->wait("earlier work", [&] { return earlier.wait(); });
     }
 
-    /// Throws DeviceError if the device cannot take so many arguments.
+    /// Throws KernelTooLarge if the device cannot take so many arguments. OpenCL promises one for every 8 bytes,
+    /// however small they are.
     void check_arguments(std::span<const KernelArgument> arguments) const {
         std::size_t bytes = 0;
         for (const KernelArgument& argument : arguments) {
@@ -155,10 +183,10 @@ public:
             const std::size_t alignment = std::min(size, argument.value.size());
             bytes = (bytes + alignment - 1) / alignment * alignment + size;
         }
-        if (bytes > device_.parameter_bytes)
-            fail<DeviceError>("OpenCL: this expression needs ", bytes, " bytes of kernel arguments, but ",
-                              device_.description.name, " allows ", device_.parameter_bytes,
-                              "; evaluate a part of it first with wf::eval");
+        if (bytes > device_.parameter_bytes || arguments.size() > device_.parameter_bytes / 8)
+            fail<KernelTooLarge>("OpenCL: a kernel needs ", arguments.size(), " arguments of ", bytes, " bytes, but ",
+                                 device_.description.name, " allows ", device_.parameter_bytes / 8, " of ",
+                                 device_.parameter_bytes);
     }
 
     /// Throws DeviceError if the device has no `double`.
@@ -170,15 +198,15 @@ public:
     /// Adds a command and starts it. If this throws, the command no longer uses the host's memory.
     template <class Command>
     void enqueue(const char* action, const Command& command) {
-        cl_int status = command();
+        cl_int status = monitor_->listen(command);
         // Some drivers allocate a buffer only now, so idle ones may have to make room.
         if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE) {
             release();
-            check(queue_.finish(), "earlier work");
-            status = command();
+            finish();
+            status = monitor_->listen(command);
         }
         check(status, action);
-        status = queue_.flush();
+        status = monitor_->listen([&] { return queue_.flush(); });
         if (status != CL_SUCCESS)
             queue_.finish();
         check(status, action);
@@ -205,7 +233,10 @@ private:
     Context(const DeviceInfo& device, const weft_clhpp::Context& handle, const weft_clhpp::CommandQueue& queue)
         : Pool(device.memory_bytes / 4), device_(device), is_adopted_(handle() != nullptr),
           made_queue_(queue() == nullptr),
-          context_(is_adopted_ ? handle : create<weft_clhpp::Context>(device.handle, nullptr, nullptr, nullptr)),
+          context_(is_adopted_ ? handle
+                               : create<weft_clhpp::Context>(device.handle, nullptr,
+                                                             device.failures_persist ? nullptr : &Monitor::notify,
+                                                             static_cast<void*>(monitor_.get()))),
           queue_(made_queue_ ? create<weft_clhpp::CommandQueue>(context_, device.handle, cl_command_queue_properties{0})
                              : queue),
           builder_(context_, device_) {}
@@ -238,6 +269,9 @@ private:
     /// The registry must be locked.
     static Context& add(const DeviceInfo& device, const weft_clhpp::Context& handle,
                         const weft_clhpp::CommandQueue& queue) {
+        if (!device.lack.empty())
+            fail<DeviceError>("OpenCL: ", device.description.name, " (", device.description.platform, ") lacks ",
+                              device.lack, "; install another driver, or PoCL to run on the CPU");
         registry().contexts.reserve(registry().contexts.size() + 1);
         return *registry().contexts.emplace_back(new Context(device, handle, queue));
     }
@@ -257,7 +291,7 @@ private:
         weft_clhpp::Buffer buffer(context_, CL_MEM_READ_WRITE, bytes, nullptr, &status);
         // Buffers that were released hold their memory until the commands that use them have run.
         if (status != CL_SUCCESS) {
-            check(queue_.finish(), "earlier work");
+            finish();
             buffer = weft_clhpp::Buffer(context_, CL_MEM_READ_WRITE, bytes, nullptr, &status);
         }
         if (status != CL_SUCCESS)
@@ -276,6 +310,7 @@ private:
     bool is_adopted_;
     bool made_queue_;
     std::atomic<std::int64_t> buffers_{0};
+    std::shared_ptr<Monitor> monitor_ = std::make_shared<Monitor>(); // a pending copy may outlive the context
     weft_clhpp::Context context_;
     weft_clhpp::CommandQueue queue_;
     Builder builder_;
@@ -288,9 +323,10 @@ private:
 
 namespace weft::opencl {
 
-/// Whether there is a device to run on. It is false, and not an error, on a machine without OpenCL.
+/// Whether there is a device that can run weft's kernels. It is false, and not an error, on a machine without OpenCL.
 [[nodiscard]] inline bool available() {
-    return !detail::driver::is_forked && !detail::driver::all_devices().empty();
+    const auto is_usable = [](const detail::driver::DeviceInfo& device) { return device.lack.empty(); };
+    return !detail::driver::is_forked && std::ranges::any_of(detail::driver::all_devices(), is_usable);
 }
 
 /// The devices of all platforms.
@@ -308,7 +344,7 @@ namespace weft::opencl {
 }
 
 /// Makes one of `devices()` the device in use, for all threads. Tensors on another device can still be copied to the
-/// host, and computed with once it is in use again.
+/// host, and computed with once it is in use again. Throws DeviceError if the device lacks what the kernels need.
 inline void set_device(const Device& device) {
     const std::vector<detail::driver::DeviceInfo>& all = detail::driver::all_devices();
     if (device.index >= all.size() || all[device.index].description.name != device.name)

@@ -4,6 +4,8 @@
 
 #include <weft/core/error.hpp>
 #include <weft/core/message.hpp>
+#include <weft/core/platform/library.hpp>
+#include <weft/core/platform/mutex.hpp>
 #include <weft/opencl/runtime/clhpp.hpp>
 #include <weft/opencl/runtime/driver.hpp>
 
@@ -20,8 +22,6 @@
 #include <string_view>
 #include <utility>
 #include <vector>
-
-#include <pthread.h>
 
 namespace weft::opencl {
 
@@ -49,16 +49,12 @@ struct DeviceInfo {
     std::uint32_t compute_units;
     bool has_double;
     bool has_exact_division;
+    bool has_fma; ///< for `float`, in hardware
     bool shares_host_memory;
     bool has_tensor_cores; ///< those that kernels_cl/product_tensor.cl needs
+    bool failures_persist; ///< once a kernel has failed, so does every later call
+    std::string lack;      ///< what weft's kernels need and it does not have; empty if it can run them
 };
-
-/// Lets tests run, on any device, the kernels that a GPU would get.
-inline constinit std::atomic<bool> imitates_gpu{false};
-
-inline bool plans_for_gpu(const DeviceInfo& device) {
-    return device.description.is_gpu || imitates_gpu;
-}
 
 /// The largest power of two, up to 256 and `limit`, for a group whose work-items need `local_bytes` each. A quarter of
 /// that memory is left to the driver.
@@ -75,7 +71,16 @@ inline std::string trimmed(std::string text) {
     return text.erase(0, text.find_first_not_of(padding));
 }
 
-/// Nothing if the device cannot be used, or its driver fails to answer.
+/// What keeps a device from running the kernels, from what it says of itself. Its `language` reads "OpenCL C 1.2".
+inline std::string lack_of(const std::string& language, const std::string& profile, const std::string& extensions) {
+    if (language.empty() || language.starts_with("OpenCL C 1.0") || language.starts_with("OpenCL C 1.1"))
+        return text("OpenCL C 1.2 (it has ", language.empty() ? "OpenCL C 1.0" : language, ")");
+    if (profile == "EMBEDDED_PROFILE" && extensions.find("cles_khr_int64") == std::string::npos)
+        return "64-bit integers (cles_khr_int64)";
+    return "";
+}
+
+/// Nothing if the device is not available, has no compiler, or its driver fails to answer.
 inline std::optional<DeviceInfo> describe(const weft_clhpp::Platform& platform, const weft_clhpp::Device& device,
                                           std::size_t index) {
     bool has_answered = true;
@@ -97,6 +102,8 @@ inline std::optional<DeviceInfo> describe(const weft_clhpp::Platform& platform, 
     const std::vector<std::size_t> widths = ask(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, std::vector<std::size_t>());
     const std::string platform_name = words(platform, CL_PLATFORM_NAME);
     constexpr cl_uint compute_capability_major = 0x4000; // of cl_nv_device_attribute_query
+    const bool is_nvidia = platform_name == "NVIDIA CUDA";
+    const cl_device_fp_config floats = ask(device, CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config{});
     const DeviceInfo info{
         {words(device, CL_DEVICE_NAME), platform_name, is_gpu, index},
         device,
@@ -108,10 +115,14 @@ inline std::optional<DeviceInfo> describe(const weft_clhpp::Platform& platform, 
         ask(device, CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong{}),
         ask(device, CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint{}),
         ask_if_known(CL_DEVICE_DOUBLE_FP_CONFIG, cl_device_fp_config{}) != 0,
-        (ask(device, CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config{}) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
+        (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
+        (floats & CL_FP_FMA) != 0,
         ask_if_known(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool{}) != 0,
         // Only NVIDIA's own compiler is known to take inline PTX.
-        platform_name == "NVIDIA CUDA" && ask_if_known(compute_capability_major, cl_uint{}) >= 8};
+        is_nvidia && ask_if_known(compute_capability_major, cl_uint{}) >= 8,
+        is_nvidia,
+        lack_of(trimmed(ask_if_known(CL_DEVICE_OPENCL_C_VERSION, std::string())), words(device, CL_DEVICE_PROFILE),
+                words(device, CL_DEVICE_EXTENSIONS))};
     return has_answered ? std::optional(info) : std::nullopt;
 }
 
@@ -120,7 +131,10 @@ inline std::vector<DeviceInfo> find_devices() {
     std::vector<weft_clhpp::Platform> platforms;
     if (find_function("clGetPlatformIDs") == nullptr || weft_clhpp::Platform::get(&platforms) != CL_SUCCESS)
         return found;
-    [[maybe_unused]] static const int watches_forks = pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
+    [[maybe_unused]] static const bool watches_forks = [] {
+        on_fork(nullptr, nullptr, [] { is_forked = true; });
+        return true;
+    }();
     for (const weft_clhpp::Platform& platform : platforms) {
         std::vector<weft_clhpp::Device> devices;
         if (platform.getDevices(CL_DEVICE_TYPE_ALL, &devices) != CL_SUCCESS)
@@ -155,8 +169,11 @@ inline std::string lowercase(std::string text) {
 }
 
 /// The device that `wanted` names by its index or by part of its own or its platform's name, which may be empty.
-/// Among several, a GPU with its own memory comes first, then any GPU.
+/// Among several that can run the kernels, a GPU with its own memory comes first, then any GPU.
 inline const DeviceInfo& choose_device(const std::vector<DeviceInfo>& devices, const std::string& wanted) {
+    if (const char* const library = named_library(); library != nullptr && devices.empty())
+        fail<DeviceError>("OpenCL: no device was found in ", library, ", which WEFT_OPENCL_LIBRARY names. ",
+                          SharedLibrary::obstacle(library));
     if (devices.empty())
         fail<DeviceError>("OpenCL: no device was found; install a GPU driver, or PoCL to run on the CPU");
     std::size_t index = devices.size();
@@ -165,6 +182,8 @@ inline const DeviceInfo& choose_device(const std::vector<DeviceInfo>& devices, c
         return devices[index];
 
     const auto merit = [](const DeviceInfo& device) {
+        if (!device.lack.empty())
+            return -1;
         return device.description.is_gpu ? (device.shares_host_memory ? 1 : 2) : 0;
     };
     // A short number is an index only: it would match part of too many names, while "4090" is a name.

@@ -4,6 +4,8 @@
 
 #include <weft/core/error.hpp>
 #include <weft/core/message.hpp>
+#include <weft/core/platform/library.hpp>
+#include <weft/core/platform/private_folder.hpp>
 
 // The C header is included once for the whole file. Unless the user has chosen a version, it declares them all.
 #pragma push_macro("CL_TARGET_OPENCL_VERSION")
@@ -20,21 +22,35 @@
 #include <array>
 #include <atomic>
 #include <cstddef>
-
-#include <dlfcn.h>
+#include <cstdlib>
 
 namespace weft::detail::driver {
 
-/// The address of an OpenCL function, or null. A library that the program already uses comes first. The name without
-/// a version is never tried: it is a link for developers, and may lead to a loader that sees other devices.
+/// The library that `WEFT_OPENCL_LIBRARY` names, or null.
+inline const char* named_library() {
+    const char* const name = std::getenv("WEFT_OPENCL_LIBRARY");
+    return name != nullptr && *name != '\0' && trusts_environment() ? name : nullptr;
+}
+
+/// Android's library has no version in its name. Elsewhere that name is a link for developers, which may lead to a
+/// loader that sees other devices, so it comes late. On some phones only the vendor's own library has the functions.
+inline SharedLibrary usual_library() {
+    for (const char* name :
+         {"libOpenCL.so.1", "/System/Library/Frameworks/OpenCL.framework/OpenCL", "libOpenCL.so", "libGLES_mali.so"}) {
+        if (const SharedLibrary library(name); library.is_loaded())
+            return library;
+    }
+    return SharedLibrary("libPVROCL.so");
+}
+
+/// The address of an OpenCL function, or null. Unless the user names a library, one that the program already uses
+/// comes first.
 inline void* find_function(const char* name) {
-    if (void* function = dlsym(RTLD_DEFAULT, name))
+    static const bool is_named = named_library() != nullptr;
+    if (void* function = is_named ? nullptr : SharedLibrary::find_linked(name))
         return function;
-    static void* const library = [] {
-        void* opened = dlopen("libOpenCL.so.1", RTLD_NOW);
-        return opened != nullptr ? opened : dlopen("/System/Library/Frameworks/OpenCL.framework/OpenCL", RTLD_NOW);
-    }();
-    return library == nullptr ? nullptr : dlsym(library, name);
+    static const SharedLibrary library = is_named ? SharedLibrary(named_library()) : usual_library();
+    return library.find(name);
 }
 
 /// A string as a template argument.

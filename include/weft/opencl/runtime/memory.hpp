@@ -59,7 +59,8 @@ class HostCopy final : public Pending {
 public:
     enum class Direction : bool { upload, download };
 
-    HostCopy(const Source& device, const Source& host, Direction direction) : host_(host.origin) {
+    HostCopy(const Source& device, const Source& host, Direction direction)
+        : host_(host.origin), monitor_(context_of(device.storage()).monitor()) {
         driver::check_not_forked();
         driver::Context& context = context_of(device.storage());
         const weft_clhpp::Buffer buffer(static_cast<cl_mem>(device.storage().handle), true);
@@ -84,7 +85,7 @@ public:
 
     void wait() override {
         driver::check_not_forked();
-        driver::check(event_.wait(), "a copy, or the work before it,");
+        monitor_->wait("a copy, or the work before it,", [&] { return event_.wait(); });
     }
 
     static Event start(const Source& device, const Source& host, Direction direction) {
@@ -93,6 +94,7 @@ public:
 
 private:
     std::shared_ptr<const Origin> host_;
+    std::shared_ptr<driver::Monitor> monitor_;
     weft_clhpp::Event event_;
 };
 

@@ -15,23 +15,22 @@ namespace weft::detail::driver {
 /// Divides the launches into stretches, and waits at the end of each for the one before. So the device is never idle.
 class Pacer {
 public:
+    static constexpr int most_launches = 1024;
+
     /// The one call that needs no lock.
     void count_released(std::size_t bytes) noexcept { released_bytes_ += bytes; }
 
     /// Whether the next launch ends a stretch.
     bool count_launch() { return ++launches_ >= most_launches || released_bytes_ >= most_released_bytes; }
 
-    /// Takes the event of that launch. Throws DeviceError if the stretch before failed.
-    void end_stretch(weft_clhpp::Event last) {
+    /// Takes the event of that launch, and returns the event to wait for, which is null after the first stretch.
+    weft_clhpp::Event end_stretch(weft_clhpp::Event last) {
         launches_ = 0;
         released_bytes_ = 0;
-        const weft_clhpp::Event earlier = std::exchange(last_, std::move(last));
-        if (earlier() != nullptr)
-            check(earlier.wait(), "earlier work");
+        return std::exchange(last_, std::move(last));
     }
 
 private:
-    static constexpr int most_launches = 1024;
     static constexpr std::uint64_t most_released_bytes = std::uint64_t{256} << 20U;
 
     int launches_ = 0;
