@@ -2,6 +2,7 @@
 
 // Runs weft in a user's own OpenCL context or queue, and gives out weft's.
 
+#include <weft/core/config.hpp>
 #include <weft/core/error.hpp>
 #include <weft/core/message.hpp>
 #include <weft/opencl/runtime/clhpp.hpp>
@@ -16,6 +17,7 @@
 #include <vector>
 
 namespace weft::detail::driver {
+inline namespace WEFT_ABI {
 
 template <class Value>
 Value queue_property(cl_command_queue queue, cl_command_queue_info name) {
@@ -49,9 +51,11 @@ inline DeviceInfo describe_own(const char* operation, const weft_clhpp::Device& 
                       " is not available, or has no compiler");
 }
 
+} // namespace WEFT_ABI
 } // namespace weft::detail::driver
 
 namespace weft::opencl {
+inline namespace WEFT_ABI {
 
 /// The context in use. It is not retained for the caller. Throws DeviceError if there is no device.
 [[nodiscard]] inline cl_context context() {
@@ -107,4 +111,5 @@ inline void release_context(cl_context context) {
     detail::driver::Context::abandon(context);
 }
 
+} // namespace WEFT_ABI
 } // namespace weft::opencl

@@ -2,6 +2,7 @@
 
 // Turns source into a kernel, by way of the disk cache.
 
+#include <weft/core/config.hpp>
 #include <weft/core/counters.hpp>
 #include <weft/core/error.hpp>
 #include <weft/core/message.hpp>
@@ -14,6 +15,7 @@
 #include <vector>
 
 namespace weft::detail::driver {
+inline namespace WEFT_ABI {
 
 /// Every program has one kernel, of this name.
 inline constexpr const char* kernel_name = "weft";
@@ -68,4 +70,5 @@ private:
     std::string options_;
 };
 
+} // namespace WEFT_ABI
 } // namespace weft::detail::driver

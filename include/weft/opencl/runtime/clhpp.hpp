@@ -3,6 +3,7 @@
 // A private copy of CLHPP, in the namespace `weft_clhpp`, whose calls go through the thunks of driver.hpp.
 // The user's own opencl.hpp, with any settings, may be included before or after it.
 
+#include <weft/core/config.hpp>
 #include <weft/opencl/runtime/driver.hpp>
 
 // CLHPP's standard headers come first, so that the renaming does not reach them.
@@ -62,7 +63,7 @@
 
 #define CL_HPP_TARGET_OPENCL_VERSION 120
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
-#define cl weft_clhpp
+#define cl WEFT_PASTE(weft_clhpp_, WEFT_ABI)
 
 // Every function that the parts of CLHPP in use here call. A missing one is a link error in weft's tests.
 #define WEFT_THUNK(name) weft::detail::driver::Thunk<decltype(::name), #name>::call
@@ -110,6 +111,9 @@
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #include <CL/opencl.hpp>
 #pragma GCC diagnostic pop
+
+// As with weft's own functions, each set of flags has its own copy.
+namespace weft_clhpp = cl;
 
 #undef WEFT_THUNK
 #undef clBuildProgram

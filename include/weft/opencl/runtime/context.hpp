@@ -3,6 +3,7 @@
 // What the process keeps for each device, or user's queue, in use: one in-order queue, the buffer pool and the built
 // kernels. The order of the queue is what lets a buffer return to the pool while a kernel that reads it has yet to run.
 
+#include <weft/core/config.hpp>
 #include <weft/core/counters.hpp>
 #include <weft/core/error.hpp>
 #include <weft/core/message.hpp>
@@ -13,6 +14,7 @@
 #include <weft/opencl/runtime/kernel_cache.hpp>
 #include <weft/opencl/runtime/monitor.hpp>
 #include <weft/opencl/runtime/pacer.hpp>
+#include <weft/opencl/runtime/process.hpp>
 
 #include <algorithm>
 #include <array>
@@ -31,6 +33,7 @@
 #include <vector>
 
 namespace weft::detail::driver {
+inline namespace WEFT_ABI {
 
 struct KernelArgument {
     std::array<std::byte, 8> value;
@@ -251,9 +254,8 @@ private:
     }
 
     /// weft's own contexts are never destroyed, so a tensor may outlive `main`, or the choice of its device.
-    [[gnu::visibility("default")]] static Registry& registry() {
-        static Registry* const contexts = new Registry;
-        return *contexts;
+    static Registry& registry() {
+        return *static_cast<Registry*>(shared_registry([]() -> void* { return new Registry; }));
     }
 
     static Context& of(const DeviceInfo& device) {
@@ -319,9 +321,11 @@ private:
     Pacer pacer_;
 };
 
+} // namespace WEFT_ABI
 } // namespace weft::detail::driver
 
 namespace weft::opencl {
+inline namespace WEFT_ABI {
 
 /// Whether there is a device that can run weft's kernels. It is false, and not an error, on a machine without OpenCL.
 [[nodiscard]] inline bool available() {
@@ -357,4 +361,5 @@ inline void release_kernels() {
     detail::driver::Context::for_each([](detail::driver::Context& context) { context.release_kernels(); });
 }
 
+} // namespace WEFT_ABI
 } // namespace weft::opencl

@@ -2,15 +2,16 @@
 
 // Lists the devices of every platform, and chooses one.
 
+#include <weft/core/config.hpp>
 #include <weft/core/error.hpp>
 #include <weft/core/message.hpp>
 #include <weft/core/platform/library.hpp>
 #include <weft/core/platform/mutex.hpp>
 #include <weft/opencl/runtime/clhpp.hpp>
 #include <weft/opencl/runtime/driver.hpp>
+#include <weft/opencl/runtime/process.hpp>
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <charconv>
 #include <cstddef>
@@ -36,6 +37,7 @@ struct Device {
 } // namespace weft::opencl
 
 namespace weft::detail::driver {
+inline namespace WEFT_ABI {
 
 struct DeviceInfo {
     opencl::Device description;
@@ -149,17 +151,15 @@ inline std::vector<DeviceInfo> find_devices() {
 
 /// While there is no device, each call looks again, since the driver may only have failed once. The list is never
 /// destroyed, since the driver may be gone by then.
-[[gnu::visibility("default")]] inline const std::vector<DeviceInfo>& all_devices() {
+inline const std::vector<DeviceInfo>& all_devices() {
     using Devices = std::vector<DeviceInfo>;
     static const Devices* const none = new Devices;
-    static constinit std::atomic<const Devices*> known{nullptr};
-    static constinit std::mutex mutex;
-    if (known == nullptr && !is_forked) {
-        const std::lock_guard<std::mutex> lock(mutex);
-        if (Devices found = known == nullptr ? find_devices() : Devices(); !found.empty())
-            known = new Devices(std::move(found));
+    if (known_devices == nullptr && !is_forked) {
+        const std::lock_guard<std::mutex> lock(device_search);
+        if (Devices found = known_devices == nullptr ? find_devices() : Devices(); !found.empty())
+            known_devices = new Devices(std::move(found));
     }
-    return known != nullptr ? *known : *none;
+    return known_devices != nullptr ? *static_cast<const Devices*>(known_devices.load()) : *none;
 }
 
 inline std::string lowercase(std::string text) {
@@ -203,4 +203,5 @@ inline const DeviceInfo& choose_device(const std::vector<DeviceInfo>& devices, c
     return *best;
 }
 
+} // namespace WEFT_ABI
 } // namespace weft::detail::driver

@@ -5,6 +5,7 @@
 // An entry is a checksum of the rest, the size of the key, the key, and the driver's binary. The key holds the source,
 // the options, the device and the driver, so a file with the right name is still never trusted for them.
 
+#include <weft/core/config.hpp>
 #include <weft/core/message.hpp>
 #include <weft/core/platform/private_folder.hpp>
 
@@ -18,6 +19,7 @@
 #include <vector>
 
 namespace weft::detail::driver {
+inline namespace WEFT_ABI {
 
 class DiskCache {
 public:
@@ -105,4 +107,5 @@ private:
     std::uint64_t most_bytes_;
 };
 
+} // namespace WEFT_ABI
 } // namespace weft::detail::driver

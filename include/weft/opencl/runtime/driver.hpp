@@ -2,10 +2,12 @@
 
 // Finds the OpenCL library when it is first called, so that programs start, and link, without one.
 
+#include <weft/core/config.hpp>
 #include <weft/core/error.hpp>
 #include <weft/core/message.hpp>
 #include <weft/core/platform/library.hpp>
 #include <weft/core/platform/private_folder.hpp>
+#include <weft/opencl/runtime/process.hpp>
 
 // The C header is included once for the whole file. Unless the user has chosen a version, it declares them all.
 #pragma push_macro("CL_TARGET_OPENCL_VERSION")
@@ -20,11 +22,11 @@
 #pragma pop_macro("CL_TARGET_OPENCL_VERSION")
 
 #include <array>
-#include <atomic>
 #include <cstddef>
 #include <cstdlib>
 
 namespace weft::detail::driver {
+inline namespace WEFT_ABI {
 
 /// The library that `WEFT_OPENCL_LIBRARY` names, or null.
 inline const char* named_library() {
@@ -78,9 +80,6 @@ struct Thunk<Result(Parameters...), Name> {
     }
 };
 
-/// Set in a forked child, where a driver's threads are gone and any call may hang.
-[[gnu::visibility("default")]] inline constinit std::atomic<bool> is_forked{false};
-
 inline void check_not_forked() {
     if (is_forked)
         fail<DeviceError>(
@@ -99,4 +98,5 @@ inline void check(cl_int status, const char* action) {
         fail<DeviceError>("OpenCL: ", action, " failed with error ", status, cause_of(status));
 }
 
+} // namespace WEFT_ABI
 } // namespace weft::detail::driver

@@ -2,6 +2,7 @@
 
 // The kernels that a context has built, by the keys that stand for their sources.
 
+#include <weft/core/config.hpp>
 #include <weft/opencl/runtime/clhpp.hpp>
 
 #include <algorithm>
@@ -14,6 +15,7 @@
 #include <utility>
 
 namespace weft::detail::driver {
+inline namespace WEFT_ABI {
 
 struct BuiltKernel {
     weft_clhpp::Kernel handle;
@@ -78,4 +80,5 @@ private:
     std::uint64_t uses_ = 0;
 };
 
+} // namespace WEFT_ABI
 } // namespace weft::detail::driver

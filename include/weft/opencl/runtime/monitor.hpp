@@ -3,11 +3,13 @@
 // Notices queued work that fails. A driver that kills a kernel, as a watchdog does, may still finish the queue and the
 // copies after it without an error. It then tells only through that kernel's event, or the context's callback.
 
+#include <weft/core/config.hpp>
 #include <weft/core/error.hpp>
 #include <weft/core/message.hpp>
 #include <weft/opencl/runtime/clhpp.hpp>
 #include <weft/opencl/runtime/driver.hpp>
 #include <weft/opencl/runtime/pacer.hpp>
+#include <weft/opencl/runtime/process.hpp>
 
 #include <algorithm>
 #include <array>
@@ -19,10 +21,7 @@
 #include <vector>
 
 namespace weft::detail::driver {
-
-/// A driver also calls back about the errors that its functions return, which their callers deal with. So a thread of
-/// the program is heard only while it queues work or waits. The driver's own threads always are.
-[[gnu::visibility("default")]] inline constinit thread_local bool ignores_callbacks = false;
+inline namespace WEFT_ABI {
 
 class Monitor {
 public:
@@ -114,4 +113,5 @@ private:
     Notice notice_{};
 };
 
+} // namespace WEFT_ABI
 } // namespace weft::detail::driver

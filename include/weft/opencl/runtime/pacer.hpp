@@ -3,6 +3,7 @@
 // Keeps the host from running ahead of a device without limit. A driver holds every queued command, and every released
 // buffer that such a command uses, so a loop that never waits would otherwise grow until memory runs out.
 
+#include <weft/core/config.hpp>
 #include <weft/opencl/runtime/clhpp.hpp>
 
 #include <atomic>
@@ -11,6 +12,7 @@
 #include <utility>
 
 namespace weft::detail::driver {
+inline namespace WEFT_ABI {
 
 /// Divides the launches into stretches, and waits at the end of each for the one before. So the device is never idle.
 class Pacer {
@@ -38,4 +40,5 @@ private:
     weft_clhpp::Event last_;
 };
 
+} // namespace WEFT_ABI
 } // namespace weft::detail::driver
