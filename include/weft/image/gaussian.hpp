@@ -28,44 +28,6 @@ template <int N>
 using GaussianWeights =
     std::conditional_t<N == 3, Weights<2, 1>, std::conditional_t<N == 5, Weights<6, 4, 1>, Weights<18, 14, 7, 2>>>;
 
-/// The numbers that make a right shift round in a given way.
-struct ShiftRounding {
-    std::int64_t bias;
-    std::int64_t if_odd;      ///< added when the truncated result is odd
-    std::int64_t if_negative; ///< added to a negative sum
-
-    ShiftRounding(Rounding rounding, int shift)
-        : bias(rounding == Rounding::toward_zero
-                   ? 0
-                   : (std::int64_t{1} << (shift - 1)) - (rounding == Rounding::half_even ? 1 : 0)),
-          if_odd(rounding == Rounding::half_even ? 1 : 0),
-          if_negative(rounding == Rounding::toward_zero ? (std::int64_t{1} << shift) - 1
-                      : rounding == Rounding::half_away ? -1
-                                                        : 0) {}
-};
-
-/// Divides a sum by 2^Shift, and gives a `T`. Without the numbers of a ShiftRounding, integers round half up.
-template <class T, int Shift>
-struct Normalize {
-    template <class V>
-    WEFT_INLINE auto operator()(const V& sum) const {
-        if constexpr (Float<T>)
-            return cast<T>(sum * (1.0F / (1 << Shift)));
-        else
-            return cast<T>((sum + (1 << (Shift - 1))) >> Shift);
-    }
-
-    template <class V, class N>
-    WEFT_INLINE auto operator()(const V& sum, const N& bias, const N& if_odd,
-                                [[maybe_unused]] const N& if_negative) const {
-        const V biased = sum + bias + ((sum >> Shift) & if_odd);
-        if constexpr (std::is_signed_v<T>)
-            return cast<T>((biased + ((sum >> 31) & if_negative)) >> Shift);
-        else
-            return cast<T>(biased >> Shift);
-    }
-};
-
 /// The weights of a Gaussian that reaches out `sigmas` deviations, with a sum of 1.
 inline std::vector<double> gaussian_weights(double sigma, int sigmas) {
     const double taps = std::nearbyint(2 * sigmas * sigma + 1);
@@ -127,7 +89,7 @@ template <int N, Expression E>
     using T = value_type_t<E>;
     using Taps = detail::GaussianWeights<N>;
     constexpr int shift = 2 * std::countr_zero(unsigned{Taps::sum});
-    using Finish = detail::Normalize<T, shift>;
+    using Finish = detail::ShiftedQuotient<T, shift>;
     detail::check_image<T>("gaussian_blur", image.shape());
     if constexpr (detail::Float<T>) {
         using Sum = detail::arithmetic_t<T>;
@@ -135,11 +97,11 @@ template <int N, Expression E>
     } else {
         using Partial = std::conditional_t<sizeof(T) == 1, std::uint16_t, std::int32_t>;
         using Sum = std::conditional_t<shift <= 8, Partial, std::int32_t>;
-        if (options.rounding == Rounding::half_up)
-            return detail::separable_filter<Taps, Taps, Partial, Sum, Finish>("gaussian_blur", image, options.border);
-        const detail::ShiftRounding round(options.rounding, shift);
-        return detail::separable_filter<Taps, Taps, Partial, Sum, Finish>("gaussian_blur", image, options.border,
-                                                                          round.bias, round.if_odd, round.if_negative);
+        const auto filter = [&](const auto&... numbers) {
+            return detail::separable_filter<Taps, Taps, Partial, Sum, Finish>("gaussian_blur", image, options.border,
+                                                                              numbers...);
+        };
+        return options.rounding == Rounding::half_up ? filter() : Finish::with_numbers(options.rounding, filter);
     }
 }
 
@@ -155,10 +117,10 @@ template <Expression E>
         constexpr int bits = 8 * sizeof(T);
         using Partial = detail::unsigned_t<2 * sizeof(T)>;
         using Sum = detail::unsigned_t<4 * sizeof(T)>;
+        using Finish = detail::ShiftedQuotient<T, 2 * bits>;
         detail::diffuse_weights(weights, bits);
-        const detail::ShiftRounding round(options.rounding, 2 * bits);
-        return detail::symmetric_filter<Partial, Sum, detail::Normalize<T, 2 * bits>>(image, weights, options.border)(
-            round.bias, round.if_odd, round.if_negative);
+        return Finish::with_numbers(options.rounding,
+                                    detail::symmetric_filter<Partial, Sum, Finish>(image, weights, options.border));
     } else {
         using Sum = std::conditional_t<sizeof(T) == 8, double, float>;
         using Finish = detail::FloatQuotient<T>;

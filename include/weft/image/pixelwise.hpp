@@ -111,17 +111,16 @@ struct ScaleProductAsFixed {
     WEFT_INLINE auto operator()(const A& a, const B& b, const M& factor, const K& shift, const K& rule,
                                 const W& wraps) const {
         using U = std::uint64_t;
-        const Rounding rounding = static_cast<Rounding>(rule.value);
         const U unit = U{1} << shift.value;
-        const U above = rounding == Rounding::toward_zero ? 0 : unit / 2 - (rounding == Rounding::half_even ? 1 : 0);
-        const U below = above - (rounding == Rounding::half_up ? 1 : 0);
+        const RoundingBias by_rule(static_cast<Rounding>(rule.value), unit);
         const auto x = cast<std::int32_t>(a);
         const auto y = cast<std::int32_t>(b);
         const auto is_negative = (x ^ y) < 0;
         const auto scaled = primitive<Op::multiply_halves, U>(cast<std::uint32_t>(abs(x) * abs(y)), factor);
         const auto whole = scaled >> shift;
-        const auto bias = choose<U>(is_negative, derived_number(rule, below), derived_number(rule, above)) +
-                          (whole & derived_number(rule, U{rounding == Rounding::half_even}));
+        const auto bias =
+            choose<U>(is_negative, derived_number(rule, by_rule.negative), derived_number(rule, by_rule.positive)) +
+            (whole & derived_number(rule, by_rule.if_odd));
         const auto size = cast<std::int64_t>(whole + (((scaled & derived_number(shift, unit - 1)) + bias) >> shift));
         return narrow_by_rule<T>(where(is_negative, -size, size), wraps);
     }

@@ -7,6 +7,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/image/interpolation.hpp>
+#include <weft/image/rounding.hpp>
 #include <weft/ops/bitwise.hpp>
 
 #include <concepts>
@@ -61,12 +62,12 @@ struct ByteBinomialResampling {
     }
 
     template <class V>
-    [[nodiscard]] WEFT_INLINE auto finish(V sum) const {
-        if (rounding == Rounding::half_even)
-            sum = sum + 127 + ((sum >> 8) & 1);
-        else if (rounding != Rounding::toward_zero)
-            sum = sum + 128;
-        return convert<Pixel>(sum >> 8);
+    [[nodiscard]] WEFT_INLINE auto finish(const V& sum) const {
+        const RoundingBias bias(rounding, 256);
+        V biased = sum + static_cast<std::uint16_t>(bias.positive);
+        if (bias.if_odd != 0)
+            biased = biased + ((sum >> 8) & 1);
+        return convert<Pixel>(biased >> 8);
     }
 };
 

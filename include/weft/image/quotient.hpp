@@ -16,9 +16,41 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
+
+/// Divides a sum by 2^Shift, and gives a `T`. Without the numbers of `with_numbers`, integers round half up.
+template <class T, int Shift>
+struct ShiftedQuotient {
+    /// Passes the numbers that follow an integer sum to `use`. They are for its two's complement, which a shift floors.
+    template <class Use>
+    WEFT_INLINE static auto with_numbers(Rounding rounding, const Use& use) {
+        constexpr std::uint64_t divisor = std::uint64_t{1} << Shift;
+        const RoundingBias bias(rounding, divisor);
+        return use(static_cast<std::int64_t>(bias.positive), static_cast<std::int64_t>(bias.if_odd),
+                   static_cast<std::int64_t>(divisor - 1 - bias.negative - bias.positive - bias.if_odd));
+    }
+
+    template <class V>
+    WEFT_INLINE auto operator()(const V& sum) const {
+        if constexpr (Float<T>)
+            return cast<T>(sum * (1.0F / (1 << Shift)));
+        else
+            return cast<T>((sum + (1 << (Shift - 1))) >> Shift);
+    }
+
+    template <class V, class N>
+    WEFT_INLINE auto operator()(const V& sum, const N& bias, const N& if_odd,
+                                [[maybe_unused]] const N& if_negative) const {
+        const V biased = sum + bias + ((sum >> Shift) & if_odd);
+        if constexpr (std::is_signed_v<T>)
+            return cast<T>((biased + ((sum >> 31) & if_negative)) >> Shift);
+        else
+            return cast<T>(biased >> Shift);
+    }
+};
 
 /// Divides a signed integer by a positive one exactly, and saturates the result to a `T` of at most 16 bits.
 template <class T>
@@ -26,11 +58,10 @@ struct RoundedQuotient {
     /// Passes the numbers that follow the sum to `use`. The sum's magnitude plus the divisor must fit its type.
     template <class Use>
     static auto with_numbers(std::int64_t divisor, Rounding rounding, const Use& use) {
-        const std::int64_t half = rounding == Rounding::toward_zero ? 0 : divisor / 2;
-        const bool has_ties = divisor % 2 == 0;
-        return use(divisor, 1 / static_cast<float>(divisor), half,
-                   rounding == Rounding::half_up && has_ties ? half - 1 : half,
-                   rounding == Rounding::half_even && has_ties ? 0 : -1);
+        // A tie that goes to the even quotient is first rounded away from zero, and then leaves a remainder of 0.
+        const RoundingBias bias(rounding, static_cast<std::uint64_t>(divisor));
+        return use(divisor, 1 / static_cast<float>(divisor), static_cast<std::int64_t>(bias.positive + bias.if_odd),
+                   static_cast<std::int64_t>(bias.negative + bias.if_odd), bias.if_odd != 0 ? 0 : -1);
     }
 
     template <class V, class N, class F, class R>
@@ -55,7 +86,7 @@ struct RoundedQuotient {
 struct ByteMean {
     /// Whether it is exact, which it is for all counts from 2 to 128 and most up to 256. Ties go up.
     static constexpr bool serves(std::int64_t area, Rounding rounding) {
-        if (area < 2 || area > 256 || (area % 2 == 0 && rounding == Rounding::half_even))
+        if (area < 2 || area > 256 || RoundingBias(rounding, static_cast<std::uint64_t>(area)).if_odd != 0)
             return false;
         const int count = static_cast<int>(area);
         const int one = 1 << (16 + shift_for(count));
@@ -67,7 +98,7 @@ struct ByteMean {
     }
     static constexpr int factor_for(int count) { return ((1 << (16 + shift_for(count))) + count - 1) / count; }
     static constexpr int bias_for(int count, Rounding rounding) {
-        return rounding == Rounding::toward_zero ? 0 : count / 2;
+        return static_cast<int>(RoundingBias(rounding, static_cast<std::uint64_t>(count)).positive);
     }
 
     template <class V, class B, class N>

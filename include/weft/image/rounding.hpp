@@ -8,10 +8,26 @@
 #include <weft/expr/kernel/value.hpp>
 
 #include <cmath>
+#include <cstdint>
 #include <limits>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
+
+/// What to add to the magnitude of an integer before a division that truncates, so that the quotient is rounded by a
+/// rule.
+struct RoundingBias {
+    std::uint64_t positive; ///< for an integer that is not negative
+    std::uint64_t negative; ///< for one that is
+    std::uint64_t if_odd;   ///< 0 or 1, which is added too if the quotient without any bias is odd
+
+    WEFT_INLINE constexpr RoundingBias(Rounding rounding, std::uint64_t divisor)
+        : positive(rounding == Rounding::toward_zero ? 0 : divisor / 2), negative(positive),
+          if_odd(rounding == Rounding::half_even && divisor % 2 == 0 ? 1 : 0) {
+        positive -= if_odd;
+        negative -= rounding == Rounding::half_up && divisor % 2 == 0 ? 1 : if_odd;
+    }
+};
 
 /// Whether multiplying or dividing by a number makes no rounding error.
 inline bool is_power_of_two(double number) {
