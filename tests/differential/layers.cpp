@@ -24,8 +24,7 @@ template <class T, class B>
 void check_pools(Trial& trial) {
     const int64_t deep = trial.one_in(3) ? 3 : 1;
     const auto triple = [&](int64_t low, int64_t high) {
-        return decltype(nn::Pool3dOptions::window){trial.between(low, low + deep - 1), trial.between(low, high),
-                                                   trial.between(low, high)};
+        return wf::WindowSize3d{trial.between(low, low + deep - 1), trial.between(low, high), trial.between(low, high)};
     };
     nn::Pool3dOptions options{triple(1, 4),
                               triple(1, 3),

@@ -64,19 +64,19 @@ std::vector<Real> normalized(std::vector<Real> block, const im::HogOptions& opti
 }
 
 Array acl_descriptor(const Array& magnitude, const Array& phase, const im::HogOptions& o) {
-    const int64_t cells_across = o.block.across / o.cell.across;
-    const int64_t length = o.block.down / o.cell.down * cells_across * o.bins;
-    const Dims shape{(magnitude.shape[0] - o.block.down) / o.block_stride.down + 1,
-                     (magnitude.shape[1] - o.block.across) / o.block_stride.across + 1, length};
+    const int64_t cells_across = o.block.width / o.cell.width;
+    const int64_t length = o.block.height / o.cell.height * cells_across * o.bins;
+    const Dims shape{(magnitude.shape[0] - o.block.height) / o.block_stride.height + 1,
+                     (magnitude.shape[1] - o.block.width) / o.block_stride.width + 1, length};
     std::vector<Real> values;
     for (int64_t number = 0; number < shape[0] * shape[1]; ++number) {
         std::vector<Real> block(static_cast<std::size_t>(length));
-        for (int64_t i = 0; i < o.block.down * o.block.across; ++i) {
-            const int64_t y = i / o.block.across;
-            const int64_t x = i % o.block.across;
-            const Dims at{number / shape[1] * o.block_stride.down + y, number % shape[1] * o.block_stride.across + x};
+        for (int64_t i = 0; i < o.block.height * o.block.width; ++i) {
+            const int64_t y = i / o.block.width;
+            const int64_t x = i % o.block.width;
+            const Dims at{number / shape[1] * o.block_stride.height + y, number % shape[1] * o.block_stride.width + x};
             const Real q = phase.at(at) * o.bins / (o.range == im::PhaseRange::half_turn ? 180 : 255) + 0.5L;
-            const int64_t cell = (y / o.cell.down * cells_across + x / o.cell.across) * o.bins;
+            const int64_t cell = (y / o.cell.height * cells_across + x / o.cell.width) * o.bins;
             const int64_t bin = static_cast<int64_t>(q);
             block[static_cast<std::size_t>(cell + bin % o.bins)] += magnitude.at(at) * (1 - (q - bin));
             block[static_cast<std::size_t>(cell + (bin + 1) % o.bins)] += magnitude.at(at) * (q - bin);

@@ -91,7 +91,7 @@ void check_convolution(const std::string& kernel, const Dims& images, const Dims
     CHECK(test::contains(wf::explain(result), kernel));
     // Winograd's sums are only close to whole numbers.
     const Array actual = test::transform(test::elements(result), [](Real v) { return std::round(v * 64) / 64 + 0; });
-    CHECK_ELEMENTS(actual, arranged(plain_convolution(x, w, options.stride.down)));
+    CHECK_ELEMENTS(actual, arranged(plain_convolution(x, w, options.stride.height)));
 }
 
 } // namespace

@@ -68,7 +68,7 @@ auto small_box_blur(const E& image, const image::BlurOptions& options) {
 }
 
 template <class Partial, class Sum, class Finish, class E>
-auto box_filter(const E& image, image::WindowSize size, const Border& border) {
+auto box_filter(const E& image, WindowSize size, const Border& border) {
     return [&image, size, &border](const auto&... numbers) {
         return separable_tap_loop<PlainSum<Partial>, PlainSum<Sum>, Finish>(
             "box_blur", image, full_window(size.height, 1), full_window(1, size.width), border, numbers...);
@@ -82,7 +82,8 @@ namespace weft::image {
 inline namespace WEFT_ABI {
 
 /// The mean of each channel over a window, as in `box_blur(x, 9)` or `box_blur(x, {height, width})`. Integers are
-/// summed exactly and rounded once. Throws ValueError for a side below 1 or above 32767.
+/// summed exactly and rounded once. An even side has one more pixel before the centre than after it. Throws ValueError
+/// for a side below 1 or above 32767.
 template <Expression E>
 [[nodiscard]] auto box_blur(const E& image, WindowSize size, const BlurOptions& options = {}) {
     using T = value_type_t<E>;

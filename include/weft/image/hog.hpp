@@ -150,11 +150,11 @@ Votes<B> strongest_votes(const Erased<std::uint8_t, B>& image, Index first, Inde
 /// The histograms as (cells across, bins, cells down, blocks down, blocks across). Without a `sigma`, a block is one
 /// cell, in which every pixel counts alike.
 template <class B>
-Floats<B> block_histograms(const char* operation, const Votes<B>& votes, Index bins, PixelPair cell, PixelPair block,
-                           PixelPair stride, double sigma) {
+Floats<B> block_histograms(const char* operation, const Votes<B>& votes, Index bins, WindowSize cell, WindowSize block,
+                           WindowSize stride, double sigma) {
     const Index width = votes.magnitude.shape()[1];
-    const PixelPair blocks = count_windows({votes.magnitude.shape()[0], width}, block, stride);
-    const PixelPair cells = block / cell;
+    const WindowSize blocks = count_windows({votes.magnitude.shape()[0], width}, block, stride);
+    const WindowSize cells = count_parts(block, cell);
     const auto weights = [&](Index size, Index cell_size) {
         return type_erased(make_map<CellWeight>(operation, counting<B>(operation, {size / cell_size, 1}),
                                                 counting<B>(operation, {size}), static_cast<float>(size) / 2,
@@ -162,25 +162,25 @@ Floats<B> block_histograms(const char* operation, const Votes<B>& votes, Index b
                                                 static_cast<float>(cell_size), sigma > 0 ? 1.0F : 0.0F));
     };
     const auto rows = [&](const Floats<B>& plane) {
-        return strided_view(plane, {blocks.down, block.down, width}, {stride.down * width, width, 1});
+        return strided_view(plane, {blocks.height, block.height, width}, {stride.height * width, width, 1});
     };
     // Each bin and cell has a sum of its own: as axes that only repeat the pixels, they would become the inner loop.
-    const Floats<B> down = weights(block.down, cell.down);
+    const Floats<B> down = weights(block.height, cell.height);
     std::vector<Floats<B>> columns;
-    for (Index i = 0; i < bins * cells.down; ++i) {
-        const Index bin = i / cells.down;
+    for (Index i = 0; i < bins * cells.height; ++i) {
+        const Index bin = i / cells.height;
         const auto shares = make_map<WeighVote>(operation, rows(votes.magnitude), rows(votes.position),
-                                                slice(down, i % cells.down, _, newaxis), static_cast<float>(bin),
+                                                slice(down, i % cells.height, _, newaxis), static_cast<float>(bin),
                                                 static_cast<float>(bins - 1));
         columns.push_back(type_erased(weft::sum(shares, 1)));
     }
     const Floats<B> spans =
-        strided_view(type_erased(weft::stack(columns)), {bins * cells.down * blocks.down, blocks.across, block.across},
-                     {width, stride.across, 1});
-    const Floats<B> across = weights(block.across, cell.across);
+        strided_view(type_erased(weft::stack(columns)),
+                     {bins * cells.height * blocks.height, blocks.width, block.width}, {width, stride.width, 1});
+    const Floats<B> across = weights(block.width, cell.width);
     std::vector<Floats<B>> histograms;
-    histograms.reserve(static_cast<std::size_t>(cells.across));
-    for (Index i = 0; i < cells.across; ++i)
+    histograms.reserve(static_cast<std::size_t>(cells.width));
+    for (Index i = 0; i < cells.width; ++i)
         histograms.push_back(sum_of_products(spans, slice(across, i), 2));
     return type_erased(weft::stack(histograms));
 }
@@ -188,24 +188,24 @@ Floats<B> block_histograms(const char* operation, const Votes<B>& votes, Index b
 /// The descriptor before it is normalised, as (blocks, blocks, cells, cells, bins).
 template <class B>
 Floats<B> raw_blocks(const char* operation, const Votes<B>& votes, const image::HogOptions& options) {
-    const PixelPair room{votes.magnitude.shape()[0], votes.magnitude.shape()[1]};
-    const PixelPair blocks = count_windows(room, options.block, options.block_stride);
-    const PixelPair cells = options.block / options.cell;
+    const WindowSize room{votes.magnitude.shape()[0], votes.magnitude.shape()[1]};
+    const WindowSize blocks = count_windows(room, options.block, options.block_stride);
+    const WindowSize cells = count_parts(options.block, options.cell);
     if (options.convention == image::Convention::acl) {
-        const PixelPair grid = room / options.cell;
-        const PixelPair step = options.block_stride / options.cell;
+        const WindowSize grid = count_parts(room, options.cell);
+        const WindowSize step = count_parts(options.block_stride, options.cell);
         return strided_view(
             block_histograms(operation, votes, options.bins, options.cell, options.cell, options.cell, 0),
-            {blocks.down, blocks.across, cells.down, cells.across, options.bins},
-            {step.down * grid.across, step.across, grid.across, 1, grid.down * grid.across});
+            {blocks.height, blocks.width, cells.height, cells.width, options.bins},
+            {step.height * grid.width, step.width, grid.width, 1, grid.height * grid.width});
     }
     const double sigma =
-        options.sigma > 0 ? options.sigma.value : static_cast<double>(options.block.down + options.block.across) / 8;
-    const Index plane = blocks.down * blocks.across;
+        options.sigma > 0 ? options.sigma.value : static_cast<double>(options.block.height + options.block.width) / 8;
+    const Index plane = blocks.height * blocks.width;
     return strided_view(
         block_histograms(operation, votes, options.bins, options.cell, options.block, options.block_stride, sigma),
-        {blocks.across, blocks.down, cells.across, cells.down, options.bins},
-        {1, blocks.across, options.bins * cells.down * plane, plane, cells.down * plane});
+        {blocks.width, blocks.height, cells.width, cells.height, options.bins},
+        {1, blocks.width, options.bins * cells.height * plane, plane, cells.height * plane});
 }
 
 struct NormalizeBlock {

@@ -22,13 +22,13 @@ inline namespace WEFT_ABI {
 struct HogModel {
     /// One for each element of the `hog_descriptor` of a window, and then the bias, which may be left out.
     std::vector<float> weights;
-    detail::PixelPair window = {128, 64};
+    WindowSize window = {128, 64};
     HogOptions descriptor = {};
 };
 
 struct HogDetectOptions {
     detail::AnyNumber threshold = 0;    ///< a detection's score is greater
-    detail::PixelPair stride = 0;       ///< between windows, in whole block strides; 0 for one
+    WindowSize stride = 0;              ///< between windows, in whole block strides; 0 for one
     bool suppress = false;              ///< drops each window that is too near a better one of its model
     detail::AnyNumber min_distance = 1; ///< in pixels, for that
 };
@@ -51,25 +51,27 @@ struct Detection {
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-inline PixelPair window_stride(const image::HogModel& model, const image::HogDetectOptions& options) {
+inline WindowSize window_stride(const image::HogModel& model, const image::HogDetectOptions& options) {
     return options.stride == 0 ? model.descriptor.block_stride : options.stride;
 }
 
-inline PixelPair blocks_in_window(const image::HogModel& model) {
+inline WindowSize blocks_in_window(const image::HogModel& model) {
     return count_windows(model.window, model.descriptor.block, model.descriptor.block_stride);
 }
 
 WEFT_PLANNING inline void check_hog_model(const image::HogModel& model, const image::HogDetectOptions& options) {
     const image::HogOptions& layout = model.descriptor;
     check_hog_options("hog_detect", layout);
-    if (!layout.block.fits_in(model.window) || !layout.block_stride.divides(model.window - layout.block))
+    if (model.window.height < layout.block.height || model.window.width < layout.block.width ||
+        !divides(layout.block_stride,
+                 {model.window.height - layout.block.height, model.window.width - layout.block.width}))
         fail<ValueError>("hog_detect: the window ", model.window.shape(), " must be a block ", layout.block.shape(),
                          " and whole strides of ", layout.block_stride.shape());
-    const PixelPair stride = window_stride(model, options);
-    if (!stride.is_positive() || !layout.block_stride.divides(stride))
+    const WindowSize stride = window_stride(model, options);
+    if (!is_positive(stride) || !divides(layout.block_stride, stride))
         fail<ValueError>("hog_detect: the stride ", stride.shape(), " must be whole block strides of ",
                          layout.block_stride.shape());
-    const Shape features{blocks_in_window(model).down, blocks_in_window(model).across, block_length(layout)};
+    const Shape features{blocks_in_window(model).height, blocks_in_window(model).width, block_length(layout)};
     check_shape("hog_detect", features);
     const Index spare = static_cast<Index>(model.weights.size()) - element_count(features);
     if (spare != 0 && spare != 1)
@@ -79,20 +81,20 @@ WEFT_PLANNING inline void check_hog_model(const image::HogModel& model, const im
 
 /// The score of every window, as (down, across).
 template <class B>
-Tensor<float, B> window_scores(const Floats<B>& descriptor, const image::HogModel& model, PixelPair stride) {
+Tensor<float, B> window_scores(const Floats<B>& descriptor, const image::HogModel& model, WindowSize stride) {
     const bool by_rows = model.descriptor.convention == image::Convention::acl;
     const Shape& shape = descriptor.shape();
-    const PixelPair grid{shape[by_rows ? 0 : 1], shape[by_rows ? 1 : 0]};
-    const PixelPair pitch =
-        by_rows ? PixelPair{shape[1] * shape[2], shape[2]} : PixelPair{shape[2], shape[1] * shape[2]};
-    const PixelPair blocks = blocks_in_window(model);
-    const PixelPair step = stride / model.descriptor.block_stride;
-    const PixelPair windows = count_windows(grid, blocks, step);
-    const Index lines = by_rows ? blocks.down : blocks.across;
-    const Index line = (by_rows ? blocks.across : blocks.down) * shape[2];
+    const WindowSize grid{shape[by_rows ? 0 : 1], shape[by_rows ? 1 : 0]};
+    const WindowSize pitch =
+        by_rows ? WindowSize{shape[1] * shape[2], shape[2]} : WindowSize{shape[2], shape[1] * shape[2]};
+    const WindowSize blocks = blocks_in_window(model);
+    const WindowSize step = count_parts(stride, model.descriptor.block_stride);
+    const WindowSize windows = count_windows(grid, blocks, step);
+    const Index lines = by_rows ? blocks.height : blocks.width;
+    const Index line = (by_rows ? blocks.width : blocks.height) * shape[2];
     const Floats<B> features =
-        strided_view(descriptor, {windows.down, windows.across, lines, line},
-                     {step.down * pitch.down, step.across * pitch.across, shape[1] * shape[2], 1});
+        strided_view(descriptor, {windows.height, windows.width, lines, line},
+                     {step.height * pitch.height, step.width * pitch.width, shape[1] * shape[2], 1});
     const Tensor<float, B> weights = to<B>(borrow(model.weights.data(), {lines, line}));
     const float bias = static_cast<Index>(model.weights.size()) > weights.size() ? model.weights.back() : 0;
     return sum_of_products(features, type_erased(weights), {2, 3}) + bias;
@@ -117,20 +119,20 @@ std::vector<image::Detection> detect(const Erased<std::uint8_t, B>& image, std::
             ++twin;
         descriptors.push_back(twin < number ? descriptors[twin]
                                             : evaluate_new<float, B>(hog(name, image, model.descriptor)));
-        const PixelPair stride = window_stride(model, options);
+        const WindowSize stride = window_stride(model, options);
         const Tensor<float, B> scores = window_scores(read_as<float, B>(descriptors.back()), model, stride);
         std::vector<image::Keypoint> hits = list_points<float, B>(
             name, mask_bytes<B>(scores > static_cast<float>(options.threshold)), Access::source(scores), 0);
         const float rim = model.descriptor.border == Border::valid ? 1 : 0;
         for (image::Keypoint& hit : hits)
-            hit = {hit.x * static_cast<float>(stride.across) + rim, hit.y * static_cast<float>(stride.down) + rim,
+            hit = {hit.x * static_cast<float>(stride.width) + rim, hit.y * static_cast<float>(stride.height) + rim,
                    hit.strength};
         // The windows of one model have one size, so their centres are as far apart as their corners.
         if (options.suppress)
             keep_strongest(hits, image.shape(), options.min_distance, 0);
         for (const image::Keypoint& hit : hits)
-            detections.push_back({static_cast<Index>(hit.x), static_cast<Index>(hit.y), model.window.across,
-                                  model.window.down, number, hit.strength});
+            detections.push_back({static_cast<Index>(hit.x), static_cast<Index>(hit.y), model.window.width,
+                                  model.window.height, number, hit.strength});
     }
     return detections;
 }

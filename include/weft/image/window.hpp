@@ -5,6 +5,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
+#include <weft/core/window_size.hpp>
 #include <weft/expr/stencil/tap_loop.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/image/pixel.hpp>
@@ -99,17 +100,7 @@ inline TapList weighted_window(Index rows, Index columns, const std::vector<doub
 namespace weft::image {
 inline namespace WEFT_ABI {
 
-/// One side for a square, or `{height, width}`. An even side has one more pixel before the centre than after it.
-struct WindowSize {
-    std::int64_t height;
-    std::int64_t width;
-
-    template <detail::Integer I>
-    constexpr WindowSize(I side) : WindowSize(side, side) {}
-
-    template <detail::Integer H, detail::Integer W>
-    constexpr WindowSize(H rows, W columns) : height(detail::to_index(rows)), width(detail::to_index(columns)) {}
-};
+using weft::WindowSize;
 
 /// The pixels of a window that a rank filter looks at. A size stands for a box; in a 2-D expression, or in rows
 /// between braces, every element that is not 0 selects a pixel.

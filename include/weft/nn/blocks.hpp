@@ -5,7 +5,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/core/pixel_pair.hpp>
+#include <weft/core/window_size.hpp>
 #include <weft/nn/channels.hpp>
 #include <weft/nn/conv_shapes.hpp>
 #include <weft/nn/options.hpp>
@@ -29,7 +29,7 @@ struct DepthToSpaceOptions {
 };
 
 struct SpaceToBatchOptions {
-    detail::Padding padding = 0; ///< zeros that `space_to_batch` adds first, and `batch_to_space` crops last
+    Padding padding = 0; ///< zeros that `space_to_batch` adds first, and `batch_to_space` crops last
     Layout layout = Layout::nhwc;
 };
 
@@ -49,12 +49,12 @@ auto regroup(const E& x, const Shape& split, const Shape& order, const Shape& me
 /// by `x` pixels in each.
 class Blocks {
 public:
-    Blocks(const char* operation, const Shape& input, PixelPair block, nn::Layout layout)
+    Blocks(const char* operation, const Shape& input, WindowSize block, nn::Layout layout)
         : operation_(operation), input_(input), is_planar_(layout == nn::Layout::nchw) {
         check_batch_rank(operation, input, 2);
         check_option_range(operation, "the block", block.shape(), 1);
         const std::size_t top = is_planar_ ? 2 : 1;
-        extents_ = {input[0], input[is_planar_ ? 1 : 3], input[top], input[top + 1], block.down, block.across};
+        extents_ = {input[0], input[is_planar_ ? 1 : 3], input[top], input[top + 1], block.height, block.width};
     }
 
     /// Takes the pixels of a block out of the axis that holds them in the input.
@@ -121,7 +121,7 @@ inline namespace WEFT_ABI {
 
 /// Spreads the channels of each pixel over a block of pixels: (N, H, W, C) gives (N, H b, W b, C / b^2).
 template <Expression E>
-[[nodiscard]] auto depth_to_space(const E& x, detail::PixelPair block, const DepthToSpaceOptions& options = {}) {
+[[nodiscard]] auto depth_to_space(const E& x, WindowSize block, const DepthToSpaceOptions& options = {}) {
     detail::Blocks blocks("depth_to_space", x.shape(), block, options.layout);
     blocks.divide('c');
     return blocks.move(x, blocks.in_depth(options.order), blocks.in_space());
@@ -129,7 +129,7 @@ template <Expression E>
 
 /// The inverse of `depth_to_space`.
 template <Expression E>
-[[nodiscard]] auto space_to_depth(const E& x, detail::PixelPair block, const DepthToSpaceOptions& options = {}) {
+[[nodiscard]] auto space_to_depth(const E& x, WindowSize block, const DepthToSpaceOptions& options = {}) {
     detail::Blocks blocks("space_to_depth", x.shape(), block, options.layout);
     blocks.divide('h');
     blocks.divide('w');
@@ -138,7 +138,7 @@ template <Expression E>
 
 /// Makes a batch of each pixel of a block in turn: (N, H, W, C) gives (b^2 N, H / b, W / b, C), after a padded copy.
 template <Expression E>
-[[nodiscard]] auto space_to_batch(const E& x, detail::PixelPair block, const SpaceToBatchOptions& options = {}) {
+[[nodiscard]] auto space_to_batch(const E& x, WindowSize block, const SpaceToBatchOptions& options = {}) {
     detail::check_batch_rank("space_to_batch", x.shape(), 2);
     detail::check_option_range("space_to_batch", "the padding", options.padding.shape(), 0);
     const auto padded = detail::pad_images(x, options.padding, options.layout, 0);
@@ -150,17 +150,17 @@ template <Expression E>
 
 /// The inverse of `space_to_batch`.
 template <Expression E>
-[[nodiscard]] auto batch_to_space(const E& x, detail::PixelPair block, const SpaceToBatchOptions& options = {}) {
+[[nodiscard]] auto batch_to_space(const E& x, WindowSize block, const SpaceToBatchOptions& options = {}) {
     const auto& [before, after] = options.padding;
     detail::check_option_range("batch_to_space", "the padding", options.padding.shape(), 0);
     detail::Blocks blocks("batch_to_space", x.shape(), block, options.layout);
     blocks.divide('n');
     const auto whole = detail::to_nhwc(blocks.move(x, blocks.in_batch(), blocks.in_space()), options.layout);
-    const detail::PixelPair end = detail::PixelPair(whole.shape()[1], whole.shape()[2]) - after;
-    if (!before.fits_in(end))
+    const WindowSize end{whole.shape()[1] - after.height, whole.shape()[2] - after.width};
+    if (before.height > end.height || before.width > end.width)
         detail::fail<ShapeError>("batch_to_space: cannot crop ", options.padding.shape(), " from images of ",
                                  Shape{whole.shape()[1], whole.shape()[2]});
-    return detail::from_nhwc(slice(whole, _, range(before.down, end.down), range(before.across, end.across)),
+    return detail::from_nhwc(slice(whole, _, range(before.height, end.height), range(before.width, end.width)),
                              options.layout);
 }
 

@@ -37,11 +37,11 @@ auto computed_once(const E& x) {
 
 /// A batch of images with a constant around each.
 template <Expression E, Element N>
-auto pad_images(const E& x, const Padding& padding, nn::Layout layout, N value) {
+auto pad_images(const E& x, const nn::Padding& padding, nn::Layout layout, N value) {
     std::array<std::array<Index, 2>, 4> widths{};
     const std::size_t top = layout == nn::Layout::nchw ? 2 : 1;
-    widths[top] = {padding.before.down, padding.after.down};
-    widths[top + 1] = {padding.before.across, padding.after.across};
+    widths[top] = {padding.before.height, padding.after.height};
+    widths[top + 1] = {padding.before.width, padding.after.width};
     return pad(x, widths, {Border::constant(value)});
 }
 

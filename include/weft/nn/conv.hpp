@@ -18,10 +18,10 @@ inline namespace WEFT_ABI {
 using ConvAlgorithm = detail::ConvAlgorithm;
 
 struct ConvOptions {
-    detail::PixelPair stride = 1;
-    /// Zeros: `{top, left, bottom, right}`, `{down, across}` or one number.
-    detail::Padding padding = 0;
-    detail::PixelPair dilation = 1;
+    WindowSize stride = 1;
+    /// Zeros: `{top, left, bottom, right}`, `{height, width}` or one number.
+    Padding padding = 0;
+    WindowSize dilation = 1;
     std::int64_t groups = 1;
     Layout layout = Layout::nhwc;
     ConvAlgorithm algorithm = ConvAlgorithm::automatic;
@@ -39,13 +39,13 @@ inline namespace WEFT_ABI {
 WEFT_PLANNING inline Convolution describe_convolution(const char* operation, const Shape& weights,
                                                       const nn::ConvOptions& options, DType sum,
                                                       const char* axes = "(out, in / groups, kh, kw)") {
-    const Padding& padding = options.padding;
+    const nn::Padding& padding = options.padding;
     check_option_range(operation, "the stride", options.stride.shape(), 1);
     check_option_range(operation, "the padding", padding.shape(), 0);
     check_kernel(operation, axes, weights, options.dilation.shape(), options.groups);
     const Convolution convolution{
-        {{{weights[2], options.stride.down, options.dilation.down, padding.before.down, padding.after.down},
-          {weights[3], options.stride.across, options.dilation.across, padding.before.across, padding.after.across}}},
+        {{{weights[2], options.stride.height, options.dilation.height, padding.before.height, padding.after.height},
+          {weights[3], options.stride.width, options.dilation.width, padding.before.width, padding.after.width}}},
         options.groups,
         options.algorithm,
         options.winograd_tile};

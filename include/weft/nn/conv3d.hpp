@@ -5,10 +5,11 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/window_size.hpp>
 #include <weft/expr/product/convolution.hpp>
 #include <weft/nn/conv.hpp>
 #include <weft/nn/conv_shapes.hpp>
-#include <weft/nn/volume_options.hpp>
+#include <weft/nn/options.hpp>
 #include <weft/ops/axes.hpp>
 #include <weft/ops/pad.hpp>
 #include <weft/ops/rearrange.hpp>
@@ -20,10 +21,10 @@ namespace weft::nn {
 inline namespace WEFT_ABI {
 
 struct Conv3dOptions {
-    detail::VoxelTriple stride = 1;
-    /// Zeros: `{front, top, left, back, bottom, right}`, `{deep, down, across}` or one number.
-    detail::VolumePadding padding = 0;
-    detail::VoxelTriple dilation = 1;
+    WindowSize3d stride = 1;
+    /// Zeros: `{front, top, left, back, bottom, right}`, `{depth, height, width}` or one number.
+    Padding3d padding = 0;
+    WindowSize3d dilation = 1;
     std::int64_t groups = 1;
     /// `nhwc` is (N, D, H, W, C), and `nchw` is (N, C, D, H, W).
     Layout layout = Layout::nhwc;

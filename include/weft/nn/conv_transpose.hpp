@@ -23,12 +23,12 @@ namespace weft::nn {
 inline namespace WEFT_ABI {
 
 struct ConvTransposeOptions {
-    detail::PixelPair stride = 1;
-    /// Cut from the result: `{top, left, bottom, right}`, `{down, across}` or one number.
-    detail::Padding padding = 0;
+    WindowSize stride = 1;
+    /// Cut from the result: `{top, left, bottom, right}`, `{height, width}` or one number.
+    Padding padding = 0;
     /// Added at the bottom and on the right. It is less than the stride or the dilation.
-    detail::PixelPair output_padding = 0;
-    detail::PixelPair dilation = 1;
+    WindowSize output_padding = 0;
+    WindowSize dilation = 1;
     std::int64_t groups = 1;
     Layout layout = Layout::nhwc;
     ConvAlgorithm algorithm = ConvAlgorithm::automatic;
@@ -151,8 +151,8 @@ auto convolve_transposed(const X& x, const W& weights, const nn::ConvTransposeOp
     const List<StridePhase> columns = phases_of(plan.forward.axes[1], images.shape()[2], plan.shape[2]);
     const Layout whole(plan.shape);
     Assembly assembly;
-    if (std::cmp_less(rows.size(), std::min(options.stride.down, plan.shape[1])) ||
-        std::cmp_less(columns.size(), std::min(options.stride.across, plan.shape[2])))
+    if (std::cmp_less(rows.size(), std::min(options.stride.height, plan.shape[1])) ||
+        std::cmp_less(columns.size(), std::min(options.stride.width, plan.shape[2])))
         assembly.write(whole, make_piece<T, B>(finished(zero_sums<Sum, B>(name, {plan.shape[3]})), plan.shape));
     for (const StridePhase& down : rows) {
         for (const StridePhase& across : columns) {

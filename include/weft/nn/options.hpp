@@ -4,10 +4,11 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
-#include <weft/core/pixel_pair.hpp>
 #include <weft/core/shape.hpp>
+#include <weft/core/window_size.hpp>
 #include <weft/ops/rearrange.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <utility>
 
@@ -17,26 +18,44 @@ inline namespace WEFT_ABI {
 /// The order of the axes of a batch of images: channels last, or channels before the rows and columns.
 enum class Layout : std::uint8_t { nhwc, nchw };
 
+/// One number for every side, or one for both ends of each axis, or `{top, left, bottom, right}`, which with three axes
+/// is `{front, top, left, back, bottom, right}`.
+template <std::size_t Axes>
+struct BasicPadding {
+    BasicWindowSize<Axes> before;
+    BasicWindowSize<Axes> after;
+
+    template <detail::Integer... I>
+        requires(sizeof...(I) == 1 || sizeof...(I) == Axes)
+    constexpr BasicPadding(I... both_ends) : before(both_ends...), after(before) {}
+
+    template <detail::Integer I, detail::Integer J, detail::Integer K, detail::Integer L>
+        requires(Axes == 2)
+    constexpr BasicPadding(I top, J left, K bottom, L right) : before(top, left), after(bottom, right) {}
+
+    template <detail::Integer I, detail::Integer J, detail::Integer K, detail::Integer L, detail::Integer M,
+              detail::Integer N>
+        requires(Axes == 3)
+    constexpr BasicPadding(I front, J top, K left, L back, M bottom, N right)
+        : before(front, top, left), after(back, bottom, right) {}
+
+    /// The numbers before each axis, and then those after.
+    [[nodiscard]] Shape shape() const {
+        Shape all = before.shape();
+        for (const std::int64_t width : after.shape())
+            all.push_back(width);
+        return all;
+    }
+};
+
+using Padding = BasicPadding<2>;
+using Padding3d = BasicPadding<3>;
+
 } // namespace WEFT_ABI
 } // namespace weft::nn
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
-
-/// `{top, left, bottom, right}`, or `{down, across}` for both ends of each axis, or one number for every side.
-struct Padding {
-    PixelPair before;
-    PixelPair after;
-
-    template <Integer I>
-    constexpr Padding(I all) : Padding(all, all) {}
-    template <Integer I, Integer J>
-    constexpr Padding(I down, J across) : Padding(down, across, down, across) {}
-    template <Integer I, Integer J, Integer K, Integer L>
-    constexpr Padding(I top, J left, K bottom, L right) : before(top, left), after(bottom, right) {}
-
-    [[nodiscard]] Shape shape() const { return {before.down, before.across, after.down, after.across}; }
-};
 
 /// Images of four axes in a layout, as (N, H, W, C).
 template <Expression E>

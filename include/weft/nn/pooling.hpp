@@ -4,12 +4,11 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/core/pixel_pair.hpp>
+#include <weft/core/window_size.hpp>
 #include <weft/cpu/reduce/window_fold.hpp>
 #include <weft/expr/reduce/window_fold.hpp>
 #include <weft/nn/conv_shapes.hpp>
 #include <weft/nn/options.hpp>
-#include <weft/nn/volume_options.hpp>
 #include <weft/ops/reducers.hpp>
 
 #include <cstddef>
@@ -20,15 +19,15 @@ namespace weft::nn {
 inline namespace WEFT_ABI {
 
 struct PoolOptions {
-    detail::PixelPair window = 2;
-    detail::PixelPair stride = window;
-    detail::Padding padding = 0;
+    WindowSize window = 2;
+    WindowSize stride = window;
+    Padding padding = 0;
     /// Rounds the size of the result up, so that the last window may overhang. The overhang never counts.
     bool ceil_mode = false;
     /// Averages divide by the number of real elements, and not by that of elements and padding.
     bool exclude_padding = false;
     Layout layout = Layout::nhwc;
-    detail::PixelPair dilation = 1;
+    WindowSize dilation = 1;
     /// L2 pooling divides its sum as an average does, as in ACL.
     bool root_mean_square = false;
     /// Ceil mode keeps a last window that starts beyond the input, as in ACL.
@@ -37,13 +36,13 @@ struct PoolOptions {
 
 /// The same for volumes. `nhwc` is (N, D, H, W, C), and `nchw` is (N, C, D, H, W).
 struct Pool3dOptions {
-    detail::VoxelTriple window = 2;
-    detail::VoxelTriple stride = window;
-    detail::VolumePadding padding = 0;
+    WindowSize3d window = 2;
+    WindowSize3d stride = window;
+    Padding3d padding = 0;
     bool ceil_mode = false;
     bool exclude_padding = false;
     Layout layout = Layout::nhwc;
-    detail::VoxelTriple dilation = 1;
+    WindowSize3d dilation = 1;
     bool root_mean_square = false;
     bool keep_last_window = false;
 };

@@ -64,7 +64,7 @@ template <detail::QuantizedExpression E>
     constexpr std::int64_t most_taps = std::int64_t{1} << (31 - 8 * sizeof(T));
     const detail::Rescaling<T> rescaling(name, input, output);
     const detail::Pooling pooling = detail::describe_pooling(name, x.shape(), options);
-    if (options.window.down * options.window.across > most_taps)
+    if (options.window.height * options.window.width > most_taps)
         detail::fail<ValueError>(name, ": the window ", options.window.shape(), " has more than ", most_taps,
                                  " elements");
     return pooling.with<detail::Sum<std::int32_t>, detail::QuantizedMean<T>>(
@@ -80,7 +80,7 @@ template <detail::QuantizedExpression E>
     const auto norms = detail::pool_norms(detail::describe_pooling(name, x.shape(), options), rescaling.centred(x),
                                           options.root_mean_square);
     // The root halves the relative error of the sum.
-    const double roundings = static_cast<double>(options.window.down * options.window.across) / 2 + 2;
+    const double roundings = static_cast<double>(options.window.height * options.window.width) / 2 + 2;
     return rescaling.finish(
         detail::make_map<detail::SnapToWhole>(name, norms, detail::truncation_slack(output.rounding, roundings)));
 }

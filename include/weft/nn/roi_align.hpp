@@ -24,7 +24,7 @@ namespace weft::nn {
 inline namespace WEFT_ABI {
 
 struct RoiAlignOptions {
-    detail::PixelPair output_size = 1;
+    WindowSize output_size = 1;
     double spatial_scale = 1; ///< from the coordinates of the boxes to pixels
     /// Samples along each side of a bin. With 0 or less there is about one for each pixel, which waits for a device.
     std::int64_t sampling_ratio = 0;
@@ -88,8 +88,8 @@ template <class P, class T, class B>
 void align_regions(const View<const P, B>& images, const Tensor<T, B>& boxes, const nn::RoiAlignOptions& options,
                    View<T, B> result) {
     const Shape& shape = images.shape();
-    const RoiTaps<T, B> down(boxes, 2, options.output_size.down, shape[1], shape[2], options);
-    const RoiTaps<T, B> across(boxes, 1, options.output_size.across, shape[2], 1, options);
+    const RoiTaps<T, B> down(boxes, 2, options.output_size.height, shape[1], shape[2], options);
+    const RoiTaps<T, B> across(boxes, 1, options.output_size.width, shape[2], 1, options);
     const auto item = cast<Index>(slice(boxes, _, 0));
     const Tensor<Index, B> firsts =
         where((item >= 0) & (item < shape[0]), item * (shape[1] * shape[2]), RoiTaps<T, B>::nowhere);

@@ -26,11 +26,11 @@ struct PooledMaxima {
 };
 
 struct UnpoolOptions {
-    detail::PixelPair window = 2;
-    detail::PixelPair stride = window;
-    detail::Padding padding = 0;
+    WindowSize window = 2;
+    WindowSize stride = window;
+    Padding padding = 0;
     Layout layout = Layout::nhwc;
-    detail::PixelPair output_size = 0; ///< 0 for the smallest images that the pool takes to this size
+    WindowSize output_size = 0; ///< 0 for the smallest images that the pool takes to this size
 };
 
 } // namespace WEFT_ABI
@@ -47,7 +47,7 @@ auto window_view(const E& images, const Pooling& pooling, nn::Layout layout, N p
     const auto overhang = [](const WindowAxis& axis) {
         return std::max(axis.start(axis.places - 1) + axis.slide.reach() - axis.extent, Index{0});
     };
-    const Padding padding{down.slide.before, across.slide.before, overhang(down), overhang(across)};
+    const nn::Padding padding{down.slide.before, across.slide.before, overhang(down), overhang(across)};
     return reindex(pad_images(images, padding, layout, padding_value), [&](const Layout& padded) {
         Shape shape = padded.shape();
         Shape strides = padded.strides();
@@ -64,7 +64,7 @@ auto window_view(const E& images, const Pooling& pooling, nn::Layout layout, N p
 }
 
 /// The rows and columns of the images that `max_unpool2d` gives.
-WEFT_PLANNING inline PixelPair unpooled_size(const Shape& input, const nn::UnpoolOptions& options) {
+WEFT_PLANNING inline WindowSize unpooled_size(const Shape& input, const nn::UnpoolOptions& options) {
     constexpr const char* operation = "max_unpool2d";
     const auto& [window, stride, padding, layout, output_size] = options;
     check_batch_rank(operation, input, 2);
@@ -73,9 +73,10 @@ WEFT_PLANNING inline PixelPair unpooled_size(const Shape& input, const nn::Unpoo
     check_option_range(operation, "the padding", padding.shape(), 0);
     const std::size_t top = layout == nn::Layout::nchw ? 2 : 1;
     check_option_range(operation, "the size of the input", {input[top], input[top + 1]}, 0);
-    const PixelPair spanned{(input[top] - 1) * stride.down + window.down,
-                            (input[top + 1] - 1) * stride.across + window.across};
-    const PixelPair size = output_size == 0 ? spanned - padding.before - padding.after : output_size;
+    const WindowSize smallest{
+        (input[top] - 1) * stride.height + window.height - padding.before.height - padding.after.height,
+        (input[top + 1] - 1) * stride.width + window.width - padding.before.width - padding.after.width};
+    const WindowSize size = output_size == 0 ? smallest : output_size;
     check_option_range(operation, "the size of the output", size.shape(), 1);
     return size;
 }
@@ -114,15 +115,15 @@ template <Expression E, Expression A>
                                                                                    const UnpoolOptions& options = {}) {
     using B = detail::common_backend_t<E, A>;
     constexpr const char* operation = "max_unpool2d";
-    const detail::PixelPair size = detail::unpooled_size(x.shape(), options);
+    const WindowSize size = detail::unpooled_size(x.shape(), options);
     const Shape input = x.shape();
     if (indices.shape() != input)
         detail::fail<ShapeError>(operation, ": the indices must have shape ", input, ", not ", indices.shape());
     const bool is_planar = options.layout == Layout::nchw;
     const std::int64_t channels = input[is_planar ? 1 : 3];
-    const std::int64_t pixels = size.down * size.across;
-    const Shape shape = is_planar ? Shape{input[0], channels, size.down, size.across}
-                                  : Shape{input[0], size.down, size.across, channels};
+    const std::int64_t pixels = size.height * size.width;
+    const Shape shape = is_planar ? Shape{input[0], channels, size.height, size.width}
+                                  : Shape{input[0], size.height, size.width, channels};
     detail::check_shape(operation, shape);
     if (x.size() == 0)
         return zeros<value_type_t<E>, B>(shape);
