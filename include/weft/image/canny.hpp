@@ -12,6 +12,7 @@
 #include <weft/expr/stencil/stencil.hpp>
 #include <weft/image/feature.hpp>
 #include <weft/image/gradient.hpp>
+#include <weft/image/host_numbers.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/bitwise.hpp>
@@ -29,9 +30,9 @@ namespace weft::image {
 inline namespace WEFT_ABI {
 
 struct CannyOptions {
-    detail::AnyNumber low = 50;   ///< a greater magnitude continues an edge
-    detail::AnyNumber high = 150; ///< a greater magnitude starts one
-    int aperture = 3;             ///< of the Sobel filters: 3, 5 or 7
+    AnyNumber low = 50;   ///< a greater magnitude continues an edge
+    AnyNumber high = 150; ///< a greater magnitude starts one
+    int aperture = 3;     ///< of the Sobel filters: 3, 5 or 7
     Norm norm = Norm::l1;
     Border border = Border::replicate;
     Convention convention = Convention::opencv;

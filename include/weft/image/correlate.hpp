@@ -4,6 +4,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
+#include <weft/image/host_numbers.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/image/quotient.hpp>
 #include <weft/image/rounding.hpp>
@@ -22,7 +23,7 @@ namespace weft::image {
 inline namespace WEFT_ABI {
 
 struct CorrelateOptions {
-    detail::AnyNumber divisor = 1; ///< 0 stands for the magnitude of the sum of the weights, or for 1 if that is 0
+    AnyNumber divisor = 1; ///< 0 stands for the magnitude of the sum of the weights, or for 1 if that is 0
     Border border = Border::mirror;
     Rounding rounding = Rounding::half_even; ///< for integer results; `toward_zero` gives the Arm Compute Library's
 };

@@ -7,6 +7,7 @@
 #include <weft/core/config.hpp>
 #include <weft/expr/stencil/stencil.hpp>
 #include <weft/image/feature.hpp>
+#include <weft/image/host_numbers.hpp>
 #include <weft/image/keypoint.hpp>
 #include <weft/ops/comparison.hpp>
 #include <weft/ops/saturating.hpp>
@@ -22,9 +23,9 @@ namespace weft::image {
 inline namespace WEFT_ABI {
 
 struct FastOptions {
-    detail::AnyNumber threshold = 10; ///< from 0 to 255; a fraction is dropped
-    bool suppress = true;             ///< keeps only the corners that score highest in their 3 x 3 window
-    bool keep_ties = true;            ///< of equal neighbours, keeps the last; OpenCV drops them all
+    AnyNumber threshold = 10; ///< from 0 to 255; a fraction is dropped
+    bool suppress = true;     ///< keeps only the corners that score highest in their 3 x 3 window
+    bool keep_ties = true;    ///< of equal neighbours, keeps the last; OpenCV drops them all
     int rim = 3; ///< the pixels on each side that give no corner; the Arm Compute Library suppresses with 4
 };
 

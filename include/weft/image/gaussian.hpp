@@ -4,6 +4,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
+#include <weft/image/host_numbers.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/image/quotient.hpp>
 #include <weft/image/rounding.hpp>
@@ -109,7 +110,7 @@ template <int N, Expression E>
 /// `round(8 sigma + 1)` for other types. Unsigned images use OpenCV's fixed-point weights, and the rest use floats.
 /// Throws ValueError unless sigma is positive and gives at most 32767 taps.
 template <Expression E>
-[[nodiscard]] auto gaussian_blur(const E& image, detail::AnyNumber sigma, const BlurOptions& options = {}) {
+[[nodiscard]] auto gaussian_blur(const E& image, AnyNumber sigma, const BlurOptions& options = {}) {
     using T = value_type_t<E>;
     detail::check_image<T>("gaussian_blur", image.shape());
     std::vector<double> weights = detail::gaussian_weights(sigma.value, sizeof(T) == 1 ? 3 : 4);

@@ -6,6 +6,7 @@
 #include <weft/expr/stencil/stencil.hpp>
 #include <weft/image/feature.hpp>
 #include <weft/image/gradient.hpp>
+#include <weft/image/host_numbers.hpp>
 #include <weft/image/keypoint.hpp>
 #include <weft/image/suppression.hpp>
 #include <weft/ops/arithmetic.hpp>
@@ -24,16 +25,16 @@ inline namespace WEFT_ABI {
 struct HarrisOptions {
     int aperture = 3; ///< of the Sobel filters: 3, 5 or 7
     int block = 3;    ///< the side of the window that their products are summed over: 3, 5 or 7
-    detail::AnyNumber k = 0.04;
+    AnyNumber k = 0.04;
     Border border = Border::mirror;
 };
 
 struct HarrisCornerOptions {
-    detail::AnyNumber threshold = 1e-5; ///< a corner's response is greater
-    detail::AnyNumber min_distance = 0;
+    AnyNumber threshold = 1e-5; ///< a corner's response is greater
+    AnyNumber min_distance = 0;
     int aperture = 3;
     int block = 3;
-    detail::AnyNumber k = 0.04;
+    AnyNumber k = 0.04;
     std::int64_t max_corners = 0; ///< 0 for all
     Border border = Border::mirror;
 };

@@ -9,6 +9,7 @@
 #include <weft/expr/transfer.hpp>
 #include <weft/image/hog.hpp>
 #include <weft/image/hog_options.hpp>
+#include <weft/image/host_numbers.hpp>
 #include <weft/image/keypoint.hpp>
 
 #include <cstddef>
@@ -27,10 +28,10 @@ struct HogModel {
 };
 
 struct HogDetectOptions {
-    detail::AnyNumber threshold = 0;    ///< a detection's score is greater
-    WindowSize stride = 0;              ///< between windows, in whole block strides; 0 for one
-    bool suppress = false;              ///< drops each window that is too near a better one of its model
-    detail::AnyNumber min_distance = 1; ///< in pixels, for that
+    AnyNumber threshold = 0;    ///< a detection's score is greater
+    WindowSize stride = 0;      ///< between windows, in whole block strides; 0 for one
+    bool suppress = false;      ///< drops each window that is too near a better one of its model
+    AnyNumber min_distance = 1; ///< in pixels, for that
 };
 
 /// A window of an image, by its top left pixel and its size.

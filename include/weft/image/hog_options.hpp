@@ -8,6 +8,7 @@
 #include <weft/core/shape.hpp>
 #include <weft/core/window_size.hpp>
 #include <weft/image/feature.hpp>
+#include <weft/image/host_numbers.hpp>
 #include <weft/image/polar.hpp>
 
 #include <cstdint>
@@ -49,12 +50,12 @@ struct HogOptions {
     WindowSize block_stride = 8;
     int bins = 9;
     HogNorm norm = HogNorm::l2_hys;
-    detail::AnyNumber clip = 0.2;
+    AnyNumber clip = 0.2;
     PhaseRange range = PhaseRange::half_turn;
     Border border = Border::mirror;
     Convention convention = Convention::opencv;
-    bool gamma = true;           ///< takes the root of each pixel first; for Convention::opencv only
-    detail::AnyNumber sigma = 0; ///< of each block's Gaussian window, or 0 for (height + width) / 8; likewise
+    bool gamma = true;   ///< takes the root of each pixel first; for Convention::opencv only
+    AnyNumber sigma = 0; ///< of each block's Gaussian window, or 0 for (height + width) / 8; likewise
 
     friend bool operator==(const HogOptions&, const HogOptions&) = default;
 };

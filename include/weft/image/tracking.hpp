@@ -10,6 +10,7 @@
 #include <weft/expr/image/features.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/image/feature.hpp>
+#include <weft/image/host_numbers.hpp>
 #include <weft/image/keypoint.hpp>
 #include <weft/image/pyramid.hpp>
 #include <weft/ops/take.hpp>
@@ -37,11 +38,11 @@ struct Track {
 };
 
 struct TrackOptions {
-    int window = 21;                         ///< the side of the square that is matched
-    int levels = 4;                          ///< the most to use, the image included
-    int iterations = 30;                     ///< the most on each level
-    detail::AnyNumber epsilon = 0.01;        ///< a step of this length or less is the last
-    detail::AnyNumber min_eigenvalue = 1e-4; ///< a window with less texture is not tracked
+    int window = 21;                 ///< the side of the square that is matched
+    int levels = 4;                  ///< the most to use, the image included
+    int iterations = 30;             ///< the most on each level
+    AnyNumber epsilon = 0.01;        ///< a step of this length or less is the last
+    AnyNumber min_eigenvalue = 1e-4; ///< a window with less texture is not tracked
     Border border = Border::mirror;
     Convention convention = Convention::opencv;
 };

@@ -8,11 +8,12 @@
 #include <weft/cpu/image/sampler.hpp>
 #include <weft/expr/image/sampling.hpp>
 #include <weft/expr/transfer.hpp>
+#include <weft/image/host_numbers.hpp>
 #include <weft/image/interpolation.hpp>
-#include <weft/image/warp_matrix.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/round_by_rule.hpp>
 
+#include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstddef>
@@ -97,6 +98,29 @@ private:
             return mixed;
     }
 };
+
+/// The 3 x 3 matrix from the result to the image. As in OpenCV, a singular matrix has an inverse of zeros.
+WEFT_PLANNING inline std::array<double, 9> backward_matrix(const char* operation, const HostNumbers& matrix, Index rows,
+                                                           bool is_inverse) {
+    if (matrix.shape != Shape{rows, 3})
+        fail<ShapeError>(operation, ": the matrix must be ", Shape{rows, 3}, ", not ", matrix.shape);
+    std::array<double, 9> given{0, 0, 0, 0, 0, 0, 0, 0, 1};
+    std::copy(matrix.values.begin(), matrix.values.end(), given.begin());
+    if (is_inverse)
+        return given;
+    const auto at = [&](std::size_t row, std::size_t column) { return given[row % 3 * 3 + column % 3]; };
+    const auto cofactor = [&](std::size_t row, std::size_t column) {
+        return unfused(at(row + 1, column + 1) * at(row + 2, column + 2)) -
+               unfused(at(row + 1, column + 2) * at(row + 2, column + 1));
+    };
+    double determinant = 0;
+    for (std::size_t column = 0; column < 3; ++column)
+        determinant += unfused(at(0, column) * cofactor(0, column));
+    std::array<double, 9> inverse{};
+    for (std::size_t i = 0; i < inverse.size() && determinant != 0; ++i)
+        inverse[i] = cofactor(i % 3, i / 3) / determinant;
+    return inverse;
+}
 
 struct AffineCoordinate {
     template <class V, class N>
@@ -184,22 +208,22 @@ template <Expression E, Expression X, Expression Y>
 /// Moves the point (x, y) of the image to `matrix * (x, y, 1)` in a result of `{height, width}`. The matrix is (2, 3),
 /// as a tensor or as braces, and is read at once. Throws as `remap` does, and ShapeError for another matrix.
 template <Expression E>
-[[nodiscard]] auto warp_affine(const E& image, const detail::WarpMatrix& matrix, const Shape& size,
+[[nodiscard]] auto warp_affine(const E& image, const detail::HostNumbers& matrix, const Shape& size,
                                const WarpOptions& options = {}) {
     using F = detail::AffineCoordinate;
     constexpr const char* name = "warp_affine";
-    const detail::WarpMatrix::Elements m = matrix.backward(name, 2, options.inverse);
+    const std::array<double, 9> m = detail::backward_matrix(name, matrix, 2, options.inverse);
     return detail::warp(name, image, size, detail::coordinate_formula<F>(name, m[0], m[1], m[2]),
                         detail::coordinate_formula<F>(name, m[3], m[4], m[5]), options);
 }
 
 /// As `warp_affine`, with a (3, 3) matrix: (x, y) moves to (p / w, q / w), where `(p, q, w) = matrix * (x, y, 1)`.
 template <Expression E>
-[[nodiscard]] auto warp_perspective(const E& image, const detail::WarpMatrix& matrix, const Shape& size,
+[[nodiscard]] auto warp_perspective(const E& image, const detail::HostNumbers& matrix, const Shape& size,
                                     const WarpOptions& options = {}) {
     using F = detail::PerspectiveCoordinate;
     constexpr const char* name = "warp_perspective";
-    const detail::WarpMatrix::Elements m = matrix.backward(name, 3, options.inverse);
+    const std::array<double, 9> m = detail::backward_matrix(name, matrix, 3, options.inverse);
     return detail::warp(name, image, size, detail::coordinate_formula<F>(name, m[0], m[1], m[2], m[6], m[7], m[8]),
                         detail::coordinate_formula<F>(name, m[3], m[4], m[5], m[6], m[7], m[8]), options);
 }

@@ -7,62 +7,16 @@
 #include <weft/core/shape.hpp>
 #include <weft/core/window_size.hpp>
 #include <weft/expr/stencil/tap_loop.hpp>
-#include <weft/expr/transfer.hpp>
+#include <weft/image/host_numbers.hpp>
 #include <weft/image/pixel.hpp>
 
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
-#include <iterator>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
-
-/// Any plain number. A `double` in its place would refuse an integer variable between braces.
-struct AnyNumber {
-    double value;
-
-    template <Element T>
-    constexpr AnyNumber(T number) : value(number_as<double>(number)) {}
-    constexpr operator double() const { return value; }
-};
-
-template <class R>
-concept NumberRange = !std::is_base_of_v<DetailTag, R> && requires(const R& range) {
-    requires Plain<decltype(*std::begin(range))>;
-    std::end(range);
-};
-
-using NumberRows = std::initializer_list<std::initializer_list<AnyNumber>>;
-
-/// Row-major numbers on the host.
-struct HostNumbers {
-    Shape shape;
-    std::vector<double> values;
-
-    template <Expression E>
-    static HostNumbers of(const E& expression) {
-        const Tensor<value_type_t<E>> host = to<Cpu>(expression);
-        HostNumbers numbers{host.shape(), {}};
-        for (Index i = 0; i < host.size(); ++i)
-            numbers.values.push_back(number_as<double>(host.data()[i]));
-        return numbers;
-    }
-
-    static HostNumbers of(const char* what, NumberRows rows) {
-        HostNumbers numbers{{rows.size(), rows.size() == 0 ? 0 : rows.begin()->size()}, {}};
-        for (const std::initializer_list<AnyNumber> row : rows) {
-            if (row.size() != rows.begin()->size())
-                fail<ShapeError>(what, ": one row has ", rows.begin()->size(), " elements, and another ", row.size());
-            for (const AnyNumber number : row)
-                numbers.values.push_back(number.value);
-        }
-        return numbers;
-    }
-};
 
 inline void check_window(const char* operation, const Shape& sides) {
     if (sides.size() != 2)
@@ -110,13 +64,13 @@ public:
     Mask(I side) : Mask(side, side) {}
 
     template <detail::Integer H, detail::Integer W>
-    Mask(H rows, W columns) : numbers_{{rows, columns}, {}} {}
+    Mask(H rows, W columns) : numbers_(Shape{rows, columns}, {}) {}
 
     Mask(WindowSize size) : Mask(size.height, size.width) {}
-    Mask(detail::NumberRows rows) : numbers_(detail::HostNumbers::of("Mask", rows)) {}
+    Mask(detail::NumberRows rows) : numbers_(rows, "Mask") {}
 
     template <Expression E>
-    Mask(const E& selected) : numbers_(detail::HostNumbers::of(selected)) {}
+    Mask(const E& selected) : numbers_(selected) {}
 
     [[nodiscard]] static Mask box(WindowSize size) { return size; }
 
@@ -155,18 +109,18 @@ private:
 /// The weights of a linear filter: an expression, numbers or rows of them between braces, or a container of numbers.
 class FilterKernel {
 public:
-    FilterKernel(detail::NumberRows rows) : numbers_(detail::HostNumbers::of("FilterKernel", rows)) {}
+    FilterKernel(detail::NumberRows rows) : numbers_(rows, "FilterKernel") {}
 
     template <detail::Element... Ts>
         requires(sizeof...(Ts) > 0)
-    FilterKernel(Ts... weights) : numbers_{{sizeof...(Ts)}, {detail::number_as<double>(weights)...}} {}
+    FilterKernel(Ts... weights) : numbers_(Shape{sizeof...(Ts)}, {detail::number_as<double>(weights)...}) {}
 
     template <Expression E>
-    FilterKernel(const E& weights) : numbers_(detail::HostNumbers::of(weights)) {}
+    FilterKernel(const E& weights) : numbers_(weights) {}
 
     template <detail::NumberRange R>
     FilterKernel(const R& weights) {
-        for (const detail::AnyNumber weight : weights)
+        for (const AnyNumber weight : weights)
             numbers_.values.push_back(weight.value);
         numbers_.shape = {numbers_.values.size()};
     }

@@ -14,8 +14,7 @@
 namespace weft::nn {
 inline namespace WEFT_ABI {
 
-/// `automatic`, `direct`, `gemm` or `winograd`.
-using ConvAlgorithm = detail::ConvAlgorithm;
+using weft::ConvAlgorithm;
 
 struct ConvOptions {
     WindowSize stride = 1;

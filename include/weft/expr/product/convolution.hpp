@@ -11,10 +11,17 @@
 #include <cstdint>
 #include <memory>
 
-namespace weft::detail {
+namespace weft {
 inline namespace WEFT_ABI {
 
+/// How a convolution is computed. `automatic` chooses by its shapes and the device.
 enum class ConvAlgorithm : std::uint8_t { automatic, direct, gemm, winograd };
+
+} // namespace WEFT_ABI
+} // namespace weft
+
+namespace weft::detail {
+inline namespace WEFT_ABI {
 
 /// How a window moves along one axis.
 struct Slide {
