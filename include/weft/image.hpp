@@ -6,6 +6,14 @@
 
 #include <weft/core/hide_macros.hpp>
 
+#include <weft/cpu/image/hysteresis.hpp>
+#include <weft/cpu/image/resampler.hpp>
+#include <weft/cpu/image/sampler.hpp>
+#include <weft/cpu/image/summed_area.hpp>
+#include <weft/cpu/image/tracker.hpp>
+#include <weft/cpu/kernel/channels.hpp>
+#include <weft/cpu/stencil/block.hpp>
+#include <weft/cpu/stencil/tap_loop.hpp>
 #include <weft/image/box.hpp>
 #include <weft/image/canny.hpp>
 #include <weft/image/channels.hpp>

@@ -6,8 +6,10 @@
 
 #include <weft/core/hide_macros.hpp>
 
+#include <weft/cpu/image/resampler.hpp>
 #include <weft/cpu/product/convolution.hpp>
 #include <weft/cpu/product/masked_sums.hpp>
+#include <weft/cpu/reduce/window_fold.hpp>
 #include <weft/nn/activation.hpp>
 #include <weft/nn/attention.hpp>
 #include <weft/nn/batch_norm.hpp>

@@ -4,7 +4,6 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
-#include <weft/cpu/stencil/block.hpp>
 #include <weft/expr/stencil/stencil.hpp>
 #include <weft/image/gaussian.hpp>
 #include <weft/image/pixel.hpp>

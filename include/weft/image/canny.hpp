@@ -6,7 +6,6 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/cpu/image/hysteresis.hpp>
 #include <weft/expr/image/features.hpp>
 #include <weft/expr/routine.hpp>
 #include <weft/expr/stencil/stencil.hpp>

@@ -4,7 +4,6 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/cpu/kernel/channels.hpp>
 #include <weft/expr/erasure.hpp>
 #include <weft/expr/image/channels.hpp>
 #include <weft/image/pixel.hpp>

@@ -5,7 +5,6 @@
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
-#include <weft/cpu/image/resampler.hpp>
 #include <weft/expr/image/resampling.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/image/rounding.hpp>

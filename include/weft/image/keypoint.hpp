@@ -5,7 +5,6 @@
 #include <weft/core/config.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/core/view.hpp>
-#include <weft/cpu/runtime/memory.hpp>
 #include <weft/expr/index/indexing.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/image/feature.hpp>
@@ -83,10 +82,9 @@ WEFT_PLANNING inline void keep_strongest(std::vector<image::Keypoint>& points, c
     const auto cell = [&](double coordinate) { return static_cast<Index>(coordinate / side) + 1; };
     const Index pitch = cell(static_cast<double>(shape[1])) + 2;
     const Index cells = (cell(static_cast<double>(shape[0])) + 2) * pitch;
-    const HostBuffer scratch((static_cast<std::size_t>(cells) + points.size()) * sizeof(Index));
-    Index* const latest = reinterpret_cast<Index*>(scratch.data());
+    std::vector<Index> links(static_cast<std::size_t>(cells) + points.size(), -1);
+    Index* const latest = links.data();
     Index* const earlier = latest + cells;
-    std::fill_n(latest, cells, -1);
     Index kept = 0;
     for (const image::Keypoint point : points) {
         const Index home = cell(point.y) * pitch + cell(point.x);

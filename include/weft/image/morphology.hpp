@@ -3,8 +3,6 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/cpu/stencil/block.hpp>
-#include <weft/cpu/stencil/tap_loop.hpp>
 #include <weft/expr/stencil/stencil.hpp>
 #include <weft/expr/stencil/tap_loop.hpp>
 #include <weft/image/pixel.hpp>

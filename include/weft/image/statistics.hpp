@@ -5,7 +5,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/tensor.hpp>
-#include <weft/cpu/image/summed_area.hpp>
+#include <weft/expr/image/summed_area.hpp>
 #include <weft/expr/routine.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/image/pixel.hpp>
@@ -67,6 +67,7 @@ struct MinMaxLocations {
 /// ShapeError for an image so large that they could wrap. An integer `Sum` that is named wraps.
 template <class Sum = void, Expression E>
 [[nodiscard]] auto integral(const E& image) {
+    using B = backend_t<E>;
     using T = detail::canonical_t<value_type_t<E>>;
     using S = detail::canonical_t<std::conditional_t<std::is_void_v<Sum>, detail::integral_sum_t<T>, Sum>>;
     static_assert(detail::Integer<S> || std::floating_point<S>, "weft: integral sums in integers, float or double");
@@ -74,13 +75,12 @@ template <class Sum = void, Expression E>
         detail::fail<ShapeError>("integral: needs an (H, W) or (H, W, C) image, but the shape is ", image.shape());
     if constexpr (std::is_void_v<Sum> && detail::Integer<T> && sizeof(T) < 8)
         detail::check_integral_size<T, S>(image.shape());
-    if constexpr (std::same_as<backend_t<E>, Cpu> && detail::Integer<T> && detail::Integer<S>) {
-        const detail::Source pixels = detail::as_stored_source<Cpu>(image);
+    if constexpr (detail::HasSummedAreas<B, T, S>) {
+        const detail::Source pixels = detail::as_stored_source<B>(image);
         const bool has_rows = detail::narrow_axis(pixels.layout, 0, 0, 1).dense_size() >= 0;
         detail::List<detail::Source> inputs;
         inputs.push_back(has_rows ? pixels : detail::make_copy_node("integral", pixels));
-        return detail::make_routine<S, Cpu>(
-            "integral", image.shape(), detail::cpu::SummedArea<T, detail::unsigned_t<sizeof(S)>>{}, std::move(inputs));
+        return detail::make_routine<S, B>("integral", image.shape(), detail::SummedAreas<B, T, S>{}, std::move(inputs));
     } else {
         return detail::scan_as<detail::Add, S>("integral", detail::scan_as<detail::Add, S>("integral", image, 1), 0);
     }

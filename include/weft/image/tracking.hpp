@@ -6,7 +6,6 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
-#include <weft/cpu/image/tracker.hpp>
 #include <weft/expr/image/features.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/image/feature.hpp>

@@ -5,7 +5,6 @@
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/core/tensor.hpp>
-#include <weft/cpu/image/sampler.hpp>
 #include <weft/expr/image/sampling.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/image/host_numbers.hpp>

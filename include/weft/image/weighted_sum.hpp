@@ -4,7 +4,6 @@
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
-#include <weft/cpu/stencil/tap_loop.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/stencil/tap_loop.hpp>
 

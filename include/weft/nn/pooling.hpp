@@ -5,7 +5,6 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/window_size.hpp>
-#include <weft/cpu/reduce/window_fold.hpp>
 #include <weft/expr/reduce/window_fold.hpp>
 #include <weft/nn/conv_shapes.hpp>
 #include <weft/nn/options.hpp>

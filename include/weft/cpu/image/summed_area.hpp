@@ -10,6 +10,7 @@
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/cpu/simd/vector.hpp>
 #include <weft/cpu/simd/widening.hpp>
+#include <weft/expr/image/summed_area.hpp>
 
 #include <cstddef>
 #include <cstring>
@@ -135,5 +136,9 @@ private:
 };
 
 } // namespace cpu
+
+template <Integer T, Integer Sum>
+struct SummedAreas<Cpu, T, Sum> : cpu::SummedArea<T, unsigned_t<sizeof(Sum)>> {};
+
 } // namespace WEFT_ABI
 } // namespace weft::detail
