@@ -7,14 +7,15 @@
 #include <concepts>
 #include <cstdint>
 
-namespace weft::detail {
+namespace weft {
 inline namespace WEFT_ABI {
 
-/// A number of any element type, without rounding. `long double` is no wider than `double` on ARMv7 and Apple's chips.
+/// The type of an option that takes a number of any element type, without rounding. All but its constructor is
+/// internal. `long double` would not do: it is no wider than `double` on ARMv7 and Apple's chips.
 class ExactNumber {
 public:
     template <class T>
-        requires std::integral<T> || Float<T>
+        requires std::integral<T> || detail::Float<T>
     constexpr ExactNumber(T number) : rounded_(static_cast<double>(number)) {
         if constexpr (std::integral<T> && sizeof(T) == 8)
             rest_ = static_cast<int>(static_cast<std::uint64_t>(number) - bits());
@@ -23,10 +24,11 @@ public:
     [[nodiscard]] constexpr double rounded() const { return rounded_; }
 
     /// Whether it is a whole number that an integer type, or `bool`, can hold.
-    [[nodiscard]] constexpr bool fits(DType type) const {
-        const std::uint64_t all = type == DType::boolean ? 1 : ~std::uint64_t{0} >> (64 - 8 * size_of(type));
-        const std::uint64_t highest = is_signed_integer(type) ? all / 2 : all;
-        const std::int64_t lowest = is_signed_integer(type) ? static_cast<std::int64_t>(~highest) : 0;
+    [[nodiscard]] constexpr bool fits(detail::DType type) const {
+        const std::uint64_t all =
+            type == detail::DType::boolean ? 1 : ~std::uint64_t{0} >> (64 - 8 * detail::size_of(type));
+        const std::uint64_t highest = detail::is_signed_integer(type) ? all / 2 : all;
+        const std::int64_t lowest = detail::is_signed_integer(type) ? static_cast<std::int64_t>(~highest) : 0;
         return *this >= lowest && *this <= highest && *this == of_bits(bits(), rounded_ < 0);
     }
 
@@ -51,4 +53,4 @@ private:
 };
 
 } // namespace WEFT_ABI
-} // namespace weft::detail
+} // namespace weft

@@ -23,7 +23,7 @@ inline namespace WEFT_ABI {
 struct GatherNdOptions {
     std::int64_t batch_dims = 0; ///< leading axes that the tensor and the indices share, which the tuples skip
     IndexMode mode = IndexMode::raise;
-    detail::ExactNumber fill_value = 0; ///< for IndexMode::fill; any number
+    ExactNumber fill_value = 0; ///< for IndexMode::fill; any number
 };
 
 } // namespace WEFT_ABI

@@ -24,7 +24,7 @@ inline namespace WEFT_ABI {
 
 struct TakeOptions {
     IndexMode mode = IndexMode::raise;
-    detail::ExactNumber fill_value = 0; ///< for IndexMode::fill; any number
+    ExactNumber fill_value = 0; ///< for IndexMode::fill; any number
 };
 
 } // namespace WEFT_ABI
