@@ -31,6 +31,9 @@ endif()
 target_compile_features(weft INTERFACE cxx_std_20)
 target_link_libraries(weft INTERFACE weft::dependencies)
 
+set(_weft_sources "${PROJECT_SOURCE_DIR}/src")
+include(cmake/weftCompiled.cmake)
+
 if(WEFT_INSTALL)
     include(cmake/install.cmake)
 endif()

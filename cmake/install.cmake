@@ -9,12 +9,17 @@ write_basic_package_version_file("${PROJECT_BINARY_DIR}/weftConfigVersion.cmake"
     VERSION ${PROJECT_VERSION} COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
 
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/weft" TYPE INCLUDE)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/src" DESTINATION "${CMAKE_INSTALL_DATADIR}/weft")
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/weft")
 install(TARGETS weft EXPORT weftTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(EXPORT weftTargets NAMESPACE weft:: DESTINATION "${weft_package_dir}")
 install(FILES
+    "${CMAKE_CURRENT_LIST_DIR}/weftCompiled.cmake"
     "${CMAKE_CURRENT_LIST_DIR}/weftConfig.cmake"
     "${CMAKE_CURRENT_LIST_DIR}/weftDependencies.cmake"
+    "${CMAKE_CURRENT_LIST_DIR}/weftDispatch.cmake"
+    "${CMAKE_CURRENT_LIST_DIR}/weftDispatch.cpp.in"
+    "${CMAKE_CURRENT_LIST_DIR}/weftDispatchObjects.cmake"
     "${CMAKE_CURRENT_LIST_DIR}/weftFetch.cmake"
     "${CMAKE_CURRENT_LIST_DIR}/weftFind.cmake"
     "${PROJECT_BINARY_DIR}/weftConfigVersion.cmake"

@@ -7,7 +7,9 @@
 #include <weft/core/hide_macros.hpp>
 
 #include <weft/cpu/image/resampler.hpp>
+#if !defined(WEFT_COMPILED)
 #include <weft/cpu/product/convolution.hpp>
+#endif
 #include <weft/cpu/product/masked_sums.hpp>
 #include <weft/cpu/reduce/window_fold.hpp>
 #include <weft/nn/activation.hpp>

@@ -18,8 +18,14 @@
 #include <weft/cpu/index/gather.hpp>
 #include <weft/cpu/index/scatter.hpp>
 #include <weft/cpu/map/interleave.hpp>
+#include <weft/cpu/runtime/features.hpp>
+#if defined(WEFT_COMPILED)
+#include <weft/cpu/compiled/engine.hpp>
+#else
+#include <weft/cpu/planners.hpp>
 #include <weft/cpu/product/matrices.hpp>
 #include <weft/cpu/sort/sorter.hpp>
+#endif
 #include <weft/expr/assign.hpp>
 #include <weft/expr/explain.hpp>
 #include <weft/expr/map/map.hpp>

@@ -68,8 +68,17 @@
 #define WEFT_ABI_EXTENSIONS
 #endif
 
+// A pragma of core/hide_macros.hpp may change the compiler's own macros later on.
+#if defined(__OPTIMIZE_SIZE__)
+#define WEFT_ABI_OPTIMISATION _small_
+#elif defined(__OPTIMIZE__) && !defined(__NO_INLINE__)
+#define WEFT_ABI_OPTIMISATION _fast_
+#else
+#define WEFT_ABI_OPTIMISATION _debug_
+#endif
+
 #define WEFT_ABI_MODES                                                                                                 \
-    WEFT_PASTE_FOUR(_, WEFT_DIGIT(__OPTIMIZE__, __OPTIMIZE_SIZE__, __NO_INLINE__, WEFT_COMPILED),                      \
+    WEFT_PASTE_FOUR(WEFT_ABI_OPTIMISATION, WEFT_BIT(WEFT_COMPILED),                                                    \
                     WEFT_DIGIT(__FAST_MATH__, __FINITE_MATH_ONLY__, __ASSOCIATIVE_MATH__, __RECIPROCAL_MATH__),        \
                     WEFT_DIGIT(__NO_SIGNED_ZEROS__, __ROUNDING_MATH__, 0, 0))
 

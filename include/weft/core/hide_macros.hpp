@@ -5,6 +5,17 @@
 #pragma float_control(precise, on, push)
 #endif
 
+#include <weft/core/abi.hpp>
+
+// With the compiled core, what is left of weft in a file is mostly its formulas' loops, so GCC optimises it in a debug
+// build too. Clang has no such pragma.
+#if defined(WEFT_COMPILED) && !defined(__clang__)
+#pragma GCC push_options
+#if !defined(__OPTIMIZE__)
+#pragma GCC optimize("O2", "inline")
+#endif
+#endif
+
 #pragma push_macro("min")
 #undef min
 #pragma push_macro("max")

@@ -16,3 +16,7 @@
 #pragma pop_macro("Complex")
 #pragma pop_macro("Above")
 #pragma pop_macro("Below")
+
+#if defined(WEFT_COMPILED) && !defined(__clang__)
+#pragma GCC pop_options
+#endif

@@ -2,19 +2,15 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/core/list.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/kernel/fold.hpp>
 #include <weft/cpu/kernel/map.hpp>
 #include <weft/cpu/kernel/scan.hpp>
-#include <weft/cpu/map/loop.hpp>
-#include <weft/cpu/map/mover.hpp>
-#include <weft/cpu/reduce/loop.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/streaming.hpp>
 #include <weft/cpu/runtime/threads.hpp>
-#include <weft/cpu/stencil/pipeline.hpp>
 #include <weft/expr/explain.hpp>
+#include <weft/expr/product/product.hpp>
 #include <weft/expr/schedule.hpp>
 
 #include <array>
@@ -37,9 +33,6 @@ struct Engine<Cpu> {
     template <class F, class T>
     using CompiledScan = cpu::CompiledScan<F, T>;
 
-    static std::shared_ptr<const Storage> allocate(std::size_t bytes) {
-        return std::make_shared<const HostBuffer>(bytes);
-    }
     static void release_memory() { HostPool::instance().release(); }
     static void synchronize() {}
 
@@ -77,12 +70,6 @@ struct Engine<Cpu> {
         return true;
     }
 
-    /// `Sizes` holds the element sizes that the job moves, or-ed together.
-    template <std::size_t Sizes>
-    WEFT_PLANNING static void run_map(const Job& job) {
-        cpu::MapLoop(cpu::kernel_of(job), cpu::movers_for<Sizes>, job.inputs, job.targets).run();
-    }
-
     /// A map joins the rings of the stencils before or after it. So does a stencil, except that the rows beyond the
     /// edge of a wrapped image have no counterpart in the larger input of a Border::valid one.
     static bool fuses(const Node& node, const Demand& demand) {
@@ -91,57 +78,30 @@ struct Engine<Cpu> {
         return demand.for_stencil || (node.evaluator != nullptr && !node.shape.empty());
     }
 
-    // These are templates so that only a file that calls them compiles them, and the movers for every size.
-
-    template <std::size_t Sizes = all_sizes>
-    WEFT_PLANNING static void run_pass(const Pass& pass) {
-        const List<Source> inputs = unfused_inputs(pass.stages[0]);
-        map_loop<Sizes>(pass, inputs).run();
-    }
-
-    template <std::size_t Sizes = all_sizes>
-    static PassReport report(const Pass& pass) {
-        const List<Source> inputs = unfused_inputs(pass.stages[0]);
-        return report_of(map_loop<Sizes>(pass, inputs));
-    }
-
-    template <std::size_t Sizes = all_sizes>
-    static const Evaluator* chain_evaluator() {
-        return evaluator<cpu::Pipeline, Sizes>();
-    }
-
-    template <std::size_t Sizes = all_sizes>
-    static const Evaluator* row_evaluator() {
-        return evaluator<cpu::RowLoop, Sizes>();
-    }
-
-private:
+    // cpu/planners.hpp defines the rest, or else cpu/compiled/engine.hpp does. The templates let a file compile only
+    // the planners that it calls, and the movers for `Sizes`: the element sizes, or-ed together.
+    static inline std::shared_ptr<const Storage> allocate(std::size_t bytes);
     template <std::size_t Sizes>
-    static cpu::MapLoop map_loop(const Pass& pass, const List<Source>& inputs) {
-        return {cpu::kernel_of(*pass.stages[0].step),
-                cpu::movers_for<Sizes>,
-                {inputs.begin(), inputs.size()},
-                pass.targets};
-    }
+    static void run_map(const Job& job);
+    template <std::size_t Sizes = all_sizes>
+    static void run_pass(const Pass& pass);
+    template <std::size_t Sizes = all_sizes>
+    static PassReport report(const Pass& pass);
+    template <std::size_t Sizes = all_sizes>
+    static const Evaluator* chain_evaluator();
+    template <std::size_t Sizes = all_sizes>
+    static const Evaluator* row_evaluator();
+};
 
-    template <class Loop>
-    static PassReport report_of(const Loop& loop) {
-        const int threads = loop.threads();
-        bool streams = false;
-        if constexpr (requires { loop.streams(); })
-            streams = loop.streams();
-        return {text(loop.method(), streams ? ", past the caches, " : ", ", simd::instruction_set, ", ", threads,
-                     threads == 1 ? " thread" : " threads"),
-                threads * loop.scratch_bytes()};
-    }
+/// cpu/product/ defines the evaluators, or else cpu/compiled/engine.hpp does.
+template <>
+struct Products<Cpu> {
+    static constexpr bool reads_short_floats = false;
 
-    template <class Loop, std::size_t Sizes>
-    static const Evaluator* evaluator() {
-        static constexpr Evaluator functions{
-            [](const Pass& pass) { Loop(pass, cpu::movers_for<Sizes>).run(); },
-            [](const Pass& pass) { return report_of(Loop(pass, cpu::movers_for<Sizes>)); }};
-        return &functions;
-    }
+    template <class Factor>
+    static const Evaluator* matrix_evaluator();
+    template <class Factor>
+    static const Evaluator* convolution_evaluator();
 };
 
 } // namespace WEFT_ABI

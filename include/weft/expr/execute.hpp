@@ -107,7 +107,7 @@ WEFT_PLANNING List<Detour> run_with_nodes(std::span<const Job> jobs) {
 
 /// Runs a statement whose jobs are not empty. `Sizes` holds the element sizes that they read and write, or-ed together.
 template <class B, bool HasNodes, std::size_t Sizes>
-WEFT_PLANNING void execute(std::span<const Job> jobs) {
+WEFT_PLANNING void schedule_and_run(std::span<const Job> jobs) {
     for (const Job& job : jobs)
         check_inputs(job);
     const auto finish = [](const List<Detour>& detours) {
@@ -122,6 +122,18 @@ WEFT_PLANNING void execute(std::span<const Job> jobs) {
             Engine<B>::template run_map<Sizes>(job);
         finish(detours);
     }
+}
+
+/// A backend whose scheduler is in the compiled core has `execute(jobs, has_nodes)`.
+template <class B>
+struct CompiledScheduler {};
+
+template <class B, bool HasNodes, std::size_t Sizes>
+void execute(std::span<const Job> jobs) {
+    if constexpr (requires { CompiledScheduler<B>::execute(jobs, HasNodes); })
+        CompiledScheduler<B>::execute(jobs, HasNodes);
+    else
+        schedule_and_run<B, HasNodes, Sizes>(jobs);
 }
 
 template <class B, bool HasNodes, std::size_t Sizes>

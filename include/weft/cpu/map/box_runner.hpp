@@ -45,7 +45,7 @@ public:
           operands_(std::move(operands)) {
         const bool reads_pixels = use_pixel_loop(box);
         const bool writes_pixels = !reads_pixels && use_merging_loop(box);
-        const Index room = element_count(box) + Index{simd::register_bytes};
+        const Index room = element_count(box) + Index{simd::widest_register_bytes};
         std::size_t spare = types_.size() * sizeof(std::byte*);
         for (Operand& operand : operands_) {
             PortType& type = types_[operand.port];

@@ -5,6 +5,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
+#include <weft/cpu/engine.hpp>
 #include <weft/cpu/product/depthwise.hpp>
 #include <weft/cpu/product/driver.hpp>
 #include <weft/cpu/product/patches.hpp>
@@ -137,13 +138,10 @@ private:
 
 } // namespace cpu
 
-template <>
-struct Convolutions<Cpu> {
-    template <class Factor>
-    static const Evaluator* evaluator() {
-        return &cpu::evaluator_of<cpu::AnyConvolution<Factor>>;
-    }
-};
+template <class Factor>
+const Evaluator* Products<Cpu>::convolution_evaluator() {
+    return &cpu::evaluator_of<cpu::AnyConvolution<Factor>>;
+}
 
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -28,10 +28,10 @@ namespace cpu {
 /// It sees the product as a matrix: the last axis is the columns, and all others together the rows.
 class Finisher {
 public:
-    /// Tiles are cut at multiples of this many columns, which is one of every kernel's lanes.
+    /// Tiles are cut at multiples of this many columns, so that their lines are whole packs.
     static constexpr Index column_unit = simd::register_bytes < 32 ? 32 : simd::register_bytes;
     /// A line of sums is followed by this many bytes that may be read.
-    static constexpr Index slack = 8 * simd::register_bytes;
+    static constexpr Index slack = 8 * simd::widest_register_bytes;
 
     /// The tiles cut groups of `columns` columns into parts of at most `most_columns`.
     WEFT_PLANNING Finisher(const Epilogue& epilogue, const Movers& movers, Index columns, Index most_columns,

@@ -4,6 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
+#include <weft/cpu/engine.hpp>
 #include <weft/cpu/product/driver.hpp>
 #include <weft/cpu/product/words.hpp>
 #include <weft/expr/product/epilogue.hpp>
@@ -145,15 +146,10 @@ private:
 
 } // namespace cpu
 
-template <>
-struct Products<Cpu> {
-    static constexpr bool reads_short_floats = false;
-
-    template <class Factor>
-    static const Evaluator* evaluator() {
-        return &cpu::evaluator_of<cpu::MatrixProduct<Factor>>;
-    }
-};
+template <class Factor>
+const Evaluator* Products<Cpu>::matrix_evaluator() {
+    return &cpu::evaluator_of<cpu::MatrixProduct<Factor>>;
+}
 
 } // namespace WEFT_ABI
 } // namespace weft::detail

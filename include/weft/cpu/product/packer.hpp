@@ -124,7 +124,13 @@ Source packed_form(const ProductNode& node, Index key, Index bytes, const Fill& 
         fill(memory.host_address());
         return memory;
     };
-    return node.packed != nullptr ? node.packed->get(key, pack) : pack();
+    // The panels follow the registers, and a layer may meet the code of several instruction sets.
+#if defined(WEFT_SIMD_BYTE_DOT)
+    constexpr Index instruction_set = simd::register_bytes + 1;
+#else
+    constexpr Index instruction_set = simd::register_bytes;
+#endif
+    return node.packed != nullptr ? node.packed->get(key * 256 + instruction_set, pack) : pack();
 }
 
 } // namespace cpu

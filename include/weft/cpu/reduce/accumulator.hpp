@@ -42,7 +42,7 @@ public:
 
     /// Folds one pack into `states`, of which only the lanes outside `spoilt` change.
     void fold_some(const Plane* ports, Index lines, States states, bool fresh, Interval spoilt) const {
-        std::array<std::byte, 32 * simd::register_bytes> saved;
+        std::array<std::byte, 32 * simd::widest_register_bytes> saved;
         const auto each_part = [&](const auto& copy) {
             std::byte* place = saved.data();
             for (std::size_t part = 0; part < kernel_->part_sizes.size(); ++part) {

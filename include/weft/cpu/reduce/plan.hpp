@@ -246,9 +246,12 @@ private:
         return stage.level == Level::element ? kernel_of(*stage.step).fetch_share : 0;
     }
 
-    Index reserve_rows(Index size) { return scratch.reserve((blocks.largest + 2 * lanes) * size); }
+    Index reserve_rows(Index size) {
+        return scratch.reserve((blocks.largest + 2 * lanes) * size + Index{simd::register_bytes});
+    }
     Index reserve_lines(Index size, Index width) {
-        return scratch.reserve(((along ? blocks : chunks).largest * width + 2 * lanes) * size);
+        return scratch.reserve(((along ? blocks : chunks).largest * width + 2 * lanes) * size +
+                               Index{simd::register_bytes});
     }
 
     /// The last pack of a line overlaps the one before, so a line that is used in place needs a whole one, and must not

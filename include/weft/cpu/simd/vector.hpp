@@ -26,6 +26,14 @@ namespace simd {
 
 inline constexpr std::size_t register_bytes = WEFT_SIMD_BYTES;
 
+/// The widest register of any instruction set of this architecture, and so the most lanes that a kernel has. A planner
+/// leaves room for that many, since the kernel may come from a file with other flags.
+#if defined(__x86_64__) || defined(__i386__)
+inline constexpr std::size_t widest_register_bytes = 64;
+#else
+inline constexpr std::size_t widest_register_bytes = 16;
+#endif
+
 #if defined(WEFT_SIMD_NEON)
 inline constexpr const char* instruction_set = "NEON";
 #elif defined(WEFT_SIMD_NEON32)

@@ -124,9 +124,9 @@ private:
                       std::move(constant_lines)};
         if (targets.empty()) {
             unit.lead_in = round_up(stage.padding * unit.pixel_bytes, Pool::granule);
-            unit.line_bytes =
-                round_up(unit.lead_in + (width + stage.padding) * unit.pixel_bytes + Index{simd::register_bytes} * size,
-                         Pool::granule);
+            unit.line_bytes = round_up(unit.lead_in + (width + stage.padding) * unit.pixel_bytes +
+                                           Index{simd::widest_register_bytes} * size,
+                                       Pool::granule);
             unit.ring = scratch_.reserve(stage.ring_rows() * stage.extent.layers * unit.line_bytes) + unit.lead_in;
             unit.padding_value = border_element("stencil", stage.padding_rule, stage.type);
         }

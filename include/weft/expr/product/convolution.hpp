@@ -70,10 +70,6 @@ struct ConvolutionNode : ProductNode, Convolution {
         : ProductNode(step, sum, images, weights, extras), Convolution(convolution) {}
 };
 
-/// Has `evaluator<Factor>()`, as Products does.
-template <class B>
-struct Convolutions;
-
 /// The source of a convolution whose shapes have been checked, of type `Types::Sum`.
 template <class Types, class B>
 WEFT_PLANNING Source make_convolution(const char* operation, const Source& images, const Source& weights,
@@ -89,7 +85,7 @@ WEFT_PLANNING Source make_convolution(const char* operation, const Source& image
         return images.shape()[axis + 1] + convolution.axes[axis].before + convolution.axes[axis].after;
     };
     check_shape(operation, {images.shape()[0], padded(0), padded(1), images.shape()[3]});
-    step.evaluator = Convolutions<B>::template evaluator<typename Types::Factor>();
+    step.evaluator = Products<B>::template convolution_evaluator<typename Types::Factor>();
     return {std::make_shared<const ConvolutionNode>(step, sum, images, weights, extras, convolution),
             Layout(step.shape), sum};
 }

@@ -169,7 +169,7 @@ WEFT_PLANNING Source make_product(const char* operation, Source left, Source rig
     check_shape(operation, step.shape);
     if (left.shape().back() == 0)
         return zero_sums<Sum, B>(operation, step.shape);
-    step.evaluator = Products<B>::template evaluator<typename Types::Factor>();
+    step.evaluator = Products<B>::template matrix_evaluator<typename Types::Factor>();
     left.layout = over_batch(left.layout, batch);
     right.layout = over_batch(right.layout, batch);
     return {std::make_shared<const ProductNode>(step, dtype_of<Sum>, left, right, extras), Layout(step.shape),

@@ -84,15 +84,12 @@ struct Products<OpenCL> {
     static constexpr bool reads_short_floats = true;
 
     template <class Factor>
-    static const Evaluator* evaluator() {
+    static const Evaluator* matrix_evaluator() {
         return &ocl::product_evaluator<&ocl::run_product>;
     }
-};
 
-template <>
-struct Convolutions<OpenCL> {
     template <class Factor>
-    static const Evaluator* evaluator() {
+    static const Evaluator* convolution_evaluator() {
         return &ocl::product_evaluator<&ocl::run_convolution>;
     }
 };

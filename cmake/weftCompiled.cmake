@@ -1,0 +1,28 @@
+# Defines weft::compiled from the sources in `_weft_sources`. The user's project builds it, and only if something links
+# it, so it has their compiler and standard library, and an installed weft still serves any architecture.
+
+include("${CMAKE_CURRENT_LIST_DIR}/weftDispatch.cmake")
+
+function(_weft_define_compiled)
+    add_library(weft_compiled STATIC EXCLUDE_FROM_ALL)
+    add_library(weft::compiled ALIAS weft_compiled)
+    target_link_libraries(weft_compiled PUBLIC weft::weft)
+    target_compile_definitions(weft_compiled INTERFACE WEFT_COMPILED)
+    set_target_properties(weft_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF
+                          UNITY_BUILD OFF VISIBILITY_INLINES_HIDDEN ON)
+    # These follow the flags of the build type, and so overrule them.
+    target_compile_options(weft_compiled PRIVATE -O2 -fno-fast-math -fno-lto)
+    _weft_dispatch_levels()
+    if("avx2" IN_LIST levels)
+        target_compile_options(weft_compiled PRIVATE -march=x86-64)
+    endif()
+
+    list(TRANSFORM _weft_parts PREPEND "${_weft_sources}/")
+    weft_dispatch_sources(weft_compiled ${_weft_parts})
+endfunction()
+
+if(NOT TARGET weft_compiled)
+    set(_weft_parts engine.cpp products.cpp sorts.cpp)
+    _weft_define_compiled()
+endif()
+set(weft_compiled_FOUND TRUE)

@@ -1,0 +1,75 @@
+#pragma once
+
+// The planners of maps, stencils and reductions, for a file that compiles them itself.
+
+#include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
+#include <weft/cpu/engine.hpp>
+#include <weft/cpu/map/loop.hpp>
+#include <weft/cpu/map/mover.hpp>
+#include <weft/cpu/reduce/loop.hpp>
+#include <weft/cpu/stencil/pipeline.hpp>
+
+#include <cstddef>
+#include <memory>
+
+namespace weft::detail {
+inline namespace WEFT_ABI {
+
+namespace cpu {
+
+template <std::size_t Sizes>
+MapLoop map_loop(const Pass& pass, const List<Source>& inputs) {
+    return {kernel_of(*pass.stages[0].step), movers_for<Sizes>, {inputs.begin(), inputs.size()}, pass.targets};
+}
+
+template <class Loop>
+PassReport report_of(const Loop& loop) {
+    const int threads = loop.threads();
+    bool streams = false;
+    if constexpr (requires { loop.streams(); })
+        streams = loop.streams();
+    return {text(loop.method(), streams ? ", past the caches, " : ", ", simd::instruction_set, ", ", threads,
+                 threads == 1 ? " thread" : " threads"),
+            threads * loop.scratch_bytes()};
+}
+
+template <class Loop, std::size_t Sizes>
+inline constexpr Evaluator loop_evaluator{[](const Pass& pass) { Loop(pass, movers_for<Sizes>).run(); },
+                                          [](const Pass& pass) { return report_of(Loop(pass, movers_for<Sizes>)); }};
+
+} // namespace cpu
+
+inline std::shared_ptr<const Storage> Engine<Cpu>::allocate(std::size_t bytes) {
+    return std::make_shared<const HostBuffer>(bytes);
+}
+
+template <std::size_t Sizes>
+WEFT_PLANNING void Engine<Cpu>::run_map(const Job& job) {
+    cpu::MapLoop(cpu::kernel_of(job), cpu::movers_for<Sizes>, job.inputs, job.targets).run();
+}
+
+template <std::size_t Sizes>
+WEFT_PLANNING void Engine<Cpu>::run_pass(const Pass& pass) {
+    const List<Source> inputs = unfused_inputs(pass.stages[0]);
+    cpu::map_loop<Sizes>(pass, inputs).run();
+}
+
+template <std::size_t Sizes>
+PassReport Engine<Cpu>::report(const Pass& pass) {
+    const List<Source> inputs = unfused_inputs(pass.stages[0]);
+    return cpu::report_of(cpu::map_loop<Sizes>(pass, inputs));
+}
+
+template <std::size_t Sizes>
+const Evaluator* Engine<Cpu>::chain_evaluator() {
+    return &cpu::loop_evaluator<cpu::Pipeline, Sizes>;
+}
+
+template <std::size_t Sizes>
+const Evaluator* Engine<Cpu>::row_evaluator() {
+    return &cpu::loop_evaluator<cpu::RowLoop, Sizes>;
+}
+
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -1,0 +1,44 @@
+// Matrix products and convolutions.
+
+#include <weft/cpu/compiled/entries.hpp>
+#include <weft/cpu/planners.hpp>
+#include <weft/cpu/product/convolution.hpp>
+#include <weft/cpu/product/matrices.hpp>
+
+#include <cstdint>
+
+namespace weft::detail {
+inline namespace WEFT_ABI {
+namespace cpu {
+
+namespace {
+
+template <template <class> class Plan>
+const Evaluator* evaluator_for(DType factor) {
+    switch (factor) {
+    case DType::u8:
+        return &evaluator_of<Plan<std::uint8_t>>;
+    case DType::i32:
+        return &evaluator_of<Plan<std::int32_t>>;
+    case DType::i64:
+        return &evaluator_of<Plan<std::int64_t>>;
+    case DType::f32:
+        return &evaluator_of<Plan<float>>;
+    default:
+        return &evaluator_of<Plan<double>>;
+    }
+}
+
+} // namespace
+
+const Evaluator* weft_cpu_matrix_evaluator(DType factor) {
+    return evaluator_for<MatrixProduct>(factor);
+}
+
+const Evaluator* weft_cpu_convolution_evaluator(DType factor) {
+    return evaluator_for<AnyConvolution>(factor);
+}
+
+} // namespace cpu
+} // namespace WEFT_ABI
+} // namespace weft::detail
