@@ -7,7 +7,7 @@ function(_weft_define_compiled)
     add_library(weft_compiled STATIC EXCLUDE_FROM_ALL)
     add_library(weft::compiled ALIAS weft_compiled)
     target_link_libraries(weft_compiled PUBLIC weft::weft)
-    target_compile_definitions(weft_compiled INTERFACE WEFT_COMPILED)
+    target_compile_definitions(weft_compiled INTERFACE WEFT_COMPILED PRIVATE WEFT_BUILDING_CORE)
     set_target_properties(weft_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF
                           UNITY_BUILD OFF VISIBILITY_INLINES_HIDDEN ON)
     # These follow the flags of the build type, and so overrule them.
@@ -22,7 +22,7 @@ function(_weft_define_compiled)
 endfunction()
 
 if(NOT TARGET weft_compiled)
-    set(_weft_parts engine.cpp products.cpp sorts.cpp)
+    set(_weft_parts engine.cpp images.cpp products.cpp sorts.cpp)
     _weft_define_compiled()
 endif()
 set(weft_compiled_FOUND TRUE)

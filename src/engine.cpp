@@ -8,10 +8,11 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
-namespace cpu {
+namespace cpu::core {
 
 namespace {
 
@@ -24,37 +25,37 @@ void check_level_setting() {
 
 } // namespace
 
-const char* weft_cpu_features() {
+const char* features() {
     check_level_setting();
-    return features;
+    return cpu::features;
 }
 
-void weft_cpu_allocate(std::size_t bytes, std::shared_ptr<const Storage>& storage) {
+std::shared_ptr<const Storage> allocate(std::size_t bytes) {
     check_level_setting();
-    storage = Engine<Cpu>::allocate(bytes);
+    return Engine<Cpu>::allocate(bytes);
 }
 
-void weft_cpu_execute(const Job* jobs, std::size_t count, bool has_nodes) {
-    has_nodes ? execute<Cpu, true, all_sizes>({jobs, count}) : execute<Cpu, false, all_sizes>({jobs, count});
+void execute(std::span<const Job> jobs, bool has_nodes) {
+    has_nodes ? schedule_and_run<Cpu, true, all_sizes>(jobs) : schedule_and_run<Cpu, false, all_sizes>(jobs);
 }
 
-void weft_cpu_run_map(const Job& job) {
+void run_map(const Job& job) {
     Engine<Cpu>::run_map<all_sizes>(job);
 }
 
-const Evaluator* weft_cpu_map_evaluator() {
+const Evaluator* map_evaluator() {
     static constexpr Evaluator functions{&Engine<Cpu>::run_pass<>, &Engine<Cpu>::report<>};
     return &functions;
 }
 
-const Evaluator* weft_cpu_chain_evaluator() {
+const Evaluator* chain_evaluator() {
     return Engine<Cpu>::chain_evaluator();
 }
 
-const Evaluator* weft_cpu_row_evaluator() {
+const Evaluator* row_evaluator() {
     return Engine<Cpu>::row_evaluator();
 }
 
-} // namespace cpu
+} // namespace cpu::core
 } // namespace WEFT_ABI
 } // namespace weft::detail

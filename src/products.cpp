@@ -9,7 +9,7 @@
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
-namespace cpu {
+namespace cpu::core {
 
 namespace {
 
@@ -31,14 +31,14 @@ const Evaluator* evaluator_for(DType factor) {
 
 } // namespace
 
-const Evaluator* weft_cpu_matrix_evaluator(DType factor) {
+const Evaluator* matrix_evaluator(DType factor) {
     return evaluator_for<MatrixProduct>(factor);
 }
 
-const Evaluator* weft_cpu_convolution_evaluator(DType factor) {
+const Evaluator* convolution_evaluator(DType factor) {
     return evaluator_for<AnyConvolution>(factor);
 }
 
-} // namespace cpu
+} // namespace cpu::core
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -10,7 +10,7 @@
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
-namespace cpu {
+namespace cpu::core {
 
 namespace {
 
@@ -22,10 +22,10 @@ constexpr std::array<SortFunctions, 4> sorters{functions_for<1>, functions_for<2
 
 } // namespace
 
-const SortFunctions* weft_cpu_sorter(std::size_t key_size) {
-    return &sorters[static_cast<std::size_t>(std::countr_zero(key_size))];
+const SortFunctions& sorter(std::size_t key_size) {
+    return sorters[static_cast<std::size_t>(std::countr_zero(key_size))];
 }
 
-} // namespace cpu
+} // namespace cpu::core
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -6,11 +6,13 @@
 
 #include <weft/core/hide_macros.hpp>
 
+#if !defined(WEFT_COMPILED)
 #include <weft/cpu/image/hysteresis.hpp>
 #include <weft/cpu/image/resampler.hpp>
+#include <weft/cpu/image/tracker.hpp>
+#endif
 #include <weft/cpu/image/sampler.hpp>
 #include <weft/cpu/image/summed_area.hpp>
-#include <weft/cpu/image/tracker.hpp>
 #include <weft/cpu/kernel/channels.hpp>
 #include <weft/cpu/stencil/block.hpp>
 #include <weft/cpu/stencil/tap_loop.hpp>

@@ -6,8 +6,8 @@
 
 #include <weft/core/hide_macros.hpp>
 
-#include <weft/cpu/image/resampler.hpp>
 #if !defined(WEFT_COMPILED)
+#include <weft/cpu/image/resampler.hpp>
 #include <weft/cpu/product/convolution.hpp>
 #endif
 #include <weft/cpu/product/masked_sums.hpp>

@@ -20,7 +20,7 @@
 #include <weft/cpu/map/interleave.hpp>
 #include <weft/cpu/runtime/features.hpp>
 #if defined(WEFT_COMPILED)
-#include <weft/cpu/compiled/engine.hpp>
+#include <weft/cpu/compiled/hooks.hpp>
 #else
 #include <weft/cpu/planners.hpp>
 #include <weft/cpu/product/matrices.hpp>

@@ -78,7 +78,7 @@ struct Engine<Cpu> {
         return demand.for_stencil || (node.evaluator != nullptr && !node.shape.empty());
     }
 
-    // cpu/planners.hpp defines the rest, or else cpu/compiled/engine.hpp does. The templates let a file compile only
+    // cpu/planners.hpp defines the rest, or else cpu/compiled/hooks.hpp does. The templates let a file compile only
     // the planners that it calls, and the movers for `Sizes`: the element sizes, or-ed together.
     static inline std::shared_ptr<const Storage> allocate(std::size_t bytes);
     template <std::size_t Sizes>
@@ -93,7 +93,7 @@ struct Engine<Cpu> {
     static const Evaluator* row_evaluator();
 };
 
-/// cpu/product/ defines the evaluators, or else cpu/compiled/engine.hpp does.
+/// cpu/product/ defines the evaluators, or else cpu/compiled/hooks.hpp does.
 template <>
 struct Products<Cpu> {
     static constexpr bool reads_short_floats = false;

@@ -78,6 +78,7 @@ struct FloatResampling {
     using Weight = std::conditional_t<Float<T>, arithmetic_t<T>, float>;
     using RowSum = Weight;
     using Kept = Weight;
+    static constexpr ResamplingMethod method = ResamplingMethod::weighted;
     static constexpr int taps = 0;
 
     Rounding rounding;

@@ -47,6 +47,7 @@ struct ByteBinomialResampling {
     using Weight = std::int8_t;
     using RowSum = std::uint16_t;
     using Kept = std::uint16_t;
+    static constexpr ResamplingMethod method = ResamplingMethod::byte_binomial;
     static constexpr int taps = Taps;
 
     Rounding rounding;

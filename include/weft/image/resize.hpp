@@ -43,6 +43,7 @@ struct NearestResampling {
     using Weight = void;
     using RowSum = T;
     using Kept = T;
+    static constexpr ResamplingMethod method = ResamplingMethod::nearest;
     static constexpr int taps = 1;
 
     template <class V>
@@ -67,6 +68,7 @@ struct ByteBilinearResampling {
     using Weight = std::int16_t;
     using RowSum = std::int32_t;
     using Kept = std::int16_t;
+    static constexpr ResamplingMethod method = ResamplingMethod::byte_bilinear;
     static constexpr int taps = 2;
     static constexpr float unit = 2048;
 

@@ -1,21 +1,23 @@
 #pragma once
 
-// The CPU's entry points in the compiled core, which src/ defines once for each instruction set. They have C linkage
-// because the two sides are built with different flags, and so give the same internal types different names.
+// The CPU's entry points in the compiled core, which src/ defines once for each instruction set.
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
 #include <weft/core/source.hpp>
+#include <weft/expr/image/features.hpp>
+#include <weft/expr/image/resampling.hpp>
 #include <weft/expr/pass.hpp>
 #include <weft/expr/sort/sorting.hpp>
 
 #include <cstddef>
 #include <memory>
+#include <span>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-namespace cpu {
+namespace cpu::core {
 
 /// `Sorter<Cpu>`, for keys of one size.
 struct SortFunctions {
@@ -25,22 +27,35 @@ struct SortFunctions {
     void (*search)(const Source& row, const Needles& needles, const Source& places);
 };
 
-#pragma GCC visibility push(hidden)
-extern "C" {
-const char* weft_cpu_features();
-void weft_cpu_allocate(std::size_t bytes, std::shared_ptr<const Storage>& storage);
-void weft_cpu_execute(const Job* jobs, std::size_t count, bool has_nodes);
-void weft_cpu_run_map(const Job& job);
-const Evaluator* weft_cpu_map_evaluator();
-const Evaluator* weft_cpu_chain_evaluator();
-const Evaluator* weft_cpu_row_evaluator();
-const Evaluator* weft_cpu_matrix_evaluator(DType factor);
-const Evaluator* weft_cpu_convolution_evaluator(DType factor);
-const SortFunctions* weft_cpu_sorter(std::size_t key_size);
-}
-#pragma GCC visibility pop
+/// A recipe of resampling, without its type.
+struct AnyRecipe {
+    ResamplingMethod method;
+    DType pixel;
+    int taps;
+    const void* address;
+};
 
-} // namespace cpu
+const char* features() WEFT_CORE_SYMBOL(cpu_features);
+std::shared_ptr<const Storage> allocate(std::size_t bytes) WEFT_CORE_SYMBOL(cpu_allocate);
+void execute(std::span<const Job> jobs, bool has_nodes) WEFT_CORE_SYMBOL(cpu_execute);
+void run_map(const Job& job) WEFT_CORE_SYMBOL(cpu_run_map);
+const Evaluator* map_evaluator() WEFT_CORE_SYMBOL(cpu_map_evaluator);
+const Evaluator* chain_evaluator() WEFT_CORE_SYMBOL(cpu_chain_evaluator);
+const Evaluator* row_evaluator() WEFT_CORE_SYMBOL(cpu_row_evaluator);
+
+const Evaluator* matrix_evaluator(DType factor) WEFT_CORE_SYMBOL(cpu_matrix_evaluator);
+const Evaluator* convolution_evaluator(DType factor) WEFT_CORE_SYMBOL(cpu_convolution_evaluator);
+
+const SortFunctions& sorter(std::size_t key_size) WEFT_CORE_SYMBOL(cpu_sorter);
+
+void resample(const AnyRecipe& recipe, const ResamplingTables& tables, const Source& input, const Source& target)
+    WEFT_CORE_SYMBOL(cpu_resample);
+const char* hysteresis_method() WEFT_CORE_SYMBOL(cpu_hysteresis_method);
+void follow_edges(std::span<const Source> inputs, const Source& target) WEFT_CORE_SYMBOL(cpu_follow_edges);
+void refine_tracks(const TrackingRule& rule, const Source& previous, const Source& next, float scale,
+                   const Source& states) WEFT_CORE_SYMBOL(cpu_refine_tracks);
+
+} // namespace cpu::core
 
 } // namespace WEFT_ABI
 } // namespace weft::detail

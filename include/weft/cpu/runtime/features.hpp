@@ -32,7 +32,7 @@ inline namespace WEFT_ABI {
 /// "portable". The compiled core chooses it for the processor; otherwise it is the one that this file is compiled for.
 [[nodiscard]] inline std::string cpu_features() {
 #if defined(WEFT_COMPILED)
-    return detail::cpu::weft_cpu_features();
+    return detail::cpu::core::features();
 #else
     return detail::cpu::features;
 #endif

@@ -4,6 +4,7 @@
 // and each column of some columns. Which ones, and their weights, are tables that the host builds.
 //
 // A recipe `R` gives the arithmetic, in any domain. Columns are summed first, and taps in order.
+//     method              which of the recipes it is, for the compiled core
 //     Pixel               the type of the input and the result
 //     Weight, RowSum      the types of the columns' weights and of their sum. With a `void` weight, one tap is copied.
 //     taps                how many there are on each axis, or 0 if the tables decide
@@ -23,6 +24,8 @@
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
+
+enum class ResamplingMethod : std::uint8_t { nearest, weighted, byte_bilinear, byte_binomial };
 
 struct AxisTap {
     static constexpr std::int32_t outside = -1; ///< reads the constant

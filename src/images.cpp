@@ -1,0 +1,50 @@
+// Resampling, hysteresis and tracking.
+
+#include <weft/cpu/compiled/entries.hpp>
+#include <weft/image.hpp>
+
+#include <cstdint>
+#include <span>
+#include <type_traits>
+
+namespace weft::detail {
+inline namespace WEFT_ABI {
+namespace cpu::core {
+
+void resample(const AnyRecipe& recipe, const ResamplingTables& tables, const Source& input, const Source& target) {
+    const auto run = [&]<class R>(const R& typed) { Resampler<Cpu>::run(typed, tables, input, target); };
+    const auto run_as = [&]<class R>(std::type_identity<R>) { run(*static_cast<const R*>(recipe.address)); };
+    const auto copy_any_of = [&]<class... Ts>(Ts...) {
+        ((sizeof(Ts) == size_of(recipe.pixel) ? run(NearestResampling<Ts>{}) : void()), ...);
+    };
+    const auto weigh_any_of = [&]<class... Ts>(Ts...) {
+        ((dtype_of<Ts> == recipe.pixel ? run_as(std::type_identity<FloatResampling<Ts>>{}) : void()), ...);
+    };
+    if (recipe.method == ResamplingMethod::nearest)
+        copy_any_of(std::uint8_t{}, std::uint16_t{}, float{}, double{});
+    else if (recipe.method == ResamplingMethod::weighted)
+        weigh_any_of(std::uint8_t{}, std::int16_t{}, std::uint16_t{}, half{}, bfloat16{}, float{}, double{});
+    else if (recipe.method == ResamplingMethod::byte_bilinear)
+        run(ByteBilinearResampling{});
+    else if (recipe.taps == 3)
+        run_as(std::type_identity<ByteBinomialResampling<3>>{});
+    else
+        run_as(std::type_identity<ByteBinomialResampling<5>>{});
+}
+
+const char* hysteresis_method() {
+    return Hysteresis<Cpu>::method();
+}
+
+void follow_edges(std::span<const Source> inputs, const Source& target) {
+    Hysteresis<Cpu>::run(inputs, target);
+}
+
+void refine_tracks(const TrackingRule& rule, const Source& previous, const Source& next, float scale,
+                   const Source& states) {
+    Tracker<Cpu>::refine(rule, previous, next, scale, states);
+}
+
+} // namespace cpu::core
+} // namespace WEFT_ABI
+} // namespace weft::detail
