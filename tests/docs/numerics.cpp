@@ -8,3 +8,9 @@ TEST_CASE("Numerics: it prints what the page shows") {
         ;
     CHECK(printed.text() == shown);
 }
+
+TEST_CASE("Numerics: promoted results") {
+#include "numerics/promoted_results.inc"
+    CHECK(exact(1) == 1700000061);
+    CHECK(centred(0) == -30);
+}

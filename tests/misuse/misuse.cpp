@@ -18,6 +18,10 @@ namespace wf = weft;
 void misuse([[maybe_unused]] wf::Tensor<float>& floats, [[maybe_unused]] wf::Tensor<std::uint8_t>& bytes) {
 #if defined(NARROWING) // would narrow the element type; say wf::cast<T> or wf::saturate_cast<T>
     bytes = floats;
+#elif defined(INTEGERS_INTO_HALF)     // would narrow the element type; say wf::cast<T>
+    const wf::Tensor<wf::half> halves = wf::Tensor<std::int64_t>();
+#elif defined(DOUBLES_INTO_FLOATS)    // would narrow the element type; say wf::cast<T>
+    floats = wf::arange(3) * 0.5 + wf::Tensor<double>();
 #elif defined(FLOAT_INTO_INTEGERS)    // a floating-point number cannot be stored in an integer tensor
     bytes = 0.5;
 #elif defined(MIXED_BACKENDS)         // on different backends; move one with wf::to

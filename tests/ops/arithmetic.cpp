@@ -69,9 +69,9 @@ BACKEND_TEST_CASE("the tail of a loop computes what its body does") {
     }
 }
 
-BACKEND_TEST_CASE("true_divide and sqrt of integers give float") {
-    const wf::Tensor<int, B> a = {1, 9, -7, 0, 2};
-    const wf::Tensor<int, B> b = {4, 0, 2, 0, 3};
+BACKEND_TEST_CASE("true_divide and sqrt of short integers give float") {
+    const wf::Tensor<std::int16_t, B> a = {1, 9, -7, 0, 2};
+    const wf::Tensor<std::int16_t, B> b = {4, 0, 2, 0, 3};
     const auto results = test::elements_of_each(true_divide(a, b), wf::sqrt(a));
     CHECK_ELEMENTS(results[0], list({0.25, inf, -3.5, test::nan, 2.0F / 3}));
     CHECK_ELEMENTS(results[1], list({1, 3, test::nan, 0, std::sqrt(2.0F)}));

@@ -22,6 +22,7 @@ BACKEND_TEST_CASE("creation refuses impossible shapes and values") {
     CHECK_ERROR(wf::ShapeError, "empty: shape (4294967296, 4294967296) has too many elements",
                 wf::empty<float, B>({1LL << 32, 1LL << 32}));
     CHECK_ERROR(wf::ValueError, "full: 256 does not fit uint8", wf::full<std::uint8_t, B>({1}, 256));
+    CHECK_ERROR(wf::ValueError, "full: 70000 does not fit half", wf::full<wf::half, B>({1}, 70000));
     CHECK_THROWS_AS((wf::empty<float, B>({1LL << 56})), wf::DeviceError);
 }
 
@@ -41,9 +42,21 @@ BACKEND_TEST_CASE("arange counts as NumPy does") {
     CHECK_ELEMENTS(wf::arange<std::uint8_t, B>(255, 0, -100), list({255, 155, 55}));
     CHECK_ELEMENTS(wf::arange<float, B>(0, 1, 0.25), list({0, 0.25, 0.5, 0.75}));
     CHECK(wf::arange(1, 1.3, 0.1).size() == 4);
+    CHECK_ELEMENTS(wf::arange<float, B>(-0x1.8p127F, 0x1.cp127F, 0x1.8p127F), list({-0x1.8p127, 0, 0x1.8p127}));
     STATIC_REQUIRE(std::is_same_v<wf::value_type_t<decltype(wf::arange(3))>, int>);
     STATIC_REQUIRE(std::is_same_v<wf::value_type_t<decltype(wf::arange(std::size_t{3}))>, std::int64_t>);
-    STATIC_REQUIRE(std::is_same_v<wf::value_type_t<decltype(wf::arange(3.0))>, float>);
+    STATIC_REQUIRE(std::is_same_v<wf::value_type_t<decltype(wf::arange(3.0F))>, float>);
+}
+
+TEST_CASE("an arange of floats ends before its stop") {
+    for (int count = 1; count <= 300; ++count) {
+        for (const float units : {10.0F, 100.0F, -1000.0F}) {
+            CAPTURE(count, units);
+            CHECK(wf::arange(0.0F, static_cast<float>(count) / units, 1 / units).size() == count);
+            CHECK(wf::arange(7 / units, static_cast<float>(count + 7) / units, 1 / units).size() == count);
+            CHECK(wf::arange(0.0F, (static_cast<float>(count) + 0.01F) / units, 1 / units).size() == count + 1);
+        }
+    }
 }
 
 TEST_CASE("arange refuses what it cannot count") {
@@ -61,6 +74,18 @@ BACKEND_TEST_CASE("linspace ends exactly at its stop") {
     CHECK_ELEMENTS(wf::linspace<float, B>(2, 3, 0), list({}));
     CHECK(test::elements(wf::linspace<float, B>(0.1, 0.7, 42)).values.back() == 0.7F);
     CHECK_THROWS_AS(wf::linspace(0, 1, -1), wf::ShapeError);
+}
+
+BACKEND_TEST_CASE("linspace passes exactly through 0, and does not overflow") {
+    for (int half_count = 1; half_count < 100; ++half_count) {
+        const auto middle = static_cast<std::size_t>(half_count);
+        CHECK(test::elements(wf::linspace<float, B>(-1, 1, 2 * half_count + 1)).values[middle] == 0);
+        CHECK(test::elements(wf::linspace<float, B>(0.3, -0.6, 3 * half_count + 1)).values[middle] == 0);
+    }
+    CHECK_ELEMENTS(wf::linspace<float, B>(-0x1.8p127, 0x1.8p127, 5),
+                   list({-0x1.8p127, -0x1.8p126, 0, 0x1.8p126, 0x1.8p127}));
+    CHECK_ELEMENTS(wf::linspace(-0x1.8p1023, 0x1.8p1023, 4), list({-0x1.8p1023, -0x1p1022, 0x1p1022, 0x1.8p1023}));
+    CHECK(test::elements(wf::linspace(-1, 1, 99)).values[49] == 0);
 }
 
 BACKEND_TEST_CASE("a sequence joins the backend that it meets, and takes no memory") {

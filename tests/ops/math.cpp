@@ -157,7 +157,9 @@ BACKEND_TEST_CASE("integers stay exact where NumPy would throw or go through flo
     CHECK_ELEMENTS(results[3], values);
     CHECK_ELEMENTS(results[4], list({1, 1, 0, 0, 0}));
     CHECK_ELEMENTS(results[5], list({1, 1, 1, 1, 1}));
-    CHECK_ERROR(wf::ValueError, "clip: 300 does not fit uint8", clip(wf::Tensor<std::uint8_t, B>(), 0, 300));
+    const wf::Tensor<std::uint8_t, B> ends = {0, 7, 255};
+    CHECK_ELEMENTS(minimum(clip(ends, -1, 300), 256), test::list({0, 7, 255}));
+    CHECK_ERROR(wf::ValueError, "clip: 300 does not fit uint8", clip(ends, 300, 400));
 }
 
 BACKEND_TEST_CASE("the lowest int64 has a magnitude") {

@@ -62,7 +62,7 @@ static_assert(reduces_to<std::uint64_t, decltype(sum(tensor_of<std::uint8_t>()))
 static_assert(reduces_to<std::int64_t, decltype(sum(tensor_of<bool>()))>);
 static_assert(reduces_to<std::int64_t, decltype(cumprod(tensor_of<std::int16_t>()))>);
 static_assert(reduces_to<float, decltype(sum(tensor_of<wf::half>()))>);
-static_assert(reduces_to<float, decltype(mean(tensor_of<int>()))>);
+static_assert(reduces_to<double, decltype(mean(tensor_of<int>()))>);
 static_assert(reduces_to<double, decltype(mean(tensor_of<double>()))>);
 static_assert(reduces_to<wf::bfloat16, decltype(max(tensor_of<wf::bfloat16>()))>);
 
@@ -71,9 +71,15 @@ BACKEND_TEST_CASE("reductions and scans give NumPy's values, NaN and infinities 
     check_against_numpy("plain", test::elements_of_each(sum(x, 1), prod(x, 1), mean(x, 1), min(x, 1), max(x, -2),
                                                         argmin(x, 1), argmax(x, 1), any(x, 1), all(x, 1),
                                                         count_nonzero(x, 1), var(x, 1), stddev(x, 1, {.ddof = 1})));
+    // NumPy raises an error for a row of NaN alone, which has -1 in the fixture.
+    const auto is_blank = all(isnan(x), 1, wf::keepdims);
+    const wf::Tensor<float, B> filled = where(is_blank, 0, x);
+    const wf::Tensor<bool, B> blanks = squeeze(is_blank, 1);
+    CHECK_ERROR(wf::ValueError, "nanargmax: needs an element that is not NaN, but all those that it compares are NaN",
+                wf::eval(nanargmax(x, 1)));
     check_against_numpy("nan", test::elements_of_each(nansum(x, 1), nanprod(x, 1), nanmean(x, 1), nanmin(x, 1),
                                                       nanmax(x, 1), nanvar(x, 1), nanstd(x, 1, {.ddof = 1}),
-                                                      nanargmin(x, 1), nanargmax(x, 1)));
+                                                      nanargmin(filled, 1) - blanks, nanargmax(filled, 1) - blanks));
     check_against_numpy("scans",
                         test::elements_of_each(cumsum(x, 1), cumprod(x, 1), nancumsum(x, 1), nancumprod(x, 1)));
 }

@@ -19,6 +19,13 @@ inline namespace WEFT_ABI {
 /// The backend of an expression that reads no tensor, such as `arange`. It joins whichever backend it meets.
 struct AnyBackend : BackendBase {};
 
+template <class A>
+inline constexpr bool is_promoted_v = false;
+
+/// An expression or a value that is computed in `double`, yet may be assigned to `float`. See expr/promotion.hpp.
+template <class A>
+concept Promoted = is_promoted_v<std::remove_cvref_t<A>>;
+
 /// The library's way into tensors and views.
 struct Access {
     template <class E>
@@ -58,7 +65,7 @@ concept Expression = std::is_base_of_v<detail::ExpressionBase, std::remove_cvref
 
 /// The element type of an expression, without `const`.
 template <Expression E>
-using value_type_t = typename std::remove_cvref_t<E>::value_type;
+using value_type_t = std::conditional_t<detail::Promoted<E>, double, typename std::remove_cvref_t<E>::value_type>;
 
 } // namespace WEFT_ABI
 } // namespace weft

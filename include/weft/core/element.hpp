@@ -37,6 +37,10 @@ inline constexpr T nan_v = std::numeric_limits<T>::quiet_NaN();
 template <class T>
 concept Integer = std::integral<T> && !std::same_as<T, bool>;
 
+/// An integer type with values that a `float` cannot hold.
+template <class T>
+concept WideInteger = Integer<T> && sizeof(T) >= 4;
+
 /// What a tensor can hold.
 template <class T>
 concept Element = (std::integral<T> || Float<T>) && sizeof(T) <= 8 && std::same_as<T, std::remove_cv_t<T>>;
@@ -122,7 +126,10 @@ constexpr DType promote(DType a, DType b) {
 
 /// Whether elements of type `from` may be stored into `to` without a cast.
 constexpr bool assignable(DType from, DType to) {
-    if (to == DType::f16 || to == DType::bf16)
+    // Integers from `uint16` on would overflow a `half`.
+    if (to == DType::f16)
+        return from == to || from == DType::f32 || size_of(from) == 1 || from == DType::i16;
+    if (to == DType::bf16)
         return from == to || from == DType::f32 || !is_float(from);
     return promotable(from, to) && promote(from, to) == to;
 }
@@ -162,6 +169,9 @@ WEFT_INLINE constexpr T checked_number(const char* operation, N number) {
     if constexpr (std::integral<T> && std::integral<N>) {
         if (!fits<T>(number))
             fail<ValueError>(operation, ": ", number, " does not fit ", name_of(dtype_of<T>));
+    } else if constexpr (std::same_as<T, half> && std::integral<N>) {
+        if (!fits<std::int32_t>(number) || (half(number).bits & 0x7fffU) == 0x7c00U)
+            fail<ValueError>(operation, ": ", number, " does not fit half");
     }
     return number_as<T>(number);
 }

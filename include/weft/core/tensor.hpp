@@ -157,7 +157,7 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 
 template <class E>
-concept IsTensor = InMemory<E> && std::same_as<std::remove_cvref_t<E>, Tensor<value_type_t<E>, backend_t<E>>>;
+concept IsTensor = InMemory<E> && std::derived_from<std::remove_cvref_t<E>, Tensor<value_type_t<E>, backend_t<E>>>;
 
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -8,6 +8,7 @@
 #include <weft/expr/execute.hpp>
 #include <weft/expr/kernel/formula.hpp>
 #include <weft/expr/lazy.hpp>
+#include <weft/expr/promotion.hpp>
 #include <weft/expr/schedule.hpp>
 
 #include <array>
@@ -26,8 +27,13 @@ auto storing_formula(const E& value) {
     using Stored = canonical_t<T>;
     if constexpr (Plain<E>) {
         return make_call<Cast<Stored>>("assign", Scalar<Stored>{checked_number<Stored>("assign", value)});
+    } else if constexpr (Promoted<E>) {
+        static_assert(Float<T>,
+                      "weft: this assignment would narrow the element type; say wf::cast<T> or wf::saturate_cast<T>");
+        // The cast stays even for a `double` target, which a device without doubles must refuse.
+        return Parts::formula(call_on<Cast<Stored>>(precise(value)));
     } else {
-        static_assert(assignable(dtype_of<value_type_t<E>>, dtype_of<T>),
+        static_assert(assignable(dtype_of<element_t<E>>, dtype_of<T>),
                       "weft: this assignment would narrow the element type; say wf::cast<T> or wf::saturate_cast<T>");
         return cast_formula<Stored>(Parts::formula(value));
     }
@@ -78,7 +84,7 @@ bool needs_new_storage(const Target& target, const E& value) {
 template <class Target, class E>
 void assign_one(Target& target, const E& value) {
     check_writable<Target>();
-    using T = value_type_t<Target>;
+    using T = element_t<Target>;
     using B = backend_t<Target>;
     const bool replace = needs_new_storage(target, value);
     if constexpr (IsTensor<Target> && !Plain<E>) {
@@ -96,7 +102,7 @@ void write_elements(const char* operation, Target& target, const E& value) {
     check_writable<Target>();
     check_broadcast(operation, value.shape(), target.shape());
     if constexpr (InMemory<Target>)
-        store<value_type_t<Target>, backend_t<Target>>(Access::source(target), value);
+        store<element_t<Target>, backend_t<Target>>(Access::source(target), value);
 }
 
 /// The memory that receives `value`: the target's own, or what will replace it.
@@ -106,7 +112,7 @@ Source destination(Target& target, const E& value) {
     const bool replace = needs_new_storage(target, value);
     if constexpr (!Plain<E>) {
         if (replace)
-            return allocate<backend_t<Target>>("assign", dtype_of<value_type_t<Target>>, value.shape());
+            return allocate<backend_t<Target>>("assign", dtype_of<element_t<Target>>, value.shape());
     }
     return Access::source(target);
 }
@@ -144,8 +150,8 @@ inline namespace WEFT_ABI {
 
 /// Evaluates an expression into a new tensor on its own backend.
 template <Expression E>
-[[nodiscard]] Tensor<value_type_t<E>, backend_t<E>> eval(const E& expression) {
-    return expression;
+[[nodiscard]] detail::tensor_t<E> eval(const E& expression) {
+    return Tensor<value_type_t<E>, backend_t<E>>(detail::precise(expression));
 }
 
 /// Several assignments as one statement: `assign(std::tie(u, v), e1, e2)`. Every right side is evaluated before any
@@ -157,7 +163,7 @@ void assign(std::tuple<Targets...> targets, const Es&... values) {
     using B = detail::shared_backend_t<detail::AnyBackend, Targets..., Es...>;
     [&]<std::size_t... Is>(std::index_sequence<Is...> positions) {
         const std::array<detail::Source, sizeof...(Is)> results{detail::destination(std::get<Is>(targets), values)...};
-        detail::store_all<B, value_type_t<Targets>...>(results, positions, values...);
+        detail::store_all<B, detail::element_t<Targets>...>(results, positions, values...);
         const auto adopt = []<class Target>(Target& target, const detail::Source& result) {
             if constexpr (detail::IsTensor<Target>)
                 detail::Access::source(target) = result;

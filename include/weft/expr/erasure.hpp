@@ -40,7 +40,7 @@ consteval Erasure erasure_of() {
 
 /// An expression as one input that reads a map node.
 template <class B, Expression E>
-Leaf<canonical_t<value_type_t<E>>, B, true> erased(const E& expression, const Evaluator* evaluator = nullptr) {
+Leaf<canonical_t<element_t<E>>, B, true> erased(const E& expression, const Evaluator* evaluator = nullptr) {
     return {{}, expression.shape(), as_source<B>(expression, evaluator)};
 }
 
@@ -51,7 +51,7 @@ decltype(auto) apply_erasure(A&& operand) {
     } else if constexpr (erasure == Erasure::per_element) {
         return erased<backend_t<A>>(operand, Engine<backend_t<A>>::chain_evaluator());
     } else {
-        using Formula = Reduced<value_type_t<A>, reduces_costly_v<formula_t<A>>>;
+        using Formula = Reduced<element_t<A>, reduces_costly_v<formula_t<A>>>;
         return Lazy<Formula, backend_t<A>, true>({}, operand.shape(), as_source<backend_t<A>>(operand));
     }
 }

@@ -27,7 +27,7 @@ void for_each_planned_pass(const E& expression, const Visit& visit) {
     if (expression.size() == 0)
         return;
     const typename Device::template Compiled<formula_t<E>> program(Parts::formula(expression));
-    Source target = imaginary_memory("explain", dtype_of<value_type_t<E>>, expression.shape());
+    Source target = imaginary_memory("explain", dtype_of<element_t<E>>, expression.shape());
     const Job job = make_job(is_input<formula_t<E>> ? nullptr : &program, Parts::sources(expression), {&target, 1});
     const std::span<const Job> jobs(&job, 1);
     const List<const Node*> nodes = find_nodes(jobs);

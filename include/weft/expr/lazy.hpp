@@ -35,7 +35,7 @@ struct Parts {
         if constexpr (Plain<A>)
             return Scalar<canonical_t<A>>{argument};
         else if constexpr (InMemory<A>)
-            return Input<canonical_t<value_type_t<A>>>{};
+            return Input<canonical_t<element_t<A>>>{};
         else
             return argument.formula_;
     }

@@ -8,6 +8,7 @@
 #include <weft/core/tensor.hpp>
 #include <weft/core/view.hpp>
 #include <weft/expr/assign.hpp>
+#include <weft/expr/promotion.hpp>
 
 #include <concepts>
 #include <memory>
@@ -64,7 +65,7 @@ Source contiguous_source(const E& expression) {
         if (Access::source(expression).layout.dense_size() >= 0)
             return Access::source(expression);
     }
-    return evaluate_new<value_type_t<E>, backend_t<E>>(expression);
+    return evaluate_new<element_t<E>, backend_t<E>>(expression);
 }
 
 /// Starts a copy between contiguous memory of equal size on the host and on a device.
@@ -89,6 +90,10 @@ template <Expression Target, Expression E>
     using From = detail::loose_backend_t<E>;
     if constexpr (std::same_as<To, From> || std::same_as<From, detail::AnyBackend>) {
         detail::write_elements("copy", target, value);
+    } else if constexpr (detail::Promoted<E> && std::same_as<detail::element_t<Target>, double>) {
+        return weft::copy_async(target, detail::precise(value));
+    } else if constexpr (detail::Promoted<E>) {
+        return weft::copy_async(target, detail::call_on<detail::Cast<float>>(detail::precise(value)));
     } else {
         detail::check_writable<Target>();
         detail::check_broadcast("copy", value.shape(), target.shape());
@@ -98,7 +103,7 @@ template <Expression Target, Expression E>
             return detail::transfer<To, From>(memory, source);
         const detail::Source arrived = detail::allocate<To>("copy", source.type, source.shape());
         detail::transfer<To, From>(arrived, source).wait();
-        detail::write_elements("copy", target, detail::Access::make<View<const value_type_t<E>, To>>(arrived));
+        detail::write_elements("copy", target, detail::Access::make<View<const detail::element_t<E>, To>>(arrived));
     }
     return {};
 }
@@ -112,11 +117,17 @@ void copy(Target&& target, const E& value) {
 
 /// A new tensor on the backend `B`, with the elements of an expression from any backend.
 template <Backend B, Expression E>
-[[nodiscard]] Tensor<value_type_t<E>, B> to(const E& expression) {
+[[nodiscard]] detail::tensor_t<E, B> to(const E& expression) {
+    if constexpr (detail::Promoted<E> && !detail::InMemory<E> && !std::same_as<B, Cpu>) {
+        // A device without doubles accepts none, but can hold promoted ones.
+        if (!detail::Engine<B>::has_double())
+            return Tensor<double, B>(
+                detail::widened(weft::to<B>(detail::call_on<detail::Cast<float>>(detail::precise(expression)))));
+    }
     using Result = Tensor<value_type_t<E>, B>;
     Result result =
         detail::Access::make<Result>(detail::allocate<B>("to", detail::dtype_of<value_type_t<E>>, expression.shape()));
-    weft::copy(result, expression);
+    weft::copy(result, detail::precise(expression));
     return result;
 }
 

@@ -48,7 +48,7 @@ struct MeanOfNine {
 
 template <int N, class E>
 auto small_box_blur(const E& image, const image::BlurOptions& options) {
-    using T = value_type_t<E>;
+    using T = element_t<E>;
     using Sum =
         std::conditional_t<Float<T>, arithmetic_t<T>, std::conditional_t<sizeof(T) == 1, std::uint16_t, std::int32_t>>;
     using Finish = std::conditional_t<Float<T>, FloatQuotient<T>,
@@ -85,7 +85,7 @@ inline namespace WEFT_ABI {
 /// for a side below 1 or above 32767.
 template <Expression E>
 [[nodiscard]] auto box_blur(const E& image, WindowSize size, const BlurOptions& options = {}) {
-    using T = value_type_t<E>;
+    using T = detail::element_t<E>;
     detail::check_image<T>("box_blur", image.shape());
     detail::check_window("box_blur", {size.height, size.width});
     const std::int64_t area = size.height * size.width;
@@ -117,7 +117,7 @@ template <int N, Expression E>
 [[nodiscard]] auto box_blur(const E& image, const BlurOptions& options = {}) {
     static_assert(N >= 1, "weft: box_blur<N> takes a size of at least 1");
     if constexpr (N == 3 || N == 5 || N == 7) {
-        detail::check_image<value_type_t<E>>("box_blur", image.shape());
+        detail::check_image<detail::element_t<E>>("box_blur", image.shape());
         return detail::small_box_blur<N>(image, options);
     } else {
         return box_blur(image, N, options);

@@ -28,7 +28,7 @@ inline void check_plane(const char* operation, const Shape& shape) {
 template <ChannelOrder order, class B, class Red, class Green, class Blue>
 auto make_pixels(const char* operation, Index height, Index width, const Red& red, const Green& green,
                  const Blue& blue) {
-    using T = canonical_t<value_type_t<Red>>;
+    using T = canonical_t<element_t<Red>>;
     if constexpr (order == ChannelOrder::rgb)
         return make_channels<T, B>(operation, {height, width, 3}, red, green, blue);
     else if constexpr (order == ChannelOrder::bgr)

@@ -71,7 +71,7 @@ inline namespace WEFT_ABI {
 /// `red` is the channel, 0 or 2, that holds that colour.
 template <class E>
 auto make_gray(const char* operation, const E& pixels, std::size_t red, const image::GrayOptions& options) {
-    using T = value_type_t<E>;
+    using T = element_t<E>;
     check_pixel_type<T>();
     check_color(operation, pixels.shape());
     const bool bt601 = options.standard == image::ColorStandard::bt601;

@@ -106,7 +106,7 @@ inline Index line_length(const char* operation, const Shape& shape) {
 }
 
 template <class Result, class E>
-using filtered_t = std::conditional_t<std::is_void_v<Result>, value_type_t<E>, Result>;
+using filtered_t = std::conditional_t<std::is_void_v<Result>, element_t<E>, Result>;
 
 } // namespace WEFT_ABI
 } // namespace weft::detail
@@ -121,10 +121,10 @@ template <class Result = void, Expression E>
 [[nodiscard]] auto correlate(const E& image, const FilterKernel& kernel, const CorrelateOptions& options = {}) {
     const char* name = "correlate";
     const detail::HostNumbers& weights = kernel.numbers();
-    detail::check_image<value_type_t<E>>(name, image.shape());
+    detail::check_image<detail::element_t<E>>(name, image.shape());
     detail::check_window(name, weights.shape);
     detail::TapList taps = detail::weighted_window(weights.shape[0], weights.shape[1], weights.values);
-    return detail::divided_sum<value_type_t<E>, detail::filtered_t<Result, E>>(
+    return detail::divided_sum<detail::element_t<E>, detail::filtered_t<Result, E>>(
         name, {}, taps, options, [&]<class Sum, class Finish>(const auto&... numbers) {
             return detail::make_tap_loop<detail::WeightedSum<Sum>, Finish>(name, image, std::move(taps), options.border,
                                                                            numbers...);
@@ -136,7 +136,7 @@ template <class Result = void, Expression E>
 [[nodiscard]] auto correlate_separable(const E& image, const FilterKernel& down, const FilterKernel& across,
                                        const CorrelateOptions& options = {}) {
     const char* name = "correlate_separable";
-    detail::check_image<value_type_t<E>>(name, image.shape());
+    detail::check_image<detail::element_t<E>>(name, image.shape());
     const Shape sides{detail::line_length(name, down.numbers().shape),
                       detail::line_length(name, across.numbers().shape)};
     detail::check_window(name, sides);
@@ -144,7 +144,7 @@ template <class Result = void, Expression E>
     detail::TapList row = detail::weighted_window(1, sides[1], across.numbers().values);
     detail::WeightTotals totals;
     totals.include(column);
-    return detail::divided_sum<value_type_t<E>, detail::filtered_t<Result, E>>(
+    return detail::divided_sum<detail::element_t<E>, detail::filtered_t<Result, E>>(
         name, totals, row, options, [&]<class Sum, class Finish>(const auto&... numbers) {
             using Rule = detail::WeightedSum<Sum>;
             return detail::separable_tap_loop<Rule, Rule, Finish>(name, image, std::move(column), std::move(row),

@@ -43,7 +43,7 @@ auto type_erased(const E& expression) {
 
 template <class E>
 constexpr void check_bytes() {
-    static_assert(std::same_as<value_type_t<E>, std::uint8_t>,
+    static_assert(std::same_as<element_t<E>, std::uint8_t>,
                   "weft: this function takes images of uint8; wf::saturate_cast the image first");
 }
 

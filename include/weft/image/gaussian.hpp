@@ -87,7 +87,7 @@ struct BlurOptions {
 template <int N, Expression E>
 [[nodiscard]] auto gaussian_blur(const E& image, const BlurOptions& options = {}) {
     static_assert(N == 3 || N == 5 || N == 7, "weft: gaussian_blur<N> takes a size of 3, 5 or 7");
-    using T = value_type_t<E>;
+    using T = detail::element_t<E>;
     using Taps = detail::GaussianWeights<N>;
     constexpr int shift = 2 * std::countr_zero(unsigned{Taps::sum});
     using Finish = detail::ShiftedQuotient<T, shift>;
@@ -111,7 +111,7 @@ template <int N, Expression E>
 /// Throws ValueError unless sigma is positive and gives at most 32767 taps.
 template <Expression E>
 [[nodiscard]] auto gaussian_blur(const E& image, AnyNumber sigma, const BlurOptions& options = {}) {
-    using T = value_type_t<E>;
+    using T = detail::element_t<E>;
     detail::check_image<T>("gaussian_blur", image.shape());
     std::vector<double> weights = detail::gaussian_weights(sigma.value, sizeof(T) == 1 ? 3 : 4);
     if constexpr (std::is_unsigned_v<T>) {

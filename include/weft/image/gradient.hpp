@@ -23,7 +23,7 @@ using SobelDifference =
 
 template <class Down, class Across, class E>
 auto gradient(const char* operation, const E& image, const Border& border) {
-    using T = value_type_t<E>;
+    using T = element_t<E>;
     using Partial =
         std::conditional_t<Float<T>, arithmetic_t<T>, std::conditional_t<sizeof(T) == 1, std::int16_t, std::int32_t>>;
     using Sum = std::conditional_t < Float<T> || Down::radius<3, Partial, std::int32_t>;

@@ -153,7 +153,7 @@ template <Expression E>
 template <Expression E>
 [[nodiscard]] std::vector<Keypoint> harris_corners(const E& image, const HarrisCornerOptions& options = {}) {
     using B = backend_t<E>;
-    using F = detail::response_t<value_type_t<E>>;
+    using F = detail::response_t<detail::element_t<E>>;
     constexpr const char* name = "harris_corners";
     detail::check_not_nan(name, "threshold", options.threshold);
     detail::check_not_negative(name, "min_distance", options.min_distance);

@@ -93,7 +93,7 @@ struct EqualizedValue {
 template <class T, class E, class OfPlane>
 Leaf<T, backend_t<E>, true> for_each_channel(const char* operation, const E& image, const OfPlane& of_plane) {
     using B = backend_t<E>;
-    check_image<value_type_t<E>>(operation, image.shape());
+    check_image<element_t<E>>(operation, image.shape());
     const auto pixels = erased<B>(image);
     if (image.rank() == 2)
         return erased<B>(of_plane(pixels));
@@ -118,7 +118,7 @@ inline namespace WEFT_ABI {
 template <Expression E>
 [[nodiscard]] auto histogram(const E& image, HistogramOptions options = {}) {
     using B = backend_t<E>;
-    using T = value_type_t<E>;
+    using T = detail::element_t<E>;
     static_assert(!detail::Float<T>, "weft: histogram counts integers; wf::cast the image first");
 
     if (options.range == 0) {
@@ -147,7 +147,7 @@ template <Expression E>
 template <Expression E>
 [[nodiscard]] auto equalize_histogram(const E& image, const EqualizeOptions& options = {}) {
     using B = backend_t<E>;
-    static_assert(std::same_as<value_type_t<E>, std::uint8_t>,
+    static_assert(std::same_as<detail::element_t<E>, std::uint8_t>,
                   "weft: equalize_histogram takes uint8; wf::saturate_cast the image first");
     const char* operation = "equalize_histogram";
     return detail::for_each_channel<std::uint8_t>(operation, image, [&](const auto& plane) {
@@ -164,14 +164,14 @@ template <Expression E>
 /// end. The table has one axis and any type, and may be on the host. Throws ShapeError if it is empty.
 template <Expression E, Expression Table>
 [[nodiscard]] auto table_lookup(const E& image, const Table& table) {
-    static_assert(detail::Integer<value_type_t<E>> && sizeof(value_type_t<E>) <= 2,
+    static_assert(detail::Integer<detail::element_t<E>> && sizeof(detail::element_t<E>) <= 2,
                   "weft: table_lookup takes 8-bit or 16-bit integers; wf::take has any indices");
     if (table.rank() != 1 || table.size() == 0)
         detail::fail<ShapeError>("table_lookup: the table must have one axis and an entry, but its shape is ",
                                  table.shape());
     if constexpr (std::same_as<detail::loose_backend_t<Table>, Cpu> && !std::same_as<backend_t<E>, Cpu>)
         return table_lookup(image, to<backend_t<E>>(table));
-    else if constexpr (std::is_signed_v<value_type_t<E>>)
+    else if constexpr (std::is_signed_v<detail::element_t<E>>)
         return take(table, cast<std::int32_t>(image) + table.size() / 2, 0, {IndexMode::clip});
     else
         return take(table, image, 0, {IndexMode::clip});

@@ -44,7 +44,7 @@ struct HogGradient {
 /// The L2 `magnitude` and the `phase` of the derivatives of an image, which for `uint8` are `int16` and `uint8`.
 template <Expression E>
 [[nodiscard]] auto hog_gradient(const E& image, const HogGradientOptions& options = {}) {
-    detail::check_image<value_type_t<E>>("hog_gradient", image.shape());
+    detail::check_image<detail::element_t<E>>("hog_gradient", image.shape());
     const auto pixels = detail::type_erased(image);
     const auto gx = derivative_x(pixels, {options.border});
     const auto gy = derivative_y(pixels, {options.border});

@@ -49,7 +49,7 @@ struct HostNumbers {
 
     template <Expression E>
     HostNumbers(const E& expression) : shape(expression.shape()) {
-        const Tensor<value_type_t<E>> host = to<Cpu>(expression);
+        const Tensor<element_t<E>> host = to<Cpu>(expression);
         for (Index i = 0; i < host.size(); ++i)
             values.push_back(number_as<double>(host.data()[i]));
     }

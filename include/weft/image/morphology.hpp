@@ -83,7 +83,7 @@ inline TapList selected_taps(const image::Mask& mask) {
 template <Op op, class E>
 auto extreme_filter(const char* operation, const E& image, const image::Mask& mask,
                     const std::optional<Border>& given) {
-    using T = value_type_t<E>;
+    using T = element_t<E>;
     using Rule = ExtremeTap<op, T>;
     check_image<T>(operation, image.shape());
     const Border border = given.value_or(Border::constant(Rule::identity));
@@ -97,7 +97,7 @@ auto extreme_filter(const char* operation, const E& image, const image::Mask& ma
 template <Op op, int N, class E>
 auto extreme_filter(const char* operation, const E& image, const std::optional<Border>& given) {
     static_assert(N >= 1, "weft: dilate<N> and erode<N> take a size of at least 1");
-    using T = value_type_t<E>;
+    using T = element_t<E>;
     check_image<T>(operation, image.shape());
     // In a box, a replicated pixel only repeats one that is there already.
     [[maybe_unused]] const Border border = given.value_or(Border::replicate);

@@ -149,8 +149,8 @@ inline namespace WEFT_ABI {
 template <Expression A, Expression E>
 [[nodiscard]] auto accumulate_weighted(const A& total, const E& image, double alpha,
                                        const AccumulateOptions& options = {}) {
-    using T = detail::canonical_t<value_type_t<A>>;
-    using F = detail::common_float_t<detail::Probe<T>, detail::Probe<detail::canonical_t<value_type_t<E>>>>;
+    using T = detail::canonical_t<detail::element_t<A>>;
+    using F = detail::common_float_t<detail::Probe<T>, detail::Probe<detail::canonical_t<detail::element_t<E>>>>;
     if (!(alpha >= 0 && alpha <= 1)) // NOLINT(readability-simplify-boolean-expr): NaN fails too
         detail::fail<ValueError>("accumulate_weighted: alpha must be from 0 to 1, but it is ", alpha);
     return detail::make_map<detail::WeighFrames<T>>("accumulate_weighted", total, image, 1 - static_cast<F>(alpha),
@@ -161,9 +161,9 @@ template <Expression A, Expression E>
 /// Throws ValueError unless the shift is from 0 to 15.
 template <Expression A, Expression E>
 [[nodiscard]] auto accumulate_squared(const A& total, const E& image, int shift = 0) {
-    using T = detail::canonical_t<value_type_t<A>>;
-    detail::check_pixel_type<value_type_t<E>>();
-    static_assert(detail::Float<T> || !detail::Float<value_type_t<E>>, "weft: a float image needs a float total");
+    using T = detail::canonical_t<detail::element_t<A>>;
+    detail::check_pixel_type<detail::element_t<E>>();
+    static_assert(detail::Float<T> || !detail::Float<detail::element_t<E>>, "weft: a float image needs a float total");
     if (shift < 0 || shift > 15)
         detail::fail<ValueError>("accumulate_squared: the shift must be from 0 to 15, but it is ", shift);
     return detail::make_map<detail::AddSquare<T>>("accumulate_squared", total, image, shift);
@@ -173,8 +173,8 @@ template <Expression A, Expression E>
 /// For an integer result, throws ValueError unless the scale is from 0 to 32768.
 template <class T = void, Expression A, Expression B>
 [[nodiscard]] auto multiply_scaled(const A& a, const B& b, double scale = 1, const MultiplyOptions& options = {}) {
-    using X = detail::canonical_t<value_type_t<A>>;
-    using Y = detail::canonical_t<value_type_t<B>>;
+    using X = detail::canonical_t<detail::element_t<A>>;
+    using Y = detail::canonical_t<detail::element_t<B>>;
     using Result = detail::canonical_t<
         std::conditional_t<std::is_void_v<T>, detail::common_t<detail::Probe<X>, detail::Probe<Y>>, T>>;
     detail::check_pixel_type<X>();
@@ -203,14 +203,14 @@ template <class T = void, Expression A, Expression B>
 /// clamped. Throws ValueError for a shift that is not from 0 to 7, or is not between integers.
 template <detail::Element T, Expression E>
 [[nodiscard]] auto convert_depth(const E& image, const DepthOptions& options = {}) {
-    constexpr bool shifts = detail::Integer<T> && detail::Integer<value_type_t<E>>;
+    constexpr bool shifts = detail::Integer<T> && detail::Integer<detail::element_t<E>>;
     if (options.shift < 0 || options.shift > (shifts ? 7 : 0))
         detail::fail<ValueError>("convert_depth: the shift must be ",
                                  shifts ? "from 0 to 7" : "0 unless both are integers", ", but it is ", options.shift);
     if constexpr (shifts)
         return detail::make_map<detail::ShiftDepth<detail::canonical_t<T>>>("convert_depth", image, options.shift,
                                                                             options.overflow == Overflow::wrap);
-    else if constexpr (detail::Integer<T> && detail::Float<value_type_t<E>>)
+    else if constexpr (detail::Integer<T> && detail::Float<detail::element_t<E>>)
         return cast<T>(
             detail::make_map<detail::RoundByRule>("convert_depth", image, static_cast<int>(options.rounding)));
     else

@@ -94,9 +94,9 @@ struct PyramidOptions {
 
 /// The image and `levels - 1` ever smaller ones, evaluated at once. Throws ValueError for fewer than 1 level.
 template <Expression E, detail::Integer Levels>
-[[nodiscard]] Pyramid<value_type_t<E>, backend_t<E>> gaussian_pyramid(const E& image, Levels levels,
-                                                                      const PyramidOptions& options = {}) {
-    using T = value_type_t<E>;
+[[nodiscard]] Pyramid<detail::element_t<E>, backend_t<E>> gaussian_pyramid(const E& image, Levels levels,
+                                                                           const PyramidOptions& options = {}) {
+    using T = detail::element_t<E>;
     using B = backend_t<E>;
     constexpr const char* name = "gaussian_pyramid";
     detail::check_image<T>(name, image.shape());
@@ -119,9 +119,9 @@ template <Expression E, detail::Integer Levels>
 /// Each level of the Gaussian pyramid less `pyr_up` of the next, and the last as it is; evaluated at once.
 /// The options are for the way down only. Throws ValueError for fewer than 1 level, or for Border::valid.
 template <Expression E, detail::Integer Levels>
-[[nodiscard]] LaplacianPyramid<value_type_t<E>, backend_t<E>> laplacian_pyramid(const E& image, Levels levels,
-                                                                                const PyrDownOptions& options = {}) {
-    using T = value_type_t<E>;
+[[nodiscard]] LaplacianPyramid<detail::element_t<E>, backend_t<E>>
+laplacian_pyramid(const E& image, Levels levels, const PyrDownOptions& options = {}) {
+    using T = detail::element_t<E>;
     using B = backend_t<E>;
     using D = detail::difference_t<T>;
     constexpr const char* name = "laplacian_pyramid";

@@ -148,7 +148,7 @@ inline namespace WEFT_ABI {
 /// Every second row and column of `gaussian_blur<5>(image)`, which leaves `(n + 1) / 2` of `n`.
 template <Expression E>
 [[nodiscard]] auto pyr_down(const E& image, const PyrDownOptions& options = {}) {
-    using T = value_type_t<E>;
+    using T = detail::element_t<E>;
     using B = backend_t<E>;
     detail::check_image<T>("pyr_down", image.shape());
     const Shape blurred = detail::blurred_size("pyr_down", image.shape(), options.border);
@@ -165,14 +165,14 @@ template <Expression E>
 template <Expression E>
 [[nodiscard]] auto pyr_up(const E& image, const Shape& size, const PyrUpOptions& options = {}) {
     using B = backend_t<E>;
-    detail::check_image<value_type_t<E>>("pyr_up", image.shape());
-    return detail::double_image<value_type_t<E>, B>("pyr_up", detail::as_stored_source<B>(image), size, options);
+    detail::check_image<detail::element_t<E>>("pyr_up", image.shape());
+    return detail::double_image<detail::element_t<E>, B>("pyr_up", detail::as_stored_source<B>(image), size, options);
 }
 
 /// The same, to twice the height and width.
 template <Expression E>
 [[nodiscard]] auto pyr_up(const E& image) {
-    detail::check_image<value_type_t<E>>("pyr_up", image.shape());
+    detail::check_image<detail::element_t<E>>("pyr_up", image.shape());
     return pyr_up(image, {2 * image.shape()[0], 2 * image.shape()[1]});
 }
 

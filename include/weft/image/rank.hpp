@@ -146,7 +146,7 @@ private:
 
 template <class E>
 auto select_rank(const char* operation, const E& image, TapList list, const Border& border) {
-    using T = value_type_t<E>;
+    using T = element_t<E>;
     // Counts as wide as the keys stay in the same lanes.
     using Count = unsigned_t<sizeof(T)>;
     if constexpr (sizeof(T) < 4) {
@@ -177,7 +177,7 @@ struct RankOptions {
 /// rank counts from the greatest. Throws ValueError if the mask has no such position.
 template <Expression E>
 [[nodiscard]] auto rank_filter(const E& image, const Mask& mask, std::int64_t rank, const RankOptions& options = {}) {
-    detail::check_image<value_type_t<E>>("rank_filter", image.shape());
+    detail::check_image<detail::element_t<E>>("rank_filter", image.shape());
     detail::is_box("rank_filter", mask);
     detail::TapList list = detail::selected_taps(mask);
     const std::int64_t count = static_cast<std::int64_t>(list.taps.size());
@@ -191,7 +191,7 @@ template <Expression E>
 template <int N = 3, Expression E>
 [[nodiscard]] auto median_blur(const E& image, const RankOptions& options = {}) {
     static_assert(N >= 1, "weft: median_blur<N> takes a size of at least 1");
-    using T = value_type_t<E>;
+    using T = detail::element_t<E>;
     detail::check_image<T>("median_blur", image.shape());
     if constexpr (N == 3 || N == 5)
         return detail::make_stencil<detail::MedianOfWindow<T, N>, N / 2, N / 2>("median_blur", options.border, image);
@@ -202,7 +202,7 @@ template <int N = 3, Expression E>
 /// The median of the pixels under a mask. Throws ValueError if it selects none.
 template <Expression E>
 [[nodiscard]] auto median_blur(const E& image, const Mask& mask, const RankOptions& options = {}) {
-    detail::check_image<value_type_t<E>>("median_blur", image.shape());
+    detail::check_image<detail::element_t<E>>("median_blur", image.shape());
     const bool is_box = detail::is_box("median_blur", mask);
     if (is_box && mask.numbers().shape == Shape{3, 3})
         return median_blur<3>(image, options);

@@ -215,7 +215,7 @@ inline namespace WEFT_ABI {
 /// Throws ShapeError for a size below 1 x 1, and ValueError for Border::valid.
 template <Expression E>
 [[nodiscard]] auto resize(const E& image, const Shape& size, const ResizeOptions& options = {}) {
-    using T = value_type_t<E>;
+    using T = detail::element_t<E>;
     using B = backend_t<E>;
     using Axis = detail::ResizedAxis;
     detail::check_image<T>("resize", image.shape());

@@ -79,7 +79,7 @@ auto separable_filter(const char* operation, const E& image, const Border& borde
     const auto columns = make_stencil<WeighColumn<Down, Partial>, Down::radius, 0>(operation, border, image);
     // A column outside the image is constant before it is summed.
     BorderRule beside = static_cast<BorderRule>(border);
-    beside.value = static_cast<double>(static_cast<value_type_t<E>>(beside.value.rounded())) * Down::sum;
+    beside.value = static_cast<double>(static_cast<element_t<E>>(beside.value.rounded())) * Down::sum;
     return make_stencil<WeighRow<Across, Sum, Finish>, 0, Across::radius>(operation, Border(beside), columns,
                                                                           numbers...);
 }

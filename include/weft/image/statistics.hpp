@@ -68,7 +68,7 @@ struct MinMaxLocations {
 template <class Sum = void, Expression E>
 [[nodiscard]] auto integral(const E& image) {
     using B = backend_t<E>;
-    using T = detail::canonical_t<value_type_t<E>>;
+    using T = detail::canonical_t<detail::element_t<E>>;
     using S = detail::canonical_t<std::conditional_t<std::is_void_v<Sum>, detail::integral_sum_t<T>, Sum>>;
     static_assert(detail::Integer<S> || std::floating_point<S>, "weft: integral sums in integers, float or double");
     if (image.rank() != 2 && image.rank() != 3)
@@ -89,8 +89,8 @@ template <class Sum = void, Expression E>
 /// The least and the greatest element, and all their places. It is evaluated at once. If there is a NaN, both are NaN.
 /// Throws ShapeError for an empty image.
 template <Expression E>
-[[nodiscard]] MinMaxLocations<value_type_t<E>, backend_t<E>> min_max_locations(const E& image) {
-    using T = value_type_t<E>;
+[[nodiscard]] MinMaxLocations<detail::element_t<E>, backend_t<E>> min_max_locations(const E& image) {
+    using T = detail::element_t<E>;
     using B = backend_t<E>;
     if ((image.rank() != 2 && image.rank() != 3) || image.size() == 0)
         detail::fail<ShapeError>(

@@ -36,7 +36,7 @@ struct SuppressionOptions {
 /// raster order is kept. A window with a NaN gives 0.
 template <Expression E>
 [[nodiscard]] auto non_maxima_suppression(const E& image, const SuppressionOptions& options = {}) {
-    using T = value_type_t<E>;
+    using T = detail::element_t<E>;
     detail::check_image<T>("non_maxima_suppression", image.shape());
     return detail::make_stencil<detail::KeepMaximum<T>, 1, 1>("non_maxima_suppression", options.border, image);
 }

@@ -157,7 +157,7 @@ Leaf<T, B, true> sample_image(const char* operation, List<Source> inputs, const 
 template <class E, class Formula>
 auto warp(const char* operation, const E& image, const Shape& size, const Formula& u, const Formula& v,
           const image::WarpOptions& options) {
-    using T = value_type_t<E>;
+    using T = element_t<E>;
     using B = backend_t<E>;
     check_image<T>(operation, image.shape());
     List<Source> inputs;
@@ -170,7 +170,7 @@ auto warp(const char* operation, const E& image, const Shape& size, const Formul
 template <class B, class E>
 Source coordinate_source(const E& map, const Shape& size) {
     Source source;
-    if constexpr (std::same_as<value_type_t<E>, float>)
+    if constexpr (std::same_as<element_t<E>, float>)
         source = as_stored_source<B>(map);
     else
         source = as_stored_source<B>(weft::cast<float>(map));
@@ -189,7 +189,7 @@ inline namespace WEFT_ABI {
 /// Throws ValueError for Border::valid, or an interpolation other than `nearest` and `bilinear`.
 template <Expression E, Expression X, Expression Y>
 [[nodiscard]] auto remap(const E& image, const X& map_x, const Y& map_y, const RemapOptions& options = {}) {
-    using T = value_type_t<E>;
+    using T = detail::element_t<E>;
     using B = detail::settled_t<detail::shared_backend_t<detail::AnyBackend, E, X, Y>>;
     detail::check_image<T>("remap", image.shape());
     const Shape size = detail::broadcast_shapes("remap", map_x.shape(), map_y.shape());

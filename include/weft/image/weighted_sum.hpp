@@ -52,7 +52,7 @@ auto separable_tap_loop(const char* operation, const E& image, TapList column, T
     const auto columns = make_tap_loop<Down, Cast<Partial>>(operation, image, std::move(column), border);
     // A column outside the image is constant before it is summed.
     BorderRule beside = static_cast<BorderRule>(border);
-    beside.value = static_cast<double>(static_cast<value_type_t<E>>(beside.value.rounded())) * total;
+    beside.value = static_cast<double>(static_cast<element_t<E>>(beside.value.rounded())) * total;
     return make_tap_loop<Across, Finish>(operation, columns, std::move(row), Border(beside), numbers...);
 }
 

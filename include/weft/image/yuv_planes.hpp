@@ -46,7 +46,7 @@ using BytePlane = Leaf<std::uint8_t, B, true>;
 
 template <class B, class E>
 BytePlane<B> as_bytes(const E& plane) {
-    static_assert(std::same_as<canonical_t<value_type_t<E>>, std::uint8_t>,
+    static_assert(std::same_as<canonical_t<element_t<E>>, std::uint8_t>,
                   "weft: YUV conversions take uint8; wf::saturate_cast the image first");
     return erased<B>(plane);
 }

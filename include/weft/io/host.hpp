@@ -24,7 +24,7 @@ Source to_host(const E& expression) {
     else if constexpr (IsTensor<E>)
         return Access::source(expression);
     else
-        return contiguous_source(expression);
+        return contiguous_source(precise(expression));
 }
 
 inline std::size_t byte_count(const Source& host) {

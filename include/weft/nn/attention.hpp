@@ -61,10 +61,10 @@ S masked_scores(const S& scores) {
 
 template <Expression S, Expression M>
 auto masked_scores(const S& scores, const M& mask) {
-    using T = value_type_t<S>;
-    static_assert(!Integer<value_type_t<M>>, "weft: a mask is bool, or floats to add; say mask != 0");
+    using T = element_t<S>;
+    static_assert(!Integer<element_t<M>>, "weft: a mask is bool, or floats to add; say mask != 0");
     check_broadcast("attention", mask.shape(), scores.shape());
-    if constexpr (std::same_as<value_type_t<M>, bool>)
+    if constexpr (std::same_as<element_t<M>, bool>)
         return where(mask, scores, -infinity_v<T>);
     else
         return make_map<AddMask>("attention", scores, mask);
@@ -106,7 +106,7 @@ template <Expression Q, Expression K, Expression V, Expression... Mask>
 auto attend(const Q& queries, const K& keys, const V& values, const nn::AttentionOptions& options,
             const Mask&... mask) {
     using B = settled_t<shared_backend_t<AnyBackend, Q, K, V, Mask...>>;
-    static_assert(Float<value_type_t<Q>> && Float<value_type_t<K>> && Float<value_type_t<V>>,
+    static_assert(Float<element_t<Q>> && Float<element_t<K>> && Float<element_t<V>>,
                   "weft: attention takes floats; say wf::cast<float> on the others");
     check_attention(queries.shape(), keys.shape(), values.shape());
     const Index length = queries.shape().back();

@@ -33,14 +33,14 @@ inline namespace WEFT_ABI {
 template <class B, class W, class A, class M, class V, class G, class C>
 auto fold_statistics(const W& weights, const A& bias, const M& mean, const V& variance, const G& gamma, const C& beta,
                      double epsilon) {
-    using T = value_type_t<W>;
+    using T = element_t<W>;
     constexpr const char* operation = "fold_batch_norm";
     check_epsilon(operation, epsilon);
     if (weights.rank() < 2)
         fail<ShapeError>(operation, ": the weights need at least 2 axes, but their shape is ", weights.shape());
     const auto check = [&]<class P>(const char* name, const P& parameter) {
         if constexpr (Expression<P>) {
-            static_assert(std::same_as<value_type_t<P>, T>,
+            static_assert(std::same_as<element_t<P>, T>,
                           "weft: fold_batch_norm takes vectors of the weights' type; wf::cast them");
             check_vector(operation, name, parameter.shape(), weights.shape()[0]);
         }
@@ -67,7 +67,7 @@ template <Expression X, Expression M, Expression V>
     detail::check_epsilon("batch_norm", options.epsilon);
     const detail::ChannelAxis channels("batch_norm", x.shape(), options.layout);
     const auto scale = detail::computed_once<B>(1 / sqrt(channels.along("the variance", variance) + options.epsilon));
-    return (cast<detail::fraction_t<value_type_t<X>>>(x) - channels.along("the mean", mean)) * scale;
+    return (cast<detail::fraction_t<detail::element_t<X>>>(x) - channels.along("the mean", mean)) * scale;
 }
 
 /// The same, times `gamma` and plus `beta`.
@@ -79,14 +79,14 @@ template <Expression X, Expression M, Expression V, Expression G, Expression C>
     const detail::ChannelAxis channels("batch_norm", x.shape(), options.layout);
     const auto scale = detail::computed_once<B>(channels.along("gamma", gamma) /
                                                 sqrt(channels.along("the variance", variance) + options.epsilon));
-    return detail::quick_fma(cast<detail::fraction_t<value_type_t<X>>>(x) - channels.along("the mean", mean), scale,
-                             channels.along("beta", beta));
+    return detail::quick_fma(cast<detail::fraction_t<detail::element_t<X>>>(x) - channels.along("the mean", mean),
+                             scale, channels.along("beta", beta));
 }
 
 /// The weights (out, ...) and bias with which a convolution or a linear layer also does the batch norm that follows it.
 /// They are computed at once, and have the type of the arguments, which must all have the same.
 template <Expression W, Expression A, Expression M, Expression V, Expression G, Expression C>
-    requires detail::Float<value_type_t<W>>
+    requires detail::Float<detail::element_t<W>>
 [[nodiscard]] auto fold_batch_norm(const W& weights, const A& bias, const M& mean, const V& variance, const G& gamma,
                                    const C& beta, double epsilon = 1e-5) {
     using B = detail::common_backend_t<W, A, M, V, G, C>;
@@ -95,7 +95,7 @@ template <Expression W, Expression A, Expression M, Expression V, Expression G, 
 
 /// The same for a layer that has no bias.
 template <Expression W, Expression M, Expression V, Expression G, Expression C>
-    requires detail::Float<value_type_t<W>>
+    requires detail::Float<detail::element_t<W>>
 [[nodiscard]] auto fold_batch_norm(const W& weights, const M& mean, const V& variance, const G& gamma, const C& beta,
                                    double epsilon = 1e-5) {
     using B = detail::common_backend_t<W, M, V, G, C>;

@@ -82,7 +82,7 @@ template <Expression X, Expression W, Expression... Bias>
 auto convolve_volumes(const X& x, const W& weights, const nn::Conv3dOptions& options, const Bias&... bias) {
     using B = product_backend_t<X, W>;
     using Types = product_types_t<X, W>;
-    using T = canonical_t<value_type_t<X>>;
+    using T = canonical_t<element_t<X>>;
     const VolumeConvolution plan(x.shape(), weights.shape(), options, dtype_of<typename Types::Sum>);
 
     const Source stored = as_source<B>(weft::moveaxis(x, plan.channel_axis, 4));

@@ -146,7 +146,7 @@ auto convolve_transposed(const X& x, const W& weights, const nn::ConvTransposeOp
     const auto finished = [&](const Source& sums) {
         return erased<B>(with_bias(name, Leaf<Sum, B, true>({}, sums.shape(), sums), bias...));
     };
-    using T = value_type_t<decltype(finished(images))>;
+    using T = element_t<decltype(finished(images))>;
     const List<StridePhase> rows = phases_of(plan.forward.axes[0], images.shape()[1], plan.shape[1]);
     const List<StridePhase> columns = phases_of(plan.forward.axes[1], images.shape()[2], plan.shape[2]);
     const Layout whole(plan.shape);

@@ -78,7 +78,7 @@ inline namespace WEFT_ABI {
 /// Integers give `float`. Throws ShapeError if the batch lacks the window's axes, and ValueError for a size below 1.
 template <Expression E>
 [[nodiscard]] auto lrn(const E& x, const LrnOptions& options = {}) {
-    using T = detail::fraction_t<value_type_t<E>>;
+    using T = detail::fraction_t<detail::element_t<E>>;
     const auto squares = detail::make_window_fold<detail::SumOfSquares<T>, detail::WindowState<T>>(
         "lrn", x, detail::lrn_windows(x.shape(), options), x.shape());
     const std::int64_t area = options.region == LrnRegion::in_map_2d ? options.size * options.size : options.size;

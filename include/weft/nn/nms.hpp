@@ -83,13 +83,13 @@ template <Expression E, Expression S>
 [[nodiscard]] Tensor<std::int64_t, detail::common_backend_t<E, S>>
 nms(const E& boxes, const S& scores, double iou_threshold, const NmsOptions& options = {}) {
     using B = detail::common_backend_t<E, S>;
-    using T = detail::fraction_t<value_type_t<E>>;
+    using T = detail::fraction_t<detail::element_t<E>>;
     if (boxes.rank() != 2 || boxes.shape()[1] != 4)
         detail::fail<ShapeError>("nms: the boxes must be (count, 4), but their shape is ", boxes.shape());
     detail::check_vector("nms", "the scores", scores.shape(), boxes.shape()[0]);
     if (options.max_output < 0)
         detail::fail<ValueError>("nms: max_output cannot be negative, but it is ", options.max_output);
-    const Tensor<value_type_t<S>, B> ranks = scores;
+    const Tensor<detail::element_t<S>, B> ranks = scores;
     const std::int64_t low = options.score_threshold ? item(count_nonzero(ranks <= *options.score_threshold)) : 0;
     const Tensor<std::int64_t, B> order = top_k(ranks, ranks.size() - low).indices;
 

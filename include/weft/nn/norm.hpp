@@ -72,7 +72,7 @@ auto estimate_mean(const Reducing& rows, const E& x) {
 /// that leaves. Where the variance is small, the division would magnify the error of a rounded mean.
 template <class B, class E>
 auto standardize(const char* operation, const E& input, const Axes& axes, double epsilon) {
-    using T = fraction_t<value_type_t<E>>;
+    using T = fraction_t<element_t<E>>;
     check_epsilon(operation, epsilon);
     const Reducing rows(operation, input.shape(), axes, keepdims);
     const auto x = computed_once<B>(input);
@@ -99,7 +99,7 @@ inline Shape layer_norm_axes(const Shape& shape, const Shape& gamma) {
 /// would not fill a register.
 template <class B, class E>
 auto standardize_groups(const E& input, const ChannelAxis& channels, Index groups, double epsilon) {
-    using T = fraction_t<value_type_t<E>>;
+    using T = fraction_t<element_t<E>>;
     check_epsilon(channels.operation, epsilon);
     const Shape grouped{input.shape()[0], groups, channels.group_size(groups)};
     const Reducing planes(channels.operation, input.shape(), channels.spatial, keepdims);
@@ -191,7 +191,7 @@ template <Expression X, Expression G, Expression C>
 /// `x / max(sqrt(sum(x * x)), epsilon)` over one axis or several. ACL bounds the sum, so its 1e-12 is 1e-6 here.
 template <Expression X>
 [[nodiscard]] auto l2_normalize(const X& x, const detail::Axes& axes = -1, double epsilon = 1e-12) {
-    using Squares = detail::SumOfSquares<detail::fraction_t<value_type_t<X>>>;
+    using Squares = detail::SumOfSquares<detail::fraction_t<detail::element_t<X>>>;
     detail::check_epsilon("l2_normalize", epsilon);
     const detail::Reducing rows("l2_normalize", x.shape(), axes, keepdims);
     const auto input = detail::computed_once<backend_t<X>>(x);

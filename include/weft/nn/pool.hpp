@@ -46,18 +46,18 @@ struct WindowRoot {
 
 template <class E>
 auto pool_maxima(const Pooling& pooling, const E& x) {
-    using T = canonical_t<value_type_t<E>>;
+    using T = canonical_t<element_t<E>>;
     return pooling.with<Extreme<Op::maximum, T>, WindowState<T>>(x);
 }
 
 template <class E>
 auto pool_means(const Pooling& pooling, const E& x) {
-    return pooling.with<Sum<fraction_t<value_type_t<E>>>, WindowMean>(x);
+    return pooling.with<Sum<fraction_t<element_t<E>>>, WindowMean>(x);
 }
 
 template <class E>
 auto pool_norms(const Pooling& pooling, const E& x, bool divides) {
-    return pooling.with<SumOfSquares<fraction_t<value_type_t<E>>>, WindowRoot>(x, divides ? 1 : 0);
+    return pooling.with<SumOfSquares<fraction_t<element_t<E>>>, WindowRoot>(x, divides ? 1 : 0);
 }
 
 inline Reducing global_pooling(const char* operation, const Shape& input, const nn::GlobalPoolOptions& options) {
@@ -109,7 +109,7 @@ template <Expression E>
 /// The greatest element of each channel of each item of a batch that has one or more spatial axes.
 template <Expression E>
 [[nodiscard]] auto global_max_pool(const E& x, const GlobalPoolOptions& options = {}) {
-    using Greatest = detail::Extreme<detail::Op::maximum, detail::canonical_t<value_type_t<E>>>;
+    using Greatest = detail::Extreme<detail::Op::maximum, detail::canonical_t<detail::element_t<E>>>;
     return detail::global_pooling("global_max_pool", x.shape(), options).of_elements().template with<Greatest>({}, x);
 }
 
@@ -122,7 +122,7 @@ template <Expression E>
 /// The root of the sum of the squares of each channel, or of their mean, likewise.
 template <Expression E>
 [[nodiscard]] auto global_l2_pool(const E& x, const GlobalPoolOptions& options = {}) {
-    using Squares = detail::SumOfSquares<detail::fraction_t<value_type_t<E>>>;
+    using Squares = detail::SumOfSquares<detail::fraction_t<detail::element_t<E>>>;
     const detail::Reducing planes = detail::global_pooling("global_l2_pool", x.shape(), options);
     return sqrt(planes.with<Squares>({}, x) / (options.root_mean_square ? planes.frame.row_length() : 1));
 }

@@ -27,7 +27,7 @@ inline constexpr std::int32_t stored_count = std::int32_t{1} << (8 * sizeof(T));
 template <class E, class Function>
 auto look_up_stored(const char* operation, const E& x, const Quantization& input, const Quantization& output,
                     const Function& function) {
-    using T = canonical_t<value_type_t<E>>;
+    using T = canonical_t<element_t<E>>;
     check_quantization<T>(operation, input);
     check_quantization<T>(operation, output);
     const auto results = tabulate<float, Cpu>(operation, {stored_count<T>}, [&](Index bits) {
@@ -55,7 +55,7 @@ template <detail::QuantizedExpression E, std::invocable<double> Function>
 /// has 1/32768 and 0, and `uint16` 1/65536 and 0.
 template <detail::QuantizedExpression E>
 [[nodiscard]] auto quantized_sigmoid(const E& x, const Quantization& input) {
-    using T = value_type_t<E>;
+    using T = detail::element_t<E>;
     constexpr std::int32_t zero_point = sizeof(T) == 1 ? std::numeric_limits<T>::min() : 0;
     constexpr float steps = std::numeric_limits<T>::max() + 1 - zero_point;
     return detail::look_up_stored("quantized_sigmoid", x, input, {1 / steps, zero_point},
@@ -65,7 +65,7 @@ template <detail::QuantizedExpression E>
 /// `tanh`, with ACL's fixed output: a scale of 1/128 or 1/32768, and the middle of the type as the zero point.
 template <detail::QuantizedExpression E>
 [[nodiscard]] auto quantized_tanh(const E& x, const Quantization& input) {
-    using T = value_type_t<E>;
+    using T = detail::element_t<E>;
     constexpr std::int32_t steps = detail::stored_count<T> / 2;
     return detail::look_up_stored("quantized_tanh", x, input, {1.F / steps, std::is_signed_v<T> ? 0 : steps},
                                   [](double real) { return std::tanh(real); });

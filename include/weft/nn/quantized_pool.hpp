@@ -50,7 +50,7 @@ template <detail::QuantizedExpression E>
 [[nodiscard]] auto quantized_max_pool2d(const E& x, const Quantization& input, const Quantization& output,
                                         const PoolOptions& options = {}) {
     constexpr const char* name = "quantized_max_pool2d";
-    const detail::Rescaling<value_type_t<E>> rescaling(name, input, output);
+    const detail::Rescaling<detail::element_t<E>> rescaling(name, input, output);
     return rescaling.finish(
         rescaling.centred(detail::pool_maxima(detail::describe_pooling(name, x.shape(), options), x)));
 }
@@ -59,7 +59,7 @@ template <detail::QuantizedExpression E>
 template <detail::QuantizedExpression E>
 [[nodiscard]] auto quantized_avg_pool2d(const E& x, const Quantization& input, const Quantization& output,
                                         const PoolOptions& options = {}) {
-    using T = detail::canonical_t<value_type_t<E>>;
+    using T = detail::canonical_t<detail::element_t<E>>;
     constexpr const char* name = "quantized_avg_pool2d";
     constexpr std::int64_t most_taps = std::int64_t{1} << (31 - 8 * sizeof(T));
     const detail::Rescaling<T> rescaling(name, input, output);
@@ -76,7 +76,7 @@ template <detail::QuantizedExpression E>
 [[nodiscard]] auto quantized_l2_pool2d(const E& x, const Quantization& input, const Quantization& output,
                                        const PoolOptions& options = {}) {
     constexpr const char* name = "quantized_l2_pool2d";
-    const detail::Rescaling<value_type_t<E>> rescaling(name, input, output);
+    const detail::Rescaling<detail::element_t<E>> rescaling(name, input, output);
     const auto norms = detail::pool_norms(detail::describe_pooling(name, x.shape(), options), rescaling.centred(x),
                                           options.root_mean_square);
     // The root halves the relative error of the sum.
@@ -89,7 +89,7 @@ template <detail::QuantizedExpression E>
 template <detail::QuantizedExpression E>
 [[nodiscard]] auto quantized_global_avg_pool(const E& x, const Quantization& input, const Quantization& output,
                                              const GlobalPoolOptions& options = {}) {
-    using T = detail::canonical_t<value_type_t<E>>;
+    using T = detail::canonical_t<detail::element_t<E>>;
     constexpr const char* name = "quantized_global_avg_pool";
     const detail::Rescaling<T> rescaling(name, input, output);
     const detail::Reducing planes = detail::global_pooling(name, x.shape(), options);

@@ -50,13 +50,13 @@ public:
     template <class W, class Q, class C, bool MayDiffer = std::same_as<Q, AxisQuantization>>
     QuantizedProduct(const Multiply& multiply, const W& weights, const Q& q, const C& bias,
                      const nn::LayerQuantization& layer, std::bool_constant<MayDiffer> /*zero_points*/ = {}) {
-        static_assert(Integer<value_type_t<C>> && promote(dtype_of<value_type_t<C>>, DType::i32) == DType::i32,
+        static_assert(Integer<element_t<C>> && promote(dtype_of<element_t<C>>, DType::i32) == DType::i32,
                       "weft: a quantised layer's bias is int32; for floats say from_float");
         multiply.check(weights.shape());
         check_bias(name, bias.shape(), weights.shape()[0]);
         check_quantization<T>(name, layer.input);
         check_quantization<T>(name, layer.output);
-        const Shape spread = check_quantization<value_type_t<W>>(name, q, weights.shape());
+        const Shape spread = check_quantization<element_t<W>>(name, q, weights.shape());
         if (!spread.empty() && spread.size() != weights.rank())
             fail<ShapeError>(name, ": the weights' scales must lie along axis 0, not axis ",
                              weights.rank() - spread.size());
@@ -72,11 +72,11 @@ public:
             }
         }
         // Signed weights are what the processors' dot products take.
-        if constexpr (std::is_signed_v<value_type_t<W>>)
+        if constexpr (std::is_signed_v<element_t<W>>)
             state->weights = snapshot<std::int8_t, B>(weights);
         else
             state->weights = snapshot<std::int8_t, B>(cast<std::int8_t>(weights ^ 128));
-        state->weight_zero_point = lists.zero_point(0) - (std::is_signed_v<value_type_t<W>> ? 0 : 128);
+        state->weight_zero_point = lists.zero_point(0) - (std::is_signed_v<element_t<W>> ? 0 : 128);
     }
 
     /// Symmetric `int8` weights with a scale for each output. The host does the work, so all backends get the same.
@@ -96,7 +96,7 @@ public:
     /// The lazy result, whose last axis is that of the outputs.
     template <Expression X>
     [[nodiscard]] auto operator()(const X& x) const {
-        static_assert(std::same_as<canonical_t<value_type_t<X>>, T>,
+        static_assert(std::same_as<canonical_t<element_t<X>>, T>,
                       "weft: the input of a quantised layer has the layer's type; say wf::quantize on it");
         const State& state = *state_;
         const Sums sums =

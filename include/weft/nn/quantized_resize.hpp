@@ -25,7 +25,7 @@ struct QuantizedResizeOptions {
 template <detail::QuantizedExpression E>
 [[nodiscard]] auto quantized_resize(const E& x, const Shape& size, const Quantization& input,
                                     const Quantization& output, const QuantizedResizeOptions& options = {}) {
-    using T = detail::canonical_t<value_type_t<E>>;
+    using T = detail::canonical_t<detail::element_t<E>>;
     using B = backend_t<E>;
     using Axis = detail::ResizedAxis;
     constexpr const char* name = "quantized_resize";

@@ -26,7 +26,7 @@ inline constexpr int power_bits = 30;
 /// For each element, how many steps it lies below the maximum of its row, and its power; and the sum of a row's powers.
 template <class E>
 auto tabulated_powers(const char* operation, const E& x, const Quantization& input, const Axes& axes, double beta) {
-    using T = canonical_t<value_type_t<E>>;
+    using T = canonical_t<element_t<E>>;
     check_quantization<T>(operation, input);
     if (beta < 0 || !std::isfinite(beta))
         fail<ValueError>(operation, ": beta must be finite and not negative, but is ", beta);
@@ -63,7 +63,7 @@ inline namespace WEFT_ABI {
 template <detail::ByteExpression E>
 [[nodiscard]] auto quantized_softmax(const E& x, const Quantization& input, const detail::Axes& axes = -1,
                                      const SoftmaxOptions& options = {}) {
-    using T = detail::canonical_t<value_type_t<E>>;
+    using T = detail::canonical_t<detail::element_t<E>>;
     const auto [steps_down, powers, sums] = detail::tabulated_powers("quantized_softmax", x, input, axes, options.beta);
     return quantize<T>(powers * (1 / sums), {0x1p-8F, std::numeric_limits<T>::min()});
 }
@@ -72,7 +72,7 @@ template <detail::ByteExpression E>
 template <detail::ByteExpression E>
 [[nodiscard]] auto quantized_log_softmax(const E& x, const Quantization& input, const detail::Axes& axes = -1,
                                          const SoftmaxOptions& options = {}) {
-    using T = detail::canonical_t<value_type_t<E>>;
+    using T = detail::canonical_t<detail::element_t<E>>;
     constexpr const char* name = "quantized_log_softmax";
     const auto [steps_down, powers, sums] = detail::tabulated_powers(name, x, input, axes, options.beta);
     // One step of 16 already saturates.

@@ -121,10 +121,10 @@ inline namespace WEFT_ABI {
 /// that item of `x`. Samples more than a pixel outside it are 0, as are those of an item that is not there. It is
 /// evaluated at once. Throws ShapeError for other shapes, and ValueError for an option out of range.
 template <Expression E, Expression R>
-[[nodiscard]] Tensor<detail::fraction_t<value_type_t<E>>, detail::common_backend_t<E, R>>
+[[nodiscard]] Tensor<detail::fraction_t<detail::element_t<E>>, detail::common_backend_t<E, R>>
 roi_align(const E& x, const R& boxes, const RoiAlignOptions& options = {}) {
     using B = detail::common_backend_t<E, R>;
-    using T = detail::fraction_t<value_type_t<E>>;
+    using T = detail::fraction_t<detail::element_t<E>>;
     detail::check_batch_rank("roi_align", x.shape(), 2);
     detail::check_option_range("roi_align", "the output size", options.output_size.shape(), 1);
     if (options.sampling_ratio > 32767)
@@ -138,8 +138,9 @@ roi_align(const E& x, const R& boxes, const RoiAlignOptions& options = {}) {
                                                                      : Shape{count, rows, columns, x.shape()[3]});
     if (result.size() != 0 && x.size() != 0) {
         const detail::Source images = detail::contiguous_on<B>(detail::to_nhwc(x, options.layout));
-        detail::align_regions<value_type_t<E>, T, B>(detail::Access::make<View<const value_type_t<E>, B>>(images),
-                                                     cast<T>(boxes), options, detail::to_nhwc(result, options.layout));
+        detail::align_regions<detail::element_t<E>, T, B>(
+            detail::Access::make<View<const detail::element_t<E>, B>>(images), cast<T>(boxes), options,
+            detail::to_nhwc(result, options.layout));
     }
     return result;
 }

@@ -103,10 +103,10 @@ inline namespace WEFT_ABI {
 /// `gather_nd` gives. It is evaluated at once. Throws ShapeError for an index out of range, unless `.mode` says
 /// otherwise.
 template <Expression E, Expression A, Expression U>
-[[nodiscard]] Tensor<value_type_t<E>, detail::common_backend_t<E, A, U>>
+[[nodiscard]] Tensor<detail::element_t<E>, detail::common_backend_t<E, A, U>>
 scatter_nd(const E& x, const A& indices, const U& updates, const ScatterNdOptions& options = {}) {
     using B = detail::common_backend_t<E, A, U>;
-    using T = value_type_t<E>;
+    using T = detail::element_t<E>;
     const detail::Tuples tuples("scatter_nd", x.shape(), indices.shape(), 0);
     detail::check_broadcast("scatter_nd", updates.shape(), tuples.selection);
     const Tensor<std::int64_t, B> slices = ravel(tuples.slices<B>(indices, options.mode));

@@ -28,7 +28,7 @@ inline namespace WEFT_ABI {
 /// so that the difference is exact.
 template <class E>
 auto softmax_exponents(const Reducing& rows, const E& x, const nn::SoftmaxOptions& options) {
-    using T = fraction_t<value_type_t<E>>;
+    using T = fraction_t<element_t<E>>;
     const double sign = options.beta < 0 ? -1 : 1;
     const auto turned = cast<T>(x) * sign;
     return (turned - rows.with<Extreme<Op::maximum, T>>({}, turned)) * (options.beta * sign);
@@ -36,7 +36,7 @@ auto softmax_exponents(const Reducing& rows, const E& x, const nn::SoftmaxOption
 
 template <class E>
 auto softmax_exponents(const Reducing& rows, const E& x) {
-    using T = fraction_t<value_type_t<E>>;
+    using T = fraction_t<element_t<E>>;
     return x - rows.with<Extreme<Op::maximum, T>>({}, x);
 }
 
@@ -44,14 +44,14 @@ template <class E, class... Options>
 auto softmax_of(const E& x, const Axes& axes, const Options&... options) {
     const Reducing rows("softmax", x.shape(), axes, keepdims);
     const auto powers = exp(softmax_exponents(rows, x, options...));
-    return powers * (1 / rows.with<Sum<fraction_t<value_type_t<E>>>>({}, powers));
+    return powers * (1 / rows.with<Sum<fraction_t<element_t<E>>>>({}, powers));
 }
 
 template <class E, class... Options>
 auto log_softmax_of(const E& x, const Axes& axes, const Options&... options) {
     const Reducing rows("log_softmax", x.shape(), axes, keepdims);
     const auto exponents = softmax_exponents(rows, x, options...);
-    return exponents - log(rows.with<Sum<fraction_t<value_type_t<E>>>>({}, exp(exponents)));
+    return exponents - log(rows.with<Sum<fraction_t<element_t<E>>>>({}, exp(exponents)));
 }
 
 } // namespace WEFT_ABI

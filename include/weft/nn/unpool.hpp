@@ -90,10 +90,10 @@ inline namespace WEFT_ABI {
 /// `max_pool2d`, and the index of the first maximum of each window, or -1 if it lies wholly in the padding. Both are
 /// computed at once.
 template <Expression E>
-[[nodiscard]] PooledMaxima<value_type_t<E>, backend_t<E>> max_pool2d_with_indices(const E& x,
-                                                                                  const PoolOptions& options = {}) {
+[[nodiscard]] PooledMaxima<detail::element_t<E>, backend_t<E>>
+max_pool2d_with_indices(const E& x, const PoolOptions& options = {}) {
     using B = backend_t<E>;
-    using T = detail::held_t<value_type_t<E>>;
+    using T = detail::held_t<detail::element_t<E>>;
     using First = detail::ArgExtreme<detail::Op::maximum, T, false>;
     const detail::Pooling pooling = detail::describe_pooling("max_pool2d_with_indices", x.shape(), options);
     const std::int64_t height = x.shape()[pooling.first_axis];
@@ -111,8 +111,8 @@ template <Expression E>
 /// Images of zeros, with each element of `x` at its index. Of several with one index the last wins. It is evaluated at
 /// once. Throws ShapeError if the shapes differ, or for an index out of range.
 template <Expression E, Expression A>
-[[nodiscard]] Tensor<value_type_t<E>, detail::common_backend_t<E, A>> max_unpool2d(const E& x, const A& indices,
-                                                                                   const UnpoolOptions& options = {}) {
+[[nodiscard]] Tensor<detail::element_t<E>, detail::common_backend_t<E, A>>
+max_unpool2d(const E& x, const A& indices, const UnpoolOptions& options = {}) {
     using B = detail::common_backend_t<E, A>;
     constexpr const char* operation = "max_unpool2d";
     const WindowSize size = detail::unpooled_size(x.shape(), options);
@@ -126,7 +126,7 @@ template <Expression E, Expression A>
                                   : Shape{input[0], size.height, size.width, channels};
     detail::check_shape(operation, shape);
     if (x.size() == 0)
-        return zeros<value_type_t<E>, B>(shape);
+        return zeros<detail::element_t<E>, B>(shape);
 
     const detail::Layout planes(input, {channels * pixels, is_planar ? pixels : 0, 0, is_planar ? 0 : 1}, 0);
     const detail::Source offsets =

@@ -54,7 +54,12 @@ struct Engine<OpenCL> {
         driver::Context::for_each([](const driver::Context& context) { context.finish(); });
     }
 
+    static bool has_double() { return driver::Context::current().device().has_double; }
+
     static Event upload(const Source& device, const Source& host) {
+        // Kernels take the doubles in a device's memory for promoted ones, which they may compute as floats.
+        if (device.type == DType::f64)
+            driver::Context::current().check_double();
         return ocl::HostCopy::start(device, host, ocl::HostCopy::Direction::upload);
     }
     static Event download(const Source& host, const Source& device) {

@@ -95,7 +95,7 @@ struct Abs {
     }
 };
 
-/// A primitive that exists for floats only, so that integers give `float`.
+/// A primitive that exists for floats only, so that integers give floats.
 template <Op op>
 struct InFloat {
     template <class... As>
@@ -181,7 +181,7 @@ template <detail::Operands A>
     return detail::elementwise<detail::Abs>("abs", std::forward<A>(a));
 }
 
-/// `a / b` in floating point: integers give `float`.
+/// `a / b` in floating point: integers give floats.
 template <class A, class B>
     requires detail::Operands<A, B>
 [[nodiscard]] WEFT_INLINE auto true_divide(A&& a, B&& b) {
@@ -189,7 +189,7 @@ template <class A, class B>
                                                                     std::forward<B>(b));
 }
 
-/// The correctly rounded square root. Integers give `float`.
+/// The correctly rounded square root. Integers give floats.
 template <detail::Operands A>
 [[nodiscard]] WEFT_INLINE auto sqrt(A&& a) {
     return detail::elementwise<detail::InFloat<detail::Op::sqrt>>("sqrt", std::forward<A>(a));

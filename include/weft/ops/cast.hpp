@@ -15,6 +15,8 @@ inline namespace WEFT_ABI {
 
 template <class T>
 struct SaturateCast {
+    static constexpr bool names_its_type = true;
+
     template <class A>
     WEFT_INLINE auto operator()(const A& term) const {
         using From = arithmetic_t<element_t<A>>;

@@ -63,11 +63,16 @@ struct NanToNum {
     }
 };
 
+/// Whether `float` would round 32 or 64-bit integers that meet a `double` scalar.
+template <class A, class B>
+inline constexpr bool rounds_integers =
+    influence_v<A, B> == wide_integers && (Float<element_t<A>> || Float<element_t<B>>);
+
 struct IsClose {
     template <class A, class B, class N, class E>
     WEFT_INLINE auto operator()(const A& a, const B& b, const N& rtol, const N& atol, const E& equal_nan) const {
         using Domain = domain_t<A, B>;
-        using T = common_float_t<A, B>;
+        using T = std::conditional_t<rounds_integers<A, B>, double, common_float_t<A, B>>;
         const auto x = lift<T, Domain>(a);
         const auto y = lift<T, Domain>(b);
         const auto tolerance = lift<T, Domain>(atol) + lift<T, Domain>(rtol) * abs(y);

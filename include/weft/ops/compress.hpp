@@ -22,7 +22,7 @@ inline namespace WEFT_ABI {
 /// Contiguous bytes that are 0 where the elements of `x` are.
 template <class B, class E>
 Source mask_bytes(const E& x) {
-    if constexpr (sizeof(value_type_t<E>) == 1)
+    if constexpr (sizeof(element_t<E>) == 1)
         return contiguous_on<B>(x);
     else
         return contiguous_on<B>(cast<bool>(x));
@@ -40,7 +40,7 @@ template <class B, class E>
 Tensor<value_type_t<E>, B> compress_axis(const Source& mask, const E& x, Index axis) {
     // Only a mask that is longer than the axis can select what is not there.
     const bool is_longer = mask.layout.dense_size() > x.shape()[normalize_axis("compress", axis, x.shape())];
-    return make_gather("compress", index_slices, x, positions_in_mask<B>("compress", mask), axis,
+    return make_gather("compress", index_slices, precise(x), positions_in_mask<B>("compress", mask), axis,
                        {is_longer ? IndexMode::raise : IndexMode::clip});
 }
 
@@ -53,13 +53,13 @@ inline namespace WEFT_ABI {
 /// The elements of `x`, in row-major order, where `mask` is not 0. The mask has the shape of `x`, or else one axis,
 /// and what lies beyond its end is left out. Throws ShapeError if it selects an element beyond the end of `x`.
 template <Expression E, Expression M = Tensor<bool, backend_t<E>>>
-[[nodiscard]] Tensor<value_type_t<E>, detail::common_backend_t<M, E>> compress(const M& mask, const E& x) {
+[[nodiscard]] detail::tensor_t<E, detail::common_backend_t<M, E>> compress(const M& mask, const E& x) {
     using B = detail::common_backend_t<M, E>;
     using T = value_type_t<E>;
     if (mask.rank() != 1 && mask.shape() != x.shape())
         detail::fail<ShapeError>("compress: mask ", mask.shape(), " must have one axis, or the shape ", x.shape());
     const detail::Source bytes = detail::mask_bytes<B>(mask);
-    detail::Source data = detail::contiguous_on<B>(x);
+    detail::Source data = detail::contiguous_on<B>(detail::precise(x));
     if (mask.size() > x.size()) {
         detail::reshape_source(data, {x.size()});
         return detail::compress_axis<B>(bytes, detail::Access::make<View<const T, B>>(data), 0);
@@ -72,7 +72,7 @@ template <Expression E, Expression M = Tensor<bool, backend_t<E>>>
 
 /// The slices of `x` along an axis where `mask`, which has one axis, is not 0.
 template <Expression E, Expression M = Tensor<bool, backend_t<E>>, detail::Integer Axis>
-[[nodiscard]] Tensor<value_type_t<E>, detail::common_backend_t<M, E>> compress(const M& mask, const E& x, Axis axis) {
+[[nodiscard]] detail::tensor_t<E, detail::common_backend_t<M, E>> compress(const M& mask, const E& x, Axis axis) {
     using B = detail::common_backend_t<M, E>;
     detail::normalize_axis("compress", detail::to_index(axis), x.shape());
     if (mask.rank() != 1)

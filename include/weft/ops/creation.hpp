@@ -15,49 +15,91 @@
 #include <weft/ops/selection.hpp>
 
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-/// The element type of a sequence whose arguments have the common type `N`, unless it is given as `T`.
+/// The type that a sequence is computed in, where its arguments have the common type `N`, unless it is given as `T`.
 template <class T, class N>
-using sequence_t =
-    std::conditional_t<!std::is_void_v<T>, T,
-                       std::conditional_t<Float<N>, float, std::conditional_t<std::is_unsigned_v<N>, std::int64_t, N>>>;
+using sequence_t = std::conditional_t<
+    !std::is_void_v<T>, T,
+    std::conditional_t<std::is_unsigned_v<N>, std::int64_t, std::conditional_t<(sizeof(N) > 8), double, N>>>;
 
 /// The element type of the expression `E`, unless another is given as `T`.
 template <class T, class E>
-using like_t = std::conditional_t<std::is_void_v<T>, value_type_t<E>, T>;
+using like_t = std::conditional_t<std::is_void_v<T>, element_t<E>, T>;
 
-/// `start + i * step`, computed in the type of `start`.
-template <class T>
+/// `start + i * step`, computed in the type of `start`. For floats, those two have been divided by `scale`.
+template <class T, bool Promotes>
 struct Progression {
+    static constexpr bool promotes = Promotes;
+
     template <class I, class N>
-    WEFT_INLINE auto operator()(const I& position, const N& start, const N& step) const {
-        return convert<T>(convert<element_t<N>>(position) * step + start);
+    WEFT_INLINE auto operator()(const I& position, const N& start, const N& step, const N& scale) const {
+        const auto element = convert<element_t<N>>(position) * step + start;
+        if constexpr (Float<T>)
+            return convert<T>(element * scale);
+        else
+            return convert<T>(element);
     }
 };
 
-/// A progression whose element `last` is exactly `stop`.
-template <class T>
+/// A progression whose element `last` is exactly `stop`, and whose element `zero` is exactly 0.
+template <class T, bool Promotes>
 struct ClosedProgression {
+    static constexpr bool promotes = Promotes;
+
     template <class I, class N, class L>
-    WEFT_INLINE auto operator()(const I& position, const N& start, const N& step, const N& stop, const L& last) const {
-        return where(position == last, Cast<T>{}(stop), Progression<T>{}(position, start, step));
+    WEFT_INLINE auto operator()(const I& position, const N& start, const N& step, const N& scale, const N& stop,
+                                const L& last, const L& zero) const {
+        using F = element_t<N>;
+        const auto element = Progression<F, Promotes>{}(position, start, step, scale);
+        return convert<T>(choose<F>(position == last, stop, choose<F>(position == zero, 0, element)));
     }
 };
+
+/// A power of two by which to divide a sequence, so that its width does not overflow even in `float`.
+inline double sequence_scale(double start, double stop) {
+    return std::fabs(stop - start) > 0x1p127 ? 4 : 1;
+}
+
+/// Where the exact value of a sequence of `last + 1` evenly spaced elements is 0, or -1.
+inline Index position_of_zero(double start, double stop, Index last) {
+    const double steps = static_cast<double>(last);
+    const double position = std::round(start / (start - stop) * steps);
+    const bool is_inside = position > 0 && position < steps;
+    return is_inside && start / position == -stop / (steps - position) ? static_cast<Index>(position) : -1;
+}
+
+/// A sequence in `double` is promoted, unless that type was asked for as `T`.
+template <class T, class E>
+auto as_sequence(E elements) {
+    if constexpr (std::is_void_v<T>)
+        return promoted(std::move(elements));
+    else
+        return elements;
+}
 
 [[noreturn]] inline void refuse_sequence(double start, double stop, double step) {
     fail<ValueError>("arange: cannot count from ", start, " to ", stop, " in steps of ", step);
 }
 
-/// As in NumPy, the division is rounded to double.
-inline Index float_sequence_length(double start, double stop, double step) {
-    const double length = std::ceil(std::isinf(stop - start) ? stop / step - start / step : (stop - start) / step);
+/// As in NumPy, the division is rounded to double. If an argument is a `float`, its far greater rounding error must not
+/// add a last element that stands for `stop`.
+inline Index float_sequence_length(double start, double stop, double step, bool has_float) {
+    const double steps = std::isinf(stop - start) ? stop / step - start / step : (stop - start) / step;
+    const double length = std::ceil(steps);
     if (step == 0 || std::isnan(length) || length > 0x1p59)
         refuse_sequence(start, stop, step);
+    if (has_float && length > 1) {
+        const double error = 0x1p-23 * ((std::fabs(start) + std::fabs(stop)) / std::fabs(step) + steps);
+        if (steps - (length - 1) <= std::fmin(error, 0.25))
+            return static_cast<Index>(length) - 1;
+    }
     return length > 0 ? static_cast<Index>(length) : 0;
 }
 
@@ -155,7 +197,8 @@ template <detail::Element T, Backend B = Cpu, detail::Integer N>
 }
 
 /// The lazy sequence `start`, `start + step`, ... that ends before `stop`. Without a `T`, its type is `int`, or `int64`
-/// for wider or unsigned arguments, or `float` for any float. Without a `B`, it joins the backend that it meets.
+/// for wider or unsigned arguments, `float` for floats, or a promoted `double` for doubles. Without a `B`, it joins
+/// the backend that it meets.
 /// Throws ValueError for a step of 0, or an integer element that does not fit.
 template <class T = void, Backend B = detail::AnyBackend, detail::Element Start, detail::Element Stop,
           detail::Element Step = int>
@@ -164,18 +207,22 @@ template <class T = void, Backend B = detail::AnyBackend, detail::Element Start,
     using Computed = detail::arithmetic_t<Result>;
     static_assert(!std::same_as<Result, bool>, "weft: arange does not count in bool");
     detail::Index length = 0;
+    Computed scale = 1;
     if constexpr (detail::Float<Start> || detail::Float<Stop> || detail::Float<Step>) {
         static_assert(detail::Float<Result>, "weft: an integer arange takes integer arguments");
         length = detail::float_sequence_length(static_cast<double>(start), static_cast<double>(stop),
-                                               static_cast<double>(step));
+                                               static_cast<double>(step),
+                                               (detail::influence_v<Start, Stop, Step> & detail::some_floats) != 0);
+        scale = static_cast<Computed>(detail::sequence_scale(static_cast<double>(start), static_cast<double>(stop)));
     } else {
         length = detail::whole_sequence_length<Result>(start, stop, step);
         if (length > 0)
             detail::checked_number<Result>("arange", start);
     }
-    return detail::make_map<detail::Progression<Result>>("arange", detail::positions<B>("arange", {length}),
-                                                         detail::number_as<Computed>(start),
-                                                         detail::number_as<Computed>(step));
+    return detail::as_sequence<T>(detail::make_map<detail::Progression<Result, std::is_void_v<T>>>(
+        "arange", detail::positions<B>("arange", {length}),
+        static_cast<Computed>(detail::number_as<Computed>(start) / scale),
+        static_cast<Computed>(detail::number_as<Computed>(step) / scale), scale));
 }
 
 /// The lazy sequence 0, 1, ... that ends before `stop`.
@@ -184,16 +231,26 @@ template <class T = void, Backend B = detail::AnyBackend, detail::Element Stop>
     return arange<T, B>(0, stop);
 }
 
-/// `count` lazy, evenly spaced numbers from `start` to exactly `stop`. Without a `B`, it joins the backend that it
-/// meets.
-template <detail::Float T = float, Backend B = detail::AnyBackend, detail::Integer N>
-[[nodiscard]] auto linspace(double start, double stop, N count) {
-    using Computed = detail::arithmetic_t<T>;
+/// `count` lazy, evenly spaced numbers from `start` to exactly `stop`. An element whose exact value is 0 is 0. Without
+/// a `T`, their type is `float` if a limit is a `float` and neither a `double`, and otherwise a promoted `double`.
+/// Without a `B`, they join the backend that they meet.
+template <class T = void, Backend B = detail::AnyBackend, std::convertible_to<double> Start = double,
+          std::convertible_to<double> Stop = double, detail::Integer N>
+    requires(std::is_void_v<T> || detail::Float<T>)
+[[nodiscard]] auto linspace(Start start, Stop stop, N count) {
+    constexpr bool has_floats =
+        (detail::Float<Start> || detail::Float<Stop>) && !std::same_as<Start, double> && !std::same_as<Stop, double>;
+    using Result = detail::sequence_t<T, std::conditional_t<has_floats, float, double>>;
+    using Computed = detail::arithmetic_t<Result>;
+    const double end = static_cast<double>(stop);
+    const double scale = detail::sequence_scale(static_cast<double>(start), end);
+    const double first = static_cast<double>(start) / scale;
     const detail::Index last = count > 1 ? detail::to_index(count) - 1 : -1;
-    const double step = last > 0 ? (stop - start) / static_cast<double>(last) : 0;
-    return detail::make_map<detail::ClosedProgression<T>>("linspace", detail::positions<B>("linspace", {count}),
-                                                          static_cast<Computed>(start), static_cast<Computed>(step),
-                                                          static_cast<Computed>(stop), last);
+    const double step = last > 0 ? (end / scale - first) / static_cast<double>(last) : 0;
+    return detail::as_sequence<T>(detail::make_map<detail::ClosedProgression<Result, std::is_void_v<T>>>(
+        "linspace", detail::positions<B>("linspace", {count}), static_cast<Computed>(first),
+        static_cast<Computed>(step), static_cast<Computed>(scale), static_cast<Computed>(end), last,
+        detail::position_of_zero(first, end / scale, last)));
 }
 
 } // namespace WEFT_ABI

@@ -53,17 +53,17 @@ template <Expression E, detail::Integer N = int, detail::Integer A = int>
     if (order < 0)
         detail::fail<ValueError>("diff: the order cannot be negative, but it is ", order);
     detail::Source source;
-    if constexpr (detail::ShortFloat<value_type_t<E>>)
+    if constexpr (detail::ShortFloat<detail::element_t<E>>)
         source = detail::as_source<B>(weft::cast<T>(x));
     else
-        source = detail::as_source<B>(x);
+        source = detail::as_source<B>(detail::precise(x));
     if (order >= x.shape()[along]) {
         source.layout = detail::narrow_axis(source.layout, along, 0, 0);
         order = 0;
     }
     for (; order > 1; --order)
         source = detail::as_source<B>(detail::difference_of<T, B>(source, along, 1));
-    return detail::difference_of<T, B>(source, along, order);
+    return detail::promoted_like<E>(detail::difference_of<T, B>(source, along, order));
 }
 
 } // namespace WEFT_ABI

@@ -181,7 +181,7 @@ private:
 
 template <class T, class B, Expression E>
 Source stored_as(const E& expression) {
-    if constexpr (std::same_as<canonical_t<value_type_t<E>>, T>)
+    if constexpr (std::same_as<canonical_t<element_t<E>>, T>)
         return as_stored_source<B>(expression);
     else
         return as_source<B>(make_map<Cast<T>>("cast", expression));
@@ -207,14 +207,18 @@ inline namespace WEFT_ABI {
 template <Expression... Es>
     requires(sizeof...(Es) > 0)
 [[nodiscard]] auto einsum(std::string_view subscripts, const Es&... operands) {
-    using B = detail::settled_t<detail::shared_backend_t<detail::AnyBackend, Es...>>;
-    using Types = typename detail::PromotedTypes<B, value_type_t<Es>...>::type;
-    using Sum = typename Types::Sum;
-    const std::array<Shape, sizeof...(Es)> shapes{operands.shape()...};
-    std::array<Shape, sizeof...(Es)> labels;
-    const detail::Subscripts parsed(subscripts, shapes, labels);
-    std::array<detail::Source, sizeof...(Es)> sources{detail::stored_as<Sum, B>(operands)...};
-    return detail::product_result<Types, B>(detail::Contraction<Sum, B>::of(parsed, sources, labels));
+    if constexpr ((detail::Promoted<Es> || ...)) {
+        return detail::promoted_like<Es...>(weft::einsum(subscripts, detail::precise_among<Es...>(operands)...));
+    } else {
+        using B = detail::settled_t<detail::shared_backend_t<detail::AnyBackend, Es...>>;
+        using Types = typename detail::PromotedTypes<B, detail::element_t<Es>...>::type;
+        using Sum = typename Types::Sum;
+        const std::array<Shape, sizeof...(Es)> shapes{operands.shape()...};
+        std::array<Shape, sizeof...(Es)> labels;
+        const detail::Subscripts parsed(subscripts, shapes, labels);
+        std::array<detail::Source, sizeof...(Es)> sources{detail::stored_as<Sum, B>(operands)...};
+        return detail::product_result<Types, B>(detail::Contraction<Sum, B>::of(parsed, sources, labels));
+    }
 }
 
 } // namespace WEFT_ABI

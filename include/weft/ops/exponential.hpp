@@ -1,6 +1,6 @@
 #pragma once
 
-// Exponentials, logarithms and the error function. Integers give `float`.
+// Exponentials, logarithms and the error function. Integers give floats.
 
 #include <weft/core/config.hpp>
 #include <weft/expr/kernel/primitive.hpp>

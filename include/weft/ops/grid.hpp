@@ -56,8 +56,8 @@ auto triangle(const char* operation, E&& x, Index k) {
     check_shape(operation, matrix);
     // These strides make each position its column less its row.
     const Source diagonals{nullptr, Layout(matrix, {-1, 1}, 0), DType::i64};
-    return make_map<Triangle<Upper>>(operation, std::forward<E>(x),
-                                     Leaf<Index, AnyBackend, false>({}, matrix, diagonals), k);
+    return promoted_like<E>(make_map<Triangle<Upper>>(operation, precise(std::forward<E>(x)),
+                                                      Leaf<Index, AnyBackend, false>({}, matrix, diagonals), k));
 }
 
 inline std::size_t grid_axis(std::size_t operand, std::size_t count, Indexing indexing) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The hyperbolic functions and their inverses. Integers give `float`.
+// The hyperbolic functions and their inverses. Integers give floats.
 
 #include <weft/core/config.hpp>
 #include <weft/expr/kernel/value.hpp>

@@ -39,8 +39,11 @@ struct Joined {
                   "weft: no integer type holds both uint64 and a signed type; wf::cast one operand");
 };
 
+/// Stands for the element type of a join whose result is promoted.
+struct PromotedDouble;
+
 template <class... Es>
-using joined_t = type_of<Joined<value_type_t<Es>...>::dtype>;
+using joined_t = std::conditional_t<StayPromoted<Es...>, PromotedDouble, type_of<Joined<element_t<Es>...>::dtype>>;
 
 template <class... Es>
 using joined_backend_t = settled_t<shared_backend_t<AnyBackend, Es...>>;
@@ -55,7 +58,15 @@ struct Pieces {
     template <Expression... Es>
         requires(sizeof...(Es) > 0 && std::same_as<joined_t<Es...>, T> && std::same_as<joined_backend_t<Es...>, B>)
     Pieces(const Es&... operands) {
-        (list.push_back(make_piece<T, B>(operands, operands.shape())), ...);
+        (add(operands), ...);
+    }
+
+    template <Expression E>
+    void add(const E& operand) {
+        if constexpr (std::same_as<T, PromotedDouble>)
+            list.push_back(make_piece<double, B>(widened(operand), operand.shape()));
+        else
+            list.push_back(make_piece<T, B>(operand, operand.shape()));
     }
 };
 
@@ -67,7 +78,7 @@ auto pieces_of(R& operands) {
     using E = decltype(*std::begin(operands));
     Pieces<joined_t<E>, backend_t<E>> pieces;
     for (const Expression auto& operand : operands)
-        pieces.list.push_back(make_piece<joined_t<E>, backend_t<E>>(operand, operand.shape()));
+        pieces.add(operand);
     return pieces;
 }
 
@@ -119,11 +130,14 @@ WEFT_PLANNING inline Assembly join_boxes(const char* operation, Join kind, const
 }
 
 template <class T, class B, Integer A>
-Leaf<T, B, true> join_pieces(Join kind, const Pieces<T, B>& pieces, A axis) {
+auto join_pieces(Join kind, const Pieces<T, B>& pieces, A axis) {
     const char* operation = kind == Join::stack ? "stack" : "concatenate";
     Shape shape;
     Assembly assembly = join_boxes(operation, kind, pieces.list, to_index(axis), shape);
-    return std::move(assembly).finish<T, B>(operation, shape);
+    if constexpr (std::same_as<T, PromotedDouble>)
+        return promoted(std::move(assembly).finish<double, B>(operation, shape));
+    else
+        return std::move(assembly).finish<T, B>(operation, shape);
 }
 
 } // namespace WEFT_ABI
@@ -171,6 +185,7 @@ template <detail::Joinable S, detail::Integer A = int>
     WEFT_JOIN_BRACES(name, bfloat16)                                                                                   \
     WEFT_JOIN_BRACES(name, float)                                                                                      \
     WEFT_JOIN_BRACES(name, double)                                                                                     \
+    WEFT_JOIN_BRACES(name, detail::PromotedDouble)                                                                     \
     template <Expression E, class... Rest>                                                                             \
     E name(const E& first, const Rest&... /*rest*/) {                                                                  \
         static_assert(detail::always_false<E>, "weft: the operands go in one list, as in wf::" #name "({a, b}, 0)");   \

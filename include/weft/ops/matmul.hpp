@@ -58,10 +58,15 @@ inline namespace WEFT_ABI {
 /// wrap. Throws ShapeError if the shapes do not fit.
 template <Expression A, Expression C>
 [[nodiscard]] auto matmul(const A& a, const C& b) {
-    using B = detail::product_backend_t<A, C>;
-    using Types = detail::product_types_t<A, C>;
-    return detail::product_result<Types, B>(
-        detail::multiply_matrices<Types, B>("matmul", Types::operand(a), Types::operand(b)));
+    if constexpr (detail::Promoted<A> || detail::Promoted<C>) {
+        return detail::promoted_like<A, C>(
+            weft::matmul(detail::precise_among<A, C>(a), detail::precise_among<A, C>(b)));
+    } else {
+        using B = detail::product_backend_t<A, C>;
+        using Types = detail::product_types_t<A, C>;
+        return detail::product_result<Types, B>(
+            detail::multiply_matrices<Types, B>("matmul", Types::operand(a), Types::operand(b)));
+    }
 }
 
 } // namespace WEFT_ABI

@@ -46,7 +46,7 @@ template <detail::ByteExpression A, detail::ByteExpression C>
     const std::int64_t left = -std::int64_t{offsets.a_offset};
     const std::int64_t right = -std::int64_t{offsets.b_offset};
     // The product of bytes takes only zero points that are bytes themselves.
-    if (!detail::fits<value_type_t<A>>(left) || !detail::fits<value_type_t<C>>(right))
+    if (!detail::fits<detail::element_t<A>>(left) || !detail::fits<detail::element_t<C>>(right))
         return detail::integer_product(cast<std::int32_t>(a) + offsets.a_offset,
                                        cast<std::int32_t>(b) + offsets.b_offset);
     return detail::integer_product(a, b, {{static_cast<std::int32_t>(left), static_cast<std::int32_t>(right)}});
@@ -59,8 +59,8 @@ template <detail::ByteExpression A, detail::ByteExpression C, detail::AnyQuantiz
 [[nodiscard]] auto matmul_integer(const A& a, const C& b, const P& a_quantization, const Q& b_quantization) {
     using B = detail::product_backend_t<A, C>;
     constexpr const char* operation = "matmul_integer";
-    const Shape a_spread = detail::check_quantization<value_type_t<A>>(operation, a_quantization, a.shape());
-    const Shape b_spread = detail::check_quantization<value_type_t<C>>(operation, b_quantization, b.shape());
+    const Shape a_spread = detail::check_quantization<detail::element_t<A>>(operation, a_quantization, a.shape());
+    const Shape b_spread = detail::check_quantization<detail::element_t<C>>(operation, b_quantization, b.shape());
     const detail::QuantizationLists left = detail::lists_of(a_quantization);
     const detail::QuantizationLists right = detail::lists_of(b_quantization);
     if constexpr (std::same_as<P, AxisQuantization> || std::same_as<Q, AxisQuantization>) {

@@ -31,10 +31,12 @@ struct MiddlesRoutine {
 
 /// The mean of two elements, which does not overflow, times a `scale` of 1, or of NaN if they stand for nothing.
 struct Midpoint {
+    static constexpr bool promotes = true;
+
     template <class V, class Scale>
     WEFT_INLINE auto operator()(const V& a, const V& b, const Scale& scale) const {
         using T = element_t<V>;
-        using F = common_float_t<V>;
+        using F = std::conditional_t<WideInteger<T>, double, common_float_t<V>>;
         const auto halve = [](const auto& x) { return primitive<Op::multiply, F>(x, 0.5F); };
         if constexpr (Float<T>) {
             // Halving first would lose the last bit of a subnormal.
@@ -56,7 +58,7 @@ struct Midpoint {
 
 template <class E>
 auto median_over(const Reducing& reducing, const E& x, bool skips_nan) {
-    using Stored = canonical_t<value_type_t<E>>;
+    using Stored = canonical_t<element_t<E>>;
     using T = std::conditional_t<std::same_as<Stored, bool>, std::uint8_t, Stored>;
     using Middle = Leaf<T, backend_t<E>, true>;
     const RowAxes rows(x.shape(), reducing.frame.axes);
@@ -68,7 +70,10 @@ auto median_over(const Reducing& reducing, const E& x, bool skips_nan) {
         return Middle({}, shape, Source{pairs.origin, Layout(shape, Layout(shape).strides(), offset), pairs.type});
     };
     const float scale = rows.length == 0 ? nan_v<float> : 1;
-    return make_map<Midpoint>(reducing.operation, middle(0), middle(count), scale);
+    if constexpr (WideInteger<T>)
+        return promoted(make_map<Midpoint>(reducing.operation, middle(0), middle(count), scale));
+    else
+        return make_map<Midpoint>(reducing.operation, middle(0), middle(count), scale);
 }
 
 } // namespace WEFT_ABI
@@ -77,17 +82,19 @@ auto median_over(const Reducing& reducing, const E& x, bool skips_nan) {
 namespace weft {
 inline namespace WEFT_ABI {
 
-/// The middle element, or the mean of the two middle ones: `double` for `double`, and otherwise `float`.
+/// The middle element, or the mean of the two middle ones, in the type that `mean` gives.
 /// It is NaN if any element is, or if there is none.
 template <Expression E>
 [[nodiscard]] auto median(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
-    return detail::median_over(detail::Reducing("median", x.shape(), axes, keep), x, false);
+    return detail::promoted_like<E>(
+        detail::median_over(detail::Reducing("median", x.shape(), axes, keep), detail::precise(x), false));
 }
 
 /// The median of the elements that are not NaN, or NaN if there are none.
 template <Expression E>
 [[nodiscard]] auto nanmedian(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
-    return detail::median_over(detail::Reducing("nanmedian", x.shape(), axes, keep), x, true);
+    return detail::promoted_like<E>(
+        detail::median_over(detail::Reducing("nanmedian", x.shape(), axes, keep), detail::precise(x), true));
 }
 
 } // namespace WEFT_ABI

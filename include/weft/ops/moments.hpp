@@ -1,7 +1,7 @@
 #pragma once
 
-// Means, variances and standard deviations. They take axes as `sum` does, give `float` for integers, and are NaN over
-// an empty axis.
+// Means, variances and standard deviations. They take axes as `sum` does, and are NaN over an empty axis. Integers of
+// 32 and 64 bits give a promoted `double`, and narrower ones `float`.
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
@@ -30,35 +30,49 @@ struct VarianceOptions {
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-template <bool SkipsNan, class E>
+/// `IsGuarded` asks for `guarded_t`.
+template <bool SkipsNan, bool IsGuarded = false, class E>
 auto mean_of(const Reducing& reducing, const E& x) {
-    using T = value_type_t<E>;
+    using T = element_t<E>;
     // A sum of 64-bit integers could wrap.
     using Total = std::conditional_t<Integer<T> && sizeof(T) == 8, float, total_t<T>>;
-    if constexpr (SkipsNan && Float<T>)
-        return reducing.with<NanMean<Total>>({}, x);
-    else
-        return reducing.with<Mean<Total>>(static_cast<fraction_t<T>>(reducing.frame.row_length()), x);
+    using Unguarded = std::conditional_t<SkipsNan && Float<T>, NanMean<Total>, Mean<Total>>;
+    using R = std::conditional_t<IsGuarded, guarded_t<Unguarded, backend_t<E>>, Unguarded>;
+    return reducing.with<R>(static_cast<typename R::Parameter>(reducing.frame.row_length()), x);
 }
 
-/// The difference of two integers as a `float`, rounded only once it is known.
+/// `mean_of`, in `double` where `float` would round the elements.
+template <bool SkipsNan, class E>
+auto promoted_mean(const Reducing& reducing, const E& x) {
+    using T = element_t<E>;
+    if constexpr (WideInteger<T>) {
+        using Total = std::conditional_t<sizeof(T) == 8, double, total_t<T>>;
+        return promoted(reducing.with<Mean<Total, double>>(static_cast<double>(reducing.frame.row_length()), x));
+    } else {
+        return promoted_like<E>(mean_of<SkipsNan, true>(reducing, precise(x)));
+    }
+}
+
+/// The difference of two integers as a `double`, rounded only once it is known.
 struct RoundedDifference {
+    static constexpr bool promotes = true;
+
     template <class V>
     WEFT_INLINE auto operator()(const V& a, const V& b) const {
-        const auto distance = convert<float>(convert<unsigned_t<sizeof(element_t<V>)>>(maximum(a, b) - minimum(a, b)));
+        const auto distance = convert<double>(convert<unsigned_t<sizeof(element_t<V>)>>(maximum(a, b) - minimum(a, b)));
         return where(a < b, -distance, distance);
     }
 };
 
 template <bool SkipsNan, class E>
 auto variance_of(const Reducing& reducing, const E& x, double ddof) {
-    using T = value_type_t<E>;
+    using T = element_t<E>;
     using F = fraction_t<T>;
-    if constexpr (Integer<T> && sizeof(T) >= 4) {
-        // These are too wide for a float, but their distances from the first of their row may not be.
+    if constexpr (WideInteger<T>) {
+        // These may be too wide for a double, but their distances from the first of their row may not be.
         const Shape firsts = reducing.frame.row_length() == 0 ? x.shape() : reducing.frame.kept();
         const auto first = reindex(x, [&](const Layout& all) { return Layout(firsts, all.strides(), all.offset()); });
-        return variance_of<false>(reducing, make_map<RoundedDifference>(reducing.operation, x, first), ddof);
+        return promoted(variance_of<false>(reducing, make_map<RoundedDifference>(reducing.operation, x, first), ddof));
     } else if constexpr (SkipsNan && Float<T>) {
         return reducing.with<NanVariance<F>>(static_cast<F>(ddof), x, mean_of<true>(reducing.keeping(), x));
     } else {
@@ -70,7 +84,8 @@ auto variance_of(const Reducing& reducing, const E& x, double ddof) {
 
 template <bool SkipsNan, class E>
 auto variance(const char* operation, const E& x, const Axes& axes, const VarianceOptions& options) {
-    return variance_of<SkipsNan>(Reducing(operation, x.shape(), axes, KeepDims(options.keepdims)), x, options.ddof);
+    return promoted_like<E>(variance_of<SkipsNan>(Reducing(operation, x.shape(), axes, KeepDims(options.keepdims)),
+                                                  precise(x), options.ddof));
 }
 
 inline VarianceOptions variance_options(KeepDims keep) {
@@ -86,13 +101,13 @@ inline namespace WEFT_ABI {
 /// The mean. Integers of up to 32 bits are added exactly.
 template <Expression E>
 [[nodiscard]] auto mean(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
-    return detail::mean_of<false>(detail::Reducing("mean", x.shape(), axes, keep), x);
+    return detail::promoted_mean<false>(detail::Reducing("mean", x.shape(), axes, keep), x);
 }
 
 /// The mean of the elements that are not NaN.
 template <Expression E>
 [[nodiscard]] auto nanmean(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
-    return detail::mean_of<true>(detail::Reducing("nanmean", x.shape(), axes, keep), x);
+    return detail::promoted_mean<true>(detail::Reducing("nanmean", x.shape(), axes, keep), x);
 }
 
 // Each of the next four takes axes, options, or both. The last overload keeps `{0, 1}` from being taken for options.

@@ -166,7 +166,7 @@ WEFT_INLINE auto math_function([[maybe_unused]] const char* operation, As&&... o
     }
 }
 
-/// An elementary function. Integers give `float`.
+/// An elementary function. Integers give floats.
 template <Op op>
 struct Elementary {
     static constexpr bool is_costly = true;

@@ -7,6 +7,7 @@
 #include <weft/core/shape.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/expr/map/assemble.hpp>
+#include <weft/ops/arithmetic.hpp>
 
 #include <array>
 #include <cstddef>
@@ -135,6 +136,15 @@ WEFT_PLANNING inline Assembly pad_boxes(const Piece& operand, const Shape& shape
     return assembly;
 }
 
+/// The constant around an operand of the type `E`.
+template <class T, class B, class E>
+Piece constant_piece(T constant) {
+    if constexpr (Promoted<E>)
+        return make_piece<T, B>(widened(positions<B>("pad", {})) + constant, {});
+    else
+        return make_piece<T, B>(constant, {});
+}
+
 } // namespace WEFT_ABI
 } // namespace weft::detail
 
@@ -158,9 +168,9 @@ template <Expression E>
     const Shape shape = detail::padded_shape(x.shape(), before, widths.side(1, x.shape()), border.mode);
     T constant{};
     std::memcpy(&constant, detail::border_element("pad", border, detail::dtype_of<T>).data(), sizeof(T));
-    return detail::pad_boxes(detail::make_piece<T, B>(x, x.shape()), shape, before, border.mode,
-                             detail::make_piece<T, B>(constant, {}))
-        .template finish<T, B>("pad", shape);
+    return detail::promoted_like<E>(detail::pad_boxes(detail::make_piece<T, B>(detail::precise(x), x.shape()), shape,
+                                                      before, border.mode, detail::constant_piece<T, B, E>(constant))
+                                        .template finish<T, B>("pad", shape));
 }
 
 } // namespace WEFT_ABI

@@ -97,13 +97,13 @@ template <detail::Operands X>
     return detail::math_function<detail::Reciprocal>("reciprocal", std::forward<X>(x));
 }
 
-/// The real cube root. Integers give `float`.
+/// The real cube root. Integers give floats.
 template <detail::Operands X>
 [[nodiscard]] WEFT_INLINE auto cbrt(X&& x) {
     return detail::math_function<detail::Elementary<detail::Op::cbrt>>("cbrt", std::forward<X>(x));
 }
 
-/// `sqrt(x * x + y * y)`, without overflow or underflow on the way. Integers give `float`.
+/// `sqrt(x * x + y * y)`, without overflow or underflow on the way. Integers give floats.
 template <class X, class Y>
     requires detail::Operands<X, Y>
 [[nodiscard]] WEFT_INLINE auto hypot(X&& x, Y&& y) {

@@ -56,10 +56,10 @@ template <class T>
 concept QuantizedOrSum = Quantized<T> || (std::signed_integral<T> && sizeof(T) == 4);
 
 template <class E>
-concept ByteExpression = Expression<E> && QuantizedByte<value_type_t<E>>;
+concept ByteExpression = Expression<E> && QuantizedByte<element_t<E>>;
 
 template <class E>
-concept QuantizedExpression = Expression<E> && Quantized<value_type_t<E>>;
+concept QuantizedExpression = Expression<E> && Quantized<element_t<E>>;
 
 template <class Q>
 concept AnyQuantization = std::same_as<Q, Quantization> || std::same_as<Q, AxisQuantization>;

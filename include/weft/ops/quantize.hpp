@@ -75,16 +75,16 @@ template <detail::QuantizedOrSum T, Expression E>
 
 /// `scale * (x - zero_point)`, as a `float`. It takes the types that `quantize` gives, and throws as that does.
 template <Expression E>
-    requires detail::QuantizedOrSum<value_type_t<E>>
+    requires detail::QuantizedOrSum<detail::element_t<E>>
 [[nodiscard]] auto dequantize(const E& x, const Quantization& q) {
-    return detail::map_with_quantization<detail::Dequantize, value_type_t<E>>("dequantize", x, q);
+    return detail::map_with_quantization<detail::Dequantize, detail::element_t<E>>("dequantize", x, q);
 }
 
 /// The same along an axis.
 template <Expression E>
-    requires detail::QuantizedOrSum<value_type_t<E>>
+    requires detail::QuantizedOrSum<detail::element_t<E>>
 [[nodiscard]] auto dequantize(const E& x, const AxisQuantization& q) {
-    return detail::map_with_quantization<detail::Dequantize, value_type_t<E>>("dequantize", x, q);
+    return detail::map_with_quantization<detail::Dequantize, detail::element_t<E>>("dequantize", x, q);
 }
 
 } // namespace WEFT_ABI

@@ -30,6 +30,16 @@ struct ReplaceNan {
     }
 };
 
+template <class E>
+auto sum_of(const Reducing& reducing, const E& x) {
+    return promoted_like<E>(reducing.with<guarded_t<Sum<total_t<value_type_t<E>>>, backend_t<E>>>({}, precise(x)));
+}
+
+template <class E>
+auto product_of(const Reducing& reducing, const E& x) {
+    return promoted_like<E>(reducing.with<Product<total_t<value_type_t<E>>>>({}, precise(x)));
+}
+
 } // namespace WEFT_ABI
 } // namespace weft::detail
 
@@ -39,29 +49,27 @@ inline namespace WEFT_ABI {
 /// The sum, which is 0 over an empty axis. Integers add in 64 bits, and floats in blocks and pairs.
 template <Expression E>
 [[nodiscard]] auto sum(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
-    return detail::Reducing("sum", x.shape(), axes, keep).with<detail::Sum<detail::total_t<value_type_t<E>>>>({}, x);
+    return detail::sum_of(detail::Reducing("sum", x.shape(), axes, keep), x);
 }
 
 /// The product, which is 1 over an empty axis. Integers multiply in 64 bits.
 template <Expression E>
 [[nodiscard]] auto prod(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
-    return detail::Reducing("prod", x.shape(), axes, keep)
-        .with<detail::Product<detail::total_t<value_type_t<E>>>>({}, x);
+    return detail::product_of(detail::Reducing("prod", x.shape(), axes, keep), x);
 }
 
 /// The sum, with each NaN taken as 0.
 template <Expression E>
 [[nodiscard]] auto nansum(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
-    return detail::Reducing("nansum", x.shape(), axes, keep)
-        .with<detail::Sum<detail::total_t<value_type_t<E>>>>({}, detail::make_map<detail::ReplaceNan<0>>("nansum", x));
+    return detail::sum_of(detail::Reducing("nansum", x.shape(), axes, keep),
+                          detail::elementwise<detail::ReplaceNan<0>>("nansum", x));
 }
 
 /// The product, with each NaN taken as 1.
 template <Expression E>
 [[nodiscard]] auto nanprod(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
-    return detail::Reducing("nanprod", x.shape(), axes, keep)
-        .with<detail::Product<detail::total_t<value_type_t<E>>>>({},
-                                                                 detail::make_map<detail::ReplaceNan<1>>("nanprod", x));
+    return detail::product_of(detail::Reducing("nanprod", x.shape(), axes, keep),
+                              detail::elementwise<detail::ReplaceNan<1>>("nanprod", x));
 }
 
 /// Whether any element is nonzero. Over an empty axis, none is.
@@ -98,8 +106,9 @@ template <class F, detail::Element N, Expression E>
     using T = detail::arithmetic_t<detail::canonical_t<value_type_t<E>>>;
     detail::make_call<detail::UserCombiner<F, T>>("reduce", detail::Input<detail::held_t<T>>{},
                                                   detail::Input<detail::held_t<T>>{});
-    return detail::Reducing("reduce", x.shape(), axes, keep)
-        .with<detail::UserReducer<F, T>>(detail::checked_number<T>("reduce", initial), x);
+    return detail::promoted_like<E>(
+        detail::Reducing("reduce", x.shape(), axes, keep)
+            .with<detail::UserReducer<F, T>>(detail::checked_number<T>("reduce", initial), detail::precise(x)));
 }
 
 } // namespace WEFT_ABI

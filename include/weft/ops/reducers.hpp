@@ -16,6 +16,7 @@
 #include <limits>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -82,6 +83,43 @@ struct Product : Folding<Multiply, T> {
     static constexpr std::tuple<T> identity() { return {T{1}}; }
 };
 
+/// A float as a fraction and an exponent of 64 bits, which cannot overflow.
+template <Float T>
+struct Exponents {
+    /// The fraction, from 1 to 2 in magnitude, and the exponent. Zero, infinity and NaN stay as they are.
+    template <class V>
+    WEFT_INLINE static auto split(const V& x) {
+        const auto is_tiny = (abs(x) < std::numeric_limits<T>::min()) & (x != 0);
+        return normalised(where(is_tiny, x * T{0x1p64}, x), where(is_tiny, Index{-64}, Index{0}));
+    }
+
+    /// Moves the exponent of `x` to the other part, unless it is zero, infinite or NaN.
+    template <class V, class I>
+    WEFT_INLINE static auto normalised(const V& x, const I& exponent) {
+        const auto bits = V::domain::template reinterpret<Bits>(x);
+        const auto field = (bits >> shift) & (2 * bias + 1);
+        const auto own = where((field == 0) | (field == 2 * bias + 1), 0, field - bias);
+        return std::tuple(V::domain::template reinterpret<T>(bits - (own << shift)), exponent + own);
+    }
+
+    /// `fraction * 2^exponent`.
+    template <class V, class I>
+    WEFT_INLINE static V joined(const V& fraction, const I& exponent) {
+        // In three steps, each factor is a normal number, and only the last product can round.
+        const auto bounded = convert<Bits>(minimum(maximum(exponent, -3 * bias / 2), 3 * bias / 2));
+        const auto quarter = bounded >> 2;
+        const auto power = [](const auto& n) { return V::domain::template reinterpret<T>((n + bias) << shift); };
+        // Where doubles are computed as floats, a factor may be infinite.
+        return where(fraction == 0, fraction,
+                     fraction * power(quarter) * power(quarter) * power(bounded - 2 * quarter));
+    }
+
+private:
+    using Bits = signed_t<sizeof(T)>;
+    static constexpr int shift = std::numeric_limits<T>::digits - 1;
+    static constexpr int bias = std::numeric_limits<T>::max_exponent - 1;
+};
+
 /// A float product keeps its exponent apart. Each lane takes every nth element, so on data such as 2, 0.5, 2, 0.5 some
 /// would otherwise overflow and others underflow.
 template <Float T>
@@ -93,48 +131,80 @@ struct Product<T> {
 
     template <class V>
     WEFT_INLINE static auto lift(const V& value) {
-        const auto x = convert<T>(value);
-        const auto is_tiny = abs(x) < std::numeric_limits<T>::min();
-        return normalised(where(is_tiny, x * T{0x1p64}, x), where(is_tiny, Index{-64}, Index{0}));
+        return Exponents<T>::split(convert<T>(value));
     }
+
     template <class S>
     WEFT_INLINE static S combine(const S& a, const S& b) {
-        return normalised(std::get<0>(a) * std::get<0>(b), std::get<1>(a) + std::get<1>(b));
+        return Exponents<T>::normalised(std::get<0>(a) * std::get<0>(b), std::get<1>(a) + std::get<1>(b));
     }
+
     template <class S, class N>
     WEFT_INLINE static auto finish(const S& state, const N& /*parameter*/) {
-        // In three steps, each factor is a normal number, and only the last product can round.
-        const auto exponent = convert<Bits>(minimum(maximum(std::get<1>(state), -3 * bias / 2), 3 * bias / 2));
-        const auto quarter = exponent >> 2;
-        const auto power = [](const auto& n) { return N::domain::template reinterpret<T>((n + bias) << shift); };
-        return std::get<0>(state) * power(quarter) * power(quarter) * power(exponent - 2 * quarter);
-    }
-
-private:
-    using Bits = signed_t<sizeof(T)>;
-    static constexpr int shift = std::numeric_limits<T>::digits - 1;
-    static constexpr int bias = std::numeric_limits<T>::max_exponent - 1;
-
-    /// Moves the exponent of `x` to the other part, unless it is zero, infinite or NaN.
-    template <class V, class I>
-    WEFT_INLINE static auto normalised(const V& x, const I& exponent) {
-        const auto bits = V::domain::template reinterpret<Bits>(x);
-        const auto field = (bits >> shift) & (2 * bias + 1);
-        const auto own = where((field == 0) | (field == 2 * bias + 1), 0, field - bias);
-        return std::tuple(V::domain::template reinterpret<T>(bits - (own << shift)), exponent + own);
+        return Exponents<T>::joined(std::get<0>(state), std::get<1>(state));
     }
 };
 
-/// The sum, in the type `T`, divided by the parameter.
-template <class T>
+/// The sum, in the type `T`, divided by the parameter, in the type `F`.
+template <class T, class F = fraction_t<T>>
 struct Mean : Sum<T> {
-    using Parameter = fraction_t<T>;
+    using Parameter = F;
 
     template <class S, class N>
     WEFT_INLINE static auto finish(const S& state, const N& count) {
         return convert<Parameter>(std::get<0>(state)) / count;
     }
 };
+
+/// A reducer `R` that the CPU retries.
+template <class R>
+struct Retried : R {
+    static constexpr bool retries = true;
+};
+
+/// A reducer `R`, with a second, shrunk copy of the sum that is the first part of its state.
+template <class R, class State = typename R::State,
+          class Others = std::make_index_sequence<std::tuple_size_v<State> - 1>>
+struct WithShrunkSum;
+
+template <class R, class T, class... Ts, std::size_t... I>
+struct WithShrunkSum<R, std::tuple<T, Ts...>, std::index_sequence<I...>> {
+    using State = std::tuple<T, T, Ts...>;
+    using Parameter = typename R::Parameter;
+
+    static constexpr State identity() { return std::tuple_cat(std::tuple(T{0}), R::identity()); }
+
+    template <class V>
+    WEFT_INLINE static auto lift(const V& value) {
+        const auto own = R::lift(value);
+        return std::tuple(std::get<0>(own) * shrinkage, std::get<0>(own), std::get<I + 1>(own)...);
+    }
+
+    template <class S>
+    WEFT_INLINE static S combine(const S& a, const S& b) {
+        const auto own = R::combine(with_sum<1>(a), with_sum<1>(b));
+        return {std::get<0>(a) + std::get<0>(b), std::get<0>(own), std::get<I + 1>(own)...};
+    }
+
+    template <class S, class N>
+    WEFT_INLINE static auto finish(const S& state, const N& parameter) {
+        const auto plain = R::finish(with_sum<1>(state), parameter);
+        return where(abs(plain) < infinity_v<T>, plain, R::finish(with_sum<0>(state), parameter) * (1 / shrinkage));
+    }
+
+private:
+    template <std::size_t Part, class S>
+    WEFT_INLINE static auto with_sum(const S& state) {
+        return std::tuple(std::get<Part>(state), std::get<I + 2>(state)...);
+    }
+};
+
+/// A sum or a mean `R` on the backend `B`, which overflows only if its result does. Lanes and blocks add in an order of
+/// their own, so on 3e38, -3e38, 3e38, ... their sums overflow. The CPU then tries again, which costs other data
+/// nothing. A device cannot, but has arithmetic to spare for a second sum.
+template <class R, class B>
+using guarded_t = std::conditional_t<!Float<std::tuple_element_t<0, typename R::State>>, R,
+                                     std::conditional_t<std::same_as<B, Cpu>, Retried<R>, WithShrunkSum<R>>>;
 
 template <Op op, class T>
 struct Extreme : Folding<Extremum<op>, held_t<T>, T> {

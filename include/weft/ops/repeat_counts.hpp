@@ -51,19 +51,19 @@ inline namespace WEFT_ABI {
 /// Repeats each slice along an axis as often as its count says. `counts` has one integer for each, or one for all.
 /// It is evaluated at once. Throws ValueError for a negative count.
 template <Expression E, Expression C = Tensor<std::int64_t, backend_t<E>>, detail::Integer Axis>
-[[nodiscard]] Tensor<value_type_t<E>, detail::common_backend_t<E, C>> repeat(const E& x, const C& counts, Axis axis) {
+[[nodiscard]] detail::tensor_t<E, detail::common_backend_t<E, C>> repeat(const E& x, const C& counts, Axis axis) {
     using B = detail::common_backend_t<E, C>;
     const Shape shape = x.rank() == 0 ? Shape{1} : x.shape();
     const detail::Index extent = shape[detail::normalize_axis("repeat", detail::to_index(axis), shape)];
     const Tensor<std::int64_t, B> positions =
         detail::repeated_positions<B, detail::index_type_t<C>>(detail::contiguous_on<B>(counts), extent);
-    return detail::make_gather("repeat", detail::index_slices, broadcast_to(x, shape), positions,
-                               detail::to_index(axis), {IndexMode::clip});
+    return weft::eval(detail::make_gather("repeat", detail::index_slices, broadcast_to(x, shape), positions,
+                                          detail::to_index(axis), {IndexMode::clip}));
 }
 
 /// Repeats each element, in row-major order, as often as its count says.
 template <Expression E, Expression C = Tensor<std::int64_t, backend_t<E>>>
-[[nodiscard]] Tensor<value_type_t<E>, detail::common_backend_t<E, C>> repeat(const E& x, const C& counts) {
+[[nodiscard]] detail::tensor_t<E, detail::common_backend_t<E, C>> repeat(const E& x, const C& counts) {
     return weft::repeat(reshape(x, {x.size()}), counts, 0);
 }
 

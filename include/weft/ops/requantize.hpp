@@ -126,7 +126,7 @@ template <class T, class E, class Q>
 auto requantize_with(const char* operation, const E& x, const Q& from, const Quantization& to,
                      const ValueRange& clamp) {
     using B = backend_t<E>;
-    const Shape spread = check_quantization<value_type_t<E>>(operation, from, x.shape());
+    const Shape spread = check_quantization<element_t<E>>(operation, from, x.shape());
     check_quantization<T>(operation, to);
     const StoredRange<T> range(operation, clamp, to);
     const QuantizationLists lists = lists_of(from);
@@ -150,7 +150,7 @@ inline namespace WEFT_ABI {
 /// values. For the sums of a product, `from.scale` is the product of its operands' scales. The result is within 1 of
 /// `quantize<T>(dequantize(x, from), to)`, and no `.rounding` changes it. Throws as `quantize` does.
 template <detail::Quantized T, Expression E>
-    requires detail::QuantizedOrSum<value_type_t<E>>
+    requires detail::QuantizedOrSum<detail::element_t<E>>
 [[nodiscard]] auto requantize(const E& x, const Quantization& from, const Quantization& to,
                               const ValueRange& clamp = {}) {
     return detail::requantize_with<detail::canonical_t<T>>("requantize", x, from, to, clamp);
@@ -158,7 +158,7 @@ template <detail::Quantized T, Expression E>
 
 /// The same, from a scale for each channel.
 template <detail::Quantized T, Expression E>
-    requires detail::QuantizedOrSum<value_type_t<E>>
+    requires detail::QuantizedOrSum<detail::element_t<E>>
 [[nodiscard]] auto requantize(const E& x, const AxisQuantization& from, const Quantization& to,
                               const ValueRange& clamp = {}) {
     return detail::requantize_with<detail::canonical_t<T>>("requantize", x, from, to, clamp);

@@ -50,8 +50,10 @@ WEFT_PLANNING inline Assembly roll_boxes(const Piece& piece, const Shape& shifts
 /// Rolls `x`, and gives the result any shape of its size.
 template <class E>
 auto roll_into(const Shape& shape, const E& x, const Shape& shifts, const Shape& axes) {
-    return roll_boxes(make_piece<value_type_t<E>, backend_t<E>>(x, x.shape()), shifts, axes)
-        .template finish<value_type_t<E>, backend_t<E>>("roll", shape);
+    using T = value_type_t<E>;
+    using B = backend_t<E>;
+    return promoted_like<E>(
+        roll_boxes(make_piece<T, B>(precise(x), x.shape()), shifts, axes).template finish<T, B>("roll", shape));
 }
 
 } // namespace WEFT_ABI

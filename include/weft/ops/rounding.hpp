@@ -131,7 +131,7 @@ template <class X, detail::IntegerNumber D>
     return detail::math_function<detail::RoundToDecimals>("round", std::forward<X>(x), decimals);
 }
 
-/// Rounds half to even in floating point: integers give `float`.
+/// Rounds half to even in floating point: integers give floats.
 template <detail::Operands X>
 [[nodiscard]] WEFT_INLINE auto rint(X&& x) {
     return detail::math_function<detail::Rint>("rint", std::forward<X>(x));

@@ -19,7 +19,7 @@ inline namespace WEFT_ABI {
 
 template <class T, class E>
 decltype(auto) with_type(const E& x) {
-    if constexpr (std::same_as<T, canonical_t<value_type_t<E>>>)
+    if constexpr (std::same_as<T, canonical_t<element_t<E>>>)
         return x;
     else
         return cast<T>(x);
@@ -34,6 +34,68 @@ auto scan_as(const char* operation, const E& x, Axis... axis) {
         return make_scan<F>(operation, with_type<T>(x), normalize_axis(operation, to_index(axis...), x.shape()));
 }
 
+/// The running sum. A block of a scan starts from 0, so its sums can reach twice the greatest of the results. The CPU
+/// adds up again, in order, a tile in which they overflowed; a device cannot, and adds halves.
+template <class E, class... Axis>
+auto running_sum(const char* operation, const E& x, Axis... axis) {
+    using T = total_t<value_type_t<E>>;
+    if constexpr (Float<T> && !std::same_as<backend_t<E>, Cpu>)
+        return promoted_like<E>(scan_as<Add, T>(operation, precise(x) * 0.5F, axis...) * 2);
+    else
+        return promoted_like<E>(scan_as<Add, T>(operation, precise(x), axis...));
+}
+
+/// The steps of a running product of floats. A block's own product may overflow or underflow where no result does. So a
+/// first scan adds up rough logarithms, in fixed point, which tell a power of two near each result. Each factor is then
+/// scaled by the ratio of two such powers, which rounds nothing and keeps the product of any block near 1.
+template <class T>
+struct RunningProduct {
+    static constexpr int point = 24; ///< the fractional bits of a logarithm
+
+    struct Logarithm {
+        template <class V>
+        WEFT_INLINE auto operator()(const V& x) const {
+            const auto [fraction, exponent] = Exponents<T>::split(x);
+            const auto size = abs(fraction);
+            const auto rest = primitive<Op::log2, float>(where((size >= 1) & (size < 2), size, 1));
+            return (exponent << point) + convert<std::int32_t>(rest * float{1 << point} + 0.5F);
+        }
+    };
+
+    struct Factor {
+        template <class V, class I>
+        WEFT_INLINE auto operator()(const V& x, const I& logarithm, const I& total) const {
+            return Exponents<T>::joined(x, ((total - logarithm) >> point) - (total >> point));
+        }
+    };
+
+    struct Result {
+        template <class V, class I>
+        WEFT_INLINE auto operator()(const V& product, const I& total) const {
+            return Exponents<T>::joined(product, total >> point);
+        }
+    };
+};
+
+template <class E, class... Axis>
+auto running_product(const char* operation, const E& x, Axis... axis) {
+    using T = total_t<value_type_t<E>>;
+    if constexpr (!Float<T>) {
+        return scan_as<Multiply, T>(operation, x, axis...);
+    } else if constexpr (sizeof...(Axis) == 0) {
+        return running_product(operation, reshape(x, {x.size()}), 0);
+    } else {
+        using Steps = RunningProduct<T>;
+        using B = backend_t<E>;
+        const auto factors = erased<B>(with_type<T>(precise(x)));
+        const auto logarithms = erased<B>(make_map<typename Steps::Logarithm>(operation, factors));
+        const auto totals = scan_as<Add, Index>(operation, logarithms, axis...);
+        const auto products = scan_as<Multiply, T>(
+            operation, make_map<typename Steps::Factor>(operation, factors, logarithms, totals), axis...);
+        return promoted_like<E>(make_map<typename Steps::Result>(operation, products, totals));
+    }
+}
+
 } // namespace WEFT_ABI
 } // namespace weft::detail
 
@@ -43,27 +105,25 @@ inline namespace WEFT_ABI {
 /// The running sum, in the type of `sum`.
 template <Expression E, detail::Integer... Axis>
 [[nodiscard]] auto cumsum(const E& x, Axis... axis) {
-    return detail::scan_as<detail::Add, detail::total_t<value_type_t<E>>>("cumsum", x, axis...);
+    return detail::running_sum("cumsum", x, axis...);
 }
 
-/// The running product, in the type of `prod`.
+/// The running product, in the type of `prod`. A float one overflows or underflows only where its result does.
 template <Expression E, detail::Integer... Axis>
 [[nodiscard]] auto cumprod(const E& x, Axis... axis) {
-    return detail::scan_as<detail::Multiply, detail::total_t<value_type_t<E>>>("cumprod", x, axis...);
+    return detail::running_product("cumprod", x, axis...);
 }
 
 /// The running sum, with each NaN taken as 0.
 template <Expression E, detail::Integer... Axis>
 [[nodiscard]] auto nancumsum(const E& x, Axis... axis) {
-    return detail::scan_as<detail::Add, detail::total_t<value_type_t<E>>>(
-        "nancumsum", detail::make_map<detail::ReplaceNan<0>>("nancumsum", x), axis...);
+    return detail::running_sum("nancumsum", detail::elementwise<detail::ReplaceNan<0>>("nancumsum", x), axis...);
 }
 
 /// The running product, with each NaN taken as 1.
 template <Expression E, detail::Integer... Axis>
 [[nodiscard]] auto nancumprod(const E& x, Axis... axis) {
-    return detail::scan_as<detail::Multiply, detail::total_t<value_type_t<E>>>(
-        "nancumprod", detail::make_map<detail::ReplaceNan<1>>("nancumprod", x), axis...);
+    return detail::running_product("nancumprod", detail::elementwise<detail::ReplaceNan<1>>("nancumprod", x), axis...);
 }
 
 /// Each element combined with all those before it, by a pure, captureless, generic lambda of an earlier and a later
@@ -73,7 +133,8 @@ template <class F, Expression E, detail::Integer... Axis>
     using T = detail::arithmetic_t<detail::canonical_t<value_type_t<E>>>;
     using Held = detail::held_t<T>;
     detail::make_call<detail::UserCombiner<F, T>>("scan", detail::Input<Held>{}, detail::Input<Held>{});
-    return detail::with_type<T>(detail::scan_as<detail::UserCombiner<F, T>, Held>("scan", x, axis...));
+    return detail::promoted_like<E>(
+        detail::with_type<T>(detail::scan_as<detail::UserCombiner<F, T>, Held>("scan", detail::precise(x), axis...)));
 }
 
 } // namespace WEFT_ABI

@@ -45,7 +45,7 @@ Source stored_apart(const char* operation, const A& operand, const Source& targe
     if constexpr (Plain<A>) {
         return Access::source(full<T, B>({}, checked_number<T>(operation, operand)));
     } else {
-        if constexpr (InMemory<A> && dtype_of<value_type_t<A>> == dtype_of<T>) {
+        if constexpr (InMemory<A> && dtype_of<element_t<A>> == dtype_of<T>) {
             const Source& source = Access::source(operand);
             if (overlap(target, source) == Overlap::none && (!Contiguous || source.layout.dense_size() >= 0))
                 return source;
@@ -82,8 +82,7 @@ void scatter_sum(const AxisIndexing& indexing, const Source& target, const Sourc
 
 /// The type as which `bincount` reads its argument.
 template <class E>
-using bin_t =
-    index_type_t<std::conditional_t<std::same_as<value_type_t<E>, bool>, Tensor<std::uint8_t, backend_t<E>>, E>>;
+using bin_t = index_type_t<std::conditional_t<std::same_as<element_t<E>, bool>, Tensor<std::uint8_t, backend_t<E>>, E>>;
 
 /// Enough bins for contiguous indices, all of them 0.
 template <class T, class B, class I>
@@ -112,11 +111,11 @@ inline namespace WEFT_ABI {
 /// `take`. The values broadcast to the selection, and promote as in `+=`. Returns the target.
 /// Throws ShapeError for an index out of range, before any change, unless `.mode` says otherwise.
 template <Expression Target, detail::IndexArgument A = Tensor<std::int64_t, backend_t<Target>>,
-          detail::Argument V = Tensor<value_type_t<Target>, backend_t<Target>>, detail::Integer Axis>
+          detail::Argument V = Tensor<detail::element_t<Target>, backend_t<Target>>, detail::Integer Axis>
 Target scatter_add(Target&& target, const A& indices, const V& values, Axis axis, const ScatterOptions& options = {}) {
     detail::check_writable<Target>();
     using B = detail::common_backend_t<Target, A, V>;
-    using T = detail::canonical_t<value_type_t<Target>>;
+    using T = detail::canonical_t<detail::element_t<Target>>;
     using I = detail::index_type_t<A>;
     using Value = detail::arithmetic_t<T>;
     if constexpr (detail::InMemory<Target>) {
@@ -137,7 +136,7 @@ Target scatter_add(Target&& target, const A& indices, const V& values, Axis axis
 
 /// `scatter_add` along the first axis, which is NumPy's `add.at(target, indices, values)`.
 template <Expression Target, detail::IndexArgument A = Tensor<std::int64_t, backend_t<Target>>,
-          detail::Argument V = Tensor<value_type_t<Target>, backend_t<Target>>>
+          detail::Argument V = Tensor<detail::element_t<Target>, backend_t<Target>>>
 Target scatter_add(Target&& target, const A& indices, const V& values, const ScatterOptions& options = {}) {
     return weft::scatter_add(std::forward<Target>(target), indices, values, 0, options);
 }
@@ -156,11 +155,11 @@ template <Expression E>
 
 /// For each bin, the sum of the weights of its elements. The result has the type that `sum(weights)` has.
 template <Expression E, Expression W>
-[[nodiscard]] Tensor<detail::total_t<value_type_t<W>>, detail::common_backend_t<E, W>>
+[[nodiscard]] Tensor<detail::total_t<detail::element_t<W>>, detail::common_backend_t<E, W>>
 bincount(const E& x, const W& weights, const BincountOptions& options = {}) {
     using B = detail::common_backend_t<E, W>;
-    using T = detail::total_t<value_type_t<W>>;
-    using Value = detail::arithmetic_t<detail::canonical_t<value_type_t<W>>>;
+    using T = detail::total_t<detail::element_t<W>>;
+    using Value = detail::arithmetic_t<detail::canonical_t<detail::element_t<W>>>;
     if (weights.shape() != x.shape())
         detail::fail<ShapeError>("bincount: weights ", weights.shape(), " must have the shape ", x.shape());
     const detail::Source indices = detail::contiguous_on<B>(x);

@@ -108,14 +108,14 @@ template <Expression E, detail::Argument V>
     const bool right = options.side == Side::right;
     detail::SearchRoutine<B, detail::sort_key_t<E>> routine{{nullptr, nullptr, 0, right}};
     detail::List<detail::Source> inputs;
-    inputs.push_back(detail::as_contiguous_source<B>(sorted));
+    inputs.push_back(detail::as_contiguous_source<B>(detail::precise(sorted)));
     if constexpr (detail::Plain<V>) {
         routine.needles = detail::needle_of<T>(values, right);
     } else if constexpr (detail::dtype_of<value_type_t<V>> == detail::dtype_of<Stored>) {
-        inputs.push_back(detail::as_contiguous_source<B>(values));
+        inputs.push_back(detail::as_contiguous_source<B>(detail::precise(values)));
     } else {
-        const detail::Leaf<detail::canonical_t<value_type_t<V>>, B, true> once({}, values.shape(),
-                                                                               detail::as_source<B>(values));
+        const detail::Leaf<detail::canonical_t<value_type_t<V>>, B, true> once(
+            {}, values.shape(), detail::as_source<B>(detail::precise(values)));
         inputs.push_back(detail::as_source<B>(detail::make_map<detail::NeighbourIn<T>>("searchsorted", once)));
         inputs.push_back(detail::as_source<B>(detail::make_map<detail::AfterTies<T>>("searchsorted", once, right)));
     }

@@ -10,6 +10,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <limits>
 #include <utility>
 
 namespace weft::detail {
@@ -21,6 +22,21 @@ struct Where {
         return choose<common_t<A, B>>(condition, a, b);
     }
 };
+
+/// An operand of a minimum or a maximum in the integer type `T`. A scalar beyond the end of the range at which it can
+/// never be chosen becomes that end, so `minimum(bytes, 300)` is the bytes.
+template <Op op, class T, class A>
+WEFT_INLINE decltype(auto) within_range(const A& term) {
+    using N = element_t<A>;
+    constexpr T end = op == Op::minimum ? std::numeric_limits<T>::max() : std::numeric_limits<T>::lowest();
+    if constexpr (Value<A> || !Integer<N> || !fits<N>(end)) {
+        return term;
+    } else if constexpr (Plain<A>) {
+        return compute_number<op>(static_cast<N>(term), static_cast<N>(end));
+    } else {
+        return A{{}, compute_number<op>(term.value, static_cast<N>(end)), -1, term.operation};
+    }
+}
 
 template <Op op>
 struct Extremum {
@@ -35,7 +51,7 @@ struct Extremum {
             const auto y = lift<T, domain_t<A, B>>(b);
             return choose<T>(is_nan(y), y, primitive<op, T>(a, y));
         } else {
-            return primitive<op, T>(a, b);
+            return primitive<op, T>(within_range<op, T>(a), within_range<op, T>(b));
         }
     }
 };
@@ -76,8 +92,13 @@ inline namespace WEFT_ABI {
 template <class C, class A, class B>
     requires detail::Operands<C, A, B>
 [[nodiscard]] WEFT_INLINE auto where(C&& condition, A&& a, B&& b) {
-    return detail::elementwise<detail::Where>("where", std::forward<C>(condition), std::forward<A>(a),
-                                              std::forward<B>(b));
+    // The type of the condition has no say in promotion.
+    if constexpr (detail::influence_v<C> != 0 && (Expression<C> || detail::Value<C>))
+        return weft::where(detail::elementwise<detail::Cast<bool>>("where", std::forward<C>(condition)),
+                           std::forward<A>(a), std::forward<B>(b));
+    else
+        return detail::elementwise<detail::Where>("where", std::forward<C>(condition), std::forward<A>(a),
+                                                  std::forward<B>(b));
 }
 
 /// The lesser of each pair, or NaN if either is.

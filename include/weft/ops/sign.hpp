@@ -92,20 +92,20 @@ template <detail::Operands X>
     return detail::math_function<detail::SignBit>("signbit", std::forward<X>(x));
 }
 
-/// The magnitude of `a` with the sign of `b`. Integers give `float`.
+/// The magnitude of `a` with the sign of `b`. Integers give floats.
 template <class A, class B>
     requires detail::Operands<A, B>
 [[nodiscard]] WEFT_INLINE auto copysign(A&& a, B&& b) {
     return detail::math_function<detail::CopySign>("copysign", std::forward<A>(a), std::forward<B>(b));
 }
 
-/// `abs` in floating point: integers give `float`.
+/// `abs` in floating point: integers give floats.
 template <detail::Operands X>
 [[nodiscard]] WEFT_INLINE auto fabs(X&& x) {
     return detail::math_function<detail::FloatAbs>("fabs", std::forward<X>(x));
 }
 
-/// 0 for a negative `x`, 1 for a positive one, and `at_zero` between. Integers give `float`.
+/// 0 for a negative `x`, 1 for a positive one, and `at_zero` between. Integers give floats.
 template <class X, class A>
     requires detail::Operands<X, A>
 [[nodiscard]] WEFT_INLINE auto heaviside(X&& x, A&& at_zero) {

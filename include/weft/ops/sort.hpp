@@ -93,13 +93,14 @@ inline namespace WEFT_ABI {
 /// The elements in ascending order along an axis. Equal ones keep their order, and all keep their bits.
 template <Expression E, detail::Integer Axis = int>
 [[nodiscard]] auto sort(const E& x, Axis axis = -1) {
-    return detail::sort_along<detail::canonical_t<value_type_t<E>>, false>("sort", x, detail::to_index(axis));
+    return detail::promoted_like<E>(detail::sort_along<detail::canonical_t<value_type_t<E>>, false>(
+        "sort", detail::precise(x), detail::to_index(axis)));
 }
 
 /// The `int64` indices along an axis that put the elements in ascending order. Equal ones keep their order.
 template <Expression E, detail::Integer Axis = int>
 [[nodiscard]] auto argsort(const E& x, Axis axis = -1) {
-    return detail::sort_along<std::int64_t, true>("argsort", x, detail::to_index(axis));
+    return detail::sort_along<std::int64_t, true>("argsort", detail::precise(x), detail::to_index(axis));
 }
 
 struct TopKOptions {
@@ -128,7 +129,7 @@ template <Expression E, detail::Integer Count, detail::Integer Axis = int>
     const detail::Source values = detail::allocate<B>("top_k", detail::dtype_of<T>, shape);
     const detail::Source indices = detail::allocate<B>("top_k", detail::DType::i64, shape);
     if (detail::element_count(shape) != 0) {
-        detail::Source rows = detail::as_contiguous_source<B>(transpose(x, axes.order));
+        detail::Source rows = detail::as_contiguous_source<B>(transpose(detail::precise(x), axes.order));
         if (rows.is_node())
             rows = detail::evaluate_new<T, B>(detail::Leaf<T, B, true>({}, rows.shape(), rows));
         detail::Sorter<B>::template rank<detail::sort_key_t<E>>({rows, detail::element_count(axes.outer), axes.length},

@@ -48,9 +48,9 @@ struct IndexType {
 
 template <Expression A>
 struct IndexType<A> {
-    static_assert(Integer<value_type_t<A>>,
+    static_assert(Integer<element_t<A>>,
                   "weft: indices must be integers; say wf::cast<std::int64_t>, or wf::compress for a mask");
-    using type = std::conditional_t<Integer<value_type_t<A>>, canonical_t<value_type_t<A>>, Index>;
+    using type = std::conditional_t<Integer<element_t<A>>, canonical_t<element_t<A>>, Index>;
 };
 
 template <class A>
@@ -62,7 +62,7 @@ Source contiguous_on(const E& expression) {
     if constexpr (InMemory<E>)
         return contiguous_source(expression);
     else
-        return evaluate_new<value_type_t<E>, B>(expression);
+        return evaluate_new<element_t<E>, B>(expression);
 }
 
 /// Indices as an input that reaches a routine in contiguous memory.
@@ -102,12 +102,12 @@ auto make_gather(const char* operation, decltype(index_slices)& select, const E&
     using B = common_backend_t<E, A>;
     using T = canonical_t<value_type_t<E>>;
     List<Source> inputs(2);
-    inputs.push_back(as_stored_source<B>(x));
+    inputs.push_back(as_stored_source<B>(precise(x)));
     inputs.push_back(index_source<B>(indices));
     const GatherRoutine<B, sizeof(T), index_type_t<A>> routine{
         select(operation, x.shape(), inputs[1].shape(), axis, options.mode),
         fill_element(operation, options, dtype_of<T>)};
-    return make_routine<T, B>(operation, routine.indexing.shape, routine, std::move(inputs));
+    return promoted_like<E>(make_routine<T, B>(operation, routine.indexing.shape, routine, std::move(inputs)));
 }
 
 } // namespace WEFT_ABI

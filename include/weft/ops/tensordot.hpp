@@ -105,12 +105,16 @@ private:
 
 template <Expression A, Expression C>
 auto sum_over_axes(const char* operation, const A& a, const C& b, const SummedAxes& axes) {
-    using B = product_backend_t<A, C>;
-    using Types = product_types_t<A, C>;
-    Source left = Types::operand(a);
-    Source right = Types::operand(b);
-    const std::size_t count = axes.arrange(operation, left.layout, right.layout);
-    return product_result<Types, B>(multiply_groups<Types, B>(operation, left, right, 0, count));
+    if constexpr (Promoted<A> || Promoted<C>) {
+        return promoted_like<A, C>(sum_over_axes(operation, precise_among<A, C>(a), precise_among<A, C>(b), axes));
+    } else {
+        using B = product_backend_t<A, C>;
+        using Types = product_types_t<A, C>;
+        Source left = Types::operand(a);
+        Source right = Types::operand(b);
+        const std::size_t count = axes.arrange(operation, left.layout, right.layout);
+        return product_result<Types, B>(multiply_groups<Types, B>(operation, left, right, 0, count));
+    }
 }
 
 } // namespace WEFT_ABI
@@ -143,7 +147,8 @@ template <Expression A, Expression C>
 /// Each element of `a` times each of `b`, as a matrix (a.size(), b.size()). It is a map, and fuses as any other.
 template <Expression A, Expression C>
 [[nodiscard]] auto outer(const A& a, const C& b) {
-    return detail::make_map<detail::Multiply>("outer", weft::reshape(a, {a.size(), 1}), weft::reshape(b, {b.size()}));
+    return detail::elementwise<detail::Multiply>("outer", weft::reshape(a, {a.size(), 1}),
+                                                 weft::reshape(b, {b.size()}));
 }
 
 } // namespace WEFT_ABI

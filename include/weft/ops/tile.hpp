@@ -102,7 +102,7 @@ Source repeat_source(const Source& source, const Repetition& repetition, const S
 
 template <class E>
 auto repeat_lazily(const E& x, const Repetition& repetition, const Shape& shape) {
-    using T = canonical_t<value_type_t<E>>;
+    using T = canonical_t<element_t<E>>;
     using B = loose_backend_t<E>;
     if constexpr (std::same_as<B, AnyBackend>) {
         Lazy<formula_t<E>, B, true> result(Parts::formula(x), shape, x);
@@ -136,7 +136,7 @@ template <Expression E>
 [[nodiscard]] auto tile(const E& x, const Shape& reps) {
     const detail::Repetition repetition{"tile", detail::with_leading_ones(x.shape(), reps.size()),
                                         detail::with_leading_ones(reps, x.rank()), true};
-    return detail::repeat_lazily(x, repetition, repetition.result());
+    return detail::promoted_like<E>(detail::repeat_lazily(detail::precise(x), repetition, repetition.result()));
 }
 
 /// Repeats each element along an axis. Throws ValueError for a negative count.
@@ -146,7 +146,7 @@ template <Expression E, detail::Integer N, detail::Integer A>
     const Shape shape = detail::with_leading_ones(x.shape(), 1);
     detail::Repetition repetition{"repeat", shape, detail::with_leading_ones({}, shape.size()), false};
     repetition.counts[detail::normalize_axis("repeat", detail::to_index(axis), shape)] = detail::to_index(count);
-    return detail::repeat_lazily(x, repetition, repetition.result());
+    return detail::promoted_like<E>(detail::repeat_lazily(detail::precise(x), repetition, repetition.result()));
 }
 
 /// Repeats each element in row-major order, giving a vector.
@@ -154,7 +154,8 @@ template <Expression E, detail::Integer N>
 [[nodiscard]] auto repeat(const E& x, N count) {
     const Shape shape = detail::with_leading_ones(x.shape(), 1);
     const detail::Repetition repetition{"repeat", shape, detail::with_leading_ones(count, shape.size()), false};
-    return detail::repeat_lazily(x, repetition, detail::element_count(repetition.result()));
+    return detail::promoted_like<E>(
+        detail::repeat_lazily(detail::precise(x), repetition, detail::element_count(repetition.result())));
 }
 
 } // namespace WEFT_ABI

@@ -1,6 +1,6 @@
 #pragma once
 
-// The trigonometric functions and their inverses. Angles are in radians, and integers give `float`.
+// The trigonometric functions and their inverses. Angles are in radians, and integers give floats.
 
 #include <weft/core/config.hpp>
 #include <weft/expr/kernel/primitive.hpp>

@@ -25,7 +25,7 @@ rows = np.moveaxis(x, 1, -1).reshape(-1, 7)
 
 
 def nan_position(function):
-    """Where NumPy raises, for a row of NaN alone, weft gives -1."""
+    """-1 marks a row of NaN alone, for which NumPy raises an error."""
     return np.reshape([-1 if np.isnan(row).all() else function(row) for row in rows], (3, 4))
 
 

@@ -4,6 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
+#include <weft/cpu/kernel/finite.hpp>
 #include <weft/cpu/kernel/map.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/simd/pack.hpp>
@@ -12,6 +13,7 @@
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <cstring>
 #include <tuple>
 #include <utility>
 
@@ -24,8 +26,9 @@ struct States {
     std::byte* planes;
     Index plane_bytes;
     Index first = 0;
+    bool are_shrunk = false; ///< the terms of a sum are multiplied by `shrinkage`
 
-    [[nodiscard]] States operator+(Index distance) const { return {planes, plane_bytes, first + distance}; }
+    [[nodiscard]] States operator+(Index distance) const { return {planes, plane_bytes, first + distance, are_shrunk}; }
     [[nodiscard]] std::byte* address(std::size_t part, Index size) const {
         return planes + static_cast<Index>(part) * plane_bytes + first * size;
     }
@@ -42,6 +45,10 @@ struct FoldKernel : Program {
     void (*finish)(const FoldKernel& kernel, std::byte* out, States states, Index rows, bool has_lanes);
     Index lanes;
     std::span<const Index> part_sizes;
+    /// These two are null unless the reducer `retries`.
+    bool (*are_finite)(const std::byte* results, Index rows) = nullptr;
+    /// Replaces each result that is not finite by the one that shrunk terms gave.
+    void (*mend)(std::byte* results, const std::byte* shrunk, Index rows) = nullptr;
 };
 
 template <class State, std::size_t Lanes, class Parts = std::make_index_sequence<std::tuple_size_v<State>>>
@@ -86,6 +93,16 @@ struct ReducerKernel : FoldKernel {
             Packs::store(into + i, R::combine(Packs::load(into + i), Packs::load(from + i)));
     }
 
+    static void mend_results(std::byte* results, const std::byte* shrunk, Index rows) {
+        for (Index at = 0; at < rows * Index{sizeof(Result)}; at += Index{sizeof(Result)}) {
+            Result result;
+            std::memcpy(&result, shrunk + at, sizeof(Result));
+            result /= Result{shrinkage};
+            if (!cpu::are_finite<Result>(results + at, 1))
+                std::memcpy(results + at, &result, sizeof(Result));
+        }
+    }
+
     /// Leaves in lane 0 the state of the first `Count` lanes.
     template <std::size_t Count>
     WEFT_INLINE static typename Packs::Packs collapse(const typename Packs::Packs& state) {
@@ -127,9 +144,16 @@ public:
     explicit CompiledFold(const Recipe& recipe)
         : Base{{{}, &run, &Base::merge_states, &Base::finish_states, lane_count, Base::Sizes::part_sizes},
                recipe.parameter.value},
-          operands_(recipe.operands) {}
+          operands_(recipe.operands) {
+        if constexpr (retries) {
+            this->are_finite = &cpu::are_finite<typename Base::Result>;
+            this->mend = &Base::mend_results;
+        }
+    }
 
 private:
+    static constexpr bool retries = requires { R::retries; };
+
     using Packs = StatePacks<typename R::State, lane_count>;
     using Ports = std::array<std::byte*, Operands::inputs>;
 
@@ -157,7 +181,13 @@ private:
                                                        static_cast<std::uintptr_t>(lines * pitches[I])),
                      ...);
                 PackReader<lane_count, sizeof...(I)> reader{ports, 0};
-                state = R::combine(state, operands.template apply<0>(reader, Lift{}));
+                typename Packs::Packs term = operands.template apply<0>(reader, Lift{});
+                if constexpr (retries) {
+                    if (states.are_shrunk) [[unlikely]]
+                        std::get<0>(term) =
+                            primitive<Op::multiply, typename Base::Result>(std::get<0>(term), shrinkage);
+                }
+                state = R::combine(state, term);
                 ((ports[I] += pitches[I]), ...);
             }
             Packs::store(states + position, state);

@@ -4,13 +4,17 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
+#include <weft/cpu/kernel/finite.hpp>
 #include <weft/cpu/kernel/plane.hpp>
 #include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/simd/pack.hpp>
 #include <weft/expr/reduce/node.hpp>
 
+#include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <cstring>
+#include <limits>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -21,6 +25,11 @@ struct ScanKernel : Program {
     /// is one, and that with the outer carry if there is one too. That keeps the rounding errors of a long sum small.
     void (*loop)(Plane in, Plane out, Index lines, const std::byte* carry, const std::byte* outer);
     Index lanes;
+    /// Null, except for sums of floats. Scans one row of a tile again, in order, if it has ceased to be finite there.
+    /// The strides are in bytes, and the carry may be null.
+    void (*mend)(const std::byte* in, Index in_stride, std::byte* out, Index out_stride, Index count,
+                 const std::byte* carry);
+    bool (*are_finite)(const std::byte* elements, Index count);
 };
 
 template <class F, class T>
@@ -29,9 +38,33 @@ class CompiledScan : public ScanKernel {
     using Domain = simd::PackDomain<lane_count>;
 
 public:
-    explicit CompiledScan(Scan<F, T> /*recipe*/) : ScanKernel{{}, &run, lane_count} {}
+    explicit CompiledScan(Scan<F, T> /*recipe*/) : ScanKernel{{}, &run, lane_count, nullptr, nullptr} {
+        if constexpr (std::floating_point<T> && requires { F::is_sum; }) {
+            mend = &add_in_order;
+            are_finite = &cpu::are_finite<T>;
+        }
+    }
 
 private:
+    /// The sums of a block can overflow where the running sum does not. All later results are then infinite or NaN.
+    static void add_in_order(const std::byte* in, Index in_stride, std::byte* out, Index out_stride, Index count,
+                             const std::byte* carry) {
+        const auto read = [](const std::byte* from) {
+            T element;
+            std::memcpy(&element, from, sizeof(T));
+            return element;
+        };
+        T sum = carry == nullptr ? -T{0} : read(carry);
+        // Only beside a huge carry can a sum overflow and the later ones recover.
+        const bool is_huge = std::fabs(sum) > std::numeric_limits<T>::max() * std::numeric_limits<T>::epsilon() / 8;
+        if (!std::isfinite(sum) || (!is_huge && std::isfinite(read(out + (count - 1) * out_stride))))
+            return;
+        for (Index i = 0; i < count; ++i) {
+            sum += read(in + i * in_stride);
+            std::memcpy(out + i * out_stride, &sum, sizeof(T));
+        }
+    }
+
     [[gnu::flatten, gnu::noinline]] static void run(Plane in, Plane out, Index lines, const std::byte* carry,
                                                     const std::byte* outer) {
         simd::Pack<T, lane_count> partial = Domain::template load<T>(in.address);

@@ -288,7 +288,7 @@ private:
         if (stage.step->kind == StepKind::reduce) {
             const FoldKernel& kernel = *static_cast<const FoldKernel*>(stage.step->program);
             added.slot = StateSlot(kernel, along ? blocks.largest * kernel.lanes : pitch);
-            const std::uint64_t runs = static_cast<std::uint64_t>(std::max(parts, divide_up(part_chunks, run_chunks)));
+            const std::uint64_t runs = static_cast<std::uint64_t>(std::max(parts, divide_up(chunks.count, run_chunks)));
             added.work = scratch.reserve(added.slot.bytes * static_cast<Index>(std::bit_width(runs) + 1));
             added.part_offset = part_bytes;
             part_bytes += added.slot.bytes;

@@ -9,6 +9,7 @@
 #include <weft/cpu/reduce/accumulator.hpp>
 #include <weft/cpu/reduce/plan.hpp>
 #include <weft/cpu/reduce/tile.hpp>
+#include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/runtime/streaming.hpp>
 #include <weft/expr/reduce/plan.hpp>
@@ -163,7 +164,8 @@ private:
         const Index whole = width & -lanes;
         const Index last_pack = std::max<Index>(0, width - lanes);
         const Interval spoilt = width < lanes ? Interval{width, lanes} : Interval{0, whole - last_pack};
-        const States states = accumulator.current();
+        States states = accumulator.current();
+        states.are_shrunk = index == retried_;
         aim_fold(lanes, 0, 0);
         if (tiling_->along) {
             kernel.fold(kernel, packs_.begin(), whole / lanes, tile_.rows() * lanes, states, fresh, lookahead(index),
@@ -197,6 +199,9 @@ private:
                 tile_.mover(holding).copy_plane(out.at(line, 0), in.at(line, 0), {}, {width, 1, in.step / size});
                 scan_line(kernel, tile_.mover(holding), size, out.at(line, 0), width,
                           fresh ? nullptr : carries + line * size, tile_.scratch(holding.spread));
+                if (kernel.mend != nullptr)
+                    kernel.mend(in.at(line, 0), in.step, out.at(line, 0), size, width,
+                                fresh ? nullptr : carries + line * size);
                 std::memcpy(carries + line * size, out.at(line, width - 1), static_cast<std::size_t>(size));
             }
         } else {
@@ -205,6 +210,10 @@ private:
                 kernel.loop({in.at(0, column), in.pitch, size}, {out.at(0, column), out.pitch, size}, tile_.lines(),
                             fresh ? nullptr : carries + column * size, nullptr);
             }
+            const bool mends = kernel.mend != nullptr && !kernel.are_finite(out.at(tile_.lines() - 1, 0), width);
+            for (Index column = 0; mends && column < width; ++column)
+                kernel.mend(in.at(0, column), in.pitch, out.at(0, column), out.pitch, tile_.lines(),
+                            fresh ? nullptr : carries + column * size);
             std::memcpy(carries, out.at(tile_.lines() - 1, 0), static_cast<std::size_t>(width * size));
         }
         for (const std::size_t output : stages_[index].outputs)
@@ -250,6 +259,20 @@ private:
         if (tiling_->chunks.count == 0)
             kernel.fold(kernel, packs_.begin(), 0, tiling_->pitch, accumulator.total(), true, nullptr, false);
         kernel.finish(kernel, tile_.row_place({index, true}), accumulator.total(), tile_.rows(), tiling_->along);
+        if (kernel.are_finite != nullptr && tiling_->chunks.count != 0 &&
+            !kernel.are_finite(tile_.row_place({index, true}), tile_.rows()))
+            retry_fold(index);
+    }
+
+    /// Tells the overflow of a partial sum from that of the whole, by sweeping over the rows again with shrunk terms.
+    WEFT_PLANNING void retry_fold(std::size_t index) {
+        const FoldKernel& kernel = fold_kernel(stages_[index]);
+        const HostBuffer shrunk(static_cast<std::size_t>((tile_.rows() + kernel.lanes) * own(index).size));
+        retried_ = index;
+        sweep(stages_[index].ready - 1, {0, tiling_->chunks.count});
+        retried_ = Feed::no_stage;
+        kernel.finish(kernel, shrunk.data(), accumulators_[index].total(), tile_.rows(), tiling_->along);
+        kernel.mend(tile_.row_place({index, true}), shrunk.data(), tile_.rows());
     }
 
     const RowTiling* tiling_;
@@ -260,6 +283,7 @@ private:
     List<std::byte*> ports_;
     List<Plane> packs_; // as a fold takes them
     Lookahead lookahead_;
+    std::size_t retried_ = Feed::no_stage;
 };
 
 } // namespace cpu

@@ -175,6 +175,12 @@ struct CheckedLambda {
     using type = std::conditional_t<is_captureless && is_generic, F, Refused>;
 };
 
+template <class Formula>
+inline constexpr bool gives_double = requires { requires std::same_as<typename Formula::value_type, double>; };
+
+template <int... Radii>
+inline constexpr bool gives_double<Taps<double, Radii...>> = true;
+
 /// The captureless function `F`, applied to its operands.
 template <class F, class... Formulas>
 struct Call {
@@ -191,7 +197,15 @@ struct Call {
 
     template <std::size_t First, class Reader>
     WEFT_INLINE auto evaluate(Reader& reader) const {
-        return as_value<typename Reader::domain>(operands.template apply<First>(reader, F{}));
+        using Domain = typename Reader::domain;
+        // A double that comes neither from an operand nor from promotion has been asked for, as in `arange<double>`.
+        if constexpr (std::same_as<value_type, double> && !(gives_double<Formulas> || ...) &&
+                      !requires { requires F::promotes; })
+            require_double<Domain>();
+        if constexpr (Promoted<Result>)
+            return convert<float>(operands.template apply<First>(reader, F{}));
+        else
+            return as_value<Domain>(operands.template apply<First>(reader, F{}));
     }
 
     [[nodiscard]] Probe<value_type> probe(const char* /*operation*/) const { return {}; }

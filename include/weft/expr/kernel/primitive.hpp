@@ -9,6 +9,7 @@
 #include <concepts>
 #include <cstdint>
 #include <limits>
+#include <utility>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -22,6 +23,31 @@ WEFT_INLINE auto lift(const A& term) {
         return convert<T>(term);
     else
         return lift_number<T, Domain>(term);
+}
+
+/// A `double` value `V` that counts as a `float`, and is rounded only where one is needed. See expr/promotion.hpp.
+template <class V>
+struct PromotedValue : ValueBase<PromotedValue<V>, float, typename V::domain> {
+    using Rounded = decltype(V::domain::template convert<float>(std::declval<V>()));
+
+    V precise{};
+
+    template <Term A>
+    WEFT_INLINE PromotedValue& operator=(const A& term) {
+        precise = lift<double, typename V::domain>(term);
+        return *this;
+    }
+
+    WEFT_INLINE operator Rounded() const { return convert<float>(precise); }
+};
+
+template <class V>
+inline constexpr bool is_promoted_v<PromotedValue<V>> = true;
+
+template <class Domain>
+WEFT_INLINE void require_double() {
+    if constexpr (requires { Domain::require_double(); })
+        Domain::require_double();
 }
 
 /// The primitive `op`, with every term brought to the type `T`.
@@ -121,7 +147,9 @@ template <class T, Value V>
 WEFT_INLINE auto convert(const V& value) {
     using From = element_t<V>;
     using Domain = typename V::domain;
-    if constexpr (std::same_as<From, T>)
+    if constexpr (Promoted<V>)
+        return convert<T>(value.precise);
+    else if constexpr (std::same_as<From, T>)
         return value;
     else if constexpr (ShortFloat<From>)
         return convert<T>(Domain::template convert<float>(value));
@@ -139,9 +167,13 @@ WEFT_INLINE auto convert(const V& value) {
 
 template <class T>
 struct Cast {
+    static constexpr bool names_its_type = true;
+
     template <class A>
     WEFT_INLINE auto operator()(const A& term) const {
         using Domain = domain_t<A>;
+        if constexpr (std::same_as<T, double>)
+            require_double<Domain>();
         // A number becomes a float on the host, so that a `double` one needs no fp64 on the device.
         if constexpr (!Value<A> && Float<T>)
             return lift_number<T, Domain>(term);

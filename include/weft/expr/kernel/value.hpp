@@ -11,6 +11,7 @@
 //     reinterpret<T>(value)       the same bits as another type
 //     any(truths)                 whether one of them holds; only where that is known as the lambda runs
 //     saturate<T>(value)          `saturate_cast`; only where that has an instruction
+//     require_double()            notes that the user has asked for `double`; only where a device may lack it
 // Promotion and every special case are written once, above these, so the backends cannot disagree on them.
 
 #include <weft/core/concepts.hpp>
@@ -144,6 +145,13 @@ struct TermTraits<A> {
     using domain = typename A::domain;
 };
 
+template <Expression E>
+struct TermTraits<E> {
+    using element = typename std::remove_cvref_t<E>::value_type;
+};
+
+/// The type of a term, or of the elements that an expression's formula and `as_source` give. Unlike `value_type_t`, it
+/// is `float` for a promoted expression, so it is the type to use unless the operand goes through `precise`.
 template <class A>
 using element_t = typename TermTraits<A>::element;
 

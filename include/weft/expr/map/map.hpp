@@ -7,6 +7,7 @@
 #include <weft/expr/kernel/value.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/node.hpp>
+#include <weft/expr/promotion.hpp>
 
 #include <concepts>
 #include <utility>
@@ -30,13 +31,41 @@ auto make_map(const char* operation, As&&... operands) {
     return make_map<F>(operation, apply_erasure<erasure_of<As, As...>()>(std::forward<As>(operands))...);
 }
 
-/// The body of every elementwise function: on expressions it builds a map, and inside a lambda it computes.
 template <class F, class... As>
-WEFT_INLINE auto elementwise([[maybe_unused]] const char* operation, As&&... operands) {
+WEFT_INLINE auto map_or_compute([[maybe_unused]] const char* operation, As&&... operands) {
     if constexpr ((Expression<As> || ...))
         return make_map<F>(operation, std::forward<As>(operands)...);
     else
         return F{}(operands...);
+}
+
+/// Whether `F` would take 32 or 64-bit integers through `float`, although none of its operands is a `float`.
+template <class F, class... As>
+consteval bool needs_promotion() {
+    if constexpr (influence_v<As...> != wide_integers)
+        return false;
+    else if constexpr ((Expression<As> || ...))
+        return std::same_as<typename Call<F, formula_t<As>...>::value_type, float>;
+    else
+        return std::same_as<element_t<decltype(F{}(std::declval<As&>()...))>, float>;
+}
+
+/// The body of every elementwise function: on expressions it builds a map, and inside a lambda it computes.
+template <class F, class... As>
+WEFT_INLINE auto elementwise([[maybe_unused]] const char* operation, As&&... operands) {
+    constexpr bool is_cast = requires { F::names_its_type; };
+    if constexpr ((Promoted<As> || ...)) {
+        if constexpr (StayPromoted<As...> && !is_cast)
+            return promoted(map_or_compute<F>(operation, precise(std::forward<As>(operands))...));
+        else
+            return map_or_compute<F>(operation, precise(std::forward<As>(operands))...);
+    } else if constexpr (!is_cast && needs_promotion<F, As...>()) {
+        return promoted(map_or_compute<F>(operation, widened(std::forward<As>(operands))...));
+    } else if constexpr ((Expression<As> || ...)) {
+        return make_map<F>(operation, std::forward<As>(operands)...);
+    } else {
+        return F{}(operands...);
+    }
 }
 
 } // namespace WEFT_ABI
@@ -50,8 +79,14 @@ inline namespace WEFT_ABI {
 template <class F, detail::Argument... As>
     requires(Expression<As> || ...)
 [[nodiscard]] auto map(F /*function*/, As&&... operands) {
-    using Checked = typename detail::CheckedLambda<F, detail::formula_t<As>...>::type;
-    return detail::make_map<Checked>("map", std::forward<As>(operands)...);
+    using Checked = typename detail::CheckedLambda<F, detail::formula_t<detail::nominal_t<As>>...>::type;
+    using G = detail::seeing_t<Checked, As...>;
+    using Result = typename detail::Call<G, detail::formula_t<decltype(detail::precise(operands))>...>::Result;
+    if constexpr (detail::Promoted<Result>)
+        return detail::promoted(
+            detail::make_map<detail::Precisely<G>>("map", detail::precise(std::forward<As>(operands))...));
+    else
+        return detail::make_map<G>("map", detail::precise(std::forward<As>(operands))...);
 }
 
 } // namespace WEFT_ABI

@@ -28,7 +28,7 @@ inline Layout narrow_axis(const Layout& layout, std::size_t axis, Index start, I
 template <bool ReadOnly = false, class E, class Change>
 auto reindex(E&& expression, const Change& change) {
     if constexpr (InMemory<E>) {
-        using T = std::conditional_t<Writable<E> && !ReadOnly, value_type_t<E>, const value_type_t<E>>;
+        using T = std::conditional_t<Writable<E> && !ReadOnly, element_t<E>, const element_t<E>>;
         const Source& source = Access::source(expression);
         return Access::make<View<T, backend_t<E>>>({source.origin, change(source.layout), source.type});
     } else {

@@ -116,7 +116,7 @@ struct ProductTypes {
     /// An operand, in a type that the backend reads.
     template <Expression E>
     static Source operand(const E& expression) {
-        using T = canonical_t<value_type_t<E>>;
+        using T = canonical_t<element_t<E>>;
         constexpr bool widens_itself = ShortFloat<T> && std::same_as<Sum, float> && Products<B>::reads_short_floats;
         if constexpr (are_bytes || widens_itself || std::same_as<T, Sum>)
             return as_stored_source<B>(expression);
@@ -129,7 +129,7 @@ template <class A, class C>
 using product_backend_t = settled_t<shared_backend_t<AnyBackend, A, C>>;
 
 template <class A, class C>
-using product_types_t = ProductTypes<product_backend_t<A, C>, value_type_t<A>, value_type_t<C>>;
+using product_types_t = ProductTypes<product_backend_t<A, C>, element_t<A>, element_t<C>>;
 
 /// The last two axes of a layout, repeated over `batch`.
 WEFT_PLANNING inline Layout over_batch(const Layout& layout, Shape batch) {

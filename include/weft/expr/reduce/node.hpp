@@ -8,6 +8,9 @@
 //     lift(values...)            the state of one element, from the values of the operands
 //     combine(a, b)              the state of two states; it is associative and commutative
 //     Parameter, finish(s, n)    the result of a whole row, given one run-time number
+//     retries                    optional, for the CPU: where the result, which is linear in the first part of the
+//     state,
+//                                is not finite, the row is folded again with that part multiplied by `shrinkage`
 
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
@@ -25,6 +28,9 @@
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
+
+/// A factor after which no partial sum of finite floats can overflow.
+inline constexpr float shrinkage = 0x1p-48F;
 
 /// A set of axes, with a bit for each.
 using AxisSet = unsigned;
@@ -129,7 +135,7 @@ auto make_reduction(const char* operation, const RowFrame& frame, const Shape& s
 template <class F, class E>
 auto make_scan(const char* operation, const E& operand, std::size_t axis) {
     using B = backend_t<E>;
-    using T = canonical_t<value_type_t<E>>;
+    using T = canonical_t<element_t<E>>;
     using Owner = OwningNode<AxisNode, Scan<F, T>, typename Engine<B>::template CompiledScan<F, T>, 1>;
     const Shape& shape = operand.shape();
     const auto node = std::make_shared<const Owner>(

@@ -78,7 +78,7 @@ auto make_window_fold(const char* operation, const E& x, const SlidingWindows& w
     using B = backend_t<E>;
     using Count = Input<std::int32_t>;
     using Formula = Call<Finish, Input<window_sum_t<R>>, Count, Count, formula_t<Numbers>...>;
-    using Routine = WindowRoutine<B, canonical_t<value_type_t<E>>, R, Formula>;
+    using Routine = WindowRoutine<B, canonical_t<element_t<E>>, R, Formula>;
     const Formula finish =
         make_call<Finish>(operation, Input<window_sum_t<R>>{}, Count{}, Count{}, Parts::formula(numbers)...);
     List<Source> inputs;

@@ -6,6 +6,7 @@
 #include <weft/expr/kernel/formula.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/node.hpp>
+#include <weft/expr/promotion.hpp>
 
 #include <array>
 #include <cstddef>
@@ -36,8 +37,11 @@ auto window_formula(const A& operand) {
     if constexpr (Plain<A>)
         return Parts::formula(operand);
     else
-        return Taps<canonical_t<value_type_t<A>>, Radii...>{};
+        return Taps<canonical_t<element_t<A>>, Radii...>{};
 }
+
+template <class A, int... Radii>
+using window_t = decltype(window_formula<Radii...>(std::declval<const A&>()));
 
 /// Makes the node of a stencil. A backend may specialise it for formulas that it has a further way to run.
 template <class B, class Formula>
@@ -92,7 +96,14 @@ struct StencilOptions {
 template <int... Radii, class F, detail::Argument... As>
     requires(Expression<As> || ...)
 [[nodiscard]] auto stencil(F /*function*/, const StencilOptions& options, const As&... operands) {
-    return detail::make_stencil<F, Radii...>("stencil", options.border, operands...);
+    using Checked = typename detail::CheckedLambda<F, detail::window_t<detail::nominal_t<As>, Radii...>...>::type;
+    using G = detail::seeing_t<Checked, As...>;
+    using Result = typename detail::Call<G, detail::window_t<decltype(detail::precise(operands)), Radii...>...>::Result;
+    if constexpr (detail::Promoted<Result>)
+        return detail::promoted(detail::make_stencil<detail::Precisely<G>, Radii...>("stencil", options.border,
+                                                                                     detail::precise(operands)...));
+    else
+        return detail::make_stencil<G, Radii...>("stencil", options.border, detail::precise(operands)...);
 }
 
 template <int... Radii, class F, detail::Argument... As>

@@ -90,8 +90,7 @@ auto make_tap_loop(const char* operation, const E& image, TapList list, const Bo
     const Step step = tap_loop_step(operation, list, static_cast<BorderRule>(border), input);
     const Index rows = list.rows;
     const Index columns = list.columns;
-    Source result =
-        TapLoops<B>::template make<canonical_t<value_type_t<E>>, Rule>(step, input, std::move(list), finish);
+    Source result = TapLoops<B>::template make<canonical_t<element_t<E>>, Rule>(step, input, std::move(list), finish);
     if (step.border.mode != static_cast<BorderRule>(border).mode)
         result.layout = valid_part(result.layout, rows, columns);
     return Leaf<Result, B, true>(Input<Result>{}, result.shape(), result);

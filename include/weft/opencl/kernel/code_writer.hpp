@@ -4,12 +4,14 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/message.hpp>
+#include <weft/opencl/embedded/emulated_double.hpp>
 #include <weft/opencl/embedded/quick_fma.hpp>
 #include <weft/opencl/embedded/short_float.hpp>
 #include <weft/opencl/kernel/operations.hpp>
 #include <weft/opencl/kernel/signature.hpp>
 #include <weft/opencl/kernel/trace.hpp>
 #include <weft/opencl/runtime/builder.hpp>
+#include <weft/opencl/runtime/context.hpp>
 
 #include <cstddef>
 #include <functional>
@@ -54,12 +56,32 @@ public:
         block(text("for (int ", variable, " = ", begin, "; ", variable, " < ", end, "; ++", variable, ")"), body);
     }
 
+    void enable_double() {
+        emulates_double_ = !driver::Context::current().device().has_double;
+        line(emulates_double_ ? embedded::emulated_double_cl : "#pragma OPENCL EXTENSION cl_khr_fp64 : enable");
+    }
+
+    /// The type in which the kernel computes elements of `type`.
+    [[nodiscard]] DType computed(DType type) const {
+        return emulates_double_ && type == DType::f64 ? DType::f32 : type;
+    }
+
+    /// An element in memory as a value of its computed type.
+    [[nodiscard]] std::string loaded(DType type, const std::string& element) const {
+        return computed(type) == type ? element : text("narrow_double(", element, ")");
+    }
+
+    /// The inverse of `loaded`.
+    [[nodiscard]] std::string stored(DType type, const std::string& value) const {
+        return computed(type) == type ? value : text("widen_float(", value, ")");
+    }
+
     /// Writes a whole program around the body of its kernel, which may need a `group` of so many work-items.
     template <class Body>
     void program(const Signature& signature, const char* library, const Body& body, Field group = 0) {
         line("#pragma OPENCL FP_CONTRACT OFF");
         if (signature.uses_double())
-            line("#pragma OPENCL EXTENSION cl_khr_fp64 : enable");
+            enable_double();
         line("#define INDEX ", signature.wide_indices != 0 ? "long" : "int");
         line(library, signature.uses(Op::quick_fma) ? embedded::quick_fma_cl : "",
              signature.uses_type(is_short_float) ? embedded::short_float_cl : "");
@@ -82,21 +104,23 @@ public:
         std::vector<std::string> names;
         std::map<std::pair<DType, std::string>, std::string> known;
         for (const Instruction& step : trace.code) {
-            const std::string value =
-                step.kind == Instruction::Kind::input    ? input(static_cast<std::size_t>(step.value))
-                : step.kind == Instruction::Kind::number ? text("p", first_number + static_cast<Field>(step.value))
-                                                         : operation(trace, step, names);
+            const std::string value = step.kind == Instruction::Kind::input
+                                          ? loaded(step.type, input(static_cast<std::size_t>(step.value)))
+                                      : step.kind == Instruction::Kind::number
+                                          ? loaded(step.type, text("p", first_number + static_cast<Field>(step.value)))
+                                          : operation(trace, step, names);
             std::string& name = known[{step.type, value}];
             if (name.empty()) {
                 name = text("v", known.size() - 1);
-                line("const ", step.type == DType::boolean ? "bool" : c_type(step.type), " ", name, " = ", value, ";");
+                line("const ", step.type == DType::boolean ? "bool" : c_type(computed(step.type)), " ", name, " = ",
+                     value, ";");
             }
             names.push_back(name);
         }
         std::vector<std::string> results;
         results.reserve(trace.results.size());
         for (const std::uint32_t result : trace.results)
-            results.push_back(names[result]);
+            results.push_back(stored(trace.code[result].type, names[result]));
         return results;
     }
 
@@ -138,23 +162,30 @@ private:
         }
     }
 
-    static std::string operation(const Trace& trace, const Instruction& step, const std::vector<std::string>& names) {
+    [[nodiscard]] std::string operation(const Trace& trace, const Instruction& step,
+                                        const std::vector<std::string>& names) const {
+        const bool is_emulated = computed(step.type) != step.type;
         if (step.kind == Instruction::Kind::literal)
-            return c_literal(step.type, step.value);
+            return loaded(step.type, c_literal(is_emulated ? DType::u64 : step.type, step.value));
         OperandNames operands;
         for (std::size_t i = 0; i < step.value; ++i)
             operands[i] = names[step.operands[i]];
         const DType type = trace.code[step.operands[static_cast<std::size_t>(step.value) - 1]].type;
         if (step.kind == Instruction::Kind::reinterpret)
-            return text("as_", c_type(step.type), "(", operands[0], ")");
+            return loaded(step.type, text("as_", c_type(is_emulated ? DType::u64 : step.type), "(",
+                                          stored(type, operands[0]), ")"));
+        // The limits to which a double has been clamped may round to floats that are out of range.
+        if (step.kind == Instruction::Kind::convert && computed(type) != type && !is_float(step.type))
+            return text("convert_", c_type(step.type), "_sat(", operands[0], ")");
         // Only a WideTrace has this, for a value that cannot be the lowest.
         if (step.kind == Instruction::Kind::apply && step.op == Op::abs && step.type != type)
             return text("abs(", operands[0], ")");
-        return step.kind == Instruction::Kind::convert ? c_conversion(step.type, type, operands[0])
-                                                       : c_operation(step.op, type, operands);
+        return step.kind == Instruction::Kind::convert ? c_conversion(computed(step.type), computed(type), operands[0])
+                                                       : c_operation(step.op, computed(type), operands);
     }
 
     bool unrolls_;
+    bool emulates_double_ = false;
     std::string text_;
     std::size_t depth_ = 0;
 };

@@ -47,6 +47,7 @@ struct Parameter {
 
 struct Signature {
     Field wide_indices = 0;
+    bool is_all_traced = false; ///< the kernel has no arithmetic but that of its traces, so doubles can be emulated
     std::vector<Parameter> parameters;
     std::vector<const Trace*> traces; ///< null for a copy
 
@@ -70,6 +71,12 @@ struct Signature {
 
     [[nodiscard]] bool uses_double() const {
         return uses_type([](DType type) { return type == DType::f64; });
+    }
+
+    /// Throws DeviceError if the user has asked for doubles, and the device has none.
+    void check_required_double(const driver::Context& context) const {
+        if (std::ranges::any_of(traces, [](const Trace* trace) { return trace != nullptr && trace->requires_double; }))
+            context.check_double();
     }
 
 protected:
@@ -154,9 +161,10 @@ public:
     template <class MakeSource>
     [[nodiscard]] driver::Context::Kernel kernel(const std::string& key, const MakeSource& source) const {
         driver::Context& context = driver::Context::current();
+        signature_->check_required_double(context);
         return context.kernel(key, [&] {
             context.check_arguments(values_);
-            if (signature_->uses_double())
+            if (signature_->uses_double() && !signature_->is_all_traced)
                 context.check_double();
             return source();
         });

@@ -42,6 +42,7 @@ struct Trace : Program {
     std::vector<Instruction> code;
     std::vector<std::uint32_t> results;
     std::vector<TracedNumber> numbers;
+    bool requires_double = false; ///< otherwise a device without doubles may compute them as floats
 
     std::uint32_t add(const Instruction& instruction) {
         code.push_back(instruction);
@@ -71,6 +72,8 @@ struct Symbol : ValueBase<Symbol<T>, T, SymbolDomain> {
 };
 
 struct SymbolDomain {
+    static void require_double() { recording->requires_double = true; }
+
     template <class T>
     static Symbol<T> literal(T value) {
         return record<T>(Instruction::Kind::literal, {}, {}, std::bit_cast<unsigned_t<sizeof(T)>>(value));

@@ -101,6 +101,8 @@ struct Frame {
 /// The first parameters are the extents of the axes up to the line's, then the number of work-items, then flags that
 /// tell whether the loads (bit 0) and the stores (bit 1) are aligned for vectors.
 struct KernelSpec : Signature {
+    KernelSpec() { is_all_traced = true; }
+
     Frame frame;
     std::vector<Region> regions;
     std::vector<Transfer> loads;

@@ -56,6 +56,7 @@ public:
     EpiloguePlan& operator=(const EpiloguePlan&) = delete;
     ~EpiloguePlan() = default;
 
+    using Signature::check_required_double;
     using Signature::uses_double;
     using Signature::uses_type;
 
@@ -179,7 +180,8 @@ private:
     }
 
     void write_lane(CodeWriter& code, Field lane) const {
-        const std::string sum = text("as_", c_type(static_cast<DType>(frame_.sum_type)), "(sums[", lane, "])");
+        const DType type = static_cast<DType>(frame_.sum_type);
+        const std::string sum = code.stored(type, text("as_", c_type(code.computed(type)), "(sums[", lane, "])"));
         const auto input = [&](std::size_t number) {
             const Access& access = accesses_[number];
             return access.kind == Access::product  ? sum

@@ -112,10 +112,9 @@ public:
             return true;
         }
 
+        epilogue.check_required_double(*context_);
         const driver::Context::Kernel built = context_->kernel(key(problem, kernel, epilogue), [&] {
             context_->check_arguments(arguments);
-            if (problem.type == DType::f64 || epilogue.uses_double())
-                context_->check_double();
             return source(problem, kernel, epilogue, wide);
         });
         const Index limit = static_cast<Index>(built->group_limit);
@@ -170,7 +169,7 @@ private:
         code.line("#define WIDEN_", name, "(value, zero) ",
                   is_short_float(type) ? c_conversion(DType::f32, type, "value")
                   : size_of(type) == 1 ? "((SUM)(value) - (SUM)(zero))"
-                                       : "((SUM)(value))");
+                                       : text("((SUM)", code.loaded(type, "(value)"), ")"));
     }
 
     [[nodiscard]] std::string source(const Problem& problem, const ProductKernel& kernel, const EpiloguePlan& epilogue,
@@ -178,11 +177,11 @@ private:
         CodeWriter code(false);
         code.line("#pragma OPENCL FP_CONTRACT OFF");
         if (problem.type == DType::f64 || epilogue.uses_double())
-            code.line("#pragma OPENCL EXTENSION cl_khr_fp64 : enable");
+            code.enable_double();
         code.line("#define INLINE static inline __attribute__((always_inline))");
         code.line("#define INDEX ", wide ? "long" : "int");
         code.line("#define UINDEX ", wide ? "ulong" : "uint");
-        code.line("#define SUM ", is_float(problem.type) ? "" : "u", c_type(problem.type));
+        code.line("#define SUM ", is_float(problem.type) ? "" : "u", c_type(code.computed(problem.type)));
         code.line("#define IS_FLOAT ", is_float(problem.type) ? 1 : 0);
         define_operand(code, "LEFT", problem.left.type);
         define_operand(code, "RIGHT", problem.right.type);

@@ -86,6 +86,8 @@ struct RowSpec : Signature {
     enum Fixed : Field { shared_memory, rows, length, team_shift, parts, part_length, extents };
     enum Phase : Field { identity, lift, combine, finish };
 
+    RowSpec() { is_all_traced = true; }
+
     RowShape shape;
     std::vector<RowAccess> accesses;
     std::vector<RowComputation> computations;

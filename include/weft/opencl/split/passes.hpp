@@ -137,6 +137,8 @@ private:
     /// Runs a map or a stencil piece by piece.
     bool split_formula(const Stage& stage, const Trace& trace, std::span<const Source> targets) {
         const Step& step = *stage.step;
+        if (trace.requires_double)
+            driver::Context::current().check_double();
         // An array takes a buffer, an offset, its strides and a border's value; the kernel, the extents and two more.
         const std::size_t array_bytes = 8 * (step.shape.size() + 3);
         const std::size_t room = std::min<std::size_t>(driver::Context::current().device().parameter_bytes, 2048);
