@@ -150,15 +150,16 @@ TEST_CASE("random numbers stay inside their bounds") {
             result.values = {std::fmin(result.values[0], x), std::fmax(result.values[1], x)};
         return result;
     };
-    CHECK_ELEMENTS(bounds(test::elements(wf::random::uniform({999}, 1, 1 + 0x1p-22))), test::list({1, 1 + 0x1p-23}));
-    CHECK_ELEMENTS(bounds(test::elements(wf::random::uniform({9}, 3, 3))), test::list({3, 3}));
-    CHECK_ELEMENTS(bounds(test::elements(wf::random::uniform<wf::half>({9999}, 0.9001, 1))),
+    CHECK_ELEMENTS(bounds(test::elements(wf::random::uniform({999}, 1, 1 + 0x1p-22, {.seed = 0}))),
+                   test::list({1, 1 + 0x1p-23}));
+    CHECK_ELEMENTS(bounds(test::elements(wf::random::uniform({9}, 3, 3, {.seed = 0}))), test::list({3, 3}));
+    CHECK_ELEMENTS(bounds(test::elements(wf::random::uniform<wf::half>({9999}, 0.9001, 1, {.seed = 0}))),
                    test::list({1844 * 0x1p-11, 1 - 0x1p-11}));
-    CHECK_ELEMENTS(bounds(test::elements(wf::random::uniform<wf::bfloat16>({9999}, -2, -1))),
+    CHECK_ELEMENTS(bounds(test::elements(wf::random::uniform<wf::bfloat16>({9999}, -2, -1, {.seed = 0}))),
                    test::list({-2, -1 - 0x1p-7}));
     const float most = std::numeric_limits<float>::max();
-    CHECK_ELEMENTS(bounds(test::elements(wf::random::normal({999}, 0, most))), test::list({-most, most}));
-    CHECK_ELEMENTS(bounds(test::elements(wf::random::integers({999}, -7, -2))), test::list({-7, -3}));
+    CHECK_ELEMENTS(bounds(test::elements(wf::random::normal({999}, 0, most, {.seed = 0}))), test::list({-most, most}));
+    CHECK_ELEMENTS(bounds(test::elements(wf::random::integers({999}, -7, -2, {.seed = 0}))), test::list({-7, -3}));
 }
 
 TEST_CASE("random numbers refuse bad arguments") {
@@ -171,4 +172,12 @@ TEST_CASE("random numbers refuse bad arguments") {
     CHECK_ERROR(ValueError, "integers: the range from 5 to 5 is empty", wf::random::integers({2}, 5, 5));
     CHECK_ERROR(ValueError, "integers: 256 does not fit uint8", wf::random::integers<std::uint8_t>({2}, 0, 257));
     CHECK_ERROR(wf::ShapeError, "normal: shape (-1,) has a negative extent", wf::random::normal(-1));
+}
+
+TEST_CASE("each call without a seed or a stream draws its own numbers, and keeps them") {
+    const auto draw = [](const wf::random::Options& given) { return wf::random::integers({2}, given); };
+    const auto unseeded = draw({});
+    CHECK(test::elements(unseeded).values != test::elements(draw({})).values);
+    CHECK_ELEMENTS(unseeded, test::elements(unseeded));
+    CHECK_ELEMENTS(draw({.seed = 0}), test::elements(draw({.stream = 0})));
 }

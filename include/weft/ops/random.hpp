@@ -17,16 +17,20 @@
 #include <limits>
 #include <utility>
 
+#include <sys/random.h>
+#include <unistd.h>
+
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
 /// A `uint64` that braces can initialise from an integer of any type, such as a loop's counter.
 struct AnyBits {
     std::uint64_t bits = 0;
+    bool is_given = false;
 
     constexpr AnyBits() = default;
     template <Integer I>
-    constexpr AnyBits(I value) : bits(number_as<std::uint64_t>(value)) {}
+    constexpr AnyBits(I value) : bits(number_as<std::uint64_t>(value)), is_given(true) {}
     constexpr operator std::uint64_t() const { return bits; }
 };
 
@@ -36,10 +40,11 @@ struct AnyBits {
 namespace weft::random {
 inline namespace WEFT_ABI {
 
-/// Each pair of 64-bit integers gives an independent sequence.
+/// Each pair of 64-bit integers gives an independent sequence. If only one is given, the other is 0. If neither is,
+/// each call draws a fresh seed.
 struct Options {
-    detail::AnyBits seed = 0;
-    detail::AnyBits stream = 0;
+    detail::AnyBits seed{};
+    detail::AnyBits stream{};
 };
 
 } // namespace WEFT_ABI
@@ -47,6 +52,15 @@ struct Options {
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
+
+/// The seed of one call. It comes from the system unless the options fix the sequence, so that threads, forked
+/// children and the ranks of a job all draw different numbers.
+inline std::uint64_t seed_of(const random::Options& options) {
+    std::uint64_t seed = options.seed;
+    if (!options.seed.is_given && !options.stream.is_given && ::getentropy(&seed, sizeof(seed)) != 0)
+        fail<Error>("random: the system gives no entropy; pass a seed, as in {.seed = 1}");
+    return seed;
+}
 
 /// The `T` next to a finite one, upwards or downwards.
 template <Float T>
@@ -80,7 +94,7 @@ auto draw_uniform(const Shape& shape, double low, double high, const random::Opt
         fail<ValueError>("uniform: there is no ", name_of(dtype_of<T>), " from ", low, " to ", high);
     // Rounding the bounds may have stretched the widest of ranges.
     const F width = std::fmin(std::fmax(to - first, F{0}), std::numeric_limits<F>::max());
-    return make_map<philox::Uniform<T>>("uniform", positions<B>("uniform", shape), options.seed.bits,
+    return make_map<philox::Uniform<T>>("uniform", positions<B>("uniform", shape), seed_of(options),
                                         options.stream.bits, F{first}, width, F{last});
 }
 
@@ -90,13 +104,13 @@ auto draw_normal(const Shape& shape, double mean, double deviation, const random
     if (deviation < 0 || !holds_finite<T>(mean) || !holds_finite<T>(deviation))
         fail<ValueError>("normal: cannot draw ", name_of(dtype_of<T>), " with mean ", mean, " and deviation ",
                          deviation);
-    return make_map<philox::Normal<T>>("normal", positions<B>("normal", shape), options.seed.bits, options.stream.bits,
+    return make_map<philox::Normal<T>>("normal", positions<B>("normal", shape), seed_of(options), options.stream.bits,
                                        static_cast<F>(mean), static_cast<F>(deviation));
 }
 
 template <class T, class B>
 auto draw_between(const Shape& shape, T first, T last, const random::Options& options) {
-    return make_map<philox::Integers<canonical_t<T>>>("integers", positions<B>("integers", shape), options.seed.bits,
+    return make_map<philox::Integers<canonical_t<T>>>("integers", positions<B>("integers", shape), seed_of(options),
                                                       options.stream.bits, number_as<std::uint64_t>(first),
                                                       number_as<std::uint64_t>(last) - number_as<std::uint64_t>(first));
 }
