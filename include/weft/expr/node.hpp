@@ -61,12 +61,37 @@ struct Likeness {
 struct Node : Origin, Step {
     DType type;
     const Likeness* likeness = nullptr;
+    mutable std::shared_ptr<const Origin> next_released; ///< for `release_inputs`
 
     Node(const Step& step, DType result_type) : Origin{true}, Step(step), type(result_type) {}
 };
 
 inline const Node& node_of(const Source& source) {
     return static_cast<const Node&>(*source.origin);
+}
+
+/// For the destructor of each kind of node, whose sources must be mutable. It destroys the nodes that only this one
+/// needs in a loop, since the recursion of their destructors would overflow the stack on a long chain.
+WEFT_PLANNING inline void release_inputs(const Node& dying) noexcept {
+    std::shared_ptr<const Origin> pending;
+    std::shared_ptr<const Origin> current;
+    for (const Node* node = &dying;;) {
+        for (const Source& input : node->inputs) {
+            if (!input.is_node())
+                continue;
+            const std::shared_ptr<const Origin> taken = std::move(const_cast<Source&>(input).origin);
+            if (taken.use_count() == 1) {
+                // Unlike reading the count, dropping a reference orders this thread after the node's earlier owners.
+                std::shared_ptr<const Origin>{taken}.reset();
+                static_cast<const Node&>(*taken).next_released = std::exchange(pending, taken);
+            }
+        }
+        if (pending == nullptr)
+            return;
+        current = std::move(pending);
+        node = static_cast<const Node*>(current.get());
+        pending = std::move(node->next_released);
+    }
 }
 
 /// A node that owns its inputs, and the program that a backend has compiled from a recipe, such as a formula.
@@ -81,6 +106,7 @@ public:
         this->inputs = sources_;
         this->likeness = &own_likeness;
     }
+    ~OwningNode() { release_inputs(*this); }
 
 private:
     static bool repeats(const Node& node, const Node& other) {
@@ -92,7 +118,7 @@ private:
 
     Recipe recipe_;
     Compiled compiled_;
-    std::array<Source, Inputs> sources_;
+    mutable std::array<Source, Inputs> sources_;
 };
 
 /// The result of a new node that runs `formula` on `inputs`.
@@ -106,12 +132,13 @@ Source make_node(const Step& step, const Formula& formula, std::span<const Sourc
 /// The result of a new node that holds the elements of `input` in row-major order.
 inline Source make_copy_node(const char* name, const Source& input) {
     struct CopyNode : Node {
-        Source source;
+        mutable Source source;
 
         CopyNode(const char* operation, const Source& copied)
             : Node({operation, nullptr, {}, copied.shape(), {}, {}}, copied.type), source(copied) {
             inputs = {&source, 1};
         }
+        ~CopyNode() { release_inputs(*this); }
     };
     return {std::make_shared<const CopyNode>(name, input), Layout(input.shape()), input.type};
 }

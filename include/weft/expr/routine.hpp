@@ -28,6 +28,7 @@ public:
         evaluator = &functions;
         inputs = {sources_.begin(), sources_.size()};
     }
+    ~RoutineNode() { release_inputs(*this); }
 
 private:
     static const R& routine_of(const Pass& pass) {

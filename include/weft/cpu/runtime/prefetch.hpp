@@ -64,7 +64,7 @@ public:
 
     /// Follows rows of `bytes` that lie `pitch` apart, where row 0 is at `start`.
     void follow(std::uintptr_t start, Index pitch, Index bytes) {
-        if (pitch != 0 && bytes <= most_bytes)
+        if (pitch != 0 && bytes <= most_bytes && streams_.size() < most_streams)
             streams_.push_back({start, pitch, round_up(divide_up(bytes, portions_), line_bytes), bytes});
     }
 
@@ -82,6 +82,7 @@ public:
 private:
     static constexpr Index line_bytes = 64;
     static constexpr Index most_bytes = Index{64} << 10U;
+    static constexpr std::size_t most_streams = 32; // every stage visits each of them
 
     struct Stream {
         std::uintptr_t start;

@@ -15,6 +15,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -46,6 +47,7 @@ struct RingStage {
     bool periodic = false;
     Index padding = 0;
     BorderRule padding_rule;
+    std::size_t earlier_copy = Feed::no_stage; ///< for a copy of a feed: the one before it whose feed has the same hash
 
     [[nodiscard]] Index ring_rows() const { return row_reach.end - oldest_row + 1; }
 };
@@ -53,8 +55,10 @@ struct RingStage {
 class RingPlan {
 public:
     explicit RingPlan(const Pass& pass) {
-        for (const Stage& stage : pass.stages)
+        for (const Stage& stage : pass.stages) {
             column_axis_ = std::max(column_axis_, preferred_column_axis(*stage.step));
+            latest_copies_.push_back(Feed::no_stage);
+        }
         List<std::size_t> renumbered;
         for (const Stage& stage : pass.stages) {
             RingStage added = make_stage(kernel_of(*stage.step), stage.step->shape, stage.type);
@@ -107,22 +111,32 @@ private:
         return stage;
     }
 
+    /// The head of the list of copies in which those of `feed` are.
+    std::size_t& latest_copy(const Feed& feed) {
+        const std::uint64_t key = reinterpret_cast<std::uintptr_t>(feed.source->origin.get()) +
+                                  static_cast<std::uint64_t>(feed.source->layout.offset());
+        return latest_copies_[static_cast<std::size_t>(key * 0x9e3779b97f4a7c15U >> 32U) % latest_copies_.size()];
+    }
+
     /// A ring that holds what `feed` gives, padded for `reader`: the one that computes it, or else a copy.
     Feed padded_feed(const Feed& feed, const RingStage& reader, const Shape& shape) {
         const Index padding = reader.radius.columns - reader.shift.columns;
         const auto serves = [&](std::size_t number) {
             const RingStage& stage = stages_[number];
-            const bool copies_it = stage.kernel == &copy_kernel(size_of(stage.type)) && stage.shape == shape &&
-                                   stage.feeds[0].stage == feed.stage && *stage.feeds[0].source == *feed.source;
-            return (number == feed.stage || copies_it) &&
-                   (padding == 0 || stage.padding == 0 || stage.padding_rule == reader.border);
+            const bool holds_it = number == feed.stage || (stage.shape == shape && stage.feeds[0].stage == feed.stage &&
+                                                           *stage.feeds[0].source == *feed.source);
+            return holds_it && (padding == 0 || stage.padding == 0 || stage.padding_rule == reader.border);
         };
-        std::size_t number = feed.is_fused() ? feed.stage : 0;
-        while (number < stages_.size() && !serves(number))
-            ++number;
-        if (number == stages_.size()) {
+        std::size_t& latest = latest_copy(feed);
+        std::size_t number = feed.is_fused() && serves(feed.stage) ? feed.stage : latest;
+        while (number != Feed::no_stage && !serves(number))
+            number = stages_[number].earlier_copy;
+        if (number == Feed::no_stage) {
+            number = stages_.size();
             stages_.push_back(make_stage(copy_kernel(size_of(feed.source->type)), shape, feed.source->type));
             stages_.back().feeds.push_back(feed);
+            stages_.back().earlier_copy = latest;
+            latest = number;
         }
         if (padding > 0) {
             stages_[number].padding = std::max(stages_[number].padding, padding);
@@ -155,6 +169,7 @@ private:
 
     std::size_t column_axis_ = 0;
     List<RingStage> stages_;
+    List<std::size_t> latest_copies_; // a hash table, which keeps planning linear in the number of stages
 };
 
 } // namespace cpu

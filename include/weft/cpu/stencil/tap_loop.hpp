@@ -121,9 +121,10 @@ public:
         inputs = {&input_, 1};
         evaluator = Engine<Cpu>::chain_evaluator();
     }
+    ~TapNode() { release_inputs(*this); }
 
 private:
-    Source input_;
+    mutable Source input_;
     Compiled kernel_;
 };
 

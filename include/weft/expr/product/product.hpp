@@ -82,7 +82,7 @@ struct ProductExtras {
 /// As a product of matrices, it takes (..., M, K) and (..., K, N) to (..., M, N). The batch axes are equal, K is at
 /// least 1, and strides are free. Its type is `float`, `double`, `int32` or `int64`, and integers wrap.
 struct ProductNode : Node, ProductExtras {
-    std::array<Source, 2> operands;
+    mutable std::array<Source, 2> operands;
 
     ProductNode(const Step& step, DType sum, const Source& left, const Source& right, const ProductExtras& extras)
         : Node(step, sum), ProductExtras(extras), operands{left, right} {
@@ -91,7 +91,7 @@ struct ProductNode : Node, ProductExtras {
     }
     ProductNode(const ProductNode&) = delete;
     ProductNode& operator=(const ProductNode&) = delete;
-    ~ProductNode() = default;
+    ~ProductNode() { release_inputs(*this); }
 };
 
 /// Has
