@@ -3,6 +3,7 @@
 
 #include "../support/workload.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -102,6 +103,63 @@ void work_in_a_parallel_loop() {
     }
 }
 
+/// Runs `read` on a view of `whole`, just after another thread has written every element outside that view. Nothing
+/// that the sanitizer counts orders the two threads.
+template <class T, class Read>
+void read_between_writes(wf::Tensor<T>& whole, wf::View<T> view, const Read& read) {
+    whole = 0;
+    view = 1;
+    std::vector<T*> others;
+    for (T& element : whole) {
+        if (element == 0)
+            others.push_back(&element);
+    }
+    std::atomic<bool> is_written = false;
+    const std::jthread writer([&] {
+        for (T* element : others)
+            *element = 2;
+        is_written.store(true, std::memory_order_relaxed);
+    });
+    while (!is_written.load(std::memory_order_relaxed))
+        std::this_thread::yield();
+    read(view);
+}
+
+template <class T>
+void read_beside_a_writer() {
+    namespace im = wf::image;
+    using wf::_;
+    using wf::range;
+    const auto read = [](const wf::View<T>& view) {
+        const auto all_ones = [](const wf::Tensor<T>& result) {
+            return std::ranges::all_of(result, [](T element) { return element == 1; });
+        };
+        expect(all_ones(view), "a copy of a view");
+        expect(all_ones(max(view, 0)) && all_ones(max(view, 1)), "the maxima of a view");
+        expect(all_ones(wf::stencil<1, 1>([](auto w) { return w(-1, 1); }, view)), "a stencil of a view");
+        expect(all_ones(im::box_blur(view, {3, 3})), "a blur of a view");
+        expect(all_ones(im::resize(view, {5, 77})), "a resized view");
+        expect(all_ones(im::warp_affine(view, {{1, 0, 0.5}, {0, 1, 0}}, {9, 400}, {.border = wf::Border::replicate})),
+               "a warped view");
+        expect(all_ones(concatenate(std::vector{view, view}, 1)), "joined views");
+        expect(all_ones(sort(view)), "a sorted view");
+        expect(all_ones(take(view, wf::zeros<std::int32_t>({9}), 1)), "a gather from a view");
+        if (view.shape().size() == 3)
+            expect(all_ones(slice(view, _, _, 0) * slice(view, _, _, 1)), "two channels of a view");
+    };
+    for (const std::int64_t channels : {2, 3, 4}) {
+        wf::Tensor<T> image = wf::empty<T>({9, 301, channels});
+        read_between_writes<T>(image, slice(image, _, _, 0), read);
+        read_between_writes<T>(image, slice(image, _, _, channels - 1), read);
+        read_between_writes<T>(image, slice(image, _, range(1, 300)), read);
+        read_between_writes<T>(image, slice(image, _, range(0, 301, 2)), read);
+        if (channels > 2)
+            read_between_writes<T>(image, slice(image, _, _, range(0, 3, channels == 3 ? 2 : 1)), read);
+        wf::Tensor<T> plane = wf::empty<T>({9, 901});
+        read_between_writes<T>(plane, slice(plane, _, range(1, 900, channels - 1)), read);
+    }
+}
+
 } // namespace
 
 int main() {
@@ -109,5 +167,7 @@ int main() {
     share_a_frame(384, 640, 2);
     share_an_expression();
     work_in_a_parallel_loop();
+    read_beside_a_writer<std::uint8_t>();
+    read_beside_a_writer<float>();
     return failures == 0 ? 0 : 1;
 }

@@ -8,8 +8,10 @@
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/kernel/map.hpp>
+#include <weft/cpu/map/channel_groups.hpp>
 #include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/map/operand.hpp>
+#include <weft/cpu/map/pixel_ports.hpp>
 #include <weft/cpu/map/stager.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 
@@ -41,10 +43,10 @@ public:
     /// routed as staged.
     WEFT_PLANNING BoxRunner(const Kernel& kernel, const Movers& movers, List<PortType> types, List<Operand> operands,
                             const Shape& box, ScratchPlan& scratch)
-        : kernel_(&kernel), loop_(kernel.loop), movers_(&movers), types_(std::move(types)),
-          operands_(std::move(operands)) {
-        const bool reads_pixels = use_pixel_loop(box);
-        const bool writes_pixels = !reads_pixels && use_merging_loop(box);
+        : kernel_(&kernel), movers_(&movers), types_(std::move(types)), operands_(std::move(operands)) {
+        const bool reads_pixels = join_pixel_inputs(kernel, types_, operands_, box);
+        const bool writes_pixels = !reads_pixels && join_pixel_outputs(kernel, types_, operands_, box);
+        loop_ = reads_pixels ? kernel.pixel_loop : writes_pixels ? kernel.merging_loop : kernel.loop;
         const Index room = element_count(box) + Index{simd::widest_register_bytes};
         std::size_t spare = types_.size() * sizeof(std::byte*);
         for (Operand& operand : operands_) {
@@ -58,7 +60,7 @@ public:
                 type.exact = true;
                 has_exact_ = true;
                 spare += static_cast<std::size_t>(kernel.lanes * type.size);
-            } else if (!is_free || !group_channels(operand, walk, room * type.size, scratch)) {
+            } else if (!is_free || !group_channels(types_, operands_, operand, walk, room * type.size, scratch)) {
                 operand.route = operand.source->is_index() ? Operand::Route::positions : Operand::Route::staged;
                 operand.buffer = scratch.reserve(room * type.size);
             }
@@ -89,7 +91,7 @@ public:
     template <class Visit>
     void for_each_stretch(const Shape& corner, const Shape& extents, const Visit& visit) const {
         for (const Operand& operand : operands_) {
-            if (operand.route == Operand::Route::direct || (operand.planes > 0 && !operand.repeats))
+            if (operand.route == Operand::Route::direct || (operand.channels != 0 && !operand.repeats))
                 visit(Stretch{operand.port, operand.address(operand.offset_at(corner)),
                               element_count(extents) * operand.step * types_[operand.port].size,
                               operand.strides[0] * operand.size()});
@@ -121,7 +123,7 @@ public:
                 continue;
             }
             state.ports[operand.port] = buffer;
-            if (types_[operand.port].output || (operand.route == Operand::Route::channel && operand.planes == 0))
+            if (types_[operand.port].output || (operand.route == Operand::Route::channel && operand.channels == 0))
                 continue;
             // A broadcast operand is often the same from one box to the next.
             const Index offset = operand.offset_at(corner);
@@ -133,99 +135,14 @@ public:
         if (!has_staged_output_)
             return;
         for (const Operand& operand : operands_) {
-            if ((operand.route == Operand::Route::staged || operand.planes > 0) && types_[operand.port].output)
+            if ((operand.route == Operand::Route::staged || operand.channels != 0) && types_[operand.port].output)
                 Stager(*movers_, operand).empty(state.scratch + operand.buffer, operand.offset_at(corner), extents);
         }
     }
 
 private:
-    /// If the kernel can read its inputs as whole pixels, and they are those, leaves it one wide port for them.
-    WEFT_PLANNING bool use_pixel_loop(const Shape& box) {
-        if (kernel_->pixel_loop == nullptr || operands_.size() < 3 || operands_[2].port != 2)
-            return false;
-        const Operand& red = operands_[0];
-        const BoxWalk walk(box, red.strides);
-        bool is_rgb = red.route == Operand::Route::direct && red.source->is_memory() && walk.span(0).from == 3 &&
-                      walk.span(1).count == 1;
-        for (const Operand& other : {operands_[1], operands_[2]})
-            is_rgb = is_rgb && other.source->origin == red.source->origin && other.strides == red.strides &&
-                     other.source->layout.offset() == red.source->layout.offset() + static_cast<Index>(other.port);
-        if (is_rgb) {
-            loop_ = kernel_->pixel_loop;
-            for (std::size_t i = 3; i < operands_.size(); ++i)
-                operands_[i - 2] = operands_[i];
-            operands_.truncate(operands_.size() - 2);
-            types_[0].size = 3;
-            types_[1].size = types_[2].size = 0;
-        }
-        return is_rgb;
-    }
-
-    /// Likewise for the outputs.
-    WEFT_PLANNING bool use_merging_loop(const Shape& box) {
-        if (kernel_->merging_loop == nullptr)
-            return false;
-        std::size_t first = 0;
-        while (!types_[first].output)
-            ++first;
-        const Index channels = static_cast<Index>(types_.size() - first);
-        const BoxWalk walk(box, operands_[first].strides);
-        if (walk.span(0).from != channels || walk.span(1).count != 1)
-            return false;
-        loop_ = kernel_->merging_loop;
-        operands_.truncate(first + 1);
-        for (std::size_t port = first; port < types_.size(); ++port)
-            types_[port].size *= port == first ? channels : 0;
-        return true;
-    }
-
-    /// If `first` is one of a few interleaved channels, routes it and the other operands of its pixels together.
-    WEFT_PLANNING bool group_channels(const Operand& first, const BoxWalk& walk, Index plane_bytes,
-                                      ScratchPlan& scratch) {
-        const bool is_output = types_[first.port].output;
-        const bool repeats = Stager::is_repetition(walk.span(0));
-        const Span line = walk.span(repeats ? 1 : 0);
-        const Index step = line.from;
-        if (!first.source->is_memory() || step < (repeats ? 1 : 2) || step > Mover::max_channels || line.count < 16 ||
-            first.source->storage().gapless_run < step * line.count)
-            return false;
-        const auto is_sibling = [&](const Operand& other) {
-            return other.route == Operand::Route::direct && types_[other.port].output == is_output &&
-                   other.source->origin == first.source->origin && other.strides == first.strides;
-        };
-        const auto start = [](const Operand& operand) { return operand.source->layout.offset(); };
-        Operand* leader = nullptr;
-        for (Operand& other : operands_) {
-            if (is_sibling(other) && start(other) > start(first) - step &&
-                (leader == nullptr || start(other) < start(*leader)))
-                leader = &other;
-        }
-        const auto channel_of = [&](const Operand& other) {
-            const Index channel = start(other) - start(*leader);
-            return is_sibling(other) && channel >= 0 && channel < step ? channel : -1;
-        };
-        // Whole pixels are written, so every channel must be an output.
-        Index members = 0;
-        for (const Operand& other : operands_)
-            members += channel_of(other) >= 0 ? 1 : 0;
-        if (is_output && members != step)
-            return false;
-        leader->step = step;
-        leader->repeats = repeats;
-        leader->plane_pitch = round_up(plane_bytes, Pool::granule);
-        const Index planes = scratch.reserve((repeats ? 2 : 1) * step * leader->plane_pitch);
-        for (Operand& other : operands_) {
-            if (const Index channel = channel_of(other); channel >= 0) {
-                other.route = Operand::Route::channel;
-                other.buffer = planes + channel * leader->plane_pitch;
-                leader->planes = channel < leader->planes ? leader->planes : channel + 1;
-            }
-        }
-        return true;
-    }
-
     const Kernel* kernel_;
-    Kernel::Loop loop_;
+    Kernel::Loop loop_ = nullptr;
     const Movers* movers_;
     List<PortType> types_;
     List<Operand> operands_; // inputs, then outputs

@@ -6,6 +6,7 @@
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
+#include <weft/cpu/simd/partial_load.hpp>
 #include <weft/cpu/simd/shuffle.hpp>
 #include <weft/cpu/simd/vector.hpp>
 
@@ -54,14 +55,33 @@ template <Index Size>
 }
 
 /// Splits the pixels of a line into planes `pitch` bytes apart, as far as whole blocks go. Returns how many it split.
+/// `wanted` has a bit for each channel that is read. Other threads may be writing the rest, whose planes get any
+/// values.
 template <std::size_t Size, std::size_t Channels>
-[[gnu::noinline]] Index split_line(std::byte* to, std::size_t pitch, const std::byte* from, Index pixels) {
+[[gnu::noinline]] Index split_line(std::byte* to, std::size_t pitch, const std::byte* from, Index pixels,
+                                   unsigned wanted) {
     const std::size_t bytes = static_cast<std::size_t>(pixels) * Size;
     if (bytes < simd::split_bytes)
         return 0;
+    constexpr std::size_t parts = Channels * simd::split_bytes / simd::register_bytes;
+    const bool is_partial = wanted + 1 != 1U << Channels;
+    std::array<std::uint64_t, parts> masks{};
+    for (std::size_t part = 0; is_partial && part < parts; ++part)
+        masks[part] = simd::channel_mask(Size, Size * Channels, wanted, part * simd::register_bytes);
+    alignas(simd::register_bytes) std::array<std::byte, Channels * simd::split_bytes> copy;
     for (std::size_t done = 0; done < bytes; done += simd::split_bytes) {
         const std::size_t at = done + simd::split_bytes <= bytes ? done : bytes - simd::split_bytes;
-        simd::split_block<Size>(to + at, pitch, from + at * Channels, std::make_index_sequence<Channels>());
+        const std::byte* block = from + at * Channels;
+        if (is_partial) {
+#pragma GCC unroll 8
+            for (std::size_t part = 0; part < parts; ++part) {
+                const std::size_t offset = part * simd::register_bytes;
+                prefetch_ahead(block + offset);
+                simd::store(copy.data() + offset, simd::load_partly(block + offset, masks[part]));
+            }
+            block = copy.data();
+        }
+        simd::split_block<Size>(to + at, pitch, block, std::make_index_sequence<Channels>());
     }
     return pixels;
 }
@@ -123,7 +143,7 @@ void copy_plane(std::byte* to, const std::byte* from, Span rows, Span columns) {
         const auto split = rows.count == 2   ? &split_line<Size, 2>
                            : rows.count == 3 ? &split_line<Size, 3>
                                              : &split_line<Size, 4>;
-        if (split(to, static_cast<std::size_t>(rows.to * Size), from, columns.count) != 0)
+        if (split(to, static_cast<std::size_t>(rows.to * Size), from, columns.count, (1U << rows.count) - 1) != 0)
             return;
     }
     if (columns.to == 1 && rows.from == 1 && rows.to == columns.count && columns.count <= 4 && columns.count > 1) {
@@ -160,7 +180,8 @@ struct Mover {
 
     void (*copy_plane)(std::byte* to, const std::byte* from, Span rows, Span columns);
     /// For 2, 3 and 4 channels.
-    std::array<Index (*)(std::byte* to, std::size_t pitch, const std::byte* from, Index pixels), 3> split_line;
+    std::array<Index (*)(std::byte* to, std::size_t pitch, const std::byte* from, Index pixels, unsigned wanted), 3>
+        split_line;
 };
 
 template <std::size_t Size>

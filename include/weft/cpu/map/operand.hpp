@@ -25,8 +25,8 @@ struct Operand {
     Shape strides;
     std::size_t port = 0;
     Route route = Route::direct;
-    Index buffer = 0; ///< its place in the scratch
-    Index planes = 0; ///< for the operand that splits or merges channels: how many of them are used
+    Index buffer = 0;      ///< its place in the scratch
+    unsigned channels = 0; ///< for the operand that splits or merges channels: a bit for each that is used
     Index plane_pitch = 0;
     Index step = 1;       ///< for that operand: the channels of a pixel
     bool repeats = false; ///< for that operand: each pixel is used a few times in a row, as subsampled chroma is
@@ -37,6 +37,8 @@ struct Operand {
             offset += corner[axis] * strides[axis];
         return offset;
     }
+
+    [[nodiscard]] bool uses_channel(Index channel) const { return (channels >> channel & 1U) != 0; }
 
     /// Of an element.
     [[nodiscard]] Index size() const { return static_cast<Index>(size_of(source->type)); }

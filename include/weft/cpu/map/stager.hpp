@@ -62,15 +62,18 @@ private:
 
     void split_pixels(std::byte* planes, const std::byte* pixels, const Span& line) const {
         const Index size = operand_->size();
+        const Index step = operand_->step;
+        Index done = 0;
         // Where later channels go unread, those of the last pixel may not exist.
-        const Index done = line.from != operand_->step || operand_->step == 1
-                               ? 0
-                               : mover().split_line[static_cast<std::size_t>(operand_->step - 2)](
-                                     planes, static_cast<std::size_t>(operand_->plane_pitch), pixels,
-                                     line.count - (operand_->planes < operand_->step ? 1 : 0));
-        if (done < line.count)
-            mover().copy_plane(planes + done * size, pixels + done * line.from * size,
-                               {operand_->planes, operand_->plane_pitch / size, 1}, {line.count - done, 1, line.from});
+        if (line.from == step && step > 1)
+            done = mover().split_line[static_cast<std::size_t>(step - 2)](
+                planes, static_cast<std::size_t>(operand_->plane_pitch), pixels,
+                line.count - (operand_->uses_channel(step - 1) ? 0 : 1), operand_->channels);
+        for (Index channel = 0; done < line.count && channel < step; ++channel) {
+            if (operand_->uses_channel(channel))
+                mover().copy_plane(planes + channel * operand_->plane_pitch + done * size,
+                                   pixels + (done * line.from + channel) * size, {}, {line.count - done, 1, line.from});
+        }
     }
 
     /// Pixels that repeat are split into spare planes, each of which is then merged with itself.
@@ -81,9 +84,11 @@ private:
         do {
             std::byte* planes = buffer + walk.dense() * operand_->size();
             split_pixels(repeats ? spare : planes, operand_->address(offset + walk.strided()), line);
-            for (Index plane = 0; repeats && plane < operand_->planes; ++plane)
-                mover().copy_plane(planes + plane * operand_->plane_pitch, spare + plane * operand_->plane_pitch,
-                                   {line.count, walk.span(0).count, 1}, walk.span(0));
+            for (Index plane = 0; repeats && plane < operand_->step; ++plane) {
+                if (operand_->uses_channel(plane))
+                    mover().copy_plane(planes + plane * operand_->plane_pitch, spare + plane * operand_->plane_pitch,
+                                       {line.count, walk.span(0).count, 1}, walk.span(0));
+            }
         } while (walk.advance(repeats ? 2 : 1));
     }
 
@@ -92,7 +97,7 @@ private:
         do {
             mover().copy_plane(operand_->address(offset + walk.strided()), buffer + walk.dense() * size,
                                {walk.span(0).count, walk.span(0).from, 1},
-                               {operand_->planes, 1, operand_->plane_pitch / size});
+                               {operand_->step, 1, operand_->plane_pitch / size});
         } while (walk.advance(1));
     }
 
