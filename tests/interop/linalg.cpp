@@ -219,8 +219,8 @@ TEST_CASE("a singular matrix is named, even if rounding hides it, and a badly sc
     const Doubles batch = {{{1, 0}, {0, 1}}, {{1, 2}, {2, 4}}};
     CHECK_ERROR(wf::ValueError, "inv: the matrix at (1,) is singular", la::inv(batch));
     CHECK_ELEMENTS(la::det(batch), test::list({1, 0}));
-    const Doubles tenths = {{0.1, 0.2, 0.3}, {0.4, 0.5, 0.6}, {0.7, 0.8, 0.9}};
-    CHECK_ERROR(wf::ValueError, "solve: the matrix is singular", la::solve(tenths, Doubles{1, 2, 3}));
+    const Doubles digits = {{1, 2, 3}, {4, 5, 6}, {7, 8, 9}};
+    CHECK_ERROR(wf::ValueError, "solve: the matrix is singular", la::solve(digits, Doubles{1, 2, 3}));
     CHECK_ERROR(wf::ValueError, "cholesky: the matrix at (1,) is not positive definite", la::cholesky(batch));
     for (std::uint32_t seed = 1; seed <= 40; ++seed) {
         const std::int64_t size = 3 + seed % 10;
@@ -232,27 +232,36 @@ TEST_CASE("a singular matrix is named, even if rounding hides it, and a badly sc
         CHECK_THROWS_AS(la::inv(test::tensor<double>(deficient)), wf::ValueError);
     }
 
+    for (const double gap : {0x1p-51, 0x1p-52}) {
+        const Doubles nearly = {{1, 1}, {1, 1 + gap}};
+        CHECK(la::det(nearly)() == Approx(gap).epsilon(1e-12).scale(0));
+        CHECK_ELEMENTS(la::solve(nearly, Doubles{0, gap}), test::list({-1, 1}));
+    }
+    CHECK(la::det(hilbert(12))() == Approx(2.6e-78).epsilon(0.2).scale(0));
     CHECK(la::inv(hilbert(10))(0, 0) == Approx(100).epsilon(1e-3));
     CHECK(la::solve(Doubles{{1e-150, 2e-150}, {3e150, 4e150}}, Doubles{5e-150, 11e150})(1) == Approx(2));
     const Doubles wide = {{1e200, 0, 0}, {0, 1e200, 0}, {0, 0, 1e-300}};
     CHECK(la::det(wide)() == Approx(1e100));
 }
 
-TEST_CASE("linalg names an element that is not finite") {
+TEST_CASE("linalg propagates an element that is not finite, or names it") {
     const Doubles good = {{1, 0}, {0, 1}};
     const Doubles bad = {{1, 0}, {std::numeric_limits<double>::quiet_NaN(), 1}};
     const std::string rule = ": needs finite elements, but a has nan at (1, 0)";
-    CHECK_ERROR(wf::ValueError, "solve" + rule, la::solve(bad, good));
-    CHECK_ERROR(wf::ValueError, "inv" + rule, la::inv(bad));
-    CHECK_ERROR(wf::ValueError, "det" + rule, la::det(bad));
+    CHECK(std::isnan(la::solve(bad, good)(1, 0)));
+    CHECK(std::isnan(la::inv(bad)(1, 0)));
+    CHECK(std::isnan(la::det(bad)()));
+    CHECK_ELEMENTS(la::norm(bad, 2, 1), test::list({1, std::nan("")}));
+    CHECK_ELEMENTS(la::norm(bad, 0, 1), test::list({1, 2}));
+    CHECK_ERROR(wf::ValueError, "norm: needs finite elements, but x has nan at (1, 0)", la::norm(bad, "nuc"));
     CHECK_ERROR(wf::ValueError, "cholesky" + rule, la::cholesky(bad));
     CHECK_ERROR(wf::ValueError, "qr" + rule, la::qr(bad));
     CHECK_ERROR(wf::ValueError, "svd" + rule, la::svd(bad));
     CHECK_ERROR(wf::ValueError, "eigh" + rule, la::eigh(bad));
     CHECK_ERROR(wf::ValueError, "lstsq" + rule, la::lstsq(bad, good));
     const Doubles endless = {1, -std::numeric_limits<double>::infinity()};
-    CHECK_ERROR(wf::ValueError, "solve: needs finite elements, but b has -inf at (1,)", la::solve(good, endless));
-    CHECK_ERROR(wf::ValueError, "norm: needs finite elements, but x has -inf at (1,)", la::norm(endless));
+    CHECK_ERROR(wf::ValueError, "lstsq: needs finite elements, but b has -inf at (1,)", la::lstsq(good, endless));
+    CHECK(la::norm(endless)() == std::numeric_limits<double>::infinity());
 }
 
 TEST_CASE("linalg refuses shapes and orders that have no meaning") {

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -14,26 +13,45 @@ inline namespace WEFT_ABI {
 template <class Real>
 using LuFactors = Eigen::PartialPivLU<DenseMatrix<Real>>;
 
-/// Whether the determinant is no larger than the rounding errors in it. Rounding seldom leaves the pivot of a singular
-/// matrix at exactly 0, and a limit on the condition number would refuse matrices that are only badly scaled.
-///
-/// The factors are exact for a matrix that is off by about eps |L| |U|. To first order, that changes the determinant by
-/// a fraction of the sum of those elements, each times the opposite element of the inverse.
+/// `P a - L U`, in twice the precision: the rounding errors that were made in factoring `a`.
 template <class Real>
-bool is_singular(const LuFactors<Real>& factors) {
-    using Matrix = DenseMatrix<Real>;
-    const Matrix& both = factors.matrixLU();
-    const Matrix sizes = both.cwiseAbs();
+DenseMatrix<Real> factoring_errors(const DenseMatrix<Real>& a, const LuFactors<Real>& factors) {
+    const DenseMatrix<Real>& both = factors.matrixLU();
+    DenseMatrix<Real> errors = factors.permutationP() * a;
+    for (Index column = 0; column < both.cols(); ++column) {
+        for (Index row = 0; row < both.rows(); ++row) {
+            Real high = errors(row, column);
+            Real low = 0;
+            for (Index k = 0; k <= std::min(row, column); ++k) {
+                const Real factor = k == row ? -1 : -both(row, k);
+                const Real term = unfused(factor * both(k, column));
+                const Real sum = high + term;
+                const Real taken = sum - high;
+                low += (high - (sum - taken)) + (term - taken) + std::fma(factor, both(k, column), -term);
+                high = sum;
+            }
+            errors(row, column) = high + low;
+        }
+    }
+    return factors.permutationP().transpose() * errors;
+}
+
+/// Factors `a`, and tells whether it is singular: a pivot is 0, or would be without rounding, which seldom leaves the
+/// pivot of a singular matrix at exactly 0.
+///
+/// The factors are exact for a matrix that is off by their errors. To first order, those change the determinant by the
+/// fraction that is the trace of the inverse times the errors. For a singular matrix, that fraction is at least 1.
+template <class Real>
+bool factor_finds_singular(const DenseMatrix<Real>& a, LuFactors<Real>& factors) {
+    const DenseMatrix<Real> sizes = factors.compute(a).matrixLU().cwiseAbs();
+    if (!sizes.allFinite())
+        return false;
     const Real least_pivot = sizes.diagonal().minCoeff();
     if (least_pivot == 0)
         return true;
     if (least_pivot > Real(1e-9) * sizes.maxCoeff())
         return false;
-    const Matrix lower = sizes.template triangularView<Eigen::UnitLower>();
-    const Matrix upper = sizes.template triangularView<Eigen::Upper>();
-    const Matrix error = factors.permutationP().transpose() * Matrix(lower * upper);
-    const Matrix inverse = factors.solve(Matrix(Matrix::Identity(both.rows(), both.rows())));
-    return std::numeric_limits<Real>::epsilon() * error.cwiseProduct(inverse.transpose().cwiseAbs()).sum() >= 1;
+    return std::abs(DenseMatrix<Real>(factors.solve(factoring_errors(a, factors))).trace()) > Real(0.9);
 }
 
 template <class Real>
@@ -44,7 +62,7 @@ Stack<Real> solutions(const char* operation, const Stack<Real>& a, const Stack<R
     for (Index i = 0; i < x.count() && !a.is_empty(); ++i) {
         if (const Index item = a.item_for(i, x.batch()); item != factored) {
             factored = item;
-            if (is_singular(factors.compute(a.get(item))))
+            if (factor_finds_singular(a.get(item), factors))
                 fail<ValueError>(operation, ": ", a.name_of_item(item), " is singular");
         }
         if (!x.is_empty())
@@ -68,7 +86,7 @@ Real determinant(const LuFactors<Real>& factors) {
     for (Index i = 0; i < factors.rows(); ++i) {
         int change = 0;
         fraction = std::frexp(fraction * factors.matrixLU()(i, i), &change);
-        exponent += change;
+        exponent += std::isfinite(fraction) ? change : 0;
     }
     return std::ldexp(fraction, exponent);
 }
@@ -80,7 +98,7 @@ Stack<Real> determinants(const Stack<Real>& a) {
     for (Index i = 0; i < a.count(); ++i) {
         if (a.is_empty())
             result.set(i, 1);
-        else if (!is_singular(factors.compute(a.get(i))))
+        else if (!factor_finds_singular(a.get(i), factors))
             result.set(i, determinant(factors));
     }
     return result;
@@ -95,22 +113,24 @@ inline namespace WEFT_ABI {
 /// The `x` of `matmul(a, x) = b`, for `a` of shape (..., m, m), and `b` of shape (m,) or (..., m, k). Leading axes
 /// broadcast. Throws ValueError if a matrix is singular.
 template <Expression A, Expression B>
-[[nodiscard]] Tensor<detail::linalg_t<A, B>> solve(const A& a, const B& b) {
-    const detail::Stack<detail::real_t<A>> left = detail::square_matrices("solve", a);
-    return detail::solutions("solve", left, detail::right_sides("solve", left, b))
+[[nodiscard]] detail::linalg_tensor_t<A, B> solve(const A& a, const B& b) {
+    const detail::Stack<detail::real_t<A>> left = detail::square_matrices("solve", a, detail::NonFinite::propagated);
+    return detail::solutions("solve", left, detail::right_sides("solve", left, b, detail::NonFinite::propagated))
         .template take<detail::linalg_t<A, B>>();
 }
 
 /// The inverse of each matrix of (..., m, m). Throws ValueError if one is singular.
 template <Expression A>
-[[nodiscard]] Tensor<detail::linalg_t<A>> inv(const A& a) {
-    return detail::inverses(detail::square_matrices("inv", a)).template take<detail::linalg_t<A>>();
+[[nodiscard]] detail::linalg_tensor_t<A> inv(const A& a) {
+    return detail::inverses(detail::square_matrices("inv", a, detail::NonFinite::propagated))
+        .template take<detail::linalg_t<A>>();
 }
 
 /// The determinant of each matrix of (..., m, m), with shape (...). It is 0 for a singular one.
 template <Expression A>
-[[nodiscard]] Tensor<detail::linalg_t<A>> det(const A& a) {
-    return detail::determinants(detail::square_matrices("det", a)).template take<detail::linalg_t<A>>();
+[[nodiscard]] detail::linalg_tensor_t<A> det(const A& a) {
+    return detail::determinants(detail::square_matrices("det", a, detail::NonFinite::propagated))
+        .template take<detail::linalg_t<A>>();
 }
 
 } // namespace WEFT_ABI

@@ -37,7 +37,7 @@ Tensor<Real> vector_norms(Tensor<Real> x, Real order, Index axis) {
     if (std::isinf(order))
         return extreme_magnitudes(x, axis, order > 0);
     if (order == 0)
-        x = weft::sign(x);
+        x = x != 0;
     const bool has_power = order != 0 && order != 1;
     if (has_power)
         x = weft::pow(x, order);
@@ -50,6 +50,7 @@ Tensor<Real> vector_norms(Tensor<Real> x, Real order, Index axis) {
 /// The singular values of the matrices on two axes, along the first of those.
 template <class Real>
 Tensor<Real> singular_values_along(const Tensor<Real>& x, const Shape& axes) {
+    check_finite("norm", "x", x);
     const Stack<Real> stack(Tensor<Real>(weft::moveaxis(x, axes, {-2, -1})), 2);
     const Tensor<Real> values = svd_stacks("norm", stack, SingularVectors::none)[1].template take<Real>();
     return weft::moveaxis(weft::expand_dims(values, -1), {-2, -1}, axes);
@@ -103,24 +104,24 @@ inline namespace WEFT_ABI {
 
 /// The square root of the sum of squares, over every axis or over some: `norm(x)`, `norm(x, _, -1, keepdims)`.
 template <Expression E>
-[[nodiscard]] Tensor<detail::linalg_t<E>> norm(const E& x, detail::Open /*order*/ = _, const detail::Axes& axes = _,
-                                               detail::KeepDims keep = {}) {
+[[nodiscard]] detail::linalg_tensor_t<E> norm(const E& x, detail::Open /*order*/ = _, const detail::Axes& axes = _,
+                                              detail::KeepDims keep = {}) {
     const detail::Reducing reducing("norm", x.shape(), axes, keep);
-    return detail::norms_shaped<detail::linalg_t<E>>(
-        detail::euclidean_norms(detail::finite_doubles("norm", "x", x), axes), reducing.shape);
+    return detail::norms_shaped<detail::linalg_t<E>>(detail::euclidean_norms(detail::host_doubles(x), axes),
+                                                     reducing.shape);
 }
 
 /// NumPy's norm of the vectors on one axis, whose order is any number, or of the matrices on two, whose order is 1,
 /// 2, infinity, the negative of one of those, "fro" or "nuc". Without axes, `x` must have one or two.
 template <Expression E, class Order>
     requires(detail::Element<Order> || std::convertible_to<const Order&, std::string_view>)
-[[nodiscard]] Tensor<detail::linalg_t<E>> norm(const E& x, const Order& order, const detail::Axes& axes = _,
-                                               detail::KeepDims keep = {}) {
+[[nodiscard]] detail::linalg_tensor_t<E> norm(const E& x, const Order& order, const detail::Axes& axes = _,
+                                              detail::KeepDims keep = {}) {
     using Given = std::conditional_t<detail::Element<Order>, double, std::string_view>;
     const detail::Reducing reducing("norm", x.shape(), axes, keep);
     const Shape list = detail::norm_axes(x.shape(), axes);
     return detail::norms_shaped<detail::linalg_t<E>>(
-        detail::ordered_norms(detail::finite_doubles("norm", "x", x), static_cast<Given>(order), list), reducing.shape);
+        detail::ordered_norms(detail::host_doubles(x), static_cast<Given>(order), list), reducing.shape);
 }
 
 } // namespace WEFT_ABI

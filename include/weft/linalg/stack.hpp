@@ -16,6 +16,7 @@
 #include <cmath>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -32,6 +33,10 @@ using DenseMatrix = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic>;
 template <class... Es>
 using linalg_t = std::conditional_t<(std::same_as<value_type_t<Es>, double> || ...), double, float>;
 
+/// A result that is one tensor.
+template <class... Es>
+using linalg_tensor_t = std::conditional_t<StayPromoted<Es...>, PromotedTensor<Cpu>, Tensor<linalg_t<Es...>>>;
+
 /// The index of the element at a row-major position.
 inline Shape index_at(Index position, const Shape& shape) {
     Shape index = shape;
@@ -46,17 +51,30 @@ inline Shape followed_by(Shape leading, const Shape& trailing) {
     return leading;
 }
 
-/// The elements of the argument called `name`. Throws ValueError unless they are all finite.
 template <Expression E>
-Tensor<double> finite_doubles(const char* operation, const char* name, const E& x) {
+Tensor<double> host_doubles(const E& x) {
     static_assert(std::same_as<backend_t<E>, Cpu>,
                   "weft: linalg runs on the host; bring the elements back with wf::to<wf::Cpu>");
-    Tensor<double> elements = weft::cast<double>(x);
+    return weft::cast<double>(x);
+}
+
+/// Throws ValueError unless the elements of the argument called `name` are all finite.
+inline void check_finite(const char* operation, const char* name, const Tensor<double>& elements) {
     for (const double& element : elements) {
         if (!std::isfinite(element))
             fail<ValueError>(operation, ": needs finite elements, but ", name, " has ", element, " at ",
                              index_at(&element - elements.data(), elements.shape()));
     }
+}
+
+/// What becomes of NaN and infinity in an argument.
+enum class NonFinite : std::uint8_t { refused, propagated };
+
+template <Expression E>
+Tensor<double> argument_doubles(const char* operation, const char* name, const E& x, NonFinite non_finite) {
+    Tensor<double> elements = host_doubles(x);
+    if (non_finite == NonFinite::refused)
+        check_finite(operation, name, elements);
     return elements;
 }
 
@@ -140,27 +158,28 @@ template <class... Es>
 using real_t = std::conditional_t<always_false<Es...>, float, double>;
 
 template <Expression E>
-Stack<real_t<E>> matrices(const char* operation, const E& a) {
+Stack<real_t<E>> matrices(const char* operation, const E& a, NonFinite non_finite = NonFinite::refused) {
     if (a.rank() < 2)
         fail<ShapeError>(operation, ": needs at least two axes, but a has shape ", a.shape());
-    return {finite_doubles(operation, "a", a), 2};
+    return {argument_doubles(operation, "a", a, non_finite), 2};
 }
 
 template <Expression E>
-Stack<real_t<E>> square_matrices(const char* operation, const E& a) {
+Stack<real_t<E>> square_matrices(const char* operation, const E& a, NonFinite non_finite = NonFinite::refused) {
     if (a.rank() >= 2 && a.shape()[a.rank() - 2] != a.shape().back())
         fail<ShapeError>(operation, ": needs square matrices, but a has shape ", a.shape());
-    return matrices(operation, a);
+    return matrices(operation, a, non_finite);
 }
 
 /// The `b` of `a x = b`: one vector if it has one axis, and otherwise matrices.
 template <class Real, Expression E>
-Stack<Real> right_sides(const char* operation, const Stack<Real>& a, const E& b) {
+Stack<Real> right_sides(const char* operation, const Stack<Real>& a, const E& b,
+                        NonFinite non_finite = NonFinite::refused) {
     const std::size_t item_rank = b.rank() == 1 ? 1 : 2;
     if (b.rank() == 0 || b.shape()[b.rank() - item_rank] != a.rows())
         fail<ShapeError>(operation, ": a has shape ", a.shape(), ", so b must be (", a.rows(), ",) or (..., ", a.rows(),
                          ", k), not ", b.shape());
-    return {finite_doubles(operation, "b", b), item_rank};
+    return {argument_doubles(operation, "b", b, non_finite), item_rank};
 }
 
 } // namespace WEFT_ABI

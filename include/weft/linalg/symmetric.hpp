@@ -65,7 +65,7 @@ struct Eigh {
 /// The lower triangular `l` of `a = l l^T`, for each matrix of (..., m, m), or with `upper` its transpose.
 /// Throws ValueError if a matrix is not positive definite.
 template <Expression A>
-[[nodiscard]] Tensor<detail::linalg_t<A>> cholesky(const A& a, const TriangleOptions& options = {}) {
+[[nodiscard]] detail::linalg_tensor_t<A> cholesky(const A& a, const TriangleOptions& options = {}) {
     return detail::cholesky_factors(detail::square_matrices("cholesky", a), options.upper)
         .template take<detail::linalg_t<A>>();
 }
