@@ -96,3 +96,13 @@ TEST_CASE("the manual's DLPack tensor") {
 #include "interop/dlpack.inc"
     CHECK(&back(2, 1) == &a(1, 2));
 }
+
+TEST_CASE("to_dlpack gives no negative stride") {
+    wf::Tensor<int> a = {{1, 2, 3}};
+    const wf::View<int> copied = wf::from_dlpack<int>(wf::to_dlpack(wf::flip(a)));
+    CHECK(copied.strides() == wf::Shape{3, 1});
+    CHECK_ELEMENTS(copied, {{1, 3}, {3, 2, 1}});
+    const wf::View<int> shared = wf::from_dlpack<int>(wf::to_dlpack(wf::flip(a, 0)));
+    CHECK(shared.data() == a.data());
+    CHECK(shared.strides()[0] >= 0);
+}

@@ -34,10 +34,13 @@ TEST_CASE("a view with any strides is an Eigen map of either storage order, and 
                 const auto view = wf::borrow(memory.data() + 100, shape, {down, across});
                 const auto by_rows = wf::as_eigen(view);
                 const auto by_columns = wf::as_eigen<Eigen::MatrixXd>(view);
-                CHECK(same_places(view, by_rows));
-                CHECK(same_places(view, by_columns));
-                CHECK(same_places(wf::from_eigen(by_rows), by_columns));
-                CHECK(same_places(wf::from_eigen(by_columns), by_rows));
+                const bool is_copied =
+                    view.size() > 0 && ((down == 0 && shape[0] > 1) || (across == 0 && shape[1] > 1));
+                CHECK(same_places(view, by_rows) != is_copied);
+                CHECK(same_places(view, by_columns) != is_copied);
+                CHECK(same_places(wf::from_eigen(by_rows), by_rows));
+                CHECK(same_places(wf::from_eigen(by_columns), by_columns));
+                CHECK(by_rows == by_columns);
 
                 // Eigen's own algorithms follow the strides too.
                 const Eigen::MatrixXd product =
@@ -125,4 +128,12 @@ TEST_CASE("16-bit floats are Eigen's own") {
 TEST_CASE("the manual's Eigen matrix") {
 #include "interop/eigen.inc"
     CHECK_ELEMENTS(wf::from_eigen(m), {{2, 3}, {8, 10, 2, 2, 4, 8}});
+}
+
+TEST_CASE("a broadcast reaches an Eigen::Ref with its own elements") {
+    wf::Tensor<double> a = {5, 6, 7};
+    const auto fives = wf::as_eigen<Eigen::VectorXd>(wf::broadcast_to(wf::slice(a, 0), {3}));
+    const Eigen::Ref<const Eigen::VectorXd, 0, Eigen::InnerStride<>> ref = fives;
+    CHECK(ref(0) + ref(1) + ref(2) == 15);
+    CHECK_THROWS_AS(wf::as_eigen(wf::borrow(a.data(), {3}, {0})), wf::ValueError);
 }

@@ -16,6 +16,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 #include <span>
 #include <type_traits>
@@ -34,6 +35,7 @@ concept VersionedTensor = ManagedTensor<M> && requires(M managed) { managed.vers
 // These too are missing from older headers.
 inline constexpr std::uint32_t dlpack_major_version = 1;
 inline constexpr std::uint64_t dlpack_read_only = 1;
+inline constexpr std::uint64_t dlpack_copied = 2;
 inline constexpr std::uint8_t dlpack_bool = 6;
 
 constexpr DLDataType dlpack_type(DType type) {
@@ -122,16 +124,25 @@ template <detail::ViewElement T, detail::ManagedTensor Managed>
 }
 
 /// A new `DLManagedTensor` or `DLManagedTensorVersioned` that shares ownership of the elements of a host tensor or
-/// view, until its deleter is called. Only the versioned one can be read-only.
+/// view, until its deleter is called. A flipped view is copied. Only the versioned one can be read-only, or say so of a
+/// copy.
 template <detail::ManagedTensor Managed = DLManagedTensor, Expression E>
 [[nodiscard]] Managed* to_dlpack(E&& x) {
-    const detail::Source& source = detail::lent_source<Cpu>(x);
+    detail::Source source = detail::lent_source<Cpu>(x);
+    // PyTorch aborts on a negative stride.
+    const bool is_copied = detail::has_stride(source.layout, [](detail::Index stride) { return stride < 0; });
+    if constexpr (!detail::IsTensor<E>) {
+        if (is_copied)
+            source = detail::evaluate_new<value_type_t<E>, Cpu>(x);
+    }
     static_assert(detail::VersionedTensor<Managed> || detail::Writable<E>,
                   "weft: DLManagedTensor cannot say read-only; say to_dlpack<DLManagedTensorVersioned>, or copy the "
                   "elements with wf::eval");
     using Export = detail::DlpackExport<Managed>;
     // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the device is set below
     Export* const exported = new Export{{}, source.origin, source.shape(), source.layout.strides()};
+    for (std::size_t axis = 0; axis < x.rank(); ++axis)
+        exported->strides[axis] = std::abs(exported->strides[axis]); // any that is still negative is never taken
     Managed& managed = exported->managed;
     managed.dl_tensor = {x.size() == 0 ? nullptr : source.host_address(),
                          {kDLCPU, 0},
@@ -144,7 +155,7 @@ template <detail::ManagedTensor Managed = DLManagedTensor, Expression E>
     managed.deleter = [](Managed* self) { delete static_cast<Export*>(self->manager_ctx); };
     if constexpr (detail::VersionedTensor<Managed>) {
         managed.version = {detail::dlpack_major_version, 0};
-        managed.flags = detail::Writable<E> ? 0 : detail::dlpack_read_only;
+        managed.flags = (detail::Writable<E> ? 0 : detail::dlpack_read_only) | (is_copied ? detail::dlpack_copied : 0);
     }
     return &managed;
 }

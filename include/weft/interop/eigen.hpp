@@ -127,7 +127,8 @@ inline namespace WEFT_ABI {
 
 /// An `Eigen::Map` of a host tensor or view of rank 1 or 2, which shares ownership of its elements. `Plain` is the
 /// matrix or array type that it maps: by default a row-major matrix of dynamic size. Rank 1 gives a column, unless
-/// `Plain` has one row. Throws ShapeError if the shape does not fit `Plain`.
+/// `Plain` has one row. A broadcast is copied. Throws ShapeError if the shape does not fit `Plain`, and ValueError for
+/// a writable view that repeats its elements.
 template <class Plain = void, Expression E>
 [[nodiscard]] auto as_eigen(E&& x) {
     using Scalar = detail::eigen_scalar_t<value_type_t<E>>;
@@ -136,7 +137,17 @@ template <class Plain = void, Expression E>
     static_assert(std::same_as<typename Matrix::Scalar, Scalar>, "weft: the Eigen type has another element type");
     using Mapped = std::conditional_t<detail::Writable<E>, Matrix, const Matrix>;
 
-    const detail::Source& source = detail::lent_source<Cpu>(x);
+    detail::Source source = detail::lent_source<Cpu>(x);
+    // An Eigen::Ref takes a stride of 0 to mean that the elements are adjacent.
+    if constexpr (!detail::IsTensor<E>) {
+        if (detail::has_stride(source.layout, [](detail::Index stride) { return stride == 0; })) {
+            if constexpr (detail::Writable<E>)
+                detail::fail<ValueError>("as_eigen: a writable view must not repeat its elements, but it has strides ",
+                                         x.strides(), " for shape ", x.shape());
+            else
+                source = detail::evaluate_new<value_type_t<E>, Cpu>(x);
+        }
+    }
     const detail::MatrixLayout layout =
         detail::matrix_layout(source.layout, Matrix::RowsAtCompileTime, Matrix::ColsAtCompileTime);
     Scalar* const first = reinterpret_cast<Scalar*>(source.host_address());

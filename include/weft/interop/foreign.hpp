@@ -12,6 +12,7 @@
 #include <weft/core/view.hpp>
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <type_traits>
@@ -27,6 +28,16 @@ concept ViewElement = Element<std::remove_const_t<T>>;
 /// The element type of a tensor or a view, which is const unless it may be written through `E`.
 template <class E>
 using pointee_t = std::conditional_t<Writable<E>, value_type_t<E>, const value_type_t<E>>;
+
+/// Whether the stride between some two neighbouring elements passes a test.
+template <class Test>
+bool has_stride(const Layout& layout, const Test& test) {
+    for (std::size_t axis = 0; axis < layout.shape().size(); ++axis) {
+        if (layout.shape()[axis] > 1 && test(layout.strides()[axis]))
+            return element_count(layout.shape()) != 0;
+    }
+    return false;
+}
 
 /// Borrowed memory, and what keeps it alive.
 struct ForeignStorage : Storage {

@@ -62,7 +62,7 @@ def layouts(whole):
 
 
 class Exchange(unittest.TestCase):
-    def test_every_type_and_layout_goes_there_and_back_without_a_copy(self):
+    def test_every_type_and_layout_goes_there_and_back_and_only_a_flipped_one_is_copied(self):
         for versioned in FORMS:
             for dtype in TYPES:
                 for array in layouts(np.arange(60).reshape(3, 4, 5).astype(dtype)):
@@ -70,7 +70,9 @@ class Exchange(unittest.TestCase):
                         result = transposed(array, versioned)
                         self.assertEqual((result.dtype, result.shape), (array.dtype, array.T.shape))
                         np.testing.assert_array_equal(result, array.T)
-                        self.assertTrue(array.size == 0 or result.ctypes.data == array.ctypes.data)
+                        is_flipped = min(array.strides, default=0) < 0
+                        self.assertGreaterEqual(min(result.strides, default=0), 0)
+                        self.assertTrue(array.size == 0 or (result.ctypes.data != array.ctypes.data) == is_flipped)
 
     def test_weft_writes_exactly_the_elements_of_a_view(self):
         whole = np.arange(60, dtype=np.float32).reshape(3, 4, 5)
