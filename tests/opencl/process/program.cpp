@@ -11,14 +11,28 @@
 
 #include <CL/opencl.hpp>
 
+#include <csignal>
 #include <iostream>
 #include <type_traits>
+
+#include <unistd.h>
 
 static_assert(CL_HPP_TARGET_OPENCL_VERSION == 200 && std::is_base_of_v<std::exception, cl::Error>);
 
 namespace {
 
 weft::Tensor<float, weft::OpenCL> global; // NOLINT(bugprone-throwing-static-initialization): it is empty
+
+/// The process dies if one of the driver's threads takes the signal.
+void await_a_signal() {
+    sigset_t awaited;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &awaited, nullptr);
+    kill(getpid(), SIGTERM);
+    int taken = 0;
+    sigwait(&awaited, &taken);
+}
 
 } // namespace
 
@@ -28,6 +42,7 @@ int main() try {
     global = {1, 2, 3};
     global = global * 2 + 1;
     std::cout << "value " << weft::item(slice(global, 2)) << ", built " << weft::stats().programs_built << '\n';
+    await_a_signal();
     global = sqrt(global);
 } catch (const std::exception& error) {
     std::cout << error.what() << '\n';

@@ -7,6 +7,7 @@
 #include <weft/core/counters.hpp>
 #include <weft/core/error.hpp>
 #include <weft/core/message.hpp>
+#include <weft/core/platform/signals.hpp>
 #include <weft/core/pool.hpp>
 #include <weft/opencl/runtime/builder.hpp>
 #include <weft/opencl/runtime/clhpp.hpp>
@@ -247,6 +248,7 @@ private:
 
     template <class Object, class... Arguments>
     static Object create(const Arguments&... arguments) {
+        const BlockedSignals blocked; // for the threads that the driver starts
         cl_int status = CL_SUCCESS;
         Object object(arguments..., &status);
         check(status, "opening the device");

@@ -7,6 +7,7 @@
 #include <weft/core/message.hpp>
 #include <weft/core/platform/library.hpp>
 #include <weft/core/platform/mutex.hpp>
+#include <weft/core/platform/signals.hpp>
 #include <weft/opencl/runtime/clhpp.hpp>
 #include <weft/opencl/runtime/driver.hpp>
 #include <weft/opencl/runtime/process.hpp>
@@ -129,6 +130,7 @@ inline std::optional<DeviceInfo> describe(const weft_clhpp::Platform& platform, 
 }
 
 inline std::vector<DeviceInfo> find_devices() {
+    const BlockedSignals blocked; // a driver starts its threads here, or with its first context or queue
     std::vector<DeviceInfo> found;
     std::vector<weft_clhpp::Platform> platforms;
     if (find_function("clGetPlatformIDs") == nullptr || weft_clhpp::Platform::get(&platforms) != CL_SUCCESS)
