@@ -34,5 +34,11 @@ WEFT_INLINE T opaque(T value) {
     return value;
 }
 
+/// `a / b`, where the last bit matters. Fast-math flags would multiply by a rounded reciprocal.
+template <class T>
+WEFT_INLINE T rounded_quotient(T a, T b) {
+    return opaque(opaque(a) / opaque(b));
+}
+
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -3,6 +3,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/opaque.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/image/interpolation.hpp>
 #include <weft/image/rounding.hpp>
@@ -97,7 +98,9 @@ public:
         const double n = static_cast<double>(inputs);
         const double m = static_cast<double>(outputs);
         // OpenCV inverts the ratio, and its last bit decides which pixel is the nearest.
-        step_ = sampling_ != image::Sampling::align_corners ? 1 / (m / n) : outputs == 1 ? 0 : (n - 1) / (m - 1);
+        step_ = sampling_ != image::Sampling::align_corners ? 1 / rounded_quotient(m, n)
+                : outputs == 1                              ? 0
+                                                            : (n - 1) / (m - 1);
     }
 
     [[nodiscard]] AxisTaps nearest() const {

@@ -50,7 +50,7 @@ struct AddMask {
     template <class S, class M>
     WEFT_INLINE auto operator()(const S& score, const M& mask) const {
         using F = common_float_t<S, M>;
-        return choose<F>(mask == -std::numeric_limits<float>::infinity(), mask, score + mask);
+        return choose<F>(mask == -infinity_v<float>, mask, score + mask);
     }
 };
 

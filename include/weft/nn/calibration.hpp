@@ -4,6 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/opaque.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/ops/cast.hpp>
@@ -45,11 +46,12 @@ Quantization quantization_for(const char* operation, const ValueRange& range, bo
     const float low = std::min(range.min, 0.F);
     const float high = std::max(range.max, 0.F);
     // Halving is exact, and keeps the difference finite.
-    const float step =
-        is_symmetric ? std::max(-low, high) / (highest - middle) : (high / 2 - low / 2) / ((highest - lowest) / 2);
+    const float step = is_symmetric ? rounded_quotient(std::max(-low, high), highest - middle)
+                                    : rounded_quotient(opaque(high / 2) - opaque(low / 2), (highest - lowest) / 2);
     // A device may take a denormal scale for 0.
     const float scale = low == high ? 1 : std::max(step, std::numeric_limits<float>::min());
-    const float zero_point = is_symmetric ? middle : std::min(std::nearbyint(lowest - low / scale), highest);
+    const float zero_point =
+        is_symmetric ? middle : std::min(std::nearbyint(lowest - rounded_quotient(low, scale)), highest);
     return {scale, static_cast<std::int32_t>(zero_point)};
 }
 

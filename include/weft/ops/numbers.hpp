@@ -26,7 +26,7 @@ WEFT_INLINE T compute_number(T a, T b = 0, T c = 0) {
     if constexpr (op == Op::add) return opaque(a + b);
     else if constexpr (op == Op::subtract) return opaque(a - b);
     else if constexpr (op == Op::multiply) return unfused(a * b);
-    else if constexpr (op == Op::divide) return opaque(a / opaque(b));
+    else if constexpr (op == Op::divide) return rounded_quotient(a, b);
     else if constexpr (op == Op::modulo) return std::fmod(a, b);
     else if constexpr (op == Op::negate) return -a;
     else if constexpr (op == Op::abs) return std::fabs(a);

@@ -4,6 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/opaque.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/map/map.hpp>
 #include <weft/ops/arithmetic.hpp>
@@ -54,7 +55,7 @@ private:
     static T stored(float real, const Quantization& q) {
         constexpr T lowest = std::numeric_limits<T>::min();
         constexpr T highest = std::numeric_limits<T>::max();
-        const float steps = std::round(real / q.scale) + static_cast<float>(q.zero_point);
+        const float steps = std::round(rounded_quotient(real, q.scale)) + static_cast<float>(q.zero_point);
         return steps >= highest ? highest : steps > lowest ? static_cast<T>(steps) : lowest;
     }
 };

@@ -51,7 +51,7 @@ private:
     }
 
     [[gnu::noinline]] static bool copy_finds_nan(std::byte* to, const std::byte* from, Index count) {
-        simd::MagnitudeCheck<T> check(std::numeric_limits<T>::infinity());
+        simd::MagnitudeCheck<T> check(infinity_v<T>);
         for (Index i = 0; i < count; i += lanes)
             check.include(load_some(from + i * size, count - i));
         std::memcpy(to, from, static_cast<std::size_t>(count * size));

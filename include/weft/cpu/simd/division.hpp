@@ -18,7 +18,7 @@ WEFT_INLINE V divide(V a, V b) {
 #if !defined(WEFT_RELAXED_MATH)
     return a / b;
 #elif defined(WEFT_SIMD_NEON)
-    return opaque(opaque(a) / opaque(b));
+    return rounded_quotient(a, b);
 #elif defined(WEFT_SIMD_X86) && defined(__AVX__)
     V result;
     if constexpr (sizeof(lane_t<V>) == 4)
@@ -34,7 +34,7 @@ WEFT_INLINE V divide(V a, V b) {
     return a;
 #else
     for (std::size_t lane = 0; lane < lane_count<V>; ++lane)
-        a[lane] = opaque(opaque(a[lane]) / opaque(b[lane]));
+        a[lane] = rounded_quotient<lane_t<V>>(a[lane], b[lane]);
     return a;
 #endif
 }
