@@ -19,6 +19,10 @@ function(_weft_define_compiled)
 
     list(TRANSFORM _weft_parts PREPEND "${_weft_sources}/")
     weft_dispatch_sources(weft_compiled ${_weft_parts})
+    if(weft_opencl_FOUND)
+        target_sources(weft_compiled PRIVATE "${_weft_sources}/opencl.cpp")
+        target_link_libraries(weft_compiled PRIVATE weft::opencl)
+    endif()
 endfunction()
 
 if(NOT TARGET weft_compiled)

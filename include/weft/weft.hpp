@@ -14,9 +14,7 @@
 #include <weft/core/tensor.hpp>
 #include <weft/core/view.hpp>
 #include <weft/cpu/engine.hpp>
-#include <weft/cpu/index/compaction.hpp>
-#include <weft/cpu/index/gather.hpp>
-#include <weft/cpu/index/scatter.hpp>
+#include <weft/cpu/index/indexer.hpp>
 #include <weft/cpu/map/interleave.hpp>
 #include <weft/cpu/runtime/features.hpp>
 #if defined(WEFT_COMPILED)

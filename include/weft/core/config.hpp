@@ -32,7 +32,7 @@
 // Follows the declaration of a function that the compiled core defines. Its symbol is the same whatever the flags,
 // although the two sides give the same internal types different names. The files of src/ define WEFT_BUILDING_CORE.
 #if defined(WEFT_BUILDING_CORE)
-#define WEFT_CORE_SYMBOL(name) __asm__("weft_core_" #name) __attribute__((used, visibility("hidden")))
+#define WEFT_CORE_SYMBOL(name) __asm__("weft_core_" #name) __attribute__((used))
 #elif defined(WEFT_COMPILED)
 #define WEFT_CORE_SYMBOL(name) __asm__("weft_core_" #name)
 #else

@@ -76,7 +76,7 @@ struct BorrowedStorage : Storage {
     }
 };
 
-/// How a backend allocates, evaluates and transfers. Each backend specialises it.
+/// How a backend allocates, evaluates and transfers: see expr/backend.hpp.
 template <class B>
 struct Engine;
 

@@ -6,6 +6,7 @@
 #include <weft/core/list.hpp>
 #include <weft/core/overlap.hpp>
 #include <weft/core/source.hpp>
+#include <weft/expr/backend.hpp>
 #include <weft/expr/node.hpp>
 #include <weft/expr/schedule.hpp>
 
@@ -123,10 +124,6 @@ WEFT_PLANNING void schedule_and_run(std::span<const Job> jobs) {
         finish(detours);
     }
 }
-
-/// A backend whose scheduler is in the compiled core has `execute(jobs, has_nodes)`.
-template <class B>
-struct CompiledScheduler {};
 
 template <class B, bool HasNodes, std::size_t Sizes>
 void execute(std::span<const Job> jobs) {

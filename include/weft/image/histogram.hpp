@@ -52,7 +52,7 @@ struct CountRoutine {
     static void run(std::span<const Source> inputs, const Source& target) {
         store<Index, B>(target, 0);
         if (inputs[0].layout.dense_size() != 0)
-            Scatter<B>::template count<I>(target, inputs[0]);
+            Indexer<B>::template count<I>(target, inputs[0]);
     }
 
     [[nodiscard]] static const char* method() { return "a count"; }

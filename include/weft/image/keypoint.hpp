@@ -37,7 +37,7 @@ inline namespace WEFT_ABI {
 /// device.
 template <class T, class B>
 std::vector<image::Keypoint> list_points(const char* operation, const Source& mask, const Source& scores, Index rim) {
-    const Compaction<B> compaction(mask);
+    const typename Indexer<B>::Compaction compaction(mask);
     const Index count = compaction.count();
     const Source positions = allocate<B>(operation, DType::i64, {count});
     const Source strengths = allocate<B>(operation, dtype_of<T>, {count});

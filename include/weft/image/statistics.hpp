@@ -5,7 +5,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/tensor.hpp>
-#include <weft/expr/image/summed_area.hpp>
+#include <weft/expr/backend.hpp>
 #include <weft/expr/routine.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/image/pixel.hpp>

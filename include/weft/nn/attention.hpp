@@ -3,7 +3,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
-#include <weft/expr/product/masked_sums.hpp>
+#include <weft/expr/backend.hpp>
 #include <weft/expr/product/product.hpp>
 #include <weft/expr/routine.hpp>
 #include <weft/ops/arithmetic.hpp>

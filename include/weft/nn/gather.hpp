@@ -42,7 +42,7 @@ struct AxisLookup {
 
     void run(std::span<const Source> inputs, const Source& target) const {
         const IndexRange<I> range = check_indices<B, I>(tensor, inputs[1]);
-        Gather<B>::template run<sizeof(Index), I>(
+        Indexer<B>::template gather<sizeof(Index), I>(
             index_slices(tensor.operation, inputs[0].shape(), target.shape(), 0, tensor.mode), range, inputs[0],
             inputs[1], element_bytes(static_cast<std::uint64_t>(nowhere), sizeof(Index)), target);
     }

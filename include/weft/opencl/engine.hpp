@@ -3,17 +3,14 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
+#include <weft/expr/backend.hpp>
 #include <weft/expr/explain.hpp>
 #include <weft/expr/schedule.hpp>
 #include <weft/expr/transfer.hpp>
+#include <weft/opencl/device.hpp>
+#include <weft/opencl/entries.hpp>
 #include <weft/opencl/kernel/axis_trace.hpp>
 #include <weft/opencl/kernel/trace.hpp>
-#include <weft/opencl/map/fusion.hpp>
-#include <weft/opencl/map/pass.hpp>
-#include <weft/opencl/reduce/pass.hpp>
-#include <weft/opencl/runtime/context.hpp>
-#include <weft/opencl/runtime/memory.hpp>
-#include <weft/opencl/split/passes.hpp>
 
 #include <concepts>
 #include <cstddef>
@@ -42,29 +39,11 @@ struct Engine<OpenCL> {
     template <class F, class T>
     using CompiledScan = ocl::CompiledScan<F, T>;
 
-    static std::shared_ptr<const Storage> allocate(std::size_t bytes) {
-        return std::make_shared<const ocl::DeviceBuffer>(bytes);
-    }
-
-    static void release_memory() {
-        driver::Context::for_each([](driver::Context& context) { context.release(); });
-    }
-
-    static void synchronize() {
-        driver::Context::for_each([](const driver::Context& context) { context.finish(); });
-    }
-
-    static bool has_double() { return driver::Context::current().device().has_double; }
-
-    static Event upload(const Source& device, const Source& host) {
-        // Kernels take the doubles in a device's memory for promoted ones, which they may compute as floats.
-        if (device.type == DType::f64)
-            driver::Context::current().check_double();
-        return ocl::HostCopy::start(device, host, ocl::HostCopy::Direction::upload);
-    }
-    static Event download(const Source& host, const Source& device) {
-        return ocl::HostCopy::start(device, host, ocl::HostCopy::Direction::download);
-    }
+    static std::shared_ptr<const Storage> allocate(std::size_t bytes) { return ocl::allocate_buffer(bytes); }
+    static void release_memory() { ocl::release_buffers(); }
+    static void synchronize() { ocl::finish_queues(); }
+    static Event upload(const Source& device, const Source& host) { return ocl::upload(device, host); }
+    static Event download(const Source& host, const Source& device) { return ocl::download(host, device); }
 
     /// Every launch is planned: planning costs less than the launch does.
     static bool run_unplanned(const Program& /*program*/, std::span<const Source> /*inputs*/,
@@ -79,26 +58,75 @@ struct Engine<OpenCL> {
         run_pass(pass);
     }
 
-    static bool fuses(const Node& node, const Demand& demand) { return ocl::fits_registers(node, demand); }
-
+    static bool fuses(const Node& node, const Demand& demand) { return ocl::fuses(node, demand); }
     static bool shares(const Node& node, const Demand& demand, std::span<const Step* const> steps) {
-        return ocl::fits_local_memory(node, demand, steps, driver::Context::current().device());
+        return ocl::shares(node, demand, steps);
     }
 
-    static void run_pass(const Pass& pass) { ocl::splitting_evaluator<OpenCL, &ocl::run_map_pass>.run(pass); }
-
-    static PassReport report(const Pass& pass) {
-        return ocl::splitting_evaluator<OpenCL, &ocl::run_map_pass>.report(pass);
-    }
+    static void run_pass(const Pass& pass) { ocl::map_evaluator()->run(pass); }
+    static PassReport report(const Pass& pass) { return ocl::map_evaluator()->report(pass); }
 
     /// The plain kernels take stencils and chains of maps too.
     static const Evaluator* chain_evaluator() { return nullptr; }
+    static const Evaluator* row_evaluator() { return ocl::row_evaluator(); }
+};
 
-    static const Evaluator* row_evaluator() { return &ocl::splitting_evaluator<OpenCL, &run_row_pass>; }
+#if defined(WEFT_COMPILED)
+template <>
+struct CompiledScheduler<OpenCL> {
+    static constexpr auto& execute = ocl::execute;
+};
+#endif
+
+template <>
+struct Products<OpenCL> {
+    static constexpr bool reads_short_floats = true;
+
+    template <class Factor>
+    static const Evaluator* matrix_evaluator() {
+        return ocl::matrix_evaluator();
+    }
+
+    template <class Factor>
+    static const Evaluator* convolution_evaluator() {
+        return ocl::convolution_evaluator();
+    }
+};
+
+template <class T>
+struct MaskedSums<OpenCL, T> {
+    [[nodiscard]] static const char* method() { return "a copy, with each NaN summed again"; }
+    static void run(std::span<const Source> inputs, const Source& target) {
+        ocl::sum_unmasked(dtype_of<T>, inputs, target);
+    }
+};
+
+template <>
+struct Sorter<OpenCL> {
+    template <class Key>
+    static void sort(const SortRows& rows, const Source& values) {
+        ocl::sort(rows, code_of<Key>(rows.elements), rows.length, nullptr, &values);
+    }
+
+    template <class Key>
+    static void rank(const SortRows& rows, Index keep, bool descending, const Source& indices, const Source* values) {
+        ocl::sort(rows, code_of<Key>(rows.elements, descending), keep, &indices, values);
+    }
+
+    template <class Key>
+    static void middles(const SortRows& rows, bool skips_nan, const Source& pairs) {
+        ocl::find_middles(rows, code_of<Key>(pairs), skips_nan, pairs);
+    }
+
+    template <class Key>
+    static void search(const Source& row, const Needles& needles, const Source& places) {
+        ocl::search(row, code_of<Key>(row), needles, places);
+    }
 
 private:
-    static void run_row_pass(const Pass& pass, PassReport* report) {
-        ocl::RowPass(pass, report != nullptr ? &imaginary_memory : &detail::allocate<OpenCL>, report).run();
+    template <class Key>
+    static ocl::CodeArguments code_of(const Source& elements, bool descending = false) {
+        return ocl::CodeArguments(KeyCode<Key>(elements.type, descending));
     }
 };
 

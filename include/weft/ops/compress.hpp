@@ -30,7 +30,7 @@ Source mask_bytes(const E& x) {
 
 template <class B>
 Tensor<Index, B> positions_in_mask(const char* operation, const Source& mask) {
-    const Compaction<B> compaction(mask);
+    const typename Indexer<B>::Compaction compaction(mask);
     const Source result = allocate<B>(operation, DType::i64, {compaction.count()});
     compaction.write_coordinates({mask.layout.dense_size()}, {&result, 1});
     return Access::make<Tensor<Index, B>>(result);
@@ -64,7 +64,7 @@ template <Expression E, Expression M = Tensor<bool, backend_t<E>>>
         detail::reshape_source(data, {x.size()});
         return detail::compress_axis<B>(bytes, detail::Access::make<View<const T, B>>(data), 0);
     }
-    const detail::Compaction<B> compaction(bytes);
+    const typename detail::Indexer<B>::Compaction compaction(bytes);
     const detail::Source result = detail::allocate<B>("compress", data.type, {compaction.count()});
     compaction.template write_elements<sizeof(T)>(data, result);
     return detail::Access::make<Tensor<T, B>>(result);
@@ -95,7 +95,7 @@ template <Expression E>
     using B = backend_t<E>;
     if (x.rank() == 0)
         detail::fail<ShapeError>("nonzero: shape () has no axis to give indices for; use flatnonzero");
-    const detail::Compaction<B> compaction(detail::mask_bytes<B>(x));
+    const typename detail::Indexer<B>::Compaction compaction(detail::mask_bytes<B>(x));
     std::vector<Tensor<std::int64_t, B>> result(x.rank());
     detail::List<detail::Source> targets(x.rank());
     for (Tensor<std::int64_t, B>& indices : result)
@@ -109,7 +109,7 @@ template <Expression E>
 template <Expression E>
 [[nodiscard]] Tensor<std::int64_t, backend_t<E>> argwhere(const E& x) {
     using B = backend_t<E>;
-    const detail::Compaction<B> compaction(detail::mask_bytes<B>(x));
+    const typename detail::Indexer<B>::Compaction compaction(detail::mask_bytes<B>(x));
     const detail::Source result = detail::allocate<B>("argwhere", detail::DType::i64, {compaction.count(), x.rank()});
     detail::List<detail::Source> columns(x.rank());
     for (detail::Index axis = 0; axis < result.shape()[1]; ++axis)

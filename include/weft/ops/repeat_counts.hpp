@@ -28,7 +28,7 @@ Tensor<Index, B> repeated_positions(const Source& counts, Index extent) {
         fail<ShapeError>("repeat: counts ", counts.shape(), " do not fit an axis of ", extent, " elements");
     if (extent == 0)
         return {};
-    const IndexRange<I> bounds = IndexScan<B>::template of<I>(counts);
+    const IndexRange<I> bounds = Indexer<B>::template range<I>(counts);
     if (!fits<std::uint64_t>(bounds.lowest))
         fail<ValueError>("repeat: a count must not be negative, but one is ", bounds.lowest);
     if (!bounds.is_inside((Index{1} << 62U) / extent))
@@ -38,7 +38,7 @@ Tensor<Index, B> repeated_positions(const Source& counts, Index extent) {
     check_shape("repeat", {total});
     // The position rises by one wherever a run ends.
     const Tensor<Index, B> rises = zeros<Index, B>({total + 1});
-    Scatter<B>::template count<Index>(Access::source(rises), Access::source(ends));
+    Indexer<B>::template count<Index>(Access::source(rises), Access::source(ends));
     return cumsum(slice(rises, range(0, total)));
 }
 

@@ -58,18 +58,18 @@ Source stored_apart(const char* operation, const A& operand, const Source& targe
 template <class B, class T, class Sum, class Value, class I>
 void scatter_as(const AxisIndexing& indexing, const Source& target, const Source& indices, const Source& values) {
     if constexpr (std::same_as<T, Sum>) {
-        Scatter<B>::template add<Sum, Value, I>(indexing, target, indices, values);
+        Indexer<B>::template add<Sum, Value, I>(indexing, target, indices, values);
     } else {
         const Tensor<Sum, B> sums = cast<Sum>(Access::make<View<const T, B>>(target));
-        Scatter<B>::template add<Sum, Value, I>(indexing, Access::source(sums), indices, values);
+        Indexer<B>::template add<Sum, Value, I>(indexing, Access::source(sums), indices, values);
         store<T, B>(target, cast<T>(sums));
     }
 }
 
 template <class B, class T, class Value, class I>
 void scatter_sum(const AxisIndexing& indexing, const Source& target, const Source& indices, const Source& values) {
-    using Sum = typename Scatter<B>::template Sum<T>;
-    using LongSum = typename Scatter<B>::template LongSum<T>;
+    using Sum = typename Indexer<B>::template Sum<T>;
+    using LongSum = typename Indexer<B>::template LongSum<T>;
     if (element_count(indexing.shape) == 0 || indexing.extent() == 0)
         return;
     // The wider copy is made when it costs little beside the additions, and always well before a float would stall.
@@ -93,7 +93,7 @@ Tensor<T, B> empty_bins(const Source& indices, Index minlength) {
         fail<ValueError>("bincount: minlength must not be negative, but it is ", minlength);
     if (indices.layout.dense_size() == 0 || IndexRange<I>().is_inside(minlength))
         return zeros<T, B>({minlength});
-    const IndexRange<I> range = IndexScan<B>::template of<I>(indices);
+    const IndexRange<I> range = Indexer<B>::template range<I>(indices);
     if (!range.is_inside(Index{1} << 59U))
         fail<ValueError>("bincount: there can be no bin ",
                          fits<std::uint64_t>(range.lowest) ? range.highest : range.lowest);
@@ -149,7 +149,7 @@ template <Expression E>
     const detail::Source indices = detail::contiguous_on<B>(x);
     Tensor<std::int64_t, B> counts = detail::empty_bins<std::int64_t, B, detail::bin_t<E>>(indices, options.minlength);
     if (x.size() != 0)
-        detail::Scatter<B>::template count<detail::bin_t<E>>(detail::Access::source(counts), indices);
+        detail::Indexer<B>::template count<detail::bin_t<E>>(detail::Access::source(counts), indices);
     return counts;
 }
 

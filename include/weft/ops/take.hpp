@@ -81,7 +81,7 @@ struct GatherRoutine {
 
     void run(std::span<const Source> inputs, const Source& target) const {
         const IndexRange<I> range = check_indices<B, I>(indexing, inputs[1]);
-        Gather<B>::template run<Size, I>(indexing, range, inputs[0], inputs[1], fill, target);
+        Indexer<B>::template gather<Size, I>(indexing, range, inputs[0], inputs[1], fill, target);
     }
 
     [[nodiscard]] const char* method() const { return "a gather"; }

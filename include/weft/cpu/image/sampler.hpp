@@ -2,7 +2,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/cpu/image/resampler.hpp>
+#include <weft/cpu/image/row_copy.hpp>
 #include <weft/cpu/image/span_sampler.hpp>
 #include <weft/cpu/image/word_image.hpp>
 #include <weft/cpu/kernel/map.hpp>

@@ -10,7 +10,7 @@
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/cpu/simd/vector.hpp>
 #include <weft/cpu/simd/widening.hpp>
-#include <weft/expr/image/summed_area.hpp>
+#include <weft/expr/backend.hpp>
 
 #include <cstddef>
 #include <cstring>

@@ -4,7 +4,7 @@
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
-#include <weft/cpu/image/resampler.hpp>
+#include <weft/cpu/image/row_copy.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/simd/pick.hpp>

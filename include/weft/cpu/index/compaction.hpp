@@ -124,11 +124,9 @@ template <std::size_t... I>
     }
 }
 
-} // namespace cpu
-
-/// A partial specialisation, so that only the files that use it compile it.
+/// A template, so that only the files that use it compile it.
 template <std::same_as<Cpu> B>
-class Compaction<B> {
+class Compaction {
 public:
     explicit Compaction(Source mask)
         : mask_(std::move(mask)), size_(mask_.layout.dense_size()), blocks_(divide_up(size_, block_size)),
@@ -138,7 +136,7 @@ public:
         for_each_block(1, [&](Index block, Interval part) {
             Index count = 0;
             for (; part.size() > 0; part.begin += 64)
-                count += std::popcount(cpu::mask_word(bytes, part));
+                count += std::popcount(mask_word(bytes, part));
             starts_[block + 1] = count;
         });
         starts_[0] = 0;
@@ -150,27 +148,27 @@ public:
 
     template <std::size_t Size>
     void write_elements(const Source& data, const Source& target) const {
-        write<Size>(target, cpu::StoredLanes<unsigned_t<Size>>{data.host_address()});
+        write<Size>(target, StoredLanes<unsigned_t<Size>>{data.host_address()});
     }
 
     void write_coordinates(const Shape& shape, std::span<const Source> targets) const {
         if (shape.size() == 1)
-            return write<sizeof(Index)>(targets[0], cpu::PositionLanes{});
+            return write<sizeof(Index)>(targets[0], PositionLanes{});
         for_each_block(8, [&](Index block, Interval part) {
             const Index count = starts_[block + 1] - starts_[block];
             if (count == 0)
                 return;
             std::array<Index, block_size> positions;
-            cpu::keep_masked(reinterpret_cast<std::byte*>(positions.data()), mask_.host_address(), part, count,
-                             cpu::PositionLanes{});
-            const auto column = [&](std::size_t axis) -> cpu::IndexColumn {
+            keep_masked(reinterpret_cast<std::byte*>(positions.data()), mask_.host_address(), part, count,
+                        PositionLanes{});
+            const auto column = [&](std::size_t axis) -> IndexColumn {
                 const Index step = targets[axis].layout.strides()[0];
                 return {reinterpret_cast<Index*>(targets[axis].host_address()) + starts_[block] * step, step};
             };
             for (std::size_t axis = shape.size() - 1; axis > 0; --axis)
-                cpu::divide_positions(positions.data(), count, shape[axis],
-                                      axis == 1 ? column(0) : cpu::IndexColumn{positions.data(), 1}, column(axis),
-                                      simd::lane_indices<simd::Vector<Index>>());
+                divide_positions(positions.data(), count, shape[axis],
+                                 axis == 1 ? column(0) : IndexColumn{positions.data(), 1}, column(axis),
+                                 simd::lane_indices<simd::Vector<Index>>());
         });
     }
 
@@ -180,8 +178,8 @@ private:
     template <Index Size, class Lanes>
     void write(const Source& target, const Lanes& from) const {
         for_each_block(1 + Size, [&](Index block, Interval part) {
-            cpu::keep_masked(target.host_address() + starts_[block] * Size, mask_.host_address(), part,
-                             starts_[block + 1] - starts_[block], from);
+            keep_masked(target.host_address() + starts_[block] * Size, mask_.host_address(), part,
+                        starts_[block + 1] - starts_[block], from);
         });
     }
 
@@ -204,5 +202,6 @@ private:
     Index* starts_; // of each block in the result, and then the end
 };
 
+} // namespace cpu
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -229,15 +229,5 @@ private:
 };
 
 } // namespace cpu
-
-template <>
-struct Gather<Cpu> {
-    template <std::size_t Size, class I>
-    static void run(const AxisIndexing& indexing, IndexRange<I> range, const Source& data, const Source& indices,
-                    ElementBytes fill, const Source& target) {
-        cpu::GatherRun<Size, I>(indexing, range, data, indices, fill, target).run();
-    }
-};
-
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -76,27 +76,23 @@ inline IndexBox index_box(std::span<const IndexAxis> loop, Index first, Index mo
     return box;
 }
 
+template <class I>
+IndexRange<I> find_range(const Source& indices) {
+    const Index count = indices.layout.dense_size();
+    const int threads = threads_for(count, sizeof(I), count);
+    if (threads == 1)
+        return range_of<I>(indices.host_address(), count);
+    List<IndexRange<I>> parts;
+    for (int part = 0; part < threads; ++part)
+        parts.push_back({});
+    parallel_for(threads, threads, [&](Index part, int /*slot*/) {
+        const Interval share = share_of(count, part, threads);
+        parts[static_cast<std::size_t>(part)] =
+            range_of<I>(indices.host_address() + share.begin * Index{sizeof(I)}, share.size());
+    });
+    return range_of<I>(reinterpret_cast<const std::byte*>(parts.begin()), 2 * Index{threads});
+}
+
 } // namespace cpu
-
-template <>
-struct IndexScan<Cpu> {
-    template <class I>
-    static IndexRange<I> of(const Source& indices) {
-        const Index count = indices.layout.dense_size();
-        const int threads = threads_for(count, sizeof(I), count);
-        if (threads == 1)
-            return cpu::range_of<I>(indices.host_address(), count);
-        List<IndexRange<I>> parts;
-        for (int part = 0; part < threads; ++part)
-            parts.push_back({});
-        parallel_for(threads, threads, [&](Index part, int /*slot*/) {
-            const Interval share = share_of(count, part, threads);
-            parts[static_cast<std::size_t>(part)] =
-                cpu::range_of<I>(indices.host_address() + share.begin * Index{sizeof(I)}, share.size());
-        });
-        return cpu::range_of<I>(reinterpret_cast<const std::byte*>(parts.begin()), 2 * Index{threads});
-    }
-};
-
 } // namespace WEFT_ABI
 } // namespace weft::detail

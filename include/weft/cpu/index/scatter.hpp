@@ -152,65 +152,56 @@ void count_indices(Index* counts, Index bins, const std::byte* indices, Interval
         ++counts[index_at<unsigned_t<sizeof(I)>>(indices, i)];
 }
 
+template <class Total, class Value, class I>
+void scatter(const AxisIndexing& indexing, const Source& target, const Source& indices, const Source& values) {
+    const List<IndexAxis> loop = index_loop(indexing, target.layout, values.layout);
+    const ScatterRun<Total, Value, I> whole{target.host_address(),
+                                            indices.host_address(),
+                                            values.host_address(),
+                                            indexing.extent(),
+                                            target.layout.strides()[indexing.axis],
+                                            indexing.mode};
+    // Threads divide an axis of the target that the indices do not select along, into whole cache lines or more.
+    std::size_t divided = 0;
+    Index pieces = 1;
+    for (std::size_t depth = 0; depth < loop.size(); ++depth) {
+        const Index reach = std::abs(loop[depth].base) * Index{sizeof(Total)};
+        const Index possible = reach == 0 ? 1 : loop[depth].extent / divide_up(512, reach);
+        divided = possible >= pieces ? depth : divided;
+        pieces = std::max(possible, pieces);
+    }
+    const int threads = threads_for(element_count(indexing.shape), 3 * sizeof(Total), pieces);
+    parallel_for(threads, threads, [&](Index task, int /*slot*/) {
+        std::array<IndexAxis, max_rank> part;
+        std::copy(loop.begin(), loop.end(), part.begin());
+        IndexAxis& axis = part[divided];
+        const Interval share = share_of(axis.extent, task, threads);
+        axis.extent = share.size();
+        whole.moved(axis, share.begin).run({part.data(), loop.size()});
+    });
+}
+
+template <class I>
+void count_all(const Source& target, const Source& indices) {
+    const Index size = indices.layout.dense_size();
+    const Index bins = std::min(target.layout.dense_size(), sizeof(I) == 1 ? 256 : target.layout.dense_size());
+    Index* const counts = reinterpret_cast<Index*>(target.host_address());
+    const int threads = threads_for(size, 16, size / (4 * bins));
+    if (threads == 1)
+        return count_indices<I>(counts, bins, indices.host_address(), {0, size});
+    const Index pitch = round_up(bins, 16);
+    const HostBuffer scratch(static_cast<std::size_t>(threads * pitch) * sizeof(Index));
+    Index* const partial = reinterpret_cast<Index*>(scratch.data());
+    parallel_for(threads, threads, [&](Index task, int /*slot*/) {
+        std::fill_n(partial + task * pitch, bins, 0);
+        count_indices<I>(partial + task * pitch, bins, indices.host_address(), share_of(size, task, threads));
+    });
+    for (Index task = 0; task < threads; ++task) {
+        for (Index bin = 0; bin < bins; ++bin)
+            counts[bin] += partial[task * pitch + bin];
+    }
+}
+
 } // namespace cpu
-
-template <>
-struct Scatter<Cpu> {
-    template <class T>
-    using Sum = std::conditional_t<ShortFloat<T>, float, std::conditional_t<std::same_as<T, bool>, Index, T>>;
-    template <class T>
-    using LongSum = std::conditional_t<Float<T>, double, Sum<T>>;
-
-    template <class Total, class Value, class I>
-    static void add(const AxisIndexing& indexing, const Source& target, const Source& indices, const Source& values) {
-        const List<IndexAxis> loop = index_loop(indexing, target.layout, values.layout);
-        const cpu::ScatterRun<Total, Value, I> whole{target.host_address(),
-                                                     indices.host_address(),
-                                                     values.host_address(),
-                                                     indexing.extent(),
-                                                     target.layout.strides()[indexing.axis],
-                                                     indexing.mode};
-        // Threads divide an axis of the target that the indices do not select along, into whole cache lines or more.
-        std::size_t divided = 0;
-        Index pieces = 1;
-        for (std::size_t depth = 0; depth < loop.size(); ++depth) {
-            const Index reach = std::abs(loop[depth].base) * Index{sizeof(Total)};
-            const Index possible = reach == 0 ? 1 : loop[depth].extent / divide_up(512, reach);
-            divided = possible >= pieces ? depth : divided;
-            pieces = std::max(possible, pieces);
-        }
-        const int threads = threads_for(element_count(indexing.shape), 3 * sizeof(Total), pieces);
-        parallel_for(threads, threads, [&](Index task, int /*slot*/) {
-            std::array<IndexAxis, max_rank> part;
-            std::copy(loop.begin(), loop.end(), part.begin());
-            IndexAxis& axis = part[divided];
-            const Interval share = share_of(axis.extent, task, threads);
-            axis.extent = share.size();
-            whole.moved(axis, share.begin).run({part.data(), loop.size()});
-        });
-    }
-
-    template <class I>
-    static void count(const Source& target, const Source& indices) {
-        const Index size = indices.layout.dense_size();
-        const Index bins = std::min(target.layout.dense_size(), sizeof(I) == 1 ? 256 : target.layout.dense_size());
-        Index* const counts = reinterpret_cast<Index*>(target.host_address());
-        const int threads = threads_for(size, 16, size / (4 * bins));
-        if (threads == 1)
-            return cpu::count_indices<I>(counts, bins, indices.host_address(), {0, size});
-        const Index pitch = round_up(bins, 16);
-        const HostBuffer scratch(static_cast<std::size_t>(threads * pitch) * sizeof(Index));
-        Index* const partial = reinterpret_cast<Index*>(scratch.data());
-        parallel_for(threads, threads, [&](Index task, int /*slot*/) {
-            std::fill_n(partial + task * pitch, bins, 0);
-            cpu::count_indices<I>(partial + task * pitch, bins, indices.host_address(), share_of(size, task, threads));
-        });
-        for (Index task = 0; task < threads; ++task) {
-            for (Index bin = 0; bin < bins; ++bin)
-                counts[bin] += partial[task * pitch + bin];
-        }
-    }
-};
-
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -6,7 +6,7 @@
 #include <weft/cpu/simd/magnitude_check.hpp>
 #include <weft/cpu/simd/multiply_add.hpp>
 #include <weft/cpu/simd/vector.hpp>
-#include <weft/expr/product/masked_sums.hpp>
+#include <weft/expr/backend.hpp>
 
 #include <algorithm>
 #include <cstddef>

@@ -8,6 +8,7 @@
 #include <weft/core/list.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/assign.hpp>
+#include <weft/expr/backend.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/pass.hpp>
 #include <weft/expr/routine.hpp>
@@ -21,7 +22,6 @@
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-/// What a backend runs for formulas that give the channels of pixels, as elements of type `T`.
 template <class B, class T, class... Formulas>
 struct ChannelProgram {
     using type = typename Engine<B>::template Compiled<Formulas...>;

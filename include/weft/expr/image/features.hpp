@@ -1,10 +1,11 @@
 #pragma once
 
-// The two vision algorithms that no node expresses. Each backend specialises them.
+// The two vision algorithms that no node expresses.
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
+#include <weft/expr/backend.hpp>
 
 #include <cstdint>
 
@@ -14,11 +15,6 @@ inline namespace WEFT_ABI {
 /// What Canny's detector makes of a pixel that is on a ridge of the gradient. Any other is 0.
 inline constexpr std::uint8_t weak_edge = 1;
 inline constexpr std::uint8_t strong_edge = 2;
-
-/// A routine from contiguous (H, W) bytes of these classes to a mask. That is 255 at the strong pixels and at the weak
-/// ones that are 8-connected to them.
-template <class B>
-struct Hysteresis;
 
 /// The numbers of Lucas-Kanade's iteration.
 struct TrackingRule {
@@ -39,12 +35,6 @@ struct TrackState {
     float y;
     float found;
 };
-
-/// `refine(rule, previous, next, scale, states)` doubles each estimate, and improves it on one level of two pyramids.
-/// The images are contiguous `uint8` of one shape, and `scale` is 2 to the power of minus the level. It sets `found`
-/// by this level alone. Sums are exact, so that every backend takes the same steps.
-template <class B>
-struct Tracker;
 
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -14,6 +14,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/expr/backend.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/routine.hpp>
 
@@ -88,10 +89,6 @@ WEFT_INLINE V high_product(const V& a, const V& b) {
     return convert<std::int16_t>(
         primitive<Op::shift_right_all, std::int32_t>(primitive<Op::multiply, std::int32_t>(a, b), 16));
 }
-
-/// Each backend specialises it, with `run(recipe, tables, input, target)`.
-template <class B>
-struct Resampler;
 
 template <class B, class R>
 struct ResamplingRoutine {

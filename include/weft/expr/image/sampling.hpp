@@ -14,6 +14,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/expr/backend.hpp>
 #include <weft/expr/image/resampling.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/routine.hpp>
@@ -59,10 +60,6 @@ template <class B, class Formula>
 std::shared_ptr<const Program> compile_coordinates(const Formula& u, const Formula& v) {
     return std::make_shared<const typename Engine<B>::template Compiled<Formula, Formula>>(u, v);
 }
-
-/// Each backend specialises it, with `run(recipe, sampling, inputs, target)`.
-template <class B>
-struct Sampler;
 
 template <class B, class R>
 struct SamplingRoutine {

@@ -9,6 +9,7 @@
 #include <weft/core/planner.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
+#include <weft/expr/backend.hpp>
 
 #include <cstddef>
 #include <limits>
@@ -116,28 +117,6 @@ struct IndexRange {
     }
 };
 
-// Each backend specialises these. Indices and masks are contiguous, and no selection is empty.
-
-/// `of<I>(indices)` is their IndexRange.
-template <class B>
-struct IndexScan;
-
-/// `run<Size, I>(indexing, range, data, indices, fill, target)` copies the selection to a contiguous target.
-template <class B>
-struct Gather;
-
-/// `add<Sum, Value, I>(indexing, target, indices, values)` adds values to the selection, in a fixed order.
-/// `count<I>(target, indices)` adds 1 to an `int64` for each index, all of which are in range.
-/// `Sum<T>` is the type in which a target of type `T` must be held, and `LongSum<T>` the one for very many terms.
-template <class B>
-struct Scatter;
-
-/// Is made from a mask of bytes, and has the `count()` of those that are not 0. In row-major order,
-/// `write_elements<Size>(data, target)` copies their counterparts in contiguous data, and
-/// `write_coordinates(shape, targets)` gives their place in a shape, with one strided target for each axis.
-template <class B>
-class Compaction;
-
 /// Bounds on the indices. Under IndexMode::raise, throws ShapeError for the highest or lowest if it is out of range.
 template <class B, class I>
 IndexRange<I> check_indices(const AxisIndexing& indexing, const Source& indices) {
@@ -145,7 +124,7 @@ IndexRange<I> check_indices(const AxisIndexing& indexing, const Source& indices)
     IndexRange<I> range;
     if (indexing.mode != IndexMode::raise || (is_valid(range.lowest) && is_valid(range.highest)))
         return range;
-    range = IndexScan<B>::template of<I>(indices);
+    range = Indexer<B>::template range<I>(indices);
     if (!is_valid(range.lowest) || !is_valid(range.highest))
         fail<ShapeError>(indexing.operation, ": index ", is_valid(range.highest) ? range.lowest : range.highest,
                          " is out of range for axis ", indexing.axis, " of shape ", indexing.indexed);

@@ -7,6 +7,7 @@
 #include <weft/core/list.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/assign.hpp>
+#include <weft/expr/backend.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/map/reindex.hpp>
 #include <weft/expr/pass.hpp>
@@ -44,8 +45,6 @@ Piece make_piece(const E& value, const Shape& shape) {
     return {std::move(program), Parts::sources(value), shape};
 }
 
-/// Writes copies that lie side by side in the rows of a target in one go, where a backend does that faster than box by
-/// box. `run` returns whether it did.
 template <class B>
 class Interleaver {
 public:

@@ -7,6 +7,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
 #include <weft/core/source.hpp>
+#include <weft/expr/backend.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/map/map.hpp>
 #include <weft/expr/node.hpp>
@@ -93,13 +94,6 @@ struct ProductNode : Node, ProductExtras {
     ProductNode& operator=(const ProductNode&) = delete;
     ~ProductNode() { release_inputs(*this); }
 };
-
-/// Has
-///     reads_short_floats    whether an operand of a `float` product may be `half` or `bfloat16` in memory
-///     evaluator<Factor>()   for products of matrices. The factor is the type of both operands and of the node, or
-///                           `uint8`: then each operand is `uint8` or `int8`, and the node `int32`.
-template <class B>
-struct Products;
 
 /// The types in which a backend multiplies elements of types `L` and `R`.
 template <class B, class L, class R>

@@ -7,6 +7,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/expr/backend.hpp>
 #include <weft/expr/kernel/formula.hpp>
 #include <weft/expr/product/convolution.hpp>
 #include <weft/expr/routine.hpp>
@@ -49,11 +50,6 @@ struct SlidingWindows {
 
 template <class R>
 using window_sum_t = std::tuple_element_t<0, typename R::State>;
-
-/// Has `run<T, Reducer>(windows, finish, input, target)`. `finish` is a formula of a window's state, how many elements
-/// it holds and its divisor, both `int32`.
-template <class B>
-struct WindowFolds;
 
 template <class B, class T, class R, class Finish>
 struct WindowRoutine {

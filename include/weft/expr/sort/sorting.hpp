@@ -7,6 +7,7 @@
 #include <weft/core/element.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
+#include <weft/expr/backend.hpp>
 
 #include <cstdint>
 
@@ -65,16 +66,6 @@ struct Needles {
     std::uint64_t only_element = 0;     ///< the bits of the one needle, if there are no `elements`
     bool all_after_ties = false;        ///< used if there is no `after_ties`
 };
-
-/// Each backend specialises this, with functions that are templates over the `Key`. Targets are contiguous, not empty,
-/// and apart from the inputs.
-///     sort(rows, values)                              each row in stable order
-///     rank(rows, keep, descending, indices, values)   the first `keep` of that order; `values` may be null
-///     middles(rows, skips_nan, pairs)                 the lower middle element of every row, and then the upper one.
-///                                                     They are NaN for a row that has a NaN that counts, or no number.
-///     search(row, needles, places)
-template <class B>
-struct Sorter;
 
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -3,6 +3,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/expr/backend.hpp>
 #include <weft/expr/kernel/formula.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/node.hpp>
@@ -43,7 +44,6 @@ auto window_formula(const A& operand) {
 template <class A, int... Radii>
 using window_t = decltype(window_formula<Radii...>(std::declval<const A&>()));
 
-/// Makes the node of a stencil. A backend may specialise it for formulas that it has a further way to run.
 template <class B, class Formula>
 struct StencilNodes {
     template <std::size_t Inputs>

@@ -15,6 +15,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/expr/backend.hpp>
 #include <weft/expr/kernel/formula.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/node.hpp>
@@ -44,11 +45,6 @@ struct TapList {
 
 template <class Rule>
 using outcome_t = std::conditional_t<Rule::searches, typename Rule::Factor, typename Rule::Sum>;
-
-/// Has `make<T, Rule>(step, input, list, finish)`, which gives the source of a node. `step` is that of a stencil, `T`
-/// the type of the input, and `finish` a formula whose one input is the outcome.
-template <class B>
-struct TapLoops;
 
 /// Describes the smallest stencil that holds the window. That of an even window has a row or column to spare, which
 /// Border::valid would cut off, so it is computed whole and cropped afterwards.

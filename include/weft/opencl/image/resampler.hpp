@@ -5,6 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/expr/image/resampling.hpp>
 #include <weft/opencl/engine.hpp>
+#include <weft/opencl/entries.hpp>
 #include <weft/opencl/kernel/image_kernel.hpp>
 #include <weft/opencl/runtime/clhpp.hpp>
 
@@ -40,16 +41,6 @@ WEFT_PLANNING inline Source upload_taps(const ResamplingTables& tables) {
     }
     return device;
 }
-
-/// A recipe's arithmetic. Each sum takes the sum so far, a weight and a value.
-struct ResamplingTraces {
-    Trace across;
-    Trace down;
-    Trace finish;
-    DType row_sum;
-    DType kept;
-    Field taps;
-};
 
 WEFT_PLANNING inline void resample(const ResamplingTraces& traces, const ResamplingTables& tables, const Source& input,
                                    const Source& target) {
@@ -92,41 +83,5 @@ WEFT_PLANNING inline void resample(const ResamplingTraces& traces, const Resampl
 }
 
 } // namespace ocl
-
-template <>
-struct Resampler<OpenCL> {
-    template <class R>
-    static void run(const R& recipe, const ResamplingTables& tables, const Source& input, const Source& target) {
-        using ocl::traced_input;
-        using T = typename R::Pixel;
-        using RowSum = typename R::RowSum;
-        using Kept = typename R::Kept;
-        using Results = std::vector<std::uint32_t>;
-        constexpr bool copies = std::is_void_v<typename R::Weight>;
-        const auto across = [] {
-            const ocl::Symbol<RowSum> value = convert<RowSum>(traced_input<T>(2));
-            if constexpr (copies) {
-                return Results{value.instruction};
-            } else {
-                const ocl::Symbol<RowSum> term = weigh<T>(traced_input<RowSum>(1), value);
-                return Results{primitive<Op::add, RowSum>(traced_input<RowSum>(0), term).instruction};
-            }
-        };
-        const auto down = [] {
-            const ocl::Symbol<Kept> value = R::keep(traced_input<RowSum>(2));
-            if constexpr (copies) {
-                return Results{value.instruction};
-            } else {
-                const ocl::Symbol<Kept> term = R::term(traced_input<Kept>(1), value);
-                return Results{primitive<Op::add, Kept>(traced_input<Kept>(0), term).instruction};
-            }
-        };
-        const auto finish = [&] { return Results{recipe.finish(traced_input<Kept>(0)).instruction}; };
-        ocl::resample({ocl::trace_of(across), ocl::trace_of(down), ocl::trace_of(finish), dtype_of<RowSum>,
-                       dtype_of<Kept>, R::taps},
-                      tables, input, target);
-    }
-};
-
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -7,6 +7,7 @@
 #include <weft/expr/image/sampling.hpp>
 #include <weft/opencl/embedded/border.hpp>
 #include <weft/opencl/engine.hpp>
+#include <weft/opencl/entries.hpp>
 #include <weft/opencl/kernel/image_kernel.hpp>
 
 #include <array>
@@ -20,13 +21,6 @@
 namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace ocl {
-
-/// A recipe's arithmetic.
-struct SamplingTraces {
-    Trace cell;  ///< from a coordinate to a start and a fraction
-    Trace blend; ///< from du, dv and the taps to an element
-    Field side;
-};
 
 /// The position that stands in for another, which is negative in a constant border.
 inline std::string bordered(BorderMode mode, const std::string& position, const char* extent) {
@@ -92,30 +86,5 @@ WEFT_PLANNING inline void sample(const SamplingTraces& traces, const SamplingRul
 }
 
 } // namespace ocl
-
-template <>
-struct Sampler<OpenCL> {
-    template <class R>
-    static void run(const R& recipe, const SamplingRule& sampling, std::span<const Source> inputs,
-                    const Source& target) {
-        using ocl::traced_input;
-        using T = typename R::Pixel;
-        using Results = std::vector<std::uint32_t>;
-        const auto cell = [&] {
-            const Cell<ocl::SymbolDomain> found = find_cell(recipe, traced_input<float>(0));
-            return Results{found.start.instruction, found.fraction.instruction};
-        };
-        const auto taps = []<std::size_t... I>(std::index_sequence<I...>) {
-            return std::array{convert<sample_t<T>>(traced_input<T>(2 + I))...};
-        };
-        const auto blend = [&] {
-            const auto window = taps(std::make_index_sequence<R::side * R::side>());
-            const ocl::Symbol<float> du = traced_input<float>(0);
-            return Results{convert<T>(recipe.blend(window, du, traced_input<float>(1))).instruction};
-        };
-        ocl::sample({ocl::trace_of(cell), ocl::trace_of(blend), R::side}, sampling, inputs, target);
-    }
-};
-
 } // namespace WEFT_ABI
 } // namespace weft::detail

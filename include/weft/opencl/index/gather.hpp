@@ -5,6 +5,7 @@
 #include <weft/expr/index/indexing.hpp>
 #include <weft/opencl/embedded/gather.hpp>
 #include <weft/opencl/embedded/index_loop.hpp>
+#include <weft/opencl/entries.hpp>
 #include <weft/opencl/index/indices.hpp>
 #include <weft/opencl/runtime/launch.hpp>
 
@@ -57,15 +58,5 @@ WEFT_PLANNING inline void gather(const AxisIndexing& indexing, const Source& dat
 }
 
 } // namespace ocl
-
-template <>
-struct Gather<OpenCL> {
-    template <std::size_t Size, class I>
-    static void run(const AxisIndexing& indexing, IndexRange<I> /*range*/, const Source& data, const Source& indices,
-                    ElementBytes fill, const Source& target) {
-        ocl::gather(indexing, data, indices, fill, target);
-    }
-};
-
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -7,6 +7,7 @@
 #include <weft/expr/index/indexing.hpp>
 #include <weft/opencl/embedded/index_range.hpp>
 #include <weft/opencl/engine.hpp>
+#include <weft/opencl/entries.hpp>
 #include <weft/opencl/runtime/launch.hpp>
 
 #include <algorithm>
@@ -52,17 +53,6 @@ inline Index busy_groups() {
     return 8 * Index{driver::Context::current().device().compute_units};
 }
 
-/// Waits for the device, and returns the value that starts at an element of contiguous memory.
-template <class T>
-T read_back(const Source& memory, Index element) {
-    const Shape shape{sizeof(T) / size_of(memory.type)};
-    const Source host = allocate<Cpu>("copy", memory.type, shape);
-    Engine<OpenCL>::download(host, {memory.origin, Layout(shape, {1}, element), memory.type}).wait();
-    T value;
-    std::memcpy(&value, host.host_address(), sizeof(T));
-    return value;
-}
-
 /// The lowest and the highest of contiguous integers, as two elements on the device.
 WEFT_PLANNING inline Source find_range(Source indices) {
     do {
@@ -80,15 +70,5 @@ WEFT_PLANNING inline Source find_range(Source indices) {
 }
 
 } // namespace ocl
-
-template <>
-struct IndexScan<OpenCL> {
-    template <class I>
-    static IndexRange<I> of(Source indices) {
-        indices.type = dtype_of<I>;
-        return ocl::read_back<IndexRange<I>>(ocl::find_range(indices), 0);
-    }
-};
-
 } // namespace WEFT_ABI
 } // namespace weft::detail

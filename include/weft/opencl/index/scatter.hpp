@@ -13,6 +13,7 @@
 #include <weft/opencl/embedded/scatter_floats.hpp>
 #include <weft/opencl/embedded/scatter_integers.hpp>
 #include <weft/opencl/embedded/scatter_keys.hpp>
+#include <weft/opencl/entries.hpp>
 #include <weft/opencl/index/indices.hpp>
 #include <weft/opencl/runtime/launch.hpp>
 #include <weft/opencl/sort/sorter.hpp>
@@ -59,7 +60,7 @@ public:
     WEFT_PLANNING void run(const AxisIndexing& indexing, const Source& indices) const {
         const Source sorted = allocate<OpenCL>(indexing.operation, dtype_of<Key>, {count_});
         const Source order = allocate<OpenCL>(indexing.operation, DType::i64, {count_});
-        Sorter<OpenCL>::rank<Key>({keys(indexing, indices), 1, count_}, count_, false, order, &sorted);
+        sort({keys(indexing, indices), 1, count_}, CodeArguments(KeyCode<Key>(sorted.type)), count_, &order, &sorted);
         const Source blocks = allocate<OpenCL>(indexing.operation, target_.type, {count_ / (fan - 1), width_});
         int level = 1;
         for (Index in_level = count_ / fan; in_level > 0; in_level /= fan)
@@ -115,35 +116,17 @@ WEFT_PLANNING inline void count_indices(const Source& target, const Source& indi
     launch.run(std::max(worth, divide_up(count, Index{1} << 31U)) * group, group);
 }
 
+inline void scatter(const AxisIndexing& indexing, const Source& target, const Source& indices, const Source& values) {
+    if (target.type == DType::f64)
+        driver::Context::current().check_double();
+    if (!is_float(target.type))
+        scatter_integers(indexing, target, indices, values);
+    else if (fits<std::uint32_t>(footprint(target.layout).size()))
+        FloatScatter<std::uint32_t>(indexing, target, values).run(indexing, indices);
+    else
+        FloatScatter<std::uint64_t>(indexing, target, values).run(indexing, indices);
+}
+
 } // namespace ocl
-
-template <>
-struct Scatter<OpenCL> {
-    /// Atomics have 32 bits. Swapping in a narrower sum would retry without bound where many terms meet.
-    template <class T>
-    using Sum = std::conditional_t<
-        ShortFloat<T>, float,
-        std::conditional_t<std::same_as<T, bool>, Index, std::conditional_t<(sizeof(T) < 4), std::int32_t, T>>>;
-    template <class T>
-    using LongSum = Sum<T>;
-
-    template <class Total, class Value, class I>
-    static void add(const AxisIndexing& indexing, const Source& target, const Source& indices, const Source& values) {
-        if constexpr (std::same_as<Total, double>)
-            driver::Context::current().check_double();
-        if constexpr (Integer<Total>)
-            ocl::scatter_integers(indexing, target, indices, values);
-        else if (fits<std::uint32_t>(footprint(target.layout).size()))
-            ocl::FloatScatter<std::uint32_t>(indexing, target, values).run(indexing, indices);
-        else
-            ocl::FloatScatter<std::uint64_t>(indexing, target, values).run(indexing, indices);
-    }
-
-    template <class I>
-    static void count(const Source& target, const Source& indices) {
-        ocl::count_indices(target, indices, dtype_of<I>);
-    }
-};
-
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -23,21 +23,6 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace ocl {
 
-template <class T>
-Symbol<T> traced_input(std::size_t number) {
-    return SymbolReader::input<T>(number);
-}
-
-/// The trace of `body()`, which reads `traced_input`s and returns its results' instructions.
-template <class Body>
-Trace trace_of(const Body& body) {
-    Trace trace;
-    recording = &trace;
-    trace.results = body();
-    recording = nullptr;
-    return trace;
-}
-
 class ImageKernel : public Signature {
 public:
     /// `family` and `variant` tell apart the sources that have the same parameters and traces.

@@ -133,6 +133,21 @@ struct CompiledTrace : Trace {
     }
 };
 
+template <class T>
+Symbol<T> traced_input(std::size_t number) {
+    return SymbolReader::input<T>(number);
+}
+
+/// The trace of `body()`, which reads `traced_input`s and returns its results' instructions.
+template <class Body>
+Trace trace_of(const Body& body) {
+    Trace trace;
+    recording = &trace;
+    trace.results = body();
+    recording = nullptr;
+    return trace;
+}
+
 } // namespace ocl
 } // namespace WEFT_ABI
 } // namespace weft::detail

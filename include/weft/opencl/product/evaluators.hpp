@@ -8,10 +8,12 @@
 #include <weft/expr/product/epilogue.hpp>
 #include <weft/expr/product/product.hpp>
 #include <weft/opencl/engine.hpp>
+#include <weft/opencl/entries.hpp>
 #include <weft/opencl/product/launcher.hpp>
 #include <weft/opencl/product/multiplier.hpp>
 #include <weft/opencl/product/problem.hpp>
 #include <weft/opencl/product/winograd.hpp>
+#include <weft/opencl/split/passes.hpp>
 
 #include <algorithm>
 
@@ -77,22 +79,14 @@ void run_with_launcher(const Pass& pass, PassReport* report) {
 template <void (*run)(const Pass&, const ProductLauncher&)>
 inline constexpr Evaluator product_evaluator = splitting_evaluator<OpenCL, &run_with_launcher<run>>;
 
+inline const Evaluator* matrix_evaluator() {
+    return &product_evaluator<&run_product>;
+}
+
+inline const Evaluator* convolution_evaluator() {
+    return &product_evaluator<&run_convolution>;
+}
+
 } // namespace ocl
-
-template <>
-struct Products<OpenCL> {
-    static constexpr bool reads_short_floats = true;
-
-    template <class Factor>
-    static const Evaluator* matrix_evaluator() {
-        return &ocl::product_evaluator<&ocl::run_product>;
-    }
-
-    template <class Factor>
-    static const Evaluator* convolution_evaluator() {
-        return &ocl::product_evaluator<&ocl::run_convolution>;
-    }
-};
-
 } // namespace WEFT_ABI
 } // namespace weft::detail

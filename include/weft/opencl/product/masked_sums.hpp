@@ -2,8 +2,9 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
-#include <weft/expr/product/masked_sums.hpp>
+#include <weft/expr/backend.hpp>
 #include <weft/opencl/embedded/masked_sums.hpp>
+#include <weft/opencl/entries.hpp>
 #include <weft/opencl/product/launcher.hpp>
 #include <weft/opencl/product/problem.hpp>
 
@@ -11,23 +12,19 @@
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
+namespace ocl {
 
-template <class T>
-struct MaskedSums<OpenCL, T> {
-    [[nodiscard]] static const char* method() { return "a copy, with each NaN summed again"; }
+/// The sums are a temporary, so they start their buffer.
+WEFT_PLANNING inline void sum_unmasked(DType type, std::span<const Source> inputs, const Source& target) {
+    ProductLauncher(nullptr).launch(matrix_problem(type, inputs[0], inputs[1], Output(target)),
+                                    {.name = "masked sums",
+                                     .file = embedded::masked_sums_cl,
+                                     .macros = {},
+                                     .items = target.layout.dense_size(),
+                                     .takes_runs = false,
+                                     .sums = &inputs[2]});
+}
 
-    /// The sums are a temporary, so they start their buffer.
-    WEFT_PLANNING static void run(std::span<const Source> inputs, const Source& target) {
-        ocl::ProductLauncher(nullptr).launch(
-            ocl::matrix_problem(dtype_of<T>, inputs[0], inputs[1], ocl::Output(target)),
-            {.name = "masked sums",
-             .file = embedded::masked_sums_cl,
-             .macros = {},
-             .items = target.layout.dense_size(),
-             .takes_runs = false,
-             .sums = &inputs[2]});
-    }
-};
-
+} // namespace ocl
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -5,6 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/expr/reduce/window_fold.hpp>
 #include <weft/opencl/engine.hpp>
+#include <weft/opencl/entries.hpp>
 #include <weft/opencl/kernel/image_kernel.hpp>
 #include <weft/opencl/kernel/trace.hpp>
 
@@ -19,15 +20,6 @@
 namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace ocl {
-
-/// A reducer's arithmetic.
-struct WindowTraces {
-    Trace include; ///< of a state and an element
-    Trace combine; ///< of two states
-    Trace finish;
-    DType state;
-    ElementBytes identity;
-};
 
 /// Takes the place along an axis from `rest`, and finds its taps as WindowAxis::taps_inside does.
 inline void write_window_axis(CodeWriter& code, const char* axis) {
@@ -101,25 +93,5 @@ WEFT_PLANNING inline void fold_windows(const WindowTraces& traces, const Sliding
 }
 
 } // namespace ocl
-
-template <>
-struct WindowFolds<OpenCL> {
-    template <class T, class R, class Finish>
-    static void run(const SlidingWindows& windows, const Finish& finish, const Source& input, const Source& target) {
-        using ocl::traced_input;
-        using Sum = window_sum_t<R>;
-        using State = std::tuple<ocl::Symbol<Sum>>;
-        const auto combined_with = [](const State& other) {
-            return std::vector<std::uint32_t>{std::get<0>(R::combine(State{traced_input<Sum>(0)}, other)).instruction};
-        };
-        ocl::fold_windows(
-            {ocl::trace_of([&] { return combined_with(R::lift(traced_input<T>(1))); }),
-             ocl::trace_of([&] { return combined_with(State{traced_input<Sum>(1)}); }),
-             ocl::CompiledTrace<Finish>(finish), dtype_of<Sum>,
-             element_bytes(std::bit_cast<unsigned_t<sizeof(Sum)>>(std::get<0>(R::identity())), sizeof(Sum))},
-            windows, input, target);
-    }
-};
-
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -329,28 +329,22 @@ private:
 namespace weft::opencl {
 inline namespace WEFT_ABI {
 
-/// Whether there is a device that can run weft's kernels. It is false, and not an error, on a machine without OpenCL.
-[[nodiscard]] inline bool available() {
+inline bool available() {
     const auto is_usable = [](const detail::driver::DeviceInfo& device) { return device.lack.empty(); };
     return !detail::driver::is_forked && std::ranges::any_of(detail::driver::all_devices(), is_usable);
 }
 
-/// The devices of all platforms.
-[[nodiscard]] inline std::vector<Device> devices() {
+inline std::vector<Device> devices() {
     std::vector<Device> list;
     for (const detail::driver::DeviceInfo& device : detail::driver::all_devices())
         list.push_back(device.description);
     return list;
 }
 
-/// The device in use: the one that `set_device` chose, or else the one that `WEFT_OPENCL_DEVICE` names, or else a GPU
-/// if there is one. Throws DeviceError if there is none.
-[[nodiscard]] inline Device device() {
+inline Device device() {
     return detail::driver::Context::current().device().description;
 }
 
-/// Makes one of `devices()` the device in use, for all threads. Tensors on another device can still be copied to the
-/// host, and computed with once it is in use again. Throws DeviceError if the device lacks what the kernels need.
 inline void set_device(const Device& device) {
     const std::vector<detail::driver::DeviceInfo>& all = detail::driver::all_devices();
     if (device.index >= all.size() || all[device.index].description.name != device.name)
@@ -358,7 +352,6 @@ inline void set_device(const Device& device) {
     detail::driver::Context::make_current(all[device.index]);
 }
 
-/// Frees the kernels that are kept in memory. Those that are needed again come from the disk cache, or are rebuilt.
 inline void release_kernels() {
     detail::driver::Context::for_each([](detail::driver::Context& context) { context.release_kernels(); });
 }

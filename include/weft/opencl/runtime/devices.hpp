@@ -8,6 +8,7 @@
 #include <weft/core/platform/library.hpp>
 #include <weft/core/platform/mutex.hpp>
 #include <weft/core/platform/signals.hpp>
+#include <weft/opencl/device.hpp>
 #include <weft/opencl/runtime/clhpp.hpp>
 #include <weft/opencl/runtime/driver.hpp>
 #include <weft/opencl/runtime/process.hpp>
@@ -24,18 +25,6 @@
 #include <string_view>
 #include <utility>
 #include <vector>
-
-namespace weft::opencl {
-
-/// One OpenCL device.
-struct Device {
-    std::string name;
-    std::string platform;
-    bool is_gpu = false;
-    std::size_t index = 0; ///< its place in `devices()`
-};
-
-} // namespace weft::opencl
 
 namespace weft::detail::driver {
 inline namespace WEFT_ABI {

@@ -13,6 +13,7 @@
 #include <weft/opencl/embedded/sort_splits.hpp>
 #include <weft/opencl/embedded/sort_tiles.hpp>
 #include <weft/opencl/engine.hpp>
+#include <weft/opencl/entries.hpp>
 #include <weft/opencl/runtime/launch.hpp>
 
 #include <algorithm>
@@ -24,23 +25,13 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace ocl {
 
-/// A KeyCode of any size, as the kernels take it.
-struct CodeArguments {
-    std::uint32_t size;
-    std::uint64_t flip;
-    std::uint64_t infinity;
-    std::uint64_t positives;
-    std::uint64_t reversal;
-
-    template <class Key>
-    explicit CodeArguments(const KeyCode<Key>& code)
-        : size(sizeof(Key)), flip(code.flip), infinity(code.infinity), positives(code.positives),
-          reversal(code.reversal) {}
-
-    Launch& pass_to(Launch& launch) const {
-        return launch.number(size).number(flip).number(infinity).number(positives).number(reversal);
-    }
-};
+inline Launch& pass_code(Launch& launch, const CodeArguments& code) {
+    return launch.number(code.size)
+        .number(code.flip)
+        .number(code.infinity)
+        .number(code.positives)
+        .number(code.reversal);
+}
 
 /// Passes a buffer, which may be null, and the offset into it.
 inline void pass_array(Launch& launch, const Source* array) {
@@ -112,7 +103,7 @@ private:
     }
 
     Launch& pass_rows(Launch& launch) const {
-        pass_array(code_.pass_to(launch), &rows_.elements);
+        pass_array(pass_code(launch, code_), &rows_.elements);
         pass_array(launch.number(rows_.length).number(keep_), values_);
         pass_array(launch, indices_);
         return launch;
@@ -142,47 +133,30 @@ private:
     Index words_; // of 64 bits in an item
 };
 
+inline void sort(const SortRows& rows, const CodeArguments& code, Index keep, const Source* indices,
+                 const Source* values) {
+    MergeSort(rows, code, keep, indices, values).run();
+}
+
+inline void find_middles(const SortRows& rows, const CodeArguments& code, bool skips_nan, const Source& pairs) {
+    const Source sorted = allocate<OpenCL>("median", pairs.type, {rows.count, rows.length});
+    if (rows.length > 0)
+        sort(rows, code, rows.length, nullptr, &sorted);
+    Launch launch("#define WIDE\n#define MIDDLES\n", {embedded::sort_keys_cl, embedded::sort_search_cl});
+    pass_code(launch, code).buffer(sorted).number(rows.count).number(rows.length);
+    pass_array(launch.number(int{skips_nan}), &pairs);
+    run_each(launch, rows.count);
+}
+
+inline void search(const Source& row, const CodeArguments& code, const Needles& needles, const Source& places) {
+    Launch launch("#define WIDE\n", {embedded::sort_keys_cl, embedded::sort_search_cl});
+    pass_array(pass_code(launch, code), &row);
+    pass_array(launch.number(row.layout.dense_size()), needles.elements);
+    pass_array(launch, needles.after_ties);
+    pass_array(launch.number(needles.only_element).number(int{needles.all_after_ties}), &places);
+    run_each(launch.number(places.layout.dense_size()), places.layout.dense_size());
+}
+
 } // namespace ocl
-
-template <>
-struct Sorter<OpenCL> {
-    template <class Key>
-    static void sort(const SortRows& rows, const Source& values) {
-        ocl::MergeSort(rows, code_of<Key>(rows.elements), rows.length, nullptr, &values).run();
-    }
-
-    template <class Key>
-    static void rank(const SortRows& rows, Index keep, bool descending, const Source& indices, const Source* values) {
-        ocl::MergeSort(rows, code_of<Key>(rows.elements, descending), keep, &indices, values).run();
-    }
-
-    template <class Key>
-    static void middles(const SortRows& rows, bool skips_nan, const Source& pairs) {
-        const Source sorted = allocate<OpenCL>("median", pairs.type, {rows.count, rows.length});
-        if (rows.length > 0)
-            sort<Key>(rows, sorted);
-        ocl::Launch launch("#define WIDE\n#define MIDDLES\n", {embedded::sort_keys_cl, embedded::sort_search_cl});
-        code_of<Key>(pairs).pass_to(launch).buffer(sorted).number(rows.count).number(rows.length);
-        ocl::pass_array(launch.number(int{skips_nan}), &pairs);
-        ocl::run_each(launch, rows.count);
-    }
-
-    template <class Key>
-    static void search(const Source& row, const Needles& needles, const Source& places) {
-        ocl::Launch launch("#define WIDE\n", {embedded::sort_keys_cl, embedded::sort_search_cl});
-        ocl::pass_array(code_of<Key>(row).pass_to(launch), &row);
-        ocl::pass_array(launch.number(row.layout.dense_size()), needles.elements);
-        ocl::pass_array(launch, needles.after_ties);
-        ocl::pass_array(launch.number(needles.only_element).number(int{needles.all_after_ties}), &places);
-        ocl::run_each(launch.number(places.layout.dense_size()), places.layout.dense_size());
-    }
-
-private:
-    template <class Key>
-    static ocl::CodeArguments code_of(const Source& elements, bool descending = false) {
-        return ocl::CodeArguments(KeyCode<Key>(elements.type, descending));
-    }
-};
-
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -8,6 +8,7 @@
 #include <weft/expr/routine.hpp>
 #include <weft/expr/stencil/tap_loop.hpp>
 #include <weft/opencl/engine.hpp>
+#include <weft/opencl/entries.hpp>
 #include <weft/opencl/kernel/trace.hpp>
 #include <weft/opencl/runtime/launch.hpp>
 #include <weft/opencl/stencil/tap_source.hpp>
@@ -50,111 +51,59 @@ WEFT_PLANNING inline Source send_words(const char* operation, const List<std::ui
     return table;
 }
 
-struct TapRoutine {
-    Step step;
-    TapList list;
-    List<std::uint64_t> table;
-    Trace rule;
-    Trace finish;
-    DType sum_type;
-    DType factor_type;
-    ElementBytes identity;
-    bool searches;
+WEFT_PLANNING inline void TapRoutine::run(std::span<const Source> inputs, const Source& target) const {
+    driver::Context& context = driver::Context::current();
+    const Source& input = inputs[0];
+    const Shape& shape = step.shape;
+    const Shape& strides = input.layout.strides();
+    const bool has_channels = shape.size() == 3;
+    const bool shrinks = step.border.mode == BorderMode::valid;
+    const Index channels = has_channels ? shape[2] : 1;
+    const Index items = divide_up(shape[0], Index{TapSpec::rows_per_item}) * shape[1] * channels;
+    const Index reach =
+        std::max({footprint(input.layout).end, footprint(target.layout).end, element_count(input.shape())});
+    const Source taps = send_words(step.name, table);
 
-    [[nodiscard]] static const char* method() { return "one kernel that loops over a table of taps"; }
-
-    WEFT_PLANNING void run(std::span<const Source> inputs, const Source& target) const {
-        driver::Context& context = driver::Context::current();
-        const Source& input = inputs[0];
-        const Shape& shape = step.shape;
-        const Shape& strides = input.layout.strides();
-        const bool has_channels = shape.size() == 3;
-        const bool shrinks = step.border.mode == BorderMode::valid;
-        const Index channels = has_channels ? shape[2] : 1;
-        const Index items = divide_up(shape[0], Index{TapSpec::rows_per_item}) * shape[1] * channels;
-        const Index reach =
-            std::max({footprint(input.layout).end, footprint(target.layout).end, element_count(input.shape())});
-        const Source taps = send_words(step.name, table);
-
-        TapSpec spec;
-        spec.wide_indices = reach > narrow_index_limit ? 1 : 0;
-        Arguments arguments(spec);
-        const std::array<Index, TapSpec::indices.size()> indices{items,
-                                                                 shape[0],
-                                                                 shape[1],
-                                                                 channels,
-                                                                 input.shape()[0],
-                                                                 input.shape()[1],
-                                                                 list.rows,
-                                                                 list.columns,
-                                                                 shrinks ? 0 : step.radii[0],
-                                                                 shrinks ? 0 : step.radii[1],
-                                                                 strides[0],
-                                                                 strides[1],
-                                                                 has_channels ? strides[2] : 0,
-                                                                 static_cast<Index>(step.border.mode),
-                                                                 static_cast<Index>(list.taps.size()),
-                                                                 list.limit};
-        for (const Index index : indices)
-            arguments.add_index(index);
-        arguments.add_trace(&rule);
-        spec.frame = {.input = arguments.add_buffer(input, false),
-                      .input_offset = arguments.add_index(input.layout.offset()),
-                      .target = arguments.add_buffer(target, true),
-                      .target_offset = arguments.add_index(target.layout.offset()),
-                      .table = arguments.add_buffer(taps, false),
-                      .border_value =
-                          arguments.add_number(input.type, border_element(step.name, step.border, input.type)),
-                      .identity = arguments.add_number(sum_type, identity),
-                      .first_number = arguments.add_trace(&finish),
-                      .pixel_type = static_cast<Field>(input.type),
-                      .sum_type = static_cast<Field>(sum_type),
-                      .factor_type = static_cast<Field>(factor_type),
-                      .searches = searches ? 1 : 0,
-                      .unrolled = context.device().description.is_gpu ? 1 : 0};
-        const driver::Context::Kernel kernel = arguments.kernel(spec.key(), [&] { return TapSource(spec).source(); });
-        context.launch(kernel, arguments.values(), static_cast<std::size_t>(items),
-                       std::min<std::size_t>(kernel->group_limit, 128));
-    }
-};
-
-template <class Factor>
-List<std::uint64_t> tap_table(const TapList& list) {
-    List<std::uint64_t> words;
-    for (const TapList::Tap& tap : list.taps) {
-        const std::uint64_t weight = std::bit_cast<unsigned_t<sizeof(Factor)>>(static_cast<Factor>(tap.weight));
-        words.push_back(static_cast<std::uint64_t>(tap.row + (tap.column << 16)) | weight << 32U);
-        if constexpr (sizeof(Factor) == 8)
-            words.push_back(weight);
-    }
-    return words;
+    TapSpec spec;
+    spec.wide_indices = reach > narrow_index_limit ? 1 : 0;
+    Arguments arguments(spec);
+    const std::array<Index, TapSpec::indices.size()> indices{items,
+                                                             shape[0],
+                                                             shape[1],
+                                                             channels,
+                                                             input.shape()[0],
+                                                             input.shape()[1],
+                                                             list.rows,
+                                                             list.columns,
+                                                             shrinks ? 0 : step.radii[0],
+                                                             shrinks ? 0 : step.radii[1],
+                                                             strides[0],
+                                                             strides[1],
+                                                             has_channels ? strides[2] : 0,
+                                                             static_cast<Index>(step.border.mode),
+                                                             static_cast<Index>(list.taps.size()),
+                                                             list.limit};
+    for (const Index index : indices)
+        arguments.add_index(index);
+    arguments.add_trace(&rule);
+    spec.frame = {.input = arguments.add_buffer(input, false),
+                  .input_offset = arguments.add_index(input.layout.offset()),
+                  .target = arguments.add_buffer(target, true),
+                  .target_offset = arguments.add_index(target.layout.offset()),
+                  .table = arguments.add_buffer(taps, false),
+                  .border_value = arguments.add_number(input.type, border_element(step.name, step.border, input.type)),
+                  .identity = arguments.add_number(sum_type, identity),
+                  .first_number = arguments.add_trace(&finish),
+                  .pixel_type = static_cast<Field>(input.type),
+                  .sum_type = static_cast<Field>(sum_type),
+                  .factor_type = static_cast<Field>(factor_type),
+                  .searches = searches ? 1 : 0,
+                  .unrolled = context.device().description.is_gpu ? 1 : 0};
+    const driver::Context::Kernel kernel = arguments.kernel(spec.key(), [&] { return TapSource(spec).source(); });
+    context.launch(kernel, arguments.values(), static_cast<std::size_t>(items),
+                   std::min<std::size_t>(kernel->group_limit, 128));
 }
 
 } // namespace ocl
-
-template <>
-struct TapLoops<OpenCL> {
-    template <class T, class Rule, class Finish>
-    static Source make(const Step& step, const Source& input, TapList list, const Finish& finish) {
-        using Sum = typename Rule::Sum;
-        using Factor = typename Rule::Factor;
-        using Next = Call<Rule, Input<Sum>, Input<T>, Input<Factor>>;
-        List<std::uint64_t> table = ocl::tap_table<Factor>(list);
-        ocl::TapRoutine routine{step,
-                                std::move(list),
-                                std::move(table),
-                                ocl::CompiledTrace<Next>(Next{}),
-                                ocl::CompiledTrace<Finish>(finish),
-                                dtype_of<Sum>,
-                                dtype_of<Factor>,
-                                element_bytes(std::bit_cast<unsigned_t<sizeof(Sum)>>(Rule::identity), sizeof(Sum)),
-                                Rule::searches};
-        List<Source> inputs;
-        inputs.push_back(input);
-        return Parts::source<0>(make_routine<typename Finish::value_type, OpenCL>(
-            step.name, step.shape, std::move(routine), std::move(inputs)));
-    }
-};
-
 } // namespace WEFT_ABI
 } // namespace weft::detail
