@@ -89,6 +89,7 @@ install_packages() {
     [[ $1 == @(demo|gpu_bench) ]] || has_header nlohmann/json.hpp || required+=' nlohmann-json3-dev'
     [[ $1 != *bench ]] || has_header benchmark/benchmark.h || required+=' libbenchmark-dev'
     [[ $1 != *bench ]] || has_command python3 || required+=' python3'
+    [[ $1 != test ]] || has_header zip.h || optional+=' libzip-dev'
     has_opencl_loader || optional+=' ocl-icd-libopencl1'
     has_opencl_driver || optional+=' pocl-opencl-icd'
     [[ -n $required$optional ]] || return 0
@@ -103,11 +104,15 @@ install_packages() {
         local packages
         read -ra packages <<<"$required$optional"
         say "Installing$required$optional"
-        quietly "Installing" apt_install "${packages[@]}"
+        if [[ -n $required ]]; then
+            quietly "Installing" apt_install "${packages[@]}"
+        elif ! apt_install "${packages[@]}" &>/dev/null; then
+            say "Going on without these optional packages, which apt-get could not install:$optional"
+        fi
     elif [[ -n $required ]]; then
         die "$obstacle:$required$optional"
     else
-        say "OpenCL may have no device; $obstacle:$optional"
+        say "Going on without the optional packages; $obstacle:$optional"
     fi
 }
 
@@ -139,6 +144,8 @@ run_tests() {
     install_packages test
     say "Building the tests, which takes several minutes the first time"
     build default all
+    grep -qx 'weft_npz_FOUND:INTERNAL=TRUE' "$builds/default/CMakeCache.txt" ||
+        say "The tests of .npz archives are left out, since libzip was not found"
     exec ctest --test-dir "$builds/default" --parallel "$(job_count)" --output-on-failure --no-tests=error
 }
 

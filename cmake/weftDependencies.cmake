@@ -19,6 +19,7 @@ _weft_dependency(OPENCL "the OpenCL C headers" opencl-c-headers HEADER CL/cl.h
 _weft_dependency(PNG "libpng" libpng-dev HEADER png.h SUFFIXES libpng16 LIBRARY png16 png TARGET PNG::PNG)
 _weft_dependency(JPEG "libjpeg" libjpeg-dev HEADER jpeglib.h LIBRARY jpeg TARGET JPEG::JPEG)
 _weft_dependency(ZLIB "zlib" zlib1g-dev HEADER zlib.h LIBRARY z TARGET ZLIB::ZLIB)
+_weft_dependency(ZIP "libzip" libzip-dev HEADER zip.h LIBRARY zip TARGET libzip::zip)
 _weft_dependency(JSON "nlohmann/json" nlohmann-json3-dev HEADER nlohmann/json.hpp TARGET nlohmann_json::nlohmann_json)
 _weft_dependency(EIGEN "Eigen" libeigen3-dev HEADER Eigen/Core SUFFIXES eigen3 TARGET Eigen3::Eigen)
 _weft_dependency(OPENCV "OpenCV's core module" libopencv-core-dev HEADER opencv2/core.hpp SUFFIXES opencv5 opencv4
@@ -32,7 +33,7 @@ _weft_component(opencl CLHPP OPENCL LINK ${CMAKE_DL_LIBS})
 # A static libpng needs zlib after it.
 _weft_component(image_io PNG JPEG ZLIB)
 _weft_component(safetensors JSON)
-_weft_component(npz ZLIB)
+_weft_component(npz ZIP)
 _weft_component(eigen EIGEN)
 _weft_component(opencv OPENCV)
 _weft_component(dlpack DLPACK)

@@ -11,6 +11,17 @@ set(subset ${simd_sources} core/borrow.cpp core/exact_number.cpp core/half.cpp c
 
 include(support/harness.cmake)
 
+# CI installs libzip, and sets WEFT_TEST_REQUIRE_NPZ to be sure.
+add_library(weft_test_npz INTERFACE)
+if(weft_npz_FOUND)
+    target_compile_definitions(weft_test_npz INTERFACE WEFT_TEST_NPZ)
+    target_link_libraries(weft_test_npz INTERFACE weft::npz)
+elseif("$ENV{WEFT_TEST_REQUIRE_NPZ}")
+    message(SEND_ERROR "The tests of .npz archives are required, and libzip was not found")
+elseif(NOT WEFT_TEST_SUBSET)
+    message(STATUS "The tests of .npz archives are left out, since libzip was not found")
+endif()
+
 # An executable from files named relative to this folder. Those with the same flags share a precompiled header.
 function(weft_add_suite suite)
     set(target weft_test_${suite})
@@ -22,7 +33,8 @@ function(weft_add_suite suite)
         target_link_libraries(${target} PRIVATE weft::opencl)
     endif()
     if(suite STREQUAL "io")
-        target_link_libraries(${target} PRIVATE weft::safetensors weft::npz $<$<BOOL:${weft_image_io_FOUND}>:weft::image_io>)
+        target_link_libraries(${target} PRIVATE weft::safetensors weft_test_npz
+                                                $<$<BOOL:${weft_image_io_FOUND}>:weft::image_io>)
     endif()
     if(suite STREQUAL "core")
         target_precompile_headers(${target} PRIVATE support/backends.hpp)
@@ -53,6 +65,9 @@ set_source_files_properties(core/hygiene.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS 
 set_source_files_properties(core/hygiene.cpp ops/math.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 foreach(suite IN LISTS suites)
     file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${suite}/*.cpp)
+    if(NOT weft_npz_FOUND)
+        list(REMOVE_ITEM sources io/npz.cpp)
+    endif()
     if(sources)
         weft_add_suite(${suite} ${sources})
     endif()

@@ -1,6 +1,6 @@
 #pragma once
 
-// NumPy's .npz archives. Link with `weft::npz`, or with -lz.
+// NumPy's .npz archives. Link with `weft::npz`, or with -lzip.
 
 #include <weft/weft.hpp>
 

@@ -1,7 +1,10 @@
 #include "docs/manual.hpp"
 
-#include <weft/npz.hpp>
 #include <weft/safetensors.hpp>
+
+#if defined(WEFT_TEST_NPZ)
+#include <weft/npz.hpp>
+#endif
 
 #if defined(WEFT_TEST_PICTURES)
 #include <weft/image_io.hpp>
@@ -18,12 +21,14 @@ OPENCL_TEST_CASE("Files: NumPy arrays") {
     CHECK(info.dtype == "float64");
 }
 
+#if defined(WEFT_TEST_NPZ)
 TEST_CASE("Files: NumPy archives") {
     const test::InScratchFolder folder;
     wf::save_npz("data.npz", {{"x", wf::Tensor<float>{1, 2}}});
 #include "files/numpy_archives.inc"
     CHECK_ELEMENTS(wf::NpzFile("out.npz").load<float>("doubled"), test::list({2, 4}));
 }
+#endif
 
 TEST_CASE("Files: tables as text") {
     const test::InScratchFolder folder;

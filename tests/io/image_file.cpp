@@ -128,6 +128,23 @@ TEST_CASE("padding in a JPEG is not damage") {
     std::string bytes = bytes_of(picture("baseline.jpg"));
     bytes.insert(bytes.size() - 2, 32, '\0').insert(bytes.find("\xff\xdb"), "stray").append("trailer");
     CHECK_ELEMENTS(wf::load_image(Folder().holding(bytes)), reference("baseline"));
+    const Array plain = elements(wf::load_image(picture("restart_plain.jpg")));
+    for (const char* name : {"restart_padded.jpg", "end_padded.jpg"})
+        CHECK_ELEMENTS(wf::load_image(picture(name)), plain);
+}
+
+TEST_CASE("stored values are neither scaled nor looked up in a palette") {
+    const wf::LoadImageOptions stored{.stored_values = true};
+    CHECK_ELEMENTS(wf::load_image(picture("mask.png"), stored), Array({1, 4}, {0, 1, 2, 15}));
+    CHECK_ELEMENTS(wf::load_image<std::uint16_t>(picture("mask.png"), stored), Array({1, 4}, {0, 1, 2, 15}));
+    CHECK_ELEMENTS(wf::load_image<std::uint16_t>(picture("raw12.pgm"), stored), Array({1, 3}, {1, 1000, 4095}));
+    CHECK_ELEMENTS(wf::load_image(picture("interlaced_gray2.png"), stored),
+                   transform(reference("interlaced_gray2"), [](Real x) { return x / 85; }));
+    CHECK_ELEMENTS(wf::load_image(picture("pbm1.pbm"), stored),
+                   transform(reference("pbm1"), [](Real x) { return x == 0; }));
+    CHECK(wf::load_image(picture("palette_trns.png"), stored).shape() == wf::Shape{9, 11});
+    for (const char* name : {"raw12.pgm", "gray16.png"})
+        CHECK(contains(refusal(picture(name), stored), "load them as uint16"));
 }
 
 TEST_CASE("a picture that cannot be loaded is refused with the cause") {
@@ -137,7 +154,8 @@ TEST_CASE("a picture that cannot be loaded is refused with the cause") {
                 wf::load_image(missing));
     CHECK(refusal(folder.path()) == "it is a directory");
     CHECK(refusal(folder.holding("")) == "the file is empty");
-    CHECK(refusal(folder.holding("GIF89a, and so on")) == "it is a GIF picture, and not a PNG, JPEG or PNM file");
+    CHECK(refusal(folder.holding("GIF89a, and so on")) == "it is not a PNG, JPEG or PNM file");
+    CHECK(contains(refusal(folder.holding("version https://git-lfs.github.com/spec/v1")), "it is a Git LFS pointer"));
 
     std::string png = bytes_of(picture("rgb.png"));
     png[png.find("IDAT") + 40] ^= 1;

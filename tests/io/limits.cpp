@@ -4,8 +4,11 @@
 
 #include <weft/image_io.hpp>
 #include <weft/io.hpp>
-#include <weft/npz.hpp>
 #include <weft/safetensors.hpp>
+
+#if defined(WEFT_TEST_NPZ)
+#include <weft/npz.hpp>
+#endif
 
 #include <csignal>
 #include <cstdint>
@@ -44,10 +47,9 @@ std::string little_endian(std::uint32_t number) {
 }
 
 /// A file that really has the 2^30 bytes that these claim, as a hole.
-Path vast_file(const Folder& folder, const std::string& start, const std::string& end = "") {
+Path vast_file(const Folder& folder, const std::string& start) {
     Path path = folder.holding(start);
     std::filesystem::resize_file(path, start.size() + (1U << 30U));
-    std::ofstream(path, std::ios::binary | std::ios::app) << end;
     return path;
 }
 
@@ -76,9 +78,6 @@ TEST_CASE("a file beyond a limit is refused under a memory cap, and a raised lim
     path = vast_file(folder, length + zero);
     check("max_header_bytes is 100000000",
           [&](const auto& options) { static_cast<void>(wf::SafetensorsFile(path, options)); });
-    path = vast_file(folder, "PK\1\2", "PK\5\6" + zero + zero + length + zero + zero);
-    check("its list of contents takes 1073741824 bytes",
-          [&](const auto& options) { static_cast<void>(wf::NpzFile(path, options)); });
 
     // Deflate could encode 17000 x 17000 pixels in the bytes that follow this header.
     std::string png = bytes_of(fixture("images/gray8.png")).replace(16, 8, std::string("\0\0Bh\0\0Bh", 8));
@@ -94,28 +93,7 @@ TEST_CASE("a file beyond a limit is refused under a memory cap, and a raised lim
     CHECK_ELEMENTS(wf::load_text<float>(folder.holding("1,2,3")), Array({1, 3}, {1, 2, 3}));
 }
 
-TEST_CASE("an array that inflates beyond the limit is refused under a memory cap") {
-    const Folder folder;
-    // Its list of contents claims 5 GiB, which the 6 MiB of the archive could hold.
-    const wf::Tensor<std::uint8_t> filler = wf::zeros<std::uint8_t>({6 << 20});
-    wf::save_npz(folder / "a", {{"a", filler}});
-    std::string bytes = bytes_of(folder / "a");
-    const std::size_t entry = bytes.rfind("PK\1\2");
-    bytes[entry + 10] = 8;
-    bytes.replace(entry + 55, 8, little_endian(1U << 30U) + little_endian(1));
-    const Path path = folder.holding(bytes);
-    CHECK(contains(message_under_cap([&] { static_cast<void>(wf::NpzFile(path).load<std::uint8_t>("a")); }),
-                   "it inflates to 5368709120 bytes, and max_inflated_bytes is 4294967296"));
-}
-
 TEST_CASE("each limit admits a file that just meets it") {
-    const auto zeros = [](std::int64_t limit) {
-        return wf::NpzFile(fixture("archives/zeros.npz"), {.max_inflated_bytes = limit}).load<std::uint8_t>("zeros");
-    };
-    CHECK(zeros((1 << 22) + 128).shape() == wf::Shape{1 << 22});
-    CHECK(contains(cause_of([&] { return zeros((1 << 22) + 127); }), "max_inflated_bytes is 4194431"));
-    CHECK_THROWS_AS(zeros(0), wf::ValueError);
-
     const Path array = fixture("arrays/int8.npy");
     CHECK(wf::npy_info(array, {.max_header_bytes = 118}).dtype == "int8");
     CHECK_THROWS_AS(wf::npy_info(array, {.max_header_bytes = 117}), wf::IoError);
@@ -133,7 +111,9 @@ TEST_CASE("a process that is killed while it saves leaves the earlier file, or n
     const wf::Tensor<std::uint8_t> image = tensor<std::uint8_t>(noise({200, 200}, 0, 255));
     const std::vector<std::function<void(const Path&)>> savers{
         [&](const Path& path) { wf::save_npy(path, image); },
+#if defined(WEFT_TEST_NPZ)
         [&](const Path& path) { wf::save_npz(path, {{"a", image}}); },
+#endif
         [&](const Path& path) { wf::save_safetensors(path, {{"a", image}}); },
         [&](const Path& path) { wf::save_text(path, image); }, [&](const Path& path) { wf::save_image(path, image); }};
     for (const auto& save : savers) {

@@ -2,6 +2,8 @@
 """Writes the files under fixtures/ with NumPy, Pillow and OpenCV.
 
 Beside each picture is a .npy file of the same stem, with the pixels that Pillow or OpenCV reads from it.
+
+It does not write released/, which weft 0.1 saved, nor the pictures mask.png, raw12.pgm, restart_*.jpg and end_padded.jpg.
 """
 
 import csv

@@ -132,13 +132,18 @@ TEST_CASE("elements convert only to a type that holds them") {
     CHECK_ELEMENTS(wf::load_npy<std::int16_t>(array_file("uint8")), samples<std::uint8_t>());
     CHECK_ELEMENTS(wf::load_npy<long long>(array_file("int32_big")), samples<std::int32_t>());
     CHECK_ELEMENTS(wf::load_npy<wf::half>(array_file("float32")), samples<float>());
-    CHECK_ELEMENTS(wf::load_npy<float>(array_file("tenths")), list({0.1F, infinity, -0.0}));
+    CHECK_ELEMENTS(wf::load_npy<float>(array_file("float64")), samples<float>());
+    CHECK_ELEMENTS(wf::load_npy<wf::half>(array_file("uint8")), samples<std::uint8_t>());
 
     const std::string fix = ", then use wf::cast or wf::saturate_cast";
     CHECK(cause_of([] { return wf::load_npy<std::int32_t>(array_file("float64")); }) ==
           "int32 cannot hold its float64 elements; load them as double" + fix);
     CHECK(cause_of([] { return wf::load_npy<std::int32_t>(array_file("int64")); }) ==
           "int32 cannot hold its int64 elements; load them as int64" + fix);
+    CHECK(cause_of([] { return wf::load_npy<float>(array_file("tenths")); }) ==
+          "it holds 1e+300, which is beyond the range of float; load it as double" + fix);
+    for (const char* name : {"uint16", "int64"})
+        CHECK(contains(cause_of([&] { return wf::load_npy<wf::half>(array_file(name)); }), "beyond the range of half"));
     CHECK_THROWS_AS(wf::load_npy<std::uint64_t>(array_file("int8")), wf::IoError);
     CHECK_THROWS_AS(wf::load_npy<std::int8_t>(array_file("uint8")), wf::IoError);
     CHECK_THROWS_AS(wf::load_npy<bool>(array_file("uint8")), wf::IoError);
@@ -152,6 +157,9 @@ TEST_CASE("complex numbers load as pairs, and long doubles are rounded") {
     CHECK_ELEMENTS(wf::load_npy<double>(array_file("extended")), iota({2, 3, 4}));
     CHECK_ELEMENTS(wf::load_npy<float>(array_file("complex_extended"), {.complex_as_pairs = true}), iota({2, 3, 2, 2}));
     CHECK(wf::npy_info(array_file("extended")).dtype == "float128");
+    std::string vast = bytes_of(array_file("extended"));
+    vast[vast.size() - 7] = 0x7f; // the high byte of the last exponent
+    CHECK(contains(npy_refusal(Folder().holding(vast)), "beyond the range of double"));
 #endif
 }
 

@@ -3,11 +3,17 @@
 
 #include <weft/npz.hpp>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
 #include <string>
+#include <thread>
 #include <vector>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 using namespace test;
 
@@ -48,6 +54,74 @@ TEST_CASE("every form of archive that NumPy writes gives its arrays") {
     CHECK(wf::NpzFile(archive_file("nothing")).names().empty());
 }
 
+TEST_CASE("the archives that release 0.1 saved open") {
+    for (const char* name : {"released/plain.npz", "released/deflated.npz"}) {
+        const wf::NpzFile file(fixture(name));
+        CHECK_ELEMENTS(file.load<float>("floats"), Array({2, 2}, {1.125, -2, 1e20F, 0.5}));
+        CHECK_ELEMENTS(file.load<std::int16_t>("größe"), Array({2, 2}, {1, 2, 3, 456}));
+    }
+}
+
+TEST_CASE("threads share an archive") {
+    const wf::NpzFile file(archive_file("compressed"));
+    std::array<wf::Tensor<double>, 4> arrays;
+    {
+        std::vector<std::jthread> threads;
+        threads.reserve(arrays.size());
+        for (wf::Tensor<double>& array : arrays)
+            threads.emplace_back([&] {
+                for (int i = 0; i < 50; ++i)
+                    array = file.load<double>("arr_0");
+            });
+    }
+    for (const wf::Tensor<double>& array : arrays)
+        CHECK_ELEMENTS(array, iota({2, 3, 4}));
+}
+
+TEST_CASE("a pipe receives the same archive as a file") {
+    const Folder folder;
+    const wf::Tensor<float> x = {1, 2};
+    wf::save_npz(folder / "file", {{"x", x}, {"y", x}}, {.compress = true});
+    REQUIRE(mkfifo((folder / "pipe").c_str(), 0600) == 0);
+    const int reader = open((folder / "pipe").c_str(), O_RDONLY | O_NONBLOCK);
+    wf::save_npz(folder / "pipe", {{"x", x}, {"y", x}}, {.compress = true});
+    std::string received(4096, ' ');
+    received.resize(static_cast<std::size_t>(read(reader, received.data(), received.size())));
+    close(reader);
+    CHECK(received == bytes_of(folder / "file"));
+}
+
+TEST_CASE("an archive beyond a limit is refused, and one that just meets it opens") {
+    const auto zeros = [](const wf::LoadArrayOptions& options) {
+        return wf::NpzFile(archive_file("zeros"), options).load<std::uint8_t>("zeros");
+    };
+    CHECK(zeros({.max_inflated_bytes = (1 << 22) + 128}).shape() == wf::Shape{1 << 22});
+    const wf::Stats cost = cost_of([&] {
+        CHECK(contains(cause_of([&] { return zeros({.max_inflated_bytes = (1 << 22) + 127}); }),
+                       "it inflates to 4194432 bytes, and max_inflated_bytes is 4194431"));
+    });
+    CHECK(cost.allocations == 0);
+    CHECK_THROWS_AS(zeros({.max_inflated_bytes = 0}), wf::ValueError);
+
+    // Each of these takes 60,050 bytes in the list of contents.
+    const Folder folder;
+    std::map<std::string, wf::Tensor<float>> tensors;
+    for (const char letter : {'a', 'b', 'c', 'd', 'e'})
+        tensors.emplace(std::string(60000, letter), wf::Tensor<float>{1});
+    wf::save_npz(folder / "a", tensors);
+    CHECK(wf::NpzFile(folder / "a", {.max_header_bytes = 300250}).names().size() == 5);
+    CHECK(cause_of([&] { return wf::NpzFile(folder / "a", {.max_header_bytes = 300249}); }) ==
+          "its list of contents takes 300250 bytes, and max_header_bytes is 300249");
+    CHECK(cause_of([&] { return wf::NpzFile(folder / "a", {.max_header_bytes = 1000}); }) ==
+          "its list of contents takes more than max_header_bytes, which is 1000");
+}
+
+TEST_CASE("an array of an archive does not overflow as it is narrowed") {
+    const Folder folder;
+    wf::save_npz(folder / "a", {{"x", wf::Tensor<double>{1, -1e300}}});
+    CHECK(contains(cause_of([&] { return wf::NpzFile(folder / "a").load<float>("x"); }), "it holds -1e+300"));
+}
+
 BACKEND_TEST_CASE("a saved archive holds NumPy's .npy files, compressed or not") {
     const Folder folder;
     const Path path = folder / "a.npz";
@@ -72,11 +146,11 @@ BACKEND_TEST_CASE("a saved archive holds NumPy's .npy files, compressed or not")
 
 TEST_CASE("a damaged archive is refused with the cause") {
     const wf::Stats cost = cost_of([] {
-        CHECK(npz_refusal(bytes_of(fixture("arrays/int8.npy"))) == "it is a .npy file, and not a .npz archive");
+        CHECK(npz_refusal(bytes_of(fixture("arrays/int8.npy"))) == "it is not a .npz archive");
         CHECK(contains(npz_refusal(with_entry("stored", 8, "\1")), "it is encrypted"));
         CHECK(contains(npz_refusal(with_entry("stored", 10, "\14")), "it is compressed by method 12"));
         CHECK(contains(npz_refusal(with_entry("stored", 20, "\1\1\1\1\1\1\1\1")), "the file is truncated"));
-        CHECK(contains(npz_refusal(with_entry("stored", 42, "\1\1\1\1")), "the file is truncated"));
+        CHECK(contains(npz_refusal(with_entry("stored", 42, "\1\1\1\1")), "the archive is corrupt"));
         for (const char* name : {"stored", "compressed"})
             CHECK(contains(npz_refusal(with_entry(name, 24, "\1\1\1\1")), "cannot hold the 16843009 it claims"));
         const std::string whole = bytes_of(archive_file("zip64"));
@@ -84,7 +158,8 @@ TEST_CASE("a damaged archive is refused with the cause") {
             REQUIRE(contains(npz_refusal(whole.substr(0, size)), "the file is truncated"));
     });
     CHECK(cost.allocations == 0);
-    CHECK(contains(npz_refusal(with_entry("compressed", 16, "\1\1")), "the checksum is wrong"));
+    CHECK(contains(npz_refusal(with_entry("compressed", 16, "\1\1")), "CRC error"));
+    CHECK(contains(npz_refusal(with_entry("stored", 16, "\1\1")), "CRC error"));
 }
 
 TEST_CASE("damage at any byte of an archive gives the right array or an IoError") {

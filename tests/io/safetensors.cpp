@@ -181,3 +181,10 @@ TEST_CASE("saving safetensors leaves an earlier file, and its readers, as they w
     wf::save_safetensors(path, {{"another", wf::Tensor<float>{3, 4, 5}}});
     CHECK_ELEMENTS(reader.load<float>("x"), Array({2}, {1, 2}));
 }
+
+TEST_CASE("a tensor of a safetensors file does not overflow as it is narrowed") {
+    const Folder folder;
+    wf::save_safetensors(folder / "a", {{"x", wf::Tensor<float>{1, 70000}}});
+    CHECK(contains(cause_of([&] { return wf::SafetensorsFile(folder / "a").load<wf::half>("x"); }),
+                   "it holds 70000, which is beyond the range of half"));
+}

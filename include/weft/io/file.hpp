@@ -32,13 +32,15 @@ public:
 
     [[noreturn]] void fail_with_errno(int number = errno) const { fail(std::generic_category().message(number)); }
 
-    /// Reports memory that runs out in `action` as a tensor's allocation would.
+    /// Reports memory that runs out as a tensor's allocation would.
+    [[noreturn]] void fail_without_memory() const { detail::fail<DeviceError>(preamble_, "out of memory"); }
+
     template <class Action>
     auto within_memory(const Action& action) const {
         try {
             return action();
         } catch (const std::bad_alloc&) {
-            detail::fail<DeviceError>(preamble_, "out of memory");
+            fail_without_memory();
         }
     }
 
@@ -82,6 +84,18 @@ private:
     std::string preamble_;
     std::unique_ptr<std::FILE, Closer> stream_;
 };
+
+/// A checkout made without Git LFS has a short text in the place of each large file.
+inline void refuse_lfs_pointer(const File& file, std::string_view start) {
+    if (start.starts_with("version https://git-lfs"))
+        file.fail(R"(it is a Git LFS pointer; run "git lfs pull", or download the file itself)");
+}
+
+/// For a file whose first bytes are not those of the `wanted` format.
+[[noreturn]] inline void refuse_format(const File& file, std::string_view start, const char* wanted) {
+    refuse_lfs_pointer(file, start);
+    file.fail("it is not ", wanted);
+}
 
 /// Bytes to be read in order. Their number is known, so what they claim can be checked before memory is allocated.
 class ByteStream : public File {
@@ -139,10 +153,13 @@ struct FileContents {
     std::string_view bytes;
 };
 
-/// A regular file that is not empty. Every parser reads from one of these, so each also runs on bytes in memory.
+enum class EmptyFile : std::uint8_t { refused, allowed };
+
+/// A regular file. Every parser reads from one of these, so each also runs on bytes in memory.
 class InputFile final : public ByteStream {
 public:
-    InputFile(const char* operation, const std::filesystem::path& path) : ByteStream(operation, "read", path) {
+    InputFile(const char* operation, const std::filesystem::path& path, EmptyFile empty = EmptyFile::refused)
+        : ByteStream(operation, "read", path) {
         std::error_code error;
         const std::filesystem::file_status status = std::filesystem::status(path, error);
         check(error);
@@ -153,7 +170,9 @@ public:
         const off_t end = fseeko(stream(), 0, SEEK_END) == 0 ? ftello(stream()) : -1;
         if (end < 0)
             fail_with_errno();
-        set_size(static_cast<std::uint64_t>(end));
+        // The files of /proc claim to be empty, and are not.
+        if (end != 0 || empty == EmptyFile::refused || std::fgetc(stream()) != EOF)
+            set_size(static_cast<std::uint64_t>(end));
         seek(0);
     }
 

@@ -9,7 +9,6 @@
 #include <weft/core/tensor.hpp>
 #include <weft/io/exif.hpp>
 #include <weft/io/file.hpp>
-#include <weft/io/foreign.hpp>
 #include <weft/io/host.hpp>
 #include <weft/io/jpeg.hpp>
 #include <weft/io/output_file.hpp>
@@ -35,6 +34,8 @@ struct LoadImageOptions {
     std::int64_t max_pixels = std::int64_t{1} << 28U;
     /// A progressive JPEG with more scans is refused. Encoders write about ten.
     int max_scans = 500;
+    /// Whether to give the numbers that the file stores: a palette's indices, and samples that are not scaled.
+    bool stored_values = false;
 };
 
 struct SaveImageOptions {
@@ -55,16 +56,17 @@ concept Sample = std::same_as<T, std::uint8_t> || std::same_as<T, std::uint16_t>
 
 inline Raster decode_image(ByteStream& file, bool deep, const LoadImageOptions& options) {
     const Index max_pixels = options.max_pixels;
+    const SampleRequest request{deep, options.stored_values};
     std::string bytes;
     file.append_to(bytes, 64);
     const bool is_png = png_signature.starts_with(bytes) || bytes.starts_with(png_signature);
     const bool is_jpeg = bytes.starts_with(jpeg_signature);
     if (!is_png && !is_jpeg && !is_pnm(bytes))
-        refuse_foreign(file, bytes, "a PNG, JPEG or PNM file");
+        refuse_format(file, bytes, "a PNG, JPEG or PNM file");
     file.append_to(bytes, file.remaining());
     if (is_jpeg)
         return decode_jpeg(file, bytes, max_pixels, options.max_scans);
-    return is_png ? decode_png(file, bytes, deep, max_pixels) : decode_pnm(file, bytes, deep, max_pixels);
+    return is_png ? decode_png(file, bytes, request, max_pixels) : decode_pnm(file, bytes, request, max_pixels);
 }
 
 template <class T>
@@ -80,8 +82,8 @@ Source read_image(const std::filesystem::path& path, const LoadImageOptions& opt
     if (options.upright)
         pixels.layout = upright(pixels.layout, raster.orientation);
     const Index channels = options.channels == 0 ? pixels.shape()[2] : options.channels;
-    Source image = pixels.type == DType::u8 ? convert_pixels<T, std::uint8_t>(pixels, channels)
-                                            : convert_pixels<T, T>(pixels, channels);
+    Source image = pixels.type == DType::u8 ? convert_pixels<T, std::uint8_t>(pixels, channels, options.stored_values)
+                                            : convert_pixels<T, T>(pixels, channels, options.stored_values);
     const Shape shape = image.shape();
     image.layout = Layout(channels == 1 ? Shape{shape[0], shape[1]} : shape);
     return image;
@@ -138,8 +140,8 @@ namespace weft {
 inline namespace WEFT_ABI {
 
 /// The picture in a PNG, JPEG or PNM file, whatever its name: (H, W) if grey, (H, W, 3) if RGB, and (H, W, 4) if it has
-/// transparency. `T` is `uint8` or `uint16`, and white is its largest value. Throws IoError for a missing or damaged
-/// file, and ValueError for an option out of range.
+/// transparency. `T` is `uint8` or `uint16`, and white is its largest value unless `stored_values` is set. Throws
+/// IoError for a missing or damaged file, and ValueError for an option out of range.
 template <detail::Element T = std::uint8_t, Backend B = Cpu>
 [[nodiscard]] Tensor<T, B> load_image(const std::filesystem::path& path, const LoadImageOptions& options = {}) {
     static_assert(detail::Sample<T>, "weft: load_image gives uint8 or uint16; wf::cast the result");

@@ -37,20 +37,12 @@ inline constexpr std::string_view jpeg_signature = "\xff\xd8\xff";
                 message.data());
 }
 
-/// Stray bytes between headers, and zeros after a scan, are padding. Others mean that the decoder lost its place.
-inline bool skipped_only_padding(const jpeg_decompress_struct& state) {
-    const std::size_t count = static_cast<std::size_t>(state.err->msg_parm.i[0]);
-    const std::string_view skipped(reinterpret_cast<const char*>(state.src->next_input_byte) - count, count);
-    return state.input_scan_number == 0 || skipped.find_first_not_of('\0') == std::string_view::npos;
-}
-
 /// libjpeg only warns of damage, and invents the missing pixels. So every warning is an error here, except for the
-/// slips that some cameras make in sound files.
+/// slips that some cameras make in sound files, such as spare bytes before a marker.
 inline void on_jpeg_message(j_common_ptr state, int level) {
     const int code = state->err->msg_code;
-    const bool harmless =
-        level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL ||
-        (code == JWRN_EXTRANEOUS_DATA && skipped_only_padding(*reinterpret_cast<j_decompress_ptr>(state)));
+    const bool harmless = level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
+                          code == JWRN_NOT_SEQUENTIAL || code == JWRN_EXTRANEOUS_DATA;
     if (!harmless)
         on_jpeg_error(state);
 }

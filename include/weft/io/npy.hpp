@@ -16,20 +16,36 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <filesystem>
+#include <limits>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-/// What an assignment accepts, and also `double` into `float`, since NumPy makes doubles unasked.
+/// What an assignment accepts, and the conversions to floats that `convert_npy_elements` checks for overflow: from any
+/// integer, and from `double` to `float`, since NumPy makes 64-bit numbers unasked.
 constexpr bool loadable(DType from, DType to) {
-    return assignable(from, to) || (from == DType::f64 && to == DType::f32);
+    return assignable(from, to) || (is_float(to) && !is_float(from)) || (from == DType::f64 && to == DType::f32);
+}
+
+/// It goes by the bits, since -ffinite-math-only removes comparisons with infinity.
+template <class T>
+bool is_infinite_element(T element) {
+    if constexpr (Float<T>) {
+        using Bits = unsigned_t<sizeof(T)>;
+        constexpr Bits all_but_sign = std::numeric_limits<Bits>::max() / 2;
+        return (std::bit_cast<Bits>(element) & all_but_sign) == std::bit_cast<Bits>(std::numeric_limits<T>::infinity());
+    } else {
+        return false;
+    }
 }
 
 /// Reads numbers of the file's own type, and leaves them valid for this machine. Extended ones become doubles.
@@ -48,18 +64,25 @@ inline void read_npy_elements(ByteStream& file, const NpyHeader& header, std::by
         long double extended = 0;
         std::memcpy(&extended, out + i * size, sizeof(extended));
         const double rounded = static_cast<double>(extended);
+        if (is_infinite_element(rounded) && rounded != extended)
+            file.fail("it holds ", extended, ", which is beyond the range of double");
         std::memcpy(out + i * sizeof(rounded), &rounded, sizeof(rounded));
     }
 }
 
 /// A plain loop: it keeps up with a disk, and compiles far faster than a kernel for each type that a file may hold.
 template <DType From, class T>
-void convert_npy_elements(const std::byte* from, T* to, std::size_t count) {
+void convert_npy_elements(const File& file, const std::byte* from, T* to, std::size_t count) {
     if constexpr (loadable(From, dtype_of<T>)) {
         for (std::size_t i = 0; i < count; ++i) {
             type_of<From> element;
             std::memcpy(&element, from + i * sizeof(element), sizeof(element));
             to[i] = number_as<T>(element);
+            if (sizeof(T) <= sizeof(element) && is_infinite_element(to[i]) && !is_infinite_element(element))
+                file.fail("it holds ",
+                          number_as<std::conditional_t<ShortFloat<type_of<From>>, float, type_of<From>>>(element),
+                          ", which is beyond the range of ", name_of(dtype_of<T>), "; load it as ", name_of(From),
+                          ", then use wf::cast or wf::saturate_cast");
         }
     }
 }
@@ -73,7 +96,7 @@ void read_converted(ByteStream& file, const NpyHeader& header, T* out, std::size
     for (std::size_t done = 0; done < count; done += step) {
         const std::size_t now = std::min(step, count - done);
         read_npy_elements(file, header, chunk.data(), now);
-        converters[static_cast<std::size_t>(header.type)](chunk.data(), out + done, now);
+        converters[static_cast<std::size_t>(header.type)](file, chunk.data(), out + done, now);
     }
 }
 
@@ -157,8 +180,9 @@ struct NpyInfo {
     return {header.shape, detail::numpy_name(header), header.fortran_order};
 }
 
-/// The array in a .npy file. Its elements are converted if an assignment to `T` would accept their type, and doubles
-/// are also rounded to `float`. Throws IoError for any other type, and for a missing or damaged file.
+/// The array in a .npy file. Its elements are converted if an assignment to `T` would accept their type. Integers are
+/// also rounded to any floating-point type, and doubles to `float`. Throws IoError for any other type, for a finite
+/// number that would become infinite, and for a missing or damaged file.
 template <detail::Element T, Backend B = Cpu>
 [[nodiscard]] Tensor<T, B> load_npy(const std::filesystem::path& path, const LoadArrayOptions& options = {}) {
     detail::check_options("load_npy", options);

@@ -9,7 +9,6 @@
 #include <weft/core/shape.hpp>
 #include <weft/io/array_options.hpp>
 #include <weft/io/file.hpp>
-#include <weft/io/foreign.hpp>
 
 #include <array>
 #include <bit>
@@ -214,7 +213,7 @@ inline NpyHeader read_npy_header(ByteStream& file, const LoadArrayOptions& optio
         file.fail("it is a zip archive, such as .npz, and not a .npy file; open it with wf::NpzFile");
     if (!npy_signature.starts_with(signature)) {
         file.append_to(signature, 64);
-        refuse_foreign(file, signature, "a .npy file");
+        refuse_format(file, signature, "a .npy file");
     }
 
     std::array<std::uint8_t, 2> version{};

@@ -15,11 +15,11 @@
 #include <weft/io/npy.hpp>
 #include <weft/io/output_file.hpp>
 #include <weft/io/unicode.hpp>
-#include <weft/io/zip_directory.hpp>
-#include <weft/io/zip_member.hpp>
+#include <weft/io/zip_reader.hpp>
 #include <weft/io/zip_writer.hpp>
 
 #include <cstddef>
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -27,7 +27,6 @@
 #include <set>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 namespace weft::detail {
@@ -40,39 +39,40 @@ struct OpenNpz {
     /// From a path, or from `FileContents`.
     template <class From>
     OpenNpz(const From& from, const LoadArrayOptions& load_options)
-        : options(check_options("NpzFile", load_options)), file("NpzFile", from) {
+        : options(check_options("NpzFile", load_options)), file("NpzFile", from),
+          archive(file.within_memory([&] { return ZipReader(file, options); })) {
         file.within_memory([&] { list_entries(); });
     }
 
     void list_entries() {
-        for (ZipEntry& entry : read_zip_directory(file, options)) {
+        for (const zip_stat_t& member : archive.members()) {
+            std::string name = member.name;
             // Archivers add folders, and on macOS the files' attributes.
-            if (entry.name.ends_with('/') || entry.name.starts_with("__MACOSX/"))
+            if (name.ends_with('/') || name.starts_with("__MACOSX/"))
                 continue;
-            std::string name = entry.name;
             if (name.ends_with(npy_extension))
                 name.resize(name.size() - npy_extension.size());
             // As in NumPy, a member that was added later replaces its namesake.
-            entries[name] = std::move(entry);
+            entries[name] = &member;
         }
     }
 
-    [[nodiscard]] const ZipEntry& entry(const std::string& name) const {
+    [[nodiscard]] const zip_stat_t& entry(const std::string& name) const {
         if (!entries.contains(name))
             file.fail("it has no array named ", excerpt(name));
-        return entries.at(name);
+        return *entries.at(name);
     }
 
     NpyHeader header(const std::string& name) {
         const Lock lock(mutex);
-        ZipMember member(file, entry(name), options);
+        ZipMember member(archive, entry(name), options);
         return read_npy_header(member, options);
     }
 
     template <class T>
     Source read(const std::string& name) {
         const Lock lock(mutex);
-        ZipMember member(file, entry(name), options);
+        ZipMember member(archive, entry(name), options);
         Source array = read_npy<T>("NpzFile", member, options);
         member.verify();
         return array;
@@ -80,7 +80,8 @@ struct OpenNpz {
 
     LoadArrayOptions options;
     InputFile file;
-    std::map<std::string, ZipEntry> entries;
+    ZipReader archive;
+    std::map<std::string, const zip_stat_t*> entries;
     Mutex mutex;
 };
 
@@ -98,11 +99,11 @@ inline void check_npz_names(const std::vector<NamedTensor>& tensors) {
 }
 
 /// NumPy has no `bfloat16`.
-inline Source in_numpy_type(const Source& host) {
+inline Source in_numpy_type(const File& file, const Source& host) {
     if (host.type != DType::bf16)
         return host;
     Source wide = allocate<Cpu>("save_npz", DType::f32, host.shape());
-    convert_npy_elements<DType::bf16>(host.host_address(), reinterpret_cast<float*>(wide.host_address()),
+    convert_npy_elements<DType::bf16>(file, host.host_address(), reinterpret_cast<float*>(wide.host_address()),
                                       byte_count(host) / sizeof(bfloat16));
     return wide;
 }
@@ -139,7 +140,7 @@ public:
     /// NumPy's name for an array's element type, such as "float32".
     [[nodiscard]] std::string dtype(const std::string& name) const { return detail::numpy_name(open_->header(name)); }
 
-    /// An array, converted as by `load_npy<T>`. Throws IoError if `T` cannot hold its type.
+    /// An array, converted as by `load_npy<T>`. Throws IoError if `T` cannot hold its type or one of its numbers.
     template <detail::Element T, Backend B = Cpu>
     [[nodiscard]] Tensor<T, B> load(const std::string& name) const {
         return detail::from_host<T, B>(open_->read<detail::canonical_t<T>>(name));
@@ -161,12 +162,16 @@ inline void save_npz(const std::filesystem::path& path, const std::vector<NamedT
                      const SaveNpzOptions& options = {}) {
     detail::check_npz_names(tensors);
     detail::OutputFile file("save_npz", path);
+    // libzip reads the members only as it finishes the archive.
+    std::deque<std::string> headers;
+    std::deque<detail::Source> arrays;
     detail::ZipWriter archive(file);
     for (const NamedTensor& tensor : tensors) {
-        const detail::Source host = detail::in_numpy_type(detail::NamedTensorAccess::host(tensor));
-        const std::string_view elements(reinterpret_cast<const char*>(host.host_address()), detail::byte_count(host));
+        const detail::Source& host =
+            arrays.emplace_back(detail::in_numpy_type(file, detail::NamedTensorAccess::host(tensor)));
         archive.add(detail::text(detail::NamedTensorAccess::name(tensor), detail::npy_extension),
-                    {detail::format_npy_header(host.type, host.shape()), elements}, options.compress);
+                    headers.emplace_back(detail::format_npy_header(host.type, host.shape())),
+                    {reinterpret_cast<const char*>(host.host_address()), detail::byte_count(host)}, options.compress);
     }
     archive.finish();
     file.commit();

@@ -2,6 +2,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/message.hpp>
+#include <weft/core/platform/files.hpp>
 #include <weft/io/file.hpp>
 
 #include <cerrno>
@@ -13,11 +14,6 @@
 #include <string>
 #include <string_view>
 #include <system_error>
-#include <tuple>
-
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -44,13 +40,16 @@ public:
         nameless_ = open_nameless();
         if (!nameless_)
             open_temporary();
-        inherit_access();
+        copy_file_access(target_.c_str(), stream());
     }
 
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;
 
     ~OutputFile() { remove_temporary(); }
+
+    /// Whether this is a pipe or a device, which is written in place and may be unable to seek.
+    [[nodiscard]] bool is_direct() const { return target_.empty(); }
 
     void write(const void* from, std::size_t bytes) const {
         if (bytes != 0 && std::fwrite(from, 1, bytes, stream()) != bytes)
@@ -81,46 +80,23 @@ private:
         return path;
     }
 
-    /// Only root may give a file to another user, and others only to a group of theirs, so each step may fail.
-    void inherit_access() const {
-        struct stat earlier{};
-        if (::stat(target_.c_str(), &earlier) != 0)
-            return;
-        const int descriptor = fileno(stream());
-        std::ignore = fchown(descriptor, static_cast<uid_t>(-1), earlier.st_gid);
-        fchmod(descriptor, earlier.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
-        std::ignore = fchown(descriptor, earlier.st_uid, static_cast<gid_t>(-1));
-    }
-
-    /// Linux has files without a name, of which nothing is left if the process is killed. Not every file system has
-    /// them, and some sandboxes forbid the link that names one, so that is tried on an empty file first.
+    /// Some sandboxes forbid the link that names a nameless file, so that is tried on an empty file first.
     bool open_nameless() {
-#if defined(O_TMPFILE)
         const auto create = [&] {
-            const int descriptor =
-                ::open((target_.parent_path() / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-            if (descriptor < 0)
-                return false;
-            std::FILE* opened = fdopen(descriptor, "wb");
-            if (opened == nullptr)
-                ::close(descriptor);
-            adopt(opened);
-            return true;
+            std::FILE* opened = open_nameless_file((target_.parent_path() / ".").c_str());
+            if (opened != nullptr)
+                adopt(opened);
+            return opened != nullptr;
         };
-        if (create() && link_temporary()) {
-            remove_temporary();
-            return create();
-        }
-#endif
-        return false;
+        if (!create() || !link_temporary())
+            return false;
+        remove_temporary();
+        return create();
     }
 
     /// A link cannot replace a file, so it too takes a temporary name.
     bool link_temporary() {
-        const std::string handle = text("/proc/self/fd/", fileno(stream()));
-        return create_temporary([&](const char* name) {
-            return ::linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
-        });
+        return create_temporary([&](const char* name) { return link_nameless_file(stream(), name); });
     }
 
     void open_temporary() {

@@ -79,8 +79,7 @@ inline int png_orientation([[maybe_unused]] const PngSession& session) {
     return 1;
 }
 
-/// Samples of 16 bits are kept if `deep` is set, and otherwise lose their low byte.
-inline Raster decode_png(const File& file, std::string_view bytes, bool deep, Index max_pixels) {
+inline Raster decode_png(const File& file, std::string_view bytes, SampleRequest request, Index max_pixels) {
     PngSession session(file, false);
     session.trap.run([&] {
         session.start();
@@ -98,13 +97,18 @@ inline Raster decode_png(const File& file, std::string_view bytes, bool deep, In
     const Index height = png_get_image_height(png, info);
     const std::uint64_t most_rows = best_deflate_ratio * bytes.size() / png_get_rowbytes(png, info);
     check_claimed_size(file, width, height, static_cast<std::uint64_t>(height) <= most_rows, max_pixels);
+    check_stored_samples(file, request, png_get_bit_depth(png, info) == 16);
 
     int passes = 1;
     session.trap.run([&] {
-        png_set_expand(png);
-        if ((png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png, info, PNG_INFO_tRNS) != 0)
+        if (request.stored)
+            png_set_packing(png);
+        else
+            png_set_expand(png);
+        if ((png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA) != 0 ||
+            (!request.stored && png_get_valid(png, info, PNG_INFO_tRNS) != 0))
             png_set_gray_to_rgb(png);
-        if (deep)
+        if (request.deep)
             session.use_native_byte_order();
         else
             png_set_strip_16(png);

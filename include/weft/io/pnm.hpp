@@ -53,12 +53,15 @@ public:
     [[nodiscard]] const Shape& shape() const { return shape_; }
     [[nodiscard]] Index white() const { return white_; }
 
-    /// Sample `i` of the current row, from 0 for black to `white()`.
+    /// In a bitmap, 1 is black.
+    [[nodiscard]] bool is_bitmap() const { return bitmap_; }
+
+    /// Sample `i` of the current row, from 0 to `white()`.
     std::size_t next(Index i) {
         const Index sample = plain_ ? number("a sample", bitmap_ ? 1 : rest_.size()) : raw_sample(i);
         if (sample > white_)
             file_->fail("it has a sample of ", sample, ", but its largest value is ", white_);
-        return static_cast<std::size_t>(bitmap_ ? 1 - sample : sample);
+        return static_cast<std::size_t>(sample);
     }
 
     void finish() {
@@ -145,16 +148,19 @@ private:
     Index white_ = 1;
 };
 
-/// Samples are scaled to 8 bits, or to 16 if the file has more. Those lose their low byte unless `deep` is set.
-inline Raster decode_pnm(const File& file, std::string_view bytes, bool deep, Index max_pixels) {
+/// Unless the stored values are asked for, samples are scaled to 8 bits, or to 16 if the file has more.
+inline Raster decode_pnm(const File& file, std::string_view bytes, SampleRequest request, Index max_pixels) {
     PnmReader reader(file, bytes, max_pixels);
     const Index white = reader.white();
+    check_stored_samples(file, request, white > 255);
     const Index full = white > 255 ? 65535 : 255;
-    const bool wide = deep && white > 255;
+    const bool wide = request.deep && white > 255;
     std::vector<std::uint16_t> scaled;
-    for (Index sample = 0; sample <= white; ++sample)
-        scaled.push_back(
-            static_cast<std::uint16_t>((sample * full + white / 2) / white >> (white > 255 && !deep ? 8 : 0)));
+    for (Index sample = 0; sample <= white; ++sample) {
+        const Index light = reader.is_bitmap() ? 1 - sample : sample;
+        const Index value = (light * full + white / 2) / white >> (white > 255 && !wide ? 8 : 0);
+        scaled.push_back(static_cast<std::uint16_t>(request.stored ? sample : value));
+    }
 
     const Shape& shape = reader.shape();
     const Source pixels = allocate<Cpu>("load_image", wide ? DType::u16 : DType::u8, shape);

@@ -23,6 +23,19 @@ struct Raster {
     int orientation = 1;
 };
 
+/// How a decoder is to deliver the samples.
+struct SampleRequest {
+    /// Whether samples of 16 bits are kept. Otherwise they lose their low byte.
+    bool deep = false;
+    /// Whether samples are left as the file has them, neither scaled nor looked up in a palette.
+    bool stored = false;
+};
+
+inline void check_stored_samples(const File& file, SampleRequest request, bool has_deep_samples) {
+    if (request.stored && has_deep_samples && !request.deep)
+        file.fail("uint8 cannot hold its stored values, which have more than 8 bits; load them as uint16");
+}
+
 /// Refuses a size before any memory is spent on it. `plausible` says whether the file is long enough to encode it.
 inline void check_claimed_size(const File& file, Index width, Index height, bool plausible, Index max_pixels) {
     if (!plausible)
@@ -32,9 +45,9 @@ inline void check_claimed_size(const File& file, Index width, Index height, bool
 }
 
 template <class To, class From>
-void convert_pixel(To* to, Index to_channels, const From* from, Index from_channels) {
+void convert_pixel(To* to, Index to_channels, const From* from, Index from_channels, bool stored) {
     constexpr unsigned white = std::numeric_limits<To>::max();
-    constexpr unsigned scale = white / std::numeric_limits<From>::max();
+    const unsigned scale = stored ? 1 : white / std::numeric_limits<From>::max();
     const unsigned red = from[0] * scale;
     const unsigned green = from_channels == 1 ? red : from[1] * scale;
     const unsigned blue = from_channels == 1 ? red : from[2] * scale;
@@ -53,7 +66,7 @@ void convert_pixel(To* to, Index to_channels, const From* from, Index from_chann
 /// Contiguous pixels with the given number of channels, from rows and columns of any stride. The loop is plain because
 /// decoding takes longer, and because every caller would otherwise compile a kernel for every conversion.
 template <class To, class From>
-Source convert_pixels(const Source& pixels, Index channels) {
+Source convert_pixels(const Source& pixels, Index channels, bool stored) {
     const Shape& shape = pixels.shape();
     const Shape& strides = pixels.layout.strides();
     if (sizeof(To) == sizeof(From) && channels == shape[2] && pixels.layout.is_identity(shape))
@@ -63,7 +76,7 @@ Source convert_pixels(const Source& pixels, Index channels) {
     To* to = reinterpret_cast<To*>(result.host_address());
     for (Index y = 0; y < shape[0]; ++y) {
         for (Index x = 0; x < shape[1]; ++x, to += channels)
-            convert_pixel(to, channels, from + y * strides[0] + x * strides[1], shape[2]);
+            convert_pixel(to, channels, from + y * strides[0] + x * strides[1], shape[2], stored);
     }
     return result;
 }

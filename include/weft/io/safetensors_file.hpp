@@ -115,7 +115,7 @@ public:
         return detail::find_safetensors_type(open_->entry(name).dtype)->name;
     }
 
-    /// A tensor, converted as by `load_npy<T>`. Throws IoError if `T` cannot hold its type.
+    /// A tensor, converted as by `load_npy<T>`. Throws IoError if `T` cannot hold its type or one of its numbers.
     template <detail::Element T, Backend B = Cpu>
     [[nodiscard]] Tensor<T, B> load(const std::string& name) const {
         return detail::from_host<T, B>(open_->read<detail::canonical_t<T>>(name));

@@ -77,8 +77,7 @@ inline const SafetensorsType* find_safetensors_type(std::string_view code) {
 /// Says what a file is whose first bytes are no header's length. Most are what a failed download leaves.
 [[noreturn]] inline void refuse_other_format(const File& file, std::string_view start, std::uint64_t length,
                                              std::int64_t limit) {
-    if (start.starts_with("version https://git-lfs"))
-        file.fail("it is a Git LFS pointer, not the weights; run \"git lfs pull\", or download the file itself");
+    refuse_lfs_pointer(file, start);
     if (start.starts_with("PK\3\4") || start.starts_with("\x80\2"))
         file.fail("it is a zip archive or a pickle, such as PyTorch's .bin and .pt, and not a safetensors file");
     const std::size_t first = start.find_first_not_of(" \t\r\n\xEF\xBB\xBF");

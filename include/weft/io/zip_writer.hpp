@@ -1,172 +1,106 @@
 #pragma once
 
+// Writes zip archives with libzip, which takes the zip64 form wherever a size needs it.
+
 #include <weft/core/config.hpp>
-#include <weft/io/file.hpp>
 #include <weft/io/output_file.hpp>
-#include <weft/io/zip_directory.hpp>
-#include <weft/io/zip_member.hpp>
+#include <weft/io/zip_source.hpp>
 
 #include <algorithm>
+#include <array>
+#include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
+#include <cstdio>
 #include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
 
-#include <zlib.h>
+#include <zip.h>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-/// Collects a deflate stream in blocks.
-class Deflater {
+class ZipWriter final : ZipSource {
 public:
-    explicit Deflater(const File& file) {
-        const int status = deflateInit2(&stream_, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY);
-        if (status != Z_OK)
-            file.fail("zlib did not start: ", zError(status));
+    explicit ZipWriter(const OutputFile& file) : file_(&file) {
+        ZipError error;
+        archive_ = open(ZIP_CREATE | ZIP_TRUNCATE, error);
+        if (archive_ == nullptr)
+            refuse_zip(file, &error, "libzip failed: ");
     }
 
-    Deflater(const Deflater&) = delete;
-    Deflater& operator=(const Deflater&) = delete;
-    ~Deflater() { deflateEnd(&stream_); }
+    /// A member that holds `head` and then `body`, both of which must last until `finish`. Its name is UTF-8.
+    void add(const std::string& name, std::string_view head, std::string_view body, bool compress) {
+        const auto fragment = [](std::string_view bytes) {
+            return zip_buffer_fragment_t{reinterpret_cast<zip_uint8_t*>(const_cast<char*>(bytes.data())), bytes.size()};
+        };
+        const std::array fragments{fragment(head), fragment(body)};
+        zip_t* archive = archive_.get();
+        zip_source_t* contents = zip_source_buffer_fragment(archive, fragments.data(), body.empty() ? 1 : 2, 0);
+        check(contents != nullptr);
+        const zip_int64_t added = zip_file_add(archive, name.c_str(), contents, ZIP_FL_ENC_GUESS);
+        if (added < 0)
+            zip_source_free(contents);
+        check(added >= 0);
 
-    void add(std::string_view bytes) {
-        for (std::size_t done = 0; done < bytes.size(); done += most_zlib_bytes)
-            run(bytes.substr(done, most_zlib_bytes), Z_NO_FLUSH);
-    }
-
-    std::vector<std::string> finish() {
-        run({}, Z_FINISH);
-        blocks_.back().resize(block_size - stream_.avail_out);
-        return std::move(blocks_);
-    }
-
-private:
-    static constexpr uInt block_size = 65536;
-
-    void run(std::string_view bytes, int flush) {
-        stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
-        stream_.avail_in = static_cast<uInt>(bytes.size());
-        do {
-            if (stream_.avail_out == 0) {
-                stream_.next_out = reinterpret_cast<Bytef*>(blocks_.emplace_back(block_size, '\0').data());
-                stream_.avail_out = block_size;
-            }
-            deflate(&stream_, flush);
-        } while (stream_.avail_out == 0);
-    }
-
-    z_stream stream_{};
-    std::vector<std::string> blocks_;
-};
-
-/// Writes in one pass, so a pipe will do. Sizes always take the zip64 form, so large archives need no code of their
-/// own.
-class ZipWriter {
-public:
-    explicit ZipWriter(const OutputFile& file) : file_(&file) {}
-
-    /// A member that holds the parts, one after another. Its name is UTF-8, of at most 65535 bytes.
-    void add(const std::string& name, std::initializer_list<std::string_view> parts, bool compress) {
-        ZipEntry entry{
-            .name = name, .flags = utf8_flag, .method = compress ? zip_deflated : zip_stored, .offset = written_};
-        uLong checksum = 0;
-        for (const std::string_view part : parts) {
-            entry.size += part.size();
-            if (!part.empty())
-                checksum = crc32_z(checksum, reinterpret_cast<const Bytef*>(part.data()), part.size());
-        }
-        entry.checksum = checksum;
-        if (!compress)
-            return write_member(entry, parts);
-        Deflater deflater(*file_);
-        for (const std::string_view part : parts)
-            deflater.add(part);
-        write_member(entry, deflater.finish());
+        // The level and the date, 1 January 1980, are NumPy's. With a fixed date, equal arrays give equal files.
+        constexpr zip_uint32_t level = 6;
+        constexpr zip_uint16_t date = 0x21;
+        constexpr zip_uint32_t mode = 0100644;
+        const zip_uint64_t index = static_cast<zip_uint64_t>(added);
+        check(zip_set_file_compression(archive, index, compress ? ZIP_CM_DEFLATE : ZIP_CM_STORE, level) == 0);
+        check(zip_file_set_dostime(archive, index, 0, date, 0) == 0);
+        check(zip_file_set_external_attributes(archive, index, 0, ZIP_OPSYS_UNIX, mode << 16U) == 0);
     }
 
     void finish() {
-        const std::uint64_t start = written_;
-        write({}, directory_);
-        // NumPy recognises an empty archive only if it starts with the short form of the end.
-        if (count_ != 0) {
-            const std::uint64_t end = written_;
-            write(zip64_end_signature, fields({{44, 8},
-                                               {version, 2},
-                                               {version, 2},
-                                               {0, 8},
-                                               {count_, 8},
-                                               {count_, 8},
-                                               {directory_.size(), 8},
-                                               {start, 8}}));
-            write(zip64_locator_signature, fields({{0, 4}, {end, 8}, {1, 4}}));
-        }
-        const std::uint64_t count = std::min<std::uint64_t>(count_, 0xffff);
-        const std::uint64_t size = std::min<std::uint64_t>(directory_.size(), zip64_marker);
-        write(zip_end_signature,
-              fields({{0, 4}, {count, 2}, {count, 2}, {size, 4}, {std::min(start, zip64_marker), 4}, {0, 2}}));
+        // libzip writes no archive without members. NumPy's is an end record whose fields are all zero.
+        if (zip_get_num_entries(archive_.get(), 0) == 0)
+            return file_->write(std::string("PK\5\6").append(18, '\0'));
+        check(zip_close(archive_.get()) == 0);
+        [[maybe_unused]] const zip_t* freed_by_close = archive_.release();
+        file_->write(held_);
     }
 
 private:
-    static constexpr std::uint64_t version = 45;
-    static constexpr std::uint64_t utf8_flag = 0x800;
-    /// 1 January 1980, as NumPy writes it, so that equal arrays give equal files.
-    static constexpr std::uint64_t date = 0x21;
+    void check(bool succeeded) const {
+        if (!succeeded)
+            refuse_zip(*file_, zip_get_error(archive_.get()), "libzip failed: ");
+    }
 
-    struct Field {
-        std::uint64_t value;
-        std::size_t size;
-    };
-
-    static std::string fields(std::initializer_list<Field> list) {
-        std::string bytes;
-        for (const Field& field : list) {
-            for (std::size_t place = 0; place < field.size; ++place)
-                bytes += static_cast<char>(field.value >> (8 * place));
+    zip_int64_t serve(zip_source_cmd_t command, void* data, zip_uint64_t length) override {
+        const std::size_t count = static_cast<std::size_t>(length);
+        switch (command) {
+        case ZIP_SOURCE_SUPPORTS:
+            return ZIP_SOURCE_SUPPORTS_WRITABLE;
+        case ZIP_SOURCE_TELL_WRITE:
+            return static_cast<zip_int64_t>(position_);
+        case ZIP_SOURCE_SEEK_WRITE:
+            if (!seek(position_, size_, data, length))
+                return -1;
+            if (!file_->is_direct() && fseeko(file_->stream(), static_cast<off_t>(position_), SEEK_SET) != 0)
+                return failure(ZIP_ER_WRITE, errno);
+            return 0;
+        case ZIP_SOURCE_WRITE:
+            if (file_->is_direct())
+                held_.replace(static_cast<std::size_t>(position_), count, static_cast<const char*>(data), count);
+            else if (count != 0 && std::fwrite(data, 1, count, file_->stream()) != count)
+                return failure(ZIP_ER_WRITE, errno);
+            position_ += length;
+            size_ = std::max(size_, position_);
+            return static_cast<zip_int64_t>(length);
+        default:
+            // There is no earlier archive to read, and the output file does its own commit and rollback.
+            return 0;
         }
-        return bytes;
-    }
-
-    template <class Parts>
-    void write_member(ZipEntry entry, const Parts& parts) {
-        for (const std::string_view part : parts)
-            entry.packed_size += part.size();
-        const std::string shared = fields({{version, 2},
-                                           {entry.flags, 2},
-                                           {entry.method, 2},
-                                           {0, 2},
-                                           {date, 2},
-                                           {entry.checksum, 4},
-                                           {zip64_marker, 4},
-                                           {zip64_marker, 4},
-                                           {entry.name.size(), 2}});
-        const std::string sizes = fields({{entry.size, 8}, {entry.packed_size, 8}});
-        write(zip_member_signature,
-              text(shared, fields({{20, 2}}), entry.name, fields({{zip64_field, 2}, {16, 2}}), sizes));
-        for (const std::string_view part : parts)
-            write({}, part);
-        // Made on Unix, whose names unzip takes as they are, as a file that all may read.
-        constexpr std::uint64_t made_by = 0x300 + version;
-        constexpr std::uint64_t mode = 0100644;
-        directory_ += text(zip_entry_signature, fields({{made_by, 2}}), shared,
-                           fields({{28, 2}, {0, 8}, {mode, 2}, {zip64_marker, 4}}), entry.name,
-                           fields({{zip64_field, 2}, {24, 2}}), sizes, fields({{entry.offset, 8}}));
-        ++count_;
-    }
-
-    void write(std::string_view signature, std::string_view bytes) {
-        file_->write(signature);
-        file_->write(bytes);
-        written_ += signature.size() + bytes.size();
     }
 
     const OutputFile* file_;
-    std::uint64_t written_ = 0;
-    std::uint64_t count_ = 0;
-    std::string directory_;
+    std::uint64_t position_ = 0;
+    std::uint64_t size_ = 0;
+    /// libzip goes back to complete each member's header, so an archive for a pipe is gathered here first.
+    std::string held_;
+    ZipArchive archive_;
 };
 
 } // namespace WEFT_ABI
