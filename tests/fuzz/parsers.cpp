@@ -1,6 +1,8 @@
 // libFuzzer targets for the parsers that weft wrote. WEFT_FUZZ_TARGET picks one. A refusal is the only way in which a
 // parser may fail: any other exception, a broken promise or a sanitizer's report is a finding.
 
+#include <weft/weft.hpp>
+
 #include <weft/io/exif.hpp>
 #include <weft/io/npy.hpp>
 #include <weft/io/npz_file.hpp>
@@ -63,7 +65,8 @@ void fuzz_safetensors(std::string_view bytes) {
 void fuzz_pnm(std::string_view bytes) {
     const InputFile file("fuzz", FileContents{bytes});
     if (is_pnm(bytes))
-        promise_at_most(decode_pnm(file, bytes, bytes.size() % 2 == 0, Index{1} << 28U).pixels, 8 * bytes.size());
+        promise_at_most(decode_pnm(file, bytes, {bytes.size() % 2 == 0, bytes.size() % 3 == 0}, Index{1} << 28U).pixels,
+                        8 * bytes.size());
 }
 
 /// The length picks the options, so that every fixture is a sound seed.
@@ -83,6 +86,12 @@ void fuzz_text(std::string_view bytes) {
         options.missing = -1;
     if (choice % 19 < 2)
         options.comments = choice % 19 == 0;
+    if (choice % 23 < 3)
+        options.header_lines = choice % 23;
+    if (choice % 29 < 4)
+        options.skip_blank_rows = choice % 29 < 2;
+    if (choice % 31 == 0)
+        options.encoding = "Windows-1252";
     InputFile file("fuzz", FileContents{bytes});
     const std::array readers{read_text<double>, read_text<half>, read_text<std::int64_t>};
     promise_at_most(readers[choice % readers.size()](file, options), 2 * bytes.size());

@@ -3,6 +3,8 @@
 
 #include <weft/io.hpp>
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <string>
@@ -54,6 +56,7 @@ TEST_CASE("the layout around a table does not change its numbers") {
         CHECK_ELEMENTS(table_in(contents), Array({2, 2}, {1.5, 2, 3, 4}));
     }
     CHECK_ELEMENTS(table_in(std::string("\xfe\xff\0001\0\t\0002", 8)), Array({1, 2}, {1, 2}));
+    CHECK_ELEMENTS(table_in("ch 1,ch 2\nnan,nan\n"), Array({1, 2}, {not_a_number, not_a_number}));
     CHECK_ELEMENTS(table_in("Run 3\nSpeed in m/s\n1.5\n\n2\n"), column_of({1.5, 2}));
 }
 
@@ -107,20 +110,126 @@ TEST_CASE("no row is lost or misread in silence") {
              {"x\n５\n6", "line 2, column 0"},
              {"1,x,3\nnote\n4,5,6", "line 2 has 1 cell"},
              {"1,2,3\n#DIV/0!,5,6", R"(line 2, column 0: "#DIV/0!" is a missing value)"},
-             {"1,2,3\n####,5,6", R"(line 2, column 0: "####" is not a number)"},
+             {"1,2,3\n####,5,6", R"(line 2: "####,5,6" may be a comment or a row)"},
              {"x,y,z\n1,2,\n3,4,", R"(line 2, column 2 ("z"): an empty cell is a missing value)"},
              {"1,2,3\n4,5", "line 2 has 2 cells, but the table that starts on line 1 has 3"},
              {"1,2,3\n4,5,6,7", "line 2 has 4 cells"},
              {"100 200\n5", R"("100 200" is not a number)"},
              {"x,y\n1,5,2,5", "line 1 names 2 columns, but line 2 has 4"},
-             {"x,y\n", "it has no row of numbers"},
-             {"PK\3\4", "it is a zip archive, such as .npz, .xlsx or .ods, and not a table as text"},
+             {"Title\nx,y\n", "it has no row of numbers"},
+             {"Entry not found", "it has no row of numbers"},
+             {"version https://git-lfs.github.com/spec/v1\nsize 46\n", "it is a Git LFS pointer"},
+             {"temp\nERR\nERR\n21.5\n22.5", R"(line 2, column 0 ("temp"): "ERR" is not a number)"},
+             {"Air temperature\nERR\n21.5", "line 2, column 0"},
+             {"temp\n\nERR\n21.5", "line 3, column 0"},
+             {"time (s) depth (m)\nERR ERR\n1 2", "line 2, column 0"},
+             {"x y\nno signal\n1 2", "line 2, column 0"},
+             {"x,y\nsensor not ready\n1.5,2", "the table that starts on line 2"},
+             {"x,y\n1.5,2.0\n,\n3.5,4.0", "line 3 may be spacing or missing values; set skip_blank_rows"},
+             {"x,y\n1.5,2.0\n,\n", "line 3 may be spacing"},
+             {"x\n\"\"\n1.5", R"(line 2, column 0 ("x"): an empty cell is a missing value)"},
+             {"\"NA\",\"NA\"\n1.5,2.5", R"(line 1, column 0: "NA" is a missing value)"},
+             {"0,1,2\n0.5,1.5,2.0", "may be a header or data; if it is data, set header_lines to 0"},
+             {"Price, EUR\n1,5\n2,5", R"(line 2: "1,5" may be two numbers)"},
          }) {
         const std::string refusal = table_refusal(contents);
         INFO(refusal);
         CHECK(contains(refusal, cause));
     }
     CHECK(contains(table_refusal(std::string("1\n2\0", 4)), "line 2 has a zero byte"));
+
+    const std::string log = "t,v\nmon,ERR\n\ntue,ERR\nwed,5.5";
+    CHECK(contains(table_refusal(log, {.columns = {1}}), R"(line 2, column 1 ("v"): "ERR" is not a number)"));
+    CHECK(contains(table_refusal(log, {.columns = {"v"}}), "set skip_lines to 2, or header_lines to 2"));
+    CHECK_ELEMENTS(table_in(log, {.columns = {"v"}, .header_lines = 4}), column_of({5.5}));
+    CHECK(contains(table_refusal("2024-01-01T00:00Z,ERR\n2024-01-02T00:00Z,5", {.columns = {1}}), "line 1, column 1"));
+    CHECK(contains(table_refusal("1,2\nx,y\n5,6", {.columns = {"x"}}), "line 1 has numbers above the header"));
+}
+
+TEST_CASE("a header of numbers is not read as data") {
+    const Array numbers({2, 2}, {1.5, 2, 3.5, 4.5});
+    for (const char* contents :
+         {"2023,2024\n1.5,2.0\n3.5,4.5", "id,\"7\"\n1.5,2\n3.5,4.5", "\"1.5\",\"2\"\n\"3.5\",\"4.5\""})
+        CHECK_ELEMENTS(table_in(contents), numbers);
+    // As pandas writes a frame with its index, and with or without a name for that.
+    for (const char* contents :
+         {",0,1\n0,1.5,2\n1,3.5,4.5", "t,10,20\n0,1.5,2\n1,3.5,4.5", "name,2023,2024\na,1.5,2\nb,3.5,4.5"}) {
+        CHECK(contains(table_refusal(contents, {.columns = {1, 2}}), "may be a header or data"));
+        CHECK_ELEMENTS(table_in(contents, {.columns = {1, 2}, .header_lines = 1}), numbers);
+    }
+    CHECK(contains(table_refusal(",0,1\n0,1.5,\n1,3.5,4.5", {.missing = -1}), "set skip_lines to 1"));
+    CHECK_ELEMENTS(table_in("0,1\n0.5,1.5", {.header_lines = 0}), Array({2, 2}, {0, 1, 0.5, 1.5}));
+    CHECK_ELEMENTS(table_in(",2.0\n3.5,4.0", {.missing = -1}), Array({2, 2}, {-1, 2, 3.5, 4}));
+}
+
+TEST_CASE("a row of missing values is a row") {
+    CHECK_ELEMENTS(table_in("x,y\n,\n1.5,2\n,\n\n#N/A,NA\n,\n", {.missing = -1}),
+                   Array({4, 2}, {-1, -1, 1.5, 2, -1, -1, -1, -1}));
+    CHECK_ELEMENTS(table_in("x\n\"\"\n1.5\n\"\"\n", {.missing = -1}), column_of({-1, 1.5, -1}));
+    CHECK_ELEMENTS(table_in("1.5,2.0\n,\n", {.missing = -1, .skip_blank_rows = false}),
+                   Array({2, 2}, {1.5, 2, -1, -1}));
+    CHECK_ELEMENTS(table_in("0,1\n5.5,\n", {.missing = -1, .header_lines = 1}), Array({1, 2}, {5.5, -1}));
+    CHECK(contains(table_refusal("x\n1\n\n3\n", {.missing = -1}), "line 3 may be spacing"));
+    CHECK_ELEMENTS(table_in("x\n1\n\n3\n", {.missing = -1, .skip_blank_rows = false}), column_of({1, -1, 3}));
+    CHECK_ELEMENTS(table_in("x\n1\n\n3\n", {.missing = -1, .skip_blank_rows = true}), column_of({1, 3}));
+}
+
+TEST_CASE("an encoding is named by an option or by a byte order mark") {
+    const std::string western = "Zeit;H\xf6he\n1;2,5\n";
+    CHECK_ELEMENTS(table_in(western), Array({1, 2}, {1, 2.5}));
+    CHECK(contains(table_refusal(western, {.columns = {"Höhe"}}), R"(set encoding, such as to "Windows-1252")"));
+    CHECK_ELEMENTS(table_in(western, {.columns = {"Höhe"}, .encoding = "Windows-1252"}), column_of({2.5}));
+    CHECK_ELEMENTS(table_in(std::string("7\0", 2), {.encoding = "UTF-16LE"}), column_of({7}));
+    CHECK_ELEMENTS(table_in(std::string("\xff\xfe\0\0007\0\0\0", 8)), column_of({7}));
+    CHECK(table_refusal(std::string("\xff\xfe\n\0007", 5)) == "line 2 is not valid UTF-16");
+    CHECK_THROWS_AS(table_in("1", {.encoding = "no such encoding"}), wf::ValueError);
+}
+
+TEST_CASE("the tables that release 0.1 saved load whole") {
+    for (const std::string name :
+         {"comma.csv", "comma_decimal_comma.csv", "semicolon.csv", "space.txt", "bar.txt", "tab.txt"}) {
+        INFO(name);
+        // The names in these two are also numbers or missing values, and have no quotes.
+        wf::LoadTextOptions options;
+        if (name == "semicolon.csv" || name == "tab.txt")
+            options.skip_lines = 1;
+        CHECK_ELEMENTS(wf::load_text<float>(fixture("released/" + name), options),
+                       Array({2, 2}, {1.125, -2, 1e20F, 0.5}));
+    }
+    CHECK_ELEMENTS(wf::load_text<std::int64_t>(fixture("released/integers.csv")), Array({2, 2}, {1, 2, 3, 456}));
+    CHECK(table_in("x;y\n").shape() == wf::Shape{0, 2});
+    CHECK(table_in("").shape() == wf::Shape{0, 0});
+}
+
+TEST_CASE("a saved table loads without options, whatever its names") {
+    const Folder folder;
+    const Path path = folder / "a.csv";
+    const std::vector<std::vector<std::string>> headers{{},
+                                                        {"2023", "2024"},
+                                                        {"0", "1"},
+                                                        {"id", "0.5"},
+                                                        {"NA", ""},
+                                                        {"nan", "true"},
+                                                        {"Price, EUR", " a;b"},
+                                                        {"#1", "50%"},
+                                                        {"", "x"},
+                                                        {"two\nlines", "a \"b\""}};
+    for (std::vector<std::string> header : headers) {
+        for (const Array& values : {Array({2, 2}, {1, 234, 0, 1}), column_of({1, 2})}) {
+            header.resize(std::min(header.size(), static_cast<std::size_t>(values.shape[1])));
+            for (const char delimiter : {',', ';', '\t', ' ', '|'}) {
+                for (const int kind : {0, 1, 2}) {
+                    const wf::SaveTextOptions options{delimiter, kind == 2 ? ',' : '.', header};
+                    if (kind == 0)
+                        wf::save_text(path, tensor<std::int16_t>(values), options);
+                    else
+                        wf::save_text(path, tensor<float>(values), options);
+                    INFO(bytes_of(path));
+                    CHECK_ELEMENTS(wf::load_text<double>(path), values);
+                }
+            }
+        }
+    }
 }
 
 TEST_CASE("a row that starts with # is not lost as a comment") {
@@ -155,13 +264,15 @@ TEST_CASE("options choose the rows and columns, and fill what is missing") {
     CHECK(contains(table_refusal("1;2", {.columns = {2}}), "line 1 has no column 2"));
     CHECK(contains(table_refusal("id,x\n1,unknown\n2,3", {.columns = {1}}), R"("unknown" is not a number)"));
 
-    CHECK_ELEMENTS(table_in("x,y\n,\n1,\n,\n\n#N/A,NA\n,\n", {.missing = -1}), Array({3, 2}, {1, -1, -1, -1, -1, -1}));
+    CHECK_THROWS_AS(table_in<float>("1", {.missing = 1e300}), wf::ValueError);
+    CHECK(table_in<std::int64_t>("NA\n1", {.missing = -0x1p63})(0, 0) == std::numeric_limits<std::int64_t>::min());
     CHECK_ERROR(wf::ValueError, "load_text: missing is nan, which does not fit int64",
                 table_in<std::int64_t>("1", {.missing = not_a_number}));
     for (const wf::LoadTextOptions& options : {wf::LoadTextOptions{.delimiter = 'x'},
                                                {.decimal = ';'},
                                                {.skip_lines = -1},
                                                {.max_rows = 0},
+                                               {.header_lines = -1},
                                                {.columns = {-1}}})
         CHECK_THROWS_AS(table_in("1", options), wf::ValueError);
 }

@@ -7,6 +7,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -44,6 +45,12 @@ struct LoadTextOptions {
     std::optional<double> missing{};
     /// Whether a line that starts with '#' is a comment. Without it, one that also looks like a row is refused.
     std::optional<bool> comments{};
+    /// How many lines after `skip_lines` are titles, a header or units, and so no data. Without it, the file tells.
+    std::optional<std::int64_t> header_lines{};
+    /// Whether a row of bare delimiters, or a blank line in a single column, is spacing and not missing values.
+    std::optional<bool> skip_blank_rows{};
+    /// The encoding as iconv names it, such as "Windows-1252", of a file that has no byte order mark and is not UTF-8.
+    std::string encoding{};
 };
 
 /// For `save_text`.
@@ -76,8 +83,10 @@ inline void check_marks(const char* operation, char delimiter, char decimal) {
 inline void check_options(const LoadTextOptions& options) {
     check_marks("load_text", options.delimiter != 0 ? options.delimiter : ',',
                 options.decimal != 0 ? options.decimal : '.');
-    if (options.skip_lines < 0)
-        fail<ValueError>("load_text: skip_lines must not be negative, but is ", options.skip_lines);
+    for (const std::int64_t lines : {options.skip_lines, options.header_lines.value_or(0)}) {
+        if (lines < 0 || lines > INT64_MAX / 4)
+            fail<ValueError>("load_text: skip_lines and header_lines count lines, but one is ", lines);
+    }
     if (options.max_rows && *options.max_rows < 1)
         fail<ValueError>("load_text: max_rows must be positive, but is ", *options.max_rows);
     for (const LoadTextOptions::Column& column : options.columns) {

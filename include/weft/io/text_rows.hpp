@@ -2,217 +2,181 @@
 
 // Cuts the text of a table into rows and cells.
 
-#include <weft/core/config.hpp>
-#include <weft/core/shape.hpp>
 #include <weft/io/file.hpp>
-#include <weft/io/foreign.hpp>
-#include <weft/io/unicode.hpp>
+#include <weft/io/text_number.hpp>
+#include <weft/io/text_options.hpp>
 
-#include <algorithm>
-#include <cstddef>
-#include <string>
-#include <string_view>
+#include <array>
+#include <span>
 #include <vector>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-/// A whole file without its byte order mark, with LF at the end of its lines. UTF-16, which Excel calls "Unicode
-/// text", becomes UTF-8. Other encodings stay as they are, since they all agree about digits.
-inline std::string read_lines(ByteStream& file) {
+/// A whole file without its byte order mark, with LF at the end of its lines.
+inline std::string read_lines(ByteStream& file, std::string encoding) {
     std::string lines;
-    file.append_to(lines, 64);
-    if (foreign_format(lines) != nullptr)
-        refuse_foreign(file, lines, "a table as text");
     file.append_to(lines, file.remaining());
-    if (lines.starts_with("\xff\xfe") || lines.starts_with("\xfe\xff")) {
-        if (lines.size() % 2 != 0)
-            file.fail("the file is truncated: it ends within a character of UTF-16");
-        lines = utf16_to_utf8(lines, lines[0] == '\xfe');
-    }
-    if (const std::size_t zero = lines.find('\0'); zero != std::string::npos)
-        file.fail("line ", std::count(lines.data(), lines.data() + zero, '\n') + 1,
-                  " has a zero byte: the file is binary, damaged, or neither UTF-8 nor UTF-16 with a byte order mark");
-
+    refuse_lfs_pointer(file, lines);
+    if (lines.starts_with("\xff\xfe") || lines.starts_with("\xfe\xff"))
+        encoding = lines.find({"\0\0", 2}) == 2 ? "UTF-32" : "UTF-16";
+    if (!encoding.empty() && !lines.starts_with("\xef\xbb\xbf") && !convert_to_utf8(lines, encoding))
+        file.fail("line ", std::ranges::count(lines, '\n') + 1, " is not valid ", encoding);
     std::size_t size = 0;
     for (std::size_t i = lines.starts_with("\xef\xbb\xbf") ? 3 : 0; i < lines.size(); ++i) {
+        if (lines[i] == '\0')
+            file.fail("line ", std::count(lines.data(), lines.data() + size, '\n') + 1,
+                      R"( has a zero byte; if the file is text, set encoding, such as to "UTF-16LE")");
         if (lines[i] != '\r' || lines[i + 1] != '\n')
             lines[size++] = lines[i] == '\r' ? '\n' : lines[i];
     }
-    // DOS ends a text with Ctrl-Z.
-    lines.resize(size != 0 && lines[size - 1] == '\x1a' ? size - 1 : size);
+    lines.resize(size != 0 && lines[size - 1] == '\x1a' ? size - 1 : size); // DOS ends a text with Ctrl-Z.
     return lines;
 }
 
-/// The bytes of the space that a text starts with, or 0. Spreadsheets also write two that do not break a line.
-constexpr std::size_t leading_space(std::string_view words) {
-    if (words.empty() || (words[0] > ' ' && words[0] <= '~'))
-        return 0;
-    for (const std::string_view space : {" ", "\t", "\xc2\xa0", "\xe2\x80\xaf", "\xa0"}) {
-        if (words.starts_with(space))
-            return space.size();
-    }
-    return 0;
-}
-
 constexpr std::string_view without_spaces(std::string_view words) {
-    while (leading_space(words) != 0)
-        words.remove_prefix(leading_space(words));
-    while (words.ends_with(' ') || words.ends_with('\t') || words.ends_with("\xc2\xa0"))
-        words.remove_suffix(words.back() == '\xa0' ? 2 : 1);
-    return words;
-}
-
-/// What a spreadsheet writes for a formula that failed, in most languages: "#N/A", "#DIV/0!", "#NAME?", "#NV",
-/// "Err:502".
-constexpr bool is_formula_error(std::string_view cell) {
-    if (cell == "#NV" || (cell.size() == 7 && cell.starts_with("Err:5")))
-        return true;
-    // A letter on each side of a slash, of one byte or of two.
-    if (cell.starts_with('#') && (cell.size() == 4 || cell.size() == 6) && cell[cell.size() / 2] == '/')
-        return std::ranges::all_of(cell.substr(1), [](char c) {
-            return c == '/' || (c >= 'A' && c <= 'Z') || static_cast<unsigned char>(c) > 127;
-        });
-    return cell.size() > 3 && cell[0] == '#' && (cell.back() == '!' || cell.back() == '?') &&
-           cell.find_first_of(" abcdefghijklmnopqrstuvwxyz") == std::string_view::npos;
+    words.remove_prefix(std::min(words.find_first_not_of(" \t"), words.size()));
+    return words.substr(0, words.find_last_not_of(" \t") + 1);
 }
 
 struct TextRow {
     Index line = 0;
-    /// The row as it stands in the file.
     std::string_view source;
-    /// Without their quotes and surrounding spaces.
+    /// Without their quotes and surrounding spaces. A quote within a cell stays doubled.
     std::vector<std::string_view> cells;
+    /// Which cells have quotes that no delimiter in them calls for.
+    std::vector<bool> quoted;
+    /// The cells from `margin` up to `extent` include all that are not empty.
+    std::size_t margin = 0;
+    std::size_t extent = 0;
     bool is_comment = false;
 
-    [[nodiscard]] std::size_t filled() const {
-        return static_cast<std::size_t>(
-            std::ranges::count_if(cells, [](std::string_view cell) { return !cell.empty(); }));
-    }
+    [[nodiscard]] bool is_blank() const { return extent == 0 && source.find('"') == std::string_view::npos; }
+    [[nodiscard]] std::string_view cell(std::size_t column) const { return column < cells.size() ? cells[column] : ""; }
 
-    /// The number of cells before the first that is filled.
-    [[nodiscard]] std::size_t margin() const {
-        std::size_t count = 0;
-        while (count != cells.size() && cells[count].empty())
-            ++count;
-        return count;
-    }
-
-    /// The number of cells up to the last that is filled.
-    [[nodiscard]] std::size_t extent() const {
-        std::size_t count = cells.size();
-        while (count != 0 && cells[count - 1].empty())
-            --count;
-        return count;
-    }
-
-    [[nodiscard]] std::string_view cell(std::size_t column) const {
-        return column < cells.size() ? cells[column] : std::string_view();
-    }
-};
-
-/// A place in a text, which is cheap to copy. The delimiter ' ' stands for any run of spaces and tabs.
-class TextRows {
-public:
-    TextRows(std::string_view lines, char delimiter, Index line, bool has_comments)
-        : rest_(lines), delimiter_(delimiter), line_(line), has_comments_(has_comments) {}
-
-    /// Fills `row` with the next row, unless the text has ended. A comment has cells too, since it may name columns.
-    bool next(TextRow& row) {
-        if (rest_.empty())
-            return false;
-        const std::string_view start = rest_;
-        row.line = line_++;
-        row.cells.clear();
-        skip_blanks();
-        row.is_comment = has_comments_ && starts_comment();
-        if (row.is_comment) {
-            const std::string_view comment = take(rest_.find('\n'));
-            TextRows(comment.substr(1), delimiter_, 0, false).split(row);
-        } else {
-            split(row);
-        }
-        row.source = start.substr(0, start.size() - rest_.size());
-        take(1);
-        return true;
-    }
-
-    /// The same, but passes over comments and rows without a filled cell.
-    bool next_filled(TextRow& row) {
-        while (next(row)) {
-            if (!row.is_comment && row.extent() != 0)
+    /// Whether any cell, or any of the chosen ones, holds one of these kinds.
+    [[nodiscard]] bool has(unsigned kinds, const std::vector<std::size_t>& chosen = {}) const {
+        for (std::size_t i = 0; i < (chosen.empty() ? cells.size() : chosen.size()); ++i) {
+            if ((kind_of(cell(chosen.empty() ? i : chosen[i])) & kinds) != 0)
                 return true;
         }
         return false;
     }
+};
+
+/// A place in a text, which is cheap to copy. The delimiter ' ' stands for any run of spaces and tabs.
+struct TextRows {
+    std::string_view rest;
+    char delimiter = ',';
+    bool has_comments = true;
+    Index line = 1;
+
+    /// Fills `row` with the next row, unless the text has ended. A comment has cells too, since it may name columns.
+    bool next(TextRow& row) {
+        const std::string_view start = rest;
+        row.line = line++;
+        skip_blanks();
+        row.is_comment =
+            has_comments && rest.starts_with('#') && kind_of(rest.substr(0, cell_end(0))) != Holds::missing;
+        if (row.is_comment)
+            TextRows{take(rest.find('\n')).substr(1), delimiter}.split(row);
+        else
+            split(row);
+        row.source = start.substr(0, start.size() - rest.size());
+        take(1);
+        return !start.empty();
+    }
+
+    /// The next rows that are neither blank nor comments. A few are enough if they are very long.
+    [[nodiscard]] std::vector<TextRow> sample(std::size_t most = 1000) const {
+        std::vector<TextRow> result;
+        TextRows rows = *this;
+        for (TextRow row; result.size() < most && rows.next(row);) {
+            if (!row.is_comment && !row.is_blank())
+                result.push_back(row);
+            most = rest.size() - rows.rest.size() > 1U << 18U ? std::min<std::size_t>(most, 20) : most;
+        }
+        return result;
+    }
+
+    void skip_through(Index last) {
+        for (; line <= last && !rest.empty(); ++line)
+            take(std::min(rest.find('\n'), rest.size()) + 1);
+    }
+
+    void skip(const TextRow& row) { skip_through(row.line + std::ranges::count(row.source, '\n')); }
 
 private:
     std::string_view take(std::size_t count) {
-        const std::string_view taken = rest_.substr(0, count);
-        rest_.remove_prefix(taken.size());
+        const std::string_view taken = rest.substr(0, count);
+        rest.remove_prefix(taken.size());
         return taken;
     }
 
-    [[nodiscard]] bool at_line_end() const { return rest_.empty() || rest_[0] == '\n'; }
-    [[nodiscard]] bool is_blank(char c) const { return c == ' ' || (c == '\t' && delimiter_ != '\t'); }
-    [[nodiscard]] bool ends_cell(char c) const {
-        return c == delimiter_ || c == '\n' || (c == '\t' && delimiter_ == ' ');
-    }
+    void skip_blanks() { take(rest.find_first_not_of(delimiter == '\t' ? " " : " \t")); }
 
-    void skip_blanks() {
-        while (!rest_.empty() && is_blank(rest_[0]))
-            rest_.remove_prefix(1);
-    }
-
-    [[nodiscard]] std::size_t cell_end(std::size_t from) const {
-        while (from < rest_.size() && !ends_cell(rest_[from]))
-            ++from;
-        return from;
-    }
-
-    /// A row may also start with a formula's error, or with "#" as the name of a column.
-    [[nodiscard]] bool starts_comment() const {
-        if (!rest_.starts_with('#'))
-            return false;
-        const std::size_t end = cell_end(0);
-        const bool only_hashes = rest_.substr(0, end).find_first_not_of('#') == std::string_view::npos;
-        if (only_hashes && delimiter_ != ' ' && delimiter_ != '\t' && rest_.substr(end).starts_with(delimiter_))
-            return false;
-        return !is_formula_error(without_spaces(rest_.substr(0, end)));
+    [[nodiscard]] std::size_t cell_end(std::size_t at) const {
+        while (at < rest.size() && rest[at] != delimiter && rest[at] != '\n' && (rest[at] != '\t' || delimiter != ' '))
+            ++at;
+        return at;
     }
 
     void split(TextRow& row) {
-        for (skip_blanks(); delimiter_ != ' ' || !at_line_end(); skip_blanks()) {
-            row.cells.push_back(without_spaces(next_cell()));
-            if (at_line_end())
+        row.cells.clear();
+        row.quoted.clear();
+        row.margin = row.extent = 0;
+        const auto at_end = [&] { return rest.empty() || rest[0] == '\n'; };
+        for (skip_blanks(); delimiter != ' ' || !at_end(); take(1), skip_blanks()) {
+            // Quotes count only around a whole cell, so that a stray one swallows no rows.
+            std::size_t close = rest.starts_with('"') ? rest.find('"', 1) : rest.size();
+            while (close < rest.size() && rest.substr(close).starts_with("\"\""))
+                close = rest.find('"', close + 2);
+            const bool is_quoted =
+                close < rest.size() && without_spaces(rest.substr(close, cell_end(close) - close)) == "\"";
+            const std::string_view cell = is_quoted ? take(cell_end(close)).substr(1, close - 1) : take(cell_end(0));
+            line += is_quoted ? std::ranges::count(cell, '\n') : 0;
+            row.quoted.push_back(is_quoted && cell.find(delimiter) == std::string_view::npos);
+            row.extent = row.cells.emplace_back(without_spaces(cell)).empty() ? row.extent : row.cells.size();
+            row.margin += row.extent == 0 ? 1 : 0;
+            if (at_end())
                 return;
-            take(1);
         }
     }
-
-    /// Quotes count only around a whole cell. Others stay in it, so that a stray one cannot swallow rows.
-    std::string_view next_cell() {
-        if (rest_.starts_with('"')) {
-            std::size_t close = rest_.find('"', 1);
-            while (close != std::string_view::npos && rest_.substr(close).starts_with("\"\""))
-                close = rest_.find('"', close + 2);
-            if (close != std::string_view::npos) {
-                const std::size_t end = cell_end(close + 1);
-                if (without_spaces(rest_.substr(close + 1, end - close - 1)).empty()) {
-                    const std::string_view cell = take(end).substr(1, close - 1);
-                    line_ += std::ranges::count(cell, '\n');
-                    return cell;
-                }
-            }
-        }
-        return take(cell_end(0));
-    }
-
-    std::string_view rest_;
-    char delimiter_;
-    Index line_;
-    bool has_comments_;
 };
+
+/// The delimiter that cuts the most rows into numbers. A single column is taken to be delimited by commas.
+inline char detect_delimiter(TextRows rows) {
+    char result = ',';
+    std::array<double, 3> best{};
+    for (const char delimiter : text_delimiters) {
+        rows.delimiter = delimiter;
+        std::vector<TextRow> sample = rows.sample();
+        const auto is_prose = [](const TextRow& row) {
+            return std::ranges::none_of(row.source, is_digit) && !row.has(Holds::word);
+        };
+        if (!std::ranges::all_of(sample, is_prose))
+            std::erase_if(sample, is_prose);
+        // Titles may hold any punctuation, so the later half of the rows decide. The others only break a tie.
+        const std::size_t half = sample.size() / 2;
+        std::array<double, 3> score{};
+        int cuts = 0;
+        for (std::size_t i = 0; i < sample.size(); ++i) {
+            // In "1 234" and "1,5 234,5", the space is a delimiter and does not group thousands.
+            const auto has_space = [](std::string_view cell) { return cell.find(' ') < cell.size(); };
+            const bool is_cut = sample[i].cells.size() > 1;
+            const bool has_values = sample[i].has(Holds::value);
+            const bool has_text = sample[i].has(Holds::text) ||
+                                  ((delimiter == ',' || !is_cut) && std::ranges::any_of(sample[i].cells, has_space));
+            score[0] += i >= half && has_values ? (has_text ? 1 : 2) : 0;
+            score[1] += has_values && !has_text ? 1 : 0;
+            cuts += i >= half && (has_values || (sample.size() == 1 && delimiter != ' ')) ? (is_cut ? 1 : -1) : 0;
+        }
+        score = {score[0] / std::max(1.0, static_cast<double>(sample.size() - half)), score[1], cuts > 0 ? 1.0 : 0.0};
+        result = score <= best ? result : (cuts > 0 ? delimiter : ',');
+        best = std::max(best, score);
+    }
+    return result;
+}
 
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -9,6 +9,7 @@
 #include <weft/core/source.hpp>
 #include <weft/io/host.hpp>
 #include <weft/io/output_file.hpp>
+#include <weft/io/text_number.hpp>
 #include <weft/io/text_options.hpp>
 
 #include <algorithm>
@@ -20,11 +21,9 @@
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-inline void append_cell(std::string& line, std::string_view cell, char delimiter) {
-    const bool needs_quotes = cell.empty() || cell.starts_with('#') || std::ranges::any_of(cell, [&](char c) {
-                                  return c == delimiter || c == '"' || c == '\n' || c == '\r' || c == '\t';
-                              });
-    if (needs_quotes) {
+inline void append_cell(std::string& line, std::string_view cell, char delimiter, bool quote) {
+    const auto is_special = [&](char c) { return c == delimiter || c == '"' || c == '\n' || c == '\r' || c == '\t'; };
+    if (quote || std::ranges::any_of(cell, is_special)) {
         line += '"';
         for (const char letter : cell)
             line.append(letter == '"' ? 2 : 1, letter);
@@ -69,6 +68,12 @@ inline Index check_table(const Shape& shape, const SaveTextOptions& options) {
     return columns;
 }
 
+/// Whether `load_text` takes a name for one even without quotes. A single column has no delimiter to go by.
+inline bool is_plain_name(std::string_view name, Index columns) {
+    return kind_of(name) == Holds::label && name[0] != '#' && name[0] != ' ' && name.back() != ' ' &&
+           (columns > 1 || name.find_first_of(",;|") == std::string_view::npos);
+}
+
 template <class T>
 void write_text(const std::filesystem::path& path, const Source& host, Index columns, const SaveTextOptions& options) {
     OutputFile file("save_text", path);
@@ -79,13 +84,22 @@ void write_text(const std::filesystem::path& path, const Source& host, Index col
         file.write(line);
         line.clear();
     };
+    // Names such as "NA" alone would read as a row of missing values.
+    const auto is_missing = [](const std::string& name) { return kind_of(name) == Holds::missing; };
+    if (!options.header.empty() && std::ranges::all_of(options.header, is_missing))
+        line = "# ";
     for (const std::string& name : options.header)
-        append_cell(line, name, options.delimiter);
+        append_cell(line, name, options.delimiter, !is_plain_name(name, columns));
     end_line();
+    // Alone on a line, "1,5" may be one number or two. So one number has quotes, and two have a space between them.
+    const bool quote = Float<T> && columns == 1 && options.decimal == ',';
+    const bool space = !Float<T> && columns == 2 && options.delimiter == ',' && options.header.empty();
     const T* next = reinterpret_cast<const T*>(host.host_address());
     for (Index row = 0; columns != 0 && row < host.shape()[0]; ++row) {
-        for (Index column = 0; column < columns; ++column)
-            append_cell(line, spell_number(*next++, options), options.delimiter);
+        for (Index column = 0; column < columns; ++column) {
+            line.append(space && column == 1 ? 1 : 0, ' ');
+            append_cell(line, spell_number(*next++, options), options.delimiter, quote);
+        }
         end_line();
     }
     file.commit();

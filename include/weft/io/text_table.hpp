@@ -1,241 +1,317 @@
 #pragma once
 
-// Finds the rectangle of numbers in a text, below its titles and its header.
+// Finds the data in a text. A line that may be data is read or refused, and never passed over.
 
-#include <weft/core/config.hpp>
-#include <weft/core/message.hpp>
-#include <weft/core/shape.hpp>
-#include <weft/io/file.hpp>
-#include <weft/io/text_number.hpp>
-#include <weft/io/text_options.hpp>
+#include <weft/core/source.hpp>
+#include <weft/cpu/engine.hpp>
 #include <weft/io/text_rows.hpp>
-#include <weft/io/unicode.hpp>
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
 class TextTable {
 public:
-    /// Finds where the rows start. `measure` is to follow.
-    TextTable(const File& file, TextRows rows, const LoadTextOptions& options)
-        : file_(&file), options_(&options), top_(rows), start_(rows) {
-        choose_columns();
-        skip_headings();
-    }
-
-    /// Checks that the rows are equally wide, and counts them and the columns.
-    void measure() {
-        std::size_t left = first_.cells.size();
-        std::size_t right = 0;
-        const auto include = [&](const TextRow& row) {
-            left = std::min(left, row.margin());
-            right = std::max(right, std::min(row.extent(), first_.cells.size()));
-        };
-        // Spreadsheets pad a table to its widest title, and from the sheet's first column.
-        if (header_.filled() >= first_.filled())
-            include(header_);
-        TextRow shortest = first_;
-        Index seen = 0;
-        Index filled = 0;
-        for_each_row([&](const TextRow& row) {
-            if (row.extent() > first_.cells.size())
-                refuse_width(row, row.extent(), first_.cells.size());
-            if (row.cells.size() < shortest.cells.size())
-                shortest = row;
-            if (!options_->max_rows)
-                refuse_total(row, seen);
-            include(row);
-            ++seen;
-            filled = row.extent() != 0 ? seen : filled;
-        });
-        height_ = filled;
-        for (std::size_t column = left; options_->columns.empty() && column < right; ++column)
-            columns_.push_back(column);
-        const std::size_t last = std::ranges::max(columns_);
-        if (last >= first_.cells.size())
-            file_->fail("line ", first_.line, " has no column ", last, ", counted from 0: ", excerpt(first_.source));
-        // A cell that is left out would shift the others, even if it is not asked for.
-        if (const std::size_t width = std::max(right, last + 1); shortest.cells.size() < width)
-            refuse_width(shortest, shortest.cells.size(), width);
-    }
-
-    /// "#12,3.5" may be a row that was switched off, or one that starts with an order's number or a formula's error.
-    void refuse_rows_in_comments() {
-        const auto is_number = [&](std::string_view cell) { return kind_of_cell(cell, reader_) == CellKind::number; };
-        Index last_line = INT64_MAX;
-        if (options_->max_rows == height_)
-            for_each_row([&](const TextRow& row) { last_line = row.line; });
-        TextRows rows = top_;
-        for (TextRow row; rows.next(row) && row.line < last_line;) {
-            if (row.is_comment && row.line > header_.line && row.cells.size() == first_.cells.size() &&
-                !without_spaces(row.source).starts_with("# ") &&
-                std::any_of(row.cells.begin() + 1, row.cells.end(), is_number))
-                file_->fail("line ", row.line, ": ", excerpt(row.source),
-                            " may be a comment or a row; set comments to true to leave it out, or false to read it");
+    TextTable(const File& file, const TextRows& top, const LoadTextOptions& options)
+        : file_(&file), options_(&options), top_(top), start_(top), mark_(options.decimal) {
+        for (const LoadTextOptions::Column& column : options.columns)
+            columns_.push_back(column.is_named ? find_column(column.name) : static_cast<std::size_t>(column.index));
+        const bool is_named = header_.line != 0;
+        const std::vector<TextRow> head = top.sample();
+        if (options.header_lines)
+            start_.skip_through(options.skip_lines + *options.header_lines);
+        else if (!head.empty())
+            pass_headings(head);
+        const std::vector<TextRow> rows = start_.sample(100);
+        // Only an empty file, or the one whole line of a header, is a table without rows.
+        if (rows.empty() && !top.rest.empty() && (header_.line == 0 || top.rest != text(header_.source, "\n")))
+            file.fail("it has no row of numbers", head.size() < 2 && top.rest.find('#') < top.rest.size()
+                                                      ? "; to read lines that start with #, set comments to false"
+                                                      : "");
+        first_ = rows.empty() ? header_ : rows[0];
+        for (const TextRow& row : head) {
+            if (options.header_lines && !is_named && row.line < first_.line && row.extent >= first_.extent &&
+                row.cells.size() == first_.cells.size())
+                header_ = row;
         }
+        has_title_ = !head.empty() && head[0].line < (header_.line != 0 ? header_.line : first_.line);
+        has_integers_ = std::ranges::any_of(rows, [](const TextRow& row) { return row.has(Holds::integer); });
+        if (is_named && (header_.cells.size() < first_.extent || header_.extent > first_.cells.size()))
+            refuse_width(header_, "; choose the columns by number");
+        measure();
     }
 
-    /// Rows of nothing but delimiters are spacing, unless they lie within the table and `missing` gives them a value.
+    template <class T>
+    Source read(std::optional<T> missing) const {
+        const Source result = allocate<Cpu>("load_text", dtype_of<T>, {height_, std::ssize(columns_)});
+        T* out = reinterpret_cast<T*>(result.host_address());
+        for_each_row([&](const TextRow& row) {
+            for (const std::size_t column : columns_) {
+                std::optional<Numeral> number = numeral(row, column, mark_);
+                const bool is_missing = !number && kind_of(row.cell(column)) == Holds::missing;
+                const std::optional<T> value = number ? value_of<T>(std::move(*number)) : std::nullopt;
+                if (!(is_missing ? missing : value))
+                    refuse_cell(row, column, dtype_of<T>);
+                *out++ = (is_missing ? missing : value).value_or(T());
+            }
+        });
+        return result;
+    }
+
+private:
+    /// The first row with the first name is the header, even if it has numbers or is a comment.
+    std::size_t find_column(const std::string& name) {
+        std::string cell;
+        for (const char letter : name)
+            cell.append(letter == '"' ? 2 : 1, letter);
+        for (TextRow row; header_.cells.empty() && start_.next(row);)
+            header_ = std::ranges::count(row.cells, cell) != 0 ? row : header_;
+        const std::ptrdiff_t count = std::ranges::count(header_.cells, cell);
+        if (count > 1)
+            file_->fail("line ", header_.line, " has ", count, " columns named ", excerpt(name));
+        if (count == 0)
+            file_->fail(header_.line == 0 ? "no line has a" : text("line ", header_.line, " has no"),
+                        " column named exactly ", excerpt(name),
+                        is_utf8(top_.rest) ? ""
+                                           : R"(; the file is not UTF-8, so set encoding, such as to "Windows-1252")");
+        return static_cast<std::size_t>(std::ranges::find(header_.cells, cell) - header_.cells.begin());
+    }
+
+    /// The header is the first row of names that is as wide as the numbers. Rows of other widths above it are titles.
+    void pass_headings(const std::vector<TextRow>& rows) {
+        const auto is_numbers = [&](const TextRow& row) {
+            return row.has(Holds::value, columns_) && !row.has(Holds::text, columns_);
+        };
+        const auto model = std::ranges::find_if(rows.begin(), rows.end() - 1, is_numbers);
+        if (model->line < header_.line && !model->has(Holds::label))
+            file_->fail("line ", model->line, " has numbers above the header", hint(header_.line - 1));
+        const std::size_t width = model->cells.size();
+        const std::size_t extent =
+            std::min(width, std::ranges::max_element(model, rows.end(), {}, &TextRow::extent)->extent);
+        const TextRow* wide = nullptr;
+        bool in_data = false;
+        for (const TextRow& row : std::span(rows.begin(), header_.line != 0 ? rows.begin() : model + 1)) {
+            const bool is_wide = row.extent >= extent && row.extent <= width;
+            const bool has_digits = row.has(Holds::number | Holds::figures);
+            if (is_wide && !has_digits && row.has(Holds::label, columns_) &&
+                (row.line == rows[0].line || !is_status(row)) &&
+                (wide == nullptr || (!model->has(Holds::label) && is_title(*wide, row))))
+                header_ = row;
+            in_data = in_data || is_wide || has_digits || row.extent == 0;
+            if (!in_data || header_.line == row.line)
+                start_.skip(row);
+            // Unquoted, "1,5,2,5" under "x,y" would pass for four numbers.
+            if (!in_data && top_.delimiter == ',' && row.extent > 1 && row.cells.size() < extent && &row + 1 == &*model)
+                file_->fail("line ", row.line, " names ", row.cells.size(), " columns, but line ", model->line, " has ",
+                            extent, hint(row.line));
+            wide = is_wide ? &row : wide;
+        }
+        const std::vector<TextRow> next = start_.sample(100);
+        const auto is_unit = [](std::string_view cell) {
+            return cell.find_first_of("[(%\xb0") < 2 ||
+                   is_one_of(cell.substr(0, cell.find('/')),
+                             {"",   "-", "s",  "ms", "min", "h",  "m",   "mm",  "cm",  "km",  "g", "kg", "v",
+                              "mv", "a", "ma", "w",  "hz",  "pa", "hpa", "kpa", "bar", "deg", "k", "c"});
+        };
+        if (header_.line == 0 && next.size() > 1 && has_numeric_names(next))
+            start_.skip(header_ = next[0]);
+        else if (header_.line != 0 && !next.empty() && next[0].has(Holds::label) && !next[0].has(Holds::figures) &&
+                 std::ranges::all_of(next[0].cells, is_unit))
+            start_.skip(next[0]);
+    }
+
+    /// Whether a row reads like what a logger writes in place of its numbers.
+    static bool is_status(const TextRow& row) {
+        return row.cell(row.margin) == row.cell(row.margin + 1) ||
+               is_one_of(row.cell(row.margin),
+                         {"err", "error", "fail", "failed", "fault", "invalid", "none", "timeout"});
+    }
+
+    /// Whether a row as wide as the numbers is a title above these `names`: set apart, like "Year,2024", or a phrase.
+    static bool is_title(const TextRow& row, const TextRow& names) {
+        const bool is_phrase = row.cells.size() == 1 && row.source.find(' ') < row.source.size() &&
+                               row.source.find_first_of("[(") > row.source.size();
+        return kind_of(row.cell(row.margin)) == Holds::label &&
+               (names.line > row.line + 1 || row.has(Holds::number | Holds::figures) || is_phrase);
+    }
+
+    /// A first row with numbers is a header if they are quoted or are years. Throws if it merely looks like one.
+    [[nodiscard]] bool has_numeric_names(const std::vector<TextRow>& rows) const {
+        const TextRow& first = rows[0];
+        const auto below = [&](const auto& test) { return std::any_of(rows.begin() + 1, rows.end(), test); };
+        std::vector<std::size_t> numeric;
+        bool is_quoted = first.has(~Holds::missing) || (first.extent == 0 && !options_->missing);
+        bool is_doubtful = false;
+        for (std::size_t i = 0; i < first.cells.size(); ++i) {
+            if (kind_of(first.cells[i]) == Holds::label) {
+                is_doubtful = is_doubtful || rows[1].has(Holds::number | Holds::figures, {i});
+            } else if (!first.cells[i].empty() || (first.extent == 0 && i > 0)) {
+                numeric.push_back(i);
+                is_quoted = is_quoted && first.quoted[i] &&
+                            !below([&](const TextRow& row) { return i < row.cells.size() && row.quoted[i]; });
+            }
+        }
+        int origin = -1;
+        const std::string_view start = numeric.empty() ? "" : first.cells[numeric[0]];
+        std::from_chars(start.data(), start.data() + start.size(), origin);
+        const bool counts = (numeric.size() > 1 || first.margin + 1 == first.cells.size()) &&
+                            std::ranges::all_of(numeric, [&, next = Index{origin}](std::size_t i) mutable {
+                                return first.cells[i] == text(next++);
+                            });
+        const bool has_years = counts && numeric.size() > 1 && origin >= 1900 && origin <= 2100;
+        const bool heads_fractions =
+            counts && !below([&](const TextRow& row) { return row.has(Holds::integer, numeric); });
+        if ((is_quoted && !numeric.empty()) || (has_years && heads_fractions))
+            return true;
+        // pandas numbers unnamed columns from 0, and leaves the corner above an index empty.
+        if (!first.has(Holds::text, columns_) &&
+            (is_doubtful || (has_years && first.has(Holds::label)) || (origin == 0 && heads_fractions) ||
+             (first.margin == 1 && rows[1].has(Holds::integer | Holds::text | (counts ? Holds::fraction : 0), {0}))))
+            file_->fail("line ", first.line, ": ", excerpt(first.source),
+                        " may be a header or data; if it is data, set header_lines to ",
+                        first.line - options_->skip_lines - 1, hint(first.line));
+        return false;
+    }
+
     template <class Visit>
     void for_each_row(const Visit& visit) const {
         TextRows rows = start_;
-        Index count = 0;
-        for (TextRow row; count < height_ && rows.next(row);) {
-            const bool is_missing =
-                options_->missing && row.line > first_.line && (row.cells.size() > 1 || row.source == "\"\"");
-            if (!row.is_comment && (row.extent() != 0 || is_missing)) {
+        TextRow row;
+        for (Index count = 0; count < options_->max_rows.value_or(INT64_MAX) && rows.next(row);) {
+            // "#12,3.5" may start with an order's number. Programs that delimit by spaces always mean a comment.
+            if (row.is_comment && !options_->comments && rows.delimiter != ' ' &&
+                row.cells.size() == first_.cells.size() && row.extent != 0 &&
+                !without_spaces(row.source).starts_with("# ") &&
+                (row.has(Holds::number) || row.line > first_.line || header_.line != 0))
+                file_->fail("line ", row.line, ": ", excerpt(row.source),
+                            " may be a comment or a row; set comments to true to leave it out, or false to read it");
+            if (!row.is_comment && (!row.is_blank() || is_row_of_missing_values(row))) {
                 visit(row);
                 ++count;
             }
         }
     }
 
-    [[nodiscard]] Index height() const { return height_; }
-    [[nodiscard]] const std::vector<std::size_t>& columns() const { return columns_; }
-    [[nodiscard]] const TextRow& first_row() const { return first_; }
-
-    /// The last row above the numbers, which has no cells if there is none.
-    [[nodiscard]] const TextRow& header() const { return header_; }
-
-private:
-    [[noreturn]] void refuse_width(const TextRow& row, std::size_t cells, std::size_t expected) const {
-        file_->fail("line ", row.line, " has ", cells, cells == 1 ? " cell" : " cells",
-                    ", but the table that starts on line ", first_.line, " has ", expected,
-                    "; to leave out lines above or below a table, set skip_lines or max_rows");
+    /// pandas writes a row of NaN as bare delimiters, and so a spreadsheet writes its empty rows. Only a spreadsheet
+    /// has titles, or integers in a column with gaps.
+    [[nodiscard]] bool is_row_of_missing_values(const TextRow& blank) const {
+        const bool is_delimited = blank.cells.size() > 1;
+        if ((!is_delimited && first_.cells.size() > 1) || (has_title_ && header_.line == 0 && blank.line < first_.line))
+            return false;
+        if (options_->skip_blank_rows)
+            return !*options_->skip_blank_rows;
+        const bool is_inside = blank.source.data() < end_;
+        const bool is_wanted = is_inside && options_->missing;
+        if (is_delimited ? !is_wanted && !has_title_ && (is_inside || !has_integers_) : is_wanted)
+            file_->fail("line ", blank.line,
+                        " may be spacing or missing values; set skip_blank_rows to true to leave it out, or to false "
+                        "to give it the value of missing");
+        return is_wanted;
     }
 
-    [[noreturn]] void refuse_no_numbers() const {
-        bool ends_in_comment = false;
-        TextRows rows = top_;
-        for (TextRow row; rows.next(row);)
-            ends_in_comment = row.extent() != 0 ? row.is_comment : ends_in_comment;
-        file_->fail("it has no row of numbers",
-                    ends_in_comment ? "; to read lines that start with #, set comments to false" : "");
+    /// Checks that the rows are equally wide, counts them and the columns, and settles the decimal mark.
+    void measure() {
+        const std::size_t width = first_.cells.size();
+        // Spreadsheets pad a table to its widest title, and from the sheet's first column.
+        std::size_t left = header_.extent != 0 ? header_.margin : width;
+        std::size_t right = std::min(header_.extent, width);
+        TextRow shortest = first_;
+        for_each_row([&](const TextRow& row) {
+            if (row.extent > width)
+                refuse_width(row);
+            if (row.cells.size() < shortest.cells.size() && !row.is_blank())
+                shortest = row;
+            // Where only the columns of numbers are read, a total would pass for one more row.
+            const std::string_view label =
+                without_spaces(row.cell(row.margin).substr(0, row.cell(row.margin).find(':')));
+            if (!options_->max_rows && height_ > 1 &&
+                is_one_of(label,
+                          {"total", "totals", "grand total", "sum", "average", "summe", "gesamt", "totale", "totaal"}))
+                file_->fail("line ", row.line, " seems to be a total; set max_rows to ", height_,
+                            " to leave it out, or higher to read it");
+            left = std::min(left, row.margin);
+            right = std::max(right, row.extent);
+            for (std::size_t i = 0; mark_ == 0 && i < (columns_.empty() ? row.extent : columns_.size()); ++i)
+                weigh_mark(row.cell(columns_.empty() ? i : columns_[i]), row.line);
+            ++height_;
+        });
+        for (std::size_t i = right == 0 ? 0 : left; options_->columns.empty() && i < (right == 0 ? width : right); ++i)
+            columns_.push_back(i);
+        if (!columns_.empty() && std::ranges::max(columns_) >= width)
+            file_->fail("line ", first_.line, " has no column ", std::ranges::max(columns_), ", counted from 0");
+        // A cell that is left out would shift the others, even if it is not asked for.
+        if (height_ != 0 && shortest.cells.size() < std::max(right, std::ranges::max(columns_) + 1))
+            refuse_width(shortest);
+        if (mark_ == 0 && mark_line_ != 0)
+            file_->fail("line ", mark_line_, ": ", excerpt(mark_cell_),
+                        " may have a decimal mark or a thousands separator, and no other number tells which; set "
+                        "decimal to '.' or ','");
+        mark_ = mark_ != 0 ? mark_ : '.';
     }
 
-    /// Where only the columns of numbers are read, a total would pass for one more row.
-    void refuse_total(const TextRow& row, Index rows_above) const {
-        std::string_view label = row.cell(row.margin());
-        label = without_spaces(label.substr(0, label.size() - (label.ends_with(':') ? 1 : 0)));
-        for (const std::string_view word :
-             {"total", "totals", "grand total", "sum", "average", "summe", "gesamt", "totale", "totaal"}) {
-            if (rows_above > 1 && equals_in_any_case(label, word))
-                file_->fail("line ", row.line, " seems to be a total: ", excerpt(row.source), "; set max_rows to ",
-                            rows_above, " to leave it out, or higher to read it");
+    /// The first number that can have only one decimal mark settles it. "1,234" does not: it may be a thousand.
+    void weigh_mark(std::string_view cell, Index line) {
+        if (cell.find_first_of(".,") == std::string_view::npos)
+            return;
+        const bool point = read_numeral(cell, '.').has_value();
+        const bool comma = read_numeral(cell, ',').has_value();
+        // Semicolons come from countries that write decimal commas. Elsewhere "1.234" is what it seems.
+        if (point != comma || (point && mark_line_ == 0 && (top_.delimiter == ';' || cell.find(',') < cell.size()))) {
+            mark_ = point == comma ? '\0' : (point ? '.' : ',');
+            mark_cell_ = cell;
+            mark_line_ = line;
         }
     }
 
-    /// A cell keeps the doubled quotes of the file.
-    static bool is_named(std::string_view cell, std::string_view name) {
-        for (const char letter : name) {
-            if (!cell.starts_with(letter))
-                return false;
-            cell.remove_prefix(cell.starts_with("\"\"") ? 2 : 1);
-        }
-        return cell.empty();
+    /// Alone on its line, "100 200" is more likely a row with too many cells than a hundred thousand.
+    static std::optional<Numeral> numeral(const TextRow& row, std::size_t column, char mark) {
+        const std::string_view cell = row.cell(column);
+        return row.cells.size() > 1 || cell.find(' ') > cell.size() ? read_numeral(cell, mark) : std::nullopt;
     }
 
-    void choose_columns() {
-        for (const LoadTextOptions::Column& column : options_->columns)
-            columns_.push_back(column.is_named ? find_column(column.name) : static_cast<std::size_t>(column.index));
+    [[nodiscard]] std::string hint(Index line) const {
+        return text("; if the line is a title or a header, set skip_lines to ", line, ", or header_lines to ",
+                    line - options_->skip_lines, " to keep the names");
     }
 
-    /// The first row with the first name is the header, even if it has numbers or is a comment.
-    std::size_t find_column(const std::string& name) {
-        const auto matches = [&](std::string_view cell) { return is_named(cell, name); };
-        for (bool searching = names_.cells.empty(); searching;
-             searching = std::ranges::none_of(names_.cells, matches)) {
-            if (!start_.next(names_))
-                file_->fail("no line has a column named exactly ", excerpt(name));
-        }
-        if (const std::ptrdiff_t count = std::ranges::count_if(names_.cells, matches); count != 1)
-            file_->fail("line ", names_.line, " has ", count, " columns named ", excerpt(name), ": ",
-                        excerpt(names_.source));
-        header_ = names_;
-        return static_cast<std::size_t>(std::ranges::find_if(names_.cells, matches) - names_.cells.begin());
+    [[noreturn]] void
+    refuse_width(const TextRow& row,
+                 const char* remedy = "; to leave out lines above or below a table, set skip_lines or max_rows") const {
+        file_->fail("line ", row.line, " has ", row.cells.size(), row.cells.size() == 1 ? " cell" : " cells",
+                    ", but the table that starts on line ", first_.line, " has ", first_.cells.size(), remedy);
     }
 
-    enum class RowKind : std::uint8_t { numbers, heading, mixed };
-
-    /// Below a heading of its own width, a row such as "5 kg,7 kg" is not another.
-    RowKind kind_of_row(const TextRow& row, const TextRow& heading) {
-        const bool is_below_heading = row.filled() == heading.filled();
-        bool has_plain_labels = false;
-        bool has_digits = false;
-        bool has_values = false;
-        bool has_labels = false;
-        bool has_figures = false;
-        for (std::size_t column = 0; column < row.cells.size(); ++column) {
-            const CellKind kind = kind_of_cell(row.cells[column], reader_);
-            has_digits = has_digits || kind == CellKind::number || kind == CellKind::figures;
-            if (!columns_.empty() && std::ranges::count(columns_, column) == 0)
-                continue;
-            has_values = has_values || kind == CellKind::number || kind == CellKind::word;
-            has_labels = has_labels || kind == CellKind::label;
-            has_plain_labels = has_plain_labels || (kind == CellKind::label &&
-                                                    !(is_below_heading && mentions_number(row.cells[column], reader_)));
-            has_figures = has_figures || kind == CellKind::figures;
-        }
-        if (has_plain_labels && !has_digits)
-            return RowKind::heading;
-        return has_values && !has_labels && !has_figures ? RowKind::numbers : RowKind::mixed;
-    }
-
-    /// A row such as "Year,2024" is a title only if a header as wide as the table follows it. Otherwise it may be a row
-    /// with a mistake, and must not be lost.
-    void skip_headings() {
-        std::optional<TextRows> first_mixed;
-        TextRows rows = start_;
-        TextRow row;
-        TextRow heading;
-        for (TextRows here = rows; rows.next_filled(row); here = rows) {
-            const RowKind kind = kind_of_row(row, heading.cells.empty() ? names_ : heading);
-            if (kind == RowKind::heading) {
-                heading = row;
-                continue;
-            }
-            if (!heading.cells.empty() || first_.cells.empty()) {
-                start_ = here;
-                first_ = row;
-                if (!heading.cells.empty())
-                    header_ = std::exchange(heading, {});
-            }
-            if (kind == RowKind::numbers) {
-                if (first_mixed && header_.filled() < row.filled()) {
-                    start_ = *first_mixed;
-                    TextRows(start_).next_filled(first_);
-                }
-                break;
-            }
-            first_mixed = first_mixed.value_or(here);
-        }
-        if (first_.cells.empty())
-            refuse_no_numbers();
-        if (!names_.cells.empty() && names_.cells.size() < first_.extent())
-            file_->fail("line ", names_.line, " names ", names_.cells.size(), " columns, but line ", first_.line,
-                        " has ", first_.extent(), "; choose the columns by number");
+    [[noreturn]] void refuse_cell(const TextRow& row, std::size_t column, DType type) const {
+        const std::string_view cell = row.cell(column);
+        const std::string name = header_.cell(column).empty() ? "" : text(" (", excerpt(header_.cell(column)), ")");
+        const std::string place =
+            text("line ", row.line, ", column ", column, name, ": ", cell.empty() ? "an empty cell" : excerpt(cell));
+        const std::string if_first = row.line == first_.line ? hint(row.line) : "";
+        if (numeral(row, column, mark_))
+            file_->fail(place, " does not fit ", name_of(type));
+        if (kind_of(cell) == Holds::missing)
+            file_->fail(place, " is a missing value; set missing to the number that stands for one", if_first);
+        if (numeral(row, column, mark_ == '.' ? ',' : '.'))
+            file_->fail(place, " does not have the decimal ", mark_ == '.' ? "point" : "comma", " that ",
+                        options_->decimal != 0 ? "is asked for" : text("line ", mark_line_, " has"));
+        file_->fail(place, " is not a number; to leave out ",
+                    if_first.empty() ? "the lines below a table, set max_rows" : "a column, set columns", if_first);
     }
 
     const File* file_;
     const LoadTextOptions* options_;
     TextRows top_;
     TextRows start_;
-    TextRow names_;
+    /// Only blank rows follow this.
+    const char* end_ = top_.rest.data() + (top_.rest.find_last_not_of(" \t\n,;|") + 1);
     TextRow header_;
     TextRow first_;
     std::vector<std::size_t> columns_;
-    /// Until it is measured, the most that it may be.
-    Index height_ = options_->max_rows.value_or(INT64_MAX);
-    NumberReader reader_;
+    Index height_ = 0;
+    bool has_title_ = false;
+    bool has_integers_ = false;
+    char mark_;
+    std::string_view mark_cell_;
+    Index mark_line_ = 0;
 };
 
 } // namespace WEFT_ABI

@@ -1,13 +1,18 @@
 #pragma once
 
-// The little Unicode that files need. The C library's conversions depend on the locale, and iconv on its modules.
+// Checks and makes UTF-8, and quotes text from files in messages.
 
 #include <weft/core/config.hpp>
+#include <weft/core/error.hpp>
+#include <weft/core/message.hpp>
 
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
+
+#include <iconv.h>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -40,23 +45,6 @@ inline bool is_utf8(std::string_view words) {
     return words.empty();
 }
 
-/// Takes an even number of bytes. Characters beyond U+FFFF, which no number holds, become U+FFFD.
-inline std::string utf16_to_utf8(std::string_view bytes, bool big_endian) {
-    std::string result;
-    for (std::size_t i = 0; i < bytes.size(); i += 2) {
-        unsigned code = 256U * static_cast<unsigned char>(bytes[big_endian ? i : i + 1]) +
-                        static_cast<unsigned char>(bytes[big_endian ? i + 1 : i]);
-        if (code >= 0xd800 && code <= 0xdfff)
-            code = 0xfffd;
-        if (code >= 0x800)
-            result += static_cast<char>(0xe0U | code >> 12U);
-        if (code >= 0x80)
-            result += static_cast<char>((code >= 0x800 ? 0x80U : 0xc0U) | (code >> 6U & 0x3fU));
-        result += static_cast<char>(code >= 0x80 ? 0x80U | (code & 0x3fU) : code);
-    }
-    return result;
-}
-
 /// Text from a file, made fit for a message: quoted, escaped, short and UTF-8.
 inline std::string excerpt(std::string_view words) {
     constexpr std::size_t most = 200;
@@ -75,6 +63,22 @@ inline std::string excerpt(std::string_view words) {
         rest.remove_prefix(length == 0 ? 1 : length);
     }
     return result += words.size() > most ? "\"..." : "\"";
+}
+
+/// Whether all the bytes were valid in their encoding. They are replaced by the UTF-8 of those that were.
+inline bool convert_to_utf8(std::string& bytes, const std::string& encoding) {
+    std::string result(4 * bytes.size(), '\0');
+    iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+    if (reinterpret_cast<std::intptr_t>(converter) == -1)
+        fail<ValueError>("load_text: iconv does not know the encoding ", excerpt(encoding));
+    char* from = bytes.data();
+    char* to = result.data();
+    std::size_t unread = bytes.size();
+    std::size_t room = result.size();
+    iconv(converter, &from, &unread, &to, &room);
+    iconv_close(converter);
+    bytes.assign(result.data(), to);
+    return unread == 0;
 }
 
 } // namespace WEFT_ABI
