@@ -171,6 +171,14 @@ OPENCL_TEST_CASE("a device that cannot run the kernels says what it lacks") {
                    "nothing was thrown"));
 }
 
+OPENCL_TEST_CASE("a GPU's teams overflow only where the results do") {
+    const AsOnGpu as_on_gpu;
+    const auto repeated = [](const wf::Tensor<float, wf::OpenCL>& pattern) { return tile(pattern, {5000}); };
+    CHECK(wf::item(sum(repeated({-0x1p127F, 0x1p127F, 0x1p127F, -0x1p127F}))) == 0);
+    CHECK(wf::item(
+        all(cumprod(repeated({0x1p-100F, 0x1p100F, 0x1p100F, 0x1p-100F})) == repeated({0x1p-100F, 1, 0x1p100F, 1}))));
+}
+
 OPENCL_TEST_CASE("a GPU adds a reduction to its target in place") {
     const AsOnGpu as_on_gpu;
     // Several groups, of which the last has work-items without a row.

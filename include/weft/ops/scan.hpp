@@ -13,6 +13,7 @@
 #include <weft/ops/reducers.hpp>
 
 #include <concepts>
+#include <limits>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -34,20 +35,46 @@ auto scan_as(const char* operation, const E& x, Axis... axis) {
         return make_scan<F>(operation, with_type<T>(x), normalize_axis(operation, to_index(axis...), x.shape()));
 }
 
-/// The running sum. A block of a scan starts from 0, so its sums can reach twice the greatest of the results. The CPU
-/// adds up again, in order, a tile in which they overflowed; a device cannot, and adds halves.
+// A block of a scan starts afresh, so its own sums or products may overflow where no result does. The CPU goes on in
+// order from the first result of a tile that is not finite. A device cannot, so its operands are scaled beforehand.
+
+struct MendedSum : Add {
+    template <class T>
+    static T in_order(T a, T b) {
+        return a + b;
+    }
+};
+
+/// Underflow gives NaN, so that it is mended too.
+struct MendedProduct {
+    template <class V>
+    WEFT_INLINE V operator()(const V& a, const V& b) const {
+        using T = element_t<V>;
+        const V product = a * b;
+        return where((abs(product) < std::numeric_limits<T>::min()) & (a != 0) & (b != 0), nan_v<T>, product);
+    }
+
+    template <class T>
+    static T in_order(T a, T b) {
+        return a * b;
+    }
+};
+
+/// The sums of a block reach at most twice the greatest of the results, so a device adds halves.
 template <class E, class... Axis>
 auto running_sum(const char* operation, const E& x, Axis... axis) {
     using T = total_t<value_type_t<E>>;
-    if constexpr (Float<T> && !std::same_as<backend_t<E>, Cpu>)
-        return promoted_like<E>(scan_as<Add, T>(operation, precise(x) * 0.5F, axis...) * 2);
+    if constexpr (!Float<T>)
+        return scan_as<Add, T>(operation, x, axis...);
+    else if constexpr (std::same_as<backend_t<E>, Cpu>)
+        return promoted_like<E>(scan_as<MendedSum, T>(operation, precise(x), axis...));
     else
-        return promoted_like<E>(scan_as<Add, T>(operation, precise(x), axis...));
+        return promoted_like<E>(scan_as<Add, T>(operation, precise(x) * 0.5F, axis...) * 2);
 }
 
-/// The steps of a running product of floats. A block's own product may overflow or underflow where no result does. So a
-/// first scan adds up rough logarithms, in fixed point, which tell a power of two near each result. Each factor is then
-/// scaled by the ratio of two such powers, which rounds nothing and keeps the product of any block near 1.
+/// The steps of a running product of floats on a device. A first scan adds up rough logarithms, in fixed point, which
+/// tell a power of two near each result. Each factor is then scaled by the ratio of two such powers, which rounds
+/// nothing and keeps the product of any block near 1.
 template <class T>
 struct RunningProduct {
     static constexpr int point = 24; ///< the fractional bits of a logarithm
@@ -82,6 +109,8 @@ auto running_product(const char* operation, const E& x, Axis... axis) {
     using T = total_t<value_type_t<E>>;
     if constexpr (!Float<T>) {
         return scan_as<Multiply, T>(operation, x, axis...);
+    } else if constexpr (std::same_as<backend_t<E>, Cpu>) {
+        return promoted_like<E>(scan_as<MendedProduct, T>(operation, precise(x), axis...));
     } else if constexpr (sizeof...(Axis) == 0) {
         return running_product(operation, reshape(x, {x.size()}), 0);
     } else {
@@ -108,7 +137,7 @@ template <Expression E, detail::Integer... Axis>
     return detail::running_sum("cumsum", x, axis...);
 }
 
-/// The running product, in the type of `prod`. A float one overflows or underflows only where its result does.
+/// The running product, in the type of `prod`. A float one is finite wherever multiplying in order is.
 template <Expression E, detail::Integer... Axis>
 [[nodiscard]] auto cumprod(const E& x, Axis... axis) {
     return detail::running_product("cumprod", x, axis...);

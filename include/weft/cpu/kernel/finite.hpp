@@ -20,12 +20,14 @@ template <class T>
     using Domain = simd::PackDomain<lanes>;
     using Bits = signed_t<sizeof(T)>;
     constexpr Bits exponent = sizeof(T) == 4 ? Bits{0x7f800000} : static_cast<Bits>(0x7ff0000000000000);
+    simd::Pack<Bits, lanes> greatest{};
     Index done = 0;
     for (; done + lanes <= count; done += lanes) {
         const auto bits = Domain::template load<Bits>(elements + done * Index{sizeof(T)});
-        if (Domain::any(primitive<Op::equal, Bits>(primitive<Op::bit_and, Bits>(bits, exponent), exponent)))
-            return false;
+        greatest = primitive<Op::maximum, Bits>(greatest, primitive<Op::bit_and, Bits>(bits, exponent));
     }
+    if (done > 0 && Domain::any(primitive<Op::equal, Bits>(greatest, exponent)))
+        return false;
     for (; done < count; ++done) {
         Bits bits = 0;
         std::memcpy(&bits, elements + done * Index{sizeof(T)}, sizeof(T));

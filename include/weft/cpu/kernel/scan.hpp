@@ -11,7 +11,6 @@
 #include <weft/expr/reduce/node.hpp>
 
 #include <cmath>
-#include <concepts>
 #include <cstddef>
 #include <cstring>
 #include <limits>
@@ -25,11 +24,13 @@ struct ScanKernel : Program {
     /// is one, and that with the outer carry if there is one too. That keeps the rounding errors of a long sum small.
     void (*loop)(Plane in, Plane out, Index lines, const std::byte* carry, const std::byte* outer);
     Index lanes;
-    /// Null, except for sums of floats. Scans one row of a tile again, in order, if it has ceased to be finite there.
-    /// The strides are in bytes, and the carry may be null.
+    /// The rest are null unless the function has an `in_order` form. `mend` scans one row of a tile again with that,
+    /// if one of its results is not finite. The strides are in bytes, and the carry may be null.
     void (*mend)(const std::byte* in, Index in_stride, std::byte* out, Index out_stride, Index count,
-                 const std::byte* carry);
-    bool (*are_finite)(const std::byte* elements, Index count);
+                 const std::byte* carry) = nullptr;
+    bool (*are_finite)(const std::byte* elements, Index count) = nullptr;
+    /// Whether a row of a tile that ends in a finite result has no other kind, after this carry, which may be null.
+    bool (*last_tells)(const std::byte* carry) = nullptr;
 };
 
 template <class F, class T>
@@ -38,30 +39,41 @@ class CompiledScan : public ScanKernel {
     using Domain = simd::PackDomain<lane_count>;
 
 public:
-    explicit CompiledScan(Scan<F, T> /*recipe*/) : ScanKernel{{}, &run, lane_count, nullptr, nullptr} {
-        if constexpr (std::floating_point<T> && requires { F::is_sum; }) {
-            mend = &add_in_order;
+    explicit CompiledScan(Scan<F, T> /*recipe*/) : ScanKernel{{}, &run, lane_count} {
+        if constexpr (requires { F::in_order(T{}, T{}); }) {
+            mend = &scan_in_order;
             are_finite = &cpu::are_finite<T>;
+            last_tells = &is_last_telling;
         }
     }
 
 private:
-    /// The sums of a block can overflow where the running sum does not. All later results are then infinite or NaN.
-    static void add_in_order(const std::byte* in, Index in_stride, std::byte* out, Index out_stride, Index count,
-                             const std::byte* carry) {
-        const auto read = [](const std::byte* from) {
-            T element;
-            std::memcpy(&element, from, sizeof(T));
-            return element;
-        };
-        T sum = carry == nullptr ? -T{0} : read(carry);
-        // Only beside a huge carry can a sum overflow and the later ones recover.
-        const bool is_huge = std::fabs(sum) > std::numeric_limits<T>::max() * std::numeric_limits<T>::epsilon() / 8;
-        if (!std::isfinite(sum) || (!is_huge && std::isfinite(read(out + (count - 1) * out_stride))))
+    static T read(const std::byte* from) {
+        T element;
+        std::memcpy(&element, from, sizeof(T));
+        return element;
+    }
+
+    /// A sum that is not finite stays so. Only beside a huge carry can one overflow and the later ones recover.
+    static bool is_last_telling(const std::byte* carry) {
+        constexpr T huge = std::numeric_limits<T>::max() * std::numeric_limits<T>::epsilon() / 8;
+        return requires { F::is_sum; } && (carry == nullptr || std::fabs(read(carry)) < huge);
+    }
+
+    static void scan_in_order(const std::byte* in, Index in_stride, std::byte* out, Index out_stride, Index count,
+                              const std::byte* carry) {
+        Index finite = 0;
+        while (finite < count && std::isfinite(read(out + finite * out_stride)))
+            ++finite;
+        if (finite == count || (carry != nullptr && std::isnan(read(carry))))
             return;
-        for (Index i = 0; i < count; ++i) {
-            sum += read(in + i * in_stride);
-            std::memcpy(out + i * out_stride, &sum, sizeof(T));
+        // The results before the first that is not finite are right.
+        const std::byte* previous = finite == 0 ? carry : out + (finite - 1) * out_stride;
+        T total = previous == nullptr ? read(in) : F::in_order(read(previous), read(in + finite * in_stride));
+        for (Index i = finite;; total = F::in_order(total, read(in + i * in_stride))) {
+            std::memcpy(out + i * out_stride, &total, sizeof(T));
+            if (++i == count)
+                break;
         }
     }
 

@@ -197,11 +197,14 @@ private:
         if (tiling_->along) {
             for (Index line = 0; line < tile_.lines(); ++line) {
                 tile_.mover(holding).copy_plane(out.at(line, 0), in.at(line, 0), {}, {width, 1, in.step / size});
-                scan_line(kernel, tile_.mover(holding), size, out.at(line, 0), width,
-                          fresh ? nullptr : carries + line * size, tile_.scratch(holding.spread));
-                if (kernel.mend != nullptr)
-                    kernel.mend(in.at(line, 0), in.step, out.at(line, 0), size, width,
-                                fresh ? nullptr : carries + line * size);
+                const std::byte* carry = fresh ? nullptr : carries + line * size;
+                scan_line(kernel, tile_.mover(holding), size, out.at(line, 0), width, carry,
+                          tile_.scratch(holding.spread));
+                if (kernel.mend != nullptr) {
+                    const Index first = kernel.last_tells(carry) ? width - 1 : 0;
+                    if (!kernel.are_finite(out.at(line, first), width - first))
+                        kernel.mend(in.at(line, 0), in.step, out.at(line, 0), size, width, carry);
+                }
                 std::memcpy(carries + line * size, out.at(line, width - 1), static_cast<std::size_t>(size));
             }
         } else {
@@ -210,7 +213,12 @@ private:
                 kernel.loop({in.at(0, column), in.pitch, size}, {out.at(0, column), out.pitch, size}, tile_.lines(),
                             fresh ? nullptr : carries + column * size, nullptr);
             }
-            const bool mends = kernel.mend != nullptr && !kernel.are_finite(out.at(tile_.lines() - 1, 0), width);
+            bool mends = false;
+            if (kernel.mend != nullptr) {
+                // Down a column, the carry joins each result last, so its size does not matter.
+                for (Index line = kernel.last_tells(nullptr) ? tile_.lines() - 1 : 0; line < tile_.lines(); ++line)
+                    mends = mends || !kernel.are_finite(out.at(line, 0), width);
+            }
             for (Index column = 0; mends && column < width; ++column)
                 kernel.mend(in.at(0, column), in.pitch, out.at(0, column), out.pitch, tile_.lines(),
                             fresh ? nullptr : carries + column * size);
