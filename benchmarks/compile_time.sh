@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Prints the seconds that compiling takes. Further arguments go to the compiler.
 #   compile_time.sh statement -I/path/to/eigen3   an expression and a sum, in turn with Eigen and xtensor where found
+#   compile_time.sh core                          that statement and the edge example, header-only and with the core
 #   compile_time.sh chains                        chains of stencils
 set -euo pipefail
 cd -- "$(dirname -- "$0")/.."
@@ -31,6 +32,14 @@ case ${1-} in
             statement xtensor 'xt::xarray<float>' 'xt::sum(d)()' xtensor/containers/xarray.hpp
         done
         ;;
+    core)
+        for _ in 1 2 3; do
+            for mode in -UWEFT_COMPILED -DWEFT_COMPILED; do
+                statement weft 'weft::Tensor<float>' 'weft::item(sum(d))' weft/weft.hpp "$mode" | sed "s/^weft/statement $mode/"
+                report "edges.cpp $mode" "$mode" examples/edges.cpp
+            done
+        done
+        ;;
     chains)
         for residual in false true; do
             for stages in 10 25 50; do
@@ -40,7 +49,7 @@ case ${1-} in
         done
         ;;
     *)
-        echo "usage: compile_time.sh statement|chains [COMPILER FLAG...]" >&2
+        echo "usage: compile_time.sh statement|core|chains [COMPILER FLAG...]" >&2
         exit 2
         ;;
 esac

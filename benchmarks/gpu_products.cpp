@@ -5,7 +5,7 @@
 #include "../examples/models/resnet.hpp"
 #include "batch_time.hpp"
 
-#include <weft/io/npy.hpp>
+#include <weft/io.hpp>
 #include <weft/nn.hpp>
 #include <weft/opencl.hpp>
 

@@ -1,12 +1,13 @@
-"""Times products, convolutions and networks with seeded random weights in PyTorch, without TF32, beside weft's on the
-same GPU. It fails if their results differ, or if weft's second run allocates a buffer or builds a kernel. Needs torch,
-timm and transformers.
+"""Times products, convolutions and networks with seeded random weights in PyTorch beside weft's on the same GPU: in
+strict float, and the networks also with PyTorch's default TF32 and in half. It fails if the strict results differ, or if
+weft's second run allocates a buffer or builds a kernel. Needs torch, timm and transformers.
 
 usage: gpu_products.py PATH/TO/bench_gpu_products [PREFIX...]
 
 Prefixes such as sgemm or resnet50 leave out the cases whose names start otherwise.
 """
 
+import copy
 import sys
 import tempfile
 from functools import partial
@@ -15,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import torch
 import torch.nn.functional as F
+from torch.fx.experimental.optimization import fuse
 
 from gpu_script import Report, arguments, milliseconds, weft_milliseconds
 
@@ -85,6 +87,22 @@ def encode(model, ids):
     return F.normalize((tokens * mask[..., None]).sum(1) / mask.sum(1, keepdim=True))
 
 
+def tuned_peers(name, model, inputs):
+    """The times of a network as a user who wants speed runs it: norms folded, channels last, and replayed."""
+    times = {}
+    torch.backends.cudnn.allow_tf32 = True
+    for peer, dtype in ("default", torch.float32), ("half", torch.float16):
+        if name.startswith("minilm"):
+            function = partial(encode, copy.deepcopy(model).to(dtype), inputs)
+        else:
+            form = {"dtype": dtype, "memory_format": torch.channels_last}
+            function = partial(fuse(model).to(**form), inputs.to(**form))
+        function()
+        times[peer] = milliseconds(recorded(function), torch.cuda.synchronize, 10)
+    torch.backends.cudnn.allow_tf32 = False
+    return times
+
+
 def network_cases():
     images, ids = {}, {}
     for batch in 1, 64:
@@ -97,8 +115,7 @@ def network_cases():
             save(f"{name}.{parameter}", values)
         model.cuda()
         for batch in images:
-            function = partial(encode, model, ids[batch]) if name == "minilm" else partial(model, images[batch])
-            yield f"{name}_batch{batch}", function
+            yield f"{name}_batch{batch}", (model, ids[batch] if name == "minilm" else images[batch])
 
 
 if not arguments:
@@ -116,7 +133,9 @@ with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
     for prefix in prefixes:
         weft |= weft_milliseconds(program, scratch, prefix)
     report = Report({"device": torch.cuda.get_device_name(), "PyTorch": str(torch.__version__)})
-    for name, function in (layers | networks).items():
+    plain = {name: partial(encode, *case) if name.startswith("minilm") else partial(*case)
+             for name, case in networks.items()}
+    for name, function in (layers | plain).items():
         if name not in weft:
             continue
         expected = function().permute(0, 2, 3, 1) if name.endswith("nhwc") else function()
@@ -125,6 +144,7 @@ with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
         peers = {"eager": milliseconds(function, torch.cuda.synchronize, 10)}
         if name in networks:
             peers["graph"] = milliseconds(recorded(function), torch.cuda.synchronize, 10)
+            peers |= tuned_peers(name, *networks[name])
         relative = {torch.float32: 1e-4, torch.float16: 1e-3, torch.int32: 0}[expected.dtype]
         report.add(name, weft[name], peers, difference, 1e-3 if name in networks else relative * largest)
     report.finish()

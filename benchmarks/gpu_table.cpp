@@ -4,7 +4,7 @@
 #include "batch_time.hpp"
 #include "statements.hpp"
 
-#include <weft/io/npy.hpp>
+#include <weft/io.hpp>
 #include <weft/opencl.hpp>
 
 #include <cmath>

@@ -10,6 +10,10 @@ if(WEFT_WARNINGS_AS_ERRORS)
     add_compile_options(-Werror)
 endif()
 
+# What the programs link, besides the optional parts.
+add_library(weft_programs INTERFACE)
+target_link_libraries(weft_programs INTERFACE $<IF:$<BOOL:${WEFT_USE_COMPILED}>,weft::compiled,weft::weft>)
+
 if(WEFT_NATIVE)
     include(CheckCXXCompilerFlag)
     # On x86 -mcpu only tunes; elsewhere it is the flag that also selects the instructions.

@@ -3,6 +3,8 @@ if(NOT weft_opencl_FOUND OR NOT weft_image_io_FOUND)
                         "(Debian and Ubuntu: libpng-dev libjpeg-dev opencl-c-headers opencl-clhpp-headers)")
 endif()
 
+link_libraries(weft_programs)
+
 add_executable(edges edges.cpp)
 target_link_libraries(edges PRIVATE weft::opencl weft::image_io)
 
@@ -22,7 +24,7 @@ set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_CXX_FOUND)
     add_executable(reaction_diffusion_mpi reaction_diffusion_mpi.cpp)
-    target_link_libraries(reaction_diffusion_mpi PRIVATE weft::weft MPI::MPI_CXX)
+    target_link_libraries(reaction_diffusion_mpi PRIVATE MPI::MPI_CXX)
 else()
     message(STATUS "Leaving out reaction_diffusion_mpi, which needs MPI (Debian and Ubuntu: libopenmpi-dev openmpi-bin)")
 endif()

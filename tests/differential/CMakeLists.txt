@@ -8,7 +8,7 @@ set_target_properties(weft_test_differential PROPERTIES RUNTIME_OUTPUT_DIRECTORY
 set(WEFT_TEST_DIFFERENTIAL_FLAGS -O0 CACHE STRING "More flags for the differential test; -O2 suits long runs")
 target_compile_options(weft_test_differential PRIVATE ${WEFT_TEST_DIFFERENTIAL_FLAGS})
 target_compile_definitions(weft_test_differential PRIVATE NDEBUG)
-target_link_libraries(weft_test_differential PRIVATE weft_test_support)
+target_link_libraries(weft_test_differential PRIVATE weft_test_support weft_programs)
 if(NOT WEFT_TEST_SUBSET)
     target_compile_definitions(weft_test_differential PRIVATE WEFT_TEST_OPENCL)
     target_link_libraries(weft_test_differential PRIVATE weft::opencl)

@@ -16,7 +16,7 @@ add_executable(weft_onnx ${family_sources} case.cpp main.cpp ../support/array.cp
 target_include_directories(weft_onnx PRIVATE ..)
 target_include_directories(weft_onnx SYSTEM PRIVATE ${WEFT_ONNX_INCLUDE_DIR})
 target_compile_definitions(weft_onnx PRIVATE ONNX_ML=1 ONNX_NAMESPACE=onnx)
-target_link_libraries(weft_onnx PRIVATE weft::weft weft::opencl ${WEFT_ONNX_PROTO} protobuf::libprotobuf)
+target_link_libraries(weft_onnx PRIVATE weft_programs weft::opencl ${WEFT_ONNX_PROTO} protobuf::libprotobuf)
 
 # One batch shares the library's planners, which are most of the cost of compiling and of clang-tidy.
 set_target_properties(weft_onnx PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP

@@ -6,7 +6,6 @@
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
 #include <weft/core/tensor.hpp>
-#include <weft/cpu/engine.hpp>
 #include <weft/expr/transfer.hpp>
 
 #include <concepts>

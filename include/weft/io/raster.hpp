@@ -7,7 +7,6 @@
 #include <weft/core/layout.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
-#include <weft/cpu/engine.hpp>
 #include <weft/io/file.hpp>
 
 #include <cstdint>
