@@ -63,7 +63,7 @@ WEFT_PLANNING inline ElementBytes border_element(const char* operation, const Bo
 } // namespace weft::detail
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// What a stencil sees beyond the edge of its input, shown here for the row `a b c d`.
 class Border {
@@ -76,17 +76,17 @@ public:
 
     /// `v v | a b c d | v v`. A stencil throws ValueError if its integer input cannot hold the value.
     template <detail::Element T>
-    static constexpr Border constant(T value) {
+    WEFT_TAGGED static constexpr Border constant(T value) {
         return Border({detail::BorderMode::constant, value});
     }
 
-    constexpr Border() = default;
+    WEFT_TAGGED constexpr Border() = default;
 
-    friend constexpr bool operator==(const Border&, const Border&) = default;
+    WEFT_TAGGED friend constexpr bool operator==(const Border&, const Border&) = default;
 
     /// Internal.
-    constexpr explicit Border(const detail::BorderRule& rule) : rule_(rule) {}
-    constexpr explicit operator detail::BorderRule() const { return rule_; }
+    WEFT_TAGGED constexpr explicit Border(const detail::BorderRule& rule) : rule_(rule) {}
+    WEFT_TAGGED constexpr explicit operator detail::BorderRule() const { return rule_; }
 
 private:
     detail::BorderRule rule_;
@@ -98,5 +98,5 @@ inline constexpr Border Border::replicate{detail::BorderRule{detail::BorderMode:
 inline constexpr Border Border::wrap{detail::BorderRule{detail::BorderMode::wrap}};
 inline constexpr Border Border::valid{detail::BorderRule{detail::BorderMode::valid}};
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft

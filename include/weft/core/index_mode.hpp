@@ -8,7 +8,7 @@
 #include <cstdint>
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// What `take` and its kin do with an index that is out of range. Only `raise` waits for a device.
 enum class IndexMode : std::uint8_t {
@@ -18,7 +18,7 @@ enum class IndexMode : std::uint8_t {
     fill   ///< read the fill value, and write nothing
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft
 
 namespace weft::detail {

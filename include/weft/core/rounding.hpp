@@ -5,7 +5,7 @@
 #include <cstdint>
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// How a result between two integers is rounded.
 enum class Rounding : std::uint8_t {
@@ -15,5 +15,5 @@ enum class Rounding : std::uint8_t {
     toward_zero ///< the fraction is dropped
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft

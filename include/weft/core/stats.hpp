@@ -6,7 +6,7 @@
 #include <cstdint>
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// Running totals since the process started, over all threads and backends.
 struct Stats {
@@ -15,6 +15,9 @@ struct Stats {
     std::int64_t kernels_launched = 0; ///< on OpenCL devices
     std::int64_t programs_built = 0;   ///< OpenCL programs compiled from source, not loaded from the disk cache
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// The totals so far. Subtract two readings to count the work between them.
 [[nodiscard]] inline Stats stats() {

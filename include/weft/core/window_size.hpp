@@ -27,7 +27,7 @@ struct LeadingSides<3> {
 } // namespace weft::detail
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// A size, a stride or a dilation in pixels: `{height, width}`, or `{depth, height, width}` with three axes. One number
 /// serves all the axes.
@@ -38,31 +38,35 @@ struct BasicWindowSize : detail::LeadingSides<Axes> {
     std::int64_t width;
 
     template <detail::Integer I>
-    constexpr BasicWindowSize(I side) : height(detail::to_index(side)), width(height) {
+    WEFT_TAGGED constexpr BasicWindowSize(I side) : height(detail::to_index(side)), width(height) {
         if constexpr (Axes == 3)
             this->depth = height;
     }
 
     template <detail::Integer H, detail::Integer W>
         requires(Axes == 2)
-    constexpr BasicWindowSize(H rows, W columns) : height(detail::to_index(rows)), width(detail::to_index(columns)) {}
+    WEFT_TAGGED constexpr BasicWindowSize(H rows, W columns)
+        : height(detail::to_index(rows)), width(detail::to_index(columns)) {}
 
     template <detail::Integer D, detail::Integer H, detail::Integer W>
         requires(Axes == 3)
-    constexpr BasicWindowSize(D planes, H rows, W columns)
+    WEFT_TAGGED constexpr BasicWindowSize(D planes, H rows, W columns)
         : detail::LeadingSides<3>{detail::to_index(planes)}, height(detail::to_index(rows)),
           width(detail::to_index(columns)) {}
 
     /// The numbers, in the order of the axes.
-    [[nodiscard]] Shape shape() const {
+    WEFT_TAGGED [[nodiscard]] Shape shape() const {
         if constexpr (Axes == 3)
             return {this->depth, height, width};
         else
             return {height, width};
     }
 
-    friend constexpr bool operator==(const BasicWindowSize&, const BasicWindowSize&) = default;
+    WEFT_TAGGED friend constexpr bool operator==(const BasicWindowSize&, const BasicWindowSize&) = default;
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 using WindowSize = BasicWindowSize<2>;
 using WindowSize3d = BasicWindowSize<3>;

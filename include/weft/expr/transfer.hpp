@@ -31,18 +31,18 @@ public:
 } // namespace weft::detail
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// A copy that may still be running. Destroying it waits too, but only `wait` reports a failure.
 class Event {
 public:
     /// A copy that has finished.
-    Event() = default;
+    WEFT_TAGGED Event() = default;
     /// Internal.
-    explicit Event(std::unique_ptr<detail::Pending> pending) : pending_(std::move(pending)) {}
+    WEFT_TAGGED explicit Event(std::unique_ptr<detail::Pending> pending) : pending_(std::move(pending)) {}
 
     /// Returns once the copy has finished with host memory. Throws DeviceError if it failed.
-    void wait() {
+    WEFT_TAGGED void wait() {
         const std::unique_ptr<detail::Pending> pending = std::move(pending_);
         if (pending != nullptr)
             pending->wait();
@@ -52,7 +52,7 @@ private:
     std::unique_ptr<detail::Pending> pending_;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft
 
 namespace weft::detail {

@@ -26,7 +26,7 @@
 #include <utility>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct CannyOptions {
     AnyNumber low = 50;   ///< a greater magnitude continues an edge
@@ -37,7 +37,7 @@ struct CannyOptions {
     Convention convention = Convention::opencv;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

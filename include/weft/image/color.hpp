@@ -52,7 +52,7 @@ struct FloatGray {
 } // namespace weft::detail
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// The recommendation that gives the weights of red, green and blue.
 enum class ColorStandard : std::uint8_t { bt601, bt709 };
@@ -62,7 +62,7 @@ struct GrayOptions {
     Rounding rounding = Rounding::half_up; ///< all but `toward_zero` round integers to the nearest, and a tie up
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

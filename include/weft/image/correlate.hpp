@@ -20,7 +20,7 @@
 #include <utility>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct CorrelateOptions {
     AnyNumber divisor = 1; ///< 0 stands for the magnitude of the sum of the weights, or for 1 if that is 0
@@ -28,7 +28,7 @@ struct CorrelateOptions {
     Rounding rounding = Rounding::half_even; ///< for integer results; `toward_zero` gives the Arm Compute Library's
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

@@ -20,7 +20,7 @@
 #include <vector>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct FastOptions {
     AnyNumber threshold = 10; ///< from 0 to 255; a fraction is dropped
@@ -29,7 +29,7 @@ struct FastOptions {
     int rim = 3; ///< the pixels on each side that give no corner; the Arm Compute Library suppresses with 4
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

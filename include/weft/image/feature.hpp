@@ -16,12 +16,12 @@
 #include <cstdint>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// Whose definition a function follows, where OpenCV's and the Arm Compute Library's differ in several ways.
 enum class Convention : std::uint8_t { opencv, acl };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

@@ -74,13 +74,16 @@ auto symmetric_filter(const E& image, const std::vector<double>& weights, const 
 } // namespace weft::detail
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct BlurOptions {
     Border border = Border::mirror;
     Rounding rounding =
         Rounding::half_up; ///< for integer images; `toward_zero` gives the Arm Compute Library's results
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// Blurs each channel with the N x N Gaussian that OpenCV uses when no sigma is given: [1 2 1] / 4,
 /// [1 4 6 4 1] / 16 or [2 7 14 18 14 7 2] / 64 along each axis. Integers are summed exactly and rounded once.

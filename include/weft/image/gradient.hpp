@@ -38,11 +38,14 @@ auto gradient(const char* operation, const E& image, const Border& border) {
 } // namespace weft::detail
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct GradientOptions {
     Border border = Border::mirror;
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// The N x N Sobel derivative from left to right, unscaled. `uint8` gives `int16`, or `int32` at size 7; other
 /// integers give `int32`, and `half` gives `float`.

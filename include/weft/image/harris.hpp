@@ -20,7 +20,7 @@
 #include <vector>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct HarrisOptions {
     int aperture = 3; ///< of the Sobel filters: 3, 5 or 7
@@ -39,7 +39,7 @@ struct HarrisCornerOptions {
     Border border = Border::mirror;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

@@ -27,7 +27,7 @@
 #include <utility>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// `bins` equal parts of the values from `offset` up to, but without, `offset + range`.
 struct HistogramOptions {
@@ -41,7 +41,7 @@ struct EqualizeOptions {
     Rounding rounding = Rounding::half_even;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

@@ -27,7 +27,7 @@
 #include <vector>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct HogGradientOptions {
     PhaseRange range = PhaseRange::half_turn;
@@ -40,6 +40,9 @@ struct HogGradient {
     Magnitude magnitude;
     Phase phase;
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// The L2 `magnitude` and the `phase` of the derivatives of an image, which for `uint8` are `int16` and `uint8`.
 template <Expression E>

@@ -18,7 +18,7 @@
 #include <vector>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct HogModel {
     /// One for each element of the `hog_descriptor` of a window, and then the bias, which may be left out.
@@ -43,10 +43,10 @@ struct Detection {
     std::size_t model = 0; ///< its place in the list of models
     float score = 0;
 
-    friend constexpr bool operator==(const Detection&, const Detection&) = default;
+    WEFT_TAGGED friend constexpr bool operator==(const Detection&, const Detection&) = default;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

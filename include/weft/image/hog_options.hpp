@@ -38,7 +38,7 @@ inline WindowSize count_windows(WindowSize room, WindowSize window, WindowSize s
 } // namespace weft::detail
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// How each block is normalised. `l2_hys` is `l2`, then a clip, then `l2` again.
 enum class HogNorm : std::uint8_t { l2_hys, l2, l1 };
@@ -57,10 +57,10 @@ struct HogOptions {
     bool gamma = true;   ///< takes the root of each pixel first; for Convention::opencv only
     AnyNumber sigma = 0; ///< of each block's Gaussian window, or 0 for (height + width) / 8; likewise
 
-    friend bool operator==(const HogOptions&, const HogOptions&) = default;
+    WEFT_TAGGED friend bool operator==(const HogOptions&, const HogOptions&) = default;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

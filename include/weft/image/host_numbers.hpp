@@ -14,18 +14,18 @@
 #include <vector>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// Any plain number, as a `double`. A `double` in its place would refuse an integer variable between braces.
 struct AnyNumber {
     double value;
 
     template <detail::Element T>
-    constexpr AnyNumber(T number) : value(detail::number_as<double>(number)) {}
-    constexpr operator double() const { return value; }
+    WEFT_TAGGED constexpr AnyNumber(T number) : value(detail::number_as<double>(number)) {}
+    WEFT_TAGGED constexpr operator double() const { return value; }
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

@@ -19,7 +19,7 @@
 #include <utility>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 enum class Interpolation : std::uint8_t {
     nearest,
@@ -28,7 +28,7 @@ enum class Interpolation : std::uint8_t {
     area     ///< the mean of what a pixel covers; for `resize` only
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

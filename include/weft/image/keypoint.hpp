@@ -16,7 +16,7 @@
 #include <vector>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// A position in pixels, where (0, 0) is the centre of the top left one.
 struct Keypoint {
@@ -24,10 +24,10 @@ struct Keypoint {
     float y = 0;
     float strength = 0;
 
-    friend constexpr bool operator==(const Keypoint&, const Keypoint&) = default;
+    WEFT_TAGGED friend constexpr bool operator==(const Keypoint&, const Keypoint&) = default;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

@@ -115,11 +115,14 @@ auto extreme_filter(const char* operation, const E& image, const std::optional<B
 } // namespace weft::detail
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct MorphologyOptions {
     std::optional<Border> border{}; ///< without one, pixels outside the image are ignored
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// The greatest pixel of each N x N window, or NaN if it has one.
 template <int N = 3, Expression E>

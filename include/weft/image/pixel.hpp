@@ -10,12 +10,12 @@
 #include <cstdint>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// How the length of a gradient is measured: `|x| + |y|`, or the root of `x^2 + y^2`.
 enum class Norm : std::uint8_t { l1, l2 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

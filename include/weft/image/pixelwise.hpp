@@ -23,7 +23,7 @@
 #include <type_traits>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// What becomes of a result that its integer type cannot hold.
 enum class Overflow : std::uint8_t { saturate, wrap };
@@ -43,7 +43,7 @@ struct DepthOptions {
     Rounding rounding = Rounding::half_even; ///< from floats
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

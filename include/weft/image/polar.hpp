@@ -17,7 +17,7 @@
 #include <cstdint>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct MagnitudeOptions {
     Norm norm = Norm::l2;
@@ -30,7 +30,7 @@ struct PhaseOptions {
     PhaseRange range = PhaseRange::full_turn;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

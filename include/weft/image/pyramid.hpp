@@ -39,7 +39,7 @@ inline Index orb_extent(Index extent, std::size_t level) {
 } // namespace weft::detail
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// Images from the largest to the smallest. It is a value, as its tensors are.
 template <detail::Element T, Backend B = Cpu>
@@ -47,23 +47,25 @@ class Pyramid {
 public:
     using value_type = Tensor<T, B>;
 
-    Pyramid() = default;
-    explicit Pyramid(std::vector<Tensor<T, B>> levels) : levels_(std::move(levels)) {}
+    WEFT_TAGGED Pyramid() = default;
+    WEFT_TAGGED explicit Pyramid(std::vector<Tensor<T, B>> levels) : levels_(std::move(levels)) {}
 
     /// The number of levels.
-    [[nodiscard]] std::size_t size() const { return levels_.size(); }
+    WEFT_TAGGED [[nodiscard]] std::size_t size() const { return levels_.size(); }
 
     /// Throws ShapeError if there is no such level.
-    [[nodiscard]] const Tensor<T, B>& operator[](std::size_t level) const { return levels_[checked(level)]; }
-    [[nodiscard]] Tensor<T, B>& operator[](std::size_t level) { return levels_[checked(level)]; }
+    WEFT_TAGGED [[nodiscard]] const Tensor<T, B>& operator[](std::size_t level) const {
+        return levels_[checked(level)];
+    }
+    WEFT_TAGGED [[nodiscard]] Tensor<T, B>& operator[](std::size_t level) { return levels_[checked(level)]; }
 
-    [[nodiscard]] const Tensor<T, B>* begin() const { return levels_.data(); }
-    [[nodiscard]] const Tensor<T, B>* end() const { return begin() + size(); }
-    [[nodiscard]] Tensor<T, B>* begin() { return levels_.data(); }
-    [[nodiscard]] Tensor<T, B>* end() { return begin() + size(); }
+    WEFT_TAGGED [[nodiscard]] const Tensor<T, B>* begin() const { return levels_.data(); }
+    WEFT_TAGGED [[nodiscard]] const Tensor<T, B>* end() const { return begin() + size(); }
+    WEFT_TAGGED [[nodiscard]] Tensor<T, B>* begin() { return levels_.data(); }
+    WEFT_TAGGED [[nodiscard]] Tensor<T, B>* end() { return begin() + size(); }
 
 private:
-    [[nodiscard]] std::size_t checked(std::size_t level) const {
+    WEFT_TAGGED [[nodiscard]] std::size_t checked(std::size_t level) const {
         if (level >= size())
             detail::fail<ShapeError>("Pyramid: there is no level ", level, " among ", size());
         return level;
@@ -91,6 +93,9 @@ struct PyramidOptions {
     Rounding rounding = Rounding::half_up;
     PyramidPhase phase = PyramidPhase::even; ///< for the half scale
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// The image and `levels - 1` ever smaller ones, evaluated at once. Throws ValueError for fewer than 1 level.
 template <Expression E, detail::Integer Levels>

@@ -15,7 +15,7 @@
 #include <cstdint>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// Which of the blurred rows and columns `pyr_down` keeps.
 enum class PyramidPhase : std::uint8_t {
@@ -34,7 +34,7 @@ struct PyrUpOptions {
     Rounding rounding = Rounding::half_up;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

@@ -167,11 +167,14 @@ auto select_median(const E& image, const image::Mask& mask, const Border& border
 } // namespace weft::detail
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct RankOptions {
     Border border = Border::replicate;
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// The pixel at position `rank` once those under the mask are sorted, with NaN last. 0 is the least, and a negative
 /// rank counts from the greatest. Throws ValueError if the mask has no such position.

@@ -16,7 +16,7 @@
 #include <cstdint>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// Where pixel `x` of a resized image lies in the original, along an axis that goes from `n` to `m` pixels.
 enum class Sampling : std::uint8_t {
@@ -32,7 +32,7 @@ struct ResizeOptions {
     Rounding rounding = Rounding::half_even; ///< for integer images; `toward_zero` gives the Arm Compute Library's
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

@@ -51,7 +51,7 @@ struct MatchesExtreme {
 } // namespace weft::detail
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// The extremes of an image. Each location is a row of indices, (y, x) or (y, x, channel), in raster order.
 template <class T, Backend B>
@@ -61,6 +61,9 @@ struct MinMaxLocations {
     Tensor<std::int64_t, B> min_locations;
     Tensor<std::int64_t, B> max_locations;
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// For each pixel, the sum of it and all those above it and to its left, in the image's shape. By default the sums have
 /// the image's signedness, with 32 bits for bytes and 64 for wider integers, and are floats for floats. It then throws

@@ -26,11 +26,14 @@ struct KeepMaximum {
 } // namespace weft::detail
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct SuppressionOptions {
     Border border = Border::constant(0);
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// Keeps each pixel that is a maximum of its 3 x 3 window, and sets the rest to 0. Of equal neighbours the last in
 /// raster order is kept. A window with a NaN gives 0.

@@ -37,13 +37,16 @@ struct InRange {
 } // namespace weft::detail
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// The two values of a mask.
 struct ThresholdOptions {
     std::uint8_t true_value = 255;
     std::uint8_t false_value = 0;
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// A `uint8` mask: 255 where the image exceeds the level, and 0 elsewhere. The level is a number or an expression.
 template <Expression E, detail::Argument L>

@@ -23,7 +23,7 @@
 #include <vector>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// Where a keypoint went. It keeps its strength. The position of one that was not found is only the last estimate.
 struct Track {
@@ -32,8 +32,8 @@ struct Track {
     float strength = 0;
     bool found = false;
 
-    constexpr operator Keypoint() const { return {x, y, strength}; }
-    friend constexpr bool operator==(const Track&, const Track&) = default;
+    WEFT_TAGGED constexpr operator Keypoint() const { return {x, y, strength}; }
+    WEFT_TAGGED friend constexpr bool operator==(const Track&, const Track&) = default;
 };
 
 struct TrackOptions {
@@ -46,7 +46,7 @@ struct TrackOptions {
     Convention convention = Convention::opencv;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

@@ -19,7 +19,7 @@
 #include <utility>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// `rounding = Rounding::toward_zero` and `floor = true` give the Arm Compute Library's results.
 struct RemapOptions {
@@ -38,7 +38,7 @@ struct WarpOptions {
     bool floor = false;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

@@ -56,33 +56,36 @@ inline namespace WEFT_ABI {
 
 using weft::WindowSize;
 
+} // namespace WEFT_ABI
+inline namespace WEFT_ISA {
+
 /// The pixels of a window that a rank filter looks at. A size stands for a box; in a 2-D expression, or in rows
 /// between braces, every element that is not 0 selects a pixel.
 class Mask {
 public:
     template <detail::Integer I>
-    Mask(I side) : Mask(side, side) {}
+    WEFT_TAGGED Mask(I side) : Mask(side, side) {}
 
     template <detail::Integer H, detail::Integer W>
-    Mask(H rows, W columns) : numbers_(Shape{rows, columns}, {}) {}
+    WEFT_TAGGED Mask(H rows, W columns) : numbers_(Shape{rows, columns}, {}) {}
 
-    Mask(WindowSize size) : Mask(size.height, size.width) {}
-    Mask(detail::NumberRows rows) : numbers_(rows, "Mask") {}
+    WEFT_TAGGED Mask(WindowSize size) : Mask(size.height, size.width) {}
+    WEFT_TAGGED Mask(detail::NumberRows rows) : numbers_(rows, "Mask") {}
 
     template <Expression E>
-    Mask(const E& selected) : numbers_(selected) {}
+    WEFT_TAGGED Mask(const E& selected) : numbers_(selected) {}
 
-    [[nodiscard]] static Mask box(WindowSize size) { return size; }
+    WEFT_TAGGED [[nodiscard]] static Mask box(WindowSize size) { return size; }
 
     /// The centre row and the centre column.
-    [[nodiscard]] static Mask cross(WindowSize size) {
+    WEFT_TAGGED [[nodiscard]] static Mask cross(WindowSize size) {
         return select("Mask::cross", size,
                       [&](std::int64_t y, std::int64_t x) { return y == size.height / 2 || x == size.width / 2; });
     }
 
     /// The pixels whose centres lie in the ellipse that touches the window's edges. These are the Arm Compute
     /// Library's disks: all 9 pixels at size 3, and all but the corners at size 5.
-    [[nodiscard]] static Mask disk(WindowSize size) {
+    WEFT_TAGGED [[nodiscard]] static Mask disk(WindowSize size) {
         return select("Mask::disk", size, [&](std::int64_t y, std::int64_t x) {
             const std::int64_t down = (2 * y + 1 - size.height) * size.width;
             const std::int64_t across = (2 * x + 1 - size.width) * size.height;
@@ -91,11 +94,11 @@ public:
     }
 
     /// Internal. A box may come without values.
-    [[nodiscard]] const detail::HostNumbers& numbers() const { return numbers_; }
+    WEFT_TAGGED [[nodiscard]] const detail::HostNumbers& numbers() const { return numbers_; }
 
 private:
     template <class Test>
-    static Mask select(const char* operation, WindowSize size, const Test& test) {
+    WEFT_TAGGED static Mask select(const char* operation, WindowSize size, const Test& test) {
         Mask mask(size);
         detail::check_window(operation, mask.numbers_.shape);
         for (std::int64_t place = 0; place < size.height * size.width; ++place)
@@ -109,28 +112,28 @@ private:
 /// The weights of a linear filter: an expression, numbers or rows of them between braces, or a container of numbers.
 class FilterKernel {
 public:
-    FilterKernel(detail::NumberRows rows) : numbers_(rows, "FilterKernel") {}
+    WEFT_TAGGED FilterKernel(detail::NumberRows rows) : numbers_(rows, "FilterKernel") {}
 
     template <detail::Element... Ts>
         requires(sizeof...(Ts) > 0)
-    FilterKernel(Ts... weights) : numbers_(Shape{sizeof...(Ts)}, {detail::number_as<double>(weights)...}) {}
+    WEFT_TAGGED FilterKernel(Ts... weights) : numbers_(Shape{sizeof...(Ts)}, {detail::number_as<double>(weights)...}) {}
 
     template <Expression E>
-    FilterKernel(const E& weights) : numbers_(weights) {}
+    WEFT_TAGGED FilterKernel(const E& weights) : numbers_(weights) {}
 
     template <detail::NumberRange R>
-    FilterKernel(const R& weights) {
+    WEFT_TAGGED FilterKernel(const R& weights) {
         for (const AnyNumber weight : weights)
             numbers_.values.push_back(weight.value);
         numbers_.shape = {numbers_.values.size()};
     }
 
     /// Internal.
-    [[nodiscard]] const detail::HostNumbers& numbers() const { return numbers_; }
+    WEFT_TAGGED [[nodiscard]] const detail::HostNumbers& numbers() const { return numbers_; }
 
 private:
     detail::HostNumbers numbers_;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image

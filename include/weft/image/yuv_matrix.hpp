@@ -15,7 +15,7 @@
 #include <cstdint>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// `limited` has luma from 16 to 235 and chroma from 16 to 240, and `full` has both from 0 to 255.
 enum class ColorRange : std::uint8_t { limited, full };
@@ -26,7 +26,7 @@ struct YuvOptions {
     Rounding rounding = Rounding::half_up; ///< all but `toward_zero` round to the nearest, and a tie up
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

@@ -18,7 +18,7 @@
 #include <utility>
 
 namespace weft::image {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// The planes of NV12 or NV21, as lazy expressions: (H, W), and (H / 2, W / 2, 2) in the format's own order.
 template <class Y, class Chroma>
@@ -35,7 +35,7 @@ struct PlanarYuv {
     Chroma v;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::image
 
 namespace weft::detail {

@@ -122,7 +122,7 @@ inline Source source_of_buffer(cl_mem buffer, DType type, bool is_const, const S
 } // namespace weft::detail
 
 namespace weft::opencl {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct BufferOptions {
     std::int64_t offset = 0; ///< of the first element, in elements
@@ -134,6 +134,9 @@ struct BufferPosition {
     cl_mem buffer;       ///< null if there are no elements
     std::int64_t offset; ///< in elements
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// A view of a buffer or a sub-buffer of the context in use, which it retains. `T` must be const for
 /// `CL_MEM_READ_ONLY`. Throws ShapeError if the elements do not fit it, and ValueError for another context's.

@@ -8,7 +8,7 @@
 #include <cstdint>
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// For .npy, .npz and safetensors files. A file beyond a limit is refused before the memory is allocated.
 struct LoadArrayOptions {
@@ -22,7 +22,7 @@ struct LoadArrayOptions {
     int max_nesting = 16;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft
 
 namespace weft::detail {

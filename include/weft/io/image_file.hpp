@@ -23,7 +23,7 @@
 #include <utility>
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct LoadImageOptions {
     /// 1 for grey, 3 for RGB, 4 for RGBA, or 0 for what the file holds.
@@ -45,7 +45,7 @@ struct SaveImageOptions {
     bool plain = false;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft
 
 namespace weft::detail {

@@ -15,18 +15,19 @@ struct NamedTensorAccess;
 } // namespace weft::detail
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// A name and an expression from any backend, for `save_npz` and `save_safetensors`. Contiguous host memory is shared
 /// with it, and anything else is evaluated to the host at once.
 class NamedTensor {
 public:
     template <Expression E>
-    NamedTensor(std::string name, const E& expression) : name_(std::move(name)), host_(detail::to_host(expression)) {}
+    WEFT_TAGGED NamedTensor(std::string name, const E& expression)
+        : name_(std::move(name)), host_(detail::to_host(expression)) {}
 
     /// From an element of a map.
     template <class Name, Expression E>
-    NamedTensor(const std::pair<Name, E>& named) : NamedTensor(std::string(named.first), named.second) {}
+    WEFT_TAGGED NamedTensor(const std::pair<Name, E>& named) : NamedTensor(std::string(named.first), named.second) {}
 
 private:
     friend detail::NamedTensorAccess;
@@ -35,7 +36,7 @@ private:
     detail::Source host_;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft
 
 namespace weft::detail {

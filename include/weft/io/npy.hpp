@@ -161,7 +161,7 @@ inline void write_npy(const std::filesystem::path& path, const Source& host) {
 } // namespace weft::detail
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// What a .npy file holds.
 struct NpyInfo {
@@ -171,6 +171,9 @@ struct NpyInfo {
     /// Whether the file is column-major. `load_npy` gives a row-major tensor either way.
     bool fortran_order = false;
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// Describes a .npy file without reading its elements. Throws IoError if no `load_npy` could read it.
 [[nodiscard]] inline NpyInfo npy_info(const std::filesystem::path& path, const LoadArrayOptions& options = {}) {

@@ -112,17 +112,17 @@ inline Source in_numpy_type(const File& file, const Source& host) {
 } // namespace weft::detail
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// An open .npz archive, whose arrays are read when they are asked for. Copies and threads may share it.
 class NpzFile {
 public:
     /// Reads the list of contents. Throws IoError for a missing, damaged or incomplete file.
-    explicit NpzFile(const std::filesystem::path& path, const LoadArrayOptions& options = {})
+    WEFT_TAGGED explicit NpzFile(const std::filesystem::path& path, const LoadArrayOptions& options = {})
         : open_(std::make_shared<detail::OpenNpz>(path, options)) {}
 
     /// The names of the arrays, sorted.
-    [[nodiscard]] std::vector<std::string> names() const {
+    WEFT_TAGGED [[nodiscard]] std::vector<std::string> names() const {
         std::vector<std::string> result;
         result.reserve(open_->entries.size());
         for (const auto& [name, entry] : open_->entries)
@@ -132,17 +132,19 @@ public:
 
     /// Whether there is an array of this name. The functions below throw IoError if there is none, or if it is damaged
     /// or does not hold numbers.
-    [[nodiscard]] bool contains(const std::string& name) const { return open_->entries.contains(name); }
+    WEFT_TAGGED [[nodiscard]] bool contains(const std::string& name) const { return open_->entries.contains(name); }
 
     /// An array's shape.
-    [[nodiscard]] Shape shape(const std::string& name) const { return open_->header(name).shape; }
+    WEFT_TAGGED [[nodiscard]] Shape shape(const std::string& name) const { return open_->header(name).shape; }
 
     /// NumPy's name for an array's element type, such as "float32".
-    [[nodiscard]] std::string dtype(const std::string& name) const { return detail::numpy_name(open_->header(name)); }
+    WEFT_TAGGED [[nodiscard]] std::string dtype(const std::string& name) const {
+        return detail::numpy_name(open_->header(name));
+    }
 
     /// An array, converted as by `load_npy<T>`. Throws IoError if `T` cannot hold its type or one of its numbers.
     template <detail::Element T, Backend B = Cpu>
-    [[nodiscard]] Tensor<T, B> load(const std::string& name) const {
+    WEFT_TAGGED [[nodiscard]] Tensor<T, B> load(const std::string& name) const {
         return detail::from_host<T, B>(open_->read<detail::canonical_t<T>>(name));
     }
 
@@ -155,6 +157,9 @@ struct SaveNpzOptions {
     /// Whether to deflate the arrays, as `numpy.savez_compressed` does.
     bool compress = false;
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// Writes arrays, each as `save_npy` would. Throws ValueError for a name that is repeated or not UTF-8. Throws IoError
 /// on failure, and then leaves any earlier file as it was.

@@ -86,17 +86,17 @@ inline std::string json_text(const nlohmann::json& value) {
 } // namespace weft::detail
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// An open safetensors file, whose tensors are read when they are asked for. Copies and threads may share it.
 class SafetensorsFile {
 public:
     /// Reads and checks the header. Throws IoError for a missing, damaged or incomplete file.
-    explicit SafetensorsFile(const std::filesystem::path& path, const LoadArrayOptions& options = {})
+    WEFT_TAGGED explicit SafetensorsFile(const std::filesystem::path& path, const LoadArrayOptions& options = {})
         : open_(std::make_shared<detail::OpenSafetensors>(path, options)) {}
 
     /// The names of the tensors, sorted.
-    [[nodiscard]] std::vector<std::string> names() const {
+    WEFT_TAGGED [[nodiscard]] std::vector<std::string> names() const {
         std::vector<std::string> result;
         result.reserve(open_->header.entries.size());
         for (const auto& [name, entry] : open_->header.entries)
@@ -105,28 +105,33 @@ public:
     }
 
     /// Whether there is a tensor of this name. The functions below throw IoError if there is none.
-    [[nodiscard]] bool contains(const std::string& name) const { return open_->header.entries.contains(name); }
+    WEFT_TAGGED [[nodiscard]] bool contains(const std::string& name) const {
+        return open_->header.entries.contains(name);
+    }
 
     /// A tensor's shape.
-    [[nodiscard]] Shape shape(const std::string& name) const { return open_->entry(name).shape; }
+    WEFT_TAGGED [[nodiscard]] Shape shape(const std::string& name) const { return open_->entry(name).shape; }
 
     /// A tensor's element type as NumPy or PyTorch names it, such as "float32" or "bfloat16".
-    [[nodiscard]] std::string dtype(const std::string& name) const {
+    WEFT_TAGGED [[nodiscard]] std::string dtype(const std::string& name) const {
         return detail::find_safetensors_type(open_->entry(name).dtype)->name;
     }
 
     /// A tensor, converted as by `load_npy<T>`. Throws IoError if `T` cannot hold its type or one of its numbers.
     template <detail::Element T, Backend B = Cpu>
-    [[nodiscard]] Tensor<T, B> load(const std::string& name) const {
+    WEFT_TAGGED [[nodiscard]] Tensor<T, B> load(const std::string& name) const {
         return detail::from_host<T, B>(open_->read<detail::canonical_t<T>>(name));
     }
 
     /// The file's free text, by key.
-    [[nodiscard]] std::map<std::string, std::string> metadata() const { return open_->header.metadata; }
+    WEFT_TAGGED [[nodiscard]] std::map<std::string, std::string> metadata() const { return open_->header.metadata; }
 
 private:
     std::shared_ptr<detail::OpenSafetensors> open_;
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// Writes tensors, each in its own type. Throws ValueError for a repeated or reserved name and for text that is not
 /// UTF-8. Throws IoError on failure, and then leaves any earlier file as it was.

@@ -15,7 +15,7 @@
 #include <vector>
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// For `load_text`.
 struct LoadTextOptions {
@@ -63,7 +63,7 @@ struct SaveTextOptions {
     std::vector<std::string> header{};
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft
 
 namespace weft::detail {

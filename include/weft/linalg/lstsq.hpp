@@ -71,7 +71,7 @@ std::array<Stack<Real>, 4> least_squares(const Stack<Real>& a, const Stack<Real>
 } // namespace weft::detail
 
 namespace weft::linalg {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct LstsqOptions {
     /// Singular values up to this fraction of the largest count as 0. It is by default the epsilon of `double`
@@ -87,6 +87,9 @@ struct Lstsq {
     Tensor<std::int64_t> rank; ///< (...)
     Tensor<T> s;               ///< the singular values of `a`
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// The shortest `x` that brings `matmul(a, x)` closest to `b`, for `a` of shape (..., m, n) and of any rank, and
 /// `b` of shape (m,) or (..., m, k). Leading axes broadcast.

@@ -8,7 +8,7 @@
 #include <utility>
 
 namespace weft::linalg {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// The shapes of the factors of (m, n), where k is the lesser of the two.
 enum class QrMode : std::uint8_t {
@@ -17,7 +17,7 @@ enum class QrMode : std::uint8_t {
     r         ///< `q` is not computed and has shape (0,); `r` is (k, n)
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::linalg
 
 namespace weft::detail {
@@ -53,7 +53,7 @@ std::pair<Stack<Real>, Stack<Real>> qr_factors(const Stack<Real>& a, linalg::QrM
 } // namespace weft::detail
 
 namespace weft::linalg {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct QrOptions {
     QrMode mode = QrMode::reduced;
@@ -65,6 +65,9 @@ struct Qr {
     Tensor<T> q; ///< with orthonormal columns
     Tensor<T> r; ///< upper triangular
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// The factors of `a = q r` for each matrix of (..., m, n), by Householder reflections.
 template <Expression A>

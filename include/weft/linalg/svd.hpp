@@ -69,7 +69,7 @@ std::array<Stack<Real>, 3> svd_stacks(const char* operation, const Stack<Real>& 
 } // namespace weft::detail
 
 namespace weft::linalg {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct SvdOptions {
     bool full_matrices = true; ///< false keeps only the vectors that have a singular value
@@ -83,6 +83,9 @@ struct Svd {
     Tensor<T> s;  ///< (..., k), descending
     Tensor<T> vh; ///< (..., n, n), or (..., k, n)
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// The factors of `a = u diag(s) vh` for each matrix of (..., m, n).
 template <Expression A>

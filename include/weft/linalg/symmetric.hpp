@@ -49,7 +49,7 @@ std::pair<Stack<Real>, Stack<Real>> eigensystems(const Stack<Real>& a, bool uppe
 } // namespace weft::detail
 
 namespace weft::linalg {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct TriangleOptions {
     bool upper = false; ///< which triangle stands for the whole matrix
@@ -61,6 +61,9 @@ struct Eigh {
     Tensor<T> eigenvalues;  ///< (..., m), ascending
     Tensor<T> eigenvectors; ///< (..., m, m), one of length 1 in each column
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// The lower triangular `l` of `a = l l^T`, for each matrix of (..., m, m), or with `upper` its transpose.
 /// Throws ValueError if a matrix is not positive definite.

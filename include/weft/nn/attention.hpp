@@ -22,7 +22,7 @@
 #include <utility>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct AttentionOptions {
     /// Query `i` sees the keys up to `i`, and of those only the ones that a mask allows too.
@@ -31,7 +31,7 @@ struct AttentionOptions {
     std::optional<double> scale = std::nullopt;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {

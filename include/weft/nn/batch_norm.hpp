@@ -14,7 +14,7 @@
 #include <concepts>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// The parameters of a layer that has taken in the batch norm after it.
 template <detail::Float T, Backend B = Cpu>
@@ -23,7 +23,7 @@ struct FoldedWeights {
     Tensor<T, B> bias;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {

@@ -17,7 +17,7 @@
 #include <string_view>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// How the channels hold a block of pixels. `dcr` has the pixels one after another, each with all its channels.
 /// `crd` has the channels one after another, as PyTorch's `pixel_shuffle` does.
@@ -33,7 +33,7 @@ struct SpaceToBatchOptions {
     Layout layout = Layout::nhwc;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {

@@ -21,14 +21,14 @@
 #include <vector>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct CalibrationOptions {
     /// Puts 0 in the middle of the type, which for a signed one is a zero point of 0. Weights usually want this.
     bool symmetric = false;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {

@@ -14,13 +14,13 @@
 #include <cstddef>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct LayoutOptions {
     Layout layout = Layout::nhwc;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {

@@ -16,6 +16,9 @@ inline namespace WEFT_ABI {
 
 using weft::ConvAlgorithm;
 
+} // namespace WEFT_ABI
+inline namespace WEFT_ISA {
+
 struct ConvOptions {
     WindowSize stride = 1;
     /// Zeros: `{top, left, bottom, right}`, `{height, width}` or one number.
@@ -28,7 +31,7 @@ struct ConvOptions {
     std::int64_t winograd_tile = 0;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {
@@ -96,22 +99,25 @@ template <Expression X, Expression W, Expression C>
                              options.layout);
 }
 
+} // namespace WEFT_ABI
+inline namespace WEFT_ISA {
+
 /// `conv2d` with its own copy of the weights and the bias, which it packs once. They may come from any backend.
 template <detail::Float T, Backend B = Cpu>
 class Conv2d {
 public:
     /// Throws as `conv2d` does, for all that does not depend on the input.
     template <Expression W, Expression C>
-    Conv2d(const W& weights, const C& bias, const ConvOptions& options = {})
+    WEFT_TAGGED Conv2d(const W& weights, const C& bias, const ConvOptions& options = {})
         : options_(checked(weights.shape(), options)), parameters_("Conv2d", weights, bias) {}
 
     template <Expression W>
-    explicit Conv2d(const W& weights, const ConvOptions& options = {})
+    WEFT_TAGGED explicit Conv2d(const W& weights, const ConvOptions& options = {})
         : options_(checked(weights.shape(), options)), parameters_("Conv2d", weights) {}
 
     /// The lazy convolution of a batch of any size. It may outlive the layer.
     template <Expression X>
-    [[nodiscard]] auto operator()(const X& x) const {
+    WEFT_TAGGED [[nodiscard]] auto operator()(const X& x) const {
         return detail::from_nhwc(
             detail::convolve("Conv2d", x, parameters_.weights(), options_, parameters_.template extras<X>()) +
                 parameters_.bias(),
@@ -119,7 +125,7 @@ public:
     }
 
 private:
-    static ConvOptions checked(const Shape& weights, const ConvOptions& options) {
+    WEFT_TAGGED static ConvOptions checked(const Shape& weights, const ConvOptions& options) {
         detail::describe_convolution("Conv2d", weights, options, detail::dtype_of<detail::arithmetic_t<T>>);
         return options;
     }
@@ -128,5 +134,5 @@ private:
     detail::Parameters<T, B> parameters_;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn

@@ -18,7 +18,7 @@
 #include <cstdint>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct Conv3dOptions {
     WindowSize3d stride = 1;
@@ -32,7 +32,7 @@ struct Conv3dOptions {
     ConvAlgorithm algorithm = ConvAlgorithm::automatic;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {

@@ -20,7 +20,7 @@
 #include <utility>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct ConvTransposeOptions {
     WindowSize stride = 1;
@@ -34,7 +34,7 @@ struct ConvTransposeOptions {
     ConvAlgorithm algorithm = ConvAlgorithm::automatic;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {

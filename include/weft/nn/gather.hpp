@@ -18,7 +18,7 @@
 #include <utility>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct GatherNdOptions {
     std::int64_t batch_dims = 0; ///< leading axes that the tensor and the indices share, which the tuples skip
@@ -26,7 +26,7 @@ struct GatherNdOptions {
     ExactNumber fill_value = 0; ///< for IndexMode::fill; any number
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {

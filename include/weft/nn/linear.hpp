@@ -49,27 +49,30 @@ template <Expression X, Expression W, Expression C>
     return detail::with_bias("linear", detail::connect_fully("linear", x, weights), bias);
 }
 
+} // namespace WEFT_ABI
+inline namespace WEFT_ISA {
+
 /// `linear` with its own copy of the weights and the bias, which it packs once. They may come from any backend.
 template <detail::Float T, Backend B = Cpu>
 class Linear {
 public:
     /// Throws ShapeError unless the shapes are (out, in) and (out,).
     template <Expression W, Expression C>
-    Linear(const W& weights, const C& bias) : parameters_("Linear", checked(weights), bias) {}
+    WEFT_TAGGED Linear(const W& weights, const C& bias) : parameters_("Linear", checked(weights), bias) {}
 
     template <Expression W>
-    explicit Linear(const W& weights) : parameters_("Linear", checked(weights)) {}
+    WEFT_TAGGED explicit Linear(const W& weights) : parameters_("Linear", checked(weights)) {}
 
     /// The lazy result for an input with any leading axes. It may outlive the layer.
     template <Expression X>
-    [[nodiscard]] auto operator()(const X& x) const {
+    WEFT_TAGGED [[nodiscard]] auto operator()(const X& x) const {
         return detail::connect_fully("Linear", x, parameters_.weights(), parameters_.template extras<X>()) +
                parameters_.bias();
     }
 
 private:
     template <Expression W>
-    static const W& checked(const W& weights) {
+    WEFT_TAGGED static const W& checked(const W& weights) {
         detail::check_linear_weights("Linear", weights.shape());
         return weights; // NOLINT(bugprone-return-const-ref-from-parameter): used within the constructor
     }
@@ -77,5 +80,5 @@ private:
     detail::Parameters<T, B> parameters_;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn

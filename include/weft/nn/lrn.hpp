@@ -14,7 +14,7 @@
 #include <cstdint>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// Where the window lies: across the channels, along the last spatial axis, or over the last two.
 enum class LrnRegion : std::uint8_t { cross_map, in_map_1d, in_map_2d };
@@ -29,7 +29,7 @@ struct LrnOptions {
     Layout layout = Layout::nhwc;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {

@@ -21,14 +21,14 @@
 #include <tuple>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct NmsOptions {
     std::int64_t max_output = std::numeric_limits<std::int64_t>::max();
     std::optional<double> score_threshold{}; ///< drops each box whose score is at most this
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {

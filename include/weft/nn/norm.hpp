@@ -20,14 +20,14 @@
 #include <tuple>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct NormOptions {
     double epsilon = 1e-5; ///< added to the variance
     Layout layout = Layout::nhwc;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {

@@ -13,7 +13,7 @@
 #include <utility>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// The order of the axes of a batch of images: channels last, or channels before the rows and columns.
 enum class Layout : std::uint8_t { nhwc, nchw };
@@ -27,26 +27,29 @@ struct BasicPadding {
 
     template <detail::Integer... I>
         requires(sizeof...(I) == 1 || sizeof...(I) == Axes)
-    constexpr BasicPadding(I... both_ends) : before(both_ends...), after(before) {}
+    WEFT_TAGGED constexpr BasicPadding(I... both_ends) : before(both_ends...), after(before) {}
 
     template <detail::Integer I, detail::Integer J, detail::Integer K, detail::Integer L>
         requires(Axes == 2)
-    constexpr BasicPadding(I top, J left, K bottom, L right) : before(top, left), after(bottom, right) {}
+    WEFT_TAGGED constexpr BasicPadding(I top, J left, K bottom, L right) : before(top, left), after(bottom, right) {}
 
     template <detail::Integer I, detail::Integer J, detail::Integer K, detail::Integer L, detail::Integer M,
               detail::Integer N>
         requires(Axes == 3)
-    constexpr BasicPadding(I front, J top, K left, L back, M bottom, N right)
+    WEFT_TAGGED constexpr BasicPadding(I front, J top, K left, L back, M bottom, N right)
         : before(front, top, left), after(back, bottom, right) {}
 
     /// The numbers before each axis, and then those after.
-    [[nodiscard]] Shape shape() const {
+    WEFT_TAGGED [[nodiscard]] Shape shape() const {
         Shape all = before.shape();
         for (const std::int64_t width : after.shape())
             all.push_back(width);
         return all;
     }
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 using Padding = BasicPadding<2>;
 using Padding3d = BasicPadding<3>;

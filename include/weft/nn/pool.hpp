@@ -15,7 +15,7 @@
 #include <weft/ops/selection.hpp>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct GlobalPoolOptions {
     Layout layout = Layout::nhwc;
@@ -23,7 +23,7 @@ struct GlobalPoolOptions {
     bool root_mean_square = false; ///< L2 pooling divides its sum by the number of pixels, as in ACL
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {

@@ -15,7 +15,7 @@
 #include <limits>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct PoolOptions {
     WindowSize window = 2;
@@ -46,7 +46,7 @@ struct Pool3dOptions {
     bool keep_last_window = false;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {

@@ -49,7 +49,7 @@ Tensor<T> absent_bias(const Shape& weights) {
 } // namespace weft::detail
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// `conv2d` from a `T`, which is `uint8` or `int8`, to a `T`: exact `int32` sums, the bias, and then `requantize`, in
 /// one pass. Padding holds the input's zero point. It keeps its own copy of parameters from any backend.
@@ -59,40 +59,40 @@ public:
     /// The weights are `uint8` or `int8`, with a Quantization or an AxisQuantization along axis 0. The bias is `int32`,
     /// in steps of the input's scale times the weights'. Throws as `conv2d` and `requantize` do.
     template <detail::ByteExpression W, detail::AnyQuantization Q = Quantization, Expression C>
-    QuantizedConv2d(const W& weights, const Q& weight_quantization, const C& bias, const LayerQuantization& layer,
-                    const ConvOptions& options = {})
+    WEFT_TAGGED QuantizedConv2d(const W& weights, const Q& weight_quantization, const C& bias,
+                                const LayerQuantization& layer, const ConvOptions& options = {})
         : product_({options}, weights, weight_quantization, bias, layer) {}
 
     template <detail::ByteExpression W, detail::AnyQuantization Q = Quantization>
-    QuantizedConv2d(const W& weights, const Q& weight_quantization, const LayerQuantization& layer,
-                    const ConvOptions& options = {})
+    WEFT_TAGGED QuantizedConv2d(const W& weights, const Q& weight_quantization, const LayerQuantization& layer,
+                                const ConvOptions& options = {})
         : QuantizedConv2d(weights, weight_quantization, detail::absent_bias<std::int32_t>(weights.shape()), layer,
                           options) {}
 
     /// Quantises real weights to symmetric `int8` with a scale for each output, and the bias to match. Throws
     /// ValueError unless they are finite.
     template <Expression W, Expression C>
-    [[nodiscard]] static QuantizedConv2d from_float(const W& weights, const C& bias, const LayerQuantization& layer,
-                                                    const ConvOptions& options = {}) {
+    WEFT_TAGGED [[nodiscard]] static QuantizedConv2d
+    from_float(const W& weights, const C& bias, const LayerQuantization& layer, const ConvOptions& options = {}) {
         return QuantizedConv2d(Product::from_float({options}, weights, bias, layer));
     }
 
     template <Expression W>
-    [[nodiscard]] static QuantizedConv2d from_float(const W& weights, const LayerQuantization& layer,
-                                                    const ConvOptions& options = {}) {
+    WEFT_TAGGED [[nodiscard]] static QuantizedConv2d from_float(const W& weights, const LayerQuantization& layer,
+                                                                const ConvOptions& options = {}) {
         return from_float(weights, detail::absent_bias<float>(weights.shape()), layer, options);
     }
 
     /// The lazy result for a batch of any size. It may outlive the layer.
     template <Expression X>
-    [[nodiscard]] auto operator()(const X& x) const {
+    WEFT_TAGGED [[nodiscard]] auto operator()(const X& x) const {
         return detail::from_nhwc(product_(x), product_.multiply().options.layout);
     }
 
 private:
     using Product = detail::QuantizedProduct<T, B, detail::ConvolveBytes>;
 
-    explicit QuantizedConv2d(Product product) : product_(std::move(product)) {}
+    WEFT_TAGGED explicit QuantizedConv2d(Product product) : product_(std::move(product)) {}
 
     Product product_;
 };
@@ -102,36 +102,38 @@ template <detail::QuantizedByte T = std::uint8_t, Backend B = Cpu>
 class QuantizedLinear {
 public:
     template <detail::ByteExpression W, detail::AnyQuantization Q = Quantization, Expression C>
-    QuantizedLinear(const W& weights, const Q& weight_quantization, const C& bias, const LayerQuantization& layer)
+    WEFT_TAGGED QuantizedLinear(const W& weights, const Q& weight_quantization, const C& bias,
+                                const LayerQuantization& layer)
         : product_({}, weights, weight_quantization, bias, layer) {}
 
     template <detail::ByteExpression W, detail::AnyQuantization Q = Quantization>
-    QuantizedLinear(const W& weights, const Q& weight_quantization, const LayerQuantization& layer)
+    WEFT_TAGGED QuantizedLinear(const W& weights, const Q& weight_quantization, const LayerQuantization& layer)
         : QuantizedLinear(weights, weight_quantization, detail::absent_bias<std::int32_t>(weights.shape()), layer) {}
 
     template <Expression W, Expression C>
-    [[nodiscard]] static QuantizedLinear from_float(const W& weights, const C& bias, const LayerQuantization& layer) {
+    WEFT_TAGGED [[nodiscard]] static QuantizedLinear from_float(const W& weights, const C& bias,
+                                                                const LayerQuantization& layer) {
         return QuantizedLinear(Product::from_float({}, weights, bias, layer));
     }
 
     template <Expression W>
-    [[nodiscard]] static QuantizedLinear from_float(const W& weights, const LayerQuantization& layer) {
+    WEFT_TAGGED [[nodiscard]] static QuantizedLinear from_float(const W& weights, const LayerQuantization& layer) {
         return from_float(weights, detail::absent_bias<float>(weights.shape()), layer);
     }
 
     /// The lazy result for an input with any leading axes. It may outlive the layer.
     template <Expression X>
-    [[nodiscard]] auto operator()(const X& x) const {
+    WEFT_TAGGED [[nodiscard]] auto operator()(const X& x) const {
         return product_(x);
     }
 
 private:
     using Product = detail::QuantizedProduct<T, B, detail::ConnectBytes>;
 
-    explicit QuantizedLinear(Product product) : product_(std::move(product)) {}
+    WEFT_TAGGED explicit QuantizedLinear(Product product) : product_(std::move(product)) {}
 
     Product product_;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn

@@ -23,7 +23,7 @@
 #include <vector>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// The parameters of what goes into a layer and of what comes out.
 struct LayerQuantization {
@@ -33,7 +33,7 @@ struct LayerQuantization {
     ValueRange clamp{};
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {

@@ -12,13 +12,16 @@
 #include <cstddef>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct QuantizedResizeOptions {
     image::Interpolation interpolation = image::Interpolation::bilinear;
     image::Sampling sampling = image::Sampling::half_pixel;
     Layout layout = Layout::nhwc;
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// Resizes a batch of images of 8 or 16 bits to `{height, width}`, as `image::resize` does their real values, and
 /// rounds by `output.rounding`. Throws as that and `quantize` do.

@@ -17,7 +17,7 @@
 #include <utility>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 enum class Nonlinearity : std::uint8_t { tanh, relu };
 
@@ -47,7 +47,7 @@ struct LstmResult {
     Tensor<T, B> cell;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {
@@ -131,7 +131,7 @@ private:
 } // namespace weft::detail
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// `h = tanh(x W_ih' + b_ih + h W_hh' + b_hh)` at each step. Throws ShapeError for shapes that do not fit.
 template <detail::Float T, Backend B = Cpu>
@@ -141,18 +141,19 @@ public:
 
     /// The weights are (hidden, features) and (hidden, hidden).
     template <Expression W, Expression U, Expression C, Expression D>
-    RNN(const W& weight_ih, const U& weight_hh, const C& bias_ih, const D& bias_hh, const RnnOptions& options = {})
+    WEFT_TAGGED RNN(const W& weight_ih, const U& weight_hh, const C& bias_ih, const D& bias_hh,
+                    const RnnOptions& options = {})
         : recurrence_("RNN", 1, options.batch_first, options.reverse, weight_ih, weight_hh, bias_ih, bias_hh),
           nonlinearity_(options.nonlinearity) {}
 
     template <Expression W, Expression U>
-    RNN(const W& weight_ih, const U& weight_hh, const RnnOptions& options = {})
+    WEFT_TAGGED RNN(const W& weight_ih, const U& weight_hh, const RnnOptions& options = {})
         : recurrence_("RNN", 1, options.batch_first, options.reverse, weight_ih, weight_hh),
           nonlinearity_(options.nonlinearity) {}
 
     /// Starts from a hidden state (N, hidden).
     template <Expression X, Expression H>
-    [[nodiscard]] Result operator()(const X& x, const H& hidden) const {
+    WEFT_TAGGED [[nodiscard]] Result operator()(const X& x, const H& hidden) const {
         Result result{{}, recurrence_.initial("the hidden state", x.shape(), hidden)};
         result.output = recurrence_.run(x, result.hidden, [&](const auto& sums, auto next) {
             if (nonlinearity_ == Nonlinearity::relu)
@@ -165,7 +166,7 @@ public:
 
     /// Starts from zeros.
     template <Expression X>
-    [[nodiscard]] Result operator()(const X& x) const {
+    WEFT_TAGGED [[nodiscard]] Result operator()(const X& x) const {
         return (*this)(x, zeros<detail::arithmetic_t<T>, B>(recurrence_.state_shape(x.shape())));
     }
 
@@ -183,17 +184,18 @@ public:
 
     /// The weights are (4 hidden, features) and (4 hidden, hidden).
     template <Expression W, Expression U, Expression C, Expression D>
-    LSTM(const W& weight_ih, const U& weight_hh, const C& bias_ih, const D& bias_hh, const LstmOptions& options = {})
+    WEFT_TAGGED LSTM(const W& weight_ih, const U& weight_hh, const C& bias_ih, const D& bias_hh,
+                     const LstmOptions& options = {})
         : recurrence_("LSTM", 4, options.batch_first, options.reverse, weight_ih, weight_hh, bias_ih, bias_hh) {}
 
     template <Expression W, Expression U>
-    LSTM(const W& weight_ih, const U& weight_hh, const LstmOptions& options = {})
+    WEFT_TAGGED LSTM(const W& weight_ih, const U& weight_hh, const LstmOptions& options = {})
         : recurrence_("LSTM", 4, options.batch_first, options.reverse, weight_ih, weight_hh) {}
 
     /// With peepholes (3 hidden,): the weights of each cell in its input, forget and output gates in turn.
     template <Expression W, Expression U, Expression C, Expression D, Expression P>
-    LSTM(const W& weight_ih, const U& weight_hh, const C& bias_ih, const D& bias_hh, const P& peepholes,
-         const LstmOptions& options = {})
+    WEFT_TAGGED LSTM(const W& weight_ih, const U& weight_hh, const C& bias_ih, const D& bias_hh, const P& peepholes,
+                     const LstmOptions& options = {})
         : LSTM(weight_ih, weight_hh, bias_ih, bias_hh, options) {
         detail::check_vector("LSTM", "the peepholes", peepholes.shape(), 3 * recurrence_.size());
         peepholes_ = detail::snapshot<T, B>(peepholes);
@@ -201,7 +203,7 @@ public:
 
     /// Starts from a hidden state and that of the cells, both (N, hidden).
     template <Expression X, Expression H, Expression C>
-    [[nodiscard]] Result operator()(const X& x, const H& hidden, const C& cell) const {
+    WEFT_TAGGED [[nodiscard]] Result operator()(const X& x, const H& hidden, const C& cell) const {
         Result result{{},
                       recurrence_.initial("the hidden state", x.shape(), hidden),
                       recurrence_.initial("the cell state", x.shape(), cell)};
@@ -222,7 +224,7 @@ public:
 
     /// Starts from zeros.
     template <Expression X>
-    [[nodiscard]] Result operator()(const X& x) const {
+    WEFT_TAGGED [[nodiscard]] Result operator()(const X& x) const {
         const State start = zeros<detail::arithmetic_t<T>, B>(recurrence_.state_shape(x.shape()));
         return (*this)(x, start, start);
     }
@@ -234,5 +236,5 @@ private:
     State peepholes_ = zeros<detail::arithmetic_t<T>, B>({3 * recurrence_.size()});
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn

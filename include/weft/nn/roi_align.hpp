@@ -21,7 +21,7 @@
 #include <tuple>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct RoiAlignOptions {
     WindowSize output_size = 1;
@@ -33,7 +33,7 @@ struct RoiAlignOptions {
     Layout layout = Layout::nhwc;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {

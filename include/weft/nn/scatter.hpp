@@ -17,7 +17,7 @@
 #include <utility>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// How an update meets what is there. With `none` it replaces it, and the last update of a slice wins.
 enum class ScatterReduction : std::uint8_t { none, add, multiply, max, min };
@@ -27,7 +27,7 @@ struct ScatterNdOptions {
     IndexMode mode = IndexMode::raise;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {

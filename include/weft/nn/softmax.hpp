@@ -12,13 +12,13 @@
 #include <weft/ops/reducing.hpp>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct SoftmaxOptions {
     double beta = 1; ///< scales the input: the inverse of a temperature
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {

@@ -16,7 +16,7 @@
 #include <cstdint>
 
 namespace weft::nn {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// What `max_pool2d_with_indices` returns.
 template <detail::Element T, Backend B = Cpu>
@@ -33,7 +33,7 @@ struct UnpoolOptions {
     WindowSize output_size = 0; ///< 0 for the smallest images that the pool takes to this size
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::nn
 
 namespace weft::detail {

@@ -96,7 +96,7 @@ struct IsClose {
 } // namespace weft::detail
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// The tolerances of `isclose` and `allclose`.
 struct CloseOptions {
@@ -111,6 +111,9 @@ struct NanToNumOptions {
     std::optional<double> posinf = std::nullopt;
     std::optional<double> neginf = std::nullopt;
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// Whether `x` is NaN.
 template <detail::Operands X>

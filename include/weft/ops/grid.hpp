@@ -18,7 +18,7 @@
 #include <utility>
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 enum class Indexing : std::uint8_t {
     xy, ///< the first operand runs along axis 1, and the second along axis 0
@@ -29,7 +29,7 @@ struct MeshgridOptions {
     Indexing indexing = Indexing::xy;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft
 
 namespace weft::detail {

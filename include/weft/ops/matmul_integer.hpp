@@ -11,7 +11,7 @@
 #include <cstdint>
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// Added to every element of each operand, as in the Arm Compute Library, so they are the negated zero points.
 struct MatmulOffsets {
@@ -19,7 +19,7 @@ struct MatmulOffsets {
     std::int32_t b_offset = 0;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft
 
 namespace weft::detail {

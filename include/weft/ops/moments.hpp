@@ -17,14 +17,14 @@
 #include <type_traits>
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct VarianceOptions {
     double ddof = 0; ///< taken off the count that divides the squared deviations; 1 gives the sample variance
     bool keepdims = false;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft
 
 namespace weft::detail {

@@ -149,12 +149,15 @@ Piece constant_piece(T constant) {
 } // namespace weft::detail
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct PadOptions {
     /// NumPy's 'edge' is `Border::replicate`, its 'reflect' is `Border::mirror`, and its 'symmetric' `Border::reflect`.
     Border border = Border::constant(0);
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// Adds a border. The widths are `n` for every side, `{before, after}` for every axis, or `{{before, after}, ...}` with
 /// a pair for each axis, and may exceed the axis. Throws ValueError for a negative one, or a constant that does not

@@ -15,7 +15,7 @@
 #include <vector>
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// A stored integer `q` stands for `scale * (q - zero_point)`.
 struct Quantization {
@@ -38,7 +38,7 @@ struct ValueRange {
     float max = detail::infinity_v<float>;
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft
 
 namespace weft::detail {

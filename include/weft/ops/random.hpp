@@ -38,7 +38,7 @@ struct AnyBits {
 } // namespace weft::detail
 
 namespace weft::random {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// Each pair of 64-bit integers gives an independent sequence. If only one is given, the other is 0. If neither is,
 /// each call draws a fresh seed.
@@ -47,7 +47,7 @@ struct Options {
     detail::AnyBits stream{};
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft::random
 
 namespace weft::detail {

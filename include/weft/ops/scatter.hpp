@@ -23,7 +23,7 @@
 #include <utility>
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct ScatterOptions {
     IndexMode mode = IndexMode::raise;
@@ -33,7 +33,7 @@ struct BincountOptions {
     std::int64_t minlength = 0; ///< the fewest bins
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft
 
 namespace weft::detail {

@@ -87,7 +87,7 @@ Needles needle_of(N number, bool right) {
 } // namespace weft::detail
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// Where a value goes among the elements that equal it.
 enum class Side : std::uint8_t { left, right };
@@ -95,6 +95,9 @@ enum class Side : std::uint8_t { left, right };
 struct SearchOptions {
     Side side = Side::left;
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// For each value, the `int64` index at which inserting it keeps `sorted` in the order of `sort`. The values are an
 /// expression of any shape and type, or a plain number. Throws ShapeError unless `sorted` has one axis.

@@ -103,6 +103,9 @@ template <Expression E, detail::Integer Axis = int>
     return detail::sort_along<std::int64_t, true>("argsort", detail::precise(x), detail::to_index(axis));
 }
 
+} // namespace WEFT_ABI
+inline namespace WEFT_ISA {
+
 struct TopKOptions {
     bool largest = true; ///< false gives the smallest elements, the smallest first
 };
@@ -113,6 +116,9 @@ struct TopK {
     Tensor<T, B> values;
     Tensor<std::int64_t, B> indices;
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// The `k` largest elements along an axis, the largest first, and their indices. Of equal ones the lowest index comes
 /// first. Both are computed at once, and not lazily. Throws ShapeError unless `k` is from 0 to the axis's extent.

@@ -20,14 +20,14 @@
 #include <utility>
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct TakeOptions {
     IndexMode mode = IndexMode::raise;
     ExactNumber fill_value = 0; ///< for IndexMode::fill; any number
 };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft
 
 namespace weft::detail {

@@ -12,12 +12,12 @@
 #include <memory>
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 /// How a convolution is computed. `automatic` chooses by its shapes and the device.
 enum class ConvAlgorithm : std::uint8_t { automatic, direct, gemm, winograd };
 
-} // namespace WEFT_ABI
+} // namespace WEFT_ISA
 } // namespace weft
 
 namespace weft::detail {

@@ -83,11 +83,14 @@ auto make_stencil(const char* operation, const Border& border, const As&... oper
 } // namespace weft::detail
 
 namespace weft {
-inline namespace WEFT_ABI {
+inline namespace WEFT_ISA {
 
 struct StencilOptions {
     Border border = Border::mirror;
 };
+
+} // namespace WEFT_ISA
+inline namespace WEFT_ABI {
 
 /// Applies a pure, captureless, generic lambda to a window around each element. There are one to three radii, over
 /// the leading axes; any further axes are channels. Expressions broadcast together and arrive as windows, read as
