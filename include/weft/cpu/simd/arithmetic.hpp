@@ -89,12 +89,12 @@ template <std::size_t Bytes, class V>
 WEFT_INLINE V quotient(V a, V b) {
     using T = lane_t<V>;
     if constexpr (Float<T>) {
-        return divide(a, b);
+        return divide_lanes(a, b);
     } else if constexpr (sizeof(T) == 8) {
         return a / b;
     } else if constexpr (sizeof(T) == 4 && Bytes < 4) {
         return __builtin_convertvector(
-            divide(__builtin_convertvector(a, Vector<float>), __builtin_convertvector(b, Vector<float>)), V);
+            divide_lanes(__builtin_convertvector(a, Vector<float>), __builtin_convertvector(b, Vector<float>)), V);
     } else {
         using Wide = std::conditional_t<sizeof(T) == 4, double, signed_t<2 * sizeof(T)>>;
         return narrow<T>(quotient<Bytes>(widen<Wide, 0>(a), widen<Wide, 0>(b)),
@@ -140,7 +140,7 @@ WEFT_INLINE V modulo_floats(V a, V b) {
         // While the quotient is a small whole number, one fused multiply-add gives the remainder exactly.
         const V x = apply<Op::abs>(a);
         const V y = apply<Op::abs>(b);
-        const V times = apply<Op::floor>(divide(x, y));
+        const V times = apply<Op::floor>(divide_lanes(x, y));
         const auto exact = (times < 1 / std::numeric_limits<T>::epsilon()) & (y <= std::numeric_limits<T>::max());
         if (all_set(exact)) {
             const V rest = apply<Op::fma>(-times, y, x);
@@ -264,7 +264,7 @@ WEFT_INLINE V apply_to_floats(V a, V b) {
     else if constexpr (op == Op::multiply)
         return unfused(a * b);
     else if constexpr (op == Op::divide)
-        return divide(a, b);
+        return divide_lanes(a, b);
     else
         return modulo_floats(a, b);
 }

@@ -14,7 +14,7 @@ inline namespace WEFT_ABI {
 namespace simd {
 
 template <class V>
-WEFT_INLINE V divide(V a, V b) {
+WEFT_INLINE V divide_lanes(V a, V b) {
 #if !defined(WEFT_RELAXED_MATH)
     return a / b;
 #elif defined(WEFT_SIMD_NEON)

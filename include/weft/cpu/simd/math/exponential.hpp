@@ -118,7 +118,7 @@ WEFT_INLINE V log_factored(const Factored<V>& x, V extra = filled<V>(-0.0)) {
     if constexpr (is_single<V>) {
         tail = madd(f * f, polynomial<Table::log>(f), extra);
     } else {
-        const V s = divide(f, f + 2);
+        const V s = divide_lanes(f, f + 2);
         const V square = s * s;
         tail = madd(s, madd(square + square, polynomial<Table::atanh>(square), -f), extra);
     }
@@ -159,8 +159,8 @@ WEFT_INLINE V log1p(V x, V doublings = V{}) {
     const V sum = opaque(x + 1);
     const Factored<V> parts = factor_normal(sum);
     // The quotient makes up for the rounding of the sum.
-    const V result =
-        log_factored<Op::log, V>({parts.exponent + doublings, parts.mantissa}, divide(x - difference(sum, 1), sum));
+    const V result = log_factored<Op::log, V>({parts.exponent + doublings, parts.mantissa},
+                                              divide_lanes(x - difference(sum, 1), sum));
     return x == 0 ? x : with_log_limits(result, sum);
 }
 

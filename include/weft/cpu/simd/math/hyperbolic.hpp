@@ -21,13 +21,13 @@ template <class V>
 WEFT_INLINE V sinh(V x) {
     const V a = abs(x);
     const V half = half_exp(a);
-    return with_sign(a < 1 ? odd_polynomial<Tables<V>::sinh>(a, a * a) : half - divide(filled<V>(0.25), half), x);
+    return with_sign(a < 1 ? odd_polynomial<Tables<V>::sinh>(a, a * a) : half - divide_lanes(filled<V>(0.25), half), x);
 }
 
 template <class V>
 WEFT_INLINE V cosh(V x) {
     const V half = half_exp(abs(x));
-    return pick_extreme<false>(half + divide(filled<V>(0.25), half), filled<V>(1));
+    return pick_extreme<false>(half + divide_lanes(filled<V>(0.25), half), filled<V>(1));
 }
 
 /// With `x = n log(2) / 2 + h` and `c = h coth(h)`, `e^2x` is `2^n (c + h) / (c - h)`. So one short polynomial and one
@@ -45,7 +45,7 @@ WEFT_INLINE V tanh_by_exponent(V x) {
     const V square = h * h;
     const V c = madd(square, polynomial<Table::coth>(square), 1);
     const V numerator = madd(from_exponent<V>(biased) - T{0.5}, c + h, h);
-    return with_sign(divide(numerator, numerator + difference(c, h)), x);
+    return with_sign(divide_lanes(numerator, numerator + difference(c, h)), x);
 }
 
 /// Less accurate, but a fifth fewer instructions. It needs `fma`: the limit is the first float at which it gives 1.
@@ -54,8 +54,8 @@ WEFT_INLINE V tanh_by_quotient(V x) {
     constexpr float limit = 7.90294647F;
     const V a = clamp(x, -limit, limit);
     const V square = a * a;
-    return divide(odd_polynomial<Tables<V>::tanh_above>(a, square),
-                  madd(square, polynomial<Tables<V>::tanh_below>(square), 1));
+    return divide_lanes(odd_polynomial<Tables<V>::tanh_above>(a, square),
+                        madd(square, polynomial<Tables<V>::tanh_below>(square), 1));
 }
 
 template <class V>
@@ -73,7 +73,7 @@ inline constexpr lane_t<V> large = 1 / Limits<V>::epsilon();
 template <class V>
 WEFT_INLINE V asinh(V x) {
     const V a = abs(x);
-    const V excess = a + divide(a * a, sqrt(madd(a, a, 1)) + 1);
+    const V excess = a + divide_lanes(a * a, sqrt(madd(a, a, 1)) + 1);
     return with_sign(log1p(a < large<V> ? excess : a - 1, a < large<V> ? V{} : filled<V>(1)), x);
 }
 
@@ -89,7 +89,7 @@ WEFT_INLINE V atanh(V x) {
     const V twice = a + a;
     // 2a / (1 - a), arranged so that for a small `a` the roundings fall on a small term.
     const V excess = a < lane_t<V>{0.5} ? twice : V{};
-    return with_sign(log1p(excess + divide(a < lane_t<V>{0.5} ? twice * a : twice, 1 - a)) / 2, x);
+    return with_sign(log1p(excess + divide_lanes(a < lane_t<V>{0.5} ? twice * a : twice, 1 - a)) / 2, x);
 }
 
 /// For an `x` from -1 to 1.
@@ -104,7 +104,7 @@ WEFT_INLINE V erfc_of_large(V x) {
     x = at_most(x, is_single<V> ? 10.5 : 27.5);
     const Sum<V> square = exact_product(x, x);
     const Reduced<V> parts = reduce(-square.high);
-    const V factor = divide(polynomial<Tables<V>::erfc>(divide(x - 3, x + 3)), x + lane_t<V>{0.5});
+    const V factor = divide_lanes(polynomial<Tables<V>::erfc>(divide_lanes(x - 3, x + 3)), x + lane_t<V>{0.5});
     return scale(madd(expm1_reduced(parts.rest - square.low), factor, factor), parts.n);
 }
 

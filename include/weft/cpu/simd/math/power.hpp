@@ -18,7 +18,7 @@ WEFT_INLINE V widened_power(V a, V y) {
     using Table = Tables<V>;
     constexpr double ln2 = Table::ln2[0] + Table::ln2[1];
     const Factored<V> parts = factor_normal(a);
-    const V s = divide(parts.mantissa - 1, parts.mantissa + 1);
+    const V s = divide_lanes(parts.mantissa - 1, parts.mantissa + 1);
     const V logarithm = madd(odd_polynomial<Table::atanh_short>(s, s * s), 2 * Table::log2_e[0], parts.exponent);
     const V exponent = clamp(y * logarithm, -200, 200);
     const V biased = exponent + biaser<V>;
@@ -33,7 +33,7 @@ WEFT_INLINE Sum<V> precise_log(V a) {
     const Factored<V> parts = factor(a);
     const V f = difference(parts.mantissa, 1);
     const Sum<V> divisor = exact_sum(filled<V>(2), f);
-    const V inverse = divide(filled<V>(1), divisor.high);
+    const V inverse = divide_lanes(filled<V>(1), divisor.high);
     const V s = unfused(f * inverse);
     const Sum<V> back = exact_product(s, divisor.high);
     const V s_low = madd(s, -divisor.low, difference(f, back.high) - back.low) * inverse;
@@ -94,7 +94,7 @@ template <class V>
 WEFT_INLINE V whole_power(V x, int n) {
     Sum<V> base{x, V{}};
     if (n < 0) {
-        base.high = divide(filled<V>(1), x);
+        base.high = divide_lanes(filled<V>(1), x);
         const Sum<V> one = exact_product(base.high, x);
         base.low = (difference(filled<V>(1), one.high) - one.low) * base.high;
     }
@@ -117,7 +117,7 @@ template <class V>
     if (y == lane_t<V>{0.5})
         return x == -infinity_v<lane_t<V>> ? -x : abs(sqrt(x));
     if (y == -1)
-        return divide(filled<V>(1), x);
+        return divide_lanes(filled<V>(1), x);
     if (y >= -16 && y <= 16 && y != 0 && static_cast<lane_t<V>>(static_cast<int>(y)) == y)
         return whole_power(x, static_cast<int>(y));
     return pow(x, splat(y));
@@ -146,10 +146,10 @@ WEFT_INLINE V cbrt(V x) {
     // Each of Newton's steps doubles the digits. The last one takes an exact residual.
     V root = polynomial<Tables<V>::cbrt>(m);
     for (int step = 0; step < (is_single<V> ? 1 : 2); ++step)
-        root = madd(divide(m, root * root) - root, third, root);
+        root = madd(divide_lanes(m, root * root) - root, third, root);
     const Sum<V> square = exact_product(root, root);
     const Sum<V> cube = product(square, {root, V{}});
-    root = madd(divide(difference(m, cube.high) - cube.low, square.high), third, root);
+    root = madd(divide_lanes(difference(m, cube.high) - cube.low, square.high), third, root);
     return a > 0 && a < infinity_v<lane_t<V>> ? with_sign(root * from_exponent<V>(biased), x) : x;
 }
 

@@ -48,7 +48,7 @@ WEFT_INLINE V of_moderate_angle(V x) {
     const auto is_odd = bits_as<signed_t<sizeof(lane_t<V>)>>(odd) < 0;
     if constexpr (op == Op::tan) {
         const V c = madd(square, polynomial<Table::cot>(square), 1);
-        return flip_sign(divide(is_odd ? c : r, is_odd ? r : c), odd ^ as_unsigned(x));
+        return flip_sign(divide_lanes(is_odd ? c : r, is_odd ? r : c), odd ^ as_unsigned(x));
     } else {
         const V value =
             is_odd ? madd(square, polynomial<Table::cos>(square), 1) : odd_polynomial<Table::sin>(r, square);
@@ -112,7 +112,7 @@ WEFT_INLINE V acos(V x) {
 /// The angle of a point with no negative coordinate.
 template <class V>
 WEFT_INLINE V first_quadrant_angle(V y, V x) {
-    const V t = divide(y > x ? x : y, y > x ? y : x);
+    const V t = divide_lanes(y > x ? x : y, y > x ? y : x);
     const V arc = odd_polynomial<Tables<V>::atan>(t, t * t);
     return y == x ? splat(Tables<V>::half_pi[0] / 2) : y > x ? complement<1>(arc) : arc;
 }
