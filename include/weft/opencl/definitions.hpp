@@ -45,7 +45,14 @@ inline void finish_queues() {
     driver::Context::for_each([](const driver::Context& context) { context.finish(); });
 }
 
+inline bool has_double() {
+    return driver::Context::current().device().has_double;
+}
+
 inline Event upload(const Source& device, const Source& host) {
+    // Kernels take the doubles in a device's memory for promoted ones, which they may compute as floats.
+    if (device.type == DType::f64)
+        driver::Context::current().check_double();
     return HostCopy::start(device, host, HostCopy::Direction::upload);
 }
 

@@ -42,6 +42,7 @@ struct Engine<OpenCL> {
     static std::shared_ptr<const Storage> allocate(std::size_t bytes) { return ocl::allocate_buffer(bytes); }
     static void release_memory() { ocl::release_buffers(); }
     static void synchronize() { ocl::finish_queues(); }
+    static bool has_double() { return ocl::has_double(); }
     static Event upload(const Source& device, const Source& host) { return ocl::upload(device, host); }
     static Event download(const Source& host, const Source& device) { return ocl::download(host, device); }
 

@@ -90,6 +90,7 @@ struct MaskBlocks {
 std::shared_ptr<const Storage> allocate_buffer(std::size_t bytes) WEFT_CORE_SYMBOL(opencl_allocate_buffer);
 void release_buffers() WEFT_CORE_SYMBOL(opencl_release_buffers);
 void finish_queues() WEFT_CORE_SYMBOL(opencl_finish_queues);
+bool has_double() WEFT_CORE_SYMBOL(opencl_has_double);
 Event upload(const Source& device, const Source& host) WEFT_CORE_SYMBOL(opencl_upload);
 Event download(const Source& host, const Source& device) WEFT_CORE_SYMBOL(opencl_download);
 
