@@ -5,6 +5,7 @@ set -euo pipefail
 export WEFT_BUILD_DIR=${WEFT_BUILD_DIR:-$PWD/build}
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 export WEFT_TEST_REQUIRE_OPENCL=1
+unset RUSTICL_ENABLE # Mesa then offers no device that weft would choose
 root=$PWD
 builds=$WEFT_BUILD_DIR
 jobs=$CMAKE_BUILD_PARALLEL_LEVEL

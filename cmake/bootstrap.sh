@@ -41,9 +41,13 @@ has_header() {
 
 has_opencl_loader() { [[ $(PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null) == *libOpenCL.so.1* ]]; }
 
+# Mesa's drivers do not count: Clover has only OpenCL 1.1, and rusticl has no device unless it is told to.
 has_opencl_driver() {
-    local drivers=(/etc/OpenCL/vendors/*.icd)
-    [[ ${#drivers[@]} -gt 0 || -n ${OCL_ICD_VENDORS:-}${OCL_ICD_FILENAMES:-} ]]
+    local driver
+    for driver in /etc/OpenCL/vendors/*.icd; do
+        [[ $driver == */@(mesa|rusticl).icd ]] || return 0
+    done
+    [[ -n ${OCL_ICD_VENDORS:-}${OCL_ICD_FILENAMES:-} ]]
 }
 
 # quietly WHAT COMMAND...: shows the command's output only if it fails. A terminal shows WHAT in the meantime.

@@ -83,8 +83,10 @@ BACKEND_TEST_CASE("all 65536 patterns widen exactly") {
 
 BACKEND_TEST_CASE("narrowing rounds half to even, once, at every tie") {
     check_narrowing<B, wf::half, float>();
-    check_narrowing<B, wf::half, double>();
     check_narrowing<B, wf::bfloat16, float>();
+    if (!test::has_doubles<B>())
+        return;
+    check_narrowing<B, wf::half, double>();
     check_narrowing<B, wf::bfloat16, double>();
 }
 

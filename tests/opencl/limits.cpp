@@ -179,6 +179,11 @@ OPENCL_TEST_CASE("a GPU's teams overflow only where the results do") {
         all(cumprod(repeated({0x1p-100F, 0x1p100F, 0x1p100F, 0x1p-100F})) == repeated({0x1p-100F, 1, 0x1p100F, 1}))));
 }
 
+OPENCL_TEST_CASE("a long product of integers is whole on a device that cuts loops short") {
+    const auto ones = broadcast_to(wf::ones<int, wf::OpenCL>({1}), {200'000});
+    CHECK(wf::item(matmul(ones, ones)) == 200'000);
+}
+
 OPENCL_TEST_CASE("a GPU adds a reduction to its target in place") {
     const AsOnGpu as_on_gpu;
     // Several groups, of which the last has work-items without a row.

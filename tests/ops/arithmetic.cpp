@@ -35,7 +35,8 @@ BACKEND_TEST_CASE("integers wrap, truncate, and give 0 for a zero divisor") {
 
 BACKEND_TEST_CASE("float arithmetic is IEEE") {
     check_floats<B, float>();
-    check_floats<B, double>();
+    if (test::has_doubles<B>())
+        check_floats<B, double>();
 }
 
 BACKEND_TEST_CASE("operands of different types are computed in the promoted type") {

@@ -37,15 +37,20 @@ void check_saturating_casts() {
 } // namespace
 
 BACKEND_TEST_CASE("cast from a float truncates, clamps and sends NaN to 0") {
-    check_casts<B, float, bool, std::uint8_t, std::int16_t, std::int32_t, std::uint32_t, std::int64_t, double>();
-    check_casts<B, double, std::int32_t, std::uint64_t, float>();
+    check_casts<B, float, bool, std::uint8_t, std::int16_t, std::int32_t, std::uint32_t, std::int64_t>();
     check_casts<B, wf::half, std::int8_t, wf::bfloat16>();
+    if (test::has_doubles<B>()) {
+        check_casts<B, float, double>();
+        check_casts<B, double, std::int32_t, std::uint64_t, float>();
+    }
 }
 
 BACKEND_TEST_CASE("cast from an integer keeps the low bits, or rounds to the nearest float") {
     check_casts<B, std::int8_t, std::uint16_t, std::uint64_t, float>();
-    check_casts<B, std::uint64_t, bool, std::int8_t, float, double, wf::half>();
+    check_casts<B, std::uint64_t, bool, std::int8_t, float, wf::half>();
     check_casts<B, bool, std::int8_t, float>();
+    if (test::has_doubles<B>())
+        check_casts<B, std::uint64_t, double>();
 }
 
 BACKEND_TEST_CASE("saturate_cast rounds half to even and clamps") {

@@ -43,8 +43,9 @@ BACKEND_TEST_CASE("signed and unsigned integers compare exactly") {
 
 BACKEND_TEST_CASE("integers and floats compare exactly") {
     check_tensors<B, std::int32_t, float>();
-    check_tensors<B, double, std::uint64_t>();
     check_tensors<B, wf::bfloat16, std::int64_t>();
+    if (test::has_doubles<B>())
+        check_tensors<B, double, std::uint64_t>();
 }
 
 BACKEND_TEST_CASE("an integer tensor compares exactly with any number, even one out of its range") {

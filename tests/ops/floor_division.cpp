@@ -14,6 +14,8 @@ BACKEND_TEST_CASE("floor_divide and remainder round toward -infinity") {
 }
 
 BACKEND_TEST_CASE("floor_divide and remainder give NumPy's floats") {
+    if (!test::has_doubles<B>())
+        return;
     const auto a = test::tensor<double, B>(list({1, -7, 7, -0.0, 6, 5, -5, 1, inf}));
     const auto b = test::tensor<double, B>(list({0.1, 2, -2, 3, -3, inf, inf, 0, 2}));
     const auto results = test::elements_of_each(floor_divide(a, b), wf::remainder(a, b));

@@ -76,14 +76,6 @@ test::Array after_epoch(std::initializer_list<test::Real> offsets) {
     return array;
 }
 
-template <class B>
-bool has_doubles() {
-    if constexpr (test::on_cpu<B>)
-        return true;
-    else
-        return wf::detail::Engine<B>::has_double();
-}
-
 } // namespace
 
 TEST_CASE("a plain number takes the type of the tensor") {
@@ -142,7 +134,7 @@ TEST_CASE("only wide integers that meet no float are promoted") {
 }
 
 BACKEND_TEST_CASE("wide integers keep their digits through double scalars, means and lambdas") {
-    if (!has_doubles<B>())
+    if (!test::has_doubles<B>())
         return;
     const wf::Tensor<i64, B> t = {1700000001, 1700000061, 1700000004};
     wf::Tensor<f64, B> d = t * 1.0;
@@ -200,7 +192,7 @@ BACKEND_TEST_CASE("a promoted result goes wherever floats go, also on a device w
     };
     CHECK_ELEMENTS(wf::map(accumulate, f, counts), test::list({0.5, 5, 5.5, 5}));
 
-    if (!has_doubles<B>()) {
+    if (!test::has_doubles<B>()) {
         CHECK_THROWS_AS((wf::Tensor<f64, B>(counts * 0.5)), wf::DeviceError);
         CHECK_THROWS_AS(f = wf::cast<f32>(sum(wf::cast<f64>(f))), wf::DeviceError);
         CHECK_THROWS_AS((wf::Tensor<f64, B>{1}), wf::DeviceError);

@@ -71,16 +71,21 @@ BACKEND_TEST_CASE("Philox gives its published answers") {
 
 BACKEND_TEST_CASE("uniform and integers scale the words of each position") {
     const std::int64_t n = 77;
-    const std::vector<Array> drawn = test::elements_of_each(
-        wf::random::uniform<float, B>(n, options), wf::random::uniform<double, B>({n}, -4, 4, options),
-        wf::random::integers<int, B>(-3, 997, {n}, options), wf::random::integers<uint64_t, B>(n, options));
+    const std::vector<Array> drawn = test::elements_of_each(wf::random::uniform<float, B>(n, options),
+                                                            wf::random::integers<int, B>(-3, 997, {n}, options),
+                                                            wf::random::integers<uint64_t, B>(n, options));
     CHECK_ELEMENTS(drawn[0], expected(n, [](Words w) { return std::ldexp(w[0] >> 8U, -24); }));
-    CHECK_ELEMENTS(drawn[1], expected(n, [](Words w) { return std::ldexp(joined(w[0], w[1]) >> 12U, -49) - 4; }));
-    CHECK_ELEMENTS(drawn[2], expected(n, [](Words w) { return std::floor(std::ldexp(w[0], -32) * 1000) - 3; }));
-    CHECK_ELEMENTS(drawn[3], expected(n, [](Words w) { return joined(w[0], w[1]); }));
+    CHECK_ELEMENTS(drawn[1], expected(n, [](Words w) { return std::floor(std::ldexp(w[0], -32) * 1000) - 3; }));
+    CHECK_ELEMENTS(drawn[2], expected(n, [](Words w) { return joined(w[0], w[1]); }));
+    if (!test::has_doubles<B>())
+        return;
+    const Array doubles = test::elements(wf::random::uniform<double, B>({n}, -4, 4, options));
+    CHECK_ELEMENTS(doubles, expected(n, [](Words w) { return std::ldexp(joined(w[0], w[1]) >> 12U, -49) - 4; }));
 }
 
 BACKEND_TEST_CASE("normal has the bits that the CPU gives it alone") {
+    if (!test::has_doubles<B>())
+        return;
     wf::Tensor<float, B> floats;
     wf::Tensor<double, B> doubles;
     wf::assign(std::tie(floats, doubles), wf::random::normal<float>(100000, options),

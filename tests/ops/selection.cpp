@@ -16,6 +16,8 @@ BACKEND_TEST_CASE("minimum and maximum of integers") {
 }
 
 BACKEND_TEST_CASE("where takes any type of condition, of any width") {
+    if (!test::has_doubles<B>())
+        return;
     const auto wide = test::tensor<double, B>(list({0, 0.5, test::nan, -0.0}));
     const wf::Tensor<std::uint8_t, B> narrow = {9, 0, 7, 0};
     const auto results = test::elements_of_each(where(wide, narrow, 1), where(narrow, wide, -1),

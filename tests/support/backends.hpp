@@ -18,6 +18,15 @@ namespace test {
 template <class B>
 inline constexpr bool on_cpu = std::is_same_v<B, wf::Cpu>;
 
+/// Whether a backend takes tensors of `double`. Many devices do not.
+template <class B>
+bool has_doubles() {
+    if constexpr (on_cpu<B>)
+        return true;
+    else
+        return wf::detail::Engine<B>::has_double();
+}
+
 #if defined(WEFT_TEST_OPENCL)
 
 inline bool is_set(const char* variable) {

@@ -58,8 +58,9 @@ public:
         const Index rows = 4;
         const Index columns = on_gpu ? 4 : 8;
         const Index blocks = g.batches * divide_up(g.rows, rows) * divide_up(g.columns, columns);
-        const Index longest = blocks < 1024 ? longest_sum / 8 : longest_sum;
-        cut(g, g.channels, is_float(problem.type) ? divide_up(g.depth(), longest) : 1, 1);
+        const bool needs_short_loops = launcher_->device().cuts_loops_short;
+        const Index longest = blocks < 1024 || needs_short_loops ? longest_sum / 8 : longest_sum;
+        cut(g, g.channels, is_float(problem.type) || needs_short_loops ? divide_up(g.depth(), longest) : 1, 1);
         const Output& output = problem.output;
         const bool groups_are_adjacent = !output.batch.empty() && !output.column.empty() &&
                                          output.batch.back().origin == output.column.back().origin;

@@ -72,8 +72,8 @@ struct RowGeometry {
                  .reduced_rank = static_cast<Field>(work.reduced.size()),
                  .sweeps = work.sweeps,
                  .unrolled = device.description.is_gpu};
-        // On a CPU, barriers make a kernel slower to run and to build.
-        const bool has_teams = device.description.is_gpu;
+        // On a CPU, barriers make a kernel slower to run and to build, but teams keep each work-item's loops short.
+        const bool has_teams = device.description.is_gpu || device.cuts_loops_short;
         if (has_teams)
             choose_vector(work);
         for (const RowTask& task : work.tasks) {

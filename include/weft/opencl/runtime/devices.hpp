@@ -45,6 +45,7 @@ struct DeviceInfo {
     bool shares_host_memory;
     bool has_tensor_cores; ///< those that kernels_cl/product_tensor.cl needs
     bool failures_persist; ///< once a kernel has failed, so does every later call
+    bool cuts_loops_short; ///< llvmpipe silently ends a work-item's loops after 65,535 turns in all
     std::string lack;      ///< what weft's kernels need and it does not have; empty if it can run them
 };
 
@@ -76,28 +77,31 @@ inline std::string lack_of(const std::string& language, const std::string& profi
 inline std::optional<DeviceInfo> describe(const weft_clhpp::Platform& platform, const weft_clhpp::Device& device,
                                           std::size_t index) {
     bool has_answered = true;
-    const auto ask = [&]<class Value>(const auto& object, cl_uint name, Value value) {
-        has_answered = object.getInfo(name, &value) == CL_SUCCESS && has_answered;
+    const auto ask = [&]<class Value>(const auto& object, cl_uint question, Value value) {
+        has_answered = object.getInfo(question, &value) == CL_SUCCESS && has_answered;
         return value;
     };
     // Some drivers refuse to be asked about what they lack.
-    const auto ask_if_known = [&]<class Value>(cl_uint name, Value value) {
-        const cl_int status = device.getInfo(name, &value);
+    const auto ask_if_known = [&]<class Value>(cl_uint question, Value value) {
+        const cl_int status = device.getInfo(question, &value);
         has_answered = (status == CL_SUCCESS || status == CL_INVALID_VALUE) && has_answered;
         return value;
     };
-    const auto words = [&](const auto& object, cl_uint name) { return trimmed(ask(object, name, std::string())); };
+    const auto words = [&](const auto& object, cl_uint question) {
+        return trimmed(ask(object, question, std::string()));
+    };
 
     if (ask(device, CL_DEVICE_AVAILABLE, cl_bool{}) == 0 || ask(device, CL_DEVICE_COMPILER_AVAILABLE, cl_bool{}) == 0)
         return std::nullopt;
     const bool is_gpu = (ask(device, CL_DEVICE_TYPE, cl_device_type{}) & CL_DEVICE_TYPE_GPU) != 0;
     const std::vector<std::size_t> widths = ask(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, std::vector<std::size_t>());
+    const std::string name = words(device, CL_DEVICE_NAME);
     const std::string platform_name = words(platform, CL_PLATFORM_NAME);
     constexpr cl_uint compute_capability_major = 0x4000; // of cl_nv_device_attribute_query
     const bool is_nvidia = platform_name == "NVIDIA CUDA";
     const cl_device_fp_config floats = ask(device, CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config{});
     const DeviceInfo info{
-        {words(device, CL_DEVICE_NAME), platform_name, is_gpu, index},
+        {name, platform_name, is_gpu, index},
         device,
         words(platform, CL_PLATFORM_VERSION) + " " + words(device, CL_DRIVER_VERSION),
         ask(device, CL_DEVICE_GLOBAL_MEM_SIZE, cl_ulong{}),
@@ -113,6 +117,7 @@ inline std::optional<DeviceInfo> describe(const weft_clhpp::Platform& platform, 
         // Only NVIDIA's own compiler is known to take inline PTX.
         is_nvidia && ask_if_known(compute_capability_major, cl_uint{}) >= 8,
         is_nvidia,
+        name.starts_with("llvmpipe"),
         lack_of(trimmed(ask_if_known(CL_DEVICE_OPENCL_C_VERSION, std::string())), words(device, CL_DEVICE_PROFILE),
                 words(device, CL_DEVICE_EXTENSIONS))};
     return has_answered ? std::optional(info) : std::nullopt;
