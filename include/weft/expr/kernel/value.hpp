@@ -132,8 +132,12 @@ concept Term = Value<V> || RuntimeNumber<V> || Plain<V>;
 template <class... As>
 concept Operands = ((Argument<As> && ...) || (Term<As> && ...)) && !(Plain<As> && ...);
 
+/// Empty for any other type, since Clang substitutes into a return type before it checks the function's constraints.
 template <class A>
-struct TermTraits {
+struct TermTraits {};
+
+template <Element A>
+struct TermTraits<A> {
     using element = canonical_t<A>;
     using domain = void;
 };
