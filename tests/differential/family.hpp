@@ -10,11 +10,13 @@
 #endif
 
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace test {
 
@@ -41,13 +43,27 @@ inline bool stays_small() {
     return setting("WEFT_TEST_SMALL").value_or(0) != 0;
 }
 
+/// Repeats a round on one thread. Any result that equals its reference bit for bit needs no second run.
+inline void check_as_on_one_thread(Trial& trial, Family on_host) {
+    const std::vector<Array> threaded = trial.approximations();
+    if (threaded.empty() || wf::num_threads() == 1)
+        return;
+    INFO("On " << wf::num_threads() << " threads, and then on one");
+    const Threads one(1);
+    trial.restart();
+    CHECK_NOTHROW(on_host(trial));
+    for (std::size_t i = 0; i < threaded.size(); ++i)
+        trial.check("the bits of a result", threaded[i], trial.approximations().at(i));
+}
+
 /// Without `on_device`, only the CPU runs.
 inline void run_round(const std::string& name, std::uint32_t seed, Family on_host, Family on_device) {
     INFO("To repeat: " << (stays_small() ? "WEFT_TEST_SMALL=1 " : "") << "WEFT_TEST_SEED=" << seed
                        << " WEFT_TEST_ROUNDS=1 weft_test_differential \"" << name << "\"");
     Trial trial(seed, !stays_small());
-    const Threads threads(Random(~seed).pick({1, 2, 3, 7}));
+    const Threads threads(Random(~seed).pick({1, 2, 3, 7, 16, 64}));
     CHECK_NOTHROW(on_host(trial));
+    check_as_on_one_thread(trial, on_host);
 #if defined(WEFT_TEST_OPENCL)
     if (on_device == nullptr)
         return;

@@ -104,16 +104,24 @@ template <class T, class B>
 void check_scatter(Trial& trial) {
     const Selection s = random_selection<int>(trial);
     const Operand<T, B> terms = trial.operand<T, B>(random_broadcast(trial, s.places.shape), -50, 50);
-    Array expected = trial.noise({s.tensor.end}, 0, 100);
-    const Buffer<T, B> memory = trial.buffer<T, B>(expected);
+    const Array before = trial.numbers<T>({s.tensor.end}, 0, 100);
+    const Buffer<T, B> memory = trial.buffer<T, B>(before);
     scatter_add(memory.view(s.tensor), indices_of<int, B>(trial, s), terms.view, s.axis, {s.mode});
 
     const Array spread = generate(s.places.shape, [&](const Dims& at) { return terms.values.at(at); });
-    for (std::size_t i = 0; i < spread.values.size(); ++i) {
-        if (s.places.values[i] >= 0)
-            expected.values[static_cast<std::size_t>(s.places.values[i])] += spread.values[i];
-    }
-    trial.check("scatter_add", memory.contents(), expected);
+    const auto added = [&](Array totals, const Array& addends) {
+        for (std::size_t i = 0; i < addends.values.size(); ++i) {
+            if (s.places.values[i] >= 0)
+                totals.values[static_cast<std::size_t>(s.places.values[i])] += addends.values[i];
+        }
+        return totals;
+    };
+    if (trial.is_inexact())
+        trial.check_within("scatter_add", memory.contents(), added(before, spread),
+                           transform(added(constant(before.shape, 0), constant(spread.shape, 1)),
+                                     added(magnitudes_of(before), magnitudes_of(spread)), sum_error_bound));
+    else
+        trial.check("scatter_add", memory.contents(), added(before, spread));
 }
 
 /// The mask is dense, sparse, full or empty.
@@ -159,6 +167,11 @@ DIFFERENTIAL_TEST_CASE("gathers", 200, 6) {
 
 DIFFERENTIAL_TEST_CASE("scatters", 160, 5) {
     (trial.turn(2) == 0 ? check_scatter<float, B> : check_scatter<int, B>)(trial);
+}
+
+DIFFERENTIAL_TEST_CASE("inexact scatters", 30, 1) {
+    trial.make_inexact();
+    check_scatter<float, B>(trial);
 }
 
 DIFFERENTIAL_TEST_CASE("compactions", 40, 3, 12) {

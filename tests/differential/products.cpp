@@ -1,5 +1,5 @@
-// Products of matrices, and convolutions in each algorithm. The operands are small whole numbers, so sums are exact in
-// any order.
+// Products of matrices, and convolutions in each algorithm. Except in the inexact families, the operands are small
+// whole numbers, so sums are exact in any order.
 
 #include "support/products.hpp"
 #include "differential/family.hpp"
@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,13 @@ using std::int64_t;
 int64_t product_extent(Trial& trial, int64_t most) {
     const int64_t limit = trial.pick<int64_t>({1, 4, 17, 33, 70, 260, most, most});
     return trial.extent(limit / 2 + 1, limit);
+}
+
+/// The error that each sum of `terms` products may have. `totals` computes the same sums of their magnitudes.
+Array product_bounds(const Trial& trial, const Dims& shape, int64_t terms, const std::function<Array()>& totals) {
+    if (!trial.is_inexact())
+        return constant(shape, 0);
+    return transform(constant(shape, static_cast<Real>(terms)), totals(), sum_error_bound);
 }
 
 template <class T, class B>
@@ -43,7 +51,10 @@ void check_matmul(Trial& trial) {
     right.insert(right.end(), {extents[1], extents[2]});
     const Operand<T, B> a = trial.operand<T, B>(left, -4, 4);
     const Operand<T, B> b = trial.operand<T, B>(right, -4, 4);
-    trial.check("matmul", wf::matmul(a.view, b.view), matrix_product(a.values, b.values), Tolerance{});
+    const Array expected = matrix_product(a.values, b.values);
+    const auto totals = [&] { return matrix_product(magnitudes_of(a.values), magnitudes_of(b.values)); };
+    trial.check_within("matmul", trial.result(wf::matmul(a.view, b.view)), expected,
+                       product_bounds(trial, expected.shape, extents[1], totals));
 }
 
 nn::Layout random_layout(Trial& trial) {
@@ -74,6 +85,33 @@ ConvCase random_conv_case(Trial& trial, std::size_t axes) {
     return conv;
 }
 
+ConvCase depthwise_case(Trial& trial) {
+    const int64_t channels = trial.extent(2, stays_small() ? 20 : 70);
+    const int64_t side = stays_small() ? 8 : trial.size(30, 70);
+    const int64_t taps = trial.pick<int64_t>({3, 3, 5});
+    const int64_t stride = trial.between(1, 2);
+    const Dims padding{taps / 2, taps / 2};
+    return {{trial.between(1, 2), trial.between(1, side), trial.extent(1, side), channels},
+            {channels, 1, taps, taps},
+            {{stride, stride}, {1, 1}, padding, padding, channels},
+            random_layout(trial)};
+}
+
+ConvCase winograd_case(Trial& trial) {
+    const std::vector<Dims> kernels{{3, 3}, {5, 5}, {1, 7}, {3, 1}, {1, 3}, {5, 1}, {1, 5}, {7, 1}, {7, 7}, {3, 5}};
+    const int64_t most = stays_small() ? 6 : trial.size(20, 40);
+    const Dims input{trial.between(1, 2), trial.between(1, most), trial.between(1, most), trial.extent(1, 2 * most)};
+    const int64_t outputs = trial.extent(1, 2 * most);
+    ConvCase conv =
+        convolutions::same_size_case(input, outputs, kernels[trial.turn(kernels.size())], random_layout(trial));
+    for (std::size_t axis = 0; axis < 2; ++axis) {
+        const int64_t shift = trial.between(0, conv.sliding.before[axis]);
+        conv.sliding.before[axis] -= shift;
+        conv.sliding.after[axis] += shift + trial.between(0, 1);
+    }
+    return conv;
+}
+
 /// Operands for a convolution. The plain values have their channels last, whatever the layout.
 template <class T, class B>
 struct ConvOperands {
@@ -82,7 +120,7 @@ struct ConvOperands {
     Operand<T, B> bias;
 
     ConvOperands(Trial& trial, const ConvCase& conv, int64_t outputs)
-        : x(trial.operand<T, B>(conv.arranged(trial.noise(conv.input, -4, 4)))),
+        : x(trial.operand<T, B>(conv.arranged(trial.numbers<T>(conv.input, -4, 4)))),
           weights(trial.operand<T, B>(conv.weights, -4, 4)), bias(trial.operand<T, B>({outputs}, -9, 9)) {
         if (conv.layout == nn::Layout::nchw)
             x.values = permuted(x.values, conv.input.size() == 4 ? Dims{0, 2, 3, 1} : Dims{0, 2, 3, 4, 1});
@@ -99,13 +137,19 @@ template <class T, class B>
 void check_conv2d(Trial& trial, const ConvCase& conv, const std::vector<ConvMethod>& methods) {
     const ConvOperands<T, B> in(trial, conv, conv.weights[0]);
     const Array expected = conv.arranged(convolution(in.x.values, in.weights.values, in.bias.values, conv.sliding));
+    const Array bounds =
+        product_bounds(trial, expected.shape, conv.weights[1] * conv.weights[2] * conv.weights[3] + 1, [&] {
+            return conv.arranged(convolution(magnitudes_of(in.x.values), magnitudes_of(in.weights.values),
+                                             magnitudes_of(in.bias.values), conv.sliding));
+        });
     for (const ConvMethod& method : methods) {
         trial.note("algorithm and tile " + to_text({static_cast<int>(method.algorithm), method.tile}));
-        const bool is_exact =
-            method.algorithm == nn::ConvAlgorithm::direct || method.algorithm == nn::ConvAlgorithm::gemm;
-        trial.check("conv2d",
-                    nn::conv2d(in.x.view, in.weights.view, in.bias.view, conv.options(method.algorithm, method.tile)),
-                    expected, is_exact ? Tolerance{} : close_to(expected));
+        const Array actual = trial.result(
+            nn::conv2d(in.x.view, in.weights.view, in.bias.view, conv.options(method.algorithm, method.tile)));
+        if (method.algorithm == nn::ConvAlgorithm::direct || method.algorithm == nn::ConvAlgorithm::gemm)
+            trial.check_within("conv2d", actual, expected, bounds);
+        else
+            trial.check("conv2d", actual, expected, close_to(expected));
     }
 }
 
@@ -121,6 +165,11 @@ void check_conv2d(Trial& trial, const ConvCase& conv, const std::vector<ConvMeth
 
 DIFFERENTIAL_TEST_CASE("matmul", 200, 5) {
     (trial.turn(4) == 1 ? check_matmul<wf::half, B> : check_matmul<float, B>)(trial);
+}
+
+DIFFERENTIAL_TEST_CASE("inexact matmul", 45, 1) {
+    trial.make_inexact();
+    check_matmul<float, B>(trial);
 }
 
 DIFFERENTIAL_TEST_CASE("einsum", 400, 3) {
@@ -155,31 +204,20 @@ DIFFERENTIAL_TEST_CASE("convolutions", 300, 4) {
 }
 
 DIFFERENTIAL_TEST_CASE("depthwise convolutions", 60, 3) {
-    const int64_t channels = trial.extent(2, stays_small() ? 20 : 70);
-    const int64_t side = stays_small() ? 8 : trial.size(30, 70);
-    const int64_t taps = trial.pick<int64_t>({3, 3, 5});
-    const int64_t stride = trial.between(1, 2);
-    const Dims padding{taps / 2, taps / 2};
-    const ConvCase conv{{trial.between(1, 2), trial.between(1, side), trial.extent(1, side), channels},
-                        {channels, 1, taps, taps},
-                        {{stride, stride}, {1, 1}, padding, padding, channels},
-                        random_layout(trial)};
-    check_conv2d<B>(trial, conv, {{nn::ConvAlgorithm::automatic}});
+    check_conv2d<B>(trial, depthwise_case(trial), {{nn::ConvAlgorithm::automatic}});
 }
 
 DIFFERENTIAL_TEST_CASE("Winograd convolutions", 90, 2, 12) {
-    const std::vector<Dims> kernels{{3, 3}, {5, 5}, {1, 7}, {3, 1}, {1, 3}, {5, 1}, {1, 5}, {7, 1}, {7, 7}, {3, 5}};
-    const int64_t most = stays_small() ? 6 : trial.size(20, 40);
-    const Dims input{trial.between(1, 2), trial.between(1, most), trial.between(1, most), trial.extent(1, 2 * most)};
-    const int64_t outputs = trial.extent(1, 2 * most);
-    ConvCase conv =
-        convolutions::same_size_case(input, outputs, kernels[trial.turn(kernels.size())], random_layout(trial));
-    for (std::size_t axis = 0; axis < 2; ++axis) {
-        const int64_t shift = trial.between(0, conv.sliding.before[axis]);
-        conv.sliding.before[axis] -= shift;
-        conv.sliding.after[axis] += shift + trial.between(0, 1);
-    }
-    check_conv2d<B>(trial, conv, convolutions::winograd_methods());
+    check_conv2d<B>(trial, winograd_case(trial), convolutions::winograd_methods());
+}
+
+DIFFERENTIAL_TEST_CASE("inexact convolutions", 60, 1) {
+    trial.make_inexact();
+    if (trial.turn(3) == 2)
+        check_conv2d<float, B>(trial, winograd_case(trial), convolutions::winograd_methods());
+    else
+        check_conv2d<float, B>(trial, trial.turn(3) == 0 ? random_conv_case(trial, 2) : depthwise_case(trial),
+                               convolutions::general_methods());
 }
 
 DIFFERENTIAL_TEST_CASE("transposed convolutions", 200, 2) {

@@ -15,7 +15,7 @@ namespace {
 enum class Statement : std::uint8_t { sum, argmax, centred, cumsum, scanned_twice };
 
 /// Checks one statement over `a` and `b`, where `a` may share memory with the target and `b` is broadcast and has
-/// another element size. Every element around the target must survive. The values are whole, so sums are exact.
+/// another element size. Every element around the target must survive. Sums of whole numbers are exact.
 template <class B>
 void check_rows(Trial& trial, Statement statement, const Dims& shape) {
     const bool scans = statement >= Statement::cumsum;
@@ -29,8 +29,8 @@ void check_rows(Trial& trial, Statement statement, const Dims& shape) {
     const bool shares_memory = trial.one_in(2);
     trial.note("statement " + std::to_string(static_cast<int>(statement)) + ", axes " + to_text(axes));
 
-    Array expected = trial.noise({std::max(target.end, shares_memory ? a.end : 0)}, -3, 3);
-    const Array flat = shares_memory ? expected : trial.noise({a.end}, -3, 3);
+    Array expected = trial.numbers<float>({std::max(target.end, shares_memory ? a.end : 0)}, -3, 3);
+    const Array flat = shares_memory ? expected : trial.numbers<float>({a.end}, -3, 3);
     const Array flat_shorts = trial.noise({b.end}, -3, 3);
     const Buffer<float, B> written = trial.buffer<float, B>(expected);
     const wf::View<float, B> x = (shares_memory ? written : trial.buffer<float, B>(flat)).view(a);
@@ -45,10 +45,16 @@ void check_rows(Trial& trial, Statement statement, const Dims& shape) {
         return generate(shape, [&](const Dims& index) { return p.at(index) - q.at(index); });
     };
     const std::size_t axis = scans ? static_cast<std::size_t>(axes[0]) : 0;
+    Array bounds = constant(expected.shape, 0);
+    const auto expect_sums = [&](const Array& terms, const std::function<Array(const Array&)>& sums) {
+        target.write(expected, sums(terms));
+        if (trial.is_inexact())
+            target.write(bounds, transform(sums(constant(shape, 1)), sums(magnitudes_of(terms)), sum_error_bound));
+    };
     switch (statement) {
     case Statement::sum:
         out.assign(sum(x + y, axes, keep));
-        target.write(expected, reduce_rows(both, axes, keeps, sum_of));
+        expect_sums(both, [&](const Array& terms) { return reduce_rows(terms, axes, keeps, sum_of); });
         break;
     case Statement::argmax:
         out.assign(wf::cast<float>(argmax(x, axes, keep)));
@@ -64,7 +70,7 @@ void check_rows(Trial& trial, Statement statement, const Dims& shape) {
     }
     case Statement::cumsum:
         out.assign(cumsum(x, axis));
-        target.write(expected, scan_rows(xs, axis, std::plus<>()));
+        expect_sums(xs, [&](const Array& terms) { return scan_rows(terms, axis, std::plus<>()); });
         break;
     case Statement::scanned_twice: {
         const auto highest = wf::scan([](auto p, auto q) { return maximum(p, q); }, cumsum(x + y, axis), axis);
@@ -75,15 +81,23 @@ void check_rows(Trial& trial, Statement statement, const Dims& shape) {
         break;
     }
     }
-    trial.check("a pass over rows", written.contents(), expected, Tolerance{});
+    trial.check_within("a pass over rows", written.contents(), expected, bounds);
+}
+
+Dims shape_of_rows(Trial& trial) {
+    return trial.is_large() ? trial.pick<Dims>({{140'000}, {3, 66'001}, {66'001, 3}, {300, 517}})
+                            : trial.shape(trial.pick({300, 5000, stays_small() ? 1000 : 40'000}), 1);
 }
 
 } // namespace
 
 DIFFERENTIAL_TEST_CASE("reductions and scans", 300, 10) {
-    const Dims shape = trial.is_large() ? trial.pick<Dims>({{140'000}, {3, 66'001}, {66'001, 3}, {300, 517}})
-                                        : trial.shape(trial.pick({300, 5000, stays_small() ? 1000 : 40'000}), 1);
-    check_rows<B>(trial, static_cast<Statement>(trial.turn(5)), shape);
+    check_rows<B>(trial, static_cast<Statement>(trial.turn(5)), shape_of_rows(trial));
+}
+
+DIFFERENTIAL_TEST_CASE("inexact sums and scans", 60, 2) {
+    trial.make_inexact();
+    check_rows<B>(trial, trial.turn(2) == 0 ? Statement::sum : Statement::cumsum, shape_of_rows(trial));
 }
 
 #if defined(WEFT_TEST_OPENCL)

@@ -4,6 +4,7 @@
 
 #include "differential/buffer.hpp"
 #include "support/layouts.hpp"
+#include "support/operations.hpp"
 #include "support/stencils.hpp"
 #include "support/tensors.hpp"
 
@@ -44,6 +45,7 @@ public:
         static_cast<Random&>(*this) = Random(seed_);
         next_result_ = 0;
         log_.clear();
+        approximations_.clear();
     }
 
     /// Which of a family's variants this is. Successive seeds take them in turn.
@@ -57,6 +59,10 @@ public:
 
     /// A GPU runs the kernels of other devices, and they run a GPU's.
     [[nodiscard]] bool swaps_kernels() const { return seed_ % 7 == 3; }
+
+    /// From here on, `numbers` of a float type have all their digits, so that nearly every operation on them rounds.
+    void make_inexact() { is_inexact_ = true; }
+    [[nodiscard]] bool is_inexact() const { return is_inexact_; }
 
     [[nodiscard]] std::int64_t size(std::int64_t usual, std::int64_t large) const { return is_large_ ? large : usual; }
 
@@ -73,6 +79,13 @@ public:
 
     Array noise(const Dims& extents, std::int64_t low, std::int64_t high) {
         return test::noise(extents, low, high, static_cast<std::uint32_t>(bits()));
+    }
+
+    /// Whole numbers from `low` to `high`, unless the round is inexact.
+    template <class T>
+    Array numbers(const Dims& extents, std::int64_t low, std::int64_t high) {
+        return is_inexact_ && type<T>.is_float() ? inexact_noise(type<T>, extents, static_cast<std::uint32_t>(bits()))
+                                                 : noise(extents, low, high);
     }
 
     /// Any border but `valid`, unless that is allowed.
@@ -115,7 +128,7 @@ public:
 
     template <class T, class B>
     Operand<T, B> operand(const Dims& extents, std::int64_t low, std::int64_t high) {
-        return operand<T, B>(noise(extents, low, high));
+        return operand<T, B>(numbers<T>(extents, low, high));
     }
 
     /// Assigns an expression to a view with random strides, around which every element must survive.
@@ -141,14 +154,23 @@ public:
         CHECK_ELEMENTS(actual, expected);
     }
 
-    void check(const char* operation, Array actual, const Array& expected, const Tolerance& tolerance) const {
+    /// Each finite element may be as far from the expected one as its own bound allows.
+    void check_within(const char* operation, Array actual, const Array& expected, const Array& bounds) {
+        if (is_large_ || std::ranges::any_of(bounds.values, [](Real bound) { return bound > 0; }))
+            approximations_.push_back(actual);
         for (std::size_t i = 0; actual.shape == expected.shape && i < actual.values.size(); ++i) {
             const Real wanted = expected.values[i];
-            if (std::isfinite(wanted) && std::abs(actual.values[i] - wanted) <=
-                                             std::max(tolerance.absolute, tolerance.relative * std::abs(wanted)))
+            if (std::isfinite(wanted) && std::abs(actual.values[i] - wanted) <= bounds.values[i])
                 actual.values[i] = wanted;
         }
         check(operation, actual, expected);
+    }
+
+    void check(const char* operation, Array actual, const Array& expected, const Tolerance& tolerance) {
+        const auto bound = [&](Real wanted) {
+            return std::max(tolerance.absolute, tolerance.relative * std::abs(wanted));
+        };
+        check_within(operation, std::move(actual), expected, transform(expected, bound));
     }
 
     template <wf::Expression E>
@@ -170,6 +192,10 @@ public:
         ++next_result_;
     }
 
+    /// The results whose bits the reference left open: those within a bound, and in a large round also those whose
+    /// zeros may have either sign.
+    [[nodiscard]] const std::vector<Array>& approximations() const { return approximations_; }
+
     /// Adds a line to what a failure prints.
     void note(const std::string& line) { log_.append("\n  ").append(line); }
 
@@ -187,7 +213,9 @@ private:
 
     std::uint32_t seed_;
     bool is_large_;
+    bool is_inexact_ = false;
     std::string log_;
+    std::vector<Array> approximations_;
     std::vector<Array> cpu_results_;
     std::size_t next_result_ = 0;
 };

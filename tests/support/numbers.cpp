@@ -226,4 +226,24 @@ std::pair<Array, Array> all_pairs(const Array& a, const Array& b) {
     return {list(firsts), list(seconds)};
 }
 
+Array inexact_noise(const Type& type, const Dims& shape, std::uint32_t seed) {
+    Random random(seed);
+    const std::int64_t leading_one = std::int64_t{1} << (type.digits - 1);
+    return generate(shape, [&](const Dims&) {
+        const Real digits = static_cast<Real>(random.between(leading_one, 2 * leading_one - 1));
+        const Real magnitude = digits / static_cast<Real>(leading_one) * 2 / (1 << random.between(0, 13));
+        return random.one_in(2) ? magnitude : -magnitude;
+    });
+}
+
+Array magnitudes_of(const Array& a) {
+    return transform(a, [](Real x) { return std::abs(x); });
+}
+
+Real sum_error_bound(Real roundings, Real total) {
+    // One more rounding of a `float` outweighs all those of a reference in `double`.
+    const Real growth = (roundings + 1) * 0x1p-24L;
+    return growth / (1 - growth) * total;
+}
+
 } // namespace test

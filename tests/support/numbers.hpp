@@ -78,4 +78,13 @@ Array edge_values(const Type& type);
 /// Each value of `a` beside each value of `b`, as two lists.
 std::pair<Array, Array> all_pairs(const Array& a, const Array& b);
 
+/// Numbers of either sign with all the digits of a float type, whose magnitudes are spread from 2^-12 to 4.
+Array inexact_noise(const Type& type, const Dims& shape, std::uint32_t seed);
+
+Array magnitudes_of(const Array& a);
+
+/// The greatest error of a `float` sum in any order, with or without fused multiply-adds, if no term is rounded more
+/// than `roundings` times and the magnitudes of the terms add up to `total`.
+Real sum_error_bound(Real roundings, Real total);
+
 } // namespace test
