@@ -159,6 +159,16 @@ OPENCL_TEST_CASE("a device without fused hardware multiplies and adds, unless fm
     CHECK(contains(wf::opencl::source(wf::fma(roots, root, -square)), "fma(v"));
 }
 
+OPENCL_TEST_CASE("a GPU without doubles computes promoted integers in float, and refuses a tensor of doubles") {
+    static Disguise* const disguise =
+        new Disguise(gpu_disguise().answer(CL_DEVICE_DOUBLE_FP_CONFIG, cl_device_fp_config{0}));
+    const Disguised single(*disguise);
+    const wf::Tensor<int, wf::OpenCL> integers = {3, -8};
+    CHECK_ELEMENTS(Floats(integers * 0.5), list({1.5, -4}));
+    CHECK(contains(message_of<wf::DeviceError>([&] { return wf::Tensor<double, wf::OpenCL>(integers * 0.5); }),
+                   "has no double precision"));
+}
+
 OPENCL_TEST_CASE("a device that cannot run the kernels says what it lacks") {
     const auto refusal = [](Disguise disguise) {
         return message_of<wf::DeviceError>([&] { const Disguised lacking(disguise); });

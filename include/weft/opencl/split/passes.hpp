@@ -141,8 +141,11 @@ private:
             driver::Context::current().check_double();
         // An array takes a buffer, an offset, its strides and a border's value; the kernel, the extents and two more.
         const std::size_t array_bytes = 8 * (step.shape.size() + 3);
-        const std::size_t room = std::min<std::size_t>(driver::Context::current().device().parameter_bytes, 2048);
-        const TraceCutter cutter(trace, array_bytes, room - std::min(room, array_bytes));
+        const std::size_t room = driver::Context::current().device().parameter_bytes;
+        // More would spill registers, and take far longer to build.
+        const std::size_t most_arrays = step.is_stencil() ? 10 : 48;
+        const TraceCutter cutter(trace, array_bytes,
+                                 std::min(room - std::min(room, array_bytes), most_arrays * array_bytes));
         const std::vector<Piece> pieces = cutter.pieces();
         if (pieces.size() == 1 && pieces[0].trace.code.size() >= trace.code.size() && targets.size() == 1)
             return false;
