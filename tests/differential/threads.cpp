@@ -90,7 +90,7 @@ void check_stencils(Trial& trial) {
 
 void check_sum(Trial& trial) {
     const Dims shape = matrix_shape(trial, 10'500'000);
-    check_planned_threads(trial, "sum", sum(floats(trial, shape), trial.pick<Dims>({{0}, {1}, {0, 1}})));
+    check_threads(trial, "sum", sum(floats(trial, shape), trial.pick<Dims>({{0}, {1}, {0, 1}})));
 }
 
 void check_scan(Trial& trial) {
