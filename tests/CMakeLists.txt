@@ -44,7 +44,7 @@ function(weft_add_suite suite)
     foreach(source IN LISTS ARGN)
         get_filename_component(stem ${source} NAME_WE)
         string(REGEX REPLACE "\\.cpp$" "" name ${source})
-        weft_add_test(${name} ${target} --filenames-as-tags "[#${stem}]")
+        weft_add_test(${name} ${target} --order decl --filenames-as-tags "[#${stem}]")
     endforeach()
 endfunction()
 

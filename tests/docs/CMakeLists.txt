@@ -22,7 +22,7 @@ file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 foreach(source IN LISTS sources)
     get_filename_component(stem ${source} NAME_WE)
     target_sources(weft_test_docs PRIVATE ${source})
-    weft_add_test(docs/${stem} weft_test_docs --filenames-as-tags "[#${stem}]")
+    weft_add_test(docs/${stem} weft_test_docs --order decl --filenames-as-tags "[#${stem}]")
 endforeach()
 
 weft_add_test(docs/check_pages ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_pages.cmake)

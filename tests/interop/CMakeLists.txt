@@ -17,7 +17,7 @@ weft_compile_together(weft_test_interop)
 function(weft_add_interop_test stem)
     target_sources(weft_test_interop PRIVATE ${stem}.cpp)
     target_link_libraries(weft_test_interop PRIVATE ${ARGN})
-    weft_add_test(interop/${stem} weft_test_interop --filenames-as-tags "[#${stem}]")
+    weft_add_test(interop/${stem} weft_test_interop --order decl --filenames-as-tags "[#${stem}]")
 endfunction()
 
 weft_add_interop_test(span)
