@@ -5,6 +5,7 @@
 #include "support/disguise.hpp"
 
 #include <weft/nn.hpp>
+#include <weft/opencl/product/multiplier.hpp>
 
 #include <cmath>
 #include <cstddef>

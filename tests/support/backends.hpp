@@ -7,6 +7,7 @@
 
 #if defined(WEFT_TEST_OPENCL)
 #include <weft/opencl.hpp>
+#include <weft/opencl/runtime/context.hpp>
 #endif
 
 #include <cstdlib>

@@ -12,7 +12,7 @@ import sys
 import tempfile
 
 NEWER_INSTRUCTION = re.compile(r"\t(v[a-z]|k[a-z]|s[ah][lr]x|rorx|mulx|andn |bls|bzhi|pext |pdep|lzcnt|movbe)")
-OWN_NAME = re.compile(r"\dabi_[a-z]|\disa_[a-z]")
+OWN_NAME = re.compile(r"[\d_]abi_[a-z]|\disa_[a-z]")
 WEFT_FUNCTION = re.compile(r"_ZZ?N[KRO]*4weft|_GLOBAL__sub_I")
 
 
@@ -23,10 +23,11 @@ def output_of(*command, text=None):
 def offenders(path):
     """Yields each shared function with newer instructions, and a function of weft's that leads to it."""
     # objdump is far faster on one section than on one for each function.
-    with tempfile.NamedTemporaryFile() as linked:
-        output_of("ld", "--unresolved-symbols=ignore-all", "--noinhibit-exec", "--entry=0", path, "-o", linked.name)
-        symbols = [line.split() for line in output_of("nm", "--defined-only", linked.name).splitlines()]
-        listing = output_of("objdump", "--disassemble", "--no-show-raw-insn", linked.name)
+    with tempfile.TemporaryDirectory() as folder:
+        linked = f"{folder}/linked"
+        output_of("ld", "--unresolved-symbols=ignore-all", "--defsym=__dso_handle=0", "--entry=0", path, "-o", linked)
+        symbols = [line.split() for line in output_of("nm", "--defined-only", linked).splitlines()]
+        listing = output_of("objdump", "--disassemble", "--no-show-raw-insn", linked)
     weak = {name for _, kind, name in symbols if kind == "W"}
     calls, newer = {}, set()
     for line in listing.splitlines():
@@ -41,7 +42,7 @@ def offenders(path):
     callers = {name: name for name in calls if WEFT_FUNCTION.match(name)}
     pending = list(callers)
     for name in pending:
-        for callee in calls[name] & weak - callers.keys():
+        for callee in (calls[name] & weak).difference(callers):
             callers[callee] = callers[name]
             pending.append(callee)
         if name in newer and not OWN_NAME.search(name) and (name in weak or name.startswith("_GLOBAL")):
