@@ -113,9 +113,9 @@ typedef struct {
     INDEX y, x, channel;
 } Cursor;
 
-INLINE Cursor cursor_at(const Geometry* g, UINDEX depth) {
-    const UINDEX tap = depth / (UINDEX)g->channels;
-    const Cursor cursor = {tap / (UINDEX)g->across.taps, tap % (UINDEX)g->across.taps, depth % (UINDEX)g->channels};
+INLINE Cursor cursor_at(const Geometry* g, UINDEX k) {
+    const UINDEX tap = k / (UINDEX)g->channels;
+    const Cursor cursor = {tap / (UINDEX)g->across.taps, tap % (UINDEX)g->across.taps, k % (UINDEX)g->channels};
     return cursor;
 }
 

@@ -23,27 +23,27 @@
 
 // The byte at which a chunk lies among so many lines. The chunks of a row of memory are permuted so that those above
 // one another in 8 rows, which are read together, fall on different banks.
-INLINE uint slot_of(uint line, uint depth, uint lines, bool along_depth) {
-    const uint width = (along_depth ? STEP : lines) / 8;
-    const uint row = along_depth ? line : depth;
-    const uint chunk = (along_depth ? depth : line) / 8;
+INLINE uint slot_of(uint line, uint k, uint lines, bool along_k) {
+    const uint width = (along_k ? STEP : lines) / 8;
+    const uint row = along_k ? line : k;
+    const uint chunk = (along_k ? k : line) / 8;
     return 16 * (row * width + (chunk ^ (width < 8 ? row * width / 8 % width : row % 8)));
 }
 
 // The place in a step of the chunk that a work-item copies in a turn. Neighbours take neighbours in memory.
 typedef struct {
-    INDEX depth, line;
+    INDEX k, line;
 } Chunk;
 
-INLINE Chunk chunk_of(int turn, uint lines, bool along_depth) {
-    const uint id = get_local_id(0), width = (along_depth ? STEP : lines) / 8;
+INLINE Chunk chunk_of(int turn, uint lines, bool along_k) {
+    const uint id = get_local_id(0), width = (along_k ? STEP : lines) / 8;
     const uint row = id / width + turn * (GROUP / width), start = id % width * 8;
-    const Chunk chunk = {along_depth ? start : row, along_depth ? row : start};
+    const Chunk chunk = {along_k ? start : row, along_k ? row : start};
     return chunk;
 }
 
-#define LEFT_CHUNK(turn) chunk_of(turn, TILE_ROWS, LEFT_ALONG_DEPTH)
-#define RIGHT_CHUNK(turn) chunk_of(turn, TILE_COLUMNS, RIGHT_ALONG_DEPTH)
+#define LEFT_CHUNK(turn) chunk_of(turn, TILE_ROWS, LEFT_ALONG_K)
+#define RIGHT_CHUNK(turn) chunk_of(turn, TILE_COLUMNS, RIGHT_ALONG_K)
 
 // Starts to copy a chunk, or zeros, for which it reads nothing.
 INLINE void copy_chunk(uint to, global const ushort* from, bool inside) {
@@ -62,9 +62,9 @@ typedef struct {
     Cursor cursor, step;
 } Loader;
 
-// Starts to copy the step at `depth`, with zeros from `end` on.
+// Starts to copy the step at `k`, with zeros from `end` on.
 INLINE void fetch(uint buffer, Loader* loader, global const LEFT* left, global const RIGHT* right, const Geometry g,
-                  INDEX depth, INDEX end) {
+                  INDEX k, INDEX end) {
 #if WINDOW
     const INDEX y = loader->cursor.y * g.down.dilation;
     const INDEX x = loader->cursor.x * g.across.dilation;
@@ -73,28 +73,28 @@ INLINE void fetch(uint buffer, Loader* loader, global const LEFT* left, global c
 #endif
     UNROLL for (int i = 0; i < LEFT_LOADS; ++i) {
         const Chunk chunk = LEFT_CHUNK(i);
-        bool inside = depth + chunk.depth < end;
+        bool inside = k + chunk.k < end;
 #if WINDOW
         inside &= is_inside(&g, loader->patches[i], y, x);
 #else
-        const INDEX tap = (depth + chunk.depth) * (LEFT_ALONG_DEPTH ? 1 : g.left.channel);
+        const INDEX tap = (k + chunk.k) * (LEFT_ALONG_K ? 1 : g.left.channel);
 #endif
-        copy_chunk(buffer + slot_of(chunk.line, chunk.depth, TILE_ROWS, LEFT_ALONG_DEPTH),
+        copy_chunk(buffer + slot_of(chunk.line, chunk.k, TILE_ROWS, LEFT_ALONG_K),
                    left + (loader->patches[i].at + tap), inside);
     }
     UNROLL for (int i = 0; i < RIGHT_LOADS; ++i) {
         const Chunk chunk = RIGHT_CHUNK(i);
-        const INDEX tap = (depth + chunk.depth) * (RIGHT_ALONG_DEPTH ? 1 : g.right.channel);
-        copy_chunk(buffer + LEFT_BYTES + slot_of(chunk.line, chunk.depth, TILE_COLUMNS, RIGHT_ALONG_DEPTH),
-                   right + (loader->columns[i] + tap), depth + chunk.depth < end);
+        const INDEX tap = (k + chunk.k) * (RIGHT_ALONG_K ? 1 : g.right.channel);
+        copy_chunk(buffer + LEFT_BYTES + slot_of(chunk.line, chunk.k, TILE_COLUMNS, RIGHT_ALONG_K),
+                   right + (loader->columns[i] + tap), k + chunk.k < end);
     }
     __asm__ volatile("cp.async.commit_group;" ::: "memory");
 }
 
 // A work-item's part of four matrices of 8 x 8, of which each 8 work-items in turn name the rows.
-INLINE uint4 read_matrices(uint at, bool along_depth) {
+INLINE uint4 read_matrices(uint at, bool along_k) {
     uint a, b, c, d;
-    if (along_depth)
+    if (along_k)
         __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                          : "=r"(a), "=r"(b), "=r"(c), "=r"(d) : "r"(at) : "memory");
     else
@@ -108,18 +108,18 @@ typedef struct {
     uint4 rows[WARP_ROWS / 16], columns[WARP_COLUMNS / 16];
 } Factors;
 
-INLINE void take(Factors* factors, uint buffer, uint depth, uint down, uint across, uint lane) {
+INLINE void take(Factors* factors, uint buffer, uint k, uint down, uint across, uint lane) {
     // The instruction wants the quarters of a left square line first, and those of a right one depth first.
     const uint row = lane % 8, first = lane / 8 % 2 * 8, second = lane / 16 * 8;
     UNROLL for (int i = 0; i < WARP_ROWS / 16; ++i) {
-        const uint slot = slot_of(down + 16 * i + first + (LEFT_ALONG_DEPTH ? row : 0),
-                                  depth + second + (LEFT_ALONG_DEPTH ? 0 : row), TILE_ROWS, LEFT_ALONG_DEPTH);
-        factors->rows[i] = read_matrices(buffer + slot, LEFT_ALONG_DEPTH);
+        const uint slot = slot_of(down + 16 * i + first + (LEFT_ALONG_K ? row : 0),
+                                  k + second + (LEFT_ALONG_K ? 0 : row), TILE_ROWS, LEFT_ALONG_K);
+        factors->rows[i] = read_matrices(buffer + slot, LEFT_ALONG_K);
     }
     UNROLL for (int j = 0; j < WARP_COLUMNS / 16; ++j) {
-        const uint slot = slot_of(across + 16 * j + second + (RIGHT_ALONG_DEPTH ? row : 0),
-                                  depth + first + (RIGHT_ALONG_DEPTH ? 0 : row), TILE_COLUMNS, RIGHT_ALONG_DEPTH);
-        factors->columns[j] = read_matrices(buffer + LEFT_BYTES + slot, RIGHT_ALONG_DEPTH);
+        const uint slot = slot_of(across + 16 * j + second + (RIGHT_ALONG_K ? row : 0),
+                                  k + first + (RIGHT_ALONG_K ? 0 : row), TILE_COLUMNS, RIGHT_ALONG_K);
+        factors->columns[j] = read_matrices(buffer + LEFT_BYTES + slot, RIGHT_ALONG_K);
     }
 }
 
@@ -181,14 +181,14 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void weft(PARAMETERS) 
     Loader loader;
     UNROLL for (int i = 0; i < LEFT_LOADS; ++i) {
         const INDEX row = tile.row + LEFT_CHUNK(i).line;
-        loader.patches[i] = patch_of(&g, tile.starts.left, min(row, g.rows - (LEFT_ALONG_DEPTH ? 1 : 8)));
+        loader.patches[i] = patch_of(&g, tile.starts.left, min(row, g.rows - (LEFT_ALONG_K ? 1 : 8)));
     }
     UNROLL for (int i = 0; i < RIGHT_LOADS; ++i) {
         const INDEX column = tile.column + RIGHT_CHUNK(i).line;
-        loader.columns[i] = tile.starts.right + min(column, g.columns - (RIGHT_ALONG_DEPTH ? 1 : 8)) * g.right.line;
+        loader.columns[i] = tile.starts.right + min(column, g.columns - (RIGHT_ALONG_K ? 1 : 8)) * g.right.line;
     }
 #if WINDOW
-    loader.cursor = cursor_at(&g, tile.begin + LEFT_CHUNK(0).depth);
+    loader.cursor = cursor_at(&g, tile.begin + LEFT_CHUNK(0).k);
     loader.step = cursor_at(&g, STEP);
 #endif
 
@@ -202,16 +202,16 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void weft(PARAMETERS) 
     AWAIT_ALL_BUT(STAGES - 1);
     uint current = 0;
     take(&factors[0], buffers, 0, down, across, lane);
-    for (INDEX depth = tile.begin; depth < tile.end; depth += STEP) {
-        UNROLL for (int k = 1; k < STEP / 16; ++k) {
-            take(&factors[k % 2], buffers + current, 16 * k, down, across, lane);
-            accumulate(&sums, &factors[(k - 1) % 2]);
+    for (INDEX k = tile.begin; k < tile.end; k += STEP) {
+        UNROLL for (int kk = 1; kk < STEP / 16; ++kk) {
+            take(&factors[kk % 2], buffers + current, 16 * kk, down, across, lane);
+            accumulate(&sums, &factors[(kk - 1) % 2]);
         }
         AWAIT_ALL_BUT(STAGES - 2);
         const uint spent = current;
         current = current == (STAGES - 1) * BUFFER_BYTES ? 0 : current + BUFFER_BYTES;
         take(&factors[0], buffers + current, 0, down, across, lane);
-        fetch(buffers + spent, &loader, left, right, g, depth + STAGES * STEP, tile.end);
+        fetch(buffers + spent, &loader, left, right, g, k + STAGES * STEP, tile.end);
         accumulate(&sums, &factors[1]);
     }
     AWAIT_ALL_BUT(0);

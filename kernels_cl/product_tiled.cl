@@ -11,26 +11,26 @@
 #define RIGHT_LOADS (TILE_COLUMNS * STEP / (GROUP * RIGHT_WIDTH))
 
 // Where a depth starts in a buffer of so many lines. The gaps keep a transposing store off any one bank.
-#define SLOT(depth, lines) ((depth) * ((lines) + 4) + (depth) / 8 * 8)
+#define SLOT(k, lines) ((k) * ((lines) + 4) + (k) / 8 * 8)
 #define LEFT_SIZE SLOT(STEP, TILE_ROWS)
 #define BUFFER_SIZE (LEFT_SIZE + SLOT(STEP, TILE_COLUMNS))
 
 // What a work-item loads of an operand in each step: at one depth, evenly spaced lines.
 typedef struct {
-    int depth, line, spacing;
+    int k, line, spacing;
 } Share;
 
-INLINE Share share_of(uint id, bool along_depth, int width) {
-    const uint lanes = along_depth ? STEP / width : GROUP / STEP;
-    const Share share = {along_depth ? id % lanes * width : id / lanes, along_depth ? id / lanes : id % lanes * width,
-                         along_depth ? GROUP / lanes : lanes * width};
+INLINE Share share_of(uint id, bool along_k, int width) {
+    const uint lanes = along_k ? STEP / width : GROUP / STEP;
+    const Share share = {along_k ? id % lanes * width : id / lanes, along_k ? id / lanes : id % lanes * width,
+                         along_k ? GROUP / lanes : lanes * width};
     return share;
 }
 
-INLINE void put(local SUM* slot, int lines, SUM4 v, bool along_depth, int width) {
+INLINE void put(local SUM* slot, int lines, SUM4 v, bool along_k, int width) {
     if (width == 1) {
         *slot = v.x;
-    } else if (along_depth) {
+    } else if (along_k) {
         slot[0] = v.x;
         slot[SLOT(1, lines)] = v.y;
         slot[SLOT(2, lines)] = v.z;
@@ -49,8 +49,8 @@ typedef struct {
     SUM4 left_values[LEFT_LOADS], right_values[RIGHT_LOADS];
 } Loader;
 
-// Reads the step that starts at `depth`, with zeros from `end` on.
-INLINE void fetch(Loader* loader, global const LEFT* left, global const RIGHT* right, const Geometry g, INDEX depth,
+// Reads the step that starts at `k`, with zeros from `end` on.
+INLINE void fetch(Loader* loader, global const LEFT* left, global const RIGHT* right, const Geometry g, INDEX k,
                   INDEX end) {
 #if WINDOW
     const INDEX y = loader->cursor.y * g.down.dilation;
@@ -58,10 +58,10 @@ INLINE void fetch(Loader* loader, global const LEFT* left, global const RIGHT* r
     const INDEX tap = y * g.down.left + x * g.across.left + loader->cursor.channel * g.left.channel;
     loader->cursor = advanced(&g, loader->cursor, loader->step);
 #else
-    const INDEX tap = (depth + loader->left.depth) * g.left.channel;
+    const INDEX tap = (k + loader->left.k) * g.left.channel;
 #endif
     UNROLL for (int i = 0; i < LEFT_LOADS; ++i) {
-        bool inside = depth + loader->left.depth < end;
+        bool inside = k + loader->left.k < end;
 #if WINDOW
         inside &= is_inside(&g, loader->patches[i], y, x);
 #endif
@@ -69,19 +69,19 @@ INLINE void fetch(Loader* loader, global const LEFT* left, global const RIGHT* r
         loader->left_values[i] = !inside ? (SUM4)(0) : LEFT_WIDTH == 4 ? READ_LEFT4(at) : (SUM4)(READ_LEFT(at));
     }
     UNROLL for (int i = 0; i < RIGHT_LOADS; ++i) {
-        const bool inside = depth + loader->right.depth < end;
-        const INDEX at = loader->columns[i] + (depth + loader->right.depth) * g.right.channel;
+        const bool inside = k + loader->right.k < end;
+        const INDEX at = loader->columns[i] + (k + loader->right.k) * g.right.channel;
         loader->right_values[i] = !inside ? (SUM4)(0) : RIGHT_WIDTH == 4 ? READ_RIGHT4(at) : (SUM4)(READ_RIGHT(at));
     }
 }
 
 INLINE void fill(local SUM* buffer, const Loader* loader) {
-    local SUM* rows = buffer + SLOT(loader->left.depth, TILE_ROWS) + loader->left.line;
+    local SUM* rows = buffer + SLOT(loader->left.k, TILE_ROWS) + loader->left.line;
     UNROLL for (int i = 0; i < LEFT_LOADS; ++i)
-        put(rows + i * loader->left.spacing, TILE_ROWS, loader->left_values[i], LEFT_ALONG_DEPTH, LEFT_WIDTH);
-    local SUM* columns = buffer + LEFT_SIZE + SLOT(loader->right.depth, TILE_COLUMNS) + loader->right.line;
+        put(rows + i * loader->left.spacing, TILE_ROWS, loader->left_values[i], LEFT_ALONG_K, LEFT_WIDTH);
+    local SUM* columns = buffer + LEFT_SIZE + SLOT(loader->right.k, TILE_COLUMNS) + loader->right.line;
     UNROLL for (int i = 0; i < RIGHT_LOADS; ++i)
-        put(columns + i * loader->right.spacing, TILE_COLUMNS, loader->right_values[i], RIGHT_ALONG_DEPTH, RIGHT_WIDTH);
+        put(columns + i * loader->right.spacing, TILE_COLUMNS, loader->right_values[i], RIGHT_ALONG_K, RIGHT_WIDTH);
 }
 
 // What a work-item multiplies at one depth.
@@ -89,11 +89,11 @@ typedef struct {
     SUM rows[ITEM_ROWS], columns[ITEM_COLUMNS];
 } Factors;
 
-INLINE void take(Factors* factors, local const SUM* buffer, int depth, int down, int across) {
-    local const SUM4* rows = (local const SUM4*)(buffer + SLOT(depth, TILE_ROWS)) + down;
+INLINE void take(Factors* factors, local const SUM* buffer, int k, int down, int across) {
+    local const SUM4* rows = (local const SUM4*)(buffer + SLOT(k, TILE_ROWS)) + down;
     UNROLL for (int i = 0; i < ITEM_ROWS / 4; ++i)
         spread(factors->rows + 4 * i, rows[i * ITEMS_DOWN]);
-    local const SUM4* columns = (local const SUM4*)(buffer + LEFT_SIZE + SLOT(depth, TILE_COLUMNS)) + across;
+    local const SUM4* columns = (local const SUM4*)(buffer + LEFT_SIZE + SLOT(k, TILE_COLUMNS)) + across;
     UNROLL for (int j = 0; j < ITEM_COLUMNS / 4; ++j)
         spread(factors->columns + 4 * j, columns[j * ITEMS_ACROSS]);
 }
@@ -126,10 +126,10 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void weft(PARAMETERS) 
     // Lines beyond the edge repeat the last, and their sums are dropped.
     const uint id = get_local_id(0);
     Loader loader;
-    loader.left = share_of(id, LEFT_ALONG_DEPTH, LEFT_WIDTH);
-    loader.right = share_of(id, RIGHT_ALONG_DEPTH, RIGHT_WIDTH);
-    const INDEX last_row = g.rows - (LEFT_ALONG_DEPTH ? 1 : LEFT_WIDTH);
-    const INDEX last_column = g.columns - (RIGHT_ALONG_DEPTH ? 1 : RIGHT_WIDTH);
+    loader.left = share_of(id, LEFT_ALONG_K, LEFT_WIDTH);
+    loader.right = share_of(id, RIGHT_ALONG_K, RIGHT_WIDTH);
+    const INDEX last_row = g.rows - (LEFT_ALONG_K ? 1 : LEFT_WIDTH);
+    const INDEX last_column = g.columns - (RIGHT_ALONG_K ? 1 : RIGHT_WIDTH);
     UNROLL for (int i = 0; i < LEFT_LOADS; ++i)
         loader.patches[i] =
             patch_of(&g, tile.starts.left, min(row + loader.left.line + i * loader.left.spacing, last_row));
@@ -137,7 +137,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void weft(PARAMETERS) 
         loader.columns[i] =
             tile.starts.right + min(column + loader.right.line + i * loader.right.spacing, last_column) * g.right.line;
 #if WINDOW
-    loader.cursor = cursor_at(&g, begin + loader.left.depth);
+    loader.cursor = cursor_at(&g, begin + loader.left.k);
     loader.step = cursor_at(&g, STEP);
 #endif
 
@@ -158,15 +158,15 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void weft(PARAMETERS) 
     fetch(&loader, left, right, g, begin + STEP, end);
     barrier(CLK_LOCAL_MEM_FENCE);
     take(&factors[0], buffers, 0, down, across);
-    for (INDEX depth = begin; depth < end; depth += STEP) {
-        UNROLL for (int k = 1; k < STEP; ++k) {
-            take(&factors[k % 2], buffers + current, k, down, across);
-            accumulate(sums, &factors[(k - 1) % 2]);
+    for (INDEX k = begin; k < end; k += STEP) {
+        UNROLL for (int kk = 1; kk < STEP; ++kk) {
+            take(&factors[kk % 2], buffers + current, kk, down, across);
+            accumulate(sums, &factors[(kk - 1) % 2]);
         }
         current = BUFFER_SIZE - current;
         fill(buffers + current, &loader);
         // A compiler moves a load down to its first use, but not into the next turn of the loop.
-        fetch(&loader, left, right, g, depth + 2 * STEP, end);
+        fetch(&loader, left, right, g, k + 2 * STEP, end);
         barrier(CLK_LOCAL_MEM_FENCE);
         take(&factors[0], buffers + current, 0, down, across);
         accumulate(sums, &factors[1]);

@@ -12,8 +12,8 @@ namespace {
 constexpr std::int64_t streamed_rows = 3201;
 constexpr std::int64_t streamed_columns = 1027;
 
-bool is_streamed(const std::string& explanation) {
-    return test::contains(explanation, "past the caches");
+bool is_non_temporal(const std::string& explanation) {
+    return test::contains(explanation, "non-temporal stores");
 }
 
 float value_at(std::int64_t row, std::int64_t column) {
@@ -48,13 +48,13 @@ TEST_CASE("only statements that outgrow the caches write past them") {
     const auto large = wf::empty<float>({streamed_rows, streamed_columns});
     const auto half = slice(large, wf::range(0, streamed_rows / 2));
     const auto narrow = wf::empty<float>({12000, 301});
-    CHECK(is_streamed(wf::explain(large + large)) == wf::detail::simd::can_stream);
-    CHECK(is_streamed(wf::explain(large - max(large, -1, wf::keepdims))) == wf::detail::simd::can_stream);
-    CHECK_FALSE(is_streamed(wf::explain(half + half + half + half)));
-    CHECK_FALSE(is_streamed(wf::explain(narrow + slice(narrow, 0))));
+    CHECK(is_non_temporal(wf::explain(large + large)) == wf::detail::simd::can_stream);
+    CHECK(is_non_temporal(wf::explain(large - max(large, -1, wf::keepdims))) == wf::detail::simd::can_stream);
+    CHECK_FALSE(is_non_temporal(wf::explain(half + half + half + half)));
+    CHECK_FALSE(is_non_temporal(wf::explain(narrow + slice(narrow, 0))));
 }
 
-TEST_CASE("maps that write past the caches") {
+TEST_CASE("maps with non-temporal stores") {
     wf::Tensor<float> a = large_matrix();
     CHECK(count_wrong(wf::Tensor<float>(a + a), [](auto y, auto x) { return 2 * value_at(y, x); }) == 0);
 
@@ -70,7 +70,7 @@ TEST_CASE("maps that write past the caches") {
           0);
 
     const auto turned = transpose(slice(a, wf::range(0, 3072)));
-    CHECK(is_streamed(wf::explain(turned + 1)) == wf::detail::simd::can_stream);
+    CHECK(is_non_temporal(wf::explain(turned + 1)) == wf::detail::simd::can_stream);
     const auto wide = wf::Tensor<float>(turned + 1);
     CHECK(count_wrong(wide, [](auto y, auto x) { return value_at(x, y) + 1; }) == 0);
 
@@ -78,7 +78,7 @@ TEST_CASE("maps that write past the caches") {
     CHECK(count_wrong(a, [](auto y, auto x) { return value_at(y, x) + value_at(streamed_rows - 1 - y, x); }) == 0);
 }
 
-TEST_CASE("passes over rows that write past the caches") {
+TEST_CASE("passes over rows with non-temporal stores") {
     // Each row holds every remainder, so its greatest is 1020.
     const auto below_greatest = [](auto y, auto x) { return value_at(y, x) - 1020; };
     wf::Tensor<float> a = large_matrix();

@@ -9,11 +9,12 @@ namespace {
 
 template <class T, test::Operation... operations>
 void check_numbers() {
-    using Number = wf::detail::Number<T, wf::detail::ProbeDomain>;
+    using ScalarValue = wf::detail::ScalarValue<T, wf::detail::ProbeDomain>;
     const auto pairs = test::all_pairs(test::edge_values(test::type<T>), test::edge_values(test::type<T>));
     const auto results = [&]<test::Operation operation>() {
         return test::transform(pairs.first, pairs.second, [](test::Real a, test::Real b) {
-            return test::perform<operation>(Number{{}, static_cast<T>(a)}, Number{{}, static_cast<T>(b)}).value;
+            return test::perform<operation>(ScalarValue{{}, static_cast<T>(a)}, ScalarValue{{}, static_cast<T>(b)})
+                .value;
         });
     };
     test::check_results({operations...}, {results.template operator()<operations>()...}, test::type<T>, pairs.first,

@@ -37,12 +37,12 @@ auto by_columns(const Array& a) {
 }
 
 Array plain_product(const Array& a, const Array& b) {
-    const std::size_t depth = static_cast<std::size_t>(b.shape[0]);
+    const std::size_t k_size = static_cast<std::size_t>(b.shape[0]);
     const std::size_t columns = static_cast<std::size_t>(b.shape[1]);
     return test::generate({a.shape[0], b.shape[1]}, [&](const Dims& i) {
         Real sum = 0;
-        for (std::size_t k = 0; k < depth; ++k)
-            sum += a.values[static_cast<std::size_t>(i[0]) * depth + k] *
+        for (std::size_t k = 0; k < k_size; ++k)
+            sum += a.values[static_cast<std::size_t>(i[0]) * k_size + k] *
                    b.values[k * columns + static_cast<std::size_t>(i[1])];
         return sum;
     });
@@ -168,9 +168,9 @@ OPENCL_TEST_CASE("every tile of the tensor cores multiplies, whichever way its o
         CAPTURE(turn);
         // Only an extent that lies along memory must be a multiple of 8.
         const bool left_is_turned = (turn & 1U) != 0, right_is_turned = (turn & 2U) != 0;
-        const std::int64_t depth = 5 * tile.step + (left_is_turned && !right_is_turned ? 3 : 8);
-        const Array a = test::noise({tile.rows + (left_is_turned ? 8 : 3), depth}, -3, 3);
-        const Array b = test::noise({depth, tile.columns + (right_is_turned ? 5 : 8)}, -3, 3, 2);
+        const std::int64_t k_size = 5 * tile.step + (left_is_turned && !right_is_turned ? 3 : 8);
+        const Array a = test::noise({tile.rows + (left_is_turned ? 8 : 3), k_size}, -3, 3);
+        const Array b = test::noise({k_size, tile.columns + (right_is_turned ? 5 : 8)}, -3, 3, 2);
         const Array expected = plain_product(a, b);
         const auto source = [](const Array& matrix, bool is_turned) {
             return is_turned ? wf::detail::as_source<wf::OpenCL>(by_columns<wf::half>(matrix))

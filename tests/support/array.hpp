@@ -67,7 +67,7 @@ public:
         return low + static_cast<std::int64_t>(bits() % static_cast<std::uint64_t>(high - low + 1));
     }
 
-    bool one_in(std::int64_t chances) { return between(1, chances) == 1; }
+    bool one_in(std::int64_t outcomes) { return between(1, outcomes) == 1; }
 
     template <class T>
     T pick(std::initializer_list<T> choices) {

@@ -29,13 +29,13 @@ inline Array stored(const std::string& name) {
 inline Array stored_filter(const std::string& name, int size, const Edge& edge) {
     const Array all = stored(name);
     const bool valid = edge.mode == Edge::valid;
-    const std::int64_t rim = valid ? size / 2 : 0;
+    const std::int64_t margin = valid ? size / 2 : 0;
     Dims shape(all.shape.begin() + 2, all.shape.end());
-    shape[0] -= 2 * rim;
-    shape[1] -= 2 * rim;
+    shape[0] -= 2 * margin;
+    shape[1] -= 2 * margin;
     return generate(shape, [&](Dims index) {
-        index[0] += rim;
-        index[1] += rim;
+        index[0] += margin;
+        index[1] += margin;
         index.insert(index.begin(), {size / 2 - 1, valid ? Edge::mirror : edge.mode});
         return all.at(index);
     });

@@ -29,7 +29,7 @@ PassReport report_of(const Loop& loop) {
     bool streams = false;
     if constexpr (requires { loop.streams(); })
         streams = loop.streams();
-    return {text(loop.method(), streams ? ", past the caches, " : ", ", simd::instruction_set, ", ", threads,
+    return {text(loop.method(), streams ? ", non-temporal stores, " : ", ", simd::instruction_set, ", ", threads,
                  threads == 1 ? " thread" : " threads"),
             threads * loop.scratch_bytes()};
 }
@@ -68,7 +68,7 @@ const Evaluator* Engine<Cpu>::chain_evaluator() {
 
 template <std::size_t Sizes>
 const Evaluator* Engine<Cpu>::row_evaluator() {
-    return &cpu::loop_evaluator<cpu::RowLoop, Sizes>;
+    return &cpu::loop_evaluator<cpu::ReduceLoop, Sizes>;
 }
 
 } // namespace WEFT_ABI

@@ -67,29 +67,29 @@ inline void check_inputs(const Step& step) {
 }
 
 /// A target that is written by way of the temporary in its `slot`.
-struct Detour {
+struct AliasedTarget {
     Source* slot;
     Source target;
 };
 
 /// Gives each target that is a hazard a temporary in its place.
 template <class B>
-WEFT_PLANNING List<Detour> divert_hazards(std::span<const Job> jobs, const List<LateReader>& readers) {
-    List<Detour> detours;
+WEFT_PLANNING List<AliasedTarget> divert_hazards(std::span<const Job> jobs, const List<LateReader>& readers) {
+    List<AliasedTarget> aliased_targets;
     for (const Job& job : jobs) {
         for (Source& target : job.targets) {
             check_target(target);
             if (is_hazard(target, job, jobs) || is_hazard(target, job, readers))
-                detours.push_back({&target, target});
+                aliased_targets.push_back({&target, target});
         }
     }
-    for (const Detour& detour : detours)
-        *detour.slot = allocate<B>("assign", detour.target.type, detour.target.shape());
-    return detours;
+    for (const AliasedTarget& aliased : aliased_targets)
+        *aliased.slot = allocate<B>("assign", aliased.target.type, aliased.target.shape());
+    return aliased_targets;
 }
 
 template <class B>
-WEFT_PLANNING List<Detour> run_with_nodes(std::span<const Job> jobs) {
+WEFT_PLANNING List<AliasedTarget> run_with_nodes(std::span<const Job> jobs) {
     const List<const Node*> nodes = find_nodes(jobs);
     for (const Node* node : nodes)
         check_inputs(*node);
@@ -97,13 +97,13 @@ WEFT_PLANNING List<Detour> run_with_nodes(std::span<const Job> jobs) {
     List<LateReader> readers;
     schedule.for_each_late_reader(
         [&](const Step& step, const Source* partner) { readers.push_back({&step, partner}); });
-    List<Detour> detours = divert_hazards<B>(jobs, readers);
+    List<AliasedTarget> aliased_targets = divert_hazards<B>(jobs, readers);
     schedule.for_each_pass([](const Node& node) { return allocate<B>(node.name, node.type, node.shape); },
                            [](const Pass& pass) {
                                const Evaluator* own = pass.evaluator();
                                own != nullptr ? own->run(pass) : Engine<B>::run_pass(pass);
                            });
-    return detours;
+    return aliased_targets;
 }
 
 /// Runs a statement whose jobs are not empty. `Sizes` holds the element sizes that they read and write, or-ed together.
@@ -111,17 +111,17 @@ template <class B, bool HasNodes, std::size_t Sizes>
 WEFT_PLANNING void schedule_and_run(std::span<const Job> jobs) {
     for (const Job& job : jobs)
         check_inputs(job);
-    const auto finish = [](const List<Detour>& detours) {
-        for (Detour& detour : detours)
-            Engine<B>::template run_map<Sizes>(make_job(nullptr, {detour.slot, 1}, {&detour.target, 1}));
+    const auto finish = [](const List<AliasedTarget>& aliased_targets) {
+        for (AliasedTarget& aliased : aliased_targets)
+            Engine<B>::template run_map<Sizes>(make_job(nullptr, {aliased.slot, 1}, {&aliased.target, 1}));
     };
     if constexpr (HasNodes) {
         finish(run_with_nodes<B>(jobs));
     } else {
-        const List<Detour> detours = divert_hazards<B>(jobs, {});
+        const List<AliasedTarget> aliased_targets = divert_hazards<B>(jobs, {});
         for (const Job& job : jobs)
             Engine<B>::template run_map<Sizes>(job);
-        finish(detours);
+        finish(aliased_targets);
     }
 }
 

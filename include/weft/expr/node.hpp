@@ -53,14 +53,14 @@ struct Step {
 struct Node;
 
 /// Stands for one type of program, and tells whether two nodes of that type have the same numbers too.
-struct Likeness {
-    bool (*repeats)(const Node& node, const Node& other);
+struct ProgramType {
+    bool (*has_same_scalars)(const Node& node, const Node& other);
 };
 
 /// A step whose result other expressions read, as if it were a row-major tensor.
 struct Node : Origin, Step {
     DType type;
-    const Likeness* likeness = nullptr;
+    const ProgramType* program_type = nullptr;
     mutable std::shared_ptr<const Origin> next_released; ///< for `release_inputs`
 
     Node(const Step& step, DType result_type) : Origin{true}, Step(step), type(result_type) {}
@@ -104,17 +104,18 @@ public:
             sources_[i] = sources[i];
         this->program = &compiled_;
         this->inputs = sources_;
-        this->likeness = &own_likeness;
+        this->program_type = &own_program_type;
     }
     ~OwningNode() { release_inputs(*this); }
 
 private:
-    static bool repeats(const Node& node, const Node& other) {
-        return static_cast<const OwningNode&>(node).recipe_.repeats(static_cast<const OwningNode&>(other).recipe_);
+    static bool has_same_scalars(const Node& node, const Node& other) {
+        return static_cast<const OwningNode&>(node).recipe_.has_same_scalars(
+            static_cast<const OwningNode&>(other).recipe_);
     }
 
     // Not const, so that no linker merges those of two types.
-    static inline constinit Likeness own_likeness{&repeats};
+    static inline constinit ProgramType own_program_type{&has_same_scalars};
 
     Recipe recipe_;
     Compiled compiled_;

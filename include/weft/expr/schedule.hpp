@@ -60,11 +60,11 @@ WEFT_PLANNING List<const Node*> find_nodes(const Jobs& jobs) {
 }
 
 /// Whether two stages of a pass compute the same, as the two `exp` of a softmax that is written out do.
-WEFT_PLANNING inline bool is_repeat(const Stage& stage, const Stage& earlier) {
+WEFT_PLANNING inline bool is_common_subexpression(const Stage& stage, const Stage& earlier) {
     const Node& node = static_cast<const Node&>(*stage.step);
     const Node& other = static_cast<const Node&>(*earlier.step);
-    bool same = node.likeness != nullptr && node.likeness == other.likeness && node.shape == other.shape &&
-                node.likeness->repeats(node, other);
+    bool same = node.program_type != nullptr && node.program_type == other.program_type && node.shape == other.shape &&
+                node.program_type->has_same_scalars(node, other);
     for (std::size_t i = 0; same && i < stage.feeds.size(); ++i)
         same = stage.feeds[i].stage == earlier.feeds[i].stage &&
                (stage.feeds[i].is_fused() || *stage.feeds[i].source == *earlier.feeds[i].source);
@@ -82,7 +82,7 @@ public:
         for (const Job& job : jobs) {
             if (jobs.size() == 1 && only_passes_on(job)) {
                 start_pass(*nodes[next++], job.targets, nullptr);
-                drafts_[0].root_is_node = true;
+                planned_passes_[0].root_is_node = true;
             } else {
                 start_pass(job, job.targets, nullptr);
             }
@@ -90,9 +90,9 @@ public:
         for (; next < nodes.size(); ++next) {
             const Node* node = nodes[next];
             Placement& placement = placements_[node];
-            placement.demand.shared_bytes = drafts_[placement.pass].shared_bytes;
+            placement.demand.shared_bytes = planned_passes_[placement.pass].shared_bytes;
             if (placement.streams &&
-                (joins(*node, drafts_[placement.pass], placement.demand) || share(*node, placement)))
+                (joins(*node, planned_passes_[placement.pass], placement.demand) || share(*node, placement)))
                 add_step(*node, placement.pass, placement.demand);
             else
                 start_pass(*node, {}, node);
@@ -103,16 +103,16 @@ public:
     /// is the job's first target if the node reads each element before the job writes that same one, and else null.
     template <class Visit>
     void for_each_late_reader(const Visit& visit) const {
-        for (const Draft& draft : drafts_) {
+        for (const PlannedPass& planned : planned_passes_) {
             bool in_step = true;
-            for (const Step* step : draft.steps)
+            for (const Step* step : planned.steps)
                 in_step = in_step && !step->is_stencil() && !step->reads_memory();
-            for (std::size_t i = draft.root_is_node ? 0 : 1; draft.temporary == nullptr && i < draft.steps.size();
+            for (std::size_t i = planned.root_is_node ? 0 : 1; planned.temporary == nullptr && i < planned.steps.size();
                  ++i) {
-                const Step& step = *draft.steps[i];
-                const Shape& read = step.kind == StepKind::reduce ? draft.anchor->frame.domain : step.shape;
-                visit(step, in_step && read == draft.targets[0].shape() && read == draft.steps[0]->shape
-                                ? draft.targets.data()
+                const Step& step = *planned.steps[i];
+                const Shape& read = step.kind == StepKind::reduce ? planned.anchor->frame.domain : step.shape;
+                visit(step, in_step && read == planned.targets[0].shape() && read == planned.steps[0]->shape
+                                ? planned.targets.data()
                                 : nullptr);
             }
         }
@@ -122,27 +122,28 @@ public:
     /// which is released after its last reader.
     template <class MakeTemporary, class Visit>
     WEFT_PLANNING void for_each_pass(const MakeTemporary& make_temporary, const Visit& visit) {
-        for (std::size_t number = drafts_.size(); number-- > 0;) {
-            const Draft& draft = drafts_[number];
-            std::span<const Source> targets = draft.targets;
+        for (std::size_t number = planned_passes_.size(); number-- > 0;) {
+            const PlannedPass& planned = planned_passes_[number];
+            std::span<const Source> targets = planned.targets;
             Source reshaped;
-            if (draft.temporary != nullptr) {
-                Source& memory = placements_[draft.temporary].memory;
-                memory = make_temporary(*draft.temporary);
+            if (planned.temporary != nullptr) {
+                Source& memory = placements_[planned.temporary].memory;
+                memory = make_temporary(*planned.temporary);
                 targets = {&memory, 1};
-            } else if (const Shape& shape = draft.steps[0]->shape; shape != targets[0].shape()) {
+            } else if (const Shape& shape = planned.steps[0]->shape; shape != targets[0].shape()) {
                 reshaped = {
                     targets[0].origin, {shape, Layout(shape).strides(), targets[0].layout.offset()}, targets[0].type};
                 targets = {&reshaped, 1};
             }
             std::size_t inputs = 0;
-            for (const Step* step : draft.steps)
+            for (const Step* step : planned.steps)
                 inputs += step->inputs.size();
             List<Source> temporaries(inputs);
-            const bool is_plain = draft.steps.size() == 1 && draft.steps[0]->kind == StepKind::map;
+            const bool is_plain = planned.steps.size() == 1 && planned.steps[0]->kind == StepKind::map;
             if (targets[0].layout.dense_size() != 0)
-                visit(Pass{stages_of(draft, targets[0].type, temporaries), targets, is_plain ? nullptr : draft.anchor});
-            for (const Step* step : draft.steps) {
+                visit(Pass{stages_of(planned, targets[0].type, temporaries), targets,
+                           is_plain ? nullptr : planned.anchor});
+            for (const Step* step : planned.steps) {
                 for (const Source& input : step->inputs) {
                     if (input.is_node() && placements_[&node_of(input)].pass == number)
                         placements_[&node_of(input)].memory = {};
@@ -163,7 +164,7 @@ private:
         const AxisNode* anchor = nullptr;
     };
 
-    struct Draft {
+    struct PlannedPass {
         List<const Step*> steps; // the root first
         std::span<const Source> targets;
         const Node* temporary;
@@ -211,31 +212,32 @@ private:
     }
 
     /// Whether a node is fused into the one pass that reads it.
-    WEFT_PLANNING static bool joins(const Node& node, const Draft& draft, const Demand& demand) {
+    WEFT_PLANNING static bool joins(const Node& node, const PlannedPass& planned, const Demand& demand) {
         if (node.kind == StepKind::product)
-            return draft.anchor == nullptr && draft.steps.size() == 1 && can_be_epilogue(*draft.steps[0], node);
-        if (draft.steps.back()->kind == StepKind::product)
+            return planned.anchor == nullptr && planned.steps.size() == 1 && can_be_epilogue(*planned.steps[0], node);
+        if (planned.steps.back()->kind == StepKind::product)
             return false;
-        if (draft.anchor == nullptr)
+        if (planned.anchor == nullptr)
             return node.kind == StepKind::map && Engine<B>::fuses(node, demand);
         // Rows that are cut into parts can have one scan, or else reductions.
-        for (const Step* step : draft.steps) {
+        for (const Step* step : planned.steps) {
             const bool clash = node.kind != StepKind::map && step->kind != StepKind::map &&
                                (node.kind == StepKind::scan || step->kind == StepKind::scan);
-            if (clash && !can_revisit(draft.anchor->frame))
+            if (clash && !can_revisit(planned.anchor->frame))
                 return false;
         }
-        return draft.steps.size() < most_row_steps;
+        return planned.steps.size() < most_row_steps;
     }
 
     /// A backend that has `shares` can still fuse a node that `fuses` refused, by keeping a part of it where all its
     /// readers find it. Their windows then do not multiply its work.
     WEFT_PLANNING bool share([[maybe_unused]] const Node& node, Placement& placement) {
         if constexpr (requires { &Engine<B>::shares; }) {
-            Draft& draft = drafts_[placement.pass];
-            if (draft.anchor == nullptr && node.kind == StepKind::map && draft.steps.back()->kind == StepKind::map &&
-                Engine<B>::shares(node, placement.demand, {draft.steps.begin(), draft.steps.size()})) {
-                draft.shared_bytes += size_of(node.type);
+            PlannedPass& planned = planned_passes_[placement.pass];
+            if (planned.anchor == nullptr && node.kind == StepKind::map &&
+                planned.steps.back()->kind == StepKind::map &&
+                Engine<B>::shares(node, placement.demand, {planned.steps.begin(), planned.steps.size()})) {
+                planned.shared_bytes += size_of(node.type);
                 placement.is_shared = true;
                 placement.demand.taps = 1;
                 placement.demand.halo_axes = 0;
@@ -245,13 +247,13 @@ private:
     }
 
     WEFT_PLANNING void start_pass(const Step& root, std::span<const Source> targets, const Node* temporary) {
-        drafts_.push_back({{}, targets, temporary, anchor_of(root)});
-        add_step(root, drafts_.size() - 1, {});
+        planned_passes_.push_back({{}, targets, temporary, anchor_of(root)});
+        add_step(root, planned_passes_.size() - 1, {});
     }
 
     WEFT_PLANNING void add_step(const Step& step, std::size_t pass, Demand demand) {
-        const AxisNode* anchor = drafts_[pass].anchor;
-        drafts_[pass].steps.push_back(&step);
+        const AxisNode* anchor = planned_passes_[pass].anchor;
+        planned_passes_[pass].steps.push_back(&step);
         for (std::size_t axis = 0; axis < step.radii.size(); ++axis) {
             demand.halo_axes |= step.radii[axis] > 0 ? 1U << axis : 0U;
             demand.taps = std::min(demand.taps * (2 * step.radii[axis] + 1), Index{1} << 30U);
@@ -278,12 +280,12 @@ private:
     }
 
     /// `temporaries`, which must not grow, receives the sources that stand in for nodes of earlier passes.
-    WEFT_PLANNING List<Stage> stages_of(const Draft& draft, DType root_type, List<Source>& temporaries) {
+    WEFT_PLANNING List<Stage> stages_of(const PlannedPass& planned, DType root_type, List<Source>& temporaries) {
         List<Stage> stages;
-        for (std::size_t i = draft.steps.size(); i-- > 0;) {
-            const Node* node = i == 0 ? nullptr : static_cast<const Node*>(draft.steps[i]);
-            Stage stage = unfused_stage(*draft.steps[i], node == nullptr ? root_type : node->type);
-            stage.is_shared = draft.shared_bytes > 0 && node != nullptr && placements_[node].is_shared;
+        for (std::size_t i = planned.steps.size(); i-- > 0;) {
+            const Node* node = i == 0 ? nullptr : static_cast<const Node*>(planned.steps[i]);
+            Stage stage = unfused_stage(*planned.steps[i], node == nullptr ? root_type : node->type);
+            stage.is_shared = planned.shared_bytes > 0 && node != nullptr && placements_[node].is_shared;
             for (Feed& feed : stage.feeds) {
                 if (!feed.source->is_node())
                     continue;
@@ -294,8 +296,8 @@ private:
                     feed.source = &temporaries.back();
                 }
             }
-            std::size_t number = node != nullptr && draft.anchor != nullptr ? 0 : stages.size();
-            while (number < stages.size() && !is_repeat(stage, stages[number]))
+            std::size_t number = node != nullptr && planned.anchor != nullptr ? 0 : stages.size();
+            while (number < stages.size() && !is_common_subexpression(stage, stages[number]))
                 ++number;
             if (node != nullptr)
                 placements_[node].stage = number;
@@ -306,7 +308,7 @@ private:
     }
 
     std::unordered_map<const Node*, Placement> placements_;
-    List<Draft> drafts_; // a pass only reads the results of later drafts
+    List<PlannedPass> planned_passes_; // a pass only reads the results of later drafts
 };
 
 } // namespace WEFT_ABI

@@ -63,7 +63,7 @@ auto small_box_blur(const E& image, const image::BlurOptions& options) {
     if constexpr (sizeof(T) == 1)
         return filter(ByteMean::bias_for(N * N, options.rounding));
     else
-        return Finish::with_numbers(N * N, options.rounding, filter);
+        return Finish::with_scalars(N * N, options.rounding, filter);
 }
 
 template <class Partial, class Sum, class Finish, class E>
@@ -105,9 +105,9 @@ template <Expression E>
         }
         // These are the windows whose sums fit `Partial` and `int32`.
         if (sizeof(T) == 1 ? size.height <= 256 : area < 32768)
-            return Exact::with_numbers(area, options.rounding,
+            return Exact::with_scalars(area, options.rounding,
                                        detail::box_filter<Partial, std::int32_t, Exact>(image, size, options.border));
-        return Exact::with_numbers(area, options.rounding,
+        return Exact::with_scalars(area, options.rounding,
                                    detail::box_filter<std::int32_t, std::int64_t, Exact>(image, size, options.border));
     }
 }

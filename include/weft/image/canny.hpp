@@ -199,7 +199,7 @@ template <Expression E>
     detail::check_odd_size("canny", "aperture", options.aperture);
     detail::check_not_nan("canny", "low", options.low);
     detail::check_not_nan("canny", "high", options.high);
-    detail::check_rim("canny", image.shape(), options.border, options.aperture / 2 + 1);
+    detail::check_margin("canny", image.shape(), options.border, options.aperture / 2 + 1);
     detail::List<detail::Source> inputs;
     const Shape shape = inputs
                             .push_back(detail::edge_classes(detail::type_erased(image),

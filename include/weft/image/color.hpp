@@ -27,12 +27,12 @@ struct FixedPointGray {
             // Taking the weights a byte at a time keeps both sums in 16 bits, which halves the registers.
             using Sum = std::uint16_t;
             const auto weigh = [&](Sum r, Sum g, Sum b) {
-                return cast<Sum>(red) * derived_number(kr, r) + cast<Sum>(green) * derived_number(kg, g) +
-                       cast<Sum>(blue) * derived_number(kb, b);
+                return cast<Sum>(red) * derived_scalar(kr, r) + cast<Sum>(green) * derived_scalar(kg, g) +
+                       cast<Sum>(blue) * derived_scalar(kb, b);
             };
             const auto high = weigh(kr.value / 256, kg.value / 256, kb.value / 256);
             const auto low = weigh(kr.value % 256, kg.value % 256, kb.value % 256);
-            return cast<T>((high + (low >> 8) + derived_number(bias, bias.value / 256)) >> 7);
+            return cast<T>((high + (low >> 8) + derived_scalar(bias, bias.value / 256)) >> 7);
         } else {
             using Sum = std::int32_t;
             return cast<T>((cast<Sum>(red) * kr + cast<Sum>(green) * kg + cast<Sum>(blue) * kb + bias) >> 15);

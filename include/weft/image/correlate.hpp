@@ -80,7 +80,7 @@ auto divided_sum(const char* operation, WeightTotals totals, TapList& last, cons
     if constexpr (!Float<T> && !Float<Result>) {
         const bool has_room = largest_sum + 2 * divisor <= std::numeric_limits<std::int32_t>::max();
         if (totals.grain == 1 && divisor == std::floor(divisor) && has_room)
-            return RoundedQuotient<Result>::with_numbers(
+            return RoundedQuotient<Result>::with_scalars(
                 static_cast<std::int64_t>(divisor), options.rounding, [&](const auto&... numbers) {
                     return filter.template operator()<std::int32_t, RoundedQuotient<Result>>(numbers...);
                 });
@@ -91,7 +91,7 @@ auto divided_sum(const char* operation, WeightTotals totals, TapList& last, cons
         truncation_slack<Sum>(options.rounding, (is_exact ? 0 : totals.roundings) + (is_power_of_two(divisor) ? 0 : 2));
     // The error is relative to the terms, which exceed the sum of a flat window if some weights cancel.
     const double cancelling = is_exact || totals.sum == 0 ? 1 : totals.spread / std::abs(totals.sum);
-    return FloatQuotient<Result>::with_numbers(
+    return FloatQuotient<Result>::with_scalars(
         divisor, options.rounding,
         [&](const auto&... numbers) { return filter.template operator()<Sum, FloatQuotient<Result>>(numbers...); },
         static_cast<float>(error * cancelling),

@@ -63,10 +63,11 @@ inline void check_not_nan(const char* operation, const char* option, double valu
         fail<ValueError>(operation, ": ", option, " must be a number, not NaN");
 }
 
-/// Throws ShapeError if Border::valid would leave nothing inside a rim.
-inline void check_rim(const char* operation, const Shape& shape, const Border& border, int rim) {
-    if (border == Border::valid && (shape[0] <= 2 * rim || shape[1] <= 2 * rim))
-        fail<ShapeError>(operation, ": with Border::valid, a window of ", 2 * rim + 1, " does not fit shape ", shape);
+/// Throws ShapeError if Border::valid would leave nothing inside a margin.
+inline void check_margin(const char* operation, const Shape& shape, const Border& border, int margin) {
+    if (border == Border::valid && (shape[0] <= 2 * margin || shape[1] <= 2 * margin))
+        fail<ShapeError>(operation, ": with Border::valid, a window of ", 2 * margin + 1, " does not fit shape ",
+                         shape);
 }
 
 /// One channel of an (H, W) or (H, W, C) image, as (H, W).

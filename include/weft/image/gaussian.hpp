@@ -105,7 +105,7 @@ template <int N, Expression E>
             return detail::separable_filter<Taps, Taps, Partial, Sum, Finish>("gaussian_blur", image, options.border,
                                                                               numbers...);
         };
-        return options.rounding == Rounding::half_up ? filter() : Finish::with_numbers(options.rounding, filter);
+        return options.rounding == Rounding::half_up ? filter() : Finish::with_scalars(options.rounding, filter);
     }
 }
 
@@ -123,12 +123,12 @@ template <Expression E>
         using Sum = detail::unsigned_t<4 * sizeof(T)>;
         using Finish = detail::ShiftedQuotient<T, 2 * bits>;
         detail::diffuse_weights(weights, bits);
-        return Finish::with_numbers(options.rounding,
+        return Finish::with_scalars(options.rounding,
                                     detail::symmetric_filter<Partial, Sum, Finish>(image, weights, options.border));
     } else {
         using Sum = std::conditional_t<sizeof(T) == 8, double, float>;
         using Finish = detail::FloatQuotient<T>;
-        return Finish::with_numbers(
+        return Finish::with_scalars(
             1, options.rounding, detail::symmetric_filter<Sum, Sum, Finish>(image, weights, options.border),
             detail::truncation_slack(options.rounding, 2 * static_cast<double>(weights.size() + 1)));
     }

@@ -117,7 +117,7 @@ Erased<response_t<T>, B> harris(const char* operation, const Erased<T, B>& image
     check_odd_size(operation, "aperture", options.aperture);
     check_odd_size(operation, "block", options.block);
     check_not_nan(operation, "k", options.k);
-    check_rim(operation, image.shape(), options.border, options.aperture / 2 + options.block / 2);
+    check_margin(operation, image.shape(), options.border, options.aperture / 2 + options.block / 2);
     const Gradients<response_t<T>, B> gradients = options.aperture == 3 ? harris_gradients<3>(operation, image, options)
                                                   : options.aperture == 5
                                                       ? harris_gradients<5>(operation, image, options)
@@ -161,13 +161,13 @@ template <Expression E>
     const detail::Erased<F, B> response = detail::harris(name, detail::only_channel(name, image),
                                                          {options.aperture, options.block, options.k, options.border});
     const bool shrinks = options.border == Border::valid;
-    const int rim = shrinks ? options.aperture / 2 + options.block / 2 + 1 : 0;
-    detail::check_rim(name, image.shape(), options.border, rim);
+    const int margin = shrinks ? options.aperture / 2 + options.block / 2 + 1 : 0;
+    detail::check_margin(name, image.shape(), options.border, margin);
     const Tensor<F, B> peaks = non_maxima_suppression(
         detail::make_map<detail::ZeroUnlessAbove>(name, response, static_cast<F>(options.threshold)),
         {shrinks ? Border::valid : Border::constant(0)});
     std::vector<Keypoint> corners =
-        detail::list_points<F, B>(name, detail::mask_bytes<B>(peaks), detail::Access::source(peaks), rim);
+        detail::list_points<F, B>(name, detail::mask_bytes<B>(peaks), detail::Access::source(peaks), margin);
     detail::keep_strongest(corners, image.shape(), options.min_distance, options.max_corners);
     return corners;
 }

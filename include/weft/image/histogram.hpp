@@ -83,8 +83,8 @@ struct EqualizedValue {
         const auto whole = cast<float>(all - darkest);
         const Rounding rounding = static_cast<Rounding>(rule.value);
         const auto scaled =
-            choose<float>(derived_number(rule, rounding == Rounding::half_even), part * (255 / whole),
-                          snap_to_whole(part / whole * 255, derived_number(rule, truncation_slack(rounding, 2))));
+            choose<float>(derived_scalar(rule, rounding == Rounding::half_even), part * (255 / whole),
+                          snap_to_whole(part / whole * 255, derived_scalar(rule, truncation_slack(rounding, 2))));
         return where(darkest == all, cast<std::uint8_t>(value), cast<std::uint8_t>(RoundByRule{}(scaled, rule)));
     }
 };

@@ -223,7 +223,7 @@ Floats<B> hog(const char* operation, const Erased<std::uint8_t, B>& image, const
     check_image<std::uint8_t>(operation, image.shape());
     check_hog_options(operation, options);
     border_element(operation, static_cast<BorderRule>(options.border), DType::u8);
-    check_rim(operation, image.shape(), options.border, 1);
+    check_margin(operation, image.shape(), options.border, 1);
     const Index length = block_length(options);
     const Votes<B> votes = strongest_votes(image, 0, channel_count(operation, image.shape()), options);
     const Floats<B> raw = raw_blocks(operation, votes, options);

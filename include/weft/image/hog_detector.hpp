@@ -124,10 +124,10 @@ std::vector<image::Detection> detect(const Erased<std::uint8_t, B>& image, std::
         const Tensor<float, B> scores = window_scores(read_as<float, B>(descriptors.back()), model, stride);
         std::vector<image::Keypoint> hits = list_points<float, B>(
             name, mask_bytes<B>(scores > static_cast<float>(options.threshold)), Access::source(scores), 0);
-        const float rim = model.descriptor.border == Border::valid ? 1 : 0;
+        const float margin = model.descriptor.border == Border::valid ? 1 : 0;
         for (image::Keypoint& hit : hits)
-            hit = {hit.x * static_cast<float>(stride.width) + rim, hit.y * static_cast<float>(stride.height) + rim,
-                   hit.strength};
+            hit = {hit.x * static_cast<float>(stride.width) + margin,
+                   hit.y * static_cast<float>(stride.height) + margin, hit.strength};
         // The windows of one model have one size, so their centres are as far apart as their corners.
         if (options.suppress)
             keep_strongest(hits, image.shape(), options.min_distance, 0);

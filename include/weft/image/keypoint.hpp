@@ -36,7 +36,8 @@ inline namespace WEFT_ABI {
 /// In raster order, the elements of contiguous (H, W) scores where contiguous bytes are not 0. Only these leave a
 /// device.
 template <class T, class B>
-std::vector<image::Keypoint> list_points(const char* operation, const Source& mask, const Source& scores, Index rim) {
+std::vector<image::Keypoint> list_points(const char* operation, const Source& mask, const Source& scores,
+                                         Index margin) {
     const typename Indexer<B>::Compaction compaction(mask);
     const Index count = compaction.count();
     const Source positions = allocate<B>(operation, DType::i64, {count});
@@ -64,7 +65,7 @@ std::vector<image::Keypoint> list_points(const char* operation, const Source& ma
     for (image::Keypoint& point : points) {
         while (*position >= (row + 1) * width)
             ++row;
-        point = {static_cast<float>(*position++ - row * width + rim), static_cast<float>(row + rim),
+        point = {static_cast<float>(*position++ - row * width + margin), static_cast<float>(row + margin),
                  static_cast<float>(*strength++)};
     }
     return points;

@@ -65,7 +65,7 @@ struct WeighFrames {
             return convert<T>(mixed);
         } else {
             // The two products may add up to just under a whole number, so truncation takes one step from the total.
-            const auto truncates = derived_number(rule, static_cast<Rounding>(rule.value) == Rounding::toward_zero);
+            const auto truncates = derived_scalar(rule, static_cast<Rounding>(rule.value) == Rounding::toward_zero);
             if (may_be_set(truncates)) {
                 const auto step = snap_to_whole((convert<F>(x) - before) * alpha, std::numeric_limits<F>::epsilon());
                 mixed = choose<F>(truncates, before + step, mixed);
@@ -81,7 +81,7 @@ struct AddSquare {
     WEFT_INLINE auto operator()(const A& total, const X& x, const K& shift) const {
         if constexpr (Float<T>) {
             const auto value = convert<arithmetic_t<T>>(x);
-            return convert<T>(total + value * value * derived_number(shift, 1.0 / (1 << shift.value)));
+            return convert<T>(total + value * value * derived_scalar(shift, 1.0 / (1 << shift.value)));
         } else {
             using Wide = std::conditional_t<sizeof(T) <= 2 && sizeof(element_t<X>) == 1, std::int32_t, std::int64_t>;
             return saturate_cast<T>(add_sat(cast<Wide>(total), cast<Wide>(x) * cast<Wide>(x) >> shift));
@@ -119,9 +119,9 @@ struct ScaleProductAsFixed {
         const auto scaled = primitive<Op::multiply_halves, U>(cast<std::uint32_t>(abs(x) * abs(y)), factor);
         const auto whole = scaled >> shift;
         const auto bias =
-            choose<U>(is_negative, derived_number(rule, by_rule.negative), derived_number(rule, by_rule.positive)) +
-            (whole & derived_number(rule, by_rule.if_odd));
-        const auto size = cast<std::int64_t>(whole + (((scaled & derived_number(shift, unit - 1)) + bias) >> shift));
+            choose<U>(is_negative, derived_scalar(rule, by_rule.negative), derived_scalar(rule, by_rule.positive)) +
+            (whole & derived_scalar(rule, by_rule.if_odd));
+        const auto size = cast<std::int64_t>(whole + (((scaled & derived_scalar(shift, unit - 1)) + bias) >> shift));
         return narrow_by_rule<T>(where(is_negative, -size, size), wraps);
     }
 };

@@ -66,16 +66,16 @@ struct PolarAngle {
             const auto x = cast<std::int32_t>(gx);
             const auto y = cast<std::int32_t>(gy);
             const auto eighths = upper_angle(x, y);
-            const auto turned = where(y < 0, derived_number(is_half, is_half.value ? 4 : 8) - eighths, eighths);
+            const auto turned = where(y < 0, derived_scalar(is_half, is_half.value ? 4 : 8) - eighths, eighths);
             return cast<std::uint8_t>(
-                X::domain::template convert<std::int32_t>(turned * derived_number(is_half, is_half.value ? 45 : 32) +
-                                                          derived_number(is_half, is_half.value ? 0.0F : 0.5F)));
+                X::domain::template convert<std::int32_t>(turned * derived_scalar(is_half, is_half.value ? 45 : 32) +
+                                                          derived_scalar(is_half, is_half.value ? 0.0F : 0.5F)));
         } else {
             using F = common_float_t<X, Y>;
             constexpr double pi = 3.14159265358979323846;
             // Adding 0 makes a negative zero count as positive.
             const auto angle = primitive<Op::atan2, F>(convert<F>(gy) + 0, convert<F>(gx) + 0);
-            return where(angle < 0, angle + derived_number(is_half, is_half.value ? pi : 2 * pi), angle);
+            return where(angle < 0, angle + derived_scalar(is_half, is_half.value ? pi : 2 * pi), angle);
         }
     }
 

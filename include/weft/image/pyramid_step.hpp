@@ -152,11 +152,11 @@ template <Expression E>
     using B = backend_t<E>;
     detail::check_image<T>("pyr_down", image.shape());
     const Shape blurred = detail::blurred_size("pyr_down", image.shape(), options.border);
-    const detail::Index rim = options.border == Border::valid ? 2 : 0;
+    const detail::Index margin = options.border == Border::valid ? 2 : 0;
     return detail::blur_at<T, B>(
         "pyr_down", detail::as_stored_source<B>(image), {(blurred[0] + 1) / 2, (blurred[1] + 1) / 2},
         static_cast<detail::BorderRule>(options.border), options.rounding, [&](std::size_t axis, detail::Index x) {
-            return rim + 2 * x + (options.phase == PyramidPhase::last ? 1 - blurred[axis] % 2 : 0);
+            return margin + 2 * x + (options.phase == PyramidPhase::last ? 1 - blurred[axis] % 2 : 0);
         });
 }
 

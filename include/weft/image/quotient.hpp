@@ -21,12 +21,12 @@
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-/// Divides a sum by 2^Shift, and gives a `T`. Without the numbers of `with_numbers`, integers round half up.
+/// Divides a sum by 2^Shift, and gives a `T`. Without the numbers of `with_scalars`, integers round half up.
 template <class T, int Shift>
 struct ShiftedQuotient {
     /// Passes the numbers that follow an integer sum to `use`. They are for its two's complement, which a shift floors.
     template <class Use>
-    WEFT_INLINE static auto with_numbers(Rounding rounding, const Use& use) {
+    WEFT_INLINE static auto with_scalars(Rounding rounding, const Use& use) {
         constexpr std::uint64_t divisor = std::uint64_t{1} << Shift;
         const RoundingBias bias(rounding, divisor);
         return use(static_cast<std::int64_t>(bias.positive), static_cast<std::int64_t>(bias.if_odd),
@@ -57,7 +57,7 @@ template <class T>
 struct RoundedQuotient {
     /// Passes the numbers that follow the sum to `use`. The sum's magnitude plus the divisor must fit its type.
     template <class Use>
-    static auto with_numbers(std::int64_t divisor, Rounding rounding, const Use& use) {
+    static auto with_scalars(std::int64_t divisor, Rounding rounding, const Use& use) {
         // A tie that goes to the even quotient is first rounded away from zero, and then leaves a remainder of 0.
         const RoundingBias bias(rounding, static_cast<std::uint64_t>(divisor));
         return use(divisor, 1 / static_cast<float>(divisor), static_cast<std::int64_t>(bias.positive + bias.if_odd),
@@ -112,7 +112,7 @@ template <class T>
 struct FloatQuotient {
     /// `slack` and `most` are those of `snap_to_whole`.
     template <class Use>
-    static auto with_numbers(double divisor, Rounding rounding, const Use& use, [[maybe_unused]] float slack = 0,
+    static auto with_scalars(double divisor, Rounding rounding, const Use& use, [[maybe_unused]] float slack = 0,
                              [[maybe_unused]] float most = 0.5F) {
         if constexpr (Float<T>)
             return use(divisor);

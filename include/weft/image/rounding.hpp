@@ -48,7 +48,7 @@ float truncation_slack(Rounding rounding, double roundings) {
 template <class V, class S, class M = float>
 WEFT_INLINE V snap_to_whole(const V& x, const S& slack, const M& most = 0.5F) {
     using F = element_t<V>;
-    if (!may_be_set(derived_number(slack, number_value(slack) > 0)))
+    if (!may_be_set(derived_scalar(slack, scalar_value(slack) > 0)))
         return x;
     const V nearest = primitive<Op::round_even, F>(x);
     const V miss = primitive<Op::abs, F>(primitive<Op::subtract, F>(x, nearest));

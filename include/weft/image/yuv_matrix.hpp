@@ -58,13 +58,13 @@ private:
     /// `weights` is the sum of the parts so far, whose product with 128 comes off the constant.
     template <bool High, class K>
     WEFT_INLINE static auto sum(const K& bias, int weights) {
-        return derived_number(bias, static_cast<std::int16_t>(part<High>(bias.value) - 128 * weights));
+        return derived_scalar(bias, static_cast<std::int16_t>(part<High>(bias.value) - 128 * weights));
     }
 
     template <bool High, class K, class V, class... More>
     WEFT_INLINE static auto sum(const K& bias, int weights, const V& x, const K& weight, const More&... more) {
         const int factor = part<High>(weight.value);
-        return cast<std::int16_t>(x) * derived_number(weight, static_cast<std::int16_t>(factor)) +
+        return cast<std::int16_t>(x) * derived_scalar(weight, static_cast<std::int16_t>(factor)) +
                sum<High>(bias, weights + factor, more...);
     }
 };

@@ -25,7 +25,7 @@ struct QuantizedMean {
         const V centred = sum - lift<element_t<V>, domain_t<V>>(count) * input_zero_point;
         const auto total = convert<float>(centred);
         auto steps = total / (primitive<Op::maximum, float>(divisor, 1) * step);
-        const auto slack = derived_number(rule, truncation_slack(static_cast<Rounding>(number_value(rule)), 3));
+        const auto slack = derived_scalar(rule, truncation_slack(static_cast<Rounding>(scalar_value(rule)), 3));
         // A float holds a smaller sum exactly.
         steps = choose<float>(abs(total) < 0x1p24F, steps, snap_to_whole(steps, slack));
         return Quantize<T>{}(steps, 1, zero_point, rule);

@@ -49,7 +49,7 @@ private:
         if constexpr (Value<A>)
             return term;
         else
-            return derived_number(term, number_as<bool>(number_value(term)));
+            return derived_scalar(term, number_as<bool>(scalar_value(term)));
     }
 };
 

@@ -66,12 +66,12 @@ WEFT_INLINE auto bracket_fact(const A& number, Fact fact) {
     if constexpr (Plain<A>)
         return fact(Bracket<T>(number_as<N>(number)));
     else
-        return derived_number(number, hoisted_fact<T, N, Fact>(number_as<N>(number.value)));
+        return derived_scalar(number, hoisted_fact<T, N, Fact>(number_as<N>(number.value)));
 }
 
 /// Compares an integer value with a number, as `x op number`, or as `number op x` if reversed.
 template <Op op, bool reversed, class X, class N>
-WEFT_INLINE auto compare_with_number(const X& x, const N& number) {
+WEFT_INLINE auto compare_with_scalar(const X& x, const N& number) {
     using T = numeric_t<X>;
     using At = Bracket<T>;
     // x < n is x < ceil(n), n < x is floor(n) < x, x <= n is x <= floor(n), and n <= x is ceil(n) <= x.
@@ -121,13 +121,13 @@ WEFT_INLINE auto compare_terms(const A& a, const B& b) {
     if constexpr (!Value<A> && !Value<B>) {
         // The host compares two numbers, in a type that holds both.
         using Wide = std::conditional_t<std::same_as<X, Y>, X, ExactNumber>;
-        const Wide x = static_cast<Wide>(number_as<X>(number_value(a)));
-        const Wide y = static_cast<Wide>(number_as<Y>(number_value(b)));
-        return Number<bool, domain_t<A, B>>{{}, op == Op::less ? x < y : op == Op::less_equal ? x <= y : x == y};
+        const Wide x = static_cast<Wide>(number_as<X>(scalar_value(a)));
+        const Wide y = static_cast<Wide>(number_as<Y>(scalar_value(b)));
+        return ScalarValue<bool, domain_t<A, B>>{{}, op == Op::less ? x < y : op == Op::less_equal ? x <= y : x == y};
     } else if constexpr (!Value<B> && !Float<X>) {
-        return compare_with_number<op, false>(a, b);
+        return compare_with_scalar<op, false>(a, b);
     } else if constexpr (!Value<A> && !Float<Y>) {
-        return compare_with_number<op, true>(b, a);
+        return compare_with_scalar<op, true>(b, a);
     } else if constexpr (!promotable(dtype_of<X>, dtype_of<Y>)) {
         return compare_across_signs<op>(a, b);
     } else {

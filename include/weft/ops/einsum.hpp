@@ -155,22 +155,22 @@ private:
         const Shape columns = among(labels_[right], ~shared);
         const bool left_is_larger =
             subscripts_->volume_of(label_set(rows)) >= subscripts_->volume_of(label_set(columns));
-        const Shape depth = among(labels_[left_is_larger ? left : right], shared & ~kept);
-        if (depth.empty() || (rows.empty() && columns.empty())) {
+        const Shape contracted = among(labels_[left_is_larger ? left : right], shared & ~kept);
+        if (contracted.empty() || (rows.empty() && columns.empty())) {
             const Shape all = joined_axes(labels_[left], columns);
             arrange(a, all);
             arrange(b, all);
             const auto products = make_map<Multiply>("einsum", leaf(a), leaf(b));
-            if (depth.empty())
+            if (contracted.empty())
                 operands_[a] = as_source<B>(products);
             else
                 replace_with_sum(a, products, kept);
             return;
         }
-        arrange(left, joined_axes(joined_axes(batch, rows), depth));
-        arrange(right, joined_axes(joined_axes(batch, depth), columns));
+        arrange(left, joined_axes(joined_axes(batch, rows), contracted));
+        arrange(right, joined_axes(joined_axes(batch, contracted), columns));
         operands_[a] = multiply_groups<ProductTypes<B, T, T>, B>("einsum", operands_[left], operands_[right],
-                                                                 batch.size(), depth.size());
+                                                                 batch.size(), contracted.size());
         labels_[a] = joined_axes(joined_axes(batch, rows), columns);
     }
 

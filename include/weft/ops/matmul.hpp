@@ -27,9 +27,9 @@ WEFT_PLANNING Source multiply_matrices(const char* operation, Source left, Sourc
     const Shape b = right.shape();
     if (a.empty() || b.empty())
         fail<ShapeError>(operation, ": each operand needs an axis, but the shapes are ", a, " and ", b);
-    const Index depth = b[b.size() == 1 ? 0 : b.size() - 2];
-    if (a.back() != depth)
-        fail<ShapeError>(operation, ": cannot multiply ", a, " by ", b, ", since ", a.back(), " columns meet ", depth,
+    const Index k_size = b[b.size() == 1 ? 0 : b.size() - 2];
+    if (a.back() != k_size)
+        fail<ShapeError>(operation, ": cannot multiply ", a, " by ", b, ", since ", a.back(), " columns meet ", k_size,
                          " rows");
     left.layout = as_matrix(left.layout, true);
     right.layout = as_matrix(right.layout, false);

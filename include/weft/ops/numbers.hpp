@@ -21,7 +21,7 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 
 template <Op op, Float T>
-WEFT_INLINE T compute_number(T a, T b = 0, T c = 0) {
+WEFT_INLINE T compute_scalar(T a, T b = 0, T c = 0) {
     // clang-format off
     if constexpr (op == Op::add) return opaque(a + b);
     else if constexpr (op == Op::subtract) return opaque(a - b);
@@ -66,7 +66,7 @@ WEFT_INLINE T compute_number(T a, T b = 0, T c = 0) {
 }
 
 template <Op op, std::integral T>
-WEFT_INLINE T compute_number(T a, T b = 0) {
+WEFT_INLINE T compute_scalar(T a, T b = 0) {
     const std::uint64_t x = number_as<std::uint64_t>(a);
     const std::uint64_t y = number_as<std::uint64_t>(b);
     const bool negative = std::is_signed_v<T> && (x >> 63U) != 0;
@@ -98,7 +98,7 @@ WEFT_INLINE auto compute(const As&... terms) {
     if constexpr ((Value<As> || ...))
         return primitive<op, T>(terms...);
     else
-        return Number<T, domain_t<As...>>{{}, compute_number<op>(number_as<T>(number_value(terms))...)};
+        return ScalarValue<T, domain_t<As...>>{{}, compute_scalar<op>(number_as<T>(scalar_value(terms))...)};
 }
 
 struct HostDomain;
@@ -133,7 +133,7 @@ struct HostDomain {
                                         : a.value <= rest.value) &&
                      ...)};
         else
-            return {{}, compute_number<op>(a.value, rest.value...)};
+            return {{}, compute_scalar<op>(a.value, rest.value...)};
     }
 
     template <class T, class From>
@@ -152,7 +152,7 @@ struct HostDomain {
 /// It stays a call without side effects, which the optimiser moves out of the loop whole.
 template <class F, class... Ts>
 [[gnu::const, gnu::noinline]] auto compute_on_host(Ts... numbers) noexcept {
-    return F{}(Number<Ts, HostDomain>{{}, numbers}...).value;
+    return F{}(ScalarValue<Ts, HostDomain>{{}, numbers}...).value;
 }
 
 /// `elementwise`, for a functor that lifts its terms to values. Of numbers alone it gives a number.
@@ -161,8 +161,8 @@ WEFT_INLINE auto math_function([[maybe_unused]] const char* operation, As&&... o
     if constexpr (((Expression<As> || Value<As>) || ...)) {
         return elementwise<F>(operation, std::forward<As>(operands)...);
     } else {
-        const auto result = compute_on_host<F>(number_value(operands)...);
-        return Number<std::remove_const_t<decltype(result)>, domain_t<std::remove_cvref_t<As>...>>{{}, result};
+        const auto result = compute_on_host<F>(scalar_value(operands)...);
+        return ScalarValue<std::remove_const_t<decltype(result)>, domain_t<std::remove_cvref_t<As>...>>{{}, result};
     }
 }
 

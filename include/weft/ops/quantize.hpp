@@ -21,7 +21,7 @@ struct Quantize {
     WEFT_INLINE auto operator()(const V& real, const S& scale, [[maybe_unused]] const Z& zero_point,
                                 const K& rule) const {
         auto steps = primitive<Op::divide, float>(real, scale);
-        if (may_be_set(derived_number(rule, static_cast<Rounding>(number_value(rule)) != Rounding::half_even)))
+        if (may_be_set(derived_scalar(rule, static_cast<Rounding>(scalar_value(rule)) != Rounding::half_even)))
             steps = RoundByRule{}(steps, rule);
         const auto whole = saturate_cast<std::int32_t>(steps);
         if constexpr (sizeof(T) == 4) {

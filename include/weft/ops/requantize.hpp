@@ -71,7 +71,7 @@ struct OutputStage {
                                                         : shifted(scaled(sum, multiplier), shift);
         if constexpr (sizeof(T) == 1) {
             // What 16 bits cannot hold saturates anyway, and they take half the registers.
-            const auto offset = derived_number(zero_point, 2 * number_value(zero_point) + 1);
+            const auto offset = derived_scalar(zero_point, 2 * scalar_value(zero_point) + 1);
             return clamped(primitive<Op::add_sat, std::int16_t>(saturate_cast<std::int16_t>(doubled), offset) >> 1, low,
                            high);
         } else {

@@ -18,10 +18,10 @@ struct RoundByRule {
     template <class V, class K>
     WEFT_INLINE auto operator()(const V& value, const K& rule) const {
         using F = arithmetic_t<element_t<V>>;
-        const Rounding rounding = static_cast<Rounding>(number_value(rule));
+        const Rounding rounding = static_cast<Rounding>(scalar_value(rule));
         const auto x = convert<F>(value);
         const auto nearest = primitive<Op::round_even, F>(x);
-        if (!may_be_set(derived_number(rule, rounding != Rounding::half_even)))
+        if (!may_be_set(derived_scalar(rule, rounding != Rounding::half_even)))
             return nearest;
         // Seen from zero, `nearest` falls short by `rest`, which is exact. It moves outward if that reaches a limit,
         // and inward if it is below another; a limit of 1 or -1 is never met.
@@ -32,9 +32,9 @@ struct RoundByRule {
         const bool is_up = rounding == Rounding::half_up;
         const F out = is_up || rounding == Rounding::half_away ? F{0.5} : F{1};
         const F in = rounding == Rounding::toward_zero ? F{0} : F{-1};
-        const auto out_limit = choose<F>(negative, derived_number(rule, is_up ? F{1} : out), derived_number(rule, out));
+        const auto out_limit = choose<F>(negative, derived_scalar(rule, is_up ? F{1} : out), derived_scalar(rule, out));
         const auto in_limit =
-            choose<F>(negative, derived_number(rule, is_up ? just_above_tie : in), derived_number(rule, in));
+            choose<F>(negative, derived_scalar(rule, is_up ? just_above_tie : in), derived_scalar(rule, in));
         return choose<F>(
             primitive<Op::less_equal, F>(out_limit, rest), primitive<Op::add, F>(nearest, outward),
             choose<F>(primitive<Op::less, F>(rest, in_limit), primitive<Op::subtract, F>(nearest, outward), nearest));

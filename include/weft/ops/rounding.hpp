@@ -71,12 +71,12 @@ struct RoundToDecimals {
     WEFT_INLINE auto operator()(const A& a, const D& decimals) const {
         using T = numeric_t<A>;
         using Domain = domain_t<A, D>;
-        const double places = number_as<double>(number_value(decimals));
+        const double places = number_as<double>(scalar_value(decimals));
         const auto x = lift<T, Domain>(a);
-        const auto unit = lift<T, Domain>(derived_number(decimals, power_of_ten<T>(-places)));
+        const auto unit = lift<T, Domain>(derived_scalar(decimals, power_of_ten<T>(-places)));
         if constexpr (Float<T>) {
             // NumPy's steps, and so its bits. One of the two factors is 1.
-            const auto scale = lift<T, Domain>(derived_number(decimals, power_of_ten<T>(places)));
+            const auto scale = lift<T, Domain>(derived_scalar(decimals, power_of_ten<T>(places)));
             const auto scaled = x * scale / unit;
             const auto whole = primitive<Op::round_even, T>(scaled);
             return where(abs(scaled) <= std::numeric_limits<T>::max(), where(whole == 0, whole, whole * unit / scale),
@@ -92,7 +92,7 @@ struct RoundToDecimals {
 
 /// An integer that is the same for all elements.
 template <class D>
-concept IntegerNumber = (Plain<D> || RuntimeNumber<D>) && Integer<element_t<D>>;
+concept IntegerNumber = (Plain<D> || RuntimeScalar<D>) && Integer<element_t<D>>;
 
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -32,9 +32,9 @@ WEFT_INLINE decltype(auto) within_range(const A& term) {
     if constexpr (Value<A> || !Integer<N> || !fits<N>(end)) {
         return term;
     } else if constexpr (Plain<A>) {
-        return compute_number<op>(static_cast<N>(term), static_cast<N>(end));
+        return compute_scalar<op>(static_cast<N>(term), static_cast<N>(end));
     } else {
-        return A{{}, compute_number<op>(term.value, static_cast<N>(end)), -1, term.operation};
+        return A{{}, compute_scalar<op>(term.value, static_cast<N>(end)), -1, term.operation};
     }
 }
 

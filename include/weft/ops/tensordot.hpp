@@ -34,21 +34,21 @@ WEFT_PLANNING inline Shape joined_axes(Shape first, const Shape& second) {
 /// the number of axes in the batch and in the depth. An operand is copied if its strides cannot merge a group.
 template <class Types, class B>
 WEFT_PLANNING Source multiply_groups(const char* operation, Source left, Source right, std::size_t batch_axes,
-                                     std::size_t depth_axes) {
+                                     std::size_t k_axes) {
     const std::size_t rank = left.shape().size();
     Shape batch = leading_axes(left.shape(), batch_axes);
-    const Shape rows = axes_between(left.shape(), batch_axes, rank - depth_axes);
-    const Index depth = element_count(axes_between(left.shape(), rank - depth_axes, rank));
-    const Shape columns = axes_between(right.shape(), batch_axes + depth_axes, right.shape().size());
+    const Shape rows = axes_between(left.shape(), batch_axes, rank - k_axes);
+    const Index k_size = element_count(axes_between(left.shape(), rank - k_axes, rank));
+    const Shape columns = axes_between(right.shape(), batch_axes + k_axes, right.shape().size());
     const Shape shape = joined_axes(joined_axes(batch, rows), columns);
     check_shape(operation, shape);
     if (batch.size() + 2 > max_rank)
         batch = {element_count(batch)};
-    reshape_source(left, joined_axes(batch, {element_count(rows), depth}));
-    reshape_source(right, joined_axes(batch, {depth, element_count(columns)}));
+    reshape_source(left, joined_axes(batch, {element_count(rows), k_size}));
+    reshape_source(right, joined_axes(batch, {k_size, element_count(columns)}));
     // A map can only be the epilogue of a node that has its axes. The backends merge these rows again.
     if (batch.empty() && rows.size() > 1 && rows.size() < max_rank)
-        reshape_source(left, joined_axes(rows, {depth}));
+        reshape_source(left, joined_axes(rows, {k_size}));
     Source sums = make_product<Types, B>(operation, left, right);
     reshape_source(sums, shape);
     return sums;

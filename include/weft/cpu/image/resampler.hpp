@@ -30,7 +30,7 @@ class Resampling {
     static constexpr bool copies = std::is_void_v<Weight>;
     /// Whole weights are half as wide as their sums, and one instruction takes two taps.
     static constexpr Index taps_at_once = std::is_integral_v<Weight> ? 2 : 1;
-    using Picks = RowPicks<T, unsigned_t<sizeof(RowSum) / taps_at_once>>;
+    using Gather = RowGather<T, unsigned_t<sizeof(RowSum) / taps_at_once>>;
     static constexpr Index size = sizeof(T);
     static constexpr Index lanes = simd::register_bytes / sizeof(T);
 
@@ -40,7 +40,7 @@ public:
           target_(target.host_address()), length_(tables.columns.extent() * image_.channels),
           row_bytes_(image_.width * image_.channels * size), steps_(divide_up(tables.columns.count, taps_at_once)),
           in_place_(image_.has_dense_rows() && row_bytes_ >= Index{simd::window_bytes} && !tables.has_constant),
-          picks_(in_place_ ? row_bytes_ : line_bytes(), registers()), weights_(copies ? 0 : registers()) {
+          gather_(in_place_ ? row_bytes_ : line_bytes(), registers()), weights_(copies ? 0 : registers()) {
         plan_columns();
     }
 
@@ -50,13 +50,13 @@ public:
         const int threads = threads_for(height, length_ * size * (1 + taps * steps_), height / 4);
         ScratchPlan plan;
         plan.reserve(line_bytes());
-        const Index ring = plan.reserve(taps * kept_bytes());
+        const Index line_buffer = plan.reserve(taps * kept_bytes());
         const Index slots = plan.reserve(taps * Index{sizeof(Slot)});
         const HostBuffer scratch(static_cast<std::size_t>(threads * plan.size()));
         const Index strips = threads == 1 ? 1 : 2 * threads;
         parallel_for(strips, threads, [&](Index strip, int thread) {
             std::byte* line = scratch.data() + thread * plan.size();
-            run_strip(share_of(height, strip, strips), line, line + ring, reinterpret_cast<Slot*>(line + slots));
+            run_strip(share_of(height, strip, strips), line, line + line_buffer, reinterpret_cast<Slot*>(line + slots));
         });
     }
 
@@ -75,7 +75,7 @@ private:
 
     void plan_columns() {
         using Lane = std::conditional_t<copies, float, Weight>;
-        constexpr std::size_t sums = Picks::lanes / taps_at_once;
+        constexpr std::size_t sums = Gather::lanes / taps_at_once;
         const AxisTaps& columns = tables_->columns;
         Index x = 0;
         Index channel = 0;
@@ -90,9 +90,9 @@ private:
                 channel = channel == image_.channels ? 0 : channel;
             }
             for (Index step = 0; step < steps_; ++step) {
-                typename Picks::Offsets offsets;
-                offsets.fill(Picks::unused);
-                std::array<Lane, Picks::lanes> weights{};
+                typename Gather::Offsets offsets;
+                offsets.fill(Gather::unused);
+                std::array<Lane, Gather::lanes> weights{};
                 for (Index k = step * taps_at_once; k < (step + 1) * taps_at_once && k < columns.count; ++k) {
                     for (std::size_t i = 0; static_cast<Index>(i) < used; ++i) {
                         const AxisTap tap = taps[i][k];
@@ -103,14 +103,14 @@ private:
                         weights[lane] = static_cast<Lane>(tap.weight);
                     }
                 }
-                picks_.add(offsets);
+                gather_.add(offsets);
                 if constexpr (!copies)
                     std::memcpy(&weights_.push_back(Register()), weights.data(), sizeof(Register));
             }
         }
     }
 
-    void run_strip(Interval strip, std::byte* line, std::byte* ring, Slot* slots) const {
+    void run_strip(Interval strip, std::byte* line, std::byte* line_buffer, Slot* slots) const {
         const AxisTaps& rows = tables_->rows;
         std::memset(line + row_bytes_, 0, simd::window_bytes);
         std::memcpy(line + row_bytes_, tables_->constant.data(), sizeof(T));
@@ -120,7 +120,7 @@ private:
             const AxisTap* taps = rows.of(y);
             Index slot = floor_mod(rows.starts[static_cast<std::size_t>(y)], R::taps != 0 ? R::taps : rows.count);
             for (Index k = 0; k < rows.count; ++k, slot = slot + 1 == rows.count ? 0 : slot + 1) {
-                std::byte* kept = ring + slot * kept_bytes();
+                std::byte* kept = line_buffer + slot * kept_bytes();
                 if (slots[slot].held != taps[k].position)
                     sum_across(row_at(taps[k].position, line), kept);
                 slots[slot].held = taps[k].position;
@@ -144,7 +144,7 @@ private:
     }
 
     /// One register of row sums.
-    WEFT_INLINE static auto next_sums(typename Picks::Reader& reader, const Register*& weights, Index steps) {
+    WEFT_INLINE static auto next_sums(typename Gather::Reader& reader, const Register*& weights, Index steps) {
         using Sums = simd::Pack<RowSum, simd::register_bytes / sizeof(RowSum)>;
         if constexpr (copies) {
             return simd::bits_as<typename Sums::Lane>(reader.next());
@@ -166,7 +166,7 @@ private:
     [[gnu::flatten, gnu::noinline]] void sum_across(const std::byte* row, std::byte* kept) const {
         constexpr std::size_t count = simd::register_bytes / sizeof(Kept);
         const Index steps = R::taps != 0 ? divide_up(R::taps, taps_at_once) : steps_;
-        typename Picks::Reader reader(picks_, row);
+        typename Gather::Reader reader(gather_, row);
         const Register* weights = weights_.begin();
         for (const std::byte* end = kept + kept_bytes(); kept != end; kept += simd::register_bytes) {
             simd::Pack<RowSum, count> sums;
@@ -217,7 +217,7 @@ private:
     Index row_bytes_;
     Index steps_; ///< registers that are picked for one of sums
     bool in_place_;
-    Picks picks_;
+    Gather gather_;
     List<Register> weights_;
 };
 

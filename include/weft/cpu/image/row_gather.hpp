@@ -24,7 +24,7 @@ struct Register {
 
 /// Each element of type `T` lands in the low bytes of a `Lane`, whose other bytes are 0.
 template <class T, class Lane>
-class RowPicks {
+class RowGather {
     struct Windows {
         std::array<std::int32_t, simd::window_count> starts;
         bool continues; ///< the register also has bytes from the next windows
@@ -36,7 +36,7 @@ public:
     using Offsets = std::array<std::int32_t, lanes>;
 
     /// Rows must have at least `simd::window_bytes`.
-    RowPicks(Index row_bytes, std::size_t registers)
+    RowGather(Index row_bytes, std::size_t registers)
         : last_start_(static_cast<std::int32_t>(row_bytes - Index{simd::window_bytes})), windows_(registers),
           positions_(registers) {}
 
@@ -53,9 +53,9 @@ public:
 
     class Reader {
     public:
-        Reader(const RowPicks& picks, const std::byte* row)
-            : row_(row), windows_(picks.windows_.begin()), positions_(picks.positions_.begin()),
-              offsets_(picks.offsets_.begin()) {}
+        Reader(const RowGather& gather, const std::byte* row)
+            : row_(row), windows_(gather.windows_.begin()), positions_(gather.positions_.begin()),
+              offsets_(gather.offsets_.begin()) {}
 
         WEFT_INLINE simd::Vector<std::uint8_t> next() {
             if constexpr (!simd::can_look_up_bytes) {

@@ -176,7 +176,7 @@ private:
     BorderedImage previous_;
     BorderedImage next_;
     Index side_;
-    Index pitch_; // the window, one more pixel to interpolate, and a rim for the gradients
+    Index pitch_; // the window, one more pixel to interpolate, and a halo for the gradients
     Index size_;  // of the window's rows, in whole registers
     Index room_;
     HostBuffer scratch_;

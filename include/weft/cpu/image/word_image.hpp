@@ -88,9 +88,9 @@ struct WordImage {
 
     /// Whether every window lies wholly in a constant border.
     [[nodiscard]] WEFT_INLINE bool sees_only_constant(Ints x, Ints y, std::int32_t side) const {
-        const std::int32_t rim = side - 1;
+        const std::int32_t margin = side - 1;
         return mode == BorderMode::constant &&
-               !simd::any_set(~(outside(x + rim, width + rim) | outside(y + rim, height + rim)) >> 31);
+               !simd::any_set(~(outside(x + margin, width + margin) | outside(y + margin, height + margin)) >> 31);
     }
 
     /// For each row of windows that are inside an image of one channel, a word that starts with its `Side` elements.

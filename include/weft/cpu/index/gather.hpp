@@ -80,10 +80,10 @@ ItemCopier item_copier(Index bytes, Index stride) {
 }
 
 template <Index Size, class I>
-class GatherRun {
+class GatherRunner {
 public:
-    WEFT_PLANNING GatherRun(const AxisIndexing& indexing, IndexRange<I> range, const Source& data,
-                            const Source& indices, ElementBytes fill, const Source& target)
+    WEFT_PLANNING GatherRunner(const AxisIndexing& indexing, IndexRange<I> range, const Source& data,
+                               const Source& indices, ElementBytes fill, const Source& target)
         : axes_(index_loop(indexing, data.layout, target.layout)), data_(data.host_address()),
           indices_(indices.host_address()), target_(target.host_address()), extent_(indexing.extent()),
           stride_(data.layout.strides()[indexing.axis]), mode_(indexing.mode), is_inside_(range.is_inside(extent_)),

@@ -30,7 +30,7 @@ struct Indexer<Cpu> {
     template <std::size_t Size, class I>
     static void gather(const AxisIndexing& indexing, IndexRange<I> range, const Source& data, const Source& indices,
                        ElementBytes fill, const Source& target) {
-        cpu::GatherRun<Size, I>(indexing, range, data, indices, fill, target).run();
+        cpu::GatherRunner<Size, I>(indexing, range, data, indices, fill, target).run();
     }
 
     template <class Total, class Value, class I>

@@ -26,7 +26,7 @@ namespace cpu {
 
 /// Integers are added as unsigned, which wraps.
 template <class Sum, class Value, class I>
-struct ScatterRun {
+struct ScatterRunner {
     using Total = std::conditional_t<Float<Sum>, Sum, unsigned_t<sizeof(Sum)>>;
     static constexpr Index sum_size = sizeof(Sum);
     static constexpr Index value_size = sizeof(Value);
@@ -43,8 +43,8 @@ struct ScatterRun {
         simd::store(to, static_cast<Total>(simd::load<Total>(to) + term));
     }
 
-    [[nodiscard]] ScatterRun moved(const IndexAxis& axis, Index steps) const {
-        ScatterRun result = *this;
+    [[nodiscard]] ScatterRunner moved(const IndexAxis& axis, Index steps) const {
+        ScatterRunner result = *this;
         result.target += steps * axis.base * sum_size;
         result.indices += steps * axis.index * Index{sizeof(I)};
         result.values += steps * axis.value * value_size;
@@ -83,7 +83,7 @@ private:
 
     // These take copies, which the compiler knows that the stores leave alone.
 
-    [[gnu::noinline]] static void add_elements(const ScatterRun run, const IndexAxis line) {
+    [[gnu::noinline]] static void add_elements(const ScatterRunner run, const IndexAxis line) {
         const auto add_one = [](std::byte* to, const std::byte* from) { add(to, from); };
         if (line.base == 0 && line.index == 1 && line.value == 1 && run.stride == 1)
             run.for_each_item({line.extent, 0, 1, 1}, 1, add_one);
@@ -91,7 +91,7 @@ private:
             run.for_each_item(line, run.stride, add_one);
     }
 
-    [[gnu::noinline]] static void add_slices(const ScatterRun run, const IndexAxis line, const IndexAxis slice) {
+    [[gnu::noinline]] static void add_slices(const ScatterRunner run, const IndexAxis line, const IndexAxis slice) {
         const bool is_dense = slice.base == 1 && slice.value == 1;
         if (is_dense && slice.extent == 3 && line.base == 0) {
             return run.for_each_item({line.extent, 0, line.index, line.value}, run.stride,
@@ -155,12 +155,12 @@ void count_indices(Index* counts, Index bins, const std::byte* indices, Interval
 template <class Total, class Value, class I>
 void scatter(const AxisIndexing& indexing, const Source& target, const Source& indices, const Source& values) {
     const List<IndexAxis> loop = index_loop(indexing, target.layout, values.layout);
-    const ScatterRun<Total, Value, I> whole{target.host_address(),
-                                            indices.host_address(),
-                                            values.host_address(),
-                                            indexing.extent(),
-                                            target.layout.strides()[indexing.axis],
-                                            indexing.mode};
+    const ScatterRunner<Total, Value, I> whole{target.host_address(),
+                                               indices.host_address(),
+                                               values.host_address(),
+                                               indexing.extent(),
+                                               target.layout.strides()[indexing.axis],
+                                               indexing.mode};
     // Threads divide an axis of the target that the indices do not select along, into whole cache lines or more.
     std::size_t divided = 0;
     Index pieces = 1;

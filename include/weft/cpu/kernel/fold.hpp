@@ -115,7 +115,8 @@ struct ReducerKernel : FoldKernel {
     [[gnu::flatten, gnu::noinline]] static void finish_states(const FoldKernel& kernel, std::byte* out, States states,
                                                               Index rows, bool has_lanes) {
         using Domain = typename Packs::Domain;
-        const Number<typename R::Parameter, Domain> number{{}, static_cast<const ReducerKernel&>(kernel).parameter};
+        const ScalarValue<typename R::Parameter, Domain> number{{},
+                                                                static_cast<const ReducerKernel&>(kernel).parameter};
         const Index each = has_lanes ? kernel.lanes : 1;
         for (Index row = 0; row < rows; row += has_lanes ? 1 : Index{lane_count}) {
             typename Packs::Packs state = Packs::load(states + row * each);

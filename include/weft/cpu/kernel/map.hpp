@@ -172,15 +172,15 @@ private:
         for (Index line = 0; line < lines; ++line) {
             const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(planes[List::inputs].at(line, 0));
             const Index head = aligns ? static_cast<Index>((0 - start) % simd::register_bytes) / full[List::inputs] : 0;
-            const StreamedPart streamed =
-                stores == Stores::streamed && aligns
-                    ? StreamedPart(start, width * full[List::inputs], pack * full[List::inputs])
-                    : StreamedPart();
+            const NonTemporalPart non_temporal =
+                stores == Stores::non_temporal && aligns
+                    ? NonTemporalPart(start, width * full[List::inputs], pack * full[List::inputs])
+                    : NonTemporalPart();
             // The loop runs over the head, the whole packs that follow it, streamed or not, and the tail.
             for (Index position = 0, packs = head == 0 ? width / pack : 1;;) {
                 Ports ports{(planes[I].address + line * planes[I].pitch + position * steps[I])...};
                 const bool is_head = head != 0 && position == 0;
-                const bool streams = streamed.cut_run(ports[List::inputs], pack * full[List::inputs], packs);
+                const bool streams = non_temporal.cut_run(ports[List::inputs], pack * full[List::inputs], packs);
                 position += packs * pack;
                 do {
                     if constexpr (InSweep)

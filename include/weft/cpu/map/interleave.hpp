@@ -47,7 +47,7 @@ private:
     static constexpr std::size_t most_shuffled = 4;
 
     /// Some columns of every row.
-    struct Strand {
+    struct Segment {
         const std::byte* start;
         Index width; ///< in bytes
     };
@@ -61,22 +61,23 @@ private:
         if (!input.is_memory() || count < 0 || times > most_repeats)
             return false;
         for (Index time = 0; time < times; ++time)
-            pitch_ += strands_.push_back({input.host_address(), count / rows * static_cast<Index>(size_of(input.type))})
-                          .width;
+            pitch_ +=
+                segments_.push_back({input.host_address(), count / rows * static_cast<Index>(size_of(input.type))})
+                    .width;
         return true;
     }
 
-    /// Leaves strands that are the planes of a few channels to the mover. Returns whether they are.
+    /// Leaves segments that are the planes of a few channels to the mover. Returns whether they are.
     [[nodiscard]] bool merge(Interval rows) const {
-        const Index width = strands_[0].width;
-        const Index count = static_cast<Index>(strands_.size());
+        const Index width = segments_[0].width;
+        const Index count = static_cast<Index>(segments_.size());
         if (count < 2 || count > cpu::Mover::max_channels || (width != 1 && width != 2 && width != 4 && width != 8))
             return false;
         std::array<const std::byte*, cpu::Mover::max_channels> planes{};
-        for (std::size_t i = 0; i < strands_.size(); ++i) {
-            if (strands_[i].width != width)
+        for (std::size_t i = 0; i < segments_.size(); ++i) {
+            if (segments_[i].width != width)
                 return false;
-            planes[i] = strands_[i].start + rows.begin * width;
+            planes[i] = segments_[i].start + rows.begin * width;
         }
         const auto merge_planes = width == 1   ? &cpu::merge_planes<1>
                                   : width == 2 ? &cpu::merge_planes<2>
@@ -91,40 +92,40 @@ private:
             return;
         const Index last = rows.end - chunk;
         Index row = rows.begin;
-        if (simd::can_look_up_bytes && pitch_ <= chunk && strands_.size() <= most_shuffled)
+        if (simd::can_look_up_bytes && pitch_ <= chunk && segments_.size() <= most_shuffled)
             row = shuffle_rows(row, last);
         std::byte* to = target_ + row * pitch_;
-        for (const std::span<const Strand> strands(strands_.begin(), strands_.size()); row < rows.end; ++row) {
+        for (const std::span<const Segment> segments(segments_.begin(), segments_.size()); row < rows.end; ++row) {
             const Index widest = row < last ? widest_chunked : 0;
-            for (const Strand strand : strands) {
-                const std::byte* from = strand.start + row * strand.width;
-                if (strand.width > widest) {
-                    std::memcpy(to, from, static_cast<std::size_t>(strand.width));
+            for (const Segment segment : segments) {
+                const std::byte* from = segment.start + row * segment.width;
+                if (segment.width > widest) {
+                    std::memcpy(to, from, static_cast<std::size_t>(segment.width));
                 } else {
-                    for (Index done = 0; done < strand.width; done += chunk) {
+                    for (Index done = 0; done < segment.width; done += chunk) {
                         simd::store(to + done, simd::load<Chunk>(from + done));
                         __asm__(""); // keeps the loop from becoming a call
                     }
                 }
-                to += strand.width;
+                to += segment.width;
             }
         }
     }
 
-    /// For ragged strands, such as RGB and alpha: makes as many rows at once as fit a chunk. Returns the first row that
-    /// it left.
+    /// For ragged segments, such as RGB and alpha: makes as many rows at once as fit a chunk. Returns the first row
+    /// that it left.
     [[nodiscard]] Index shuffle_rows(Index row, Index last) const {
         const Index group = chunk / pitch_;
-        std::array<Strand, most_shuffled> strands{};
+        std::array<Segment, most_shuffled> segments{};
         std::array<Chunk, most_shuffled> patterns{};
         Index column = 0;
         for (std::size_t i = 0; i < most_shuffled; ++i) {
-            strands[i] = i < strands_.size() ? strands_[i] : Strand{strands_[0].start, 0};
+            segments[i] = i < segments_.size() ? segments_[i] : Segment{segments_[0].start, 0};
             patterns[i] |= simd::no_byte;
-            for (Index byte = 0; byte < group * strands[i].width; ++byte)
-                patterns[i][byte / strands[i].width * pitch_ + column + byte % strands[i].width] =
+            for (Index byte = 0; byte < group * segments[i].width; ++byte)
+                patterns[i][byte / segments[i].width * pitch_ + column + byte % segments[i].width] =
                     static_cast<std::uint8_t>(byte);
-            column += strands[i].width;
+            column += segments[i].width;
         }
         const Index step = group * pitch_;
         for (std::byte* to = target_ + row * pitch_; row < last; row += group, to += step) {
@@ -132,13 +133,13 @@ private:
 #pragma GCC unroll 4
             for (std::size_t i = 0; i < most_shuffled; ++i)
                 merged |=
-                    simd::look_up_bytes(simd::load<Chunk>(strands[i].start + row * strands[i].width), patterns[i]);
+                    simd::look_up_bytes(simd::load<Chunk>(segments[i].start + row * segments[i].width), patterns[i]);
             simd::store(to, merged);
         }
         return row;
     }
 
-    List<Strand> strands_;
+    List<Segment> segments_;
     std::byte* target_ = nullptr;
     Index pitch_ = 0; // the bytes of a row
 };

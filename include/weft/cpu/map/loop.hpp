@@ -56,7 +56,7 @@ public:
             least_width_ = kernel.lanes;
             streams_ = streams_ && should_stream(operands, box_.back());
             planes_.emplace(kernel, movers, std::move(operands), inputs.size(), shape_, box_, scratch_,
-                            streams_ ? Stores::streamed : Stores::aligned);
+                            streams_ ? Stores::non_temporal : Stores::aligned);
         } else {
             streams_ = false;
             choose_box(operands, buffer_bytes / widest);

@@ -16,7 +16,7 @@ inline namespace WEFT_ABI {
 namespace cpu {
 
 /// Some whole runs of a row, or a part of one.
-struct DepthBlock {
+struct KBlock {
     Interval runs;
     Interval words; ///< of each run
     Index start;    ///< in the whole depth
@@ -25,9 +25,9 @@ struct DepthBlock {
 };
 
 /// The order of every sum follows from this, so it never depends on the threads.
-class DepthBlocks {
+class KBlocks {
 public:
-    DepthBlocks(Index runs, Index length, Index most)
+    KBlocks(Index runs, Index length, Index most)
         : runs_(runs), length_(length), parts_of_run_(divide_up(length, most)),
           part_(std::min(length, round_up(divide_up(length, parts_of_run_), 16))),
           runs_together_(divide_up(runs, divide_up(runs, std::max<Index>(most / length, 1)))) {
@@ -38,7 +38,7 @@ public:
     [[nodiscard]] Index largest() const { return runs_together_ * part_; }
     [[nodiscard]] Index total() const { return runs_ * length_; }
 
-    DepthBlock operator[](Index block) const {
+    KBlock operator[](Index block) const {
         const Index run = block / parts_of_run_ * runs_together_;
         const Index word = block % parts_of_run_ * part_;
         return {{run, std::min(run + runs_together_, runs_)},

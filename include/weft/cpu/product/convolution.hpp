@@ -105,7 +105,7 @@ class AnyConvolution {
 public:
     explicit AnyConvolution(const Pass& pass)
         : node_(static_cast<const ConvolutionNode*>(pass.stages[0].step)), images_(pass.stages[0].feeds[0].source),
-          weights_(pass.stages[0].feeds[1].source), epilogue_(pass) {}
+          weights_(pass.stages[0].feeds[1].source), epilogue_runner_(pass) {}
 
     void run() const {
         with_plan([&](auto&& plan) {
@@ -123,17 +123,17 @@ private:
     auto with_plan(const Use& use) const {
         if constexpr (std::same_as<Factor, float>) {
             if (const Index tile = Winograd<Factor>::choose_tile(*node_); tile != 0)
-                return use(Winograd<Factor>(*node_, tile, *images_, epilogue_));
+                return use(Winograd<Factor>(*node_, tile, *images_, epilogue_runner_));
         }
         if (Depthwise<Factor>::suits(*node_))
-            return use(Depthwise<Factor>(*node_, epilogue_));
-        return use(PatchProduct<Factor>(*node_, *images_, *weights_, epilogue_));
+            return use(Depthwise<Factor>(*node_, epilogue_runner_));
+        return use(PatchProduct<Factor>(*node_, *images_, *weights_, epilogue_runner_));
     }
 
     const ConvolutionNode* node_;
     const Source* images_;
     const Source* weights_;
-    Epilogue epilogue_;
+    Epilogue epilogue_runner_;
 };
 
 } // namespace cpu

@@ -37,8 +37,8 @@ public:
           chunk_(round_up(divide_up(4096, pitch_), 8)),
           threads_(threads_for_steps(static_cast<double>(element_count(node.shape)) / lanes *
                                      static_cast<double>(node.axes[0].taps * node.axes[1].taps + 8))),
-          finisher_(epilogue, movers_for<all_sizes>, channels_, channels_, scratch_),
-          sums_(scratch_.reserve((chunk_ + 8) * pitch_ + Finisher::slack)) {}
+          epilogue_runner_(epilogue, movers_for<all_sizes>, channels_, channels_, scratch_),
+          sums_(scratch_.reserve((chunk_ + 8) * pitch_ + EpilogueRunner::slack)) {}
 
     [[nodiscard]] PassReport report() const { return product_report("depthwise", threads_, scratch_.size()); }
 
@@ -150,24 +150,24 @@ private:
 
     [[gnu::noinline]] void run_lines(const Source& images, const std::byte* weights, Interval lines,
                                      std::byte* scratch) const {
-        finisher_.start(scratch);
+        epilogue_runner_.start(scratch);
         const auto& [down, across] = node_->axes;
         const Shape& shape = images.shape();
         const Shape& strides = images.layout.strides();
         const Index width = node_->shape[2];
-        const bool ends_in_kernels = finisher_.can_end_in_kernels({0, channels_}, lanes);
+        const bool epilogue_in_kernels = epilogue_runner_.can_end_in_kernels({0, channels_}, lanes);
         const Plane sums{scratch + sums_, pitch_, size};
         Index first = lines.begin * width; // the pixel at which the ending starts
         // Pixels of two cache lines are met so nearly in order that the hardware's prefetcher keeps up.
         const bool is_in_order = channels_ * size <= 128;
-        const auto ending_from = [&](Index pixel) {
-            Ending result{sums};
-            finisher_.extend(result, pixel, 0, ends_in_kernels);
+        const auto epilogue_from = [&](Index pixel) {
+            RegisterEpilogue result{sums};
+            epilogue_runner_.extend(result, pixel, 0, epilogue_in_kernels);
             if (is_in_order)
                 result.fetched = {};
             return result;
         };
-        Ending ending = ending_from(first);
+        RegisterEpilogue epilogue = epilogue_from(first);
         DepthwiseRun run{nullptr,
                          nullptr,
                          across.stride * strides[2] * size,
@@ -176,7 +176,7 @@ private:
                          std::max<Index>(channels_ - lanes, 0) * size,
                          down.stride * strides[1] * size,
                          width,
-                         &ending};
+                         &epilogue};
         const bool is_cached = element_count(shape) * size <= threads_ * cached_image_bytes;
         const bool skips_pixels = across.dilation != 1 || across.stride > across.taps;
         run.fetched_lines = is_cached || is_in_order || skips_pixels ? 0 : down.stride;
@@ -186,7 +186,7 @@ private:
             const Index top = line / node_->shape[1] * strides[0] +
                               (y * down.stride - down.before + ys.begin * down.dilation) * strides[1];
             run.down.count = ys.size();
-            run.lines = ends_in_kernels ? band_at(y, std::min(lines.end - line, band_lines), shape[1]) : 1;
+            run.lines = epilogue_in_kernels ? band_at(y, std::min(lines.end - line, band_lines), shape[1]) : 1;
             for (Index x = 0; x < width;) {
                 const Step step = step_at(x, shape[2], run);
                 run.image = images.host_address() +
@@ -196,10 +196,10 @@ private:
                 step.kernel(run);
                 x += step.pixels;
                 const Index next = line * width + x;
-                if (!ends_in_kernels && (next - first >= chunk_ || next == lines.end * width)) {
-                    finisher_.run(scratch, sums, {first, next}, {0, channels_});
+                if (!epilogue_in_kernels && (next - first >= chunk_ || next == lines.end * width)) {
+                    epilogue_runner_.run(scratch, sums, {first, next}, {0, channels_});
                     first = next;
-                    ending = ending_from(first);
+                    epilogue = epilogue_from(first);
                 }
             }
         }
@@ -211,7 +211,7 @@ private:
     Index chunk_; // the pixels that are finished together
     int threads_;
     ScratchPlan scratch_;
-    Finisher finisher_;
+    EpilogueRunner epilogue_runner_;
     Index sums_;
 };
 

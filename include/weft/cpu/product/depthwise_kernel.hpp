@@ -35,7 +35,7 @@ struct DepthwiseRun {
     Index last_vector; ///< of a pixel. It may overlap the one before.
     Index line_step;   ///< from the windows of one line of outputs to those of the next
     Index width;       ///< of the outputs
-    const Ending* ending;
+    const RegisterEpilogue* epilogue;
     Index row = 0;           ///< of the first pixel, in the ending
     Index lines = 1;         ///< of outputs, whose windows have the same taps
     Index fetched_lines = 0; ///< of the last in each window, which the line above has not read
@@ -59,7 +59,7 @@ WEFT_INLINE void sum_window_lines(DepthwiseRun& run, const AddLine& add_line) {
         for (Index line = 0; line < run.lines; ++line) {
             const TilePlace place{run.row + line * run.width, at / size, Pixels};
             // Channels are the outer loop, which hardware does not predict, so this fetches for the next pixels' call.
-            fetch_tile<Pixels, 1, simd::lane_count<V>>(*run.ending, place.row + Index{Pixels}, place.column);
+            fetch_tile<Pixels, 1, simd::lane_count<V>>(*run.epilogue, place.row + Index{Pixels}, place.column);
             V sums[Pixels]; // NOLINT(*-avoid-c-arrays): lightly optimised builds keep a std::array in memory
 #pragma GCC unroll 8
             for (V& sum : sums)
@@ -71,7 +71,7 @@ WEFT_INLINE void sum_window_lines(DepthwiseRun& run, const AddLine& add_line) {
                     fetch_next_pixels(image, Index{Pixels} * run.pixel_step, run.across.image_step);
                 add_line(sums, image, weights);
             }
-            end_tile<Pixels, 1>(sums, *run.ending, place);
+            store_tile<Pixels, 1>(sums, *run.epilogue, place);
         }
         if (at == run.last_vector)
             break;

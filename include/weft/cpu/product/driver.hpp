@@ -48,26 +48,26 @@ public:
     WEFT_PLANNING Driver(const Multiplier& code, const ProductSizes& sizes, LeftRows& left, RightRoute route,
                          const ZeroWords& zeros, const Epilogue& epilogue, const Movers& movers)
         : code_(&code), sizes_(sizes), left_(&left), route_(route),
-          depth_(static_cast<Index>(left.offsets.size()), left.length,
-                 route == RightRoute::in_place ? 16
-                 : route == RightRoute::dots   ? 4096
-                                               : depth_bytes / code.size),
+          k_blocks_(static_cast<Index>(left.offsets.size()), left.length,
+                    route == RightRoute::in_place ? 16
+                    : route == RightRoute::dots   ? 4096
+                                                  : k_block_bytes / code.size),
           units_(divide_up(sizes.columns, unit)),
-          block_units_(std::min(units_, std::max<Index>(1, block_bytes() / (depth_.largest() * unit * code.size)))),
+          block_units_(std::min(units_, std::max<Index>(1, block_bytes() / (k_blocks_.largest() * unit * code.size)))),
           pitch_(std::min(block_units_ * unit, round_up(sizes.columns, code.lanes < 4 ? 4 : code.lanes)) * code.size),
           chunk_(pitch_ < 256 * code.size || left.word_stride != 1
                      ? 48
                      : std::max<Index>(12288 / pitch_ / strip_rows, 1) * strip_rows),
           grid_(sizes.matrices, sizes.rows, route == RightRoute::packed_whole ? 300 : 720, sizes.groups * units_,
                 static_cast<double>(std::min(unit, sizes.columns)), threads_for_steps(steps())),
-          finisher_(epilogue, movers, sizes.columns, std::min(block_units_ * unit, sizes.columns), scratch_),
-          zero_terms_(zeros, grid_.most_rows(), pitch_, depth_.largest(), scratch_) {
+          epilogue_runner_(epilogue, movers, sizes.columns, std::min(block_units_ * unit, sizes.columns), scratch_),
+          zero_terms_(zeros, grid_.most_rows(), pitch_, k_blocks_.largest(), scratch_) {
         const Index rows = grid_.most_rows();
         left.reserve(rows, scratch_);
         starts_ = scratch_.reserve((rows + strip_rows) * Index{sizeof(void*)});
-        sums_ = scratch_.reserve((depth_.count() > 1 ? rows : chunk_) * pitch_ + Finisher::slack);
-        panels_ = scratch_.reserve(route == RightRoute::packed_in_blocks ? depth_.largest() * pitch_
-                                   : route == RightRoute::in_place       ? depth_.largest() * panel_bytes
+        sums_ = scratch_.reserve((k_blocks_.count() > 1 ? rows : chunk_) * pitch_ + EpilogueRunner::slack);
+        panels_ = scratch_.reserve(route == RightRoute::packed_in_blocks ? k_blocks_.largest() * pitch_
+                                   : route == RightRoute::in_place       ? k_blocks_.largest() * panel_bytes
                                                                          : 0);
         gathered_ = scratch_.reserve(left.gathers ? chunk_ * gathered_pitch() : 0);
     }
@@ -75,9 +75,9 @@ public:
     [[nodiscard]] int threads() const { return grid_.threads(); }
     [[nodiscard]] Index scratch_bytes() const { return scratch_.size(); }
 
-    [[nodiscard]] Index packed_bytes() const { return sizes_.groups * depth_.total() * packed_pitch(); }
+    [[nodiscard]] Index packed_bytes() const { return sizes_.groups * k_blocks_.total() * packed_pitch(); }
     void pack(const RightOperand& right, std::byte* to) const {
-        pack_whole(*code_, right, depth_, sizes_.groups, sizes_.columns, to);
+        pack_whole(*code_, right, k_blocks_, sizes_.groups, sizes_.columns, to);
     }
 
     /// `batch` has the batch axes of the right operand, and two more.
@@ -92,9 +92,9 @@ public:
     void run(const std::byte* packed) const { run({packed, 0, 0, 0}, Layout({1, 1})); }
 
 private:
-    static constexpr Index unit = Finisher::column_unit;
+    static constexpr Index unit = EpilogueRunner::column_unit;
     /// AVX2's panels are narrow, so its blocks can be deeper, and the sums are stored and loaded half as often.
-    static constexpr Index depth_bytes = vector_bytes == 32 ? 4096 : 2048;
+    static constexpr Index k_block_bytes = vector_bytes == 32 ? 4096 : 2048;
 
     /// One block of columns in one task.
     struct Block {
@@ -108,18 +108,18 @@ private:
     [[nodiscard]] Index block_bytes() const {
         return route_ == RightRoute::dots
                    ? Index{4} << 20U
-                   : std::min(Index{256} << 10U, depth_.largest() * (route_ == RightRoute::in_place ? 8192 : 2048));
+                   : std::min(Index{256} << 10U, k_blocks_.largest() * (route_ == RightRoute::in_place ? 8192 : 2048));
     }
     [[nodiscard]] double steps() const {
         return static_cast<double>(sizes_.matrices * sizes_.groups * divide_up(sizes_.columns, code_->lanes)) *
-               static_cast<double>(sizes_.rows + 4) * static_cast<double>(depth_.total() + 8);
+               static_cast<double>(sizes_.rows + 4) * static_cast<double>(k_blocks_.total() + 8);
     }
     [[nodiscard]] Index packed_pitch() const { return round_up(sizes_.columns, code_->lanes) * code_->size; }
-    [[nodiscard]] Index gathered_pitch() const { return round_up(depth_.largest() * code_->size, 128) + 64; }
+    [[nodiscard]] Index gathered_pitch() const { return round_up(k_blocks_.largest() * code_->size, 128) + 64; }
 
     [[gnu::noinline]] void run_task(const TaskGrid::Task& task, const RightOperand& right, std::byte* scratch) const {
         const std::byte** starts = reinterpret_cast<const std::byte**>(scratch + starts_);
-        finisher_.start(scratch);
+        epilogue_runner_.start(scratch);
         left_->locate(task.matrix, task.rows, scratch, starts);
         std::fill_n(starts + task.rows.size(), strip_rows, starts[task.rows.size() - 1]);
         const Index above = task.matrix * sizes_.rows;
@@ -132,63 +132,63 @@ private:
                               {above + task.rows.begin, above + task.rows.end},
                               next / units_,
                               {first * unit, std::min((first + count) * unit, sizes_.columns)}};
-            for (Index number = 0; number < depth_.count(); ++number)
+            for (Index number = 0; number < k_blocks_.count(); ++number)
                 run_block(block, number, right);
             next += count;
         }
     }
 
-    [[nodiscard]] const std::byte* packed_at(const RightOperand& right, Index group, const DepthBlock& depth,
+    [[nodiscard]] const std::byte* packed_at(const RightOperand& right, Index group, const KBlock& k_block,
                                              Index column) const {
-        return right.address + (group * depth_.total() + depth.start) * packed_pitch() +
-               column * depth.size() * code_->size;
+        return right.address + (group * k_blocks_.total() + k_block.start) * packed_pitch() +
+               column * k_block.size() * code_->size;
     }
 
-    [[nodiscard]] Panels panels_of(const Block& block, const DepthBlock& depth, const RightOperand& right) const {
+    [[nodiscard]] Panels panels_of(const Block& block, const KBlock& k_block, const RightOperand& right) const {
         const Index vectors = divide_up(block.columns.size(), code_->lanes);
         if (route_ == RightRoute::packed_whole)
-            return Panels::packed(packed_at(right, block.group, depth, block.columns.begin), depth.size(), vectors);
+            return Panels::packed(packed_at(right, block.group, k_block, block.columns.begin), k_block.size(), vectors);
         std::byte* const buffer = block.scratch + panels_;
-        Panels panels = Panels::packed(buffer, depth.size(), vectors);
+        Panels panels = Panels::packed(buffer, k_block.size(), vectors);
         Interval to_pack = block.columns;
         if (route_ != RightRoute::packed_in_blocks) {
             panels.first = right.address +
-                           (depth.start * right.channel_stride + to_pack.begin * right.column_stride) * code_->size;
+                           (k_block.start * right.channel_stride + to_pack.begin * right.column_stride) * code_->size;
             panels.pitch = panel_bytes;
             panels.step = right.channel_stride * code_->size;
             panels.last = buffer;
             to_pack.begin += (vectors - 1) / panel_vectors * code_->panel_columns();
         }
         if (route_ != RightRoute::dots)
-            pack_panels(*code_, right, {depth.start, depth.start + depth.size()}, to_pack, buffer);
+            pack_panels(*code_, right, {k_block.start, k_block.start + k_block.size()}, to_pack, buffer);
         return panels;
     }
 
     /// The next panels of packed weights, which a network's earlier layers have pushed out of every cache.
     [[nodiscard]] Lookahead::Stream next_panels(const Block& block, Index number, const RightOperand& right,
                                                 const Panels& panels) const {
-        const bool is_last = number + 1 == depth_.count();
+        const bool is_last = number + 1 == k_blocks_.count();
         if (route_ != RightRoute::packed_whole || (is_last && block.columns.end == sizes_.columns))
             return {reinterpret_cast<std::uintptr_t>(panels.first), 0};
-        const DepthBlock next = depth_[is_last ? 0 : number + 1];
+        const KBlock next = k_blocks_[is_last ? 0 : number + 1];
         return fetch_during(packed_at(right, block.group, next, is_last ? block.columns.end : block.columns.begin),
                             next.size() * panels.vectors * vector_bytes, block.rows.size(), panels.vectors,
-                            depth_[number].size());
+                            k_blocks_[number].size());
     }
 
     void run_block(const Block& block, Index number, const RightOperand& right) const {
-        const DepthBlock depth = depth_[number];
-        const bool is_last = number + 1 == depth_.count();
-        const Panels panels = panels_of(block, depth, right);
-        const Runs in_place = left_->runs_of(depth, block.group, code_->size);
+        const KBlock k_block = k_blocks_[number];
+        const bool is_last = number + 1 == k_blocks_.count();
+        const Panels panels = panels_of(block, k_block, right);
+        const Runs in_place = left_->runs_of(k_block, block.group, code_->size);
         const Interval columns{block.group * sizes_.columns + block.columns.begin,
                                block.group * sizes_.columns + block.columns.end};
-        const bool ends_in_kernels = is_last && route_ != RightRoute::dots && !zero_terms_.has_row_terms() &&
-                                     finisher_.can_end_in_kernels(columns, code_->lanes);
-        Ending ending{};
+        const bool epilogue_in_kernels = is_last && route_ != RightRoute::dots && !zero_terms_.has_row_terms() &&
+                                         epilogue_runner_.can_end_in_kernels(columns, code_->lanes);
+        RegisterEpilogue epilogue{};
         Strip strip{nullptr,
-                    left_->gathers ? Runs::one(depth.size()) : in_place,
-                    &ending,
+                    left_->gathers ? Runs::one(k_block.size()) : in_place,
+                    &epilogue,
                     {},
                     next_panels(block, number, right, panels)};
         const bool fetches_panels = strip.lookahead.step != 0;
@@ -198,16 +198,16 @@ private:
                                                            strip_rows, panels.vectors, in_place.length)
                                                   .step;
         std::array<const std::byte*, strip_rows> copies{};
-        zero_terms_.sum_columns(*code_, block.scratch, panels, depth.size(), number > 0, is_last);
-        const Index chunk = ends_in_kernels && !left_->gathers ? block.rows.size() : chunk_;
+        zero_terms_.sum_columns(*code_, block.scratch, panels, k_block.size(), number > 0, is_last);
+        const Index chunk = epilogue_in_kernels && !left_->gathers ? block.rows.size() : chunk_;
         for (Index top = 0; top < block.rows.size(); top += chunk) {
             const Index rows = std::min(chunk, block.rows.size() - top);
-            const Plane sums{block.scratch + sums_ + (depth_.count() > 1 ? top * pitch_ : 0), pitch_, code_->size};
+            const Plane sums{block.scratch + sums_ + (k_blocks_.count() > 1 ? top * pitch_ : 0), pitch_, code_->size};
             const Plane gathered{block.scratch + gathered_, gathered_pitch(), code_->size};
-            ending = Ending::in_buffer(sums, number > 0);
+            epilogue = RegisterEpilogue::in_buffer(sums, number > 0);
             if (is_last) {
-                zero_terms_.extend(ending, block.scratch);
-                finisher_.extend(ending, block.rows.begin + top, columns.begin, ends_in_kernels);
+                zero_terms_.extend(epilogue, block.scratch);
+                epilogue_runner_.extend(epilogue, block.rows.begin + top, columns.begin, epilogue_in_kernels);
             }
             if (left_->gathers)
                 left_->gather(*code_, block.starts + top, rows, in_place, gathered);
@@ -224,10 +224,10 @@ private:
                     multiply_panels(*code_, strip, panels);
                 zero_terms_.sum_rows(*code_, block.scratch, strip, top + row, number > 0);
             }
-            if (!is_last || ends_in_kernels)
+            if (!is_last || epilogue_in_kernels)
                 continue;
             zero_terms_.subtract_row_terms(block.scratch, sums, {top, top + rows}, panels.vectors);
-            finisher_.run(block.scratch, sums, {block.rows.begin + top, block.rows.begin + top + rows}, columns);
+            epilogue_runner_.run(block.scratch, sums, {block.rows.begin + top, block.rows.begin + top + rows}, columns);
         }
     }
 
@@ -252,7 +252,7 @@ private:
             for (Index row = 0; row < strip.place.rows; ++row)
                 code_->dots(strip.rows[row] + strip.runs.shift, first + column * stride * code_->size,
                             stride * code_->size, std::min(together, columns - column), strip.runs.length,
-                            strip.ending->to.at(strip.place.row + row, column), strip.ending->addends.count != 0);
+                            strip.epilogue->to.at(strip.place.row + row, column), strip.epilogue->addends.count != 0);
         }
     }
 
@@ -260,14 +260,14 @@ private:
     ProductSizes sizes_;
     const LeftRows* left_;
     RightRoute route_;
-    DepthBlocks depth_;
+    KBlocks k_blocks_;
     Index units_;       // of columns, in a group
     Index block_units_; // the most in a block
     Index pitch_;       // of the sums
     Index chunk_;       // the rows that are finished together
     TaskGrid grid_;
     ScratchPlan scratch_;
-    Finisher finisher_;
+    EpilogueRunner epilogue_runner_;
     ZeroTerms zero_terms_;
     Index starts_ = 0;
     Index sums_ = 0;

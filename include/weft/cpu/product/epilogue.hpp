@@ -26,7 +26,7 @@ inline namespace WEFT_ABI {
 namespace cpu {
 
 /// It sees the product as a matrix: the last axis is the columns, and all others together the rows.
-class Finisher {
+class EpilogueRunner {
 public:
     /// Tiles are cut at multiples of this many columns, so that their lines are whole packs.
     static constexpr Index column_unit = simd::register_bytes < 32 ? 32 : simd::register_bytes;
@@ -34,8 +34,8 @@ public:
     static constexpr Index slack = 8 * simd::widest_register_bytes;
 
     /// The tiles cut groups of `columns` columns into parts of at most `most_columns`.
-    WEFT_PLANNING Finisher(const Epilogue& epilogue, const Movers& movers, Index columns, Index most_columns,
-                           ScratchPlan& scratch)
+    WEFT_PLANNING EpilogueRunner(const Epilogue& epilogue, const Movers& movers, Index columns, Index most_columns,
+                                 ScratchPlan& scratch)
         : movers_(&movers), most_lines_(divide_up(8192, most_columns + column_unit)) {
         const Shape& shape = epilogue.targets[0].shape();
         const std::size_t last = shape.size() - 1;
@@ -64,7 +64,7 @@ public:
         }
         kernel_ = &(epilogue.program != nullptr ? static_cast<const Kernel&>(*epilogue.program)
                                                 : copy_kernel(size_of(epilogue.targets[0].type)));
-        plan_ending(epilogue, planes);
+        plan_register_epilogue(epilogue, planes);
         runner_.emplace(*kernel_, movers, std::move(operands), epilogue.inputs.size(), Shape{columns},
                         Shape{most_lines_, most_columns}, scratch);
         if (row_axes_.size() == 1 && columns == shape[last] && columns == most_columns && columns % 8 == 0 &&
@@ -108,39 +108,39 @@ public:
     }
 
     /// Makes the ending of sums that start at this element fetch what the epilogue needs, and perhaps compute it.
-    void extend(Ending& ending, Index row, Index column, bool computes) const {
+    void extend(RegisterEpilogue& epilogue, Index row, Index column, bool computes) const {
         const auto from_here = [&](const Plane& plane) {
             return Plane{plane.at(row, column), plane.pitch, plane.step};
         };
         for (const Plane& plane : fetched_)
-            ending.fetched.push_back(from_here(plane));
+            epilogue.fetched.push_back(from_here(plane));
         if (!computes)
             return;
         for (const Plane& plane : whole_.addends)
-            ending.addends.push_back(from_here(plane));
-        ending.to = from_here(whole_.to);
-        ending.clamps = whole_.clamps;
-        ending.bounds = whole_.bounds;
+            epilogue.addends.push_back(from_here(plane));
+        epilogue.to = from_here(whole_.to);
+        epilogue.clamps = whole_.clamps;
+        epilogue.bounds = whole_.bounds;
     }
 
 private:
     /// The terms are added in the formula's order, so that the bits are those of the compiled map.
-    WEFT_PLANNING void plan_ending(const Epilogue& epilogue, const List<Plane>& planes) {
+    WEFT_PLANNING void plan_register_epilogue(const Epilogue& epilogue, const List<Plane>& planes) {
         const ClampedSum* const sum = epilogue.program == nullptr ? &clamped_sum_v<Input<float>> : kernel_->clamped_sum;
         if (sum == nullptr)
             return;
-        Ending ending{planes.back(), {}, {}, !sum->is_plain_sum(), sum->bounds};
+        RegisterEpilogue fused{planes.back(), {}, {}, !sum->is_plain_sum(), sum->bounds};
         bool has_product = false;
         for (std::size_t turn = 0; turn < sum->terms; ++turn) {
             const std::size_t term = (sum->last + 1 + turn) % sum->terms;
             if (Epilogue::is_product(epilogue.inputs[term]) && !has_product && turn < 2)
                 has_product = true;
             else if (planes[term].address != nullptr)
-                ending.addends.push_back(planes[term]);
+                fused.addends.push_back(planes[term]);
             else
                 return;
         }
-        whole_ = ending;
+        whole_ = fused;
     }
 
     // Short rows would spend more time between lines than in them. If every operand is either dense or the same for
@@ -194,7 +194,7 @@ private:
     Index most_lines_;
     Shape row_axes_;
     Planes<2> fetched_;
-    Ending whole_{}; // with no target unless the kernels can compute the epilogue
+    RegisterEpilogue whole_{}; // with no target unless the kernels can compute the epilogue
     List<JoinedPort> joined_ports_;
     Index joined_rows_ = 0;
     Index joined_planes_ = 0;

@@ -29,9 +29,9 @@ public:
     virtual void locate(Index matrix, Interval rows, std::byte* scratch, const std::byte** starts) const = 0;
 
     /// Where a block of one group's words lies in each row.
-    [[nodiscard]] Runs runs_of(const DepthBlock& depth, Index group, Index size) const {
-        return {&offsets[static_cast<std::size_t>(depth.runs.begin)], depth.runs.size(),
-                depth.words.begin * word_stride * size + group * group_bytes, depth.words.size()};
+    [[nodiscard]] Runs runs_of(const KBlock& k_block, Index group, Index size) const {
+        return {&offsets[static_cast<std::size_t>(k_block.runs.begin)], k_block.runs.size(),
+                k_block.words.begin * word_stride * size + group * group_bytes, k_block.words.size()};
     }
 
     /// Copies the runs of each row into one line of `to`.

@@ -71,13 +71,13 @@ private:
         const std::size_t last = values.shape().size() - 1;
         const Shape& strides = values.layout.strides();
         const Index height = weights.shape()[last - 1];
-        const Index depth = weights.shape()[last];
+        const Index k_size = weights.shape()[last];
         const Index width = values.shape()[last];
-        const std::byte* const own = matrix_of(weights, row / height) + row % height * depth * size;
+        const std::byte* const own = matrix_of(weights, row / height) + row % height * k_size * size;
         const std::byte* const matrix = matrix_of(values, row / height);
         for (Index column = 0; column < width; column += lanes) {
             V sum{};
-            for (Index k = 0; k < depth; ++k) {
+            for (Index k = 0; k < k_size; ++k) {
                 const std::byte* const from = matrix + (k * strides[last - 1] + column * strides[last]) * size;
                 if (const T weight = simd::load<T>(own + k * size); weight != 0)
                     sum = simd::PlainWords<T>::multiply_add(simd::splat(weight),

@@ -50,19 +50,20 @@ template <class Factor>
 class MatrixProduct {
 public:
     WEFT_PLANNING explicit MatrixProduct(const Pass& pass)
-        : node_(static_cast<const ProductNode*>(pass.stages[0].step)), epilogue_(pass), swaps_(is_narrow(*node_)),
+        : node_(static_cast<const ProductNode*>(pass.stages[0].step)), epilogue_runner_(pass),
+          swaps_(is_narrow(*node_)),
           left_(swaps_ ? transposed_matrices(*pass.stages[0].feeds[1].source) : *pass.stages[0].feeds[0].source),
           columns_(swaps_ ? *pass.stages[0].feeds[0].source : transposed_matrices(*pass.stages[0].feeds[1].source)),
           form_(left_, columns_, {node_->zero_points[swaps_ ? 1 : 0], node_->zero_points[swaps_ ? 0 : 1]}) {
-        for (const List<Source>* sources : {&epilogue_.inputs, &epilogue_.targets}) {
+        for (const List<Source>* sources : {&epilogue_runner_.inputs, &epilogue_runner_.targets}) {
             for (Source& source : *sources)
                 source = swaps_ ? transposed_matrices(source) : source;
         }
         const std::size_t batch = left_.shape().size() - 2;
-        const Index depth = left_.shape().back();
+        const Index k_size = left_.shape().back();
         rows_.offsets.push_back(0);
-        rows_.length = Form::words(depth);
-        rows_.word_stride = are_bytes || depth == 1 ? 1 : left_.layout.strides().back();
+        rows_.length = Form::words(k_size);
+        rows_.word_stride = are_bytes || k_size == 1 ? 1 : left_.layout.strides().back();
         rows_.gathers = rows_.word_stride != 1;
 
         ProductSizes sizes{element_count(leading_axes(left_.shape(), batch)), left_.shape()[batch], 1,
@@ -73,7 +74,7 @@ public:
         if (shares_columns)
             sizes.rows *= std::exchange(sizes.matrices, 1);
         route_ = choose_route(sizes);
-        driver_.emplace(code, sizes, rows_, route_, form_.zeros(rows_.length), epilogue_, movers_for<all_sizes>);
+        driver_.emplace(code, sizes, rows_, route_, form_.zeros(rows_.length), epilogue_runner_, movers_for<all_sizes>);
     }
 
     // NOLINTBEGIN(bugprone-unchecked-optional-access): the constructor always makes the driver
@@ -124,8 +125,8 @@ private:
             return RightRoute::packed_whole;
         const Shape& strides = columns_.layout.strides();
         const ZeroWords zeros = form_.zeros(0);
-        const bool runs_in_depth = are_bytes ? zeros.left == 0 && zeros.right == 0 : strides.back() == 1;
-        if (runs_in_depth && sizes.rows <= 16 && rows_.length >= (sizes.rows + 1) * code.lanes)
+        const bool runs_along_k = are_bytes ? zeros.left == 0 && zeros.right == 0 : strides.back() == 1;
+        if (runs_along_k && sizes.rows <= 16 && rows_.length >= (sizes.rows + 1) * code.lanes)
             return RightRoute::dots;
         if (!are_bytes && strides[strides.size() - 2] == 1 && sizes.rows <= 2 * strip_rows &&
             sizes.columns > code.panel_columns())
@@ -134,7 +135,7 @@ private:
     }
 
     const ProductNode* node_;
-    Epilogue epilogue_;
+    Epilogue epilogue_runner_;
     bool swaps_;
     Source left_;
     Source columns_; // the right operand, with the depth last

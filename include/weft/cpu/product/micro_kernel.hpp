@@ -49,7 +49,7 @@ struct Runs {
 struct Strip {
     const std::byte* const* rows;
     Runs runs;
-    const Ending* ending;
+    const RegisterEpilogue* epilogue;
     TilePlace place{};
     Lookahead::Stream lookahead{}; ///< what a later strip reads
     const std::byte* panel = nullptr;
@@ -63,7 +63,7 @@ template <class Words, std::size_t Rows, std::size_t Vectors>
     using Scaler = simd::WordScaler<Words>;
     constexpr Index size = sizeof(Word);
     // A shallow product would end before its own tile came from memory, so each fetches the one below.
-    fetch_tile<Rows, Vectors, simd::lane_count<V>>(*strip.ending, strip.place.row + strip_rows, strip.place.column);
+    fetch_tile<Rows, Vectors, simd::lane_count<V>>(*strip.epilogue, strip.place.row + strip_rows, strip.place.column);
     V sums[Rows * Vectors]; // NOLINT(*-avoid-c-arrays): lightly optimised builds keep a std::array in memory
 #pragma GCC unroll 32
     for (V& sum : sums)
@@ -111,7 +111,7 @@ template <class Words, std::size_t Rows, std::size_t Vectors>
             step(at);
     }
     strip.lookahead = lookahead;
-    end_tile<Rows, Vectors>(sums, *strip.ending, strip.place);
+    store_tile<Rows, Vectors>(sums, *strip.epilogue, strip.place);
 }
 
 /// One row times columns that are contiguous in depth, `pitch` bytes apart. It writes a multiple of four sums.
@@ -192,12 +192,12 @@ struct Panels {
     Index vectors; ///< in all
 
     /// Packed one after the other.
-    static Panels packed(const std::byte* first, Index depth, Index vectors) {
+    static Panels packed(const std::byte* first, Index k_size, Index vectors) {
         const Index before = (vectors - 1) / panel_vectors;
         return {first,
-                depth * panel_bytes,
+                k_size * panel_bytes,
                 panel_bytes,
-                first + before * depth * panel_bytes,
+                first + before * k_size * panel_bytes,
                 (vectors - before * panel_vectors) * vector_bytes,
                 vectors};
     }
@@ -221,9 +221,9 @@ inline void multiply_panels(const Multiplier& code, Strip& strip, const Panels& 
     kernels[static_cast<std::size_t>(vectors - 1)](strip);
 }
 
-/// A stream that fetches `bytes` from `address` on while `rows` rows are multiplied by `vectors`, `depth` deep.
-inline Lookahead::Stream fetch_during(const std::byte* address, Index bytes, Index rows, Index vectors, Index depth) {
-    const Index steps = divide_up(rows, strip_rows) * divide_up(vectors, panel_vectors) * depth / steps_per_fetch + 1;
+/// A stream that fetches `bytes` from `address` on while `rows` rows are multiplied by `vectors`, `k_size` deep.
+inline Lookahead::Stream fetch_during(const std::byte* address, Index bytes, Index rows, Index vectors, Index k_size) {
+    const Index steps = divide_up(rows, strip_rows) * divide_up(vectors, panel_vectors) * k_size / steps_per_fetch + 1;
     const Index step = divide_up(bytes, steps);
     return {reinterpret_cast<std::uintptr_t>(address), static_cast<std::uintptr_t>(step < 64 ? step : 64)};
 }

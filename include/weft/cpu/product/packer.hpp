@@ -37,39 +37,40 @@ struct RightOperand {
     bool is_bytes = false; ///< then the strides are in bytes, and four rows of them make a row of words
 };
 
-inline void pack_bytes(const Multiplier& code, const RightOperand& right, Interval depth, Interval columns,
+inline void pack_bytes(const Multiplier& code, const RightOperand& right, Interval k_range, Interval columns,
                        std::byte* to) {
     const Index full = code.panel_columns();
     const Index apart = right.channel_stride;
-    for (Index k = 0; k < depth.size(); ++k) {
+    for (Index k = 0; k < k_range.size(); ++k) {
         for (Index panel = 0; panel * full < columns.size(); ++panel) {
             const Index count = std::min(full, columns.size() - panel * full);
             const Index width = round_up(count, code.lanes);
-            const std::byte* from = right.address + 4 * (depth.begin + k) * apart + columns.begin + panel * full;
+            const std::byte* from = right.address + 4 * (k_range.begin + k) * apart + columns.begin + panel * full;
             const std::array<const std::byte*, 4> rows{from, from + apart, from + 2 * apart, from + 3 * apart};
             for (const std::byte* row : rows)
                 prefetch(reinterpret_cast<std::uintptr_t>(row) + static_cast<std::uintptr_t>(16 * apart));
-            std::byte* words = to + panel * depth.size() * panel_bytes + 4 * k * width;
+            std::byte* words = to + panel * k_range.size() * panel_bytes + 4 * k * width;
             for (Index at = 4 * merge_line<1, 4>(words, rows.data(), count); at < 4 * width; ++at)
                 words[at] = at < 4 * count ? from[at % 4 * apart + at / 4] : std::byte{0};
         }
     }
 }
 
-/// Packs `columns` of the words `depth`, one panel after the other.
-[[gnu::noinline]] inline void pack_panels(const Multiplier& code, const RightOperand& right, Interval depth,
+/// Packs `columns` of the words `k_range`, one panel after the other.
+[[gnu::noinline]] inline void pack_panels(const Multiplier& code, const RightOperand& right, Interval k_range,
                                           Interval columns, std::byte* to) {
     if (right.is_bytes) {
-        pack_bytes(code, right, depth, columns, to);
+        pack_bytes(code, right, k_range, columns, to);
         return;
     }
     const Index full = code.panel_columns();
     const Index whole = columns.size() / full;
-    const Index pitch = depth.size() * panel_bytes;
+    const Index pitch = k_range.size() * panel_bytes;
     // Rows that are contiguous are read once, from end to end.
-    const bool by_rows = right.column_stride == 1 && depth.end <= right.channels;
-    for (Index k = 0; by_rows && k < depth.size(); ++k) {
-        const std::byte* from = right.address + ((depth.begin + k) * right.channel_stride + columns.begin) * code.size;
+    const bool by_rows = right.column_stride == 1 && k_range.end <= right.channels;
+    for (Index k = 0; by_rows && k < k_range.size(); ++k) {
+        const std::byte* from =
+            right.address + ((k_range.begin + k) * right.channel_stride + columns.begin) * code.size;
         const auto later =
             reinterpret_cast<std::uintptr_t>(from) + static_cast<std::uintptr_t>(8 * right.channel_stride * code.size);
         for (Index panel = 0; panel < whole; ++panel) {
@@ -85,15 +86,15 @@ inline void pack_bytes(const Multiplier& code, const RightOperand& right, Interv
         const Index count = std::min(full, columns.size() - panel * full);
         const Index width = round_up(count, code.lanes);
         if (count < width)
-            std::memset(to + panel * pitch, 0, static_cast<std::size_t>(depth.size() * width * code.size));
-        for (Index k = depth.begin; k < depth.end;) {
+            std::memset(to + panel * pitch, 0, static_cast<std::size_t>(k_range.size() * width * code.size));
+        for (Index k = k_range.begin; k < k_range.end;) {
             const Index tap = k / right.channels;
             const Index channel = k % right.channels;
-            const Index steps = std::min(depth.end - k, right.channels - channel);
+            const Index steps = std::min(k_range.end - k, right.channels - channel);
             const Index offset = tap / right.taps_across * right.down_stride +
                                  tap % right.taps_across * right.across_stride + channel * right.channel_stride +
                                  (columns.begin + panel * full) * right.column_stride;
-            code.copy_plane(to + panel * pitch + (k - depth.begin) * width * code.size,
+            code.copy_plane(to + panel * pitch + (k - k_range.begin) * width * code.size,
                             right.address + offset * code.size, {steps, width, right.channel_stride},
                             {count, 1, right.column_stride});
             k += steps;
@@ -102,13 +103,13 @@ inline void pack_bytes(const Multiplier& code, const RightOperand& right, Interv
 }
 
 /// Packs every group of `columns` columns.
-WEFT_PLANNING inline void pack_whole(const Multiplier& code, const RightOperand& right, const DepthBlocks& blocks,
+WEFT_PLANNING inline void pack_whole(const Multiplier& code, const RightOperand& right, const KBlocks& blocks,
                                      Index groups, Index columns, std::byte* to) {
     const Index width = round_up(columns, code.lanes);
     const Index tasks = groups * blocks.count();
     parallel_for(tasks, threads_for(groups * width * blocks.total(), 4 * code.size, tasks), [&](Index task, int) {
         const Index group = task / blocks.count();
-        const DepthBlock block = blocks[task % blocks.count()];
+        const KBlock block = blocks[task % blocks.count()];
         pack_panels(code, right, {block.start, block.start + block.size()}, {group * columns, (group + 1) * columns},
                     to + (group * blocks.total() + block.start) * width * code.size);
     });

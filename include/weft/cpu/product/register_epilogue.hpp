@@ -31,7 +31,7 @@ struct Planes {
 };
 
 /// Adds some planes to the sums, clamps them and stores them. Its planes have the sums' type, but for the fetched ones.
-struct Ending {
+struct RegisterEpilogue {
     Plane to;
     Planes<3> addends{};
     Planes<2> fetched{}; ///< what the sums will meet, here or in an epilogue, that is not in cache
@@ -39,7 +39,7 @@ struct Ending {
     Bounds bounds{};
 
     /// Stores sums in a buffer, or adds them to what it holds.
-    static Ending in_buffer(const Plane& buffer, bool adds) { return {buffer, {{buffer}, adds ? 1U : 0U}}; }
+    static RegisterEpilogue in_buffer(const Plane& buffer, bool adds) { return {buffer, {{buffer}, adds ? 1U : 0U}}; }
 };
 
 /// The place of some registers of sums in the planes of an ending.
@@ -50,8 +50,8 @@ struct TilePlace {
 };
 
 template <std::size_t Rows, std::size_t Vectors, Index Lanes>
-WEFT_INLINE void fetch_tile(const Ending& ending, Index top, Index left) {
-    for (const Plane& plane : ending.fetched) {
+WEFT_INLINE void fetch_tile(const RegisterEpilogue& epilogue, Index top, Index left) {
+    for (const Plane& plane : epilogue.fetched) {
         auto line = reinterpret_cast<std::uintptr_t>(plane.address) +
                     static_cast<std::uintptr_t>(top * plane.pitch + left * plane.step);
         const auto step = static_cast<std::uintptr_t>(Lanes * plane.step);
@@ -66,7 +66,7 @@ WEFT_INLINE void fetch_tile(const Ending& ending, Index top, Index left) {
 
 /// It loads all that it adds before it stores, so the target may be one of the addends.
 template <std::size_t Rows, std::size_t Vectors, class V>
-WEFT_INLINE void end_tile(V* sums, const Ending& ending, const TilePlace& place) {
+WEFT_INLINE void store_tile(V* sums, const RegisterEpilogue& epilogue, const TilePlace& place) {
     using Word = simd::lane_t<V>;
     const auto for_each_sum = [&](const Plane plane, const auto& use) {
         std::byte* const first = plane.address + place.row * plane.pitch + place.column * Index{sizeof(Word)};
@@ -79,18 +79,18 @@ WEFT_INLINE void end_tile(V* sums, const Ending& ending, const TilePlace& place)
                 use(sums[row * Vectors + v], line + v * sizeof(V));
         }
     };
-    for (const Plane& addend : ending.addends)
+    for (const Plane& addend : epilogue.addends)
         for_each_sum(addend, [](V& sum, const std::byte* at) { sum = simd::apply<Op::add>(sum, simd::load<V>(at)); });
     if constexpr (std::same_as<Word, float>) {
-        if (ending.clamps) {
-            const V low = simd::splat(ending.bounds.low);
-            const V high = simd::splat(ending.bounds.high);
+        if (epilogue.clamps) {
+            const V low = simd::splat(epilogue.bounds.low);
+            const V high = simd::splat(epilogue.bounds.high);
 #pragma GCC unroll 32
             for (std::size_t i = 0; i < Rows * Vectors; ++i)
                 sums[i] = simd::apply<Op::minimum>(simd::apply<Op::maximum>(sums[i], low), high);
         }
     }
-    for_each_sum(ending.to, [](const V& sum, std::byte* at) { simd::store(at, sum); });
+    for_each_sum(epilogue.to, [](const V& sum, std::byte* at) { simd::store(at, sum); });
 }
 
 } // namespace cpu

@@ -57,7 +57,7 @@ public:
                    tiles_, 0, channels_ % lanes != 0),
           grid_(1, node.shape[0] * tiles_[0] * tiles_[1], packed_bytes() <= (Index{640} << 10U) ? 24 : 54,
                 divide_up(outputs_, unit), unit, threads_for_steps(cost(node, tile))),
-          finisher_(epilogue, movers_for<all_sizes>, outputs_, std::min(unit, outputs_), scratch_),
+          epilogue_runner_(epilogue, movers_for<all_sizes>, outputs_, std::min(unit, outputs_), scratch_),
           tile_pitch_(round_up(channels_, lanes) * size), inputs_pitch_(odd_lines(grid_.most_rows() * tile_pitch_)),
           sums_pitch_(odd_lines(grid_.most_rows() * unit_bytes)),
           line_pitch_(odd_lines(std::min(grid_.most_rows(), tiles_[1]) * across_.tile * unit_bytes)) {
@@ -66,7 +66,7 @@ public:
         halfway_ = scratch_.reserve(places_ * unit_bytes);
         inputs_ = scratch_.reserve(places_ * inputs_pitch_);
         sums_ = scratch_.reserve(places_ * sums_pitch_);
-        lines_ = scratch_.reserve(down_.tile * line_pitch_ + Finisher::slack);
+        lines_ = scratch_.reserve(down_.tile * line_pitch_ + EpilogueRunner::slack);
         direct_panels_ = scratch_.reserve(direct_channels * unit_bytes);
     }
 
@@ -79,7 +79,7 @@ public:
     WEFT_PLANNING void run(const Source& /*images*/, const Source& weights) const {
         const Source packed = packed_form(*node_, -places_, packed_bytes(), [&](std::byte* to) { pack(weights, to); });
         grid_.run(scratch_.size(), [&](const TaskGrid::Task& task, std::byte* scratch) {
-            finisher_.start(scratch);
+            epilogue_runner_.start(scratch);
             transform_inputs(task.rows, scratch);
             for (Index number = task.units.begin; number < task.units.end; ++number) {
                 multiply(task.rows.size(), number, packed.host_address() + unit_offset(number), scratch);
@@ -184,12 +184,12 @@ private:
         const Index vectors = divide_up(columns_of(number).size(), lanes);
         const Index weights_pitch = channels_ * vectors * vector_bytes;
         std::array<const std::byte*, strip_rows> rows{};
-        Ending ending{};
-        Strip strip{rows.data(), Runs::one(channels_), &ending};
+        RegisterEpilogue epilogue{};
+        Strip strip{rows.data(), Runs::one(channels_), &epilogue};
         for (Index place = 0; place < places_; ++place, weights += weights_pitch) {
             const std::byte* const inputs = scratch + inputs_ + place * inputs_pitch_;
             const Panels panels = Panels::packed(weights, channels_, vectors);
-            ending.to = {scratch + sums_ + place * sums_pitch_, unit_bytes, size};
+            epilogue.to = {scratch + sums_ + place * sums_pitch_, unit_bytes, size};
             strip.lookahead = fetch_during(weights + weights_pitch, weights_pitch, tiles, vectors, channels_);
             for (Index tile = 0; tile < tiles; tile += strip_rows) {
                 for (Index row = 0; row < strip_rows; ++row)
@@ -233,8 +233,9 @@ private:
                     rows[static_cast<std::size_t>(x)] = patch + (y + tap / across_.taps) * patches_.line_pitch() +
                                                         (x + tap % across_.taps) * patches_.pixel_pitch() +
                                                         channel * size;
-                const Ending ending = Ending::in_buffer({outputs + y * line_pitch_, unit_bytes, size}, done > 0);
-                Strip strip{rows.data(), Runs::one(count), &ending, {0, 0, across_.tile}};
+                const RegisterEpilogue epilogue =
+                    RegisterEpilogue::in_buffer({outputs + y * line_pitch_, unit_bytes, size}, done > 0);
+                Strip strip{rows.data(), Runs::one(count), &epilogue, {0, 0, across_.tile}};
                 multiply_panels(code, strip,
                                 Panels::packed(scratch + direct_panels_, count, divide_up(columns.size(), lanes)));
             }
@@ -267,9 +268,9 @@ private:
             const Index top = line % tiles_[0] * down_.tile;
             for (Index y = top; y < std::min(top + down_.tile, shape[1]); ++y) {
                 const Index row = (line / tiles_[0] * shape[1] + y) * shape[2];
-                finisher_.run(scratch, {lines + (y - top) * line_pitch_, unit_bytes, size},
-                              {row + first * across_.tile, row + std::min((first + count) * across_.tile, shape[2])},
-                              columns);
+                epilogue_runner_.run(
+                    scratch, {lines + (y - top) * line_pitch_, unit_bytes, size},
+                    {row + first * across_.tile, row + std::min((first + count) * across_.tile, shape[2])}, columns);
             }
             tiles.begin += count;
         }
@@ -285,7 +286,7 @@ private:
     Patches patches_;
     TaskGrid grid_;
     ScratchPlan scratch_;
-    Finisher finisher_;
+    EpilogueRunner epilogue_runner_;
     Index tile_pitch_;   // of the transformed inputs
     Index inputs_pitch_; // from place to place
     Index sums_pitch_;   // from place to place

@@ -48,7 +48,7 @@ public:
 
     WordForm(const Source& /*left*/, const Source& /*right*/, std::array<std::int32_t, 2> /*zero_points*/) {}
 
-    static Index words(Index depth) { return depth; }
+    static Index words(Index k_size) { return k_size; }
     [[nodiscard]] static ZeroWords zeros(Index /*words*/) { return {}; }
     /// The depth is the last axis.
     [[nodiscard]] static Source convert(Side /*side*/, const Source& source) { return source; }
@@ -70,7 +70,7 @@ public:
         }
     }
 
-    static Index words(Index depth) { return divide_up(depth, per_word); }
+    static Index words(Index k_size) { return divide_up(k_size, per_word); }
 
     [[nodiscard]] ZeroWords zeros(Index words) const {
         const auto word = [](std::int32_t byte) {

@@ -25,31 +25,31 @@ struct ZeroWords {
 class ZeroTerms {
 public:
     /// For blocks of sums that are at most `pitch` bytes wide.
-    ZeroTerms(const ZeroWords& zeros, Index rows, Index pitch, Index depth, ScratchPlan& scratch)
+    ZeroTerms(const ZeroWords& zeros, Index rows, Index pitch, Index k_size, ScratchPlan& scratch)
         : zeros_(zeros), of_columns_(scratch.reserve(zeros.left != 0 ? pitch : 0)),
           of_rows_(scratch.reserve(zeros.right != 0 ? rows * vector_bytes : 0)),
-          zero_row_(scratch.reserve(zeros.left != 0 ? depth * size : 0)) {}
+          zero_row_(scratch.reserve(zeros.left != 0 ? k_size * size : 0)) {}
 
     [[nodiscard]] bool has_row_terms() const { return zeros_.right != 0; }
 
     /// Takes one block in depth. `adds` is false for the first.
-    void sum_columns(const Multiplier& code, std::byte* scratch, const Panels& panels, Index depth, bool adds,
+    void sum_columns(const Multiplier& code, std::byte* scratch, const Panels& panels, Index k_size, bool adds,
                      bool is_last) const {
         if (zeros_.left == 0)
             return;
         const std::byte* const row = scratch + zero_row_;
-        std::fill_n(reinterpret_cast<std::int32_t*>(scratch + zero_row_), depth, zeros_.left);
-        const Ending ending = Ending::in_buffer({scratch + of_columns_, 0, size}, adds);
-        Strip strip{&row, Runs::one(depth), &ending, {0, 0, 1}};
+        std::fill_n(reinterpret_cast<std::int32_t*>(scratch + zero_row_), k_size, zeros_.left);
+        const RegisterEpilogue epilogue = RegisterEpilogue::in_buffer({scratch + of_columns_, 0, size}, adds);
+        Strip strip{&row, Runs::one(k_size), &epilogue, {0, 0, 1}};
         multiply_panels(code, strip, panels);
         for (Index at = 0; is_last && at < panels.vectors * vector_bytes; at += vector_bytes)
-            simd::store(ending.to.address + at, zeros_.product - simd::load<Terms>(ending.to.address + at));
+            simd::store(epilogue.to.address + at, zeros_.product - simd::load<Terms>(epilogue.to.address + at));
     }
 
     /// Makes the ending of the last block add lr - lb.
-    void extend(Ending& ending, std::byte* scratch) const {
+    void extend(RegisterEpilogue& epilogue, std::byte* scratch) const {
         if (zeros_.left != 0)
-            ending.addends.push_back({scratch + of_columns_, 0, size});
+            epilogue.addends.push_back({scratch + of_columns_, 0, size});
     }
 
     /// Takes one block in depth for the rows of a strip, which start at `row`.
@@ -58,8 +58,8 @@ public:
             return;
         const simd::Vector<std::int32_t> words = simd::splat(zeros_.right);
         const std::byte* const column = reinterpret_cast<const std::byte*>(&words);
-        const Ending ending = Ending::in_buffer({scratch + of_rows_, vector_bytes, size}, adds);
-        Strip strip{given.rows, given.runs, &ending, {row, 0, given.place.rows}};
+        const RegisterEpilogue epilogue = RegisterEpilogue::in_buffer({scratch + of_rows_, vector_bytes, size}, adds);
+        Strip strip{given.rows, given.runs, &epilogue, {row, 0, given.place.rows}};
         multiply_panels(code, strip, {column, 0, 0, column, 0, 1});
     }
 

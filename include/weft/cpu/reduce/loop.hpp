@@ -16,13 +16,13 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu {
 
-class RowLoop {
+class ReduceLoop {
 public:
-    WEFT_PLANNING RowLoop(const Pass& pass, const Movers& movers) : tiling_(pass), movers_(&movers) {
+    WEFT_PLANNING ReduceLoop(const Pass& pass, const Movers& movers) : tiling_(pass), movers_(&movers) {
         Index bytes = 1;
         for (const RowStage& stage : tiling_.plan.stages) {
             for (const RowFeed& feed : stage.feeds)
-                bytes += stage.is_row_map() ? 0 : tiling_.holding(feed).size;
+                bytes += stage.is_row_map() ? 0 : tiling_.placement(feed).size;
         }
         threads_ = threads_for(element_count(pass.anchor->frame.domain), bytes, pieces());
     }
@@ -40,7 +40,7 @@ public:
             static_cast<std::size_t>(own_bytes + (parts == 1 ? 0 : pieces() * tiling_.part_bytes)));
         std::byte* results = scratch.data() + own_bytes;
         parallel_for(tasks, threads_, [&](Index task, int slot) {
-            RowRun runner(tiling_, *movers_, scratch.data() + slot * scratch_bytes());
+            ReduceRunner runner(tiling_, *movers_, scratch.data() + slot * scratch_bytes());
             const Interval share = share_of(pieces(), task, tasks);
             for (Index piece = share.begin; piece < share.end; ++piece) {
                 if (parts == 1)
@@ -52,13 +52,14 @@ public:
                 simd::end_streams();
         });
         for (Index block = 0; parts > 1 && block < tiling_.blocks.count; ++block)
-            RowRun(tiling_, *movers_, scratch.data()).join_parts(block, results + block * parts * tiling_.part_bytes);
+            ReduceRunner(tiling_, *movers_, scratch.data())
+                .join_parts(block, results + block * parts * tiling_.part_bytes);
     }
 
 private:
     [[nodiscard]] Index pieces() const { return tiling_.blocks.count * tiling_.parts; }
 
-    RowTiling tiling_;
+    ReducePlan tiling_;
     const Movers* movers_;
     int threads_ = 1;
 };

@@ -57,7 +57,7 @@ struct Cut {
 };
 
 /// How the values of an operand or a stage reach the kernels.
-struct Holding {
+struct Placement {
     enum class Route : std::uint8_t {
         buffered,
         direct,
@@ -75,9 +75,9 @@ struct Holding {
     Index part_offset = 0; ///< of its slot, among the results of one part of a block
 };
 
-class RowTiling {
+class ReducePlan {
 public:
-    WEFT_PLANNING explicit RowTiling(const Pass& pass) : plan(pass) {
+    WEFT_PLANNING explicit ReducePlan(const Pass& pass) : plan(pass) {
         Index widest = 4;
         for (const RowOperand& operand : plan.operands)
             widest = std::max(widest, operand.level == Level::element ? size_in(operand.source->type) : 0);
@@ -94,13 +94,13 @@ public:
             hold(stage);
         const RowStage& root = plan.stages.back();
         streams = root.step->kind == StepKind::map && root.step->program != nullptr && root.outputs.size() == 1 &&
-                  holdings[root.outputs[0]].route == Holding::Route::direct &&
+                  placements[root.outputs[0]].route == Placement::Route::direct &&
                   should_stream(plan.operands, (along ? chunks : blocks).largest);
         plan_lookahead();
     }
 
-    [[nodiscard]] Holding& holding(const RowFeed& feed) const {
-        return holdings[feed.number + (feed.is_stage ? plan.operands.size() : 0)];
+    [[nodiscard]] Placement& placement(const RowFeed& feed) const {
+        return placements[feed.number + (feed.is_stage ? plan.operands.size() : 0)];
     }
     [[nodiscard]] Index line_stride(const RowOperand& operand) const {
         return (along ? operand.kept : operand.reduced).back();
@@ -119,8 +119,8 @@ public:
     Index run_chunks = 1;  ///< how many a reduction accumulates in turn
     Index part_chunks = 1; ///< how many of a block's one thread takes
     Index parts = 1;
-    Index part_bytes = 0;   ///< of the states that one part leaves
-    List<Holding> holdings; ///< of the operands, then of the stages
+    Index part_bytes = 0;       ///< of the states that one part leaves
+    List<Placement> placements; ///< of the operands, then of the stages
     ScratchPlan scratch;
     /// The operands, if any, whose next block is fetched during the sweeps.
     const RowOperand* fetched_input = nullptr;
@@ -211,7 +211,7 @@ private:
 
     WEFT_PLANNING void plan_lookahead() {
         const auto is_one_stretch = [&](std::size_t number) {
-            return holdings[number].route == Holding::Route::direct &&
+            return placements[number].route == Placement::Route::direct &&
                    plan.operands[number].kept.back() >= plan.reduced.back() &&
                    plan.operands[number].kept.back() < plan.reduced.back() + lanes;
         };
@@ -236,7 +236,7 @@ private:
                 return static_cast<std::uintptr_t>(
                     std::min<Index>(divide_up(elements * size_in(operand.source->type), shares), 64));
             };
-            holding({number, true}).pace = {{0, step(*fetched_input)}, {0, step(*fetched_output)}};
+            placement({number, true}).pace = {{0, step(*fetched_input)}, {0, step(*fetched_output)}};
         }
     }
 
@@ -267,21 +267,21 @@ private:
     }
 
     WEFT_PLANNING void hold(const RowOperand& operand) {
-        Holding& added = holdings.push_back({});
+        Placement& added = placements.push_back({});
         added.size = size_in(operand.source->type);
         if (operand.level == Level::row) {
             added.buffer = reserve_rows(added.size);
         } else if (is_direct(operand)) {
-            added.route = Holding::Route::direct;
+            added.route = Placement::Route::direct;
         } else {
             const bool repeats = along && lane_stride(operand) == 0 && plan.reduced.back() > 1;
-            added.route = repeats ? Holding::Route::repeated : Holding::Route::buffered;
+            added.route = repeats ? Placement::Route::repeated : Placement::Route::buffered;
             added.buffer = reserve_lines(added.size, repeats ? lanes : pitch);
         }
     }
 
     WEFT_PLANNING void hold(const RowStage& stage) {
-        Holding& added = holdings.push_back({});
+        Placement& added = placements.push_back({});
         added.size = size_in(stage.type);
         if (stage.outputs.empty() || stage.step->kind != StepKind::map)
             added.buffer = stage.level == Level::row ? reserve_rows(added.size) : reserve_lines(added.size, pitch);
@@ -298,11 +298,11 @@ private:
             added.spread = along ? scratch.reserve(scan_line_scratch(kernel, pitch, added.size)) : 0;
         }
         for (const RowFeed& feed : stage.feeds) {
-            Holding& read = holding(feed);
+            Placement& read = placement(feed);
             if (along && !stage.is_row_map() && feed.is_stage && plan.stages[feed.number].level == Level::row &&
                 !read.is_spread) {
                 read.is_spread = true;
-                read.route = Holding::Route::repeated;
+                read.route = Placement::Route::repeated;
                 read.spread = reserve_lines(read.size, lanes);
             }
         }

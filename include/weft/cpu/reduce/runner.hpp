@@ -23,11 +23,11 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu {
 
-class RowRun {
+class ReduceRunner {
 public:
-    WEFT_PLANNING RowRun(const RowTiling& tiling, const Movers& movers, std::byte* scratch)
+    WEFT_PLANNING ReduceRunner(const ReducePlan& tiling, const Movers& movers, std::byte* scratch)
         : tiling_(&tiling), stages_(tiling.plan.stages.begin(), tiling.plan.stages.size()),
-          tile_(tiling, movers, scratch), accumulators_(stages_.size()), places_(tiling.holdings.size()) {
+          tile_(tiling, movers, scratch), accumulators_(stages_.size()), places_(tiling.placements.size()) {
         for (std::size_t number = 0; number < stages_.size(); ++number) {
             const RowStage& stage = stages_[number];
             const bool folds = stage.step->kind == StepKind::reduce;
@@ -85,7 +85,7 @@ private:
         return *static_cast<const FoldKernel*>(stage.step->program);
     }
 
-    [[nodiscard]] const Holding& own(std::size_t stage) const { return tiling_->holding({stage, true}); }
+    [[nodiscard]] const Placement& own(std::size_t stage) const { return tiling_->placement({stage, true}); }
     [[nodiscard]] Index state_count(const RowStage& stage) const {
         return tile_.rows() * (tiling_->along ? fold_kernel(stage).lanes : 1);
     }
@@ -146,11 +146,11 @@ private:
                             {tile_.lines(), places_[1].pitch / size, places_[0].pitch / size},
                             {tile_.width(), 1, places_[0].step / size});
         } else {
-            const Stores stores = tiling_->streams && !stage.outputs.empty() ? Stores::streamed : Stores::plain;
+            const Stores stores = tiling_->streams && !stage.outputs.empty() ? Stores::non_temporal : Stores::plain;
             kernel.plane_loop(kernel, places_.begin(), tile_.lines(), width, stores, lookahead(index));
         }
         for (const std::size_t output : stage.outputs) {
-            if (tiling_->holdings[output].route != Holding::Route::direct)
+            if (tiling_->placements[output].route != Placement::Route::direct)
                 tile_.store(output, tile_.place({output, false}).address);
         }
     }
@@ -188,18 +188,18 @@ private:
 
     WEFT_PLANNING void scan(std::size_t index, bool fresh) {
         const ScanKernel& kernel = *static_cast<const ScanKernel*>(stages_[index].step->program);
-        const Holding& holding = own(index);
-        const Index size = holding.size;
+        const Placement& placement = own(index);
+        const Index size = placement.size;
         const Plane in = places_[0];
         const Plane out = tile_.place({index, true});
         const Index width = tile_.width();
-        std::byte* carries = tile_.scratch(holding.work);
+        std::byte* carries = tile_.scratch(placement.work);
         if (tiling_->along) {
             for (Index line = 0; line < tile_.lines(); ++line) {
-                tile_.mover(holding).copy_plane(out.at(line, 0), in.at(line, 0), {}, {width, 1, in.step / size});
+                tile_.mover(placement).copy_plane(out.at(line, 0), in.at(line, 0), {}, {width, 1, in.step / size});
                 const std::byte* carry = fresh ? nullptr : carries + line * size;
-                scan_line(kernel, tile_.mover(holding), size, out.at(line, 0), width, carry,
-                          tile_.scratch(holding.spread));
+                scan_line(kernel, tile_.mover(placement), size, out.at(line, 0), width, carry,
+                          tile_.scratch(placement.spread));
                 if (kernel.mend != nullptr) {
                     const Index first = kernel.last_tells(carry) ? width - 1 : 0;
                     if (!kernel.are_finite(out.at(line, first), width - first))
@@ -283,7 +283,7 @@ private:
         kernel.mend(tile_.row_place({index, true}), shrunk.data(), tile_.rows());
     }
 
-    const RowTiling* tiling_;
+    const ReducePlan* tiling_;
     std::span<const RowStage> stages_;
     RowTile tile_;
     List<Accumulator> accumulators_; // for each stage, though only reductions use theirs

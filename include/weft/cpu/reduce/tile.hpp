@@ -18,11 +18,11 @@ namespace cpu {
 
 class RowTile {
 public:
-    WEFT_PLANNING RowTile(const RowTiling& tiling, const Movers& movers, std::byte* scratch)
+    WEFT_PLANNING RowTile(const ReducePlan& tiling, const Movers& movers, std::byte* scratch)
         : tiling_(&tiling), movers_(&movers), scratch_(scratch), kept_corner_(tiling.blocks.shape),
-          reduced_corner_(tiling.chunks.shape), held_(tiling.plan.operands.size()) {
-        while (held_.size() < tiling.plan.operands.size())
-            held_.push_back({});
+          reduced_corner_(tiling.chunks.shape), staged_(tiling.plan.operands.size()) {
+        while (staged_.size() < tiling.plan.operands.size())
+            staged_.push_back({});
     }
 
     void move_to_block(Index block) { rows_ = tiling_->blocks.locate(block, kept_corner_); }
@@ -32,21 +32,22 @@ public:
     [[nodiscard]] Index lines() const { return tiling_->along ? rows_ : length_; }
     [[nodiscard]] Index width() const { return tiling_->along ? length_ : rows_; }
     [[nodiscard]] std::byte* scratch(Index offset) const { return scratch_ + offset; }
-    [[nodiscard]] const Mover& mover(const Holding& holding) const {
-        return mover_for(*movers_, static_cast<std::size_t>(holding.size));
+    [[nodiscard]] const Mover& mover(const Placement& placement) const {
+        return mover_for(*movers_, static_cast<std::size_t>(placement.size));
     }
 
     /// Where a kernel over elements finds or leaves a value.
     [[nodiscard]] Plane place(const RowFeed& feed) const {
-        const Holding& holding = tiling_->holding(feed);
-        if (holding.route == Holding::Route::direct) {
+        const Placement& placement = tiling_->placement(feed);
+        if (placement.route == Placement::Route::direct) {
             const RowOperand& operand = tiling_->plan.operands[feed.number];
-            return {address(operand, holding), tiling_->line_stride(operand) * holding.size, holding.size};
+            return {address(operand, placement), tiling_->line_stride(operand) * placement.size, placement.size};
         }
-        if (holding.route == Holding::Route::repeated)
-            return {scratch(holding.is_spread ? holding.spread : holding.buffer), tiling_->lanes * holding.size, 0};
+        if (placement.route == Placement::Route::repeated)
+            return {scratch(placement.is_spread ? placement.spread : placement.buffer), tiling_->lanes * placement.size,
+                    0};
         const bool is_per_row = feed.is_stage && tiling_->plan.stages[feed.number].level == Level::row;
-        return {scratch(holding.buffer), is_per_row ? 0 : tiling_->pitch * holding.size, holding.size};
+        return {scratch(placement.buffer), is_per_row ? 0 : tiling_->pitch * placement.size, placement.size};
     }
 
     /// Where the block after this one starts, in an operand whose blocks follow each other.
@@ -57,42 +58,42 @@ public:
     }
 
     /// Where a kernel over rows does.
-    [[nodiscard]] std::byte* row_place(const RowFeed& feed) const { return scratch(tiling_->holding(feed).buffer); }
+    [[nodiscard]] std::byte* row_place(const RowFeed& feed) const { return scratch(tiling_->placement(feed).buffer); }
 
     /// Fills the buffer of an operand, if it has one that does not hold these elements already.
     WEFT_PLANNING void load(std::size_t number) {
-        const Holding& holding = tiling_->holdings[number];
+        const Placement& placement = tiling_->placements[number];
         const RowOperand& operand = tiling_->plan.operands[number];
-        const auto [down, across] = spans(operand, holding);
-        const Held wanted{offset(operand), down.count, across.count};
-        if (holding.route == Holding::Route::direct || held_[number] == wanted)
+        const auto [down, across] = spans(operand, placement);
+        const Staged wanted{offset(operand), down.count, across.count};
+        if (placement.route == Placement::Route::direct || staged_[number] == wanted)
             return;
-        held_[number] = wanted;
-        stage_plane(*movers_, scratch(holding.buffer), *operand.source, wanted.offset, down, across);
+        staged_[number] = wanted;
+        stage_plane(*movers_, scratch(placement.buffer), *operand.source, wanted.offset, down, across);
     }
 
     /// Writes a target from a buffer.
     WEFT_PLANNING void store(std::size_t number, const std::byte* buffer) const {
-        const Holding& holding = tiling_->holdings[number];
+        const Placement& placement = tiling_->placements[number];
         const RowOperand& operand = tiling_->plan.operands[number];
-        const auto [down, across] = spans(operand, holding);
-        mover(holding).copy_plane(address(operand, holding), buffer, {down.count, down.from, down.to},
-                                  {across.count, across.from, across.to});
+        const auto [down, across] = spans(operand, placement);
+        mover(placement).copy_plane(address(operand, placement), buffer, {down.count, down.from, down.to},
+                                    {across.count, across.from, across.to});
     }
 
     /// Repeats the value that a stage has for each row along the line of that row.
-    void spread(const Holding& holding) const {
-        mover(holding).copy_plane(scratch(holding.spread), scratch(holding.buffer), {rows_, tiling_->lanes, 1},
-                                  {tiling_->lanes, 1, 0});
+    void spread(const Placement& placement) const {
+        mover(placement).copy_plane(scratch(placement.spread), scratch(placement.buffer), {rows_, tiling_->lanes, 1},
+                                    {tiling_->lanes, 1, 0});
     }
 
 private:
-    struct Held {
+    struct Staged {
         Index offset = 0;
         Index lines = 0;
         Index width = 0;
 
-        friend bool operator==(const Held&, const Held&) = default;
+        friend bool operator==(const Staged&, const Staged&) = default;
     };
 
     struct Spans {
@@ -101,10 +102,10 @@ private:
     };
 
     /// The copy from an operand into its buffer.
-    [[nodiscard]] Spans spans(const RowOperand& operand, const Holding& holding) const {
+    [[nodiscard]] Spans spans(const RowOperand& operand, const Placement& placement) const {
         if (operand.level == Level::row)
             return {{}, {rows_, 1, operand.kept.back()}};
-        if (holding.route == Holding::Route::repeated)
+        if (placement.route == Placement::Route::repeated)
             return {{rows_, tiling_->lanes, operand.kept.back()}, {tiling_->lanes, 1, 0}};
         return {{lines(), tiling_->pitch, tiling_->line_stride(operand)}, {width(), 1, tiling_->lane_stride(operand)}};
     }
@@ -118,18 +119,18 @@ private:
         return result;
     }
 
-    [[nodiscard]] std::byte* address(const RowOperand& operand, const Holding& holding) const {
-        return static_cast<std::byte*>(operand.source->storage().handle) + offset(operand) * holding.size;
+    [[nodiscard]] std::byte* address(const RowOperand& operand, const Placement& placement) const {
+        return static_cast<std::byte*>(operand.source->storage().handle) + offset(operand) * placement.size;
     }
 
-    const RowTiling* tiling_;
+    const ReducePlan* tiling_;
     const Movers* movers_;
     std::byte* scratch_;
     Shape kept_corner_;
     Shape reduced_corner_;
     Index rows_ = 0;
     Index length_ = 0;
-    List<Held> held_;
+    List<Staged> staged_;
 };
 
 } // namespace cpu

@@ -43,8 +43,8 @@ public:
         const int threads = threads_for(total * span(piece_), taps * column_bytes_, total);
         const HostBuffer memory(static_cast<std::size_t>(threads * scratch_.size() + 8 * counts));
         std::int32_t* const table = reinterpret_cast<std::int32_t*>(memory.data() + threads * scratch_.size());
-        held_ = count_columns(table, false);
-        divisors_ = windows_.counts_padding ? count_columns(table + counts, true) : held_;
+        staged_ = count_columns(table, false);
+        divisors_ = windows_.counts_padding ? count_columns(table + counts, true) : staged_;
         const Index tasks = std::min(total, Index{threads == 1 ? 1 : 4 * threads});
         parallel_for(tasks, threads, [&](Index task, int slot) {
             run_pieces(share_of(total, task, tasks), pieces, memory.data() + slot * scratch_.size());
@@ -122,7 +122,7 @@ private:
 
         const Index first = places.begin * inner;
         kernel_.finish(formula_, states,
-                       {static_cast<std::int32_t>(row.grid.taps * row.grid.groups), held_ + 4 * first},
+                       {static_cast<std::int32_t>(row.grid.taps * row.grid.groups), staged_ + 4 * first},
                        {row.divisor, divisors_ + 4 * first},
                        target_ + (number * across_.places * inner + first) * kernel_.result_size, count);
     }
@@ -174,7 +174,7 @@ private:
     Index piece_ = 1; // windows
     ScratchPlan scratch_;
     Index states_offset_ = 0;
-    const std::byte* held_ = nullptr;
+    const std::byte* staged_ = nullptr;
     const std::byte* divisors_ = nullptr;
 };
 

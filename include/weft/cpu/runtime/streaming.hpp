@@ -20,16 +20,16 @@ namespace cpu {
 /// How a kernel writes a long line. Unless it is `plain`, a pack may be computed twice, so no output may be an input.
 enum class Stores : std::uint8_t {
     plain,
-    aligned, ///< on multiples of a register
-    streamed ///< likewise, and past the caches; the caller ends with `simd::end_streams`
+    aligned,     ///< on multiples of a register
+    non_temporal ///< likewise, and past the caches; the caller ends with `simd::end_streams`
 };
 
 /// Where the packs of a line may be streamed. Those at a ragged end overlap and are not aligned, so they take ordinary
 /// stores, and a cache line that gets both kinds is very slow.
-class StreamedPart {
+class NonTemporalPart {
 public:
-    StreamedPart() = default;
-    WEFT_PLANNING StreamedPart(std::uintptr_t start, Index line_bytes, Index pack_bytes) {
+    NonTemporalPart() = default;
+    WEFT_PLANNING NonTemporalPart(std::uintptr_t start, Index line_bytes, Index pack_bytes) {
         const std::uintptr_t pack = static_cast<std::uintptr_t>(pack_bytes);
         const std::uintptr_t end = start + static_cast<std::uintptr_t>(line_bytes);
         if (end - start < 2 * 64 + 3 * pack)
@@ -69,7 +69,7 @@ inline Index distinct_bytes(const Source& source) {
 }
 
 /// The ends of a line take ordinary stores unless they lie on whole cache lines, and then short lines gain nothing.
-inline Index least_streamed_bytes(const Source& target, Index line_bytes) {
+inline Index least_non_temporal_bytes(const Source& target, Index line_bytes) {
     const std::size_t rank = target.shape().size();
     Index places = static_cast<Index>(reinterpret_cast<std::uintptr_t>(target.host_address()) % 64) | line_bytes;
     for (std::size_t axis = 0; axis < rank; ++axis) {
@@ -86,7 +86,7 @@ WEFT_PLANNING bool should_stream(const List<Operand>& operands, Index line) {
     const Index line_bytes = line * static_cast<Index>(size_of(target.type));
     Index bytes = distinct_bytes(target);
     // Below this share, the target's lines are too small a part of the traffic to be worth losing from the caches.
-    if (!simd::can_stream || bytes < cached_bytes / 8 || line_bytes < least_streamed_bytes(target, line_bytes))
+    if (!simd::can_stream || bytes < cached_bytes / 8 || line_bytes < least_non_temporal_bytes(target, line_bytes))
         return false;
     // Borrowed memory may be packed so that no element starts a register.
     if (reinterpret_cast<std::uintptr_t>(target.host_address()) % size_of(target.type) != 0)

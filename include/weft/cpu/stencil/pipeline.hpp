@@ -1,7 +1,7 @@
 #pragma once
 
 // Evaluates a pass with stencils: lays out the rings, cuts the targets into tiles, and shares those among threads.
-// Each tile computes the rim that it needs again, so threads never wait for each other.
+// Each tile computes the halo that it needs again, so threads never wait for each other.
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
@@ -29,21 +29,21 @@ public:
         const Triple extent = stages().back().extent;
         choose_tile_width();
         Index bytes_per_element = 0;
-        Index rim = 0;
-        for (const RingStage& stage : stages()) {
+        Index halo = 0;
+        for (const StencilStage& stage : stages()) {
             const bool is_last = &stage == &stages().back();
             units_.push_back(make_unit(stage, is_last ? pass.targets : std::span<const Source>()));
             bytes_per_element += units_.back().runner.bytes_per_element();
-            rim = std::max(rim, stage.row_reach.size());
+            halo = std::max(halo, stage.row_reach.size());
         }
-        // A strip much shorter than its rim would mostly repeat the work of its neighbours.
-        const Index most_strips = std::max<Index>(1, extent.rows / std::max<Index>(1, 2 * rim));
+        // A strip much shorter than its halo would mostly repeat the work of its neighbours.
+        const Index most_strips = std::max<Index>(1, extent.rows / std::max<Index>(1, 2 * halo));
         threads_ = threads_for(element_count(stages().back().shape), bytes_per_element, most_strips * tiles_across_);
-        const Index balanced = extent.rows / (2 * Index{threads_}) > 16 * rim ? 2 * Index{threads_} : threads_;
+        const Index balanced = extent.rows / (2 * Index{threads_}) > 16 * halo ? 2 * Index{threads_} : threads_;
         strips_ = threads_ == 1 || tiles_across_ >= 4 * Index{threads_} ? 1 : std::min(balanced, most_strips);
     }
 
-    [[nodiscard]] static const char* method() { return "through rings of rows"; }
+    [[nodiscard]] static const char* method() { return "through line buffers"; }
     [[nodiscard]] int threads() const { return threads_; }
     [[nodiscard]] Index scratch_bytes() const { return scratch_.size(); }
 
@@ -53,35 +53,35 @@ public:
         parallel_for(strips_ * tiles_across_, threads_, [&](Index task, int slot) {
             const Index left = task % tiles_across_ * tile_width_;
             const Interval columns{left, std::min(left + tile_width_, extent.columns)};
-            TileRun(plan_, units_, *movers_, scratch.data() + slot * scratch_.size())
+            StencilRunner(plan_, units_, *movers_, scratch.data() + slot * scratch_.size())
                 .run(share_of(extent.rows, task / tiles_across_, strips_), columns);
         });
     }
 
 private:
-    static constexpr Index ring_budget = Index{256} << 10U; // bytes for all the rings of a tile
-    static constexpr Index least_line = 1024;               // elements, below which the cost of starting a line shows
+    static constexpr Index line_buffer_budget = Index{256} << 10U; // bytes for all the rings of a tile
+    static constexpr Index least_line = 1024; // elements, below which the cost of starting a line shows
 
-    [[nodiscard]] const List<RingStage>& stages() const { return plan_.stages(); }
+    [[nodiscard]] const List<StencilStage>& stages() const { return plan_.stages(); }
 
     void choose_tile_width() {
         const Index columns = stages().back().extent.columns;
         Index column_bytes = 1;
-        Index rim = 0;
+        Index halo = 0;
         bool wraps = false;
-        for (const RingStage& stage : stages()) {
+        for (const StencilStage& stage : stages()) {
             column_bytes +=
-                stage.ring_rows() * stage.extent.layers * channels_ * static_cast<Index>(size_of(stage.type));
-            rim = std::max(rim, stage.column_reach.size());
+                stage.buffer_rows() * stage.extent.layers * channels_ * static_cast<Index>(size_of(stage.type));
+            halo = std::max(halo, stage.column_reach.size());
             wraps = wraps || (stage.padding > 0 && stage.padding_rule.mode == BorderMode::wrap);
         }
-        const Index widest = std::max({ring_budget / column_bytes, divide_up(least_line, channels_), 16 * rim});
+        const Index widest = std::max({line_buffer_budget / column_bytes, divide_up(least_line, channels_), 16 * halo});
         const Index even = divide_up(columns, wraps ? 1 : divide_up(columns, widest));
         tile_width_ = std::min(columns, channels_ >= 64 ? even : round_up(even, 64));
         tiles_across_ = divide_up(columns, tile_width_);
     }
 
-    RingUnit make_unit(const RingStage& stage, std::span<const Source> targets) {
+    StageLayout make_unit(const StencilStage& stage, std::span<const Source> targets) {
         const Index taps = (2 * stage.radius.rows + 1) * (2 * stage.radius.layers + 1) * (2 * stage.radius.columns + 1);
         List<PortType> types;
         List<Operand> operands;
@@ -115,25 +115,26 @@ private:
         for (std::size_t i = 0; i < operands.size(); ++i)
             operands[i].strides = strides[i];
 
-        RingUnit unit{{*stage.kernel, *movers_, std::move(types), std::move(operands), box, scratch_},
-                      box,
-                      channels_ * size,
-                      0,
-                      0,
-                      0,
-                      std::move(constant_lines)};
+        StageLayout unit{{*stage.kernel, *movers_, std::move(types), std::move(operands), box, scratch_},
+                         box,
+                         channels_ * size,
+                         0,
+                         0,
+                         0,
+                         std::move(constant_lines)};
         if (targets.empty()) {
             unit.lead_in = round_up(stage.padding * unit.pixel_bytes, Pool::granule);
             unit.line_bytes = round_up(unit.lead_in + (width + stage.padding) * unit.pixel_bytes +
                                            Index{simd::widest_register_bytes} * size,
                                        Pool::granule);
-            unit.ring = scratch_.reserve(stage.ring_rows() * stage.extent.layers * unit.line_bytes) + unit.lead_in;
+            unit.line_buffer =
+                scratch_.reserve(stage.buffer_rows() * stage.extent.layers * unit.line_bytes) + unit.lead_in;
             unit.padding_value = border_element("stencil", stage.padding_rule, stage.type);
         }
         return unit;
     }
 
-    RingPlan plan_;
+    StencilPlan plan_;
     const Movers* movers_;
     Index channels_;
     Index tile_width_ = 0;
@@ -141,7 +142,7 @@ private:
     Index strips_ = 0;
     int threads_ = 1;
     ScratchPlan scratch_;
-    List<RingUnit> units_;
+    List<StageLayout> units_;
 };
 
 } // namespace cpu

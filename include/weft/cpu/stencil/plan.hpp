@@ -28,7 +28,7 @@ struct Triple {
     Index columns = 0;
 };
 
-struct RingStage {
+struct StencilStage {
     const Kernel* kernel = nullptr;
     Shape shape;
     Triple extent;
@@ -49,19 +49,19 @@ struct RingStage {
     BorderRule padding_rule;
     std::size_t earlier_copy = Feed::no_stage; ///< for a copy of a feed: the one before it whose feed has the same hash
 
-    [[nodiscard]] Index ring_rows() const { return row_reach.end - oldest_row + 1; }
+    [[nodiscard]] Index buffer_rows() const { return row_reach.end - oldest_row + 1; }
 };
 
-class RingPlan {
+class StencilPlan {
 public:
-    explicit RingPlan(const Pass& pass) {
+    explicit StencilPlan(const Pass& pass) {
         for (const Stage& stage : pass.stages) {
             column_axis_ = std::max(column_axis_, preferred_column_axis(*stage.step));
             latest_copies_.push_back(Feed::no_stage);
         }
         List<std::size_t> renumbered;
         for (const Stage& stage : pass.stages) {
-            RingStage added = make_stage(kernel_of(*stage.step), stage.step->shape, stage.type);
+            StencilStage added = make_stage(kernel_of(*stage.step), stage.step->shape, stage.type);
             added.radius = triple(stage.step->radii, 0);
             added.border = stage.step->border;
             added.shift = added.border.mode == BorderMode::valid ? added.radius : Triple{};
@@ -78,7 +78,7 @@ public:
     }
 
     /// Each after those that feed it.
-    [[nodiscard]] const List<RingStage>& stages() const { return stages_; }
+    [[nodiscard]] const List<StencilStage>& stages() const { return stages_; }
     [[nodiscard]] std::size_t column_axis() const { return column_axis_; }
     [[nodiscard]] Index channels() const { return elements_after(stages_.back().shape, column_axis_); }
 
@@ -102,8 +102,8 @@ private:
         return {column_axis_ >= 1 ? at(0) : absent, column_axis_ == 2 ? at(1) : absent, at(column_axis_)};
     }
 
-    [[nodiscard]] RingStage make_stage(const Kernel& kernel, const Shape& shape, DType type) const {
-        RingStage stage;
+    [[nodiscard]] StencilStage make_stage(const Kernel& kernel, const Shape& shape, DType type) const {
+        StencilStage stage;
         stage.kernel = &kernel;
         stage.shape = shape;
         stage.extent = triple(shape, 1);
@@ -119,10 +119,10 @@ private:
     }
 
     /// A ring that holds what `feed` gives, padded for `reader`: the one that computes it, or else a copy.
-    Feed padded_feed(const Feed& feed, const RingStage& reader, const Shape& shape) {
+    Feed padded_feed(const Feed& feed, const StencilStage& reader, const Shape& shape) {
         const Index padding = reader.radius.columns - reader.shift.columns;
         const auto serves = [&](std::size_t number) {
-            const RingStage& stage = stages_[number];
+            const StencilStage& stage = stages_[number];
             const bool holds_it = number == feed.stage || (stage.shape == shape && stage.feeds[0].stage == feed.stage &&
                                                            *stage.feeds[0].source == *feed.source);
             return holds_it && (padding == 0 || stage.padding == 0 || stage.padding_rule == reader.border);
@@ -145,7 +145,7 @@ private:
         return {feed.source, number};
     }
 
-    void extend_feeds(const RingStage& reader) {
+    void extend_feeds(const StencilStage& reader) {
         const auto widened = [](Interval reach, Index shift, Index radius) {
             return Interval{reach.begin + shift - radius, reach.end + shift + radius};
         };
@@ -158,7 +158,7 @@ private:
         for (const Feed& feed : reader.feeds) {
             if (!feed.is_fused())
                 continue;
-            RingStage& stage = stages_[feed.stage];
+            StencilStage& stage = stages_[feed.stage];
             stage.row_reach = stage.has_reader ? joined(stage.row_reach, rows) : rows;
             stage.column_reach = stage.has_reader ? joined(stage.column_reach, columns) : columns;
             stage.oldest_row = stage.has_reader ? std::min(stage.oldest_row, oldest) : oldest;
@@ -168,7 +168,7 @@ private:
     }
 
     std::size_t column_axis_ = 0;
-    List<RingStage> stages_;
+    List<StencilStage> stages_;
     List<std::size_t> latest_copies_; // a hash table, which keeps planning linear in the number of stages
 };
 

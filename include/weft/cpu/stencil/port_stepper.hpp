@@ -27,7 +27,7 @@ public:
         groups_[port / lanes].step[port % lanes] = static_cast<Address>(pitch);
     }
 
-    void through_ring(std::size_t port, const std::byte* start, Index lines, Index line_bytes) {
+    void through_line_buffer(std::size_t port, const std::byte* start, Index lines, Index line_bytes) {
         Group& group = groups_[port / lanes];
         group.step[port % lanes] = static_cast<Address>(line_bytes);
         group.start[port % lanes] = reinterpret_cast<std::uintptr_t>(start);

@@ -22,20 +22,20 @@ inline namespace WEFT_ABI {
 namespace cpu {
 
 /// How a stage runs, and its places in the scratch.
-struct RingUnit {
+struct StageLayout {
     BoxRunner runner;
     Shape box;
     Index pixel_bytes = 0;
     Index line_bytes = 0;
     Index lead_in = 0;          ///< the room for padding at the start of a line
-    Index ring = 0;             ///< the first computed column of the first line
+    Index line_buffer = 0;      ///< the first computed column of the first line
     List<Index> constant_lines; ///< for each feed, what lies above and below it under a constant border
     ElementBytes padding_value{};
 };
 
-class TileRun {
+class StencilRunner {
 public:
-    TileRun(const RingPlan& plan, const List<RingUnit>& units, const Movers& movers, std::byte* scratch)
+    StencilRunner(const StencilPlan& plan, const List<StageLayout>& units, const Movers& movers, std::byte* scratch)
         : plan_(&plan), units_(&units), movers_(&movers), scratch_(scratch), cursors_(units.size()),
           prefetcher_(static_cast<Index>(units.size())) {}
 
@@ -51,7 +51,7 @@ public:
             Index portion = 0;
             for (Cursor& cursor : cursors_) {
                 cursor.row = target_row + cursor.stage->row_reach.end;
-                cursor.slot = cursor.slot + 1 == cursor.stage->ring_rows() ? 0 : cursor.slot + 1;
+                cursor.slot = cursor.slot + 1 == cursor.stage->buffer_rows() ? 0 : cursor.slot + 1;
                 run_row(cursor);
                 prefetcher_.fetch(target_row, portion++);
             }
@@ -60,15 +60,15 @@ public:
 
 private:
     /// A pixel of padding and the one that it repeats, in bytes from the first computed column.
-    struct Repeat {
+    struct BorderCopy {
         Index to;
         Index from;
     };
 
     /// A stage within this tile.
     struct Cursor {
-        const RingStage* stage;
-        const RingUnit* unit;
+        const StencilStage* stage;
+        const StageLayout* unit;
         BoxState state;
         Interval rows;
         Interval columns;
@@ -79,16 +79,16 @@ private:
         Index row = 0;          ///< the newest in the ring
         Index slot = 0;         ///< and its place there
         Interval steady_rows{}; ///< where the border reaches neither the row nor the one before
-        List<Repeat> padding{};
+        List<BorderCopy> padding{};
 
         [[nodiscard]] std::byte* line(Index wanted, Index layer) const {
             Index place = slot - (row - wanted);
-            place += place < 0 ? stage->ring_rows() : 0;
-            return state.scratch + unit->ring + (place * stage->extent.layers + layer) * unit->line_bytes;
+            place += place < 0 ? stage->buffer_rows() : 0;
+            return state.scratch + unit->line_buffer + (place * stage->extent.layers + layer) * unit->line_bytes;
         }
     };
 
-    Cursor start(const RingStage& stage, const RingUnit& unit, Interval rows, Interval columns) const {
+    Cursor start(const StencilStage& stage, const StageLayout& unit, Interval rows, Interval columns) const {
         const auto reached = [](Interval tile, Interval reach, Index extent, bool clip) {
             const Interval wanted{tile.begin + reach.begin, tile.end + reach.end};
             return clip ? Interval{std::max<Index>(wanted.begin, 0), std::min(wanted.end, extent)} : wanted;
@@ -119,14 +119,16 @@ private:
 
     /// Finds the rows where the ports of a stage only move on by a line, and how they do.
     void plan_steady_rows(Cursor& cursor) {
-        const RingStage& stage = *cursor.stage;
-        const Index rim = stage.radius.rows - stage.shift.rows;
-        cursor.steady_rows = {std::max(cursor.rows.begin, rim) + 1, std::min(cursor.rows.end, stage.extent.rows - rim)};
+        const StencilStage& stage = *cursor.stage;
+        const Index halo = stage.radius.rows - stage.shift.rows;
+        cursor.steady_rows = {std::max(cursor.rows.begin, halo) + 1,
+                              std::min(cursor.rows.end, stage.extent.rows - halo)};
         std::size_t port = 0;
-        const auto step_through = [&](const Cursor& ring, Index ports) {
+        const auto step_through = [&](const Cursor& line_buffer, Index ports) {
             for (; ports > 0; --ports)
-                cursor.stepper.through_ring(port++, scratch_ + ring.unit->ring - ring.unit->lead_in,
-                                            ring.stage->ring_rows(), ring.unit->line_bytes);
+                cursor.stepper.through_line_buffer(port++,
+                                                   scratch_ + line_buffer.unit->line_buffer - line_buffer.unit->lead_in,
+                                                   line_buffer.stage->buffer_rows(), line_buffer.unit->line_bytes);
         };
         for (const Feed& feed : stage.feeds) {
             if (feed.is_fused())
@@ -146,7 +148,7 @@ private:
 
     /// Lists the padding that starts at column `first`.
     static void plan_padding(Cursor& cursor, Index first) {
-        const RingStage& stage = *cursor.stage;
+        const StencilStage& stage = *cursor.stage;
         const auto place = [&](Index column) { return (column - cursor.columns.begin) * cursor.unit->pixel_bytes; };
         for (Index column = first; column < first + stage.padding; ++column)
             cursor.padding.push_back(
@@ -166,7 +168,7 @@ private:
     }
 
     [[gnu::noinline]] void run_line(Cursor& cursor, Index layer) {
-        const RingStage& stage = *cursor.stage;
+        const StencilStage& stage = *cursor.stage;
         const Index image_row = stage.periodic ? floor_mod(cursor.row, stage.extent.rows) : cursor.row;
         std::byte** port = cursor.state.ports;
         for (std::size_t feed = 0; feed < stage.feeds.size(); ++feed)
@@ -214,7 +216,7 @@ private:
     void pad(const Cursor& cursor) const {
         const Index pixel = cursor.unit->pixel_bytes;
         std::byte* line = cursor.state.ports[cursor.unit->runner.port_count() - 1];
-        for (const Repeat& repeat : cursor.padding) {
+        for (const BorderCopy& repeat : cursor.padding) {
             if (cursor.stage->padding_rule.mode == BorderMode::constant)
                 fill(line + repeat.to, pixel, cursor.stage->type, cursor.unit->padding_value);
             else if (pixel == 1)
@@ -226,8 +228,8 @@ private:
         }
     }
 
-    const RingPlan* plan_;
-    const List<RingUnit>* units_;
+    const StencilPlan* plan_;
+    const List<StageLayout>* units_;
     const Movers* movers_;
     std::byte* scratch_;
     List<Cursor> cursors_;

@@ -38,7 +38,7 @@ struct Input {
     }
 
     [[nodiscard]] Probe<T> probe(const char* /*operation*/) const { return {}; }
-    [[nodiscard]] static bool repeats(const Input& /*other*/) { return true; }
+    [[nodiscard]] static bool has_same_scalars(const Input& /*other*/) { return true; }
 };
 
 /// Whether a formula only passes on its one input.
@@ -54,13 +54,13 @@ struct Scalar {
     T value;
 
     template <std::size_t First, class Reader>
-    WEFT_INLINE Number<T, typename Reader::domain> evaluate(Reader& reader) const {
+    WEFT_INLINE ScalarValue<T, typename Reader::domain> evaluate(Reader& reader) const {
         return {{}, value, reader.next_slot()};
     }
 
-    [[nodiscard]] Number<T, ProbeDomain> probe(const char* operation) const { return {{}, value, -1, operation}; }
+    [[nodiscard]] ScalarValue<T, ProbeDomain> probe(const char* operation) const { return {{}, value, -1, operation}; }
 
-    [[nodiscard]] bool repeats(const Scalar& other) const {
+    [[nodiscard]] bool has_same_scalars(const Scalar& other) const {
         return std::bit_cast<unsigned_t<sizeof(T)>>(value) == std::bit_cast<unsigned_t<sizeof(T)>>(other.value);
     }
 };
@@ -115,7 +115,7 @@ struct Taps {
     }
 
     [[nodiscard]] ProbeWindow<T, Radii...> probe(const char* operation) const { return {operation}; }
-    [[nodiscard]] static bool repeats(const Taps& /*other*/) { return true; }
+    [[nodiscard]] static bool has_same_scalars(const Taps& /*other*/) { return true; }
 };
 
 template <std::size_t Position, class Formula>
@@ -148,8 +148,9 @@ struct FormulaListOf<std::index_sequence<Positions...>, Formulas...> : Slot<Posi
         return function(this->Slot<Positions, Formulas>::formula.probe(operation)...);
     }
 
-    [[nodiscard]] bool repeats([[maybe_unused]] const FormulaListOf& other) const {
-        return (this->Slot<Positions, Formulas>::formula.repeats(other.Slot<Positions, Formulas>::formula) && ...);
+    [[nodiscard]] bool has_same_scalars([[maybe_unused]] const FormulaListOf& other) const {
+        return (this->Slot<Positions, Formulas>::formula.has_same_scalars(other.Slot<Positions, Formulas>::formula) &&
+                ...);
     }
 };
 
@@ -209,7 +210,7 @@ struct Call {
     }
 
     [[nodiscard]] Probe<value_type> probe(const char* /*operation*/) const { return {}; }
-    [[nodiscard]] bool repeats(const Call& other) const { return operands.repeats(other.operands); }
+    [[nodiscard]] bool has_same_scalars(const Call& other) const { return operands.has_same_scalars(other.operands); }
 
     /// Throws if a number does not fit the type that it meets, or a tap is outside its window.
     void check(const char* operation) const { operands.apply_to_probes(operation, F{}); }

@@ -22,7 +22,7 @@ WEFT_INLINE auto lift(const A& term) {
     if constexpr (Value<A>)
         return convert<T>(term);
     else
-        return lift_number<T, Domain>(term);
+        return lift_scalar<T, Domain>(term);
 }
 
 /// A `double` value `V` that counts as a `float`, and is rounded only where one is needed. See expr/promotion.hpp.
@@ -81,7 +81,7 @@ WEFT_INLINE bool may_hold(const C& condition) {
 template <class K>
 WEFT_INLINE bool may_be_set(const K& flag) {
     if constexpr (Plain<K> || requires { K::domain::can_branch; })
-        return __builtin_expect(number_value(flag), false);
+        return __builtin_expect(scalar_value(flag), false);
     else
         return true;
 }
@@ -176,7 +176,7 @@ struct Cast {
             require_double<Domain>();
         // A number becomes a float on the host, so that a `double` one needs no fp64 on the device.
         if constexpr (!Value<A> && Float<T>)
-            return lift_number<T, Domain>(term);
+            return lift_scalar<T, Domain>(term);
         else
             return convert<T>(as_value<Domain>(term));
     }

@@ -108,10 +108,10 @@ using last_t = typename Last<Ts...>::type;
 /// A run-time number inside a lambda. Like a literal, it takes the type of the value that it meets; unlike one, it
 /// cannot be branched on, so one kernel serves all of its values.
 template <class T, class Domain>
-struct Number : DetailTag {
+struct ScalarValue : DetailTag {
     using value_type = T;
     using domain = Domain;
-    static constexpr bool is_number = true;
+    static constexpr bool is_scalar = true;
 
     mutable T value;               // GCC does not keep a const object in registers unless it has a mutable member
     int slot = -1;                 ///< identifies an operand, so that using it twice takes one kernel argument
@@ -119,14 +119,14 @@ struct Number : DetailTag {
 };
 
 template <class V>
-concept Value = !std::remove_cvref_t<V>::is_number;
+concept Value = !std::remove_cvref_t<V>::is_scalar;
 
 template <class V>
-concept RuntimeNumber = std::remove_cvref_t<V>::is_number;
+concept RuntimeScalar = std::remove_cvref_t<V>::is_scalar;
 
 /// What a lambda can compute with.
 template <class V>
-concept Term = Value<V> || RuntimeNumber<V> || Plain<V>;
+concept Term = Value<V> || RuntimeScalar<V> || Plain<V>;
 
 /// The arguments of an elementwise function: expressions outside a lambda or values inside one, and plain numbers.
 template <class... As>
@@ -143,7 +143,7 @@ struct TermTraits<A> {
 };
 
 template <class A>
-    requires(Value<A> || RuntimeNumber<A>)
+    requires(Value<A> || RuntimeScalar<A>)
 struct TermTraits<A> {
     using element = typename A::value_type;
     using domain = typename A::domain;
@@ -170,20 +170,20 @@ using domain_t = typename DomainOf<As...>::domain;
 
 /// The C++ value of a literal or a run-time number.
 template <class A>
-WEFT_INLINE constexpr element_t<A> number_value(const A& number) {
+WEFT_INLINE constexpr element_t<A> scalar_value(const A& scalar) {
     if constexpr (Plain<A>)
-        return number;
+        return scalar;
     else
-        return number.value;
+        return scalar.value;
 }
 
 /// A value derived from a number: a literal if that was one, and otherwise a run-time number.
 template <class A, class T>
-WEFT_INLINE constexpr auto derived_number(const A& /*number*/, T value) {
+WEFT_INLINE constexpr auto derived_scalar(const A& /*scalar*/, T value) {
     if constexpr (Plain<A>)
         return value;
     else
-        return Number<T, typename A::domain>{{}, value};
+        return ScalarValue<T, typename A::domain>{{}, value};
 }
 
 template <class T>
@@ -195,11 +195,11 @@ consteval DType common_dtype() {
         return dtype_of<std::common_type_t<arithmetic_t<element_t<As>>...>>;
     } else {
         DType values = DType::boolean;
-        DType numbers = DType::boolean;
-        (((Value<As> ? values : numbers) = promote(Value<As> ? values : numbers, dtype_of<element_t<As>>)), ...);
-        if (is_float(numbers))
+        DType scalars = DType::boolean;
+        (((Value<As> ? values : scalars) = promote(Value<As> ? values : scalars, dtype_of<element_t<As>>)), ...);
+        if (is_float(scalars))
             return promote(values, DType::f32);
-        return values == DType::boolean ? numbers : values;
+        return values == DType::boolean ? scalars : values;
     }
 }
 
@@ -220,19 +220,19 @@ template <class... As>
 using common_float_t = type_of<promote(common_dtype<As...>(), DType::f32)>;
 
 template <class T, class Domain, class A>
-WEFT_INLINE auto lift_number(const A& number);
+WEFT_INLINE auto lift_scalar(const A& scalar);
 
 /// The base of the packs, symbols and probes: one element, or many side by side. Each is zero by default.
 template <class Self, class T, class Domain>
 struct ValueBase : DetailTag {
     using value_type = T;
     using domain = Domain;
-    static constexpr bool is_number = false;
+    static constexpr bool is_scalar = false;
 
     template <class A>
-        requires(Plain<A> || RuntimeNumber<A>)
-    WEFT_INLINE Self& operator=(const A& number) { // NOLINT(misc-unconventional-assign-operator)
-        return static_cast<Self&>(*this) = lift_number<T, Domain>(number);
+        requires(Plain<A> || RuntimeScalar<A>)
+    WEFT_INLINE Self& operator=(const A& scalar) { // NOLINT(misc-unconventional-assign-operator)
+        return static_cast<Self&>(*this) = lift_scalar<T, Domain>(scalar);
     }
 
     template <std::same_as<bool> Truth>
@@ -275,16 +275,16 @@ struct ProbeDomain {
 
 /// A number as a value of type `T`. Probes run first and throw if it does not fit, so no other domain has to check.
 template <class T, class Domain, class A>
-WEFT_INLINE auto lift_number(const A& number) {
+WEFT_INLINE auto lift_scalar(const A& scalar) {
     constexpr bool checks = std::same_as<Domain, ProbeDomain>;
     if constexpr (checks && Plain<A>)
-        return Domain::literal(checked_number<T>("lambda", number));
+        return Domain::literal(checked_number<T>("lambda", scalar));
     else if constexpr (checks)
-        return Domain::literal(checked_number<T>(number.operation, number.value));
+        return Domain::literal(checked_number<T>(scalar.operation, scalar.value));
     else if constexpr (Plain<A>)
-        return Domain::literal(number_as<T>(number));
+        return Domain::literal(number_as<T>(scalar));
     else
-        return Domain::argument(number_as<T>(number.value), number.slot);
+        return Domain::argument(number_as<T>(scalar.value), scalar.slot);
 }
 
 /// Any term as a value of its own type.
@@ -293,7 +293,7 @@ WEFT_INLINE auto as_value(const A& term) {
     if constexpr (Value<A>)
         return term;
     else
-        return lift_number<element_t<A>, Domain>(term);
+        return lift_scalar<element_t<A>, Domain>(term);
 }
 
 } // namespace WEFT_ABI

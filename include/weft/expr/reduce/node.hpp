@@ -79,7 +79,7 @@ struct ProbeState<std::tuple<Ts...>> {
 /// The element type of a reducer's result.
 template <class R>
 using reduced_t = element_t<decltype(R::finish(std::declval<typename ProbeState<typename R::State>::type>(),
-                                               Number<typename R::Parameter, ProbeDomain>()))>;
+                                               ScalarValue<typename R::Parameter, ProbeDomain>()))>;
 
 /// A reducer with its parameter, and the formulas of its operands.
 template <class R, class... Formulas>
@@ -90,15 +90,15 @@ struct Reduction {
     Operands operands;
     Scalar<typename R::Parameter> parameter;
 
-    [[nodiscard]] bool repeats(const Reduction& other) const {
-        return operands.repeats(other.operands) && parameter.repeats(other.parameter);
+    [[nodiscard]] bool has_same_scalars(const Reduction& other) const {
+        return operands.has_same_scalars(other.operands) && parameter.has_same_scalars(other.parameter);
     }
 };
 
 /// A scan of one input of type `T` with the associative function `F`.
 template <class F, class T>
 struct Scan {
-    [[nodiscard]] static bool repeats(const Scan& /*other*/) { return true; }
+    [[nodiscard]] static bool has_same_scalars(const Scan& /*other*/) { return true; }
 };
 
 template <class B>

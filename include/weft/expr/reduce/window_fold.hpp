@@ -68,15 +68,15 @@ struct WindowRoutine {
 
 /// Reduces each window of `x`, which is not empty unless the result is, with `R`. The result, of any shape that has its
 /// size, is `Finish{}(state, count, divisor, numbers...)`.
-template <class R, class Finish, Expression E, class... Numbers>
+template <class R, class Finish, Expression E, class... Scalars>
 auto make_window_fold(const char* operation, const E& x, const SlidingWindows& windows, const Shape& shape,
-                      const Numbers&... numbers) {
+                      const Scalars&... scalars) {
     using B = backend_t<E>;
     using Count = Input<std::int32_t>;
-    using Formula = Call<Finish, Input<window_sum_t<R>>, Count, Count, formula_t<Numbers>...>;
+    using Formula = Call<Finish, Input<window_sum_t<R>>, Count, Count, formula_t<Scalars>...>;
     using Routine = WindowRoutine<B, canonical_t<element_t<E>>, R, Formula>;
     const Formula finish =
-        make_call<Finish>(operation, Input<window_sum_t<R>>{}, Count{}, Count{}, Parts::formula(numbers)...);
+        make_call<Finish>(operation, Input<window_sum_t<R>>{}, Count{}, Count{}, Parts::formula(scalars)...);
     List<Source> inputs;
     inputs.push_back(as_contiguous_source<B>(x));
     return make_routine<typename Formula::value_type, B>(operation, shape, Routine{windows, finish}, std::move(inputs));

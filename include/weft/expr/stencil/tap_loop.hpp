@@ -76,11 +76,11 @@ WEFT_PLANNING inline Layout valid_part(const Layout& whole, Index rows, Index co
 
 /// Runs `Rule` over the taps around each element of an (H, W) or (H, W, C) image, and gives `Finish` of the outcome
 /// and the numbers.
-template <class Rule, class Finish, Expression E, class... Numbers>
+template <class Rule, class Finish, Expression E, class... Scalars>
 auto make_tap_loop(const char* operation, const E& image, TapList list, const Border& border,
-                   const Numbers&... numbers) {
+                   const Scalars&... scalars) {
     using B = settled_t<loose_backend_t<E>>;
-    const auto finish = make_call<Finish>(operation, Input<outcome_t<Rule>>{}, Parts::formula(numbers)...);
+    const auto finish = make_call<Finish>(operation, Input<outcome_t<Rule>>{}, Parts::formula(scalars)...);
     using Result = typename decltype(finish)::value_type;
     const Source input = as_source<B>(image);
     const Step step = tap_loop_step(operation, list, static_cast<BorderRule>(border), input);

@@ -8,8 +8,8 @@ inline constexpr const char* product_skinny_cl = R"cl(
 // Follows product.cl. A plain matrix times at most COLUMNS vectors, which is bound by reading the matrix once. In a group
 // of GROUP work-items, `g.lanes` share one part of the depth of a row, and then add their sums in a tree.
 
-#define ROWS (LEFT_ALONG_DEPTH ? 1 : LEFT_WIDTH)
-#define DEPTHS (LEFT_ALONG_DEPTH ? LEFT_WIDTH : 1)
+#define ROWS (LEFT_ALONG_K ? 1 : LEFT_WIDTH)
+#define STEPS (LEFT_ALONG_K ? LEFT_WIDTH : 1)
 
 kernel void weft(PARAMETERS) {
     local SUM shared[ROWS * COLUMNS][GROUP];
@@ -17,8 +17,8 @@ kernel void weft(PARAMETERS) {
     const int id = get_local_id(0);
     const int lanes = g.lanes;
     const int teams = GROUP / lanes;
-    const int lane = LEFT_ALONG_DEPTH ? id % lanes : id / teams;
-    const int team = LEFT_ALONG_DEPTH ? id / lanes : id % teams;
+    const int lane = LEFT_ALONG_K ? id % lanes : id / teams;
+    const int team = LEFT_ALONG_K ? id / lanes : id % teams;
     const INDEX row_groups = (g.rows + teams * ROWS - 1) / (teams * ROWS);
     const INDEX group = get_group_id(0);
     const INDEX row = (group % row_groups * teams + team) * ROWS;
@@ -31,21 +31,21 @@ kernel void weft(PARAMETERS) {
 #if UNROLLS
 #pragma unroll 4
 #endif
-    for (INDEX depth = begin + lane * DEPTHS; depth < end; depth += lanes * DEPTHS) {
-        const INDEX at = starts.left + row * g.across.left + depth * g.left.channel;
+    for (INDEX k = begin + lane * STEPS; k < end; k += lanes * STEPS) {
+        const INDEX at = starts.left + row * g.across.left + k * g.left.channel;
         SUM values[4];
         spread(values, LEFT_WIDTH == 4 ? READ_LEFT4(at) : (SUM4)(READ_LEFT(at)));
         UNROLL for (int j = 0; j < COLUMNS; ++j) {
-            const INDEX column = starts.right + min((INDEX)j, g.columns - 1) * g.right.line + depth * g.right.channel;
+            const INDEX column = starts.right + min((INDEX)j, g.columns - 1) * g.right.line + k * g.right.channel;
             SUM weights[4];
 #if RIGHT_WIDTH == 4
             spread(weights, READ_RIGHT4(column));
 #else
-            UNROLL for (int k = 0; k < DEPTHS; ++k)
-                weights[k] = READ_RIGHT(column + k * g.right.channel);
+            UNROLL for (int kk = 0; kk < STEPS; ++kk)
+                weights[kk] = READ_RIGHT(column + kk * g.right.channel);
 #endif
             UNROLL for (int n = 0; n < LEFT_WIDTH; ++n)
-                sums[n % ROWS * COLUMNS + j] = MULTIPLY_ADD(values[n], weights[n % DEPTHS], sums[n % ROWS * COLUMNS + j]);
+                sums[n % ROWS * COLUMNS + j] = MULTIPLY_ADD(values[n], weights[n % STEPS], sums[n % ROWS * COLUMNS + j]);
         }
     }
 
@@ -55,7 +55,7 @@ kernel void weft(PARAMETERS) {
         barrier(CLK_LOCAL_MEM_FENCE);
         if (lane < distance) {
             UNROLL for (int n = 0; n < ROWS * COLUMNS; ++n)
-                shared[n][id] += shared[n][id + distance * (LEFT_ALONG_DEPTH ? 1 : teams)];
+                shared[n][id] += shared[n][id + distance * (LEFT_ALONG_K ? 1 : teams)];
         }
     }
     for (int n = 0; n < ROWS * COLUMNS; ++n) {

@@ -98,16 +98,16 @@ public:
     }
 
     /// Declares the value of each instruction of a trace as v0, v1 and so on, once for equal ones, and returns the
-    /// names of its results. Its numbers are the parameters from `first_number` on.
-    std::vector<std::string> values(const Trace& trace, Field first_number,
+    /// names of its results. Its numbers are the parameters from `first_scalar` on.
+    std::vector<std::string> values(const Trace& trace, Field first_scalar,
                                     const std::function<std::string(std::size_t)>& input) {
         std::vector<std::string> names;
         std::map<std::pair<DType, std::string>, std::string> known;
         for (const Instruction& step : trace.code) {
             const std::string value = step.kind == Instruction::Kind::input
                                           ? loaded(step.type, input(static_cast<std::size_t>(step.value)))
-                                      : step.kind == Instruction::Kind::number
-                                          ? loaded(step.type, text("p", first_number + static_cast<Field>(step.value)))
+                                      : step.kind == Instruction::Kind::scalar
+                                          ? loaded(step.type, text("p", first_scalar + static_cast<Field>(step.value)))
                                           : operation(trace, step, names);
             std::string& name = known[{step.type, value}];
             if (name.empty()) {
@@ -155,7 +155,7 @@ private:
             return text("global ", type, "*");
         case Parameter::local_memory:
             return text("local ", type, "*");
-        case Parameter::number:
+        case Parameter::scalar:
             return type;
         default:
             return "INDEX";

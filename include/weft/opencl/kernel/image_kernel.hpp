@@ -43,7 +43,7 @@ public:
     void index(const char* name, Index value) { names_.emplace_back(name, arguments_.add_index(value)); }
 
     void number(const char* name, DType type, const ElementBytes& value) {
-        names_.emplace_back(name, arguments_.add_number(type, value));
+        names_.emplace_back(name, arguments_.add_scalar(type, value));
     }
 
     /// The name stands for the start of the buffer. Sources in one buffer share it.
@@ -69,7 +69,7 @@ public:
     /// A piece of arithmetic, with the parameter of its first number.
     struct Part {
         const Trace* trace;
-        Field first_number;
+        Field first_scalar;
     };
 
     Part part(const Trace& trace) { return {&trace, arguments_.add_trace(&trace)}; }
@@ -79,7 +79,7 @@ public:
                        const std::vector<std::string>& inputs) {
         code.block("", [&] {
             const std::vector<std::string> values =
-                code.values(*part.trace, part.first_number, [&](std::size_t number) { return inputs[number]; });
+                code.values(*part.trace, part.first_scalar, [&](std::size_t number) { return inputs[number]; });
             for (std::size_t i = 0; i < results.size(); ++i)
                 code.line(results[i], " = ", values[i], ";");
         });

@@ -39,7 +39,7 @@ struct Coefficient {
 };
 
 struct Parameter {
-    enum Kind : Field { read_only_buffer, buffer, local_memory, number, index };
+    enum Kind : Field { read_only_buffer, buffer, local_memory, scalar, index };
 
     Kind kind;
     Field type;
@@ -118,8 +118,8 @@ public:
     Field add_index(Index value) { return add(Parameter::index, DType::i64, index(value)); }
     void set_index(Field parameter, Index value) { values_[static_cast<std::size_t>(parameter)] = index(value); }
     Coefficient add_offset(Index offset) { return offset == 0 ? Coefficient{} : Coefficient{0, add_index(offset)}; }
-    Field add_number(DType type, const ElementBytes& value) {
-        return add(Parameter::number, type, {value, size_of(type)});
+    Field add_scalar(DType type, const ElementBytes& value) {
+        return add(Parameter::scalar, type, {value, size_of(type)});
     }
     Field add_local_memory(Index bytes) {
         return add(Parameter::local_memory, DType::u64, {{}, static_cast<std::size_t>(bytes), true});
@@ -129,8 +129,8 @@ public:
     Field add_trace(const Trace* trace) {
         signature_->traces.push_back(trace);
         const Field first = static_cast<Field>(values_.size());
-        for (std::size_t n = 0; trace != nullptr && n < trace->numbers.size(); ++n)
-            add_number(trace->numbers[n].type, element_bytes(trace->numbers[n].bits, size_of(trace->numbers[n].type)));
+        for (std::size_t n = 0; trace != nullptr && n < trace->scalars.size(); ++n)
+            add_scalar(trace->scalars[n].type, element_bytes(trace->scalars[n].bits, size_of(trace->scalars[n].type)));
         return first;
     }
 

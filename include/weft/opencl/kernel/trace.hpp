@@ -21,17 +21,17 @@ namespace ocl {
 
 /// It has no padding, so its bytes can be part of a kernel's key.
 struct Instruction {
-    enum class Kind : std::uint16_t { input, literal, number, apply, convert, reinterpret };
+    enum class Kind : std::uint16_t { input, literal, scalar, apply, convert, reinterpret };
 
     Kind kind;
     DType type;
     Op op = Op::add;
     std::array<std::uint32_t, 3> operands{}; ///< earlier instructions
-    std::uint64_t value = 0;                 ///< which input or number, the bits of a literal, or the count of operands
+    std::uint64_t value = 0;                 ///< which input or scalar, the bits of a literal, or the count of operands
 };
 
 /// A run-time number, which becomes a kernel argument.
-struct TracedNumber {
+struct TracedScalar {
     DType type;
     std::uint64_t bits;
     int slot;
@@ -41,7 +41,7 @@ struct TracedNumber {
 struct Trace : Program {
     std::vector<Instruction> code;
     std::vector<std::uint32_t> results;
-    std::vector<TracedNumber> numbers;
+    std::vector<TracedScalar> scalars;
     bool requires_double = false; ///< otherwise a device without doubles may compute them as floats
 
     std::uint32_t add(const Instruction& instruction) {
@@ -49,13 +49,13 @@ struct Trace : Program {
         return static_cast<std::uint32_t>(code.size() - 1);
     }
 
-    std::uint32_t add_number(DType type, std::uint64_t bits, int slot) {
-        for (const TracedNumber& known : numbers) {
+    std::uint32_t add_scalar(DType type, std::uint64_t bits, int slot) {
+        for (const TracedScalar& known : scalars) {
             if (slot >= 0 && known.slot == slot && known.type == type)
                 return known.instruction;
         }
-        numbers.push_back({type, bits, slot, add({Instruction::Kind::number, type, {}, {}, numbers.size()})});
-        return numbers.back().instruction;
+        scalars.push_back({type, bits, slot, add({Instruction::Kind::scalar, type, {}, {}, scalars.size()})});
+        return scalars.back().instruction;
     }
 };
 
@@ -81,7 +81,7 @@ struct SymbolDomain {
 
     template <class T>
     static Symbol<T> argument(T value, int slot) {
-        return {{}, recording->add_number(dtype_of<T>, std::bit_cast<unsigned_t<sizeof(T)>>(value), slot)};
+        return {{}, recording->add_scalar(dtype_of<T>, std::bit_cast<unsigned_t<sizeof(T)>>(value), slot)};
     }
 
     template <Op op, class... Ts>

@@ -16,7 +16,7 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace ocl {
 
-/// A larger window shrinks the tiles of the whole kernel, and with them the part of a group that is not its rim.
+/// A larger window shrinks the tiles of the whole kernel, and with them the part of a group that is not its halo.
 inline bool has_small_window(const Step& step) {
     return std::ranges::all_of(step.radii, [](Index radius) { return radius <= 3; });
 }
@@ -34,7 +34,7 @@ inline bool fits_registers(const Node& node, const Demand& demand) {
            (demand.shared_bytes == 0 || has_small_window(node));
 }
 
-/// A node in local memory is computed once by each group, and again in the rims where groups overlap. Its readers must
+/// A node in local memory is computed once by each group, and again in the halos where groups overlap. Its readers must
 /// look only nearby, and find there whatever their borders repeat.
 inline bool fits_local_memory(const Node& node, const Demand& demand, std::span<const Step* const> steps,
                               const driver::DeviceInfo& device) {
@@ -51,7 +51,7 @@ inline bool fits_local_memory(const Node& node, const Demand& demand, std::span<
         inputs += step->inputs.size();
         has_small_windows = has_small_windows && has_small_window(*step);
     }
-    return demand.taps > 1 && !demand.wraps && std::max(demand.reach[0], demand.reach[1]) <= widest_rim &&
+    return demand.taps > 1 && !demand.wraps && std::max(demand.reach[0], demand.reach[1]) <= widest_halo &&
            has_small_windows && inputs <= 24 && bytes <= device.local_bytes * 7 / 8 && !leaves_groups_idle;
 }
 

@@ -66,12 +66,12 @@ private:
 
     /// Every work-item reaches the barriers, also one whose tile is outside the image.
     void write_phases() {
-        const std::array<Field, 2>& rim = frame_.rim;
+        const std::array<Field, 2>& halo = frame_.halo;
         out_.line("const INDEX group = get_group_id(0), member = get_local_id(0);");
         out_.line("const INDEX groups = (p1 + ", spec_->group_step(1) - 1, ") / ", spec_->group_step(1), ";");
         out_.line("const INDEX top = group / groups * ", spec_->group_step(0), ", bottom = min(top + ",
                   spec_->group_step(0), ", p0);");
-        out_.line("const INDEX g0 = top - ", rim[0], ", g1 = group % groups * ", spec_->group_step(1), " - ", rim[1],
+        out_.line("const INDEX g0 = top - ", halo[0], ", g1 = group % groups * ", spec_->group_step(1), " - ", halo[1],
                   ";");
         out_.line("const INDEX i0 = g0 + member / ", group_side, " * ", frame_.rows, ", x = g1 + member % ", group_side,
                   " * ", frame_.lanes, ";");
@@ -82,8 +82,8 @@ private:
             out_.block("if (x >= 0 && x < p1 && i0 < p0)", [&] { write_phase(number); });
             out_.line("barrier(CLK_LOCAL_MEM_FENCE);");
         }
-        out_.block(text("if (x >= g1 + ", rim[1], " && x < min(g1 + ", rim[1] + spec_->group_step(1), ", p1) && i0 + ",
-                        frame_.rows, " > top && i0 < bottom)"),
+        out_.block(text("if (x >= g1 + ", halo[1], " && x < min(g1 + ", halo[1] + spec_->group_step(1),
+                        ", p1) && i0 + ", frame_.rows, " > top && i0 < bottom)"),
                    [&] { write_phase(none); });
     }
 
@@ -206,7 +206,7 @@ private:
         out_.all_loops(region, [&] {
             const std::vector<std::string> values = trace == nullptr
                                                         ? std::vector{element(inputs[0])}
-                                                        : out_.values(*trace, computation.first_number, read);
+                                                        : out_.values(*trace, computation.first_scalar, read);
             for (std::size_t i = 0; i < results.size(); ++i)
                 out_.line(element(results[i]), " = ", values[i], ";");
         });

@@ -95,7 +95,7 @@ private:
             fixed_axes_ = std::max(fixed_axes_, step.radii.size());
         }
         if (std::ranges::any_of(pass.stages, &Stage::is_shared))
-            measure_rim(pass);
+            measure_halo(pass);
     }
 
     Field region_number(const Region& region) {
@@ -105,15 +105,15 @@ private:
         return number;
     }
 
-    /// The rim is as wide as the stencils after any shared stage reach in all.
-    void measure_rim(const Pass& pass) {
+    /// The halo is as wide as the stencils after any shared stage reach in all.
+    void measure_halo(const Pass& pass) {
         spec_.frame.shares = 1;
         fixed_axes_ = 2;
         for (std::size_t axis = 0; axis < 2; ++axis) {
             std::vector<Field> reach(pass.stages.size());
             for (std::size_t i = pass.stages.size(); i-- > 0;) {
                 if (pass.stages[i].is_shared)
-                    spec_.frame.rim[axis] = std::max(spec_.frame.rim[axis], reach[i]);
+                    spec_.frame.halo[axis] = std::max(spec_.frame.halo[axis], reach[i]);
                 for (const Feed& feed : pass.stages[i].feeds) {
                     if (feed.is_fused())
                         reach[feed.stage] = std::max(reach[feed.stage], reach[i] + spec_.computations[i].radius[axis]);
@@ -164,7 +164,7 @@ private:
             choose_transposing_tile();
 
         if (frame.shares != 0) {
-            frame.rim[1] = static_cast<Field>(round_up(frame.rim[1], frame.lanes));
+            frame.halo[1] = static_cast<Field>(round_up(frame.halo[1], frame.lanes));
             items_ = divide_up(extent(0), spec_.group_step(0)) * divide_up(extent(1), spec_.group_step(1)) *
                      group_side * group_side;
             return;
@@ -326,10 +326,10 @@ private:
                     feed.is_fused() ? supply_of_stage(pass, feed.stage, computation.input_region) : operand++->supply;
                 const DType type = feed.source->type;
                 if (step.border.mode == BorderMode::constant)
-                    supply.border_value = arguments_.add_number(type, border_element(step.name, step.border, type));
+                    supply.border_value = arguments_.add_scalar(type, border_element(step.name, step.border, type));
                 spec_.supplies.push_back(supply);
             }
-            computation.first_number = arguments_.add_trace(static_cast<const Trace*>(step.program));
+            computation.first_scalar = arguments_.add_trace(static_cast<const Trace*>(step.program));
         }
     }
 

@@ -8,7 +8,8 @@
 //
 // A kernel over a plane may also *share* some stages. Its work-items then form square groups, and it runs in phases:
 // each computes one stage on the tiles alone and stores it in local memory, from which later phases load it with its
-// halo, as they would a tensor. What the rim of a group computes after that is wrong, so groups overlap by their rims.
+// halo, as they would a tensor. What the halo of a group computes after that is wrong, so groups overlap by their
+// halos.
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
@@ -29,9 +30,10 @@ namespace ocl {
 inline constexpr std::size_t stencil_axes = 3;
 
 inline constexpr Field group_side = 16;
-inline constexpr Field widest_rim = 4;
+inline constexpr Field widest_halo = 4;
 /// Bounds the size of a shared stage, with its padding, for tiles of up to 4 x 8.
-inline constexpr std::size_t most_shared_elements = std::size_t{8} * group_side * (4 * group_side + 2 * widest_rim + 5);
+inline constexpr std::size_t most_shared_elements =
+    std::size_t{8} * group_side * (4 * group_side + 2 * widest_halo + 5);
 
 /// The halo of an array. At most one stencil reaches along each axis.
 struct Region {
@@ -79,7 +81,7 @@ struct Computation {
     std::array<Field, stencil_axes> radius{};
     Field first_supply = 0;
     Field supplies = 0;
-    Field first_number = 0; ///< the kernel parameter of its first run-time number
+    Field first_scalar = 0; ///< the kernel parameter of its first run-time number
 };
 
 struct Frame {
@@ -91,7 +93,7 @@ struct Frame {
     Field unrolled = 0;
     Field is_lean = 0; ///< whether to spend source on saving instructions, which are what limits a stencil on a GPU
     Field shares = 0;
-    std::array<Field, 2> rim{}; ///< in rows and in columns, the latter a whole number of tiles
+    std::array<Field, 2> halo{}; ///< in rows and in columns, the latter a whole number of tiles
     /// For a transposition, consecutive work-items take a patch of this many tiles along the line and down axis 0, so
     /// that they use whole cache lines both ways.
     Field patch_width = 1;
@@ -117,12 +119,12 @@ struct KernelSpec : Signature {
         return (axis + 1 == frame.windowed_axes ? frame.rows : 1) + 2 * region.radius_on(axis);
     }
 
-    /// The rows or the columns that a group covers, with its rims.
+    /// The rows or the columns that a group covers, with its halos.
     [[nodiscard]] Field group_extent(Field axis) const { return group_side * extent({}, axis); }
 
     /// From one group to the next.
     [[nodiscard]] Field group_step(Field axis) const {
-        return group_extent(axis) - 2 * frame.rim[static_cast<std::size_t>(axis)];
+        return group_extent(axis) - 2 * frame.halo[static_cast<std::size_t>(axis)];
     }
 
     /// The elements in the widest vector of a type.

@@ -24,9 +24,9 @@ class TransferSource {
 public:
     TransferSource(SourceWriter& writer, Field phase) : out_(&writer), frame_(writer.frame()), phase_(phase) {}
 
-    /// Declares the local memory of the phase's stage. The padding takes what the rims read beyond the group.
+    /// Declares the local memory of the phase's stage. The padding takes what the halos read beyond the group.
     void declare_shared() {
-        const Field rows = rows_above() + out_->spec().group_extent(0) + frame_.rim[0] + 1;
+        const Field rows = rows_above() + out_->spec().group_extent(0) + frame_.halo[0] + 1;
         out_->line("local ", c_type(static_cast<DType>(shared_store().type)), " shared", phase_, "[",
                    rows * out_->spec().group_extent(1), "] __attribute__((aligned(16)));");
     }
@@ -100,7 +100,7 @@ public:
 private:
     [[nodiscard]] std::string flags() const { return text("p", frame_.line_axis + 2); }
 
-    [[nodiscard]] Field rows_above() const { return frame_.rows + frame_.rim[0]; }
+    [[nodiscard]] Field rows_above() const { return frame_.rows + frame_.halo[0]; }
 
     static std::string memory(const Transfer& transfer) {
         return transfer.shared == none ? text("p", transfer.buffer) : text("shared", transfer.shared);
@@ -129,7 +129,7 @@ private:
             out_->loop(text("u", axis), 0, count, [&] { out_->line(name, "[u", axis, "] = ", value, ";"); });
         };
         out_->line("INDEX ", name, "[", count, "];");
-        // A row of the rim must not read, from a target, what another work-item writes.
+        // A row of the halo must not read, from a target, what another work-item writes.
         if (frame_.shares != 0 && number == 0)
             return fill(text("clamp(", position, ", top, bottom - 1)"));
         if (frame_.is_lean == 0 || region.radius_on(axis) == 0)

@@ -26,7 +26,7 @@ public:
         Field run = 1;                ///< how many adjacent sums it takes at once: 1 or 4
         std::array<Field, 3> ranks{}; ///< of the batch, the row and the column
         Field inputs = 0;
-        Field first_number = 0;
+        Field first_scalar = 0;
     };
 
     /// Unless it `specialises`, one kernel serves nearly all strides.
@@ -47,7 +47,7 @@ public:
             frame_.ranks[section++] = static_cast<Field>(axes.size() - first);
         }
         frame_.inputs = static_cast<Field>(output.inputs);
-        frame_.first_number = arguments_.add_trace(output.trace);
+        frame_.first_scalar = arguments_.add_trace(output.trace);
         for (std::size_t number = 0; number < output.sources.size(); ++number)
             add_access(output.sources[number], number >= output.inputs, axes, specialises);
     }
@@ -190,7 +190,7 @@ private:
                                                    : text("p", access.buffer, "[", position(number, lane), "]");
         };
         const std::vector<std::string> results =
-            traces[0] == nullptr ? std::vector<std::string>{sum} : code.values(*traces[0], frame_.first_number, input);
+            traces[0] == nullptr ? std::vector<std::string>{sum} : code.values(*traces[0], frame_.first_scalar, input);
         for (std::size_t target = 0; target < results.size(); ++target)
             code.line(variable(inputs() + target, lane), " = ", results[target], ";");
     }

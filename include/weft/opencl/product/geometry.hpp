@@ -57,7 +57,7 @@ struct ProductGeometry {
     std::array<BatchAxis, max_rank - 2> batch{}; ///< the innermost first
 
     [[nodiscard]] Index taps() const { return down.taps * across.taps; }
-    [[nodiscard]] Index depth() const { return taps() * channels; }
+    [[nodiscard]] Index k_size() const { return taps() * channels; }
     [[nodiscard]] Index outputs() const { return batches * rows * columns; }
     [[nodiscard]] bool has_window() const { return down.has_window() || across.has_window(); }
     [[nodiscard]] bool is_plain() const { return !has_window() && rows == across.places; }
@@ -105,17 +105,17 @@ struct ProductGeometry {
     }
 
     /// The same for the right, along the depth or else along a row.
-    [[nodiscard]] bool right_has_vectors(bool along_depth, Index width = 4) const {
+    [[nodiscard]] bool right_has_vectors(bool along_k, Index width = 4) const {
         Index multiples = right.offset | down.right | across.right;
-        multiples |= along_depth ? channels | right.line : columns | right.channel;
+        multiples |= along_k ? channels | right.line : columns | right.channel;
         for (const BatchAxis& axis : batch)
             multiples |= axis.right;
-        return multiples % width == 0 && (along_depth ? right.channel : right.line) == 1;
+        return multiples % width == 0 && (along_k ? right.channel : right.line) == 1;
     }
 
     /// Whether the next channel is nearer in memory than the next row.
-    [[nodiscard]] bool left_is_along_depth() const { return is_nearer(left.channel, across.left); }
-    [[nodiscard]] bool right_is_along_depth() const { return is_nearer(right.channel, right.line); }
+    [[nodiscard]] bool left_is_along_k() const { return is_nearer(left.channel, across.left); }
+    [[nodiscard]] bool right_is_along_k() const { return is_nearer(right.channel, right.line); }
 
 private:
     static bool is_nearer(Index stride, Index other) {

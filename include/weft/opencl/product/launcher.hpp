@@ -142,7 +142,7 @@ private:
             const Index last = (axis->places - 1) * axis->stride + (axis->taps - 1) * axis->dilation;
             padding += std::max(last, axis->before) * std::max<Index>(std::abs(axis->left), 1);
         }
-        Index most = std::max({kernel.items, g.outputs() * g.parts, g.depth(), g.down.extent, g.across.extent, padding,
+        Index most = std::max({kernel.items, g.outputs() * g.parts, g.k_size(), g.down.extent, g.across.extent, padding,
                                footprint(problem.left.layout).end, footprint(problem.right.layout).end});
         if (kernel.sums != nullptr)
             most = std::max(most, footprint(kernel.sums->layout).end);

@@ -33,7 +33,7 @@ public:
     /// Only a GPU gains from local memory. Any other device gets the direct kernel, of which it builds few forms.
     void multiply(Problem& problem) const {
         const ProductGeometry& g = problem.geometry;
-        const bool is_tiny = g.rows * g.columns <= 256 && g.depth() <= 64;
+        const bool is_tiny = g.rows * g.columns <= 256 && g.k_size() <= 64;
         if (!launcher_->plans_for_gpu() || is_tiny)
             return direct(problem);
         if (g.is_plain() && std::min(g.rows, g.columns) <= 4)
@@ -60,7 +60,7 @@ public:
         const Index blocks = g.batches * divide_up(g.rows, rows) * divide_up(g.columns, columns);
         const bool needs_short_loops = launcher_->device().cuts_loops_short;
         const Index longest = blocks < 1024 || needs_short_loops ? longest_sum / 8 : longest_sum;
-        cut(g, g.channels, is_float(problem.type) || needs_short_loops ? divide_up(g.depth(), longest) : 1, 1);
+        cut(g, g.channels, is_float(problem.type) || needs_short_loops ? divide_up(g.k_size(), longest) : 1, 1);
         const Output& output = problem.output;
         const bool groups_are_adjacent = !output.batch.empty() && !output.column.empty() &&
                                          output.batch.back().origin == output.column.back().origin;
@@ -103,12 +103,11 @@ public:
     [[nodiscard]] bool tiled(Problem& problem, const Tiling& tiling) const {
         ProductKernel kernel = tiled_kernel(problem, tiling, "tiled sums", embedded::product_tiled_cl);
         const ProductGeometry& g = problem.geometry;
-        kernel.macros.insert(kernel.macros.end(),
-                             {{"ITEM_ROWS", tiling.tile.item_rows},
-                              {"ITEM_COLUMNS", tiling.tile.item_columns},
-                              {"LONG_EPILOGUE", g.parts == 1 && problem.output.is_long() ? 1 : 0},
-                              {"LEFT_WIDTH", width(g.left_has_vectors(g.left_is_along_depth()))},
-                              {"RIGHT_WIDTH", width(g.right_has_vectors(g.right_is_along_depth()))}});
+        kernel.macros.insert(kernel.macros.end(), {{"ITEM_ROWS", tiling.tile.item_rows},
+                                                   {"ITEM_COLUMNS", tiling.tile.item_columns},
+                                                   {"LONG_EPILOGUE", g.parts == 1 && problem.output.is_long() ? 1 : 0},
+                                                   {"LEFT_WIDTH", width(g.left_has_vectors(g.left_is_along_k()))},
+                                                   {"RIGHT_WIDTH", width(g.right_has_vectors(g.right_is_along_k()))}});
         return launch_in_parts(problem, kernel);
     }
 
@@ -147,7 +146,7 @@ private:
         if (tiles_pack(problem))
             pack(problem);
         const Tile& tile = tiling.tile;
-        cut(g, g.depth(), tiling.parts, tile.step);
+        cut(g, g.k_size(), tiling.parts, tile.step);
         return {name,
                 file,
                 {{"TILE_ROWS", tile.rows},
@@ -156,8 +155,8 @@ private:
                  {"BLOCK_ROWS", 4},
                  {"BLOCK_COLUMNS", 4},
                  {"WINDOW", g.has_window() ? 1 : 0},
-                 {"LEFT_ALONG_DEPTH", g.left_is_along_depth() ? 1 : 0},
-                 {"RIGHT_ALONG_DEPTH", g.right_is_along_depth() ? 1 : 0}},
+                 {"LEFT_ALONG_K", g.left_is_along_k() ? 1 : 0},
+                 {"RIGHT_ALONG_K", g.right_is_along_k() ? 1 : 0}},
                 tile.count(g) * g.parts * tile.group(),
                 tile.group(),
                 problem.output.is_turned()};
@@ -167,30 +166,30 @@ private:
         ProductGeometry& g = problem.geometry;
         if (g.columns > g.rows)
             problem.transpose();
-        const bool along = g.left_is_along_depth();
+        const bool along = g.left_is_along_k();
         const Index left_width = width(g.left_has_vectors(along));
         const Index item_rows = along ? 1 : left_width;
-        const Index item_depth = along ? left_width : 1;
+        const Index item_k = along ? left_width : 1;
         const Index columns = power_above(g.columns);
         const driver::DeviceInfo& device = launcher_->device();
         for (Index group = driver::fitting_group(device, static_cast<Index>(device.widest_group),
                                                  item_rows * columns * static_cast<Index>(size_of(problem.type)));
              ; group /= 2) {
             // Each lane has several loads to make, unless there are too few rows to fill the group otherwise.
-            const Index busy = power_above(divide_up(g.channels, 4 * item_depth));
+            const Index busy = power_above(divide_up(g.channels, 4 * item_k));
             const Index teams = std::min(power_above(divide_up(g.rows, item_rows)), along ? group : 16);
             g.lanes = std::clamp<Index>(along ? busy : std::min(busy, group / teams), 1, group);
             const Index groups = g.batches * divide_up(g.rows, group / g.lanes * item_rows);
-            const Index loads = divide_up(g.channels, g.lanes * item_depth);
+            const Index loads = divide_up(g.channels, g.lanes * item_k);
             const Index filling = std::min(4 * std::max<Index>(device.compute_units, 16) / groups, loads / 16);
-            cut(g, g.channels, std::max(filling, divide_up(loads * item_depth, longest_sum)), g.lanes * item_depth);
+            cut(g, g.channels, std::max(filling, divide_up(loads * item_k, longest_sum)), g.lanes * item_k);
             if (launch_in_parts(problem, {"skinny sums",
                                           embedded::product_skinny_cl,
                                           {{"GROUP", group},
                                            {"COLUMNS", columns},
-                                           {"LEFT_ALONG_DEPTH", along ? 1 : 0},
+                                           {"LEFT_ALONG_K", along ? 1 : 0},
                                            {"LEFT_WIDTH", left_width},
-                                           {"RIGHT_WIDTH", width(item_depth == 4 && g.right_has_vectors(true))}},
+                                           {"RIGHT_WIDTH", width(item_k == 4 && g.right_has_vectors(true))}},
                                           groups * g.parts * group,
                                           group,
                                           problem.output.is_turned(),

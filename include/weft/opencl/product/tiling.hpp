@@ -60,10 +60,10 @@ struct Tiling {
 inline double estimated_cycles(const ProductGeometry& g, const Tiling& tiling, Index units) {
     const Tile& tile = tiling.tile;
     const double groups = static_cast<double>(divide_up(tile.count(g) * tiling.parts, units));
-    const double depth = static_cast<double>(round_up(divide_up(g.depth(), tiling.parts), tile.step));
+    const double k_size = static_cast<double>(round_up(divide_up(g.k_size(), tiling.parts), tile.step));
     const double area = static_cast<double>(tile.rows * tile.columns) / 128;
-    const double summing = groups * area * (depth / tile.efficiency + 26);
-    const double waiting = 315 * depth / static_cast<double>(tile.step) / groups;
+    const double summing = groups * area * (k_size / tile.efficiency + 26);
+    const double waiting = 315 * k_size / static_cast<double>(tile.step) / groups;
     const double merging = 7000 + static_cast<double>(g.outputs() * tiling.parts) / static_cast<double>(4 * units);
     return summing + waiting + (tiling.parts > 1 ? merging : 0);
 }
@@ -72,13 +72,13 @@ template <class Fits>
 std::optional<Tiling> fastest_tiling(const ProductGeometry& g, DType type, const driver::DeviceInfo& device,
                                      std::span<const Tile> tiles, const Fits& fits) {
     const Index units = std::max<Index>(device.compute_units, 1);
-    const Index fewest = is_float(type) ? divide_up(g.depth(), longest_sum) : 1;
+    const Index fewest = is_float(type) ? divide_up(g.k_size(), longest_sum) : 1;
     std::optional<Tiling> best;
     double least = std::numeric_limits<double>::max();
     for (const Tile& tile : tiles) {
         if (!fits(tile))
             continue;
-        const Index most = std::max(fewest, std::min(g.depth() / (2 * tile.step), 8 * units / tile.count(g)));
+        const Index most = std::max(fewest, std::min(g.k_size() / (2 * tile.step), 8 * units / tile.count(g)));
         for (Index parts = fewest; parts <= most; parts += 1 + parts / 8) {
             const double cycles = estimated_cycles(g, {tile, parts}, units);
             if (cycles < least) {
@@ -105,8 +105,8 @@ inline std::optional<Tiling> choose_tiling(const ProductGeometry& g, DType type,
 inline std::optional<Tiling> choose_tensor_tiling(const ProductGeometry& g, DType left, DType right, bool packed,
                                                   const driver::DeviceInfo& device) {
     if (!device.has_tensor_cores || static_cast<Index>(device.local_bytes) < tensor_local_bytes || left != right ||
-        !is_short_float(left) || !g.left_has_vectors(g.left_is_along_depth(), 8) ||
-        !(packed ? (g.columns | g.right.offset) % 8 == 0 : g.right_has_vectors(g.right_is_along_depth(), 8)))
+        !is_short_float(left) || !g.left_has_vectors(g.left_is_along_k(), 8) ||
+        !(packed ? (g.columns | g.right.offset) % 8 == 0 : g.right_has_vectors(g.right_is_along_k(), 8)))
         return std::nullopt;
     return fastest_tiling(g, DType::f32, device, tensor_tile_choices, [](const Tile& /*tile*/) { return true; });
 }

@@ -74,7 +74,7 @@ private:
     [[nodiscard]] Source transformed_images() const {
         ProductGeometry g = tiled_;
         g.columns = tiled_.channels;
-        const bool turned = launcher_->plans_for_gpu() && !g.left_is_along_depth();
+        const bool turned = launcher_->plans_for_gpu() && !g.left_is_along_k();
         const Source memory = launcher_->allocate_matrices(DType::f32, points_, g.rows, g.columns, turned);
         transform({DType::f32, problem_->left, problem_->left, Output::matrices(memory), g}, Role::input, turned);
         return memory;

@@ -137,7 +137,7 @@ private:
         const auto body = [&] {
             const TeamSource::Input input = inputs_of(computation);
             const std::vector<std::string> values =
-                trace == nullptr ? std::vector{input(0)} : out_.values(*trace, computation.first_numbers[0], input);
+                trace == nullptr ? std::vector{input(0)} : out_.values(*trace, computation.first_scalars[0], input);
             for (Field number = 0; number < count; ++number)
                 out_.line(result(index, number),
                           per_row ? "[m] = " : "[i][j] = ", values[static_cast<std::size_t>(number)], ";");

@@ -68,11 +68,11 @@ private:
         for (const std::size_t output : task.outputs)
             spec_.links.push_back({access_of(output, true), none});
         if (task.role == RowComputation::map) {
-            result.first_numbers[0] = arguments_.add_trace(static_cast<const Trace*>(stage.step->program));
+            result.first_scalars[0] = arguments_.add_trace(static_cast<const Trace*>(stage.step->program));
             return result;
         }
         const AxisTraces& traces = *static_cast<const AxisTraces*>(stage.step->program);
-        result.first_numbers = {
+        result.first_scalars = {
             arguments_.add_trace(&traces.identity),
             arguments_.add_trace(task.role == RowComputation::merge_parts ? nullptr : &traces.lift),
             arguments_.add_trace(&traces.combine),

@@ -69,7 +69,7 @@ struct RowComputation {
     Field outputs = 0;
     Field carry = none;    ///< for a scan, the access that has the totals up to each part
     Field first_trace = 0; ///< a map has one trace, and any other the four of AxisTraces
-    std::array<Field, 4> first_numbers{};
+    std::array<Field, 4> first_scalars{};
 
     [[nodiscard]] bool runs_in(Field sweep) const { return role != idle && ((sweeps >> sweep) & 1) != 0; }
     [[nodiscard]] bool reduces() const { return role == reduce || role == reduce_part || role == merge_parts; }

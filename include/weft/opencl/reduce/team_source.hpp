@@ -171,7 +171,7 @@ private:
     /// A phase without a trace passes on its inputs.
     std::vector<std::string> run(RowSpec::Phase phase, const Input& input) {
         if (const Trace* trace = out_->spec().trace(*own_, phase))
-            return out_->values(*trace, own_->first_numbers[static_cast<std::size_t>(phase)], input);
+            return out_->values(*trace, own_->first_scalars[static_cast<std::size_t>(phase)], input);
         std::vector<std::string> inputs;
         inputs.reserve(types_.size());
         for (std::size_t part = 0; part < types_.size(); ++part)

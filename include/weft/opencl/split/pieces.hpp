@@ -63,7 +63,7 @@ private:
     /// Any piece can have a leaf for itself, so it needs no temporary.
     [[nodiscard]] bool is_leaf(std::size_t number) const {
         const Kind kind = whole_->code[number].kind;
-        return kind == Kind::input || kind == Kind::literal || kind == Kind::number;
+        return kind == Kind::input || kind == Kind::literal || kind == Kind::scalar;
     }
 
     [[nodiscard]] Operands operands_of(std::size_t number) const {
@@ -86,7 +86,7 @@ private:
         };
         const auto bytes = [&] {
             return (piece.reads.size() + piece.writes.size()) * array_bytes_ +
-                   piece.trace.numbers.size() * scalar_bytes;
+                   piece.trace.scalars.size() * scalar_bytes;
         };
         for (; next < whole_->code.size() && (own.empty() || bytes() + 4 * array_bytes_ <= most_bytes_); ++next) {
             if (!is_computed(next))
@@ -109,8 +109,8 @@ private:
         const Instruction& step = whole_->code[value];
         if (step.kind == Kind::literal)
             return piece.trace.add(step);
-        if (step.kind == Kind::number)
-            return piece.trace.add_number(step.type, whole_->numbers[static_cast<std::size_t>(step.value)].bits, -1);
+        if (step.kind == Kind::scalar)
+            return piece.trace.add_scalar(step.type, whole_->scalars[static_cast<std::size_t>(step.value)].bits, -1);
         piece.reads.push_back(value);
         return piece.trace.add({Kind::input, step.type, {}, {}, piece.reads.size() - 1});
     }

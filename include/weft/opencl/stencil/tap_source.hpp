@@ -37,7 +37,7 @@ struct TapSpec : Signature {
         Field table = none;
         Field border_value = none;
         Field identity = none;
-        Field first_number = none; ///< of the finish; the rule has none
+        Field first_scalar = none; ///< of the finish; the rule has none
         Field pixel_type = 0;
         Field sum_type = 0;
         Field factor_type = 0;
@@ -58,7 +58,7 @@ public:
             out_.line(type(frame_.sum_type), " sum[", rows, "];");
             frame_.searches != 0 ? search() : sweep();
             for_each_row([&] {
-                const std::string result = out_.values(*spec_->traces[1], frame_.first_number, [&](std::size_t) {
+                const std::string result = out_.values(*spec_->traces[1], frame_.first_scalar, [&](std::size_t) {
                     return frame_.searches != 0 ? "found[u]" : "sum[u]";
                 })[0];
                 out_.line("if (y + u < height) p", frame_.target, "[p", frame_.target_offset,

@@ -14,7 +14,7 @@
 namespace {
 
 /// `sums` is a lazy product whose elements are exactly `expected`.
-void check_endings(const auto& sums, const test::Array& expected) {
+void check_epilogues(const auto& sums, const test::Array& expected) {
     const wf::Tensor<float> product = test::tensor<float, wf::Cpu>(expected);
     const wf::Tensor<float> bias = wf::random::normal<float>({product.shape().back()}, {.seed = 1});
     wf::Tensor<float> skip = wf::random::normal<float>(product.shape(), {.seed = 2});
@@ -46,8 +46,8 @@ TEST_CASE("a matrix product ends with a clamped sum") {
     for (const test::Dims& size : {test::Dims{1, 9, 16}, {3, 5, 80}, {29, 1100, 64}, {53, 20, 528}, {23, 7, 530}}) {
         const test::Array a = test::sixteenths({size[0], size[1]}, 1);
         const test::Array b = test::sixteenths({size[1], size[2]}, 2);
-        check_endings(wf::matmul(test::tensor<float, wf::Cpu>(a), test::tensor<float, wf::Cpu>(b)),
-                      test::matrix_product(a, b));
+        check_epilogues(wf::matmul(test::tensor<float, wf::Cpu>(a), test::tensor<float, wf::Cpu>(b)),
+                        test::matrix_product(a, b));
     }
 }
 
@@ -58,7 +58,7 @@ TEST_CASE("a convolution ends with a clamped sum") {
     const test::Array x = test::sixteenths({2, 21, 13, 32}, 1);
     const test::Array weights = test::sixteenths({32, 32 / groups, taps, taps}, 2);
     CAPTURE(groups, stride, taps);
-    check_endings(
+    check_epilogues(
         wf::nn::conv2d(test::tensor<float, wf::Cpu>(x), test::tensor<float, wf::Cpu>(weights),
                        {.stride = stride, .padding = 1, .groups = groups, .algorithm = wf::nn::ConvAlgorithm::direct}),
         test::convolution(x, weights, test::noise({32}, 0, 0), {{stride, stride}, {1, 1}, {1, 1}, {1, 1}, groups}));
