@@ -1,6 +1,6 @@
-// What the kernels of products share. Each multiplies `batches` pairs of matrices whose elements have the types LEFT and
-// RIGHT, in the type SUM, which is unsigned for integers so that it wraps. A row of the left is the patch of an image
-// under a window; for a plain matrix that window is one pixel.
+// What the kernels of GEMMs and convolutions share. Each multiplies `batches` pairs of matrices whose elements have the
+// types LEFT and RIGHT, in the type SUM, which is unsigned for integers so that it wraps. A row of the left is the
+// patch of an image under a window; for a plain matrix that window is one pixel.
 //
 // The generated `finish` takes RUN adjacent sums of a row, or of a column if TURNED, through the epilogue to memory.
 
@@ -108,7 +108,7 @@ INLINE bool is_inside(const Geometry* g, Patch patch, INDEX y, INDEX x) {
 
 #ifdef TILE_ROWS
 
-// A depth as its tap and channel.
+// A position along K as its tap and channel.
 typedef struct {
     INDEX y, x, channel;
 } Cursor;
@@ -128,7 +128,7 @@ INLINE Cursor advanced(const Geometry* g, Cursor cursor, Cursor step) {
     return cursor;
 }
 
-// What one group sums. The matrices of all batches are counted for one part of the depth, then for the next.
+// What one group sums. The matrices of all batches are counted for one part of K, then for the next.
 typedef struct {
     INDEX matrix, row, column, begin, end;
     Starts starts;

@@ -1,5 +1,5 @@
-// Follows product.cl. Adds the sums of the parts of the depth, always in the same order. They are in `left`, as
-// (parts, batches, rows, columns), or with the last two exchanged if TURNED.
+// Follows product.cl. Adds the sums of the parts of K, always in the same order. They are in `left`, as (parts,
+// batches, rows, columns), or with the last two exchanged if TURNED.
 
 #define BLOCK 32
 

@@ -1,5 +1,5 @@
 // Follows product.cl. A plain matrix times at most COLUMNS vectors, which is bound by reading the matrix once. In a group
-// of GROUP work-items, `g.lanes` share one part of the depth of a row, and then add their sums in a tree.
+// of GROUP work-items, `g.lanes` share one part of K of a row, and then add their sums in a tree.
 
 #define ROWS (LEFT_ALONG_K ? 1 : LEFT_WIDTH)
 #define STEPS (LEFT_ALONG_K ? LEFT_WIDTH : 1)

@@ -1,8 +1,8 @@
-// Follows product.cl. Each group sums a tile of TILE_ROWS x TILE_COLUMNS over one part of the depth, and each of its
-// work-items ITEM_ROWS x ITEM_COLUMNS of that, in blocks of 4 x 4. The operands pass through two buffers in local
-// memory, STEP of the depth at a time: one is filled while the other is read.
+// Follows product.cl. Each group sums a tile of TILE_ROWS x TILE_COLUMNS over one part of K, and each of its work-items
+// ITEM_ROWS x ITEM_COLUMNS of that, in blocks of 4 x 4. The operands pass through two buffers in local memory, STEP
+// positions of K at a time: one is filled while the other is read.
 //
-// With a WINDOW, the depth runs over the taps and, within each, the channels. The right operand is then packed so.
+// With a WINDOW, K runs over the taps and, within each, the channels. The right operand is then packed so.
 
 #define ITEMS_DOWN (TILE_ROWS / ITEM_ROWS)
 #define ITEMS_ACROSS (TILE_COLUMNS / ITEM_COLUMNS)
@@ -10,12 +10,12 @@
 #define LEFT_LOADS (TILE_ROWS * STEP / (GROUP * LEFT_WIDTH))
 #define RIGHT_LOADS (TILE_COLUMNS * STEP / (GROUP * RIGHT_WIDTH))
 
-// Where a depth starts in a buffer of so many lines. The gaps keep a transposing store off any one bank.
+// Where position `k` starts in a buffer of so many lines. The gaps keep a transposing store off any one bank.
 #define SLOT(k, lines) ((k) * ((lines) + 4) + (k) / 8 * 8)
 #define LEFT_SIZE SLOT(STEP, TILE_ROWS)
 #define BUFFER_SIZE (LEFT_SIZE + SLOT(STEP, TILE_COLUMNS))
 
-// What a work-item loads of an operand in each step: at one depth, evenly spaced lines.
+// What a work-item loads of an operand in each step: at one position along K, evenly spaced lines.
 typedef struct {
     int k, line, spacing;
 } Share;
@@ -84,7 +84,7 @@ INLINE void fill(local SUM* buffer, const Loader* loader) {
         put(columns + i * loader->right.spacing, TILE_COLUMNS, loader->right_values[i], RIGHT_ALONG_K, RIGHT_WIDTH);
 }
 
-// What a work-item multiplies at one depth.
+// What a work-item multiplies at one position along K.
 typedef struct {
     SUM rows[ITEM_ROWS], columns[ITEM_COLUMNS];
 } Factors;

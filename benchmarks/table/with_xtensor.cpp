@@ -1,4 +1,4 @@
-// The table in xtensor, with fixed ranks, `noalias` and reductions that are evaluated at once: its fastest forms.
+// The table in xtensor, with fixed ranks, `noalias` and reductions that are evaluated eagerly: its fastest forms.
 
 #include "rows.hpp"
 

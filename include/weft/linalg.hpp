@@ -2,7 +2,7 @@
 
 // NumPy's linear algebra on the host, batched over leading axes. Needs Eigen 3.4 or later, which `weft::eigen` finds.
 //
-// Every function computes at once, in `double`, and returns `double` if an argument is `double` and otherwise `float`.
+// Every function computes eagerly, in `double`, and returns `double` if an argument is `double` and otherwise `float`.
 // Each throws ValueError for an element that is NaN or infinite, and ShapeError for a shape that it cannot take.
 
 #include <weft/weft.hpp>

@@ -44,7 +44,7 @@ std::int64_t count_wrong(const wf::Tensor<T>& matrix, const Expected& expected) 
 
 } // namespace
 
-TEST_CASE("only statements that outgrow the caches write past them") {
+TEST_CASE("only statements that outgrow the caches use non-temporal stores") {
     const auto large = wf::empty<float>({streamed_rows, streamed_columns});
     const auto half = slice(large, wf::range(0, streamed_rows / 2));
     const auto narrow = wf::empty<float>({12000, 301});

@@ -37,7 +37,7 @@ template <class T, class B>
 void check_matmul(Trial& trial) {
     Dims extents;
     Dims batch;
-    // Few results and a long depth, which a GPU cuts into parts.
+    // Few results and a long K, which a GPU cuts into parts.
     const bool is_deep = trial.turn(5) == 4;
     do {
         extents = is_deep ? Dims{trial.between(1, 9), trial.extent(1500, 5000), trial.between(1, 12)}

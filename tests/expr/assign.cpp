@@ -30,7 +30,7 @@ BACKEND_TEST_CASE("an expression outlives the tensors that it reads") {
     CHECK_ELEMENTS(of_a_lazy_local, list({2, 4}));
 }
 
-BACKEND_TEST_CASE("an expression reads its storage when it is evaluated, and copies its numbers when it is built") {
+BACKEND_TEST_CASE("an expression reads its storage when it is evaluated, and copies its scalars when it is built") {
     wf::Tensor<int, B> a = {1, 2};
     int number = 10;
     const auto expression = a + number;

@@ -79,7 +79,7 @@ BACKEND_TEST_CASE("a node writes a contiguous target of another shape itself") {
     CHECK_ELEMENTS(a, test::Array({2, 3}, {0, 3, 1, 4, 2, 5}));
 }
 
-BACKEND_TEST_CASE("after warm-up, the same statements allocate and build nothing, whatever their numbers") {
+BACKEND_TEST_CASE("after warm-up, the same statements allocate and build nothing, whatever their scalars") {
     auto a = wf::zeros<float, B>({side, side});
     auto b = wf::zeros<float, B>({side, side});
     const auto statements = [&](int number) {

@@ -47,7 +47,7 @@ BACKEND_TEST_CASE("a lambda may have variables and loops") {
     CHECK_ELEMENTS(wf::map(polynomial, wf::Tensor<std::uint8_t, B>{0, 3, 10}), list({2, 32, -1012}));
 }
 
-BACKEND_TEST_CASE("a lambda may ignore operands, and may return a number") {
+BACKEND_TEST_CASE("a lambda may ignore operands, and may return a scalar") {
     const wf::Tensor<int, B> x = {1, 2};
     const auto results =
         test::elements_of_each(wf::map([](auto, auto b) { return b; }, x, x * 2),
@@ -57,7 +57,7 @@ BACKEND_TEST_CASE("a lambda may ignore operands, and may return a number") {
     CHECK_ELEMENTS(results[2], list({0.5, 0.5}));
 }
 
-BACKEND_TEST_CASE("run-time numbers can be computed with, and still take the type of the value that they meet") {
+BACKEND_TEST_CASE("run-time scalars can be computed with, and still take the type of the value that they meet") {
     const wf::Tensor<std::uint8_t, B> x = {10, 250};
     const auto results =
         test::elements_of_each(wf::map([](auto v, auto a, auto b) { return v + (a - b) / 2 * -(-1); }, x, 1000, 980),
@@ -72,7 +72,7 @@ BACKEND_TEST_CASE("run-time numbers can be computed with, and still take the typ
     CHECK_ELEMENTS(results[4], list({7.5, 187.5}));
 }
 
-BACKEND_TEST_CASE("functions of run-time numbers alone give numbers too") {
+BACKEND_TEST_CASE("functions of run-time scalars alone give scalars too") {
     const wf::Tensor<std::uint8_t, B> bytes = {10, 250};
     const wf::Tensor<float, B> floats = {1, 2};
     const auto results =
@@ -87,14 +87,14 @@ BACKEND_TEST_CASE("functions of run-time numbers alone give numbers too") {
     STATIC_REQUIRE(sizeof(wf::item(wf::map([](auto v, auto n) { return v / sqrt(n); }, floats, 4.0))) == sizeof(float));
 }
 
-TEST_CASE("numbers in a lambda are checked when the expression is built") {
+TEST_CASE("scalars in a lambda are checked when the expression is built") {
     const wf::Tensor<std::uint8_t> x = {1};
     CHECK_ERROR(wf::ValueError, "map: 300 does not fit uint8", wf::map([](auto v, auto n) { return v + n; }, x, 300));
     CHECK_ERROR(wf::ValueError, "map: -3 does not fit uint8", wf::map([](auto v, auto n) { return v * -n; }, x, 3));
     CHECK_ERROR(wf::ValueError, "lambda: 256 does not fit uint8", wf::map([](auto v) { return v + 256; }, x));
 }
 
-TEST_CASE("run-time numbers follow the same arithmetic as tensors") {
+TEST_CASE("run-time scalars follow the same arithmetic as tensors") {
     using enum test::Operation;
     check_numbers<std::int32_t, add, subtract, multiply, divide, modulo, negate, absolute, minimum, maximum, bit_and,
                   bit_or, bit_xor, bit_not, shift_left, shift_right>();

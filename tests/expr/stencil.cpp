@@ -87,7 +87,7 @@ BACKEND_TEST_CASE("one radius and three") {
     }
 }
 
-BACKEND_TEST_CASE("tensors arrive as windows and broadcast together, and numbers arrive as numbers") {
+BACKEND_TEST_CASE("tensors arrive as windows and broadcast together, and scalars arrive as scalars") {
     const wf::Tensor<float, B> image = {{1, 2, 4}, {8, 16, 32}};
     const wf::Tensor<std::uint8_t, B> row = {100, 200, 0};
     const auto blend = [](auto a, auto k, auto b) { return a(1, 0) * k + b(-1, 1); };
@@ -149,7 +149,7 @@ BACKEND_TEST_CASE("a residual chain of fifty stages keeps its types and its work
     CHECK(test::contains(wf::explain(result), "1 pass on") == test::on_cpu<B>);
 }
 
-BACKEND_TEST_CASE("a lambda's variables start at zero, and take numbers") {
+BACKEND_TEST_CASE("a lambda's variables start at zero, and take scalars") {
     const Array values = test::noise({5, 6}, 1, 99);
     const auto sum = [](auto w, auto start) {
         decltype(w(0, 0)) total{};

@@ -19,7 +19,7 @@ BACKEND_TEST_CASE("conv2d gives PyTorch's results") {
     CHECK(conv_error(nn::Conv2d<float, B>(w, b, options)(x), pytorch) == 0);
 }
 
-TEST_CASE("convolutions cross their blocks in pixels, channels and depth") {
+TEST_CASE("convolutions cross their blocks in pixels, channels and K") {
     test::Random random(14);
     std::vector<ConvMethod> methods = general_methods();
     check_conv_case<wf::Cpu>(random, same_size_case({2, 21, 20, 420}, 270, {1, 1}, nn::Layout::nhwc), methods);

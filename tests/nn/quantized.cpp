@@ -66,7 +66,7 @@ BACKEND_TEST_CASE("matmul_integer adds offsets, or subtracts zero points") {
                 wf::matmul_integer(a, a));
 }
 
-BACKEND_TEST_CASE("matmul_integer is exact at its greatest depth, and for any offsets until it wraps") {
+BACKEND_TEST_CASE("matmul_integer is exact at its greatest K, and for any offsets until it wraps") {
     const auto product = [](std::int64_t depth, Real a, Real b, const wf::MatmulOffsets& offsets) {
         return wf::item(wf::matmul_integer(test::tensor<std::uint8_t, B>(test::constant({1, depth}, a)),
                                            test::tensor<std::int8_t, B>(test::constant({depth, 1}, b)), offsets));

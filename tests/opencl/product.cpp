@@ -223,7 +223,7 @@ OPENCL_TEST_CASE("a GPU's epilogue takes strided, broadcast and index inputs, se
                    }));
 }
 
-OPENCL_TEST_CASE("a GPU cuts a long depth into parts") {
+OPENCL_TEST_CASE("a GPU cuts a long K into parts") {
     const test::AsOnGpu as_on_gpu;
     const Array a = test::noise({9, 2000}, 0, 255);
     const Array b = test::noise({2000, 12}, -128, 127, 2);

@@ -48,13 +48,13 @@ OPENCL_TEST_CASE("contiguous elements and interleaved channels move as typed vec
     CHECK(count(wf::opencl::source(wf::image::to_gray(rgb)), "*(global const uchar16*)") == 3);
 }
 
-OPENCL_TEST_CASE("a repeated subexpression is written once") {
+OPENCL_TEST_CASE("a common subexpression is written once") {
     const auto a = wf::ones<float, OpenCL>({4});
     const auto root = sqrt(a + a);
     CHECK(count(wf::opencl::source(root * root - root), "sqrt(") == 1);
 }
 
-OPENCL_TEST_CASE("the source depends on neither sizes, numbers nor the locale") {
+OPENCL_TEST_CASE("the source depends on neither sizes, scalars nor the locale") {
     const auto source = [](int height, int width, float number) {
         const auto a = wf::ones<float, OpenCL>({height, width});
         return wf::opencl::source(wf::stencil<1, 1>([](auto w, auto k) { return w(-1, 1) * k + 12345.5F; },
@@ -69,7 +69,7 @@ OPENCL_TEST_CASE("the source depends on neither sizes, numbers nor the locale") 
     CHECK(in_german == expected);
 }
 
-OPENCL_TEST_CASE("a hundred numbers and sizes take one build") {
+OPENCL_TEST_CASE("a hundred scalars and sizes take one build") {
     const auto built = test::cost_of([] {
         for (int size = 1; size <= 100; ++size) {
             const auto a = wf::to<OpenCL>(wf::full<float>({size}, 3));

@@ -78,7 +78,7 @@ BACKEND_TEST_CASE("true_divide and sqrt of short integers give float") {
     CHECK_ELEMENTS(results[1], list({1, 3, test::nan, 0, std::sqrt(2.0F)}));
 }
 
-BACKEND_TEST_CASE("a plain number takes the tensor's type") {
+BACKEND_TEST_CASE("a scalar takes the tensor's type") {
     const wf::Tensor<std::uint8_t, B> bytes = {0, 100, 255};
     const wf::Tensor<float, B> floats = {1, 3, 9};
     const auto results = test::elements_of_each(bytes + 200, 10 - bytes, bytes / 0, bytes * 0.5, floats * 0.1);

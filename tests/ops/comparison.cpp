@@ -53,7 +53,7 @@ BACKEND_TEST_CASE("an integer tensor compares exactly with any number, even one 
     check_numbers<B, std::int64_t, double>();
 }
 
-BACKEND_TEST_CASE("a number beside a float tensor takes its type") {
+BACKEND_TEST_CASE("a scalar beside a float tensor takes its type") {
     const wf::Tensor<float, B> x = {0.1F, 0.2F};
     CHECK_ELEMENTS(x == 0.1, list({1, 0}));
 }

@@ -68,7 +68,7 @@ BACKEND_TEST_CASE("gathers, scatters and compactions give NumPy's results") {
     CHECK_ELEMENTS(repeat(x, {2, 0, 0, 3, 1}, 1), from_numpy("repeat"));
 }
 
-BACKEND_TEST_CASE("indices may be braces, a number, or lazy") {
+BACKEND_TEST_CASE("indices may be braces, a scalar, or lazy") {
     const wf::Tensor<int, B> a = {{1, 2, 3}, {4, 5, 6}};
     CHECK_ELEMENTS(take(a, {{0, -1}, {3, 3}}), Array({2, 2}, {1, 6, 4, 4}));
     CHECK_ELEMENTS(take(a, -2), Array({}, {5}));

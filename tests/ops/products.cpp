@@ -102,7 +102,7 @@ BACKEND_TEST_CASE("products give NumPy's results") {
     check_einsum("bn,anm,bm->ba", {{2, 3}, {2, 3, 4}, {2, 4}});
 }
 
-TEST_CASE("matmul crosses its blocks in rows, columns and depth at once") {
+TEST_CASE("matmul crosses its blocks in rows, columns and K together") {
     test::Random random(6);
     check_random_matmul<float, wf::Cpu>(random, {731, 401}, {401, 531});
     for (const Dims& extents : {Dims{1, 5000, 70}, Dims{70, 5000, 1}, Dims{3, 40, 5000}, Dims{5000, 40, 3}})

@@ -78,7 +78,7 @@ test::Array after_epoch(std::initializer_list<test::Real> offsets) {
 
 } // namespace
 
-TEST_CASE("a plain number takes the type of the tensor") {
+TEST_CASE("a scalar takes the type of the tensor") {
     STATIC_REQUIRE(gives<u8, decltype(of<u8>() + 1)>);
     STATIC_REQUIRE(gives<i8, decltype(1ULL + of<i8>())>);
     STATIC_REQUIRE(gives<u64, decltype(of<u64>() - 1)>);
@@ -89,7 +89,7 @@ TEST_CASE("a plain number takes the type of the tensor") {
     STATIC_REQUIRE(gives<int, decltype(of<bool>() + 1)>);
 }
 
-TEST_CASE("two plain numbers keep their C++ type") {
+TEST_CASE("two scalars keep their C++ type") {
     STATIC_REQUIRE(gives<int, decltype(where(of<u8>(), 255, 0))>);
     STATIC_REQUIRE(gives<u8, decltype(where(of<f32>(), u8{255}, u8{0}))>);
     STATIC_REQUIRE(gives<f64, decltype(where(of<bool>(), 1.0, 0))>);

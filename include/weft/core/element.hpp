@@ -45,7 +45,7 @@ concept WideInteger = Integer<T> && sizeof(T) >= 4;
 template <class T>
 concept Element = (std::integral<T> || Float<T>) && sizeof(T) <= 8 && std::same_as<T, std::remove_cv_t<T>>;
 
-/// A number written in the program, as opposed to an element of a tensor.
+/// A scalar: a number written in the program, as opposed to an element of a tensor.
 template <class T>
 concept Plain = Element<std::remove_cvref_t<T>>;
 
@@ -152,7 +152,7 @@ WEFT_INLINE constexpr bool fits(N number) {
     return static_cast<std::uint64_t>(number) <= static_cast<std::uint64_t>(std::numeric_limits<T>::max());
 }
 
-/// A plain number as a `T`, where it is known to fit.
+/// A scalar as a `T`, where it is known to fit.
 template <Element T, Element N>
 WEFT_INLINE constexpr T number_as(N number) {
     if constexpr (ShortFloat<N> && !std::same_as<T, N>)
@@ -161,7 +161,7 @@ WEFT_INLINE constexpr T number_as(N number) {
         return static_cast<T>(number);
 }
 
-/// A plain number as a `T`. Throws ValueError for an integer that does not fit.
+/// A scalar as a `T`. Throws ValueError for an integer that does not fit.
 template <Element T, Element N>
 WEFT_INLINE constexpr T checked_number(const char* operation, N number) {
     static_assert(Float<T> || !Float<N>, "weft: a floating-point number cannot be stored in an integer tensor; "

@@ -1,5 +1,7 @@
 #pragma once
 
+// Whether two strided views of memory can share an element.
+
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
 #include <weft/core/source.hpp>

@@ -31,7 +31,7 @@ consteval Erasure erasure_of() {
     } else {
         // In a residual chain such as `x = blur(x) + x`, each stage would inline all the earlier ones.
         const bool grows = has_nodes<A> && formula_t<A>::inputs >= 6;
-        // In `e / sum(e)`, the pass finds that the two stages are the same.
+        // In `e / sum(e)`, the pass finds that the two stages are a common subexpression.
         const bool is_shared =
             is_costly_v<formula_t<A>> && ((is_reduced_v<formula_t<All>> && reduces_costly_v<formula_t<All>>) || ...);
         return grows || is_shared ? Erasure::per_element : Erasure::none;

@@ -66,7 +66,7 @@ inline void check_inputs(const Step& step) {
     }
 }
 
-/// A target that is written by way of the temporary in its `slot`.
+/// A target that aliases an input, and so is written by way of the temporary in its `slot`.
 struct AliasedTarget {
     Source* slot;
     Source target;

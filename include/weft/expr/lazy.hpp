@@ -28,7 +28,7 @@ inline constexpr bool has_nodes_v<Lazy<Formula, B, HasNodes>> = HasNodes;
 template <class... As>
 inline constexpr bool has_nodes = (has_nodes_v<std::remove_cvref_t<As>> || ...);
 
-/// Takes any argument apart: a tensor, a view, a lazy expression or a plain number.
+/// Takes any argument apart: a tensor, a view, a lazy expression or a scalar.
 struct Parts {
     template <class A>
     static auto formula(const A& argument) {

@@ -52,7 +52,8 @@ struct Step {
 
 struct Node;
 
-/// Stands for one type of program, and tells whether two nodes of that type have the same numbers too.
+/// Identifies one type of program, for finding common subexpressions. It tells whether two nodes of that type also have
+/// the same scalars.
 struct ProgramType {
     bool (*has_same_scalars)(const Node& node, const Node& other);
 };
@@ -114,7 +115,7 @@ private:
             static_cast<const OwningNode&>(other).recipe_);
     }
 
-    // Not const, so that no linker merges those of two types.
+    // Not const, so that no linker merges the objects of two types, whose addresses must differ.
     static inline constinit ProgramType own_program_type{&has_same_scalars};
 
     Recipe recipe_;

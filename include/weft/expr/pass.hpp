@@ -47,9 +47,9 @@ struct Pass {
     std::span<const Source> targets;
     const AxisNode* anchor = nullptr; ///< if the pass works row by row, a node with those rows
 
-    /// Null if the backend's plain evaluator will do.
+    /// The evaluator that a stage's node needs, or null if the backend's plain evaluator will do.
     [[nodiscard]] const Evaluator* evaluator() const {
-        // A map brings one only for being fused into others.
+        // A map node has an evaluator only for when it is fused into another stage. As the last stage it needs none.
         const Step& root = *stages.back().step;
         const Evaluator* found = anchor != nullptr ? anchor->evaluator : nullptr;
         if (stages.size() == 1 && root.kind == StepKind::map && !root.is_stencil())
@@ -82,7 +82,8 @@ struct PassReport {
     std::string source{}; ///< of the kernels that are generated for it
 };
 
-/// Runs the passes that hold a certain kind of node. The node brings it along, so a file compiles only those it uses.
+/// Runs the passes that hold a certain kind of node. The node points to its evaluator, so a file compiles only the
+/// evaluators that it uses.
 struct Evaluator {
     void (*run)(const Pass& pass);
     PassReport (*report)(const Pass& pass);

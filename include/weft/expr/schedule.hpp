@@ -59,7 +59,7 @@ WEFT_PLANNING List<const Node*> find_nodes(const Jobs& jobs) {
     return order;
 }
 
-/// Whether two stages of a pass compute the same, as the two `exp` of a softmax that is written out do.
+/// Whether two stages of a pass are a common subexpression, as the two `exp` of a softmax that is written out are.
 WEFT_PLANNING inline bool is_common_subexpression(const Stage& stage, const Stage& earlier) {
     const Node& node = static_cast<const Node&>(*stage.step);
     const Node& other = static_cast<const Node&>(*earlier.step);

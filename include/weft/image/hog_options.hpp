@@ -1,6 +1,6 @@
 #pragma once
 
-// The layout of a histogram of oriented gradients.
+// The options and the layout of a histogram of oriented gradients.
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>

@@ -97,7 +97,7 @@ struct PyramidOptions {
 } // namespace WEFT_ISA
 inline namespace WEFT_ABI {
 
-/// The image and `levels - 1` ever smaller ones, evaluated at once. Throws ValueError for fewer than 1 level.
+/// The image and `levels - 1` ever smaller ones, evaluated eagerly. Throws ValueError for fewer than 1 level.
 template <Expression E, detail::Integer Levels>
 [[nodiscard]] Pyramid<detail::element_t<E>, backend_t<E>> gaussian_pyramid(const E& image, Levels levels,
                                                                            const PyramidOptions& options = {}) {
@@ -121,7 +121,7 @@ template <Expression E, detail::Integer Levels>
     return Pyramid<T, B>(std::move(images));
 }
 
-/// Each level of the Gaussian pyramid less `pyr_up` of the next, and the last as it is; evaluated at once.
+/// Each level of the Gaussian pyramid less `pyr_up` of the next, and the last as it is; evaluated eagerly.
 /// The options are for the way down only. Throws ValueError for fewer than 1 level, or for Border::valid.
 template <Expression E, detail::Integer Levels>
 [[nodiscard]] LaplacianPyramid<detail::element_t<E>, backend_t<E>>

@@ -1,6 +1,6 @@
 #pragma once
 
-// From one level of a pyramid to the next.
+// `pyr_down` and `pyr_up`, which go from one level of a pyramid to the next.
 
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>

@@ -73,7 +73,7 @@ struct WeighWindow {
 };
 
 /// The column sums of `image` as `Partial`, then their row sums as `Sum`, then `Finish` of those and the numbers.
-/// Columns go first so that the ring of many rows holds the narrow pixels, not their wider sums.
+/// Columns go first so that the line buffer of many rows holds the narrow pixels, not their wider sums.
 template <class Down, class Across, class Partial, class Sum, class Finish, class E, class... Numbers>
 auto separable_filter(const char* operation, const E& image, const Border& border, const Numbers&... numbers) {
     const auto columns = make_stencil<WeighColumn<Down, Partial>, Down::radius, 0>(operation, border, image);

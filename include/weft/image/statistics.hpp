@@ -89,7 +89,7 @@ template <class Sum = void, Expression E>
     }
 }
 
-/// The least and the greatest element, and all their places. It is evaluated at once. If there is a NaN, both are NaN.
+/// The least and the greatest element, and all their places. It is evaluated eagerly. If there is a NaN, both are NaN.
 /// Throws ShapeError for an empty image.
 template <Expression E>
 [[nodiscard]] MinMaxLocations<detail::element_t<E>, backend_t<E>> min_max_locations(const E& image) {

@@ -48,7 +48,7 @@ struct ThresholdOptions {
 } // namespace WEFT_ISA
 inline namespace WEFT_ABI {
 
-/// A `uint8` mask: 255 where the image exceeds the level, and 0 elsewhere. The level is a number or an expression.
+/// A `uint8` mask: 255 where the image exceeds the level, and 0 elsewhere. The level is a scalar or an expression.
 template <Expression E, detail::Argument L>
 [[nodiscard]] auto threshold(E&& image, L&& level) {
     return detail::make_map<detail::Threshold>("threshold", std::forward<E>(image), std::forward<L>(level));
@@ -61,7 +61,7 @@ template <Expression E, detail::Argument L>
                                                options.true_value, options.false_value);
 }
 
-/// A `uint8` mask: 255 where `low <= image <= high`, and 0 elsewhere. Each bound is a number or an expression.
+/// A `uint8` mask: 255 where `low <= image <= high`, and 0 elsewhere. Each bound is a scalar or an expression.
 template <Expression E, detail::Argument Low, detail::Argument High>
 [[nodiscard]] auto in_range(const E& image, const Low& low, const High& high, const ThresholdOptions& options = {}) {
     return detail::make_map<detail::InRange>("in_range", image, low, high, options.true_value, options.false_value);

@@ -205,7 +205,7 @@ template <Expression E, Expression X, Expression Y>
 }
 
 /// Moves the point (x, y) of the image to `matrix * (x, y, 1)` in a result of `{height, width}`. The matrix is (2, 3),
-/// as a tensor or as braces, and is read at once. Throws as `remap` does, and ShapeError for another matrix.
+/// as a tensor or as braces, and is read eagerly. Throws as `remap` does, and ShapeError for another matrix.
 template <Expression E>
 [[nodiscard]] auto warp_affine(const E& image, const detail::HostNumbers& matrix, const Shape& size,
                                const WarpOptions& options = {}) {

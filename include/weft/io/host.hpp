@@ -1,6 +1,6 @@
 #pragma once
 
-// Files meet every backend in contiguous host memory.
+// Files are read into, and written from, contiguous host memory, whatever the backend of the tensor.
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>

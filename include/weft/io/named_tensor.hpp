@@ -18,7 +18,7 @@ namespace weft {
 inline namespace WEFT_ISA {
 
 /// A name and an expression from any backend, for `save_npz` and `save_safetensors`. Contiguous host memory is shared
-/// with it, and anything else is evaluated to the host at once.
+/// with it, and anything else is evaluated to the host eagerly.
 class NamedTensor {
 public:
     template <Expression E>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Activations. Each is elementwise, also serves inside a lambda, and keeps NaN. A parameter is a number, or an
+// Activations. Each is elementwise, also serves inside a lambda, and keeps NaN. A parameter is a scalar, or an
 // expression that broadcasts. Integers give `float`, except where the result is one of the operands.
 
 #include <weft/core/config.hpp>

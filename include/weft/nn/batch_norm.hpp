@@ -29,7 +29,7 @@ struct FoldedWeights {
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-/// `bias` may be a plain number.
+/// `bias` may be a scalar.
 template <class B, class W, class A, class M, class V, class G, class C>
 auto fold_statistics(const W& weights, const A& bias, const M& mean, const V& variance, const G& gamma, const C& beta,
                      double epsilon) {
@@ -84,7 +84,7 @@ template <Expression X, Expression M, Expression V, Expression G, Expression C>
 }
 
 /// The weights (out, ...) and bias with which a convolution or a linear layer also does the batch norm that follows it.
-/// They are computed at once, and have the type of the arguments, which must all have the same.
+/// They are computed eagerly, and have the type of the arguments, which must all have the same.
 template <Expression W, Expression A, Expression M, Expression V, Expression G, Expression C>
     requires detail::Float<detail::element_t<W>>
 [[nodiscard]] auto fold_batch_norm(const W& weights, const A& bias, const M& mean, const V& variance, const G& gamma,

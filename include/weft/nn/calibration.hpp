@@ -99,7 +99,7 @@ template <detail::Quantized T>
     return detail::quantization_for<T>("choose_quantization", range, options.symmetric);
 }
 
-/// The same for the range of some samples, which are evaluated at once. Throws ValueError for NaN or an infinity.
+/// The same for the range of some samples, which are evaluated eagerly. Throws ValueError for NaN or an infinity.
 template <detail::Quantized T, Expression E>
 [[nodiscard]] Quantization choose_quantization(const E& samples, const CalibrationOptions& options = {}) {
     return choose_quantization<T>(detail::ranges_of_runs(samples, 1)[0], options);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What layers share: where the channels and the pixels of a batch are.
+// What layers share: which axes of a batch hold the channels and the pixels.
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the options of layers are made of.
+// The types that the options of several layers share.
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>

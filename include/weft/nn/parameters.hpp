@@ -1,6 +1,6 @@
 #pragma once
 
-// The weights and the bias of a layer that multiplies.
+// The weights and the bias of a convolution or a linear layer.
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-// From the options of a pooling layer to its windows, and the sums over them.
+// Turns the options of a pooling layer into its windows, and sums over those windows.
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>

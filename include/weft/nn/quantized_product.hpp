@@ -1,6 +1,6 @@
 #pragma once
 
-// What the quantised layers that multiply share: a product of bytes, with the output stage as its epilogue.
+// What quantised convolutions and linear layers share: an 8-bit GEMM, with the output stage as its epilogue.
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
 // Recurrent layers of one level and one direction, with PyTorch's weights. A layer copies and packs them once, from any
-// backend. The input's share of all steps is one product. Results are evaluated at once, and `half` gives `float`.
+// backend. The input's share of all steps is one product. Results are evaluated eagerly, and `half` gives `float`.
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>

@@ -119,7 +119,7 @@ inline namespace WEFT_ABI {
 
 /// An image of `output_size` for each row (item, x1, y1, x2, y2) of `boxes`, whose pixels are the means of samples of
 /// that item of `x`. Samples more than a pixel outside it are 0, as are those of an item that is not there. It is
-/// evaluated at once. Throws ShapeError for other shapes, and ValueError for an option out of range.
+/// evaluated eagerly. Throws ShapeError for other shapes, and ValueError for an option out of range.
 template <Expression E, Expression R>
 [[nodiscard]] Tensor<detail::fraction_t<detail::element_t<E>>, detail::common_backend_t<E, R>>
 roi_align(const E& x, const R& boxes, const RoiAlignOptions& options = {}) {

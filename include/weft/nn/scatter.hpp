@@ -100,7 +100,7 @@ namespace weft::nn {
 inline namespace WEFT_ABI {
 
 /// A copy of `x` in which the slice of each tuple has met its update. The updates broadcast to the shape that
-/// `gather_nd` gives. It is evaluated at once. Throws ShapeError for an index out of range, unless `.mode` says
+/// `gather_nd` gives. It is evaluated eagerly. Throws ShapeError for an index out of range, unless `.mode` says
 /// otherwise.
 template <Expression E, Expression A, Expression U>
 [[nodiscard]] Tensor<detail::element_t<E>, detail::common_backend_t<E, A, U>>

@@ -88,7 +88,7 @@ namespace weft::nn {
 inline namespace WEFT_ABI {
 
 /// `max_pool2d`, and the index of the first maximum of each window, or -1 if it lies wholly in the padding. Both are
-/// computed at once.
+/// computed eagerly.
 template <Expression E>
 [[nodiscard]] PooledMaxima<detail::element_t<E>, backend_t<E>>
 max_pool2d_with_indices(const E& x, const PoolOptions& options = {}) {

@@ -1,7 +1,7 @@
 #pragma once
 
 // Comparisons give `bool`, and are exact: they never round, wrap or throw to bring their operands to one type.
-// The exception is a plain number beside a float tensor, which takes the tensor's type, so that `x == 0.1` can hold.
+// The exception is a scalar beside a float tensor, which takes the tensor's type, so that `x == 0.1` can hold.
 
 #include <weft/core/config.hpp>
 #include <weft/core/exact_number.hpp>
@@ -18,7 +18,7 @@
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-/// Where a number falls among the values of the integer type `T`.
+/// Where a scalar falls among the values of the integer type `T`.
 template <class T>
 struct Bracket {
     T floor = std::numeric_limits<T>::max();      ///< the greatest value not above it
@@ -53,7 +53,7 @@ struct Bracket {
     }
 };
 
-/// One fact about a number's bracket. For a run-time number it stays a call without side effects, which the optimiser
+/// One fact about a scalar's bracket. For a run-time scalar it stays a call without side effects, which the optimiser
 /// moves out of the loop whole; it would leave the branches inside.
 template <class T, class N, class Fact>
 [[gnu::const, gnu::noinline]] auto hoisted_fact(N number) noexcept {
@@ -69,7 +69,7 @@ WEFT_INLINE auto bracket_fact(const A& number, Fact fact) {
         return derived_scalar(number, hoisted_fact<T, N, Fact>(number_as<N>(number.value)));
 }
 
-/// Compares an integer value with a number, as `x op number`, or as `number op x` if reversed.
+/// Compares an integer value with a scalar, as `x op number`, or as `number op x` if reversed.
 template <Op op, bool reversed, class X, class N>
 WEFT_INLINE auto compare_with_scalar(const X& x, const N& number) {
     using T = numeric_t<X>;
@@ -119,7 +119,7 @@ WEFT_INLINE auto compare_terms(const A& a, const B& b) {
     using X = arithmetic_t<element_t<A>>;
     using Y = arithmetic_t<element_t<B>>;
     if constexpr (!Value<A> && !Value<B>) {
-        // The host compares two numbers, in a type that holds both.
+        // The host compares two scalars, in a type that holds both.
         using Wide = std::conditional_t<std::same_as<X, Y>, X, ExactNumber>;
         const Wide x = static_cast<Wide>(number_as<X>(scalar_value(a)));
         const Wide y = static_cast<Wide>(number_as<Y>(scalar_value(b)));

@@ -1,6 +1,6 @@
 #pragma once
 
-// Elements chosen by a mask. The size of a result depends on the data, so these evaluate at once and return tensors.
+// Elements chosen by a mask. The size of a result depends on the data, so these evaluate eagerly and return tensors.
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Primitives on the run-time numbers of a lambda. The host computes them, and the result is again a number, which takes
+// Primitives on the run-time scalars of a lambda. The host computes them, and the result is again a scalar, which takes
 // the type of the value that it meets: `x / sqrt(n)` is `float` for a `float` x, even where n is a `double`.
 
 #include <weft/core/config.hpp>
@@ -92,7 +92,7 @@ WEFT_INLINE T compute_scalar(T a, T b = 0) {
     // clang-format on
 }
 
-/// The primitive `op` in the type `T`: a value if any term is one, and otherwise a number.
+/// The primitive `op` in the type `T`: a value if any term is one, and otherwise a scalar.
 template <Op op, class T, class... As>
 WEFT_INLINE auto compute(const As&... terms) {
     if constexpr ((Value<As> || ...))
@@ -155,7 +155,7 @@ template <class F, class... Ts>
     return F{}(ScalarValue<Ts, HostDomain>{{}, numbers}...).value;
 }
 
-/// `elementwise`, for a functor that lifts its terms to values. Of numbers alone it gives a number.
+/// `elementwise`, for a functor that lifts its terms to values. Of scalars alone it gives a scalar.
 template <class F, class... As>
 WEFT_INLINE auto math_function([[maybe_unused]] const char* operation, As&&... operands) {
     if constexpr (((Expression<As> || Value<As>) || ...)) {

@@ -160,7 +160,7 @@ struct Normal {
 };
 
 /// Takes the words for a binary fraction, and gives `first + floor(fraction * (span + 1))`. The fraction has 64 bits,
-/// or 128 for a 64-bit type, so the chances of two values differ by at most one part in 2^32.
+/// or 128 for a 64-bit type, so the probabilities of two values differ by at most one part in 2^32.
 template <class T>
 struct Integers {
     template <class P, class K>

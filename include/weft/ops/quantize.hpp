@@ -1,6 +1,7 @@
 #pragma once
 
-// Between real values and stored integers. Both ways are maps, so what lies between them is one loop.
+// Converts between real values and stored integers. Both conversions are maps, so they fuse with what lies between them
+// into one loop.
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>

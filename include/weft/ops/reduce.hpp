@@ -84,7 +84,7 @@ template <Expression E>
     return detail::Reducing("all", x.shape(), axes, keep).with<detail::Truth<detail::Op::minimum>>({}, cast<bool>(x));
 }
 
-/// Whether `isclose` holds for every element. It is evaluated at once, and waits for a device.
+/// Whether `isclose` holds for every element. It is evaluated eagerly, and waits for a device.
 template <detail::Argument A, detail::Argument B>
     requires(Expression<A> || Expression<B>)
 [[nodiscard]] bool allclose(const A& a, const B& b, const CloseOptions& options = {}) {

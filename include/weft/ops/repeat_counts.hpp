@@ -49,7 +49,7 @@ namespace weft {
 inline namespace WEFT_ABI {
 
 /// Repeats each slice along an axis as often as its count says. `counts` has one integer for each, or one for all.
-/// It is evaluated at once. Throws ValueError for a negative count.
+/// It is evaluated eagerly. Throws ValueError for a negative count.
 template <Expression E, Expression C = Tensor<std::int64_t, backend_t<E>>, detail::Integer Axis>
 [[nodiscard]] detail::tensor_t<E, detail::common_backend_t<E, C>> repeat(const E& x, const C& counts, Axis axis) {
     using B = detail::common_backend_t<E, C>;

@@ -13,7 +13,7 @@
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-/// Rounds floats to whole numbers, exactly. The rule is a `Rounding` as an `int`: a literal or a run-time number.
+/// Rounds floats to whole numbers, exactly. The rule is a `Rounding` as an `int`: a literal or a run-time scalar.
 struct RoundByRule {
     template <class V, class K>
     WEFT_INLINE auto operator()(const V& value, const K& rule) const {

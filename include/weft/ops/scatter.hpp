@@ -142,7 +142,7 @@ Target scatter_add(Target&& target, const A& indices, const V& values, const Sca
 }
 
 /// How often each of 0, 1, ... up to the largest occurs among the integers of `x`, which has one axis.
-/// It is evaluated at once. Throws ValueError for a negative element.
+/// It is evaluated eagerly. Throws ValueError for a negative element.
 template <Expression E>
 [[nodiscard]] Tensor<std::int64_t, backend_t<E>> bincount(const E& x, const BincountOptions& options = {}) {
     using B = backend_t<E>;

@@ -65,7 +65,7 @@ struct AfterTies {
     }
 };
 
-/// A plain number as a needle. It compares with the elements as it does in `sorted < number`.
+/// A scalar as a needle. It compares with the elements as it does in `sorted < number`.
 template <class T, class N>
 Needles needle_of(N number, bool right) {
     T neighbour{};
@@ -100,7 +100,7 @@ struct SearchOptions {
 inline namespace WEFT_ABI {
 
 /// For each value, the `int64` index at which inserting it keeps `sorted` in the order of `sort`. The values are an
-/// expression of any shape and type, or a plain number. Throws ShapeError unless `sorted` has one axis.
+/// expression of any shape and type, or a scalar. Throws ShapeError unless `sorted` has one axis.
 template <Expression E, detail::Argument V>
 [[nodiscard]] auto searchsorted(const E& sorted, const V& values, const SearchOptions& options = {}) {
     using B = detail::settled_t<detail::shared_backend_t<detail::AnyBackend, E, V>>;

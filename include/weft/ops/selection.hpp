@@ -88,7 +88,7 @@ struct Clip {
 namespace weft {
 inline namespace WEFT_ABI {
 
-/// `a` where the condition is nonzero, and `b` elsewhere. Two plain numbers keep their C++ type.
+/// `a` where the condition is nonzero, and `b` elsewhere. Two scalars keep their C++ type.
 template <class C, class A, class B>
     requires detail::Operands<C, A, B>
 [[nodiscard]] WEFT_INLINE auto where(C&& condition, A&& a, B&& b) {

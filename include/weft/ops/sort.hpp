@@ -121,7 +121,7 @@ struct TopK {
 inline namespace WEFT_ABI {
 
 /// The `k` largest elements along an axis, the largest first, and their indices. Of equal ones the lowest index comes
-/// first. Both are computed at once, and not lazily. Throws ShapeError unless `k` is from 0 to the axis's extent.
+/// first. Both are computed eagerly. Throws ShapeError unless `k` is from 0 to the axis's extent.
 template <Expression E, detail::Integer Count, detail::Integer Axis = int>
 [[nodiscard]] TopK<value_type_t<E>, backend_t<E>> top_k(const E& x, Count k, Axis axis = -1,
                                                         const TopKOptions& options = {}) {

@@ -30,8 +30,8 @@ WEFT_PLANNING inline Shape joined_axes(Shape first, const Shape& second) {
     return first;
 }
 
-/// Takes (batch..., rows..., depth...) and (batch..., depth..., columns...) to (batch..., rows..., columns...), given
-/// the number of axes in the batch and in the depth. An operand is copied if its strides cannot merge a group.
+/// Takes (batch..., rows..., K...) and (batch..., K..., columns...) to (batch..., rows..., columns...), given
+/// the number of axes in the batch and in K. An operand is copied if its strides cannot merge a group.
 template <class Types, class B>
 WEFT_PLANNING Source multiply_groups(const char* operation, Source left, Source right, std::size_t batch_axes,
                                      std::size_t k_axes) {

@@ -141,7 +141,7 @@ TEST_CASE("powers, roots and logarithms are exact where the type holds the resul
     check_exact_results<double>();
 }
 
-TEST_CASE("the short cuts for an exponent that is a number keep the bound of pow") {
+TEST_CASE("the short cuts for an exponent that is a scalar keep the bound of pow") {
     check_powers_by_number<float>();
     check_powers_by_number<double>();
 }

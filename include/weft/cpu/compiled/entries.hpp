@@ -27,7 +27,7 @@ struct SortFunctions {
     void (*search)(const Source& row, const Needles& needles, const Source& places);
 };
 
-/// A recipe of resampling, without its type.
+/// A resampling recipe (expr/image/resampling.hpp) whose type is erased.
 struct AnyRecipe {
     ResamplingMethod method;
     DType pixel;

@@ -1,6 +1,7 @@
 #pragma once
 
-// Separable resampling. A thread takes a strip of the result, and keeps a ring of the rows that it has summed across.
+// Separable resampling. A thread takes a strip of the result, and keeps the rows that it has resampled horizontally in
+// a line buffer.
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
@@ -28,7 +29,7 @@ class Resampling {
     using RowSum = typename R::RowSum;
     using Kept = typename R::Kept;
     static constexpr bool copies = std::is_void_v<Weight>;
-    /// Whole weights are half as wide as their sums, and one instruction takes two taps.
+    /// Integer weights are half as wide as their sums, so one multiply-add instruction takes two taps.
     static constexpr Index taps_at_once = std::is_integral_v<Weight> ? 2 : 1;
     using Gather = RowGather<T, unsigned_t<sizeof(RowSum) / taps_at_once>>;
     static constexpr Index size = sizeof(T);
@@ -62,11 +63,11 @@ public:
 
 private:
     struct Slot {
-        Index held;           ///< the row of the input that this place in the ring holds
+        Index held;           ///< the row of the input that this place in the line buffer holds
         const std::byte* tap; ///< the row for this tap of the current result
     };
 
-    /// A copied row is followed by the constant, and by room for a window.
+    /// A copied row is followed by the border's constant, and by room for the last window of bytes that is gathered.
     [[nodiscard]] Index line_bytes() const { return row_bytes_ + Index{simd::window_bytes}; }
     [[nodiscard]] Index kept_bytes() const { return round_up(length_, lanes) * Index{sizeof(Kept)}; }
     [[nodiscard]] std::size_t registers() const {

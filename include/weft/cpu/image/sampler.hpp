@@ -1,5 +1,7 @@
 #pragma once
 
+// The outer loop of sampling at computed coordinates, as warps and `remap` do. span_sampler.hpp has the inner loop.
+
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/cpu/image/row_copy.hpp>

@@ -57,7 +57,7 @@ class SpanSampler {
     };
 
 public:
-    /// One loop for both steps would be a chain too long for the processor to overlap with the next.
+    /// Fetching and blending are two loops. One would have a dependency chain too long for its iterations to overlap.
     static void run(const void* recipe, const WordImage& image, const SampledSpan& span) {
         std::array<Fetched, SampledSpan::most / lanes> fetched;
         for (std::int32_t byte = 0; byte < image.pixel_bytes; byte += group * size) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// Running sums of integers along both axes of an image, in one pass. Two scans would turn every row twice, and pass
-// the sums through memory in between.
+// Summed-area tables: running sums of integers along both axes of an image, in one pass. Two scans would transpose
+// every row twice, and pass the sums through memory in between.
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
@@ -119,7 +119,7 @@ private:
         return i;
     }
 
-    /// The same from `first` on, one channel at a time.
+    /// Writes the running sums of a row from `first` on, one channel at a time.
     template <class From>
     static void scan_rest(std::byte* to, const std::byte* above, const std::byte* row, Index first, Index count,
                           Index channels) {

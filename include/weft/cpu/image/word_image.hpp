@@ -99,7 +99,8 @@ struct WordImage {
         std::array<Words, Side> words;
         if constexpr (simd::Patch::is_fast) {
             static_assert(Side <= 2);
-            // Under a mild warp all the windows lie in a small patch, which the first and the last tell the place of.
+            // Under a mild warp all the windows lie in a small patch of the image, which the first and the last window
+            // locate.
             constexpr std::int32_t size = Size;
             constexpr std::int32_t side = Side;
             const auto start = [](Ints positions, std::int32_t limit) {

@@ -154,7 +154,7 @@ private:
         }
     }
 
-    /// Copies long lines whose indices are positions as they stand, and parts of long rows.
+    /// Copies long lines whose indices need no wrapping or clipping, and parts of long rows.
     [[nodiscard]] bool copy_directly(const IndexBox& box) const {
         const std::byte* indices = indices_ + box.index * Index{sizeof(I)};
         const Index bytes = item_ * Size;

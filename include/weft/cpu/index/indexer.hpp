@@ -1,5 +1,7 @@
 #pragma once
 
+// The CPU's Indexer hook (expr/backend.hpp): gathers, scatters, counting and compaction.
+
 #include <weft/core/config.hpp>
 #include <weft/cpu/index/compaction.hpp>
 #include <weft/cpu/index/gather.hpp>

@@ -81,7 +81,7 @@ private:
         }
     }
 
-    // These take copies, which the compiler knows that the stores leave alone.
+    // These functions take their arguments by value, so the compiler knows that no store aliases them.
 
     [[gnu::noinline]] static void add_elements(const ScatterRunner run, const IndexAxis line) {
         const auto add_one = [](std::byte* to, const std::byte* from) { add(to, from); };

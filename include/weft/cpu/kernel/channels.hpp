@@ -1,7 +1,7 @@
 #pragma once
 
-// The kernel of a node with channels. Merging its results as it stores them lets the arithmetic hide the stores' wait
-// for memory, which a merge of whole buffers cannot.
+// The kernel of a node with channels. It interleaves its results as it stores them, so the arithmetic hides the latency
+// of the stores, which a separate pass over whole buffers cannot.
 
 #include <weft/core/config.hpp>
 #include <weft/cpu/kernel/map.hpp>

@@ -36,7 +36,7 @@ struct States {
 
 struct FoldKernel : Program {
     /// Folds each column of the lines into its state. `width` is a multiple of `lanes`, and a port's `step` leads from
-    /// one pack of a line to the next. Fresh states start from the identity. It may fetch as many lines again.
+    /// one pack of a line to the next. Fresh states start from the identity. It may prefetch as many lines again.
     void (*fold)(const FoldKernel& kernel, const Plane* ports, Index lines, Index width, States states, bool fresh,
                  Lookahead* lookahead, bool fetches_below);
     /// Combines `count` states with as many others. This and `finish` go on to the end of a pack.
@@ -47,7 +47,7 @@ struct FoldKernel : Program {
     std::span<const Index> part_sizes;
     /// These two are null unless the reducer `retries`.
     bool (*are_finite)(const std::byte* results, Index rows) = nullptr;
-    /// Replaces each result that is not finite by the one that shrunk terms gave.
+    /// Replaces each result that is not finite by the result of the retry, whose terms were scaled by `shrinkage`.
     void (*mend)(std::byte* results, const std::byte* shrunk, Index rows) = nullptr;
 };
 

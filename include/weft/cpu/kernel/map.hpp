@@ -26,8 +26,8 @@ namespace cpu {
 struct Kernel : Program {
     /// `ports` holds the address of each input and then of each output. `count` is a multiple of `lanes`.
     using Loop = void (*)(const Kernel& kernel, std::byte* const* ports, Index count);
-    /// The same for some lines of at least `lanes` elements. If that is no multiple, the last pack overlaps the one
-    /// before. So may the second, to align the stores.
+    /// The same loop over some lines of at least `lanes` elements. If their length is no multiple of `lanes`, the last
+    /// pack overlaps the one before. The second pack may overlap the first too, to align the stores.
     using PlaneLoop = void (*)(const Kernel& kernel, const Plane* ports, Index lines, Index width, Stores stores,
                                Lookahead* lookahead);
 
@@ -158,7 +158,8 @@ private:
 
     static constexpr bool is_per_row(std::size_t port) { return port < 64 && ((per_row >> port) & 1U) != 0; }
 
-    /// `InSweep` is for the rows of a softmax and its like: just the Reduced inputs are repeated, and it looks ahead.
+    /// `InSweep` is for passes over rows, such as a softmax: only the Reduced inputs are broadcast along the line, and
+    /// the loop prefetches.
     template <bool InSweep, std::size_t... I>
     WEFT_INLINE static void run_lines(const List formulas, const Plane* planes, Index lines, Index width, Stores stores,
                                       Lookahead& lookahead, std::index_sequence<I...> /*ports*/) {
@@ -176,7 +177,8 @@ private:
                 stores == Stores::non_temporal && aligns
                     ? NonTemporalPart(start, width * full[List::inputs], pack * full[List::inputs])
                     : NonTemporalPart();
-            // The loop runs over the head, the whole packs that follow it, streamed or not, and the tail.
+            // The loop runs over the head, the whole packs that follow it, with non-temporal stores or without, and the
+            // tail.
             for (Index position = 0, packs = head == 0 ? width / pack : 1;;) {
                 Ports ports{(planes[I].address + line * planes[I].pitch + position * steps[I])...};
                 const bool is_head = head != 0 && position == 0;
@@ -238,7 +240,7 @@ inline const Kernel& copy_kernel(std::size_t size) {
     constexpr Kernel::Loop loop = [](const Kernel& kernel, std::byte* const* ports, Index count) {
         std::memmove(ports[1], ports[0], static_cast<std::size_t>(count) * static_cast<const Copy&>(kernel).size);
     };
-    // It has no packs, so it cannot repeat one.
+    // A copy does not work in packs, so it never writes an element twice.
     constexpr Kernel::PlaneLoop lines = [](const Kernel&, const Plane* ports, Index count, Index width, Stores,
                                            Lookahead*) {
         for (Index line = 0; line < count; ++line)

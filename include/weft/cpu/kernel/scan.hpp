@@ -100,7 +100,8 @@ inline Index scan_line_scratch(const ScanKernel& kernel, Index count, Index size
 }
 
 /// Scans a line of several elements in place, after the element `carry` if there is one. All but the first are cut into
-/// one segment for each lane, and turned so that those lie side by side. The line must be followed by room for a pack.
+/// one segment for each lane, and transposed so that the segments lie side by side. The line must be followed by room
+/// for a pack.
 WEFT_PLANNING inline void scan_line(const ScanKernel& kernel, const Mover& mover, Index size, std::byte* line,
                                     Index count, const std::byte* carry, std::byte* scratch) {
     const Index lanes = kernel.lanes;

@@ -39,8 +39,8 @@ struct BoxState {
 
 class BoxRunner {
 public:
-    /// `box` gives the largest extents. Operands that are contiguous over it but not over a smaller one must come
-    /// routed as staged.
+    /// `box` gives the largest extents. Operands that are contiguous over it but not over a smaller one must already
+    /// have the route `staged`.
     WEFT_PLANNING BoxRunner(const Kernel& kernel, const Movers& movers, List<PortType> types, List<Operand> operands,
                             const Shape& box, ScratchPlan& scratch)
         : kernel_(&kernel), movers_(&movers), types_(std::move(types)), operands_(std::move(operands)) {

@@ -86,7 +86,8 @@ private:
         return merge_planes(target_ + rows.begin * pitch_, planes.data(), count, rows.size()) != 0;
     }
 
-    /// Whole chunks run over into what is written later, so the last rows are copied exactly.
+    /// A whole chunk overwrites bytes that are written later, so the last rows, which nothing follows, are copied
+    /// exactly.
     void write(Interval rows) const {
         if (merge(rows))
             return;
@@ -112,8 +113,8 @@ private:
         }
     }
 
-    /// For ragged segments, such as RGB and alpha: makes as many rows at once as fit a chunk. Returns the first row
-    /// that it left.
+    /// For ragged segments, such as RGB and alpha: writes as many rows together as fit a chunk. Returns the first row
+    /// that is still to be written.
     [[nodiscard]] Index shuffle_rows(Index row, Index last) const {
         const Index group = chunk / pitch_;
         std::array<Segment, most_shuffled> segments{};

@@ -45,7 +45,7 @@ public:
         simplify_axes(shape_, strides);
         streams_ = kernel.lanes > 1 && targets.size() == 1 && strides.back().back() == 1 &&
                    should_stream(operands, shape_.back());
-        // Only planes are streamed.
+        // Only PlaneRunner uses non-temporal stores.
         const bool adds_axis = streams_ && shape_.size() == 1;
         shape_ = adds_axis ? Shape(1, shape_[0]) : shape_;
         for (std::size_t port = 0; port < count; ++port)

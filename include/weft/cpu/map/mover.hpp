@@ -109,7 +109,8 @@ Index merge_planes(std::byte* to, const std::byte* const* from, Index planes, In
                           : &merge_line<Size, 4>)(to, from, pixels);
 }
 
-/// A copy whose rows are adjacent in the source and whose columns are in the target, in blocks of `Bytes` to a row.
+/// A transposing copy, in blocks of `Bytes` to a row: the rows are adjacent in the source, and the columns in the
+/// target.
 template <Index Size, std::size_t Bytes>
 [[gnu::noinline]] void transpose_plane(std::byte* to, const std::byte* from, Span rows, Span columns) {
     constexpr Index side = simd::block_side<Size>;
@@ -121,7 +122,7 @@ template <Index Size, std::size_t Bytes>
         for (Index row = 0; row < rows.count; row += side) {
             const Index y = row + side <= rows.count ? row : rows.count - side;
             const std::byte* block = from + y * Size + x * pitch;
-            // The hardware does not foresee short stretches that lie far apart.
+            // The hardware prefetcher does not predict short runs of memory that lie far apart.
             for (Index line = 0; pitch > 256 && row % (4 * side) == 0 && line < width; ++line)
                 __builtin_prefetch(reinterpret_cast<const void*>( // NOLINT(performance-no-int-to-ptr)
                                        reinterpret_cast<std::uintptr_t>(block) +
@@ -236,11 +237,11 @@ public:
         }
     }
 
-    /// `to` is the stride on the row-major side, and `from` that on the other.
+    /// `to` is the stride on the row-major side, and `from` the stride on the strided side.
     [[nodiscard]] Span span(std::size_t depth) const { return spans_[depth]; }
     [[nodiscard]] bool is_contiguous() const { return rank_ == 0 || (rank_ == 1 && spans_[0].from == 1); }
 
-    /// The offsets of the current position on the row-major side and on the other.
+    /// The offsets of the current position on the row-major side and on the strided side.
     [[nodiscard]] Index dense() const { return dense_; }
     [[nodiscard]] Index strided() const { return strided_; }
 

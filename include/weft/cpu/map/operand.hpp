@@ -40,7 +40,7 @@ struct Operand {
 
     [[nodiscard]] bool uses_channel(Index channel) const { return (channels >> channel & 1U) != 0; }
 
-    /// Of an element.
+    /// The size of an element, in bytes.
     [[nodiscard]] Index size() const { return static_cast<Index>(size_of(source->type)); }
 
     [[nodiscard]] std::byte* address(Index offset) const {

@@ -1,6 +1,7 @@
 #pragma once
 
-// How a product is cut: in depth so that panels stay in the second-level cache, and in rows and columns for threads.
+// The cache blocking of a GEMM: along K so that panels stay in the second-level cache, and along the rows and columns
+// for threads.
 
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
@@ -15,11 +16,11 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu {
 
-/// Some whole runs of a row, or a part of one.
+/// A block along K: some whole runs of a row of the left operand, or a part of one run.
 struct KBlock {
     Interval runs;
     Interval words; ///< of each run
-    Index start;    ///< in the whole depth
+    Index start;    ///< in the whole of K
 
     [[nodiscard]] Index size() const { return runs.size() * words.size(); }
 };

@@ -1,7 +1,7 @@
 #pragma once
 
-// Chooses the algorithm of a convolution, and runs the two that are plain products: `direct` multiplies the patches
-// where they lie, and `gemm` first gathers a few at a time.
+// Chooses the algorithm of a convolution, and runs the two that are plain GEMMs: `direct` multiplies the patches where
+// they lie, and `gemm` first gathers a few at a time.
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
@@ -84,7 +84,7 @@ private:
         return are_bytes ? Source{nullptr, Layout(shape), DType::i32} : images;
     }
 
-    /// Runs of a few words would spend more time in their loops' ends than in their bodies.
+    /// Runs of a few words would spend more time on loop overhead than on multiplying.
     Patches& described() {
         patches_.describe_runs(node_->groups);
         patches_.gathers = node_->algorithm == ConvAlgorithm::gemm ||

@@ -26,7 +26,7 @@ namespace cpu {
 template <class Factor>
 class Depthwise {
 public:
-    /// With many outputs for each input, a group is better taken as a product.
+    /// With many outputs for each input, a group is faster as a GEMM.
     static bool suits(const ConvolutionNode& node) {
         return node.groups > 1 && node.inputs[1].shape()[1] == 1 && node.algorithm != ConvAlgorithm::gemm &&
                2 * node.shape[3] <= node.groups * std::max<Index>(lanes, 4);
@@ -157,8 +157,8 @@ private:
         const Index width = node_->shape[2];
         const bool epilogue_in_kernels = epilogue_runner_.can_end_in_kernels({0, channels_}, lanes);
         const Plane sums{scratch + sums_, pitch_, size};
-        Index first = lines.begin * width; // the pixel at which the ending starts
-        // Pixels of two cache lines are met so nearly in order that the hardware's prefetcher keeps up.
+        Index first = lines.begin * width; // the pixel at which the epilogue starts
+        // Pixels of up to two cache lines are read so nearly in order that the hardware prefetcher keeps up.
         const bool is_in_order = channels_ * size <= 128;
         const auto epilogue_from = [&](Index pixel) {
             RegisterEpilogue result{sums};

@@ -19,7 +19,7 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu {
 
-/// Distances are in bytes.
+/// The arguments of one call of a depthwise kernel. Distances are in bytes.
 struct DepthwiseRun {
     struct Taps {
         Index count;
@@ -36,7 +36,7 @@ struct DepthwiseRun {
     Index line_step;   ///< from the windows of one line of outputs to those of the next
     Index width;       ///< of the outputs
     const RegisterEpilogue* epilogue;
-    Index row = 0;           ///< of the first pixel, in the ending
+    Index row = 0;           ///< of the first pixel, in the epilogue
     Index lines = 1;         ///< of outputs, whose windows have the same taps
     Index fetched_lines = 0; ///< of the last in each window, which the line above has not read
     bool pads_first = false; ///< for three taps: the first pixel's first is padding
@@ -58,7 +58,8 @@ WEFT_INLINE void sum_window_lines(DepthwiseRun& run, const AddLine& add_line) {
     for (Index at = 0;; at = std::min(at + vector_bytes, run.last_vector)) {
         for (Index line = 0; line < run.lines; ++line) {
             const TilePlace place{run.row + line * run.width, at / size, Pixels};
-            // Channels are the outer loop, which hardware does not predict, so this fetches for the next pixels' call.
+            // Channels are the outer loop, which hardware does not predict, so this prefetches for the next pixels'
+            // call.
             fetch_tile<Pixels, 1, simd::lane_count<V>>(*run.epilogue, place.row + Index{Pixels}, place.column);
             V sums[Pixels]; // NOLINT(*-avoid-c-arrays): lightly optimised builds keep a std::array in memory
 #pragma GCC unroll 8

@@ -1,10 +1,10 @@
 #pragma once
 
-// The blocked, threaded loop around the micro-kernels, for matrices and for the patches of images.
+// The blocked, threaded GEMM loop around the micro-kernels, for matrices and for the patches of images.
 //
-// A task takes some hundred rows. For each block of columns and of depth, whose panels stay in the second-level cache,
-// it goes down those rows in strips. In the last block in depth, the kernels compute the epilogue if it is a
-// clamped sum, and otherwise it runs after every few strips.
+// A task takes some hundred rows. For each block of columns and of K, whose panels stay in the second-level cache, it
+// goes down those rows in strips. In the last block of K, the kernels compute the epilogue if it is a clamped sum, and
+// otherwise the epilogue runs after every few strips.
 
 #include <weft/core/config.hpp>
 #include <weft/cpu/product/blocks.hpp>
@@ -93,7 +93,7 @@ public:
 
 private:
     static constexpr Index unit = EpilogueRunner::column_unit;
-    /// AVX2's panels are narrow, so its blocks can be deeper, and the sums are stored and loaded half as often.
+    /// AVX2's panels are narrow, so its blocks can be longer along K, and the sums are stored and loaded half as often.
     static constexpr Index k_block_bytes = vector_bytes == 32 ? 4096 : 2048;
 
     /// One block of columns in one task.
@@ -164,7 +164,7 @@ private:
         return panels;
     }
 
-    /// The next panels of packed weights, which a network's earlier layers have pushed out of every cache.
+    /// Prefetches the next panels of packed weights, which a network's earlier layers have pushed out of every cache.
     [[nodiscard]] Lookahead::Stream next_panels(const Block& block, Index number, const RightOperand& right,
                                                 const Panels& panels) const {
         const bool is_last = number + 1 == k_blocks_.count();
@@ -231,7 +231,8 @@ private:
         }
     }
 
-    /// Rows that follow each other are left to the kernels' stream, at this `step`. It is 0 if the stream is taken.
+    /// Rows that follow each other are left to the micro-kernels' prefetch stream, at this `step`. The step is 0 if
+    /// that stream is already in use.
     void fetch_next_rows(Strip& strip, std::uintptr_t step) const {
         const std::byte* const* const next = strip.rows + strip_rows;
         const Index bytes = strip.runs.length * code_->size;

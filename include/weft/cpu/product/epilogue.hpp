@@ -1,6 +1,6 @@
 #pragma once
 
-// Runs the epilogue of a product on a tile of its sums, while that is in the first-level cache.
+// Runs the epilogue of a GEMM or a convolution on a tile of its sums, while the tile is in the first-level cache.
 
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
@@ -25,7 +25,7 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu {
 
-/// It sees the product as a matrix: the last axis is the columns, and all others together the rows.
+/// Sees the result as a matrix: the last axis is the columns, and all others together the rows.
 class EpilogueRunner {
 public:
     /// Tiles are cut at multiples of this many columns, so that their lines are whole packs.
@@ -107,7 +107,8 @@ public:
         return whole_.to.address != nullptr && columns.size() % lanes == 0;
     }
 
-    /// Makes the ending of sums that start at this element fetch what the epilogue needs, and perhaps compute it.
+    /// Sets up the register epilogue of the sums that start at this element. It prefetches the operands of the pass's
+    /// epilogue and, if `computes`, computes that epilogue too.
     void extend(RegisterEpilogue& epilogue, Index row, Index column, bool computes) const {
         const auto from_here = [&](const Plane& plane) {
             return Plane{plane.at(row, column), plane.pitch, plane.step};
@@ -143,8 +144,8 @@ private:
         whole_ = fused;
     }
 
-    // Short rows would spend more time between lines than in them. If every operand is either dense or the same for
-    // all rows, a few rows make one line, and operands of the second kind are repeated in a buffer.
+    // Short rows would spend most of their time on loop overhead. If every operand is either dense or the same for all
+    // rows, a few rows make one line, and operands of the second kind are repeated in a buffer.
     struct JoinedPort {
         const Source* source;
         Index buffer; // -1 if it has none
@@ -171,7 +172,7 @@ private:
         joined_planes_ = scratch.reserve(static_cast<Index>(joined_ports_.size() * sizeof(Plane)));
     }
 
-    /// Leaves the sums and the rows that remain.
+    /// Runs the rows that can be joined, and advances the sums and the rows to those that remain.
     void run_joined_lines(std::byte* scratch, Plane& sums, Interval& rows, Index columns) const {
         Plane* const planes = reinterpret_cast<Plane*>(scratch + joined_planes_);
         const Index lines = rows.size() >> std::countr_zero(static_cast<std::uint64_t>(joined_rows_));

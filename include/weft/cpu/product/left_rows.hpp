@@ -1,6 +1,6 @@
 #pragma once
 
-// The left operand of a product, as the addresses of its rows.
+// The left operand of a GEMM, as the addresses of its rows.
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>

@@ -1,5 +1,8 @@
 #pragma once
 
+// The CPU's MaskedSums hook (expr/backend.hpp): computes the NaNs of a matrix product again, without the terms whose
+// weight is 0.
+
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/runtime/threads.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Products of matrices: which operand lies along the registers, and how it gets there.
+// Matrix products: chooses which operand lies along the registers, and whether it is packed or read in place.
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
@@ -138,7 +138,7 @@ private:
     Epilogue epilogue_runner_;
     bool swaps_;
     Source left_;
-    Source columns_; // the right operand, with the depth last
+    Source columns_; // the right operand, with K last
     Form form_;
     MatrixRows rows_;
     RightRoute route_ = RightRoute::packed_in_blocks;

@@ -1,9 +1,9 @@
 #pragma once
 
-// The inner loops of products, compiled once for each type of word.
+// The micro-kernels of GEMM, compiled once for each type of word. A word is what one lane multiplies (words.hpp).
 //
 // The left operand is never packed. Each of its rows is a pointer, and its words lie in a few runs at offsets that all
-// rows share, so the patches of an image are rows too. The right operand comes as panels: for each step in depth, the
+// rows share, so the patches of an image are rows too. The right operand comes as panels: for each step along K, the
 // words of up to `panel_vectors` registers, side by side.
 
 #include <weft/core/config.hpp>
@@ -29,7 +29,7 @@ inline constexpr Index strip_rows = 6;
 inline constexpr Index panel_vectors = simd::register_count / 8;
 inline constexpr Index vector_bytes = simd::register_bytes;
 inline constexpr Index panel_bytes = panel_vectors * vector_bytes;
-/// A kernel prefetches once in so many steps in depth.
+/// A kernel prefetches once in so many steps along K.
 inline constexpr Index steps_per_fetch = panel_bytes == 256 ? 1 : 4;
 
 /// Where the words of each row are, in bytes from its start.
@@ -62,7 +62,7 @@ template <class Words, std::size_t Rows, std::size_t Vectors>
     using V = simd::Vector<Word>;
     using Scaler = simd::WordScaler<Words>;
     constexpr Index size = sizeof(Word);
-    // A shallow product would end before its own tile came from memory, so each fetches the one below.
+    // With a small K, a kernel would end before its own tile came from memory, so each prefetches the tile below.
     fetch_tile<Rows, Vectors, simd::lane_count<V>>(*strip.epilogue, strip.place.row + strip_rows, strip.place.column);
     V sums[Rows * Vectors]; // NOLINT(*-avoid-c-arrays): lightly optimised builds keep a std::array in memory
 #pragma GCC unroll 32
@@ -114,7 +114,7 @@ template <class Words, std::size_t Rows, std::size_t Vectors>
     store_tile<Rows, Vectors>(sums, *strip.epilogue, strip.place);
 }
 
-/// One row times columns that are contiguous in depth, `pitch` bytes apart. It writes a multiple of four sums.
+/// One row times columns that are contiguous along K, `pitch` bytes apart. It writes a multiple of four sums.
 template <class Words>
 [[gnu::noinline, gnu::flatten]] void multiply_dots(const std::byte* row, const std::byte* first, Index pitch,
                                                    Index columns, Index length, std::byte* to, bool adds) {
@@ -186,7 +186,7 @@ inline constexpr Multiplier multiplier{sizeof(typename Words::Word),
 struct Panels {
     const std::byte* first;
     Index pitch; ///< from one to the next
-    Index step;  ///< from one step in depth to the next
+    Index step;  ///< from one step along K to the next
     const std::byte* last;
     Index last_step;
     Index vectors; ///< in all
@@ -221,7 +221,8 @@ inline void multiply_panels(const Multiplier& code, Strip& strip, const Panels& 
     kernels[static_cast<std::size_t>(vectors - 1)](strip);
 }
 
-/// A stream that fetches `bytes` from `address` on while `rows` rows are multiplied by `vectors`, `k_size` deep.
+/// A prefetch stream for `bytes` from `address` on, paced to last while `rows` rows are multiplied by `vectors` over
+/// `k_size` steps.
 inline Lookahead::Stream fetch_during(const std::byte* address, Index bytes, Index rows, Index vectors, Index k_size) {
     const Index steps = divide_up(rows, strip_rows) * divide_up(vectors, panel_vectors) * k_size / steps_per_fetch + 1;
     const Index step = divide_up(bytes, steps);

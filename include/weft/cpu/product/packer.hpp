@@ -1,8 +1,8 @@
 #pragma once
 
-// Turns the right operand of a product into panels.
+// Packs the right operand of a GEMM into panels.
 //
-// Packed whole, it is one group after another. A group is its depth blocks in order, and a block its panels in order,
+// Packed whole, it is one group after another. A group is its blocks of K in order, and a block its panels in order,
 // with the last one as many vectors wide as it needs and filled with zeros.
 
 #include <weft/core/config.hpp>
@@ -25,7 +25,7 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu {
 
-/// A matrix whose depth is the rows, the columns and the channels of a window. Strides are in words.
+/// A matrix whose K runs over the rows, the columns and the channels of a window. Strides are in words.
 struct RightOperand {
     const std::byte* address;
     Index column_stride;

@@ -1,7 +1,7 @@
 #pragma once
 
-// The patches of images as the rows of a product. Nothing is unrolled: a row is the address of a patch's first pixel,
-// in the images themselves or in a padded, channels-last copy of the band of them that a task reads.
+// The patches of images as the rows of an implicit GEMM. There is no im2col buffer: a row is the address of a patch's
+// first pixel, in the images themselves or in a padded, channels-last copy of the band of them that a task reads.
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the kernels of products do with their sums while those are still in registers.
+// The epilogue that the micro-kernels apply to their sums while the sums are still in registers.
 
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
@@ -30,7 +30,8 @@ struct Planes {
     [[nodiscard]] const Plane* end() const { return planes.data() + count; }
 };
 
-/// Adds some planes to the sums, clamps them and stores them. Its planes have the sums' type, but for the fetched ones.
+/// Adds some planes to the sums, clamps them and stores them. Its planes have the sums' type, except those that are
+/// only prefetched.
 struct RegisterEpilogue {
     Plane to;
     Planes<3> addends{};
@@ -42,7 +43,7 @@ struct RegisterEpilogue {
     static RegisterEpilogue in_buffer(const Plane& buffer, bool adds) { return {buffer, {{buffer}, adds ? 1U : 0U}}; }
 };
 
-/// The place of some registers of sums in the planes of an ending.
+/// The place of some registers of sums in the planes of a RegisterEpilogue.
 struct TilePlace {
     Index row = 0;
     Index column = 0;

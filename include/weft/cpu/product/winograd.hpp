@@ -1,8 +1,8 @@
 #pragma once
 
 // Winograd's convolution. A task takes some tens of tiles through all three steps while they are in cache: the input
-// transform, one product over the channels for each place in a transformed tile, and the output transform. A
-// tile whose sums exceed `winograd_energy_limit` is computed again, by the direct algorithm.
+// transform, one GEMM over the channels for each place in a transformed tile, and the output transform. A tile whose
+// sums exceed `winograd_energy_limit` is computed again, by the direct algorithm.
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
@@ -26,8 +26,8 @@ namespace cpu {
 template <class T>
 class Winograd {
 public:
-    /// The tile that should be fastest, or 0 if the algorithm is not asked for and the direct one should beat it.
-    /// Left to itself it keeps to spans of 6, whose error is small.
+    /// The tile that should be fastest, or 0 if the algorithm is not asked for and the direct one should beat it. The
+    /// automatic choice keeps to spans of 6, whose error is small.
     WEFT_PLANNING static Index choose_tile(const ConvolutionNode& node) {
         const bool is_asked = node.algorithm == ConvAlgorithm::winograd;
         if (!is_asked && (node.algorithm != ConvAlgorithm::automatic || node.winograd_obstacle() != nullptr))

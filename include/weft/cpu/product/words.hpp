@@ -1,6 +1,7 @@
 #pragma once
 
-// Operands as words. Numbers are their own words; bytes are grouped in depth, as `simd::ByteWords` takes them.
+// The operands of a GEMM as words, which are what one lane multiplies. A wide element is its own word; bytes are
+// grouped along K, as `simd::ByteWords` takes them.
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
@@ -50,7 +51,7 @@ public:
 
     static Index words(Index k_size) { return k_size; }
     [[nodiscard]] static ZeroWords zeros(Index /*words*/) { return {}; }
-    /// The depth is the last axis.
+    /// K is the last axis.
     [[nodiscard]] static Source convert(Side /*side*/, const Source& source) { return source; }
     /// The right operand, for the packer alone.
     [[nodiscard]] static Source convert_for_packing(const Source& source) { return source; }
@@ -80,7 +81,7 @@ public:
                 static_cast<std::uint32_t>(words * per_word * remaining_[0] * remaining_[1])};
     }
 
-    /// If `has_groups`, the last two axes are the groups and their depth, and come out contiguous together.
+    /// If `has_groups`, the last two axes are the groups and their K, and come out contiguous together.
     template <class Narrow = std::make_unsigned_t<Words::Left>>
     [[nodiscard]] WEFT_PLANNING Source convert(Side side, const Source& bytes, bool has_groups = false) const {
         const std::size_t number = static_cast<std::size_t>(side);

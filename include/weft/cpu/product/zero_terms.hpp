@@ -1,7 +1,7 @@
 #pragma once
 
-// The zero points of an 8-bit product. With zero words l and r, the sum of (a - l)(b - r) is that of ab - lb - ar + lr.
-// The second term is one more row of the product, and the third one more column.
+// The zero points of an 8-bit product. With zero words l and r, the sum of (a - l)(b - r) is the sum of ab - lb - ar +
+// lr. The second term is one more row of the product, and the third one more column.
 
 #include <weft/core/config.hpp>
 #include <weft/cpu/product/micro_kernel.hpp>
@@ -32,7 +32,7 @@ public:
 
     [[nodiscard]] bool has_row_terms() const { return zeros_.right != 0; }
 
-    /// Takes one block in depth. `adds` is false for the first.
+    /// Takes one block of K. `adds` is false for the first.
     void sum_columns(const Multiplier& code, std::byte* scratch, const Panels& panels, Index k_size, bool adds,
                      bool is_last) const {
         if (zeros_.left == 0)
@@ -46,13 +46,13 @@ public:
             simd::store(epilogue.to.address + at, zeros_.product - simd::load<Terms>(epilogue.to.address + at));
     }
 
-    /// Makes the ending of the last block add lr - lb.
+    /// Makes the register epilogue of the last block add lr - lb.
     void extend(RegisterEpilogue& epilogue, std::byte* scratch) const {
         if (zeros_.left != 0)
             epilogue.addends.push_back({scratch + of_columns_, 0, size});
     }
 
-    /// Takes one block in depth for the rows of a strip, which start at `row`.
+    /// Takes one block of K for the rows of a strip, which start at `row`.
     void sum_rows(const Multiplier& code, std::byte* scratch, const Strip& given, Index row, bool adds) const {
         if (zeros_.right == 0)
             return;

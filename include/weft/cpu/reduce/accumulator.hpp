@@ -1,7 +1,7 @@
 #pragma once
 
-// Accumulates the tiles of a block of rows: a few in a run, and the runs pairwise. The order depends on the tiling
-// alone, so the number of threads cannot change a sum.
+// Accumulates the tiles of a block of rows: a few one after another, which is a run,, and the runs pairwise. The order
+// depends on the tiling alone, so the number of threads cannot change a sum.
 
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>

@@ -3,8 +3,8 @@
 // Cuts a pass over rows into tiles, and lays out its scratch.
 //
 // A tile is a few lines, each contiguous for the kernels. Long rows lie along the lines. Otherwise they lie across
-// them, one row in each lane, which turns short rows and leading axes alike into whole registers. The tiles of the same
-// rows are a block, and each of them is a chunk.
+// them, one row in each lane, so that short rows and leading axes fill whole registers too. The tiles of the same rows
+// are a block, and each tile of a block is a chunk.
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
@@ -122,7 +122,7 @@ public:
     Index part_bytes = 0;       ///< of the states that one part leaves
     List<Placement> placements; ///< of the operands, then of the stages
     ScratchPlan scratch;
-    /// The operands, if any, whose next block is fetched during the sweeps.
+    /// The operands, if any, whose next block is prefetched during the sweeps.
     const RowOperand* fetched_input = nullptr;
     const RowOperand* fetched_output = nullptr;
     bool fetches_below = false; ///< whether a reduction across rows fetches the next tile
@@ -171,7 +171,8 @@ private:
         Index lines = 0;
         Index width = 0;
         if (along != plan.rows_are_inner() || (!along && plan.sweeps > 1 && all_lines <= capacity / lanes)) {
-            // Turning the lead operand wants many lines, and so does keeping whole rows between sweeps.
+            // Transposing the lead operand is faster with many lines, and keeping whole rows between sweeps needs many
+            // too.
             lines = std::min(all_lines, std::max<Index>(16, capacity / lanes));
             width = whole_packs(capacity / lines);
         } else if (along) {
@@ -215,7 +216,7 @@ private:
                    plan.operands[number].kept.back() >= plan.reduced.back() &&
                    plan.operands[number].kept.back() < plan.reduced.back() + lanes;
         };
-        // Hardware keeps up with a few lines at a time only while they come from a cache.
+        // The hardware prefetcher keeps up with a few lines at a time only while they come from a cache.
         fetches_below =
             !along && is_unbuffered() && distinct_bytes(*plan.operands[plan.lead].source) > cached_bytes / 3;
         if (!along || plan.sweeps < 2 || chunks.count != 1 || blocks.count < 2 || !is_one_stretch(plan.lead))

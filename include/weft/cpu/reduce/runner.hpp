@@ -114,7 +114,7 @@ private:
         }
     }
 
-    /// The lookahead at the pace of a stage, or null if that has no share in it.
+    /// The prefetch streams at the pace of a stage, or null if the stage does none of the prefetching.
     Lookahead* lookahead(std::size_t stage) {
         lookahead_.input.step = own(stage).pace.input.step;
         lookahead_.output.step = own(stage).pace.output.step;
@@ -272,7 +272,8 @@ private:
             retry_fold(index);
     }
 
-    /// Tells the overflow of a partial sum from that of the whole, by sweeping over the rows again with shrunk terms.
+    /// Tells the overflow of a partial sum from an overflow of the whole sum, by sweeping over the rows again with
+    /// terms that are scaled down.
     WEFT_PLANNING void retry_fold(std::size_t index) {
         const FoldKernel& kernel = fold_kernel(stages_[index]);
         const HostBuffer shrunk(static_cast<std::size_t>((tile_.rows() + kernel.lanes) * own(index).size));

@@ -57,7 +57,7 @@ public:
                static_cast<std::uintptr_t>((offset(operand) + rows_ * operand.kept.back()) * size);
     }
 
-    /// Where a kernel over rows does.
+    /// Where a kernel over rows finds or leaves a value.
     [[nodiscard]] std::byte* row_place(const RowFeed& feed) const { return scratch(tiling_->placement(feed).buffer); }
 
     /// Fills the buffer of an operand, if it has one that does not hold these elements already.

@@ -1,7 +1,8 @@
 #pragma once
 
-// A piece of a row of windows goes through the first-level cache in three steps: the input's rows are combined into one
-// line, whose padding holds the identity; that line is combined along itself; and the states are finished.
+// Pooling on the CPU. A piece of a row of windows goes through the first-level cache in three steps: the input's rows
+// are combined into one line, whose padding holds the identity; that line is combined along itself; and the states are
+// finished.
 
 #include <weft/core/config.hpp>
 #include <weft/cpu/reduce/window_kernel.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Fetching ahead, for passes that leave memory idle for a while: from inside a loop, or between loops.
+// Software prefetching, for passes that leave memory idle for a while: from inside a loop, or between loops.
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
@@ -32,8 +32,8 @@ WEFT_INLINE void prefetch_ahead(const std::byte* at) {
     __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(at) + 1536));
 }
 
-/// Two stretches of memory that a later tile needs. A pass that sweeps over its rows several times touches memory only
-/// in the first sweep and the last, so every sweep fetches a share of them as it goes.
+/// Two ranges of memory that a later tile needs. A pass that sweeps over its rows several times touches memory only in
+/// the first sweep and the last, so every sweep prefetches a share of them as it goes.
 struct Lookahead {
     struct Stream {
         std::uintptr_t address = 0;
@@ -43,7 +43,8 @@ struct Lookahead {
     Stream input;
     Stream output;
 
-    /// For how many of its lanes a kernel takes a step. A reduction is short, so its share is small.
+    /// For how many of a kernel's lanes a prefetch stream advances one step. A reduction is short, so it prefetches
+    /// little.
     static constexpr Index map_lanes = 16;
     static constexpr Index fold_lanes = 64;
 
@@ -56,7 +57,7 @@ struct Lookahead {
     }
 };
 
-/// Fetches the next row of a pass in portions, between the stages of this one. Only the first and last stages touch
+/// Prefetches the next row of a pass in portions, between the stages of this one. Only the first and last stages touch
 /// memory, so the hardware's own prefetcher would sit idle while the others compute.
 class Prefetcher {
 public:

@@ -1,7 +1,7 @@
 #pragma once
 
-// Which stores go past the caches. An ordinary store first reads its line from memory, which is wasted when the line
-// will have left the caches before anything uses it.
+// Decides which stores are non-temporal, and so bypass the caches. An ordinary store first reads its line from memory,
+// which is wasted when the line will have left the caches before anything uses it.
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
@@ -24,8 +24,8 @@ enum class Stores : std::uint8_t {
     non_temporal ///< likewise, and past the caches; the caller ends with `simd::end_streams`
 };
 
-/// Where the packs of a line may be streamed. Those at a ragged end overlap and are not aligned, so they take ordinary
-/// stores, and a cache line that gets both kinds is very slow.
+/// Where the packs of a line may take non-temporal stores. Those at a ragged end overlap and are not aligned, so they
+/// take ordinary stores, and a cache line that gets both kinds is very slow.
 class NonTemporalPart {
 public:
     NonTemporalPart() = default;
@@ -37,12 +37,13 @@ public:
         const bool is_ragged = (start | end) % 64 != 0 || (end - start) % pack != 0;
         begin_ = is_ragged ? (start + pack + 63) / 64 * 64 : start;
         end_ = (is_ragged ? (end - pack) / 64 * 64 : end) - pack + 1;
-        // Stores complete in order, so one that missed the caches would hold up the stream.
+        // Stores complete in order, so an ordinary one that missed the caches would hold up the non-temporal ones.
         for (std::uintptr_t line = end_ + pack - 1; is_ragged && line <= end + 64; line += 64)
             prefetch(line);
     }
 
-    /// Shortens a run of `packs` from `first` on, so that all take the same kind of store. True if they are streamed.
+    /// Shortens a run of `packs` from `first` on, so that all take the same kind of store. True if that kind is
+    /// non-temporal.
     WEFT_INLINE bool cut_run(const std::byte* first, Index pack_bytes, Index& packs) const {
         const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(first);
         if (address >= end_)
@@ -54,7 +55,7 @@ public:
 
 private:
     std::uintptr_t begin_ = 0;
-    std::uintptr_t end_ = 0; // of the addresses at which a streamed pack can start
+    std::uintptr_t end_ = 0; // of the addresses at which a non-temporal store can start
 };
 
 /// About what a core can keep in the last-level cache of a desktop or a server.

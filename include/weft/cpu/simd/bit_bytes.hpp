@@ -1,6 +1,6 @@
 #pragma once
 
-// The inverse of `nonzero_bits`.
+// Expands a mask of bits into a mask of bytes: the inverse of `nonzero_bits`.
 
 #include <weft/core/config.hpp>
 #include <weft/cpu/simd/vector.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
-// The step of a product: each lane of a sum gains the product of two words. A word is one number, or several narrow
-// ones that follow each other in depth.
+// The multiply-add of a GEMM: each lane of a sum gains the product of two words. A word is one number, or several
+// narrow ones that follow each other along K.
 
 #include <weft/core/config.hpp>
 #include <weft/cpu/simd/arithmetic.hpp>

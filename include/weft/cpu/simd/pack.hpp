@@ -40,7 +40,7 @@ struct Registers {
     mutable Vector<Lane> registers[count]{};
 };
 
-/// Where the lanes of a pack can be had again, already widened, for less than it costs to widen its registers.
+/// Where the lanes of a pack can be loaded again, already widened, for less than it costs to widen its registers.
 enum class Provenance : std::uint8_t { computed, narrow_memory, wide_memory };
 
 template <class T, std::size_t N>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Loads from computed places, and the integer products that usually follow them.
+// Gathers: loads from computed offsets, and the integer products that usually follow them.
 
 #include <weft/core/config.hpp>
 #include <weft/cpu/simd/byte_lookup.hpp>

@@ -41,7 +41,7 @@ WEFT_INLINE std::array<V, sizeof...(R)> riffle(const std::array<V, sizeof...(R)>
                                      registers);
 }
 
-/// The side of the squares that `transpose_block` turns.
+/// The side of the squares that `transpose_block` transposes.
 template <std::size_t Size>
 inline constexpr std::size_t block_side = 16 / Size;
 
@@ -68,7 +68,7 @@ WEFT_INLINE void store_apart(std::byte* to, std::size_t pitch, V v) {
     }
 }
 
-/// Turns squares that lie below each other into ones that lie side by side, `Bytes` wide in all.
+/// Transposes squares that lie below each other into squares that lie side by side, `Bytes` wide in all.
 template <std::size_t Size, std::size_t Bytes, std::size_t... R>
 WEFT_INLINE void transpose_block(std::byte* to, std::int64_t to_pitch, const std::byte* from, std::int64_t from_pitch,
                                  std::index_sequence<R...> rows) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Stores that go past the caches. Only x86 needs them: Arm's cores notice a stream of stores themselves.
+// Non-temporal stores, which bypass the caches. Only x86 needs them: Arm's cores detect a stream of stores themselves.
 
 #include <weft/core/config.hpp>
 #include <weft/cpu/simd/vector.hpp>
@@ -31,7 +31,7 @@ WEFT_INLINE void stream(std::byte* to, V v) {
 #endif
 }
 
-/// Other threads see streamed values in order only after this.
+/// A store fence. Other threads see non-temporal stores in order only after it.
 WEFT_INLINE void end_streams() {
 #if defined(WEFT_SIMD_X86)
     _mm_sfence();

@@ -1,6 +1,6 @@
 #pragma once
 
-// The step of a product in which every lane takes the same word of the left operand.
+// The multiply-add of a GEMM in which every lane takes the same word of the left operand.
 
 #include <weft/core/config.hpp>
 #include <weft/cpu/simd/multiply_add.hpp>

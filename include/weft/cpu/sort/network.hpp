@@ -95,7 +95,7 @@ private:
     Index size_ = 0;
 };
 
-/// Turns `rows` x `columns` keys into `columns` x `rows`. The pitches are the distances between rows.
+/// Transposes `rows` x `columns` keys into `columns` x `rows`. The pitches are the distances between rows.
 template <class From, class To>
 [[gnu::noinline]] void transpose_keys(const From* from, Index from_pitch, To* to, Index to_pitch, Index rows,
                                       Index columns) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// Chooses a method by the number and the length of the rows, and shares the work among threads.
+// The CPU's Sorter hook (expr/backend.hpp). It chooses a method by the number and the length of the rows, and shares
+// the work among threads.
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>

@@ -1,8 +1,8 @@
 #pragma once
 
-// A 3 x 3 stencil that is alone in its pass needs no ring. It reads the image where it lies, and computes four rows at
-// once, so that the compiler shares the loads and the work on each row between the windows that hold it. The first
-// and last columns are gathered into lines, which the plain kernel takes like any others.
+// A 3 x 3 stencil that is alone in its pass needs no line buffer. It reads the image where it lies, and computes four
+// rows together, so that the compiler shares the loads and the work on each row between the windows that hold it. The
+// first and last columns are gathered into lines, which the plain kernel takes like any others.
 //
 // This costs four more copies of the stencil's code, so a function asks for it, with a member `shares_rows`.
 

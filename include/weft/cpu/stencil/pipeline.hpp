@@ -1,7 +1,7 @@
 #pragma once
 
-// Evaluates a pass with stencils: lays out the rings, cuts the targets into tiles, and shares those among threads.
-// Each tile computes the halo that it needs again, so threads never wait for each other.
+// Evaluates a pass with stencils: lays out the line buffers, cuts the targets into tiles, and shares those among
+// threads. Each tile computes the halo that it needs again, so threads never wait for each other.
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
@@ -59,7 +59,7 @@ public:
     }
 
 private:
-    static constexpr Index line_buffer_budget = Index{256} << 10U; // bytes for all the rings of a tile
+    static constexpr Index line_buffer_budget = Index{256} << 10U; // bytes for all the line buffers of a tile
     static constexpr Index least_line = 1024; // elements, below which the cost of starting a line shows
 
     [[nodiscard]] const List<StencilStage>& stages() const { return plan_.stages(); }

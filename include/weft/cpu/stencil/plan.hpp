@@ -2,8 +2,9 @@
 
 // Works out, for a pass with stencils, which rows and columns of each stage must be held for the stages after it.
 //
-// A pass sees its tensors as rows x layers x columns x channels. Rows stream through rings. Columns are the last axis
-// that a stencil reaches along, and the only one that is padded. Layers exist for three-dimensional stencils alone.
+// A pass sees its tensors as rows x layers x columns x channels. Rows stream through line buffers. Columns are the last
+// axis that a stencil reaches along, and the only one that is padded. Layers exist for three-dimensional stencils
+// alone.
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
@@ -77,7 +78,7 @@ public:
             extend_feeds(stages_[i]);
     }
 
-    /// Each after those that feed it.
+    /// The stages, each after those that feed it.
     [[nodiscard]] const List<StencilStage>& stages() const { return stages_; }
     [[nodiscard]] std::size_t column_axis() const { return column_axis_; }
     [[nodiscard]] Index channels() const { return elements_after(stages_.back().shape, column_axis_); }
@@ -118,7 +119,8 @@ private:
         return latest_copies_[static_cast<std::size_t>(key * 0x9e3779b97f4a7c15U >> 32U) % latest_copies_.size()];
     }
 
-    /// A ring that holds what `feed` gives, padded for `reader`: the one that computes it, or else a copy.
+    /// A stage whose line buffer holds what `feed` gives, padded for `reader`: the stage that computes it, or else a
+    /// copy.
     Feed padded_feed(const Feed& feed, const StencilStage& reader, const Shape& shape) {
         const Index padding = reader.radius.columns - reader.shift.columns;
         const auto serves = [&](std::size_t number) {

@@ -1,7 +1,8 @@
 #pragma once
 
-// Streams one tile of a pass through its stages, row by row. Each stage writes a small ring that the later ones read,
-// and runs as many rows ahead of the targets as they look down, so nothing but the targets is ever whole.
+// Streams one tile of a pass through its stages, row by row. Each stage writes a line buffer, a ring of a few rows that
+// the later stages read, and runs as many rows ahead of the targets as they look down, so nothing but the targets is
+// ever whole.
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
@@ -76,7 +77,7 @@ private:
         Shape extents;
         PortStepper stepper;
         Index elements = 0;     ///< in a line
-        Index row = 0;          ///< the newest in the ring
+        Index row = 0;          ///< the newest in the line buffer
         Index slot = 0;         ///< and its place there
         Interval steady_rows{}; ///< where the border reaches neither the row nor the one before
         List<BorderCopy> padding{};

@@ -1,7 +1,7 @@
 #pragma once
 
-// To the rings, a tap loop is a stencil like any other, with a port for each place in its window. Only its kernel
-// differs: it looks its ports up in a list.
+// To the pipeline of line buffers, a tap loop is a stencil like any other, with a port for each place in its window.
+// Only its kernel differs: it looks its ports up in a list.
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
@@ -33,7 +33,8 @@ private:
     using Sum = typename Rule::Sum;
     using Factor = typename Rule::Factor;
 
-    /// The most that the rings leave room for. Wide sums then take several registers, whose additions overlap.
+    /// The most lanes that the line buffers leave room for. Wide sums then take several registers, whose additions
+    /// overlap.
     static constexpr std::size_t lane_count = simd::register_bytes;
 
     struct Tap {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The two vision algorithms that no node expresses.
+// The two vision algorithms that no node expresses: Canny's hysteresis and Lucas-Kanade tracking.
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
@@ -16,7 +16,7 @@ inline namespace WEFT_ABI {
 inline constexpr std::uint8_t weak_edge = 1;
 inline constexpr std::uint8_t strong_edge = 2;
 
-/// The numbers of Lucas-Kanade's iteration.
+/// The parameters of Lucas-Kanade's iteration.
 struct TrackingRule {
     int window;
     int iterations;

@@ -111,7 +111,7 @@ struct IndexRange {
     I lowest = std::numeric_limits<I>::lowest();
     I highest = std::numeric_limits<I>::max();
 
-    /// Whether every index is a position as it stands.
+    /// Whether every index is in range and not negative, so that none needs wrapping or clipping.
     [[nodiscard]] bool is_inside(Index extent) const {
         return fits<std::uint64_t>(lowest) && fits<Index>(highest) && static_cast<Index>(highest) < extent;
     }

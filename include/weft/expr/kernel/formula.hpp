@@ -1,13 +1,13 @@
 #pragma once
 
-// A formula is the arithmetic of an expression without its data: a tree of calls over numbered inputs and numbers.
+// A formula is the arithmetic of an expression without its data: a tree of calls over numbered inputs and scalars.
 // Every kind of formula has
 //     inputs                    how many inputs it reads
 //     byte_inputs               how many of them are plain `uint8` elements, not taps
 //     sizes                     the sizes of their element types, or-ed together
 //     evaluate<First>(reader)   its value, where `reader` supplies the inputs from number `First` on
 //     probe(operation)          a stand-in for that value in the probe domain
-//     repeats(other)            whether another of its type has the same numbers
+//     has_same_scalars(other)   whether another formula of its type has the same scalars
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
@@ -170,7 +170,7 @@ struct CheckedLambda {
     static constexpr bool is_captureless = std::is_empty_v<F> && std::is_default_constructible_v<F>;
     static constexpr bool is_generic =
         std::is_invocable_v<const F&, decltype(std::declval<const Formulas&>().probe(nullptr))...>;
-    static_assert(is_captureless, "weft: a lambda must not capture; pass its run-time numbers as further operands");
+    static_assert(is_captureless, "weft: a lambda must not capture; pass its run-time scalars as further operands");
     static_assert(is_generic, "weft: a lambda takes one auto parameter for each operand");
 
     using type = std::conditional_t<is_captureless && is_generic, F, Refused>;
@@ -212,7 +212,7 @@ struct Call {
     [[nodiscard]] Probe<value_type> probe(const char* /*operation*/) const { return {}; }
     [[nodiscard]] bool has_same_scalars(const Call& other) const { return operands.has_same_scalars(other.operands); }
 
-    /// Throws if a number does not fit the type that it meets, or a tap is outside its window.
+    /// Throws if a scalar does not fit the type that it meets, or a tap is outside its window.
     void check(const char* operation) const { operands.apply_to_probes(operation, F{}); }
 };
 

@@ -77,7 +77,7 @@ WEFT_INLINE bool may_hold(const C& condition) {
 }
 
 /// False only if a flag, which is seldom set, is off and the domain may act on that. The CPU skips what it guards; a
-/// device, whose kernel serves every value of a run-time number, does not.
+/// device, whose kernel serves every value of a run-time scalar, does not.
 template <class K>
 WEFT_INLINE bool may_be_set(const K& flag) {
     if constexpr (Plain<K> || requires { K::domain::can_branch; })
@@ -174,7 +174,7 @@ struct Cast {
         using Domain = domain_t<A>;
         if constexpr (std::same_as<T, double>)
             require_double<Domain>();
-        // A number becomes a float on the host, so that a `double` one needs no fp64 on the device.
+        // A scalar becomes a float on the host, so that a `double` one needs no fp64 on the device.
         if constexpr (!Value<A> && Float<T>)
             return lift_scalar<T, Domain>(term);
         else

@@ -5,7 +5,7 @@
 // A lambda is run in three domains: on SIMD packs (cpu/), on symbols that record an OpenCL kernel (opencl/), and on
 // probes, which carry only a type. A domain provides
 //     literal<T>(value)           a constant of the lambda
-//     argument<T>(value, slot)    a number known only at run time
+//     argument<T>(value, slot)    a scalar known only at run time
 //     apply<op>(values...)        a primitive, on values of one element type
 //     convert<T>(value)           a C cast of a value that is in range
 //     reinterpret<T>(value)       the same bits as another type
@@ -105,7 +105,7 @@ struct Last : decltype((std::type_identity<Ts>{}, ...)) {};
 template <class... Ts>
 using last_t = typename Last<Ts...>::type;
 
-/// A run-time number inside a lambda. Like a literal, it takes the type of the value that it meets; unlike one, it
+/// A run-time scalar inside a lambda. Like a literal, it takes the type of the value that it meets; unlike one, it
 /// cannot be branched on, so one kernel serves all of its values.
 template <class T, class Domain>
 struct ScalarValue : DetailTag {
@@ -128,7 +128,7 @@ concept RuntimeScalar = std::remove_cvref_t<V>::is_scalar;
 template <class V>
 concept Term = Value<V> || RuntimeScalar<V> || Plain<V>;
 
-/// The arguments of an elementwise function: expressions outside a lambda or values inside one, and plain numbers.
+/// The arguments of an elementwise function: expressions outside a lambda or values inside one, and scalars.
 template <class... As>
 concept Operands = ((Argument<As> && ...) || (Term<As> && ...)) && !(Plain<As> && ...);
 
@@ -168,7 +168,7 @@ struct DomainOf<A> : TermTraits<A> {};
 template <class... As>
 using domain_t = typename DomainOf<As...>::domain;
 
-/// The C++ value of a literal or a run-time number.
+/// The C++ value of a literal or a run-time scalar.
 template <class A>
 WEFT_INLINE constexpr element_t<A> scalar_value(const A& scalar) {
     if constexpr (Plain<A>)
@@ -177,7 +177,7 @@ WEFT_INLINE constexpr element_t<A> scalar_value(const A& scalar) {
         return scalar.value;
 }
 
-/// A value derived from a number: a literal if that was one, and otherwise a run-time number.
+/// A value derived from a scalar: a literal if the scalar was a literal, and otherwise a run-time scalar.
 template <class A, class T>
 WEFT_INLINE constexpr auto derived_scalar(const A& /*scalar*/, T value) {
     if constexpr (Plain<A>)
@@ -211,7 +211,7 @@ struct Common {
     using type = type_of<common_dtype<As...>()>;
 };
 
-/// The type in which the terms are combined: values promote, and numbers adopt the result.
+/// The type in which the terms are combined: values promote, and scalars adopt the result.
 template <class... As>
 using common_t = typename Common<As...>::type;
 
@@ -244,7 +244,7 @@ struct ValueBase : DetailTag {
 
 struct ProbeDomain;
 
-/// A value with a type and nothing else. Running a lambda on probes gives its result type and checks its numbers.
+/// A value with a type and nothing else. Running a lambda on probes gives its result type and checks its scalars.
 template <class T>
 struct Probe : ValueBase<Probe<T>, T, ProbeDomain> {
     using Probe::ValueBase::operator=;
@@ -273,7 +273,7 @@ struct ProbeDomain {
     }
 };
 
-/// A number as a value of type `T`. Probes run first and throw if it does not fit, so no other domain has to check.
+/// A scalar as a value of type `T`. Probes run first and throw if it does not fit, so no other domain has to check.
 template <class T, class Domain, class A>
 WEFT_INLINE auto lift_scalar(const A& scalar) {
     constexpr bool checks = std::same_as<Domain, ProbeDomain>;

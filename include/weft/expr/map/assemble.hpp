@@ -22,7 +22,7 @@
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-/// An expression without its type.
+/// An expression whose type is erased.
 struct Piece {
     std::shared_ptr<const Program> program; ///< null for a copy of the one source
     List<Source> sources;                   ///< each has the shape

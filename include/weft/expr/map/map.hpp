@@ -74,8 +74,8 @@ WEFT_INLINE auto elementwise([[maybe_unused]] const char* operation, As&&... ope
 namespace weft {
 inline namespace WEFT_ABI {
 
-/// Applies a pure, captureless, generic lambda to each element of the operands, which broadcast together.
-/// Plain numbers arrive as run-time numbers, so one kernel serves all their values. Choose with `where`, not `if`.
+/// Applies a pure, captureless, generic lambda to each element of the operands, which broadcast together. Scalar
+/// operands arrive as run-time scalars, so one kernel serves all their values. Choose with `where`, not `if`.
 template <class F, detail::Argument... As>
     requires(Expression<As> || ...)
 [[nodiscard]] auto map(F /*function*/, As&&... operands) {

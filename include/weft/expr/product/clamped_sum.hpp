@@ -1,7 +1,7 @@
 #pragma once
 
-// Recognises what most products are followed by: a bias, a residual and a ReLU. A backend may compute that where the
-// sums are, without the compiled map.
+// Recognises the commonest epilogue of a GEMM or a convolution: a bias, a residual and a ReLU. A backend may compute it
+// while the sums are in registers, without the compiled map.
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-// A product whose left rows are the patches of images.
+// A convolution, as a matrix product whose left rows are the patches of images.
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
-// The map that runs on each element of a product as that is finished. It may read the product with its axes in any
-// order, so a backend gets it turned to the product's own.
+// The epilogue: the map that runs on each element of a matrix product or a convolution as soon as its sum is complete.
+// The map may read the product with its axes in any order, so a backend gets it permuted to the product's own order.
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>

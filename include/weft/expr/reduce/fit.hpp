@@ -14,7 +14,7 @@
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-/// What a value of a pass has one of.
+/// The granularity of a value in a pass over rows.
 enum class Level : std::uint8_t { none, row, element };
 
 WEFT_PLANNING inline Shape without_unit_axes(const Shape& shape) {
@@ -47,7 +47,7 @@ inline bool can_revisit(const RowFrame& frame) {
     return frame.row_length() <= (Index{1} << 16U) || frame.rows() >= 256;
 }
 
-/// Whether `reader` reads of the node `input` just the element or the row that it is at.
+/// Whether `reader` reads only its own element, or its own row, of the node `input`.
 WEFT_PLANNING inline bool is_aligned(const Step& reader, const Source& input, const RowFrame& frame) {
     const Level wanted = input_level(reader, frame);
     const Level offered = result_level(node_of(input), frame);

@@ -7,7 +7,7 @@
 //     State, identity()          a tuple of the element types of a partial result, and the one that changes nothing
 //     lift(values...)            the state of one element, from the values of the operands
 //     combine(a, b)              the state of two states; it is associative and commutative
-//     Parameter, finish(s, n)    the result of a whole row, given one run-time number
+//     Parameter, finish(s, n)    the result of a whole row, given one run-time scalar
 //     retries                    optional, for the CPU: where the result, which is linear in the first part of the
 //     state,
 //                                is not finite, the row is folded again with that part multiplied by `shrinkage`

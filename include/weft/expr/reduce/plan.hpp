@@ -1,7 +1,7 @@
 #pragma once
 
-// A pass with reductions or scans, as both backends start from it. The pass sweeps over each row as often as its
-// reductions depend on each other: three times for a softmax.
+// The part of planning a pass with reductions or scans that both backends share. The pass sweeps over each row as often
+// as its reductions depend on each other: three times for a softmax.
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>

@@ -67,7 +67,7 @@ struct WindowRoutine {
 };
 
 /// Reduces each window of `x`, which is not empty unless the result is, with `R`. The result, of any shape that has its
-/// size, is `Finish{}(state, count, divisor, numbers...)`.
+/// size, is `Finish{}(state, count, divisor, scalars...)`.
 template <class R, class Finish, Expression E, class... Scalars>
 auto make_window_fold(const char* operation, const E& x, const SlidingWindows& windows, const Shape& shape,
                       const Scalars&... scalars) {

@@ -92,10 +92,10 @@ struct StencilOptions {
 } // namespace WEFT_ISA
 inline namespace WEFT_ABI {
 
-/// Applies a pure, captureless, generic lambda to a window around each element. There are one to three radii, over
-/// the leading axes; any further axes are channels. Expressions broadcast together and arrive as windows, read as
-/// `w(dy, dx)`, and plain numbers arrive as run-time numbers.
-/// Throws ShapeError for too few axes, and ValueError for an offset beyond a radius.
+/// Applies a pure, captureless, generic lambda to a window around each element. There are one to three radii, over the
+/// leading axes; any further axes are channels. Expressions broadcast together and arrive as windows, read as `w(dy,
+/// dx)`, and scalar operands arrive as run-time scalars. Throws ShapeError for too few axes, and ValueError for an
+/// offset beyond a radius.
 template <int... Radii, class F, detail::Argument... As>
     requires(Expression<As> || ...)
 [[nodiscard]] auto stencil(F /*function*/, const StencilOptions& options, const As&... operands) {

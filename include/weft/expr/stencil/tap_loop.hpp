@@ -74,8 +74,8 @@ WEFT_PLANNING inline Layout valid_part(const Layout& whole, Index rows, Index co
     return {shape, whole.strides(), rows / 2 * whole.strides()[0] + columns / 2 * whole.strides()[1]};
 }
 
-/// Runs `Rule` over the taps around each element of an (H, W) or (H, W, C) image, and gives `Finish` of the outcome
-/// and the numbers.
+/// Runs `Rule` over the taps around each element of an (H, W) or (H, W, C) image, and gives `Finish` of the outcome and
+/// the scalars.
 template <class Rule, class Finish, Expression E, class... Scalars>
 auto make_tap_loop(const char* operation, const E& image, TapList list, const Border& border,
                    const Scalars&... scalars) {

@@ -5,8 +5,8 @@
 namespace weft::detail::embedded {
 
 inline constexpr const char* product_merge_cl = R"cl(
-// Follows product.cl. Adds the sums of the parts of the depth, always in the same order. They are in `left`, as
-// (parts, batches, rows, columns), or with the last two exchanged if TURNED.
+// Follows product.cl. Adds the sums of the parts of K, always in the same order. They are in `left`, as (parts,
+// batches, rows, columns), or with the last two exchanged if TURNED.
 
 #define BLOCK 32
 

@@ -6,11 +6,11 @@ namespace weft::detail::embedded {
 
 inline constexpr const char* product_tensor_cl = R"cl(
 // Follows product.cl. Multiplies half or bfloat16 on the tensor cores of NVIDIA's GPUs from compute capability 8.0 on,
-// in inline PTX. Each group sums a tile of TILE_ROWS x TILE_COLUMNS over one part of the depth, and each of its four
-// warps a quarter of that. The operands are copied, STEP of the depth at a time and without passing through
-// registers, into a ring of buffers in local memory.
+// in inline PTX. Each group sums a tile of TILE_ROWS x TILE_COLUMNS over one part of K, and each of its four warps a
+// quarter of that. The operands are copied, STEP positions of K at a time and without passing through registers, into a
+// ring of buffers in local memory.
 //
-// They move in chunks of 8 elements, which must be adjacent and aligned, either along the depth or across it. A WINDOW
+// They move in chunks of 8 elements, which must be adjacent and aligned, either along K or across it. A WINDOW
 // is as in product_tiled.cl.
 
 #define GROUP 128
@@ -110,13 +110,13 @@ INLINE uint4 read_matrices(uint at, bool along_k) {
     return (uint4)(a, b, c, d);
 }
 
-// What a warp multiplies over 16 of the depth, in squares of 16 x 16.
+// What a warp multiplies over 16 positions of K, in squares of 16 x 16.
 typedef struct {
     uint4 rows[WARP_ROWS / 16], columns[WARP_COLUMNS / 16];
 } Factors;
 
 INLINE void take(Factors* factors, uint buffer, uint k, uint down, uint across, uint lane) {
-    // The instruction wants the quarters of a left square line first, and those of a right one depth first.
+    // The instruction wants the quarters of a left square line first, and those of a right one K first.
     const uint row = lane % 8, first = lane / 8 % 2 * 8, second = lane / 16 * 8;
     UNROLL for (int i = 0; i < WARP_ROWS / 16; ++i) {
         const uint slot = slot_of(down + 16 * i + first + (LEFT_ALONG_K ? row : 0),

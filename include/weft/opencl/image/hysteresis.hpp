@@ -1,5 +1,7 @@
 #pragma once
 
+// Launches kernels_cl/hysteresis.cl, the last step of Canny's detector.
+
 #include <weft/core/config.hpp>
 #include <weft/expr/image/features.hpp>
 #include <weft/opencl/embedded/hysteresis.hpp>
@@ -15,7 +17,7 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace ocl {
 
-/// The classes are a temporary, so they start their buffer.
+/// The classes are a temporary, so their offset in their buffer is 0.
 WEFT_PLANNING inline void follow_edges(std::span<const Source> inputs, const Source& target) {
     const Index size = target.layout.dense_size();
     if (!fits<std::uint32_t>(size + 1))

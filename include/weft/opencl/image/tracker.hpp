@@ -1,5 +1,7 @@
 #pragma once
 
+// Launches kernels_cl/lucas_kanade.cl on one level of two pyramids.
+
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
 #include <weft/expr/image/features.hpp>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Gathers on a device, with kernels_cl/gather.cl.
+
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
 #include <weft/expr/index/indexing.hpp>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The device's Indexer hook (expr/backend.hpp): gathers, scatters, counting and compaction.
+
 #include <weft/core/config.hpp>
 #include <weft/expr/backend.hpp>
 #include <weft/expr/index/indexing.hpp>

@@ -97,8 +97,8 @@ public:
         return list;
     }
 
-    /// Declares the value of each instruction of a trace as v0, v1 and so on, once for equal ones, and returns the
-    /// names of its results. Its numbers are the parameters from `first_scalar` on.
+    /// Declares the value of each instruction of a trace as v0, v1 and so on, with common subexpressions declared once,
+    /// and returns the names of its results. Its scalars are the parameters from `first_scalar` on.
     std::vector<std::string> values(const Trace& trace, Field first_scalar,
                                     const std::function<std::string(std::size_t)>& input) {
         std::vector<std::string> names;

@@ -66,7 +66,7 @@ public:
         index("TARGET_WIDTH", target.shape()[1]);
     }
 
-    /// A piece of arithmetic, with the parameter of its first number.
+    /// A piece of arithmetic, with the parameter of its first scalar.
     struct Part {
         const Trace* trace;
         Field first_scalar;

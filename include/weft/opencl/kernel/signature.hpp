@@ -125,7 +125,7 @@ public:
         return add(Parameter::local_memory, DType::u64, {{}, static_cast<std::size_t>(bytes), true});
     }
 
-    /// Adds a trace, which may be null, and returns the parameter of its first number.
+    /// Adds a trace, which may be null, and returns the parameter of its first scalar.
     Field add_trace(const Trace* trace) {
         signature_->traces.push_back(trace);
         const Field first = static_cast<Field>(values_.size());

@@ -30,7 +30,7 @@ struct Instruction {
     std::uint64_t value = 0;                 ///< which input or scalar, the bits of a literal, or the count of operands
 };
 
-/// A run-time number, which becomes a kernel argument.
+/// A run-time scalar, which becomes a kernel argument.
 struct TracedScalar {
     DType type;
     std::uint64_t bits;

@@ -28,7 +28,7 @@ struct Bounds {
     Index least = 0;
     Index most = 0;
 
-    /// Those of a type of up to 32 bits.
+    /// The bounds of a type of up to 32 bits.
     static Bounds of(DType type) {
         const Index count = Index{1} << (8 * std::min<std::size_t>(size_of(type), 4));
         return is_signed_integer(type) ? Bounds{-count / 2, count / 2 - 1} : Bounds{0, count - 1};
@@ -40,7 +40,7 @@ struct Bounds {
     }
 };
 
-/// It has the same inputs and numbers as the original, and its results have the same values.
+/// The widened trace has the same inputs and scalars as the original, and its results have the same values.
 class WideTrace : public Trace {
 public:
     WideTrace(const Trace& original, const std::function<Bounds(std::size_t)>& bounds_of_input) {
@@ -127,7 +127,7 @@ private:
     }
 
     Value apply(Instruction step) {
-        // There are never more, but GCC cannot tell, and warns at -O3.
+        // An instruction never has more operands, but GCC cannot tell, and warns at -O3.
         const std::size_t count = std::min<std::size_t>(step.value, step.operands.size());
         const DType type = values_[step.operands[count - 1]].type;
         if (!is_narrow_integer(type))

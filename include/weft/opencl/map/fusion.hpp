@@ -1,6 +1,6 @@
 #pragma once
 
-// Which nodes a kernel of maps and stencils takes in, and where it keeps them.
+// Which nodes are fused into a kernel of maps and stencils, and whether they are kept in registers or in local memory.
 
 #include <weft/core/config.hpp>
 #include <weft/expr/schedule.hpp>

@@ -179,7 +179,7 @@ private:
         return {number, offsets};
     }
 
-    /// What `is_stored` goes into the arrays `out0`, `out1` and so on.
+    /// The results of a computation that `is_stored` go into the arrays `out0`, `out1` and so on.
     void compute(std::size_t number, bool is_stored) {
         const Computation& computation = spec_->computations[number];
         const Region& region = out_.region(computation.region);

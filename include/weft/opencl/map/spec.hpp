@@ -1,6 +1,6 @@
 #pragma once
 
-// Everything that the source of a kernel depends on, and nothing else: no sizes, addresses or run-time numbers.
+// Everything that the source of a kernel depends on, and nothing else: no sizes, addresses or run-time scalars.
 //
 // A kernel sees its tensors as some outer axes and a line, whose elements are columns times a few channels. Each
 // work-item computes a tile of `rows` x `lanes` elements in private arrays, which the compiler turns into registers.
@@ -81,7 +81,7 @@ struct Computation {
     std::array<Field, stencil_axes> radius{};
     Field first_supply = 0;
     Field supplies = 0;
-    Field first_scalar = 0; ///< the kernel parameter of its first run-time number
+    Field first_scalar = 0; ///< the kernel parameter of its first run-time scalar
 };
 
 struct Frame {

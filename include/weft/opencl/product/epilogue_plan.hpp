@@ -1,6 +1,7 @@
 #pragma once
 
-// The parameters, the arguments and the source of `finish`, the function through which a product's kernel stores.
+// The epilogue of a GEMM kernel: the parameters, the arguments and the source of `finish`, the function through which
+// the kernel stores each sum.
 
 #include <weft/core/config.hpp>
 #include <weft/core/message.hpp>
@@ -74,7 +75,8 @@ public:
         std::string names;
         for (std::size_t i = 0; i < parameters.size(); ++i)
             names += text(", p", i);
-        // Only the kernel's own parameters say `restrict`: Oclgrind cannot run what an inlined function's compile to.
+        // Only the kernel's own parameters say `restrict`: Oclgrind cannot run the code that `restrict` on an inlined
+        // function compiles to.
         code.line("#define EPILOGUE_LIST(restrict) , ", CodeWriter::parameter_list(*this));
         code.line("#define EPILOGUE_PARAMETERS EPILOGUE_LIST()");
         code.line("#define EPILOGUE_ARGUMENTS ", names);

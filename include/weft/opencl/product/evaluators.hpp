@@ -1,6 +1,6 @@
 #pragma once
 
-// Products and convolutions on OpenCL.
+// Matrix products and convolutions on OpenCL.
 
 #include <weft/core/config.hpp>
 #include <weft/expr/pass.hpp>

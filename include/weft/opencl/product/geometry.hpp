@@ -14,7 +14,7 @@ inline namespace WEFT_ABI {
 namespace ocl {
 
 /// A kernel's argument. The rows of the left are the places of a window on some images; those of a plain matrix lie
-/// `across`. The depth is the taps times the channels.
+/// `across`. K is the taps times the channels.
 struct ProductGeometry {
     struct ImageAxis {
         Index extent = 1;
@@ -46,7 +46,7 @@ struct ProductGeometry {
     Index rows = 1;
     Index columns = 1;
     Index channels = 1;
-    Index parts = 1; ///< into which the depth is cut
+    Index parts = 1; ///< into which K is split
     Index part_length = 0;
     Index lanes = 1; ///< a number of the kernel's own, which its file explains
     Operand left{};
@@ -104,7 +104,7 @@ struct ProductGeometry {
         return multiples % width == 0 && (along_channels ? left.channel == 1 : across.left == 1 && !has_window());
     }
 
-    /// The same for the right, along the depth or else along a row.
+    /// Whether the right can be read as aligned vectors, along K or else along a row.
     [[nodiscard]] bool right_has_vectors(bool along_k, Index width = 4) const {
         Index multiples = right.offset | down.right | across.right;
         multiples |= along_k ? channels | right.line : columns | right.channel;

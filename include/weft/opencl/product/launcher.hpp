@@ -1,6 +1,6 @@
 #pragma once
 
-// Builds and launches the kernels of a product, or only describes them.
+// Builds and launches the kernels of a GEMM or a convolution, or only describes them.
 
 #include <weft/core/config.hpp>
 #include <weft/core/message.hpp>
@@ -68,7 +68,7 @@ public:
         return imaginary_memory("product", type, shape);
     }
 
-    /// Scratch for (batches, rows, columns), which lies column by column if it is `turned`.
+    /// Scratch for (batches, rows, columns), which lies column by column if it is `turned`, that is transposed.
     [[nodiscard]] Source allocate_matrices(DType type, Index batches, Index rows, Index columns, bool turned,
                                            Pool::Lifetime lifetime = Pool::Lifetime::passing) const {
         Source memory = allocate(type, {batches, rows, columns}, lifetime);

@@ -1,5 +1,7 @@
 #pragma once
 
+// The device's MaskedSums hook (expr/backend.hpp), with kernels_cl/masked_sums.cl.
+
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/backend.hpp>
@@ -14,7 +16,7 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace ocl {
 
-/// The sums are a temporary, so they start their buffer.
+/// The sums are a temporary, so their offset in their buffer is 0.
 WEFT_PLANNING inline void sum_unmasked(DType type, std::span<const Source> inputs, const Source& target) {
     ProductLauncher(nullptr).launch(matrix_problem(type, inputs[0], inputs[1], Output(target)),
                                     {.name = "masked sums",

@@ -1,6 +1,6 @@
 #pragma once
 
-// Runs a product with the kernel that suits its shape and the device.
+// Runs a GEMM or a convolution with the kernel that suits its shape and the device.
 
 #include <weft/core/config.hpp>
 #include <weft/core/pool.hpp>
@@ -111,7 +111,7 @@ public:
         return launch_in_parts(problem, kernel);
     }
 
-    /// There is none if the tensor cores cannot take the product.
+    /// The tiling for tensor cores, or none if they cannot take the product.
     [[nodiscard]] std::optional<Tiling> tensor_tiling(const Problem& problem) const {
         return choose_tensor_tiling(problem.geometry, problem.left.type, problem.right.type, tiles_pack(problem),
                                     launcher_->device());
@@ -223,7 +223,8 @@ private:
         g.batch[0].right = groups > 1 ? g.columns : 0;
     }
 
-    /// With several parts, the kernel writes their sums to scratch, and a second adds them and runs the epilogue.
+    /// With K split into several parts, the kernel writes their sums to scratch, and a second adds them and runs the
+    /// epilogue.
     bool launch_in_parts(const Problem& problem, const ProductKernel& kernel) const { // NOLINT(modernize-use-nodiscard)
         const ProductGeometry& g = problem.geometry;
         if (g.parts == 1)

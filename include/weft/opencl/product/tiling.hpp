@@ -1,7 +1,7 @@
 #pragma once
 
-// Chooses the tile of product_tiled.cl or product_tensor.cl, and into how many parts the depth is cut, by a rough model
-// of a GPU.
+// Chooses the tile of product_tiled.cl or product_tensor.cl, and into how many parts K is split, by a rough model of a
+// GPU.
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
@@ -90,7 +90,7 @@ std::optional<Tiling> fastest_tiling(const ProductGeometry& g, DType type, const
     return best;
 }
 
-/// There is none if the device has room for no tile.
+/// The fastest tiling by the model, or none if the device has room for no tile.
 inline std::optional<Tiling> choose_tiling(const ProductGeometry& g, DType type, const driver::DeviceInfo& device,
                                            Index group_limit) {
     const Index size = static_cast<Index>(size_of(type));
@@ -100,8 +100,8 @@ inline std::optional<Tiling> choose_tiling(const ProductGeometry& g, DType type,
     });
 }
 
-/// There is none without tensor cores, or unless both operands have the same type of 16 bits and can be read 16 bytes
-/// at a time. Where the right is `packed`, only its number of columns matters.
+/// The tiling for tensor cores. There is none without them, or unless both operands have the same type of 16 bits and
+/// can be read 16 bytes at a time. Where the right is `packed`, only its number of columns matters.
 inline std::optional<Tiling> choose_tensor_tiling(const ProductGeometry& g, DType left, DType right, bool packed,
                                                   const driver::DeviceInfo& device) {
     if (!device.has_tensor_cores || static_cast<Index>(device.local_bytes) < tensor_local_bytes || left != right ||

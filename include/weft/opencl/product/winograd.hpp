@@ -58,7 +58,7 @@ public:
 private:
     enum class Role : std::uint8_t { input, filter, output };
 
-    /// As (points, channels, columns). Each filter is an image of one tile.
+    /// The transformed filters, as (points, channels, columns). Each filter is an image of one tile.
     [[nodiscard]] Source transformed_filters(Pool::Lifetime lifetime) const {
         ProductGeometry g = tiled_;
         g.rows = tiled_.channels;
@@ -70,7 +70,7 @@ private:
         return memory;
     }
 
-    /// As (points, tiles, channels).
+    /// The transformed images, as (points, tiles, channels).
     [[nodiscard]] Source transformed_images() const {
         ProductGeometry g = tiled_;
         g.columns = tiled_.channels;

@@ -88,7 +88,8 @@ private:
 
     static std::string name_of(const std::string& key) { return text(prefix, hash(key)); }
 
-    /// Removes the least recently used entries until the rest fit. The drafts of killed writers count as entries.
+    /// Removes the least recently used entries until the rest fit. The temporary files of killed writers count as
+    /// entries.
     void evict(const PrivateFolder& folder, const std::string& newest) const {
         using File = PrivateFolder::File;
         std::vector<File> files = folder.list(prefix);

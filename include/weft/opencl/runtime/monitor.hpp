@@ -72,7 +72,7 @@ private:
         std::thread::id thread;
     };
 
-    /// Returns the notice before. It allocates nothing, since the driver may be telling of a lack of memory.
+    /// Returns the previous notice. It allocates nothing, since the driver may be telling of a lack of memory.
     Notice exchange_notice(const char* message) {
         Notice notice{};
         if (message != nullptr)

@@ -14,7 +14,8 @@
 namespace weft::detail::driver {
 inline namespace WEFT_ABI {
 
-/// Divides the launches into stretches, and waits at the end of each for the one before. So the device is never idle.
+/// Divides the launches into stretches. At the end of each stretch the host waits for the stretch before it, so the
+/// device always has work queued.
 class Pacer {
 public:
     static constexpr int most_launches = 1024;

@@ -38,7 +38,7 @@ public:
         }
     }
 
-    /// In the order in which they run.
+    /// The pieces, in the order in which they run.
     [[nodiscard]] std::vector<Piece> pieces() const {
         std::vector<Piece> all;
         for (std::size_t next = 0; next < whole_->code.size();) {

@@ -43,7 +43,7 @@ inline constexpr int exponent_bias = Limits<V>::max_exponent - 1;
 template <class V>
 inline constexpr lane_t<V> rounder = lane_t<V>{1.5} / Limits<V>::epsilon();
 
-/// A rounder that leaves there the biased exponent of 2 to that power.
+/// A rounder that leaves the biased exponent of 2^n in the low bits of the sum, where `n` is the rounded number.
 template <class V>
 inline constexpr lane_t<V> biaser = rounder<V> + exponent_bias<V>;
 
@@ -57,7 +57,7 @@ WEFT_INLINE V filled(N number) {
         return splat(static_cast<lane_t<V>>(number));
 }
 
-/// `a * b + c`, fused where the hardware can. `b` and `c` may be numbers.
+/// `a * b + c`, fused where the hardware can. `b` and `c` may be scalars.
 template <class V, class B, class C>
 WEFT_INLINE V madd(V a, B b, C c) {
     if constexpr (has_fma)
@@ -68,7 +68,7 @@ WEFT_INLINE V madd(V a, B b, C c) {
         return unfused(a * filled<V>(b)) + filled<V>(c);
 }
 
-/// `a - b`, rounded by itself whatever surrounds it. `b` may be a number.
+/// `a - b`, rounded by itself whatever surrounds it. `b` may be a scalar.
 template <class V, class B>
 WEFT_INLINE V difference(V a, B b) {
     return opaque(opaque(a) - opaque(filled<V>(b)));
