@@ -1,12 +1,12 @@
-# Each folder in `suites` becomes one executable, and each of its files one ctest test, so a new file needs no change
-# here.
+# Each folder in `suites` becomes one executable, and each file in it or in its subfolders one ctest test, so a new file
+# needs no change here. The name of a file is its Catch2 tag, so names must differ within a suite.
 
 option(WEFT_TEST_SUBSET "Build only the core CPU tests, for sanitizers and emulators" OFF)
 option(WEFT_TEST_UNITY "Compile several test files together, so that they share the library's planners" ON)
 
 set(suites core expr ops cpu image nn io opencl)
 set(simd_sources cpu/simd/math.cpp cpu/simd/primitives.cpp cpu/simd/products.cpp cpu/simd/shuffles.cpp)
-set(subset ${simd_sources} core/borrow.cpp core/exact_number.cpp core/half.cpp cpu/layouts.cpp expr/assign.cpp
+set(subset ${simd_sources} core/borrow.cpp core/exact_number.cpp core/half.cpp cpu/map/layouts.cpp expr/assign.cpp
            image/edges.cpp nn/quantized.cpp)
 
 include(support/harness.cmake)
@@ -64,7 +64,9 @@ set_source_files_properties(core/hygiene.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS 
 # These test which names are found, so they must see no other file's.
 set_source_files_properties(core/hygiene.cpp ops/math.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 foreach(suite IN LISTS suites)
-    file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${suite}/*.cpp)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${suite}/*.cpp)
+    # These folders are built with flags of their own.
+    list(FILTER sources EXCLUDE REGEX "^(core/flags|cpu/(flags|mixed_isa|simd)|opencl/process)/")
     if(NOT weft_npz_FOUND)
         list(REMOVE_ITEM sources io/npz.cpp)
     endif()

@@ -16,14 +16,14 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND NOT CMAKE_CROSSCO
     set(sse2_flags -march=x86-64 -mno-sse3)
     set(avx2_flags -march=x86-64 -mavx2 -mfma -mf16c -mno-avx512f)
     weft_add_simd_test(sse2 -O0 ${sse2_flags})
-    target_sources(weft_test_simd_sse2 PRIVATE cpu/streaming.cpp)
+    target_sources(weft_test_simd_sse2 PRIVATE cpu/runtime/streaming.cpp)
 
     include(CheckCXXSourceRuns)
     check_cxx_source_runs([[int main() { return !(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")); }]]
                           WEFT_CPU_HAS_AVX2)
     if(WEFT_CPU_HAS_AVX2)
         weft_add_simd_test(avx2 -O0 ${avx2_flags})
-        target_sources(weft_test_simd_avx2 PRIVATE cpu/streaming.cpp)
+        target_sources(weft_test_simd_avx2 PRIVATE cpu/runtime/streaming.cpp)
 
         add_executable(weft_test_mixed_isa cpu/mixed_isa/link.cpp)
         target_link_libraries(weft_test_mixed_isa PRIVATE weft_test_support)
