@@ -3,9 +3,9 @@
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
 #include <weft/core/exact_number.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/shape.hpp>
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -36,7 +36,7 @@ struct BorderRule {
     friend constexpr bool operator==(const BorderRule& a, const BorderRule& b) {
         const double rounded = a.value.rounded();
         return a.mode == b.mode &&
-               std::bit_cast<std::uint64_t>(rounded) == std::bit_cast<std::uint64_t>(b.value.rounded()) &&
+               local::bit_cast<std::uint64_t>(rounded) == local::bit_cast<std::uint64_t>(b.value.rounded()) &&
                (a.value == b.value || rounded != rounded);
     }
 };
@@ -46,9 +46,9 @@ WEFT_PLANNING inline ElementBytes border_element(const char* operation, const Bo
     const double value = border.value.rounded();
     std::uint64_t bits = 0;
     if (type == DType::f64) {
-        bits = std::bit_cast<std::uint64_t>(value);
+        bits = local::bit_cast<std::uint64_t>(value);
     } else if (type == DType::f32) {
-        bits = std::bit_cast<std::uint32_t>(static_cast<float>(value));
+        bits = local::bit_cast<std::uint32_t>(static_cast<float>(value));
     } else if (is_float(type)) {
         bits = type == DType::f16 ? half(value).bits : bfloat16(value).bits;
     } else if (border.value.fits(type)) {

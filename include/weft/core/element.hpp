@@ -5,6 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/error.hpp>
 #include <weft/core/half.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 
 #include <array>
@@ -139,7 +140,7 @@ using ElementBytes = std::array<std::byte, 8>;
 
 /// The element whose pattern is the low `size` bytes of `bits`.
 inline ElementBytes element_bytes(std::uint64_t bits, std::size_t size) {
-    return std::bit_cast<ElementBytes>(bits << (std::endian::native == std::endian::big ? 64 - 8 * size : 0));
+    return local::bit_cast<ElementBytes>(bits << (std::endian::native == std::endian::big ? 64 - 8 * size : 0));
 }
 
 /// Whether the integer `number` is a value of the integer type `T`.
@@ -147,9 +148,9 @@ template <std::integral T, std::integral N>
 WEFT_INLINE constexpr bool fits(N number) {
     if constexpr (std::is_signed_v<N>) {
         if (number < 0)
-            return static_cast<std::int64_t>(number) >= static_cast<std::int64_t>(std::numeric_limits<T>::lowest());
+            return static_cast<std::int64_t>(number) >= static_cast<std::int64_t>(lowest_v<T>);
     }
-    return static_cast<std::uint64_t>(number) <= static_cast<std::uint64_t>(std::numeric_limits<T>::max());
+    return static_cast<std::uint64_t>(number) <= static_cast<std::uint64_t>(max_v<T>);
 }
 
 /// A scalar as a `T`, where it is known to fit.

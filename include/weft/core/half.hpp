@@ -1,8 +1,8 @@
 #pragma once
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 
-#include <bit>
 #include <concepts>
 #include <cstdint>
 #include <limits>
@@ -19,18 +19,18 @@ WEFT_INLINE constexpr Float half_to_float(Bits half_bits) {
     const Bits exponent = shifted & 0x0f800000U;
     const Bits normal = shifted + (112U << 23U);
     const Bits special = shifted | 0x7f800000U;
-    const Bits subnormal = std::bit_cast<Bits>(std::bit_cast<Float>(shifted + (113U << 23U)) - 0x1p-14F);
+    const Bits subnormal = local::bit_cast<Bits>(local::bit_cast<Float>(shifted + (113U << 23U)) - 0x1p-14F);
     const Bits magnitude = exponent == 0x0f800000U ? special : (exponent == 0U ? subnormal : normal);
-    return std::bit_cast<Float>(magnitude | ((half_bits & 0x8000U) << 16U));
+    return local::bit_cast<Float>(magnitude | ((half_bits & 0x8000U) << 16U));
 }
 
 template <class Bits, class Float>
 WEFT_INLINE constexpr Bits float_to_half(Float value) {
-    const Bits bits = std::bit_cast<Bits>(value);
+    const Bits bits = local::bit_cast<Bits>(value);
     const Bits magnitude = bits & 0x7fffffffU;
     const Bits normal = (magnitude - (112U << 23U) + 0xfffU + ((magnitude >> 13U) & 1U)) >> 13U;
     // The last place of 0.5 is the smallest half, so the addition does the rounding.
-    const Bits subnormal = std::bit_cast<Bits>(std::bit_cast<Float>(magnitude) + 0.5F) - 0x3f000000U;
+    const Bits subnormal = local::bit_cast<Bits>(local::bit_cast<Float>(magnitude) + 0.5F) - 0x3f000000U;
     const Bits infinity = Bits{} + 0x7c00U;
     const Bits special = magnitude > 0x7f800000U ? infinity | 0x200U : infinity;
     const Bits finite = magnitude < (113U << 23U) ? subnormal : normal;
@@ -39,12 +39,12 @@ WEFT_INLINE constexpr Bits float_to_half(Float value) {
 
 template <class Float, class Bits>
 WEFT_INLINE constexpr Float bfloat16_to_float(Bits bits) {
-    return std::bit_cast<Float>(bits << 16U);
+    return local::bit_cast<Float>(bits << 16U);
 }
 
 template <class Bits, class Float>
 WEFT_INLINE constexpr Bits float_to_bfloat16(Float value) {
-    const Bits bits = std::bit_cast<Bits>(value);
+    const Bits bits = local::bit_cast<Bits>(value);
     const Bits rounded = bits + 0x7fffU + ((bits >> 16U) & 1U);
     return ((bits & 0x7fffffffU) > 0x7f800000U ? bits | 0x400000U : rounded) >> 16U;
 }
@@ -56,8 +56,8 @@ constexpr float round_to_odd(T number) {
     if constexpr (std::is_floating_point_v<T> && sizeof(T) > sizeof(float)) {
         const bool inexact = nearest < number || nearest > number;
         const bool overshot = inexact && (nearest > number) == (number > 0);
-        return std::bit_cast<float>((std::bit_cast<std::uint32_t>(nearest) - (overshot ? 1U : 0U)) |
-                                    (inexact ? 1U : 0U));
+        return local::bit_cast<float>((local::bit_cast<std::uint32_t>(nearest) - (overshot ? 1U : 0U)) |
+                                      (inexact ? 1U : 0U));
     } else {
         return nearest;
     }
@@ -124,7 +124,7 @@ struct ShortFloatLimits : std::numeric_limits<float> {
 private:
     static constexpr unsigned unit_exponent = 1U << (Digits - 1);
 
-    static constexpr T from_bits(unsigned bits) { return std::bit_cast<T>(static_cast<std::uint16_t>(bits)); }
+    static constexpr T from_bits(unsigned bits) { return local::bit_cast<T>(static_cast<std::uint16_t>(bits)); }
 };
 
 } // namespace WEFT_ABI

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/shape.hpp>
 
 #include <cstddef>
@@ -56,7 +57,7 @@ public:
     }
 
     /// The same elements in the same order under another shape of equal size, if strides can describe that.
-    WEFT_TAGGED [[nodiscard]] std::optional<Layout> reshaped(const Shape& shape) const {
+    WEFT_TAGGED [[nodiscard]] std::optional<Local<Layout>> reshaped(const Shape& shape) const {
         if (dense_size_ >= 0)
             return Layout(shape, Layout(shape).strides(), offset_);
         Shape strides = shape;

@@ -43,6 +43,14 @@ public:
         return *new (static_cast<void*>(items_ + size_++)) T(static_cast<T&&>(item));
     }
 
+    /// Replaces the items by `count` copies of one.
+    void assign(std::size_t count, const T& item) {
+        truncate(0);
+        reserve(count);
+        while (size_ < count)
+            push_back(item);
+    }
+
     /// Keeps the first `size` items.
     void truncate(std::size_t size) {
         while (size_ > size)

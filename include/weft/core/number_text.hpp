@@ -6,6 +6,7 @@
 #include <weft/core/element.hpp>
 #include <weft/core/half.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 
 #include <array>
@@ -56,7 +57,7 @@ struct Digits {
 /// The `double` whose digits are the fewest that identify a 16-bit float.
 WEFT_PLANNING inline double shortest_stand_in(DType type, double x) {
     for (int places = 0;; ++places) {
-        const Digits nearest(std::fabs(x), std::chars_format::scientific, places);
+        const Digits nearest(local::fabs(x), std::chars_format::scientific, places);
         const long digits = std::strtol((nearest.whole + nearest.fraction).c_str(), nullptr, 10);
         const long exponent = std::strtol(nearest.exponent.c_str(), nullptr, 10) - places;
         // A power of two has more room above it than below. Without a point, `strtod` ignores the locale.
@@ -75,14 +76,14 @@ WEFT_PLANNING inline Digits shortest(DType type, double x, std::chars_format for
 }
 
 inline const char* special_text(double x) {
-    return std::isnan(x) ? "nan" : x < 0 ? "-inf" : "inf";
+    return local::isnan(x) ? "nan" : x < 0 ? "-inf" : "inf";
 }
 
 /// A number alone, which keeps all its digits.
 WEFT_PLANNING inline std::string scalar_text(DType type, double x) {
-    if (!std::isfinite(x))
+    if (!local::isfinite(x))
         return special_text(x);
-    const bool scientific = x != 0 && (std::fabs(x) < 1e-4 || std::fabs(x) >= scientific_from(type, false));
+    const bool scientific = x != 0 && (local::fabs(x) < 1e-4 || local::fabs(x) >= scientific_from(type, false));
     const Digits digits = shortest(type, x, scientific ? std::chars_format::scientific : std::chars_format::fixed);
     if (scientific)
         return text(digits.whole, digits.fraction.empty() ? "" : ".", digits.fraction, "e", digits.exponent);
@@ -96,16 +97,16 @@ public:
         double least = HUGE_VAL;
         double most = 0;
         for (const double x : values) {
-            if (std::isfinite(x) && x != 0) {
-                least = std::fmin(least, std::fabs(x));
-                most = std::fmax(most, std::fabs(x));
+            if (local::isfinite(x) && x != 0) {
+                least = local::fmin(least, local::fabs(x));
+                most = local::fmax(most, local::fabs(x));
             }
         }
         if (most >= scientific_from(type, true) || least < rounded_to(type, 1e-4) ||
             rounded_to(type, most / least) > 1000)
             format_ = std::chars_format::scientific;
         for (const double x : values) {
-            if (!std::isfinite(x))
+            if (!local::isfinite(x))
                 continue;
             const Digits digits = limited(x);
             places_ = digits.fraction.size() > places_ ? digits.fraction.size() : places_;
@@ -115,7 +116,7 @@ public:
 
     /// Its points line up once the texts are aligned to the right.
     [[nodiscard]] WEFT_PLANNING std::string text_of(double x) const {
-        if (!std::isfinite(x))
+        if (!local::isfinite(x))
             return special_text(x);
         Digits digits = limited(x);
         if (format_ == std::chars_format::fixed)

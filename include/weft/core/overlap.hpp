@@ -4,11 +4,11 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/source.hpp>
 
 #include <cstddef>
 #include <cstdint>
-#include <numeric>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -51,7 +51,7 @@ WEFT_PLANNING inline Overlap overlap(const Source& target, const Source& source)
         const Index target_stride = target.layout.broadcast_stride(axis, rank);
         const Index source_stride = source.layout.broadcast_stride(axis, rank);
         same = same && target_stride == source_stride;
-        spacing = std::gcd(spacing, std::gcd(target_stride, source_stride));
+        spacing = local::gcd(spacing, local::gcd(target_stride, source_stride));
     }
     if (same)
         return Overlap::same_elements;

@@ -5,6 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/shape.hpp>
 
 #include <cstddef>
@@ -26,7 +27,7 @@ WEFT_PLANNING inline Shape loop_strides(const Layout& layout, std::size_t rank) 
 WEFT_PLANNING inline void order_axes(Shape& shape, const List<Shape>& strides, std::size_t first) {
     const Shape& lead = strides.back();
     for (std::size_t next = first + 1; next < shape.size(); ++next) {
-        for (std::size_t axis = next; axis > first && std::abs(lead[axis - 1]) < std::abs(lead[axis]); --axis) {
+        for (std::size_t axis = next; axis > first && local::abs(lead[axis - 1]) < local::abs(lead[axis]); --axis) {
             std::swap(shape[axis - 1], shape[axis]);
             for (Shape& operand : strides)
                 std::swap(operand[axis - 1], operand[axis]);

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <span>
 #include <utility>
 
 namespace weft::detail {
@@ -63,6 +64,12 @@ struct Source {
         return static_cast<std::byte*>(storage().handle) + layout.offset() * static_cast<Index>(size_of(type));
     }
 
+    WEFT_TAGGED friend void swap(Source& a, Source& b) noexcept {
+        Source first = std::move(a);
+        a = std::move(b);
+        b = std::move(first);
+    }
+
     WEFT_TAGGED friend bool operator==(const Source&, const Source&) = default;
 };
 
@@ -74,6 +81,23 @@ struct BorrowedStorage : Storage {
         handle = address;
         gapless_run = run;
     }
+};
+
+/// `std::array<Source, N>` would have the same name in every file, and so lend one file's code to the others.
+template <std::size_t N>
+struct Sources {
+    Source items[N == 0 ? 1 : N]; // NOLINT(modernize-avoid-c-arrays)
+
+    [[nodiscard]] static constexpr std::size_t size() { return N; }
+    [[nodiscard]] Source* data() { return items; }
+    [[nodiscard]] const Source* data() const { return items; }
+    [[nodiscard]] Source* begin() { return items; }
+    [[nodiscard]] Source* end() { return items + N; }
+    [[nodiscard]] const Source* begin() const { return items; }
+    [[nodiscard]] const Source* end() const { return items + N; }
+    Source& operator[](std::size_t position) { return items[position]; }
+    const Source& operator[](std::size_t position) const { return items[position]; }
+    [[nodiscard]] std::span<const Source, N> span() const { return std::span<const Source, N>(items, N); }
 };
 
 /// How a backend allocates, evaluates and transfers: see expr/backend.hpp.

@@ -110,7 +110,7 @@ public:
     }
 
     WEFT_TAGGED friend void swap(Tensor& a, Tensor& b) noexcept {
-        std::swap(detail::Access::source(a), detail::Access::source(b));
+        swap(detail::Access::source(a), detail::Access::source(b));
     }
 
     /// The first element. Element access is for `wf::Cpu` only.

@@ -32,7 +32,7 @@ public:
 
     /// Another view of the same elements.
     WEFT_TAGGED View(const View&) = default;
-    WEFT_TAGGED View(View&& other) noexcept { std::swap(detail::Access::source(*this), detail::Access::source(other)); }
+    WEFT_TAGGED View(View&& other) noexcept { swap(detail::Access::source(*this), detail::Access::source(other)); }
 
     /// A view of a whole tensor, or a read-only form of a view.
     template <class E>

@@ -119,13 +119,12 @@ Source destination(Target& target, const E& value) {
 
 /// Stores each value into its target: in one loop if the shapes are equal, and otherwise in one loop each.
 template <class B, class... Ts, std::size_t... Is, class... Es>
-void store_all(std::array<Source, sizeof...(Es)> targets, std::index_sequence<Is...> /*positions*/,
-               const Es&... values) {
+void store_all(Sources<sizeof...(Es)> targets, std::index_sequence<Is...> /*positions*/, const Es&... values) {
     constexpr std::size_t sizes = ((formula_t<Es>::sizes | sizeof(Ts)) | ...);
     if (((targets[Is].shape() == targets[0].shape()) && ...)) {
         using Together = typename Engine<B>::template Compiled<decltype(storing_formula<Ts>(values))...>;
         const Together program(storing_formula<Ts>(values)...);
-        const std::array inputs = all_sources(values...);
+        const auto inputs = all_sources(values...);
         const Job job = make_job(&program, inputs, targets);
         if (element_count(job.shape) > 0)
             execute<B, has_nodes<Es...>, sizes>({&job, 1});
@@ -162,7 +161,7 @@ void assign(std::tuple<Targets...> targets, const Es&... values) {
     static_assert(sizeof...(Targets) == sizeof...(Es), "weft: assign takes one value for each target");
     using B = detail::shared_backend_t<detail::AnyBackend, Targets..., Es...>;
     [&]<std::size_t... Is>(std::index_sequence<Is...> positions) {
-        const std::array<detail::Source, sizeof...(Is)> results{detail::destination(std::get<Is>(targets), values)...};
+        const detail::Sources<sizeof...(Is)> results{detail::destination(std::get<Is>(targets), values)...};
         detail::store_all<B, detail::element_t<Targets>...>(results, positions, values...);
         const auto adopt = []<class Target>(Target& target, const detail::Source& result) {
             if constexpr (detail::IsTensor<Target>)

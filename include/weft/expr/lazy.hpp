@@ -42,7 +42,10 @@ struct Parts {
 
     template <std::size_t I, class A>
     WEFT_INLINE static decltype(auto) source(A&& lazy) {
-        return std::get<I>(std::forward<A>(lazy).sources_);
+        if constexpr (std::is_lvalue_reference_v<A>)
+            return (lazy.sources_.items[I]);
+        else
+            return std::move(lazy.sources_.items[I]);
     }
 
     template <class A>
@@ -53,7 +56,7 @@ struct Parts {
             return std::span<const Source, 1>(&Access::source(argument), 1);
         else
             return std::span<std::remove_reference_t<decltype(argument.sources_[0])>,
-                             decltype(argument.formula_)::inputs>(argument.sources_);
+                             decltype(argument.formula_)::inputs>(argument.sources_.data(), argument.sources_.size());
     }
 };
 
@@ -82,9 +85,9 @@ WEFT_INLINE decltype(auto) nth_source(A&& argument, Rest&&... rest) {
 
 /// The sources of all the arguments, in order.
 template <class... As>
-std::array<Source, (source_count<As> + ...)> all_sources(const As&... arguments) {
+Sources<(source_count<As> + ...)> all_sources(const As&... arguments) {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
-        return std::array<Source, sizeof...(I)>{nth_source<I>(arguments...)...};
+        return Sources<sizeof...(I)>{nth_source<I>(arguments...)...};
     }(std::make_index_sequence<(source_count<As> + ...)>());
 }
 
@@ -122,7 +125,7 @@ private:
 
     Formula formula_;
     Shape shape_;
-    std::array<Source, Formula::inputs> sources_;
+    Sources<Formula::inputs> sources_;
 };
 
 template <class B, class... As>

@@ -120,7 +120,7 @@ private:
 
     Recipe recipe_;
     Compiled compiled_;
-    mutable std::array<Source, Inputs> sources_;
+    mutable Sources<Inputs> sources_;
 };
 
 /// The result of a new node that runs `formula` on `inputs`.

@@ -2,8 +2,10 @@
 
 // Divides the nodes of a statement into passes. A pass writes memory once; the nodes fused into it never do.
 
+#include <weft/core/address_map.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/node.hpp>
 #include <weft/expr/pass.hpp>
@@ -11,11 +13,9 @@
 #include <weft/expr/reduce/fit.hpp>
 #include <weft/expr/reduce/node.hpp>
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <span>
-#include <unordered_map>
 #include <utility>
 
 namespace weft::detail {
@@ -36,7 +36,7 @@ struct Demand {
 template <class Jobs>
 WEFT_PLANNING List<const Node*> find_nodes(const Jobs& jobs) {
     List<const Node*> order;
-    std::unordered_map<const Node*, Index> unvisited_uses;
+    AddressMap<Index> unvisited_uses;
     const auto visit_all = [&](Index change, Index trigger) {
         const auto visit = [&](const Step& step) {
             for (const Source& input : step.inputs) {
@@ -256,7 +256,7 @@ private:
         planned_passes_[pass].steps.push_back(&step);
         for (std::size_t axis = 0; axis < step.radii.size(); ++axis) {
             demand.halo_axes |= step.radii[axis] > 0 ? 1U << axis : 0U;
-            demand.taps = std::min(demand.taps * (2 * step.radii[axis] + 1), Index{1} << 30U);
+            demand.taps = local::min(demand.taps * (2 * step.radii[axis] + 1), Index{1} << 30U);
         }
         for (const Source& input : step.inputs) {
             if (!input.is_node())
@@ -268,11 +268,11 @@ private:
             placement.streams = placement.streams && fits && (first || placement.pass == pass);
             placement.pass = first || pass < placement.pass ? pass : placement.pass;
             placement.demand.readers += placement.last_reader == &step ? 0U : 1U;
-            placement.demand.taps = std::max(placement.demand.taps, demand.taps);
+            placement.demand.taps = local::max(placement.demand.taps, demand.taps);
             placement.demand.halo_axes |= demand.halo_axes;
             for (std::size_t axis = 0; axis < demand.reach.size(); ++axis)
                 placement.demand.reach[axis] =
-                    std::max(placement.demand.reach[axis], demand.reach[axis] + step.radius(axis));
+                    local::max(placement.demand.reach[axis], demand.reach[axis] + step.radius(axis));
             placement.demand.for_stencil = placement.demand.for_stencil || demand.for_stencil || step.is_stencil();
             placement.demand.wraps = placement.demand.wraps || demand.wraps || step.border.mode == BorderMode::wrap;
             placement.last_reader = &step;
@@ -307,7 +307,7 @@ private:
         return stages;
     }
 
-    std::unordered_map<const Node*, Placement> placements_;
+    AddressMap<Placement> placements_;
     List<PlannedPass> planned_passes_; // a pass only reads the results of later drafts
 };
 

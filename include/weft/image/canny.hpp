@@ -6,6 +6,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/image/features.hpp>
 #include <weft/expr/routine.hpp>
 #include <weft/expr/stencil/stencil.hpp>
@@ -19,7 +20,6 @@
 #include <weft/ops/comparison.hpp>
 #include <weft/ops/selection.hpp>
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -149,7 +149,7 @@ T slope_limit(double threshold, const image::CannyOptions& options) {
         threshold *= options.norm == image::Norm::l2 && threshold > 0 ? threshold : 1;
     }
     constexpr int highest = std::numeric_limits<T>::max() / 4;
-    return static_cast<T>(4 * std::clamp<double>(std::floor(threshold), -1, highest));
+    return static_cast<T>(4 * local::clamp<double>(local::floor(threshold), -1, highest));
 }
 
 template <class T, class B>
@@ -159,8 +159,8 @@ Source edge_classes(const Erased<T, B>& slopes, const image::CannyOptions& optio
     outside.value = 4 * outside.value.rounded();
     if (!is_acl && options.border != Border::valid)
         outside = {BorderMode::constant, 0};
-    const T low = slope_limit<T>(std::min<double>(options.low, options.high), options);
-    const T high = slope_limit<T>(std::max<double>(options.low, options.high), options);
+    const T low = slope_limit<T>(local::min<double>(options.low, options.high), options);
+    const T high = slope_limit<T>(local::max<double>(options.low, options.high), options);
     return as_source<B>(
         make_stencil<ThinEdges, 1, 1>("canny", Border(outside), slopes, low, high, static_cast<T>(is_acl ? 0 : 4)));
 }

@@ -4,6 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/erasure.hpp>
 #include <weft/expr/image/channels.hpp>
 #include <weft/image/pixel.hpp>
@@ -11,7 +12,6 @@
 #include <weft/ops/slice.hpp>
 
 #include <cstdint>
-#include <limits>
 #include <utility>
 
 namespace weft::detail {
@@ -36,7 +36,7 @@ auto make_pixels(const char* operation, Index height, Index width, const Red& re
     else if constexpr (Float<T>)
         return make_channels<T, B>(operation, {height, width, 4}, red, green, blue, 1);
     else
-        return make_channels<T, B>(operation, {height, width, 4}, red, green, blue, std::numeric_limits<T>::max());
+        return make_channels<T, B>(operation, {height, width, 4}, red, green, blue, max_v<T>);
 }
 
 /// `red` is the channel of the image, 0 or 2, that holds that colour.

@@ -3,6 +3,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/image/host_numbers.hpp>
 #include <weft/image/pixel.hpp>
@@ -11,7 +12,6 @@
 #include <weft/image/weighted_sum.hpp>
 #include <weft/image/window.hpp>
 
-#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
@@ -48,16 +48,16 @@ struct WeightTotals {
         double own_magnitude = 0;
         double own_grain = 1;
         for (const TapList::Tap& tap : list.taps) {
-            while (own_grain > 0x1p-32 && tap.weight / own_grain != std::floor(tap.weight / own_grain))
+            while (own_grain > 0x1p-32 && tap.weight / own_grain != local::floor(tap.weight / own_grain))
                 own_grain /= 2;
             own_sum += tap.weight;
-            own_magnitude += std::abs(tap.weight);
+            own_magnitude += local::abs(tap.weight);
         }
         spread *= own_magnitude;
         grain *= own_grain;
         roundings += static_cast<double>(list.taps.size() + 1);
         // Fractions that cancel, such as 0.1 + 0.2 - 0.3, leave only their rounding errors.
-        sum *= own_grain < 1 && std::abs(own_sum) <= 0x1p-23 * own_magnitude ? 0 : own_sum;
+        sum *= own_grain < 1 && local::abs(own_sum) <= 0x1p-23 * own_magnitude ? 0 : own_sum;
         magnitude *= own_magnitude < 1 ? 1 : own_magnitude;
     }
 };
@@ -70,16 +70,16 @@ auto divided_sum(const char* operation, WeightTotals totals, TapList& last, cons
     check_pixel_type<Result>();
     totals.include(last);
     const double given = options.divisor.value;
-    if (!std::isfinite(given))
+    if (!local::isfinite(given))
         fail<ValueError>(operation, ": the divisor must be finite, but it is ", given);
-    const double divisor = std::abs(given != 0 ? given : totals.sum != 0 ? totals.sum : 1);
+    const double divisor = local::abs(given != 0 ? given : totals.sum != 0 ? totals.sum : 1);
     for (TapList::Tap& tap : last.taps)
         tap.weight = given < 0 ? -tap.weight : tap.weight;
     constexpr double largest_pixel = sizeof(T) == 1 ? 255 : std::is_signed_v<T> ? 32768 : 65535;
     const double largest_sum = totals.magnitude * largest_pixel;
     if constexpr (!Float<T> && !Float<Result>) {
         const bool has_room = largest_sum + 2 * divisor <= std::numeric_limits<std::int32_t>::max();
-        if (totals.grain == 1 && divisor == std::floor(divisor) && has_room)
+        if (totals.grain == 1 && divisor == local::floor(divisor) && has_room)
             return RoundedQuotient<Result>::with_scalars(
                 static_cast<std::int64_t>(divisor), options.rounding, [&](const auto&... numbers) {
                     return filter.template operator()<std::int32_t, RoundedQuotient<Result>>(numbers...);
@@ -90,12 +90,12 @@ auto divided_sum(const char* operation, WeightTotals totals, TapList& last, cons
     const float error =
         truncation_slack<Sum>(options.rounding, (is_exact ? 0 : totals.roundings) + (is_power_of_two(divisor) ? 0 : 2));
     // The error is relative to the terms, which exceed the sum of a flat window if some weights cancel.
-    const double cancelling = is_exact || totals.sum == 0 ? 1 : totals.spread / std::abs(totals.sum);
+    const double cancelling = is_exact || totals.sum == 0 ? 1 : totals.spread / local::abs(totals.sum);
     return FloatQuotient<Result>::with_scalars(
         divisor, options.rounding,
         [&](const auto&... numbers) { return filter.template operator()<Sum, FloatQuotient<Result>>(numbers...); },
         static_cast<float>(error * cancelling),
-        static_cast<float>(Float<T> ? 0.5 : std::min(0.5, error * largest_sum / divisor)));
+        static_cast<float>(Float<T> ? 0.5 : local::min(0.5, error * largest_sum / divisor)));
 }
 
 /// The length of a kernel that is a list, a row or a column.

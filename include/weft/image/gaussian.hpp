@@ -3,6 +3,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/image/host_numbers.hpp>
 #include <weft/image/pixel.hpp>
@@ -31,8 +32,8 @@ using GaussianWeights =
 
 /// The weights of a Gaussian that reaches out `sigmas` deviations, with a sum of 1.
 inline std::vector<double> gaussian_weights(double sigma, int sigmas) {
-    const double taps = std::nearbyint(2 * sigmas * sigma + 1);
-    if (std::isnan(sigma) || sigma <= 0 || taps > TapList::longest_side)
+    const double taps = local::nearbyint(2 * sigmas * sigma + 1);
+    if (local::isnan(sigma) || sigma <= 0 || taps > TapList::longest_side)
         fail<ValueError>("gaussian_blur: sigma must be above 0 and at most ",
                          (TapList::longest_side - 1) / (2 * sigmas), ", but it is ", sigma);
     const Index radius = static_cast<Index>(taps) / 2;
@@ -54,7 +55,7 @@ inline void diffuse_weights(std::vector<double>& weights, int bits) {
     double error = 0;
     for (std::size_t i = 0; i < weights.size() / 2; ++i) {
         const double wanted = weights[i] * total + error;
-        weights[i] = weights[weights.size() - 1 - i] = std::nearbyint(wanted);
+        weights[i] = weights[weights.size() - 1 - i] = local::nearbyint(wanted);
         error = wanted - weights[i];
         centre -= 2 * weights[i];
     }

@@ -4,6 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/expr/erasure.hpp>
 #include <weft/expr/index/indexing.hpp>
@@ -21,7 +22,6 @@
 
 #include <concepts>
 #include <cstdint>
-#include <limits>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -123,7 +123,7 @@ template <Expression E>
 
     if (options.range == 0) {
         options.range = sizeof(T) == 1 ? 256 : 65536;
-        options.offset = options.offset == 0 ? static_cast<int>(std::numeric_limits<T>::lowest()) : options.offset;
+        options.offset = options.offset == 0 ? static_cast<int>(detail::lowest_v<T>) : options.offset;
     }
     if (options.bins < 1 || options.bins > 65536 || options.range < 1 || options.range > 65536)
         detail::fail<ValueError>("histogram: the bins and the range must be from 1 to 65536, but they are ",

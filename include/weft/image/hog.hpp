@@ -6,6 +6,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/image/feature.hpp>
 #include <weft/image/gradient.hpp>
 #include <weft/image/hog_options.hpp>
@@ -130,7 +131,7 @@ Votes<B> channel_votes(const Erased<std::uint8_t, B>& plane, const image::HogOpt
     }
     const auto lighten = [](auto pixel, auto gamma) { return where(gamma, sqrt(pixel), cast<float>(pixel)); };
     BorderRule border = static_cast<BorderRule>(options.border);
-    border.value = options.gamma ? std::sqrt(border.value.rounded()) : border.value;
+    border.value = options.gamma ? local::sqrt(border.value.rounded()) : border.value;
     const auto gradient =
         image::hog_gradient(weft::map(lighten, plane, options.gamma), {options.range, Border(border)});
     constexpr float pi = 3.14159265358979323846F;

@@ -3,6 +3,7 @@
 // Lists of points, which detectors make from images of scores.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/core/view.hpp>
 #include <weft/expr/index/indexing.hpp>
@@ -79,7 +80,7 @@ WEFT_PLANNING inline void keep_strongest(std::vector<image::Keypoint>& points, c
         return a.strength != b.strength ? a.strength > b.strength : a.y != b.y ? a.y < b.y : a.x < b.x;
     });
     // Each cell of a grid has a chain of its kept points, so that a point meets only those of nine cells.
-    const double side = std::max(distance, 8.0);
+    const double side = local::max(distance, 8.0);
     const auto cell = [&](double coordinate) { return static_cast<Index>(coordinate / side) + 1; };
     const Index pitch = cell(static_cast<double>(shape[1])) + 2;
     const Index cells = (cell(static_cast<double>(shape[0])) + 2) * pitch;

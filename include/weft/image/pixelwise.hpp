@@ -4,6 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/expr/map/map.hpp>
 #include <weft/image/pixel.hpp>
@@ -19,7 +20,6 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
-#include <limits>
 #include <type_traits>
 
 namespace weft::image {
@@ -67,7 +67,7 @@ struct WeighFrames {
             // The two products may add up to just under a whole number, so truncation takes one step from the total.
             const auto truncates = derived_scalar(rule, static_cast<Rounding>(rule.value) == Rounding::toward_zero);
             if (may_be_set(truncates)) {
-                const auto step = snap_to_whole((convert<F>(x) - before) * alpha, std::numeric_limits<F>::epsilon());
+                const auto step = snap_to_whole((convert<F>(x) - before) * alpha, epsilon_v<F>);
                 mixed = choose<F>(truncates, before + step, mixed);
             }
             return convert<T>(RoundByRule{}(mixed, rule));
@@ -191,9 +191,10 @@ template <class T = void, Expression A, Expression B>
     } else {
         // Rounding the factor up keeps the multiples of 255 whole under a scale of 1 / 255.
         int shift = 16;
-        while (shift < 63 && std::ceil(std::ldexp(scale, shift + 1)) < 0x1p32)
+        while (shift < 63 && detail::local::ceil(detail::local::ldexp(scale, shift + 1)) < 0x1p32)
             ++shift;
-        const std::uint32_t factor = static_cast<std::uint32_t>(std::ceil(std::ldexp(scale, shift)));
+        const std::uint32_t factor =
+            static_cast<std::uint32_t>(detail::local::ceil(detail::local::ldexp(scale, shift)));
         return detail::make_map<detail::ScaleProductAsFixed<Result>>("multiply_scaled", a, b, factor, shift, rule,
                                                                      wraps);
     }

@@ -3,6 +3,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/image/pyramid_step.hpp>
@@ -32,7 +33,7 @@ inline std::size_t checked_levels(const char* operation, Index levels) {
 inline Index orb_extent(Index extent, std::size_t level) {
     for (; level >= 4; level -= 4)
         extent = (extent + 1) / 2;
-    return static_cast<Index>(std::ceil(static_cast<double>(extent) * std::exp2(-0.25 * static_cast<double>(level))));
+    return static_cast<Index>(local::ceil(static_cast<double>(extent) * std::exp2(-0.25 * static_cast<double>(level))));
 }
 
 } // namespace WEFT_ABI

@@ -3,6 +3,7 @@
 // The last step of a linear filter: dividing its sum, with a rounding that is chosen at run time.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/image/rounding.hpp>
@@ -13,7 +14,6 @@
 #include <weft/ops/round_by_rule.hpp>
 #include <weft/ops/selection.hpp>
 
-#include <bit>
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
@@ -94,7 +94,7 @@ struct ByteMean {
     }
 
     static constexpr int shift_for(int count) {
-        return static_cast<int>(std::bit_width(static_cast<unsigned>(count - 1))) - 1;
+        return static_cast<int>(local::bit_width(static_cast<unsigned>(count - 1))) - 1;
     }
     static constexpr int factor_for(int count) { return ((1 << (16 + shift_for(count))) + count - 1) / count; }
     static constexpr int bias_for(int count, Rounding rounding) {

@@ -3,6 +3,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/stencil/stencil.hpp>
 #include <weft/expr/stencil/tap_loop.hpp>
@@ -11,7 +12,6 @@
 #include <weft/image/window.hpp>
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -30,7 +30,7 @@ struct RankKey {
     WEFT_INLINE static auto of(const V& pixel) {
         if constexpr (Float<T>) {
             const auto bits = reinterpret_as<type>(pixel);
-            const type infinity = std::bit_cast<type>(static_cast<T>(infinity_v<float>));
+            const type infinity = local::bit_cast<type>(static_cast<T>(infinity_v<float>));
             const auto is_number = primitive<Op::less_equal, type>(primitive<Op::bit_and, type>(bits, last), infinity);
             return choose<type>(is_number, flipped(bits), last);
         } else {
@@ -78,7 +78,7 @@ struct Exchanges {
 
     /// Appends Batcher's merge exchange sort of some places.
     constexpr void sort(const std::size_t* places, std::size_t size) {
-        const std::size_t top = std::bit_ceil(size) / 2;
+        const std::size_t top = local::bit_ceil(size) / 2;
         for (std::size_t p = top; p > 0; p /= 2) {
             for (std::size_t q = top, r = 0, d = p; d > 0; d = q - p, q /= 2, r = p) {
                 for (std::size_t i = 0; i + d < size; ++i) {

@@ -3,13 +3,13 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/opaque.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/image/interpolation.hpp>
 #include <weft/image/rounding.hpp>
 #include <weft/ops/bitwise.hpp>
 
-#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
@@ -122,8 +122,8 @@ public:
         AxisTapsBuilder table(inputs_, outputs_, 2, mode_);
         for (Index x = 0; x < outputs_; ++x) {
             const float fraction = start_at(table, static_cast<float>(coordinate(x)), 0);
-            table.add(std::rint((1 - fraction) * ByteBilinearResampling::unit));
-            table.add(std::rint(fraction * ByteBilinearResampling::unit));
+            table.add(local::rint((1 - fraction) * ByteBilinearResampling::unit));
+            table.add(local::rint(fraction * ByteBilinearResampling::unit));
         }
         return table.take();
     }
@@ -184,7 +184,7 @@ private:
 
     /// Starts a run of taps `lead` before a coordinate's cell, and returns its fraction.
     static float start_at(AxisTapsBuilder& table, double coordinate, Index lead) {
-        const double cell = std::floor(coordinate);
+        const double cell = local::floor(coordinate);
         table.start(static_cast<Index>(cell) - lead);
         return static_cast<float>(coordinate - cell);
     }
@@ -201,7 +201,7 @@ inline float resize_slack(const Shape& from, const Shape& to, image::Interpolati
     Index roundings = 0;
     for (std::size_t axis = 0; axis < 2; ++axis) {
         // One for each tap and two for the weights. Bicubic's count twice, since some of its weights cancel.
-        roundings += interpolation == image::Interpolation::area      ? from[axis] / std::max<Index>(to[axis], 1) + 4
+        roundings += interpolation == image::Interpolation::area      ? from[axis] / local::max<Index>(to[axis], 1) + 4
                      : interpolation == image::Interpolation::bicubic ? 12
                                                                       : 4;
     }

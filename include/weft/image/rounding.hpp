@@ -3,13 +3,13 @@
 // How the vision functions bring a sum or a quotient to a whole number.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/kernel/value.hpp>
 
 #include <cmath>
 #include <cstdint>
-#include <limits>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -32,14 +32,13 @@ struct RoundingBias {
 /// Whether multiplying or dividing by a number makes no rounding error.
 inline bool is_power_of_two(double number) {
     int exponent = 0;
-    return std::abs(std::frexp(number, &exponent)) == 0.5;
+    return local::abs(local::frexp(number, &exponent)) == 0.5;
 }
 
 /// The relative error of so many roundings in the type `F`, if the result is to be truncated, and otherwise 0.
 template <class F = float>
 float truncation_slack(Rounding rounding, double roundings) {
-    return rounding == Rounding::toward_zero ? static_cast<float>(roundings * std::numeric_limits<F>::epsilon() / 2)
-                                             : 0;
+    return rounding == Rounding::toward_zero ? static_cast<float>(roundings * epsilon_v<F> / 2) : 0;
 }
 
 /// The nearest whole number, if a float is within `slack` times its own magnitude of it, and within `most`. Otherwise

@@ -4,6 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/expr/backend.hpp>
 #include <weft/expr/routine.hpp>
@@ -30,9 +31,8 @@ using integral_sum_t =
 /// Throws ShapeError if the sum of an image of this shape might not fit `Sum`.
 template <class T, class Sum>
 void check_integral_size(const Shape& shape) {
-    constexpr Sum most_pixels = std::is_signed_v<T>
-                                    ? std::numeric_limits<Sum>::lowest() / std::numeric_limits<T>::lowest()
-                                    : std::numeric_limits<Sum>::max() / std::numeric_limits<T>::max();
+    constexpr Sum most_pixels = std::is_signed_v<T> ? std::numeric_limits<Sum>::lowest() / lowest_v<T>
+                                                    : std::numeric_limits<Sum>::max() / max_v<T>;
     if (element_count(shape) != 0 && std::cmp_greater(shape[0] * shape[1], most_pixels))
         fail<ShapeError>("integral: ", name_of(dtype_of<Sum>), " holds the sum of ", static_cast<Index>(most_pixels),
                          " pixels of ", name_of(dtype_of<T>), ", but the shape is ", shape,

@@ -6,6 +6,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/image/features.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/image/feature.hpp>
@@ -19,7 +20,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
-#include <limits>
 #include <vector>
 
 namespace weft::image {
@@ -77,7 +77,7 @@ WEFT_PLANNING inline TrackingRule tracking_rule(const image::TrackOptions& optio
             options.iterations,
             static_cast<float>(is_acl ? options.epsilon.value : options.epsilon * options.epsilon),
             static_cast<float>(options.min_eigenvalue),
-            is_acl ? 1e-7F : std::numeric_limits<float>::epsilon(),
+            is_acl ? 1e-7F : epsilon_v<float>,
             border.mode == BorderMode::valid ? -1 : (is_acl ? 0 : options.window),
             border};
 }
@@ -132,8 +132,8 @@ void track_through_levels(const TrackingRule& rule, const List<Source>& previous
     const int levels = static_cast<int>(previous.size() < next.size() ? previous.size() : next.size());
     TrackState* const first = reinterpret_cast<TrackState*>(host_states.host_address());
     for (TrackState* state = first; state != first + host_states.shape()[0]; ++state) {
-        state->x = std::ldexp(state->x, -levels);
-        state->y = std::ldexp(state->y, -levels);
+        state->x = local::ldexp(state->x, -levels);
+        state->y = local::ldexp(state->y, -levels);
     }
     const Source states =
         std::same_as<B, Cpu> ? host_states : allocate<B>("track_points", DType::f32, host_states.shape());
@@ -141,7 +141,7 @@ void track_through_levels(const TrackingRule& rule, const List<Source>& previous
         transfer<B, Cpu>(states, host_states).wait();
     for (int level = levels; level-- > 0;) {
         const std::size_t at = static_cast<std::size_t>(level);
-        Tracker<B>::refine(rule, previous[at], next[at], std::ldexp(1.0F, -level), states);
+        Tracker<B>::refine(rule, previous[at], next[at], local::ldexp(1.0F, -level), states);
     }
     if constexpr (!std::same_as<B, Cpu>)
         transfer<Cpu, B>(host_states, states).wait();
@@ -177,7 +177,7 @@ std::vector<image::Track> track(const Previous& previous, const Next& next, cons
         state[i++].y = estimate.y;
     }
     track_through_levels<B>(rule, from, to, states);
-    const auto place = [&](float x) { return options.convention == image::Convention::acl ? std::round(x) : x; };
+    const auto place = [&](float x) { return options.convention == image::Convention::acl ? local::round(x) : x; };
     for (i = 0; i < tracks.size(); ++i)
         tracks[i] = {place(state[i].x), place(state[i].y), tracks[i].strength, state[i].found != 0};
     return tracks;

@@ -3,6 +3,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
 #include <weft/core/tensor.hpp>
@@ -16,7 +17,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -42,7 +42,7 @@ bool is_infinite_element(T element) {
     if constexpr (Float<T>) {
         using Bits = unsigned_t<sizeof(T)>;
         constexpr Bits all_but_sign = std::numeric_limits<Bits>::max() / 2;
-        return (std::bit_cast<Bits>(element) & all_but_sign) == std::bit_cast<Bits>(std::numeric_limits<T>::infinity());
+        return (local::bit_cast<Bits>(element) & all_but_sign) == local::bit_cast<Bits>(infinity_v<T>);
     } else {
         return false;
     }
@@ -94,7 +94,7 @@ void read_converted(ByteStream& file, const NpyHeader& header, T* out, std::size
     std::array<std::byte, 16384> chunk{};
     const std::size_t step = chunk.size() / header.number_size();
     for (std::size_t done = 0; done < count; done += step) {
-        const std::size_t now = std::min(step, count - done);
+        const std::size_t now = local::min(step, count - done);
         read_npy_elements(file, header, chunk.data(), now);
         converters[static_cast<std::size_t>(header.type)](file, chunk.data(), out + done, now);
     }

@@ -4,6 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
@@ -12,7 +13,6 @@
 #include <weft/io/raster.hpp>
 #include <weft/io/unicode.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -73,7 +73,7 @@ public:
 private:
     void skip_comment() {
         if (rest_.starts_with('#'))
-            rest_.remove_prefix(std::min(rest_.find_first_of("\r\n"), rest_.size()));
+            rest_.remove_prefix(local::min(rest_.find_first_of("\r\n"), rest_.size()));
     }
 
     void skip_space() {
@@ -91,7 +91,7 @@ private:
         skip_space();
         Index value = 0;
         std::size_t digits = 0;
-        for (; digits < std::min(most_digits, rest_.size()) && is_digit(rest_[digits]); ++digits) {
+        for (; digits < local::min(most_digits, rest_.size()) && is_digit(rest_[digits]); ++digits) {
             value = 10 * value + (rest_[digits] - '0');
             if (value > 0xffffffff)
                 file_->fail("the PNM data is corrupt: ", name, " has too many digits");

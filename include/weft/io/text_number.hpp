@@ -2,6 +2,7 @@
 
 // Numbers as programs and spreadsheets spell them, whatever the locale.
 
+#include <weft/core/local.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/io/unicode.hpp>
 
@@ -63,7 +64,7 @@ inline std::optional<Numeral> read_numeral(std::string_view rest, char mark) {
         const Index sign = minus() ? -1 : 1;
         Index power = 0;
         for (const char digit : digits())
-            power = std::min(10 * power + (digit - '0'), Index{1} << 50U);
+            power = local::min(10 * power + (digit - '0'), Index{1} << 50U);
         number.exponent += sign * power;
     }
     return rest.empty() && !number.digits.empty() ? std::optional(std::move(number)) : std::nullopt;
@@ -79,7 +80,7 @@ std::optional<T> value_of(Numeral number) {
         return std::from_chars(digits.data(), digits.data() + digits.size(), size).ec == std::errc();
     };
     // How many digits precede the decimal mark. Far beyond the range of a double, some libraries lose count of them.
-    const Index order = digits.empty() ? 0 : std::clamp<Index>(std::ssize(digits) + number.exponent, -999, 999);
+    const Index order = digits.empty() ? 0 : local::clamp<Index>(std::ssize(digits) + number.exponent, -999, 999);
     if constexpr (std::integral<T>) {
         if (order < 0 || digits.find_first_not_of('0', static_cast<std::size_t>(order)) != std::string::npos)
             return std::nullopt;

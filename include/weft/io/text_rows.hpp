@@ -2,6 +2,7 @@
 
 // Cuts the text of a table into rows and cells.
 
+#include <weft/core/local.hpp>
 #include <weft/io/file.hpp>
 #include <weft/io/text_number.hpp>
 #include <weft/io/text_options.hpp>
@@ -35,7 +36,7 @@ inline std::string read_lines(ByteStream& file, std::string encoding) {
 }
 
 constexpr std::string_view without_spaces(std::string_view words) {
-    words.remove_prefix(std::min(words.find_first_not_of(" \t"), words.size()));
+    words.remove_prefix(local::min(words.find_first_not_of(" \t"), words.size()));
     return words.substr(0, words.find_last_not_of(" \t") + 1);
 }
 
@@ -94,14 +95,14 @@ struct TextRows {
         for (TextRow row; result.size() < most && rows.next(row);) {
             if (!row.is_comment && !row.is_blank())
                 result.push_back(row);
-            most = rest.size() - rows.rest.size() > 1U << 18U ? std::min<std::size_t>(most, 20) : most;
+            most = rest.size() - rows.rest.size() > 1U << 18U ? local::min<std::size_t>(most, 20) : most;
         }
         return result;
     }
 
     void skip_through(Index last) {
         for (; line <= last && !rest.empty(); ++line)
-            take(std::min(rest.find('\n'), rest.size()) + 1);
+            take(local::min(rest.find('\n'), rest.size()) + 1);
     }
 
     void skip(const TextRow& row) { skip_through(row.line + std::ranges::count(row.source, '\n')); }
@@ -171,9 +172,9 @@ inline char detect_delimiter(TextRows rows) {
             score[1] += has_values && !has_text ? 1 : 0;
             cuts += i >= half && (has_values || (sample.size() == 1 && delimiter != ' ')) ? (is_cut ? 1 : -1) : 0;
         }
-        score = {score[0] / std::max(1.0, static_cast<double>(sample.size() - half)), score[1], cuts > 0 ? 1.0 : 0.0};
+        score = {score[0] / local::max(1.0, static_cast<double>(sample.size() - half)), score[1], cuts > 0 ? 1.0 : 0.0};
         result = score <= best ? result : (cuts > 0 ? delimiter : ',');
-        best = std::max(best, score);
+        best = local::max(best, score);
     }
     return result;
 }

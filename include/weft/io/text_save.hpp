@@ -4,6 +4,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
 #include <weft/core/error.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
@@ -46,9 +47,9 @@ std::string spell_number(T number, const SaveTextOptions& options) {
             if (digits.ends_with("nan"))
                 return "nan";
             if (digits.find_first_of(".n") == std::string::npos)
-                digits.insert(std::min(digits.find('e'), digits.size()), ".0");
+                digits.insert(local::min(digits.find('e'), digits.size()), ".0");
             const bool may_group = options.decimal == ',' || options.delimiter == ';';
-            if (const std::size_t end = std::min(digits.find('e'), digits.size());
+            if (const std::size_t end = local::min(digits.find('e'), digits.size());
                 may_group && end > 4 && digits[end - 4] == '.')
                 digits.insert(end, 1, '0');
             std::ranges::replace(digits, '.', options.decimal);

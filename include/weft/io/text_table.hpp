@@ -2,6 +2,7 @@
 
 // Finds the data in a text. A line that may be data is read or refused, and never passed over.
 
+#include <weft/core/local.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/engine.hpp>
 #include <weft/io/text_rows.hpp>
@@ -86,7 +87,7 @@ private:
             file_->fail("line ", model->line, " has numbers above the header", hint(header_.line - 1));
         const std::size_t width = model->cells.size();
         const std::size_t extent =
-            std::min(width, std::ranges::max_element(model, rows.end(), {}, &TextRow::extent)->extent);
+            local::min(width, std::ranges::max_element(model, rows.end(), {}, &TextRow::extent)->extent);
         const TextRow* wide = nullptr;
         bool in_data = false;
         for (const TextRow& row : std::span(rows.begin(), header_.line != 0 ? rows.begin() : model + 1)) {
@@ -213,7 +214,7 @@ private:
         const std::size_t width = first_.cells.size();
         // Spreadsheets pad a table to its widest title, and from the sheet's first column.
         std::size_t left = header_.extent != 0 ? header_.margin : width;
-        std::size_t right = std::min(header_.extent, width);
+        std::size_t right = local::min(header_.extent, width);
         TextRow shortest = first_;
         for_each_row([&](const TextRow& row) {
             if (row.extent > width)
@@ -228,8 +229,8 @@ private:
                           {"total", "totals", "grand total", "sum", "average", "summe", "gesamt", "totale", "totaal"}))
                 file_->fail("line ", row.line, " seems to be a total; set max_rows to ", height_,
                             " to leave it out, or higher to read it");
-            left = std::min(left, row.margin);
-            right = std::max(right, row.extent);
+            left = local::min(left, row.margin);
+            right = local::max(right, row.extent);
             for (std::size_t i = 0; mark_ == 0 && i < (columns_.empty() ? row.extent : columns_.size()); ++i)
                 weigh_mark(row.cell(columns_.empty() ? i : columns_[i]), row.line);
             ++height_;
@@ -239,7 +240,7 @@ private:
         if (!columns_.empty() && std::ranges::max(columns_) >= width)
             file_->fail("line ", first_.line, " has no column ", std::ranges::max(columns_), ", counted from 0");
         // A cell that is left out would shift the others, even if it is not asked for.
-        if (height_ != 0 && shortest.cells.size() < std::max(right, std::ranges::max(columns_) + 1))
+        if (height_ != 0 && shortest.cells.size() < local::max(right, std::ranges::max(columns_) + 1))
             refuse_width(shortest);
         if (mark_ == 0 && mark_line_ != 0)
             file_->fail("line ", mark_line_, ": ", excerpt(mark_cell_),

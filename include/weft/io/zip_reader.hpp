@@ -3,6 +3,7 @@
 // Reads zip archives with libzip, within weft's limits.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/io/array_options.hpp>
 #include <weft/io/file.hpp>
 #include <weft/io/unicode.hpp>
@@ -77,7 +78,7 @@ private:
                 return -1;
             return fseeko(stream, static_cast<off_t>(position_), SEEK_SET) == 0 ? 0 : failure(ZIP_ER_SEEK, errno);
         case ZIP_SOURCE_READ: {
-            allowance_ -= std::min<std::uint64_t>(allowance_, length);
+            allowance_ -= local::min<std::uint64_t>(allowance_, length);
             if (allowance_ == 0)
                 return failure(ZIP_ER_READ, EFBIG);
             const std::size_t count = std::fread(data, 1, static_cast<std::size_t>(length), stream);
@@ -135,7 +136,7 @@ private:
 
     std::size_t read_some(char* into, std::size_t most) {
         // zlib counts in 32 bits.
-        const zip_int64_t count = zip_fread(member_.get(), into, std::min(most, std::size_t{1} << 30U));
+        const zip_int64_t count = zip_fread(member_.get(), into, local::min(most, std::size_t{1} << 30U));
         if (count < 0)
             refuse_zip(*this, zip_file_get_error(member_.get()), "the archive is corrupt: ");
         return static_cast<std::size_t>(count);

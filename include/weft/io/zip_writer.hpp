@@ -3,10 +3,10 @@
 // Writes zip archives with libzip, which takes the zip64 form wherever a size needs it.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/io/output_file.hpp>
 #include <weft/io/zip_source.hpp>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstddef>
@@ -87,7 +87,7 @@ private:
             else if (count != 0 && std::fwrite(data, 1, count, file_->stream()) != count)
                 return failure(ZIP_ER_WRITE, errno);
             position_ += length;
-            size_ = std::max(size_, position_);
+            size_ = local::max(size_, position_);
             return static_cast<zip_int64_t>(length);
         default:
             // There is no earlier archive to read, and the output file does its own commit and rollback.

@@ -3,6 +3,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/backend.hpp>
 #include <weft/expr/product/product.hpp>
 #include <weft/expr/routine.hpp>
@@ -17,7 +18,6 @@
 
 #include <cmath>
 #include <concepts>
-#include <limits>
 #include <optional>
 #include <utility>
 
@@ -74,7 +74,7 @@ auto masked_scores(const S& scores, const M& mask) {
 template <class T, class B>
 auto attention_weights(const Leaf<T, B, true>& scores) {
     const Reducing rows("attention", scores.shape(), -1, keepdims);
-    const auto peak = maximum(rows.with<Extreme<Op::maximum, T>>({}, scores), std::numeric_limits<T>::lowest());
+    const auto peak = maximum(rows.with<Extreme<Op::maximum, T>>({}, scores), lowest_v<T>);
     const auto powers = exp(scores - peak);
     return powers * (1 / maximum(rows.with<Sum<T>>({}, powers), 1));
 }
@@ -110,7 +110,7 @@ auto attend(const Q& queries, const K& keys, const V& values, const nn::Attentio
                   "weft: attention takes floats; say wf::cast<float> on the others");
     check_attention(queries.shape(), keys.shape(), values.shape());
     const Index length = queries.shape().back();
-    const double scale = options.scale.value_or(length == 0 ? 1 : 1 / std::sqrt(static_cast<double>(length)));
+    const double scale = options.scale.value_or(length == 0 ? 1 : 1 / local::sqrt(static_cast<double>(length)));
     const auto scores =
         masked_scores(attention_product(erased<B>(queries), weft::swapaxes(keys, -1, -2)) * scale, mask...);
     if (!options.is_causal) {

@@ -4,6 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/opaque.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/expr/transfer.hpp>
@@ -12,7 +13,6 @@
 #include <weft/ops/quantization.hpp>
 #include <weft/ops/rearrange.hpp>
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -36,22 +36,22 @@ inline namespace WEFT_ABI {
 
 template <class T>
 Quantization quantization_for(const char* operation, const ValueRange& range, bool is_symmetric) {
-    if (!std::isfinite(range.min) || !std::isfinite(range.max) || range.min > range.max)
+    if (!local::isfinite(range.min) || !local::isfinite(range.max) || range.min > range.max)
         fail<ValueError>(operation, ": the values must have a finite range, but it is from ", range.min, " to ",
                          range.max);
     constexpr float lowest = std::numeric_limits<T>::min();
     constexpr float highest = std::numeric_limits<T>::max();
     constexpr float middle = (lowest + highest + 1) / 2;
     // Zero must be exact, for padding.
-    const float low = std::min(range.min, 0.F);
-    const float high = std::max(range.max, 0.F);
+    const float low = local::min(range.min, 0.F);
+    const float high = local::max(range.max, 0.F);
     // Halving is exact, and keeps the difference finite.
-    const float step = is_symmetric ? rounded_quotient(std::max(-low, high), highest - middle)
+    const float step = is_symmetric ? rounded_quotient(local::max(-low, high), highest - middle)
                                     : rounded_quotient(opaque(high / 2) - opaque(low / 2), (highest - lowest) / 2);
     // A device may take a denormal scale for 0.
-    const float scale = low == high ? 1 : std::max(step, std::numeric_limits<float>::min());
+    const float scale = low == high ? 1 : local::max(step, min_v<float>);
     const float zero_point =
-        is_symmetric ? middle : std::min(std::nearbyint(lowest - rounded_quotient(low, scale)), highest);
+        is_symmetric ? middle : local::min(local::nearbyint(lowest - rounded_quotient(low, scale)), highest);
     return {scale, static_cast<std::int32_t>(zero_point)};
 }
 

@@ -6,17 +6,16 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/map/assemble.hpp>
 #include <weft/expr/product/convolution.hpp>
 #include <weft/nn/conv.hpp>
 #include <weft/nn/conv_shapes.hpp>
 #include <weft/ops/rearrange.hpp>
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <numeric>
 #include <utility>
 
 namespace weft::nn {
@@ -57,10 +56,10 @@ struct StridePhase {
 
 /// The phases that any input reaches. Input `i` and tap `k` meet at the output `i * stride + k * dilation - before`.
 WEFT_PLANNING inline List<StridePhase> phases_of(const Slide& axis, Index inputs, Index outputs) {
-    const Index common = std::gcd(axis.stride, axis.dilation);
+    const Index common = local::gcd(axis.stride, axis.dilation);
     const Index period = axis.stride / common;
     List<StridePhase> phases;
-    for (Index first = 0; first < std::min(axis.taps, period); ++first) {
+    for (Index first = 0; first < local::min(axis.taps, period); ++first) {
         const Index taps = divide_up(axis.taps - first, period);
         const Index last = first + (taps - 1) * period;
         const Index start = floor_mod(first * axis.dilation - axis.before, axis.stride);
@@ -68,7 +67,7 @@ WEFT_PLANNING inline List<StridePhase> phases_of(const Slide& axis, Index inputs
         Slide slide{taps, 1, axis.dilation / common};
         const Index begin = (start + axis.before - last * axis.dilation) / axis.stride;
         const Index end = begin + count - 1 + slide.reach();
-        const Interval real{std::max<Index>(begin, 0), std::min(end, inputs)};
+        const Interval real{local::max<Index>(begin, 0), local::min(end, inputs)};
         slide.before = real.begin - begin;
         slide.after = end - real.end;
         if (count > 0 && real.size() > 0)
@@ -106,7 +105,7 @@ struct TransposedConvolution {
         for (std::size_t axis = 0; axis < 2; ++axis) {
             const Slide& slide = forward.axes[axis];
             const Index extent = input[axis + (is_planar ? 2 : 1)];
-            if (extra[axis] < 0 || extra[axis] >= std::max(slide.stride, slide.dilation))
+            if (extra[axis] < 0 || extra[axis] >= local::max(slide.stride, slide.dilation))
                 fail<ValueError>(name, ": output_padding must be at least 0, and less than the stride ",
                                  options.stride.shape(), " or the dilation ", options.dilation.shape(), ", but is ",
                                  extra);
@@ -151,8 +150,8 @@ auto convolve_transposed(const X& x, const W& weights, const nn::ConvTransposeOp
     const List<StridePhase> columns = phases_of(plan.forward.axes[1], images.shape()[2], plan.shape[2]);
     const Layout whole(plan.shape);
     Assembly assembly;
-    if (std::cmp_less(rows.size(), std::min(options.stride.height, plan.shape[1])) ||
-        std::cmp_less(columns.size(), std::min(options.stride.width, plan.shape[2])))
+    if (std::cmp_less(rows.size(), local::min(options.stride.height, plan.shape[1])) ||
+        std::cmp_less(columns.size(), local::min(options.stride.width, plan.shape[2])))
         assembly.write(whole, make_piece<T, B>(finished(zero_sums<Sum, B>(name, {plan.shape[3]})), plan.shape));
     for (const StridePhase& down : rows) {
         for (const StridePhase& across : columns) {

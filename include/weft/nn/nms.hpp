@@ -5,6 +5,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/nn/channels.hpp>
@@ -14,7 +15,6 @@
 #include <weft/ops/sort.hpp>
 #include <weft/ops/take.hpp>
 
-#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -60,7 +60,7 @@ Tensor<Index> choose_boxes(const Tensor<T, B>& sides, double threshold, Index mo
         const auto rest = [&](int side) { return slice(sides, side, range(first, _)); };
         const Tensor<bool> overlaps = to<Cpu>(make_map<Overlaps>("nms", some(0), some(1), some(2), some(3), rest(0),
                                                                  rest(1), rest(2), rest(3), threshold));
-        for (Index box = first; box < std::min(first + block, count) && found < most; ++box) {
+        for (Index box = first; box < local::min(first + block, count) && found < most; ++box) {
             if (is_dropped(box))
                 continue;
             kept(found++) = box;

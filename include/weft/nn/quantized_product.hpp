@@ -4,6 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/expr/erasure.hpp>
 #include <weft/expr/product/product.hpp>
@@ -13,7 +14,6 @@
 #include <weft/ops/quantize.hpp>
 #include <weft/ops/requantize.hpp>
 
-#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
@@ -153,7 +153,7 @@ private:
         const std::vector<ValueRange> ranges = ranges_of_runs(weights, bias.size());
         Tensor<std::int32_t> whole_bias = empty<std::int32_t>(bias.shape());
         for (std::size_t i = 0; i < ranges.size(); ++i) {
-            if (!std::isfinite(bias(i)))
+            if (!local::isfinite(bias(i)))
                 fail<ValueError>(name, ": the bias must be finite, but one element is ", bias(i));
             // Folding a batch norm can leave a filter so faint that its bias would overflow, or with no weights to set
             // the step of its bias.
@@ -161,8 +161,8 @@ private:
             const bool is_blank = ranges[i].min == 0 && ranges[i].max == 0;
             const double natural = is_blank ? layer.output.scale / input_scale * 0x1p-8
                                             : quantization_for<std::int8_t>(name, ranges[i], true).scale;
-            q.scales.push_back(static_cast<float>(std::max(natural, std::abs(bias(i)) / input_scale * 0x1p-30)));
-            whole_bias(i) = static_cast<std::int32_t>(std::nearbyint(bias(i) / (input_scale * q.scales[i])));
+            q.scales.push_back(static_cast<float>(local::max(natural, local::abs(bias(i)) / input_scale * 0x1p-30)));
+            whole_bias(i) = static_cast<std::int32_t>(local::nearbyint(bias(i) / (input_scale * q.scales[i])));
         }
         return {multiply, quantize<std::int8_t>(weights, q), q, whole_bias, layer, std::false_type{}};
     }

@@ -6,15 +6,14 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/nn/softmax.hpp>
 #include <weft/ops/bitwise.hpp>
 #include <weft/ops/quantize.hpp>
 #include <weft/ops/take.hpp>
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <limits>
 #include <numbers>
 #include <tuple>
 
@@ -28,12 +27,12 @@ template <class E>
 auto tabulated_powers(const char* operation, const E& x, const Quantization& input, const Axes& axes, double beta) {
     using T = canonical_t<element_t<E>>;
     check_quantization<T>(operation, input);
-    if (beta < 0 || !std::isfinite(beta))
+    if (beta < 0 || !local::isfinite(beta))
         fail<ValueError>(operation, ": beta must be finite and not negative, but is ", beta);
     const Reducing rows(operation, x.shape(), axes, keepdims);
     const auto table = tabulate<std::int32_t, backend_t<E>>(operation, {256}, [&](Index steps) {
         const double distance = static_cast<double>(steps) * input.scale;
-        return static_cast<std::int32_t>(std::lround(std::ldexp(std::exp(-beta * distance), power_bits)));
+        return static_cast<std::int32_t>(std::lround(local::ldexp(std::exp(-beta * distance), power_bits)));
     });
     const auto steps_down = cast<std::uint8_t>(rows.with<Extreme<Op::maximum, T>>({}, x) - x);
     const auto powers = take(table, steps_down, 0, {IndexMode::clip});
@@ -65,7 +64,7 @@ template <detail::ByteExpression E>
                                      const SoftmaxOptions& options = {}) {
     using T = detail::canonical_t<detail::element_t<E>>;
     const auto [steps_down, powers, sums] = detail::tabulated_powers("quantized_softmax", x, input, axes, options.beta);
-    return quantize<T>(powers * (1 / sums), {0x1p-8F, std::numeric_limits<T>::min()});
+    return quantize<T>(powers * (1 / sums), {0x1p-8F, detail::min_v<T>});
 }
 
 /// `log_softmax`, with a scale of 1/16 and the highest value as the zero point.
@@ -76,9 +75,9 @@ template <detail::ByteExpression E>
     constexpr const char* name = "quantized_log_softmax";
     const auto [steps_down, powers, sums] = detail::tabulated_powers(name, x, input, axes, options.beta);
     // One step of 16 already saturates.
-    const double step = std::min(options.beta * input.scale, 16.0);
+    const double step = detail::local::min(options.beta * input.scale, 16.0);
     return quantize<T>(cast<float>(steps_down) * -step - detail::make_map<detail::LogOfPowers>(name, sums),
-                       {0x1p-4F, std::numeric_limits<T>::max()});
+                       {0x1p-4F, detail::max_v<T>});
 }
 
 } // namespace WEFT_ABI

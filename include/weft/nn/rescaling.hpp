@@ -2,9 +2,9 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/ops/quantize.hpp>
 
-#include <algorithm>
 #include <limits>
 
 namespace weft::detail {
@@ -22,7 +22,7 @@ struct Rescaling {
         check_quantization<T>(name, input);
         check_quantization<T>(name, output);
         using Limits = std::numeric_limits<float>;
-        to.scale = std::clamp(output.scale / input.scale, Limits::min(), Limits::max());
+        to.scale = local::clamp(output.scale / input.scale, Limits::min(), Limits::max());
     }
 
     [[nodiscard]] bool changes_nothing() const { return to.scale == 1 && to.zero_point == from.zero_point; }

@@ -4,6 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/nn/conv_shapes.hpp>
 #include <weft/nn/options.hpp>
@@ -14,10 +15,8 @@
 #include <weft/ops/selection.hpp>
 #include <weft/ops/take.hpp>
 
-#include <algorithm>
 #include <concepts>
 #include <cstdint>
-#include <limits>
 #include <tuple>
 
 namespace weft::nn {
@@ -54,7 +53,7 @@ struct RoiTaps {
         const auto edge = [&](Index number) {
             return slice(boxes, _, number, newaxis, newaxis) * options.spatial_scale - (options.aligned ? 0.5 : 0.0);
         };
-        const double least = options.aligned ? std::numeric_limits<double>::lowest() : 1;
+        const double least = options.aligned ? lowest_v<double> : 1;
         const Index ratio = options.sampling_ratio;
         Tensor<T, B> start;
         Tensor<T, B> bin;

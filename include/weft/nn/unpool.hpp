@@ -5,13 +5,13 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/nn/channels.hpp>
 #include <weft/nn/gather.hpp>
 #include <weft/nn/pool.hpp>
 #include <weft/nn/scatter.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -45,7 +45,7 @@ auto window_view(const E& images, const Pooling& pooling, nn::Layout layout, N p
     const WindowAxis& down = pooling.windows.axes[1];
     const WindowAxis& across = pooling.windows.axes[2];
     const auto overhang = [](const WindowAxis& axis) {
-        return std::max(axis.start(axis.places - 1) + axis.slide.reach() - axis.extent, Index{0});
+        return local::max(axis.start(axis.places - 1) + axis.slide.reach() - axis.extent, Index{0});
     };
     const nn::Padding padding{down.slide.before, across.slide.before, overhang(down), overhang(across)};
     return reindex(pad_images(images, padding, layout, padding_value), [&](const Layout& padded) {

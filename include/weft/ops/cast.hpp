@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/kernel/value.hpp>
 #include <weft/expr/map/map.hpp>
@@ -29,9 +30,9 @@ struct SaturateCast {
         } else {
             auto value = as_value<domain_t<A>>(term);
             if constexpr (!fits<T>(std::numeric_limits<From>::lowest()))
-                value = primitive<Op::maximum, From>(value, std::numeric_limits<T>::lowest());
+                value = primitive<Op::maximum, From>(value, lowest_v<T>);
             if constexpr (!fits<T>(std::numeric_limits<From>::max()))
-                value = primitive<Op::minimum, From>(value, std::numeric_limits<T>::max());
+                value = primitive<Op::minimum, From>(value, max_v<T>);
             return convert<T>(value);
         }
     }

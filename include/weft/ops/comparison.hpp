@@ -5,6 +5,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/exact_number.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/kernel/value.hpp>
 #include <weft/expr/map/map.hpp>
@@ -21,8 +22,8 @@ inline namespace WEFT_ABI {
 /// Where a scalar falls among the values of the integer type `T`.
 template <class T>
 struct Bracket {
-    T floor = std::numeric_limits<T>::max();      ///< the greatest value not above it
-    T ceiling = std::numeric_limits<T>::lowest(); ///< the least value not below it
+    T floor = max_v<T>;      ///< the greatest value not above it
+    T ceiling = lowest_v<T>; ///< the least value not below it
     bool has_floor = false;
     bool has_ceiling = false;
     bool is_nan = false;

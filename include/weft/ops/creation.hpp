@@ -5,6 +5,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/exact_number.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/expr/assign.hpp>
 #include <weft/expr/lazy.hpp>
@@ -64,13 +65,13 @@ struct ClosedProgression {
 
 /// A power of two by which to divide a sequence, so that its width does not overflow even in `float`.
 inline double sequence_scale(double start, double stop) {
-    return std::fabs(stop - start) > 0x1p127 ? 4 : 1;
+    return local::fabs(stop - start) > 0x1p127 ? 4 : 1;
 }
 
 /// Where the exact value of a sequence of `last + 1` evenly spaced elements is 0, or -1.
 inline Index position_of_zero(double start, double stop, Index last) {
     const double steps = static_cast<double>(last);
-    const double position = std::round(start / (start - stop) * steps);
+    const double position = local::round(start / (start - stop) * steps);
     const bool is_inside = position > 0 && position < steps;
     return is_inside && start / position == -stop / (steps - position) ? static_cast<Index>(position) : -1;
 }
@@ -91,13 +92,13 @@ auto as_sequence(E elements) {
 /// As in NumPy, the division is rounded to double. If an argument is a `float`, its far greater rounding error must not
 /// add a last element that stands for `stop`.
 inline Index float_sequence_length(double start, double stop, double step, bool has_float) {
-    const double steps = std::isinf(stop - start) ? stop / step - start / step : (stop - start) / step;
-    const double length = std::ceil(steps);
-    if (step == 0 || std::isnan(length) || length > 0x1p59)
+    const double steps = local::isinf(stop - start) ? stop / step - start / step : (stop - start) / step;
+    const double length = local::ceil(steps);
+    if (step == 0 || local::isnan(length) || length > 0x1p59)
         refuse_sequence(start, stop, step);
     if (has_float && length > 1) {
-        const double error = 0x1p-23 * ((std::fabs(start) + std::fabs(stop)) / std::fabs(step) + steps);
-        if (steps - (length - 1) <= std::fmin(error, 0.25))
+        const double error = 0x1p-23 * ((local::fabs(start) + local::fabs(stop)) / local::fabs(step) + steps);
+        if (steps - (length - 1) <= local::fmin(error, 0.25))
             return static_cast<Index>(length) - 1;
     }
     return length > 0 ? static_cast<Index>(length) : 0;
@@ -115,7 +116,7 @@ Index whole_sequence_length(ExactNumber start, ExactNumber stop, ExactNumber ste
     const std::uint64_t stride = rises ? step.bits() : 0 - step.bits();
     const std::uint64_t steps = (distance - 1) / stride;
     // From a negative number to a large uint64, the distance wraps.
-    if (std::abs(stop.rounded() - start.rounded()) > static_cast<double>(distance) + 0x1p63 || steps >> 59U != 0)
+    if (local::abs(stop.rounded() - start.rounded()) > static_cast<double>(distance) + 0x1p63 || steps >> 59U != 0)
         refuse_sequence(start.rounded(), stop.rounded(), step.rounded());
 
     const std::uint64_t travel = steps * stride;

@@ -4,6 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/product/product.hpp>
 #include <weft/ops/arithmetic.hpp>
@@ -15,7 +16,6 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
-#include <limits>
 #include <span>
 #include <string_view>
 
@@ -115,7 +115,7 @@ private:
     /// without a common label come last.
     WEFT_PLANNING void multiply_best_pair() {
         std::array<std::size_t, 2> best{};
-        std::array<double, 3> least{std::numeric_limits<double>::max()};
+        std::array<double, 3> least{max_v<double>};
         for (std::size_t b = 1; b < labels_.size(); ++b) {
             for (std::size_t a = 0; a < b; ++a) {
                 const LabelSet left = label_set(labels_[a]);

@@ -5,12 +5,12 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/opaque.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/kernel/value.hpp>
 #include <weft/expr/map/map.hpp>
 
-#include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
@@ -27,15 +27,15 @@ WEFT_INLINE T compute_scalar(T a, T b = 0, T c = 0) {
     else if constexpr (op == Op::subtract) return opaque(a - b);
     else if constexpr (op == Op::multiply) return unfused(a * b);
     else if constexpr (op == Op::divide) return rounded_quotient(a, b);
-    else if constexpr (op == Op::modulo) return std::fmod(a, b);
+    else if constexpr (op == Op::modulo) return local::fmod(a, b);
     else if constexpr (op == Op::negate) return -a;
-    else if constexpr (op == Op::abs) return std::fabs(a);
-    else if constexpr (op == Op::minimum) return b < a || std::isnan(b) ? b : a;
-    else if constexpr (op == Op::maximum) return b > a || std::isnan(b) ? b : a;
-    else if constexpr (op == Op::sqrt) return std::sqrt(a);
+    else if constexpr (op == Op::abs) return local::fabs(a);
+    else if constexpr (op == Op::minimum) return b < a || local::isnan(b) ? b : a;
+    else if constexpr (op == Op::maximum) return b > a || local::isnan(b) ? b : a;
+    else if constexpr (op == Op::sqrt) return local::sqrt(a);
     else if constexpr (op == Op::fma || op == Op::quick_fma) return std::fma(a, b, c);
-    else if constexpr (op == Op::floor) return std::floor(a);
-    else if constexpr (op == Op::round_even) return std::nearbyint(a);
+    else if constexpr (op == Op::floor) return local::floor(a);
+    else if constexpr (op == Op::round_even) return local::nearbyint(a);
     else if constexpr (op == Op::exp) return std::exp(a);
     else if constexpr (op == Op::exp2) return std::exp2(a);
     else if constexpr (op == Op::expm1) return std::expm1(a);
@@ -143,7 +143,7 @@ struct HostDomain {
 
     template <class T, class From>
     static HostValue<T> reinterpret(const HostValue<From>& a) {
-        return {{}, std::bit_cast<T>(a.value)};
+        return {{}, local::bit_cast<T>(a.value)};
     }
 
     static bool any(const HostValue<bool>& truth) { return truth.value; }

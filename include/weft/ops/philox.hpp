@@ -5,12 +5,12 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/kernel/value.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/bitwise.hpp>
 
-#include <bit>
 #include <concepts>
 #include <cstdint>
 #include <limits>
@@ -70,7 +70,7 @@ WEFT_INLINE auto unit(const W& high, const W& low) {
         return leading_bits(high, 24) * unit_step<float>;
     } else {
         const W fraction = ((high << 32U) | (low & 0xFFFFFFFFU)) >> 12U;
-        return W::domain::template reinterpret<double>(fraction | std::bit_cast<std::uint64_t>(1.0)) - 1;
+        return W::domain::template reinterpret<double>(fraction | local::bit_cast<std::uint64_t>(1.0)) - 1;
     }
 }
 
@@ -113,7 +113,7 @@ WEFT_INLINE auto squared_radius(const W& high, const W& low) {
     using Bits = signed_t<sizeof(F)>;
     using Domain = typename V::domain;
     constexpr int fraction_bits = std::numeric_limits<F>::digits - 1;
-    constexpr Bits root_half = std::bit_cast<Bits>(static_cast<F>(0.7071067811865476));
+    constexpr Bits root_half = local::bit_cast<Bits>(static_cast<F>(0.7071067811865476));
     // u is m * 2^exponent, with m between sqrt(1/2) and sqrt(2).
     const auto shifted = Domain::template reinterpret<Bits>(u) - root_half;
     const V exponent = convert<F>(convert<std::int32_t>(shifted >> fraction_bits));

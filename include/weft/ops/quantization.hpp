@@ -4,6 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/lazy.hpp>
@@ -11,7 +12,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <vector>
 
 namespace weft {
@@ -96,7 +96,7 @@ QuantizationLists lists_of(const Q& q) {
 template <class T>
 WEFT_PLANNING void check_quantization_values(const char* operation, const QuantizationLists& lists) {
     for (std::size_t i = 0; i < lists.scale_count; ++i) {
-        if (!(lists.scales[i] > 0 && lists.scales[i] <= std::numeric_limits<float>::max()))
+        if (!(lists.scales[i] > 0 && lists.scales[i] <= max_v<float>))
             fail<ValueError>(operation, ": a scale must be positive and finite, but is ", lists.scales[i]);
     }
     for (std::size_t i = 0; i < lists.zero_point_count; ++i) {

@@ -5,16 +5,15 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/map/map.hpp>
 #include <weft/ops/philox.hpp>
 
-#include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
-#include <limits>
 #include <utility>
 
 #include <sys/random.h>
@@ -67,14 +66,14 @@ template <Float T>
 T neighbour(T value, bool upwards) {
     using Bits = unsigned_t<sizeof(T)>;
     if (value == 0)
-        return number_as<T>(upwards ? +std::numeric_limits<T>::denorm_min() : -std::numeric_limits<T>::denorm_min());
-    const Bits bits = std::bit_cast<Bits>(value);
-    return std::bit_cast<T>(static_cast<Bits>((value > 0) == upwards ? bits + 1U : bits - 1U));
+        return number_as<T>(upwards ? +denorm_min_v<T> : -denorm_min_v<T>);
+    const Bits bits = local::bit_cast<Bits>(value);
+    return local::bit_cast<T>(static_cast<Bits>((value > 0) == upwards ? bits + 1U : bits - 1U));
 }
 
 template <class T>
 bool holds_finite(double number) {
-    return std::fabs(number) <= static_cast<double>(std::numeric_limits<T>::max());
+    return local::fabs(number) <= static_cast<double>(max_v<T>);
 }
 
 template <class T, class B>
@@ -93,7 +92,7 @@ auto draw_uniform(const Shape& shape, double low, double high, const random::Opt
     if (last < first)
         fail<ValueError>("uniform: there is no ", name_of(dtype_of<T>), " from ", low, " to ", high);
     // Rounding the bounds may have stretched the widest of ranges.
-    const F width = std::fmin(std::fmax(to - first, F{0}), std::numeric_limits<F>::max());
+    const F width = local::fmin(local::fmax(to - first, F{0}), max_v<F>);
     return make_map<philox::Uniform<T>>("uniform", positions<B>("uniform", shape), seed_of(options),
                                         options.stream.bits, F{first}, width, F{last});
 }
@@ -166,7 +165,7 @@ template <std::integral T = std::int64_t, Backend B = detail::AnyBackend, detail
 /// Over every value of `T`.
 template <std::integral T = std::int64_t, Backend B = detail::AnyBackend>
 [[nodiscard]] auto integers(const Shape& shape, const Options& options = {}) {
-    return detail::draw_between<T, B>(shape, std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max(), options);
+    return detail::draw_between<T, B>(shape, detail::lowest_v<T>, detail::max_v<T>, options);
 }
 
 // NumPy's order, with the shape after the two numbers.

@@ -5,6 +5,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/expr/map/reindex.hpp>
@@ -71,7 +72,7 @@ inline Shape resolve_reshape(const Shape& shape, const Shape& wanted, const char
 
 /// Gives a source a new shape: by its strides if they can say that, and otherwise through a node that copies it.
 inline void reshape_source(Source& source, const Shape& shape) {
-    if (const std::optional<Layout> layout = source.layout.reshaped(shape)) {
+    if (const std::optional<Local<Layout>> layout = source.layout.reshaped(shape)) {
         source.layout = *layout;
     } else {
         source = make_copy_node("reshape", source);

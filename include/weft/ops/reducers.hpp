@@ -4,6 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/kernel/value.hpp>
 #include <weft/ops/arithmetic.hpp>
@@ -89,7 +90,7 @@ struct Exponents {
     /// The fraction, from 1 to 2 in magnitude, and the exponent. Zero, infinity and NaN stay as they are.
     template <class V>
     WEFT_INLINE static auto split(const V& x) {
-        const auto is_tiny = (abs(x) < std::numeric_limits<T>::min()) & (x != 0);
+        const auto is_tiny = (abs(x) < min_v<T>)&(x != 0);
         return normalised(where(is_tiny, x * T{0x1p64}, x), where(is_tiny, Index{-64}, Index{0}));
     }
 

@@ -4,6 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/opaque.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/map/map.hpp>
@@ -30,10 +31,10 @@ struct FixedFactor {
 template <std::same_as<float> F>
 WEFT_PLANNING FixedFactor fixed_factor(const char* operation, F from, F to) {
     const F ratio = from / to;
-    if (!(ratio <= std::numeric_limits<F>::max()))
+    if (!(ratio <= max_v<F>))
         fail<ValueError>(operation, ": the ratio of the scales ", from, " and ", to, " is not finite");
     int exponent = 0;
-    const F fraction = std::frexp(ratio, &exponent);
+    const F fraction = local::frexp(ratio, &exponent);
     // From 2^19 on, every sum but 0 saturates.
     return {static_cast<std::int32_t>(fraction * 0x1p31F), -1 - (exponent < 20 ? exponent : 20)};
 }
@@ -55,7 +56,7 @@ private:
     static T stored(float real, const Quantization& q) {
         constexpr T lowest = std::numeric_limits<T>::min();
         constexpr T highest = std::numeric_limits<T>::max();
-        const float steps = std::round(rounded_quotient(real, q.scale)) + static_cast<float>(q.zero_point);
+        const float steps = local::round(rounded_quotient(real, q.scale)) + static_cast<float>(q.zero_point);
         return steps >= highest ? highest : steps > lowest ? static_cast<T>(steps) : lowest;
     }
 };

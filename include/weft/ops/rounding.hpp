@@ -3,6 +3,7 @@
 // Rounding to whole numbers and to decimals.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/opaque.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/kernel/value.hpp>
@@ -14,7 +15,6 @@
 #include <weft/ops/sign.hpp>
 
 #include <cstdint>
-#include <limits>
 #include <type_traits>
 #include <utility>
 
@@ -55,7 +55,7 @@ template <class T>
     using Wide = std::conditional_t<Float<T>, double, std::uint64_t>;
     Wide power = 1;
     for (int digit = 0; digit < n; ++digit) {
-        if (power > static_cast<Wide>(std::numeric_limits<T>::max() / 10)) {
+        if (power > static_cast<Wide>(max_v<T> / 10)) {
             if constexpr (Float<T>)
                 return opaque(infinity_v<T>);
             else
@@ -79,8 +79,7 @@ struct RoundToDecimals {
             const auto scale = lift<T, Domain>(derived_scalar(decimals, power_of_ten<T>(places)));
             const auto scaled = x * scale / unit;
             const auto whole = primitive<Op::round_even, T>(scaled);
-            return where(abs(scaled) <= std::numeric_limits<T>::max(), where(whole == 0, whole, whole * unit / scale),
-                         x);
+            return where(abs(scaled) <= max_v<T>, where(whole == 0, whole, whole * unit / scale), x);
         } else {
             const auto units = x / unit;
             const auto rest = abs(x - units * unit);

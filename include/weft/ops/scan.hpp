@@ -5,6 +5,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/map/map.hpp>
 #include <weft/expr/reduce/node.hpp>
 #include <weft/ops/cast.hpp>
@@ -13,7 +14,6 @@
 #include <weft/ops/reducers.hpp>
 
 #include <concepts>
-#include <limits>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -51,7 +51,7 @@ struct MendedProduct {
     WEFT_INLINE V operator()(const V& a, const V& b) const {
         using T = element_t<V>;
         const V product = a * b;
-        return where((abs(product) < std::numeric_limits<T>::min()) & (a != 0) & (b != 0), nan_v<T>, product);
+        return where((abs(product) < min_v<T>)&(a != 0) & (b != 0), nan_v<T>, product);
     }
 
     template <class T>

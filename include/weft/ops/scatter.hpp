@@ -5,6 +5,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/index_mode.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/overlap.hpp>
 #include <weft/core/tensor.hpp>
 #include <weft/core/view.hpp>
@@ -15,7 +16,6 @@
 #include <weft/ops/reducers.hpp>
 #include <weft/ops/take.hpp>
 
-#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -74,7 +74,7 @@ void scatter_sum(const AxisIndexing& indexing, const Source& target, const Sourc
         return;
     // The wider copy is made when it costs little beside the additions, and always well before a float would stall.
     const Index terms_per_line = element_count(indexing.shape) / (element_count(indexing.indexed) / indexing.extent());
-    if (terms_per_line > 4096 + 16 * std::min(indexing.extent(), Index{1} << 18U))
+    if (terms_per_line > 4096 + 16 * local::min(indexing.extent(), Index{1} << 18U))
         scatter_as<B, T, LongSum, Value, I>(indexing, target, indices, values);
     else
         scatter_as<B, T, Sum, Value, I>(indexing, target, indices, values);
@@ -97,7 +97,7 @@ Tensor<T, B> empty_bins(const Source& indices, Index minlength) {
     if (!range.is_inside(Index{1} << 59U))
         fail<ValueError>("bincount: there can be no bin ",
                          fits<std::uint64_t>(range.lowest) ? range.highest : range.lowest);
-    return zeros<T, B>({std::max(static_cast<Index>(range.highest) + 1, minlength)});
+    return zeros<T, B>({local::max(static_cast<Index>(range.highest) + 1, minlength)});
 }
 
 } // namespace WEFT_ABI

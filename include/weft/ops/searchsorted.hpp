@@ -5,6 +5,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/map/map.hpp>
 #include <weft/expr/routine.hpp>
 #include <weft/expr/sort/sorting.hpp>
@@ -12,10 +13,8 @@
 #include <weft/ops/comparison.hpp>
 #include <weft/ops/sort.hpp>
 
-#include <bit>
 #include <concepts>
 #include <cstdint>
-#include <limits>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -44,8 +43,7 @@ struct NeighbourIn {
     template <class V>
     WEFT_INLINE auto operator()(const V& value) const {
         if constexpr (Float<element_t<V>> && !Float<T>)
-            return choose<T>(is_nan(convert<arithmetic_t<element_t<V>>>(value)), std::numeric_limits<T>::max(),
-                             SaturateCast<T>{}(value));
+            return choose<T>(is_nan(convert<arithmetic_t<element_t<V>>>(value)), max_v<T>, SaturateCast<T>{}(value));
         else
             return SaturateCast<T>{}(value);
     }
@@ -80,7 +78,7 @@ Needles needle_of(N number, bool right) {
         neighbour = at.has_floor || at.is_nan ? at.floor : at.ceiling;
         after_ties = at.is_nan || (at.has_floor && (right || !at.has_ceiling || at.floor != at.ceiling));
     }
-    return {nullptr, nullptr, std::bit_cast<unsigned_t<sizeof(T)>>(neighbour), after_ties};
+    return {nullptr, nullptr, local::bit_cast<unsigned_t<sizeof(T)>>(neighbour), after_ties};
 }
 
 } // namespace WEFT_ABI

@@ -5,6 +5,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/map/assemble.hpp>
@@ -38,7 +39,7 @@ struct Repetition {
     }
 
     /// A layout whose row-major order is `layout` with the axes from `first` on repeated, if eight axes can say that.
-    [[nodiscard]] WEFT_PLANNING std::optional<Layout> order(const Layout& layout, std::size_t first) const {
+    [[nodiscard]] WEFT_PLANNING std::optional<Local<Layout>> order(const Layout& layout, std::size_t first) const {
         Shape extents;
         Shape strides;
         for (std::size_t part = 0; part < 2 * shape.size(); ++part) {
@@ -68,7 +69,7 @@ WEFT_PLANNING inline Source repeated_order(Source source, Repetition repetition)
     source.layout = source.layout.broadcast(repetition.shape);
     for (;;) {
         std::size_t first = 0;
-        std::optional<Layout> order = repetition.order(source.layout, first);
+        std::optional<Local<Layout>> order = repetition.order(source.layout, first);
         while (!order)
             order = repetition.order(source.layout, ++first);
         source.layout = *order;
@@ -87,7 +88,7 @@ Source repeat_source(const Source& source, const Repetition& repetition, const S
     if (element_count(shape) == 0)
         return {source.origin, Layout(shape), source.type};
     const Source order = repeated_order(source, repetition);
-    if (const std::optional<Layout> layout = order.layout.reshaped(shape))
+    if (const std::optional<Local<Layout>> layout = order.layout.reshaped(shape))
         return {order.origin, *layout, order.type};
     if constexpr (std::same_as<B, AnyBackend>) {
         return {make_copy_node(repetition.operation, order).origin, Layout(shape), order.type};

@@ -1,7 +1,7 @@
 """Lists the inline functions that weft calls, that other files may share, and that need more than SSE2.
 
 The linker keeps one copy of such a function, so a file for an older processor could get this one. It fails if there
-are any. The objects must be built for a newer x86 processor.
+are any. The objects must be built for AVX-512.
 
 usage: shared_code.py OBJECT...
 """
@@ -12,7 +12,7 @@ import sys
 import tempfile
 
 NEWER_INSTRUCTION = re.compile(r"\t(v[a-z]|k[a-z]|s[ah][lr]x|rorx|mulx|andn |bls|bzhi|pext |pdep|lzcnt|movbe)")
-OWN_NAME = re.compile(r"[\d_]abi_[a-z]|\disa_[a-z]")
+OWN_NAME = re.compile(r"[\d_]abi_[a-z]|\disa_[a-z]|5xsimd.*avx512")
 WEFT_FUNCTION = re.compile(r"_ZZ?N[KRO]*4weft|_GLOBAL__sub_I")
 
 
@@ -39,14 +39,20 @@ def offenders(path):
         elif callee := re.search(r"<(_Z\w+)>", line):
             calls[name].add(callee[1])
 
+    def needs_more(name, seen):
+        seen.add(name)
+        return name in newer or any(needs_more(callee, seen) for callee in calls[name] & weak if callee not in seen)
+
     callers = {name: name for name in calls if WEFT_FUNCTION.match(name)}
     pending = list(callers)
     for name in pending:
+        is_shared = (name in weak or name.startswith("_GLOBAL")) and not OWN_NAME.search(name)
+        if is_shared and needs_more(name, set()):
+            yield f"{name}\n    from {callers[name]}"
+            continue
         for callee in (calls[name] & weak).difference(callers):
             callers[callee] = callers[name]
             pending.append(callee)
-        if name in newer and not OWN_NAME.search(name) and (name in weak or name.startswith("_GLOBAL")):
-            yield f"{name}\n    from {callers[name]}"
 
 
 found = sorted({offender for path in sys.argv[1:] for offender in offenders(path)})

@@ -5,6 +5,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/image/tracking_patch.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/threads.hpp>
@@ -48,7 +49,7 @@ public:
         const float xy = scaled(moments[1]);
         const float yy = scaled(moments[2]);
         const float determinant = unfused(xx * yy) - unfused(xy * xy);
-        const float spread = std::sqrt(unfused((xx - yy) * (xx - yy)) + unfused(4 * xy * xy));
+        const float spread = local::sqrt(unfused((xx - yy) * (xx - yy)) + unfused(4 * xy * xy));
         if ((xx + yy - spread) / static_cast<float>(2 * side_ * side_) < rule_.least_eigenvalue ||
             determinant < rule_.least_determinant)
             return false;
@@ -70,7 +71,7 @@ public:
             state.y = to.y + half;
             if (unfused(step.x * step.x) + unfused(step.y * step.y) <= rule_.least_step)
                 break;
-            if (iteration > 0 && std::abs(step.x + last_step.x) < 0.01F && std::abs(step.y + last_step.y) < 0.01F) {
+            if (iteration > 0 && local::abs(step.x + last_step.x) < 0.01F && local::abs(step.y + last_step.y) < 0.01F) {
                 state.x -= step.x / 2;
                 state.y -= step.y / 2;
                 break;
@@ -86,7 +87,7 @@ private:
         float x;
         float y;
 
-        [[nodiscard]] Corner floor() const { return {std::floor(x), std::floor(y)}; }
+        [[nodiscard]] Corner floor() const { return {local::floor(x), local::floor(y)}; }
     };
 
     enum Array : std::uint8_t { patch, scharr_x, scharr_y, intensity, gradient_x, gradient_y, in_window, array_count };

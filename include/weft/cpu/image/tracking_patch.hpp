@@ -5,6 +5,7 @@
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/simd/pair_products.hpp>
 #include <weft/cpu/simd/vector.hpp>
@@ -33,7 +34,7 @@ WEFT_INLINE void store_shorts(std::int16_t* to, Shorts values) {
 class PatchSampler {
 public:
     WEFT_INLINE PatchSampler(float a, float b, Index pitch) : pitch_(pitch) {
-        const auto weight = [](float x, float y) { return static_cast<std::int32_t>(std::rint(x * y * 16384)); };
+        const auto weight = [](float x, float y) { return static_cast<std::int32_t>(local::rint(x * y * 16384)); };
         const std::int32_t first = weight(1 - a, 1 - b);
         const std::int32_t right = weight(a, 1 - b);
         const std::int32_t below = weight(1 - a, b);
@@ -68,7 +69,7 @@ WEFT_INLINE std::array<std::int64_t, Count> sum_products(Index size, const Terms
     std::array<simd::Vector<std::int64_t>, Count> wide{};
     for (Index start = 0; start < size; start += run) {
         std::array<simd::Vector<std::int32_t>, Count> sums{};
-        for (Index at = start; at < std::min(start + run, size); at += lanes)
+        for (Index at = start; at < local::min(start + run, size); at += lanes)
             terms(at, sums);
 #pragma GCC unroll 3
         for (std::size_t i = 0; i < Count; ++i)
@@ -102,8 +103,8 @@ struct BorderedImage {
     void copy_square(std::int16_t* to, Index pitch, Index top, Index left, Index side) const {
         constexpr Index lanes = simd::lane_count<Shorts>;
         const Index span = round_up(side, lanes);
-        const Index first = std::clamp<Index>(-left, 0, side);
-        const Index end = std::clamp<Index>(width - left, first, side);
+        const Index first = local::clamp<Index>(-left, 0, side);
+        const Index end = local::clamp<Index>(width - left, first, side);
         for (Index y = top; y < top + side; ++y, to += pitch) {
             const Index row = resolve_border(mode, y, height);
             if (mode == BorderMode::constant && row != y) {

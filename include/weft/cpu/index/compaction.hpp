@@ -4,6 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/cpu/simd/compress.hpp>
@@ -136,7 +137,7 @@ public:
         for_each_block(1, [&](Index block, Interval part) {
             Index count = 0;
             for (; part.size() > 0; part.begin += 64)
-                count += std::popcount(mask_word(bytes, part));
+                count += local::popcount(mask_word(bytes, part));
             starts_[block + 1] = count;
         });
         starts_[0] = 0;
@@ -191,7 +192,7 @@ private:
         parallel_for(tasks, threads, [&](Index task, int /*slot*/) {
             const Interval share = share_of(blocks_, task, tasks);
             for (Index block = share.begin; block < share.end; ++block)
-                visit(block, Interval{block * block_size, std::min((block + 1) * block_size, size_)});
+                visit(block, Interval{block * block_size, local::min((block + 1) * block_size, size_)});
         });
     }
 

@@ -5,15 +5,14 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/index/indices.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/cpu/simd/byte_table.hpp>
 #include <weft/expr/index/indexing.hpp>
 
-#include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -70,13 +69,13 @@ ItemCopier item_copier(Index bytes, Index stride) {
     if (bytes == 3 * Size && stride == 3 * Size)
         return &copy_packed_items<I, 3 * Size>;
     constexpr std::array<ItemCopier, 7> by_size{&copy_items<I, Size>,
-                                                &copy_items<I, std::max<Index>(Size, 2)>,
-                                                &copy_items<I, std::max<Index>(Size, 4)>,
+                                                &copy_items<I, local::max<Index>(Size, 2)>,
+                                                &copy_items<I, local::max<Index>(Size, 4)>,
                                                 &copy_items<I, 8>,
                                                 &copy_items<I, 16>,
                                                 &copy_items<I, 32>,
                                                 &copy_items<I, 64>};
-    return bytes > 128 ? &copy_items<I, 0> : by_size[std::bit_width(static_cast<std::size_t>(bytes - 1) / 2)];
+    return bytes > 128 ? &copy_items<I, 0> : by_size[local::bit_width(static_cast<std::size_t>(bytes - 1) / 2)];
 }
 
 template <Index Size, class I>
@@ -101,7 +100,7 @@ public:
         // A load by index costs about as much as streaming 16 bytes.
         const bool uses_table = make_table();
         const int threads = threads_for(items_, 2 * item_ * Size + (uses_table ? 0 : 16), items_);
-        const Index tasks = threads == 1 ? 1 : std::min(4 * Index{threads}, items_ / (uses_table ? 1024 : 1));
+        const Index tasks = threads == 1 ? 1 : local::min(4 * Index{threads}, items_ / (uses_table ? 1024 : 1));
         parallel_for(tasks, threads, [&](Index task, int /*slot*/) {
             uses_table ? look_up(share_of(items_, task, tasks)) : copy(share_of(items_, task, tasks));
         });
@@ -147,7 +146,7 @@ private:
     void copy(Interval share) const {
         Offsets offsets;
         for (Index item = share.begin; item < share.end;) {
-            const IndexBox box = index_box(loop_, item, std::min(box_items, share.end - item));
+            const IndexBox box = index_box(loop_, item, local::min(box_items, share.end - item));
             if (!copy_directly(box))
                 copy_by_offsets(box, offsets);
             item += box.rows * box.columns;

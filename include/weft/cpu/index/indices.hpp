@@ -5,11 +5,11 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/cpu/simd/vector.hpp>
 #include <weft/expr/index/indexing.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <span>
 
@@ -42,10 +42,10 @@ template <class I>
             highest = high > highest ? high : highest;
         }
         for (Index lane = 0; lane < lanes; ++lane)
-            range = {std::min(range.lowest, I{lowest[lane]}), std::max(range.highest, I{highest[lane]})};
+            range = {local::min(range.lowest, I{lowest[lane]}), local::max(range.highest, I{highest[lane]})};
     }
     for (; i < count; ++i)
-        range = {std::min(range.lowest, index_at<I>(indices, i)), std::max(range.highest, index_at<I>(indices, i))};
+        range = {local::min(range.lowest, index_at<I>(indices, i)), local::max(range.highest, index_at<I>(indices, i))};
     return range;
 }
 
@@ -69,9 +69,9 @@ inline IndexBox index_box(std::span<const IndexAxis> loop, Index first, Index mo
         box.index += position * axis.index;
         box.value += position * axis.value;
         if (depth == 0)
-            box.columns = std::min(axis.extent - position, most);
+            box.columns = local::min(axis.extent - position, most);
         else if (depth == 1 && box.columns == loop[0].extent)
-            box.rows = std::min(axis.extent - position, most / box.columns);
+            box.rows = local::min(axis.extent - position, most / box.columns);
     }
     return box;
 }

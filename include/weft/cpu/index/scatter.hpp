@@ -5,6 +5,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/index/indices.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/threads.hpp>
@@ -146,8 +147,8 @@ template <class I>
 template <class I>
 void count_indices(Index* counts, Index bins, const std::byte* indices, Interval share) {
     constexpr Index most = Index{1} << 31U;
-    for (; bins <= few_bins && share.size() >= 8 * few_bins; share.begin += std::min(share.size(), most))
-        count_in_tables<I>(counts, bins, indices + share.begin * Index{sizeof(I)}, std::min(share.size(), most));
+    for (; bins <= few_bins && share.size() >= 8 * few_bins; share.begin += local::min(share.size(), most))
+        count_in_tables<I>(counts, bins, indices + share.begin * Index{sizeof(I)}, local::min(share.size(), most));
     for (Index i = share.begin; i < share.end; ++i)
         ++counts[index_at<unsigned_t<sizeof(I)>>(indices, i)];
 }
@@ -165,10 +166,10 @@ void scatter(const AxisIndexing& indexing, const Source& target, const Source& i
     std::size_t divided = 0;
     Index pieces = 1;
     for (std::size_t depth = 0; depth < loop.size(); ++depth) {
-        const Index reach = std::abs(loop[depth].base) * Index{sizeof(Total)};
+        const Index reach = local::abs(loop[depth].base) * Index{sizeof(Total)};
         const Index possible = reach == 0 ? 1 : loop[depth].extent / divide_up(512, reach);
         divided = possible >= pieces ? depth : divided;
-        pieces = std::max(possible, pieces);
+        pieces = local::max(possible, pieces);
     }
     const int threads = threads_for(element_count(indexing.shape), 3 * sizeof(Total), pieces);
     parallel_for(threads, threads, [&](Index task, int /*slot*/) {
@@ -184,7 +185,7 @@ void scatter(const AxisIndexing& indexing, const Source& target, const Source& i
 template <class I>
 void count_all(const Source& target, const Source& indices) {
     const Index size = indices.layout.dense_size();
-    const Index bins = std::min(target.layout.dense_size(), sizeof(I) == 1 ? 256 : target.layout.dense_size());
+    const Index bins = local::min(target.layout.dense_size(), sizeof(I) == 1 ? 256 : target.layout.dense_size());
     Index* const counts = reinterpret_cast<Index*>(target.host_address());
     const int threads = threads_for(size, 16, size / (4 * bins));
     if (threads == 1)

@@ -3,6 +3,7 @@
 // The code that is compiled for a reduction: one loop for its expression, and two for its reducer.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/cpu/kernel/finite.hpp>
 #include <weft/cpu/kernel/map.hpp>
@@ -137,9 +138,9 @@ class CompiledFold : public ReducerKernel<typename Recipe::Reducer> {
 
     // Four registers of states hide the latency of combining them.
     static constexpr std::size_t fewest_lanes = simd::register_bytes >> std::countr_zero(Base::sizes | Operands::sizes);
-    static constexpr std::size_t lane_count =
-        std::bit_floor(fewest_lanes | 4 * simd::register_bytes / std::bit_floor(Base::Sizes::bytes | Operands::sizes));
-    static constexpr std::size_t widest_pack_bytes = lane_count * std::bit_floor(Operands::sizes);
+    static constexpr std::size_t lane_count = local::bit_floor(
+        fewest_lanes | 4 * simd::register_bytes / local::bit_floor(Base::Sizes::bytes | Operands::sizes));
+    static constexpr std::size_t widest_pack_bytes = lane_count * local::bit_floor(Operands::sizes);
 
 public:
     explicit CompiledFold(const Recipe& recipe)
@@ -157,6 +158,7 @@ private:
 
     using Packs = StatePacks<typename R::State, lane_count>;
     using Ports = std::array<std::byte*, Operands::inputs>;
+    static constexpr typename R::State identity = R::identity();
 
     struct Lift {
         template <class... Vs>
@@ -173,7 +175,7 @@ private:
         Lookahead ahead = lookahead != nullptr ? *lookahead : Lookahead{};
         for (Index position = 0; position < width; position += Index{lane_count}) {
             Ports ports{planes[I].at(0, position / Index{lane_count})...};
-            typename Packs::Packs state = fresh ? Packs::repeat(R::identity()) : Packs::load(states + position);
+            typename Packs::Packs state = fresh ? Packs::repeat(identity) : Packs::load(states + position);
             for (Index line = 0; line < lines; ++line) {
                 if (lookahead != nullptr)
                     ahead.advance<lane_count, Lookahead::fold_lanes>();

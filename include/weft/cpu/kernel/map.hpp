@@ -3,6 +3,7 @@
 // The only code that is compiled for each expression: a loop over contiguous elements.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/cpu/kernel/plane.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
@@ -80,7 +81,7 @@ public:
     static constexpr std::size_t
         lane_count = simd::register_bytes >>
                      std::countr_zero((is_costly_v<Formulas> || ...) && sizes % 4 == 0 ? sizes / 2 : sizes);
-    static constexpr std::size_t widest_pack_bytes = lane_count * std::bit_floor(sizes);
+    static constexpr std::size_t widest_pack_bytes = lane_count * local::bit_floor(sizes);
 
     explicit CompiledKernel(const Formulas&... formulas) : Kernel{{}, nullptr, lane_count}, formulas_{{formulas}...} {
         if constexpr ((has_taps_v<Formulas> || ...)) {

@@ -3,6 +3,7 @@
 // The code that is compiled for a scan, and how it serves rows that lie along a line.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/cpu/kernel/finite.hpp>
 #include <weft/cpu/kernel/plane.hpp>
@@ -57,15 +58,15 @@ private:
     /// A sum that is not finite stays so. Only beside a huge carry can one overflow and the later ones recover.
     static bool is_last_telling(const std::byte* carry) {
         constexpr T huge = std::numeric_limits<T>::max() * std::numeric_limits<T>::epsilon() / 8;
-        return requires { F::is_sum; } && (carry == nullptr || std::fabs(read(carry)) < huge);
+        return requires { F::is_sum; } && (carry == nullptr || local::fabs(read(carry)) < huge);
     }
 
     static void scan_in_order(const std::byte* in, Index in_stride, std::byte* out, Index out_stride, Index count,
                               const std::byte* carry) {
         Index finite = 0;
-        while (finite < count && std::isfinite(read(out + finite * out_stride)))
+        while (finite < count && local::isfinite(read(out + finite * out_stride)))
             ++finite;
-        if (finite == count || (carry != nullptr && std::isnan(read(carry))))
+        if (finite == count || (carry != nullptr && local::isnan(read(carry))))
             return;
         // The results before the first that is not finite are right.
         const std::byte* previous = finite == 0 ? carry : out + (finite - 1) * out_stride;

@@ -4,6 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/planner.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/kernel/map.hpp>
@@ -13,7 +14,6 @@
 #include <weft/cpu/runtime/streaming.hpp>
 #include <weft/cpu/runtime/threads.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdlib>
 #include <optional>
@@ -100,8 +100,8 @@ private:
         for (const Operand& operand : operands) {
             const Index stride = operand.strides[last];
             is_plain = is_plain && operand.source->is_memory() && (stride == 1 || (stride == 0 && kernel.lanes > 1));
-            for (std::size_t axis = 0; axis < last && std::abs(stride) > Mover::max_channels; ++axis)
-                crosswise = std::abs(operand.strides[axis]) == 1 && shape_[axis] >= 8 ? axis : crosswise;
+            for (std::size_t axis = 0; axis < last && local::abs(stride) > Mover::max_channels; ++axis)
+                crosswise = local::abs(operand.strides[axis]) == 1 && shape_[axis] >= 8 ? axis : crosswise;
         }
         if (crosswise != last && shape_[last] >= 8) {
             method_ = "in tiles";
@@ -122,7 +122,7 @@ private:
                 in_place || (&operand != &operands.back() && operand.source->origin == operands.back().source->origin);
         const Index capacity = in_place ? 2 * buffer_bytes / widest : 2 * unbuffered_line;
         take(last, capacity);
-        take(last - 1, std::min<Index>(capacity / box_[last], 128));
+        take(last - 1, local::min<Index>(capacity / box_[last], 128));
         return true;
     }
 

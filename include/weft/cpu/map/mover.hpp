@@ -3,6 +3,7 @@
 // Copies a box of elements between any two sets of strides. It is how every layout reaches a kernel's contiguous loop.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
@@ -126,7 +127,7 @@ template <Index Size, std::size_t Bytes>
             for (Index line = 0; pitch > 256 && row % (4 * side) == 0 && line < width; ++line)
                 __builtin_prefetch(reinterpret_cast<const void*>( // NOLINT(performance-no-int-to-ptr)
                                        reinterpret_cast<std::uintptr_t>(block) +
-                                       static_cast<std::uintptr_t>((line + std::max<Index>(width, 16)) * pitch)),
+                                       static_cast<std::uintptr_t>((line + local::max<Index>(width, 16)) * pitch)),
                                    0, 2);
             simd::transpose_block<Size, Bytes>(to + (y * rows.to + x) * Size, rows.to * Size, block, pitch,
                                                std::make_index_sequence<side>());

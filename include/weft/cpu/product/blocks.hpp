@@ -5,12 +5,11 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/cpu/product/micro_kernel.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/threads.hpp>
-
-#include <algorithm>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -30,8 +29,8 @@ class KBlocks {
 public:
     KBlocks(Index runs, Index length, Index most)
         : runs_(runs), length_(length), parts_of_run_(divide_up(length, most)),
-          part_(std::min(length, round_up(divide_up(length, parts_of_run_), 16))),
-          runs_together_(divide_up(runs, divide_up(runs, std::max<Index>(most / length, 1)))) {
+          part_(local::min(length, round_up(divide_up(length, parts_of_run_), 16))),
+          runs_together_(divide_up(runs, divide_up(runs, local::max<Index>(most / length, 1)))) {
         parts_of_run_ = divide_up(length, part_);
     }
 
@@ -42,8 +41,8 @@ public:
     KBlock operator[](Index block) const {
         const Index run = block / parts_of_run_ * runs_together_;
         const Index word = block % parts_of_run_ * part_;
-        return {{run, std::min(run + runs_together_, runs_)},
-                {word, std::min(word + part_, length_)},
+        return {{run, local::min(run + runs_together_, runs_)},
+                {word, local::min(word + part_, length_)},
                 run * length_ + word};
     }
 
@@ -59,7 +58,7 @@ private:
 inline int threads_for_steps(double steps) {
     constexpr double steps_per_thread = 40'000;
     return steps < 2 * steps_per_thread ? 1
-                                        : static_cast<int>(std::min<double>(steps / steps_per_thread, num_threads()));
+                                        : static_cast<int>(local::min<double>(steps / steps_per_thread, num_threads()));
 }
 
 /// Tasks over a number of matrices, each cut into nearly equal parts of whole strips and whole units of columns.
@@ -77,9 +76,9 @@ public:
         : matrices_(matrices), rows_(rows), strips_(divide_up(rows, strip_rows)), units_(units) {
         const Index fewest = divide_up(strips_, divide_up(most_rows, strip_rows));
         double least = 0;
-        for (Index across = 1; across <= std::min<Index>(units, threads); ++across) {
-            for (Index down = fewest; down <= std::min(strips_, fewest + threads - 1); ++down) {
-                const auto height = static_cast<double>(std::min(rows, divide_up(strips_, down) * strip_rows));
+        for (Index across = 1; across <= local::min<Index>(units, threads); ++across) {
+            for (Index down = fewest; down <= local::min(strips_, fewest + threads - 1); ++down) {
+                const auto height = static_cast<double>(local::min(rows, divide_up(strips_, down) * strip_rows));
                 const auto width = static_cast<double>(divide_up(units, across)) * unit_in_rows;
                 const auto rounds = static_cast<double>(divide_up(matrices * down * across, threads));
                 const double cost = rounds * (height * width + 8 * (height + width));
@@ -90,7 +89,7 @@ public:
                 }
             }
         }
-        threads_ = static_cast<int>(std::min<Index>(threads, count()));
+        threads_ = static_cast<int>(local::min<Index>(threads, count()));
     }
 
     [[nodiscard]] int threads() const { return threads_; }
@@ -101,13 +100,13 @@ public:
     template <class Body>
     void run(Index scratch_bytes, const Body& body) const {
         const HostBuffer scratch(static_cast<std::size_t>(threads_ * scratch_bytes));
-        const Index shares = std::min<Index>(count(), 16 * Index{threads_});
+        const Index shares = local::min<Index>(count(), 16 * Index{threads_});
         parallel_for(shares, threads_, [&](Index share, int slot) {
             const Interval tasks = share_of(count(), share, shares);
             for (Index task = tasks.begin; task < tasks.end; ++task) {
                 const Interval strips = share_of(strips_, task / across_ % down_, down_);
                 body(Task{task / across_ / down_,
-                          {strips.begin * strip_rows, std::min(strips.end * strip_rows, rows_)},
+                          {strips.begin * strip_rows, local::min(strips.end * strip_rows, rows_)},
                           share_of(units_, task % across_, across_)},
                      scratch.data() + slot * scratch_bytes);
             }

@@ -4,6 +4,7 @@
 // near a border the window just has fewer taps.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/product/blocks.hpp>
 #include <weft/cpu/product/depthwise_kernel.hpp>
@@ -29,7 +30,7 @@ public:
     /// With many outputs for each input, a group is faster as a GEMM.
     static bool suits(const ConvolutionNode& node) {
         return node.groups > 1 && node.inputs[1].shape()[1] == 1 && node.algorithm != ConvAlgorithm::gemm &&
-               2 * node.shape[3] <= node.groups * std::max<Index>(lanes, 4);
+               2 * node.shape[3] <= node.groups * local::max<Index>(lanes, 4);
     }
 
     WEFT_PLANNING Depthwise(const ConvolutionNode& node, const Epilogue& epilogue)
@@ -127,11 +128,12 @@ private:
             run.pads_first = start < 0;
             run.pads_last = start + (pixels - 1) * across.stride + 3 > extent;
             return {three[static_cast<std::size_t>(across.stride - 1)][static_cast<std::size_t>(pixels - 1)], pixels,
-                    std::max<Index>(start, 0), 0};
+                    local::max<Index>(start, 0), 0};
         }
         const Interval taps = taps_inside(across, x, extent);
-        const Index room =
-            taps.size() == across.taps ? std::min(extent - start - across.reach(), (remaining - 1) * across.stride) : 0;
+        const Index room = taps.size() == across.taps
+                               ? local::min(extent - start - across.reach(), (remaining - 1) * across.stride)
+                               : 0;
         const std::size_t order = room >= 7 * across.stride ? 2 : room >= 3 * across.stride ? 1 : 0;
         run.across.count = taps.size();
         return {any[order], order == 0 ? 1 : 4 * static_cast<Index>(order), start + taps.begin * across.dilation,
@@ -143,9 +145,10 @@ private:
     [[nodiscard]] Index band_at(Index y, Index most, Index extent) const {
         const Slide& down = node_->axes[0];
         Index lines = 0;
-        while (lines < std::min(most, node_->shape[1] - y) && taps_inside(down, y + lines, extent).size() == down.taps)
+        while (lines < local::min(most, node_->shape[1] - y) &&
+               taps_inside(down, y + lines, extent).size() == down.taps)
             ++lines;
-        return std::max<Index>(lines, 1);
+        return local::max<Index>(lines, 1);
     }
 
     [[gnu::noinline]] void run_lines(const Source& images, const std::byte* weights, Interval lines,
@@ -173,7 +176,7 @@ private:
                          across.stride * strides[2] * size,
                          {0, down.dilation * strides[1] * size, across.taps * pitch_},
                          {0, across.dilation * strides[2] * size, pitch_},
-                         std::max<Index>(channels_ - lanes, 0) * size,
+                         local::max<Index>(channels_ - lanes, 0) * size,
                          down.stride * strides[1] * size,
                          width,
                          &epilogue};
@@ -186,7 +189,7 @@ private:
             const Index top = line / node_->shape[1] * strides[0] +
                               (y * down.stride - down.before + ys.begin * down.dilation) * strides[1];
             run.down.count = ys.size();
-            run.lines = epilogue_in_kernels ? band_at(y, std::min(lines.end - line, band_lines), shape[1]) : 1;
+            run.lines = epilogue_in_kernels ? band_at(y, local::min(lines.end - line, band_lines), shape[1]) : 1;
             for (Index x = 0; x < width;) {
                 const Step step = step_at(x, shape[2], run);
                 run.image = images.host_address() +

@@ -3,13 +3,13 @@
 // The inner loops of depthwise convolution: a few pixels of a few lines, with channels along the registers.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/cpu/product/micro_kernel.hpp>
 #include <weft/cpu/product/register_epilogue.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/simd/multiply_add.hpp>
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -55,7 +55,7 @@ template <class T, std::size_t Pixels, class AddLine>
 WEFT_INLINE void sum_window_lines(DepthwiseRun& run, const AddLine& add_line) {
     using V = simd::Vector<T>;
     constexpr Index size = sizeof(T);
-    for (Index at = 0;; at = std::min(at + vector_bytes, run.last_vector)) {
+    for (Index at = 0;; at = local::min(at + vector_bytes, run.last_vector)) {
         for (Index line = 0; line < run.lines; ++line) {
             const TilePlace place{run.row + line * run.width, at / size, Pixels};
             // Channels are the outer loop, which hardware does not predict, so this prefetches for the next pixels'

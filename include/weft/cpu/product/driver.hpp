@@ -7,6 +7,7 @@
 // otherwise the epilogue runs after every few strips.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/product/blocks.hpp>
 #include <weft/cpu/product/epilogue.hpp>
 #include <weft/cpu/product/left_rows.hpp>
@@ -53,14 +54,15 @@ public:
                     : route == RightRoute::dots   ? 4096
                                                   : k_block_bytes / code.size),
           units_(divide_up(sizes.columns, unit)),
-          block_units_(std::min(units_, std::max<Index>(1, block_bytes() / (k_blocks_.largest() * unit * code.size)))),
-          pitch_(std::min(block_units_ * unit, round_up(sizes.columns, code.lanes < 4 ? 4 : code.lanes)) * code.size),
+          block_units_(
+              local::min(units_, local::max<Index>(1, block_bytes() / (k_blocks_.largest() * unit * code.size)))),
+          pitch_(local::min(block_units_ * unit, round_up(sizes.columns, code.lanes < 4 ? 4 : code.lanes)) * code.size),
           chunk_(pitch_ < 256 * code.size || left.word_stride != 1
                      ? 48
-                     : std::max<Index>(12288 / pitch_ / strip_rows, 1) * strip_rows),
+                     : local::max<Index>(12288 / pitch_ / strip_rows, 1) * strip_rows),
           grid_(sizes.matrices, sizes.rows, route == RightRoute::packed_whole ? 300 : 720, sizes.groups * units_,
-                static_cast<double>(std::min(unit, sizes.columns)), threads_for_steps(steps())),
-          epilogue_runner_(epilogue, movers, sizes.columns, std::min(block_units_ * unit, sizes.columns), scratch_),
+                static_cast<double>(local::min(unit, sizes.columns)), threads_for_steps(steps())),
+          epilogue_runner_(epilogue, movers, sizes.columns, local::min(block_units_ * unit, sizes.columns), scratch_),
           zero_terms_(zeros, grid_.most_rows(), pitch_, k_blocks_.largest(), scratch_) {
         const Index rows = grid_.most_rows();
         left.reserve(rows, scratch_);
@@ -108,7 +110,8 @@ private:
     [[nodiscard]] Index block_bytes() const {
         return route_ == RightRoute::dots
                    ? Index{4} << 20U
-                   : std::min(Index{256} << 10U, k_blocks_.largest() * (route_ == RightRoute::in_place ? 8192 : 2048));
+                   : local::min(Index{256} << 10U,
+                                k_blocks_.largest() * (route_ == RightRoute::in_place ? 8192 : 2048));
     }
     [[nodiscard]] double steps() const {
         return static_cast<double>(sizes_.matrices * sizes_.groups * divide_up(sizes_.columns, code_->lanes)) *
@@ -125,13 +128,13 @@ private:
         const Index above = task.matrix * sizes_.rows;
         for (Index next = task.units.begin; next < task.units.end;) {
             const Index first = next % units_;
-            const Index remaining = std::min(task.units.end - next, units_ - first);
+            const Index remaining = local::min(task.units.end - next, units_ - first);
             const Index count = divide_up(remaining, divide_up(remaining, block_units_));
             const Block block{scratch,
                               starts,
                               {above + task.rows.begin, above + task.rows.end},
                               next / units_,
-                              {first * unit, std::min((first + count) * unit, sizes_.columns)}};
+                              {first * unit, local::min((first + count) * unit, sizes_.columns)}};
             for (Index number = 0; number < k_blocks_.count(); ++number)
                 run_block(block, number, right);
             next += count;
@@ -201,7 +204,7 @@ private:
         zero_terms_.sum_columns(*code_, block.scratch, panels, k_block.size(), number > 0, is_last);
         const Index chunk = epilogue_in_kernels && !left_->gathers ? block.rows.size() : chunk_;
         for (Index top = 0; top < block.rows.size(); top += chunk) {
-            const Index rows = std::min(chunk, block.rows.size() - top);
+            const Index rows = local::min(chunk, block.rows.size() - top);
             const Plane sums{block.scratch + sums_ + (k_blocks_.count() > 1 ? top * pitch_ : 0), pitch_, code_->size};
             const Plane gathered{block.scratch + gathered_, gathered_pitch(), code_->size};
             epilogue = RegisterEpilogue::in_buffer(sums, number > 0);
@@ -212,9 +215,9 @@ private:
             if (left_->gathers)
                 left_->gather(*code_, block.starts + top, rows, in_place, gathered);
             for (Index row = 0; row < rows; row += strip_rows) {
-                strip.place = {row, 0, std::min(strip_rows, rows - row)};
+                strip.place = {row, 0, local::min(strip_rows, rows - row)};
                 for (Index i = 0; left_->gathers && i < strip_rows; ++i)
-                    copies[static_cast<std::size_t>(i)] = gathered.at(std::min(row + i, rows - 1), 0);
+                    copies[static_cast<std::size_t>(i)] = gathered.at(local::min(row + i, rows - 1), 0);
                 strip.rows = left_->gathers ? copies.data() : block.starts + top + row;
                 if (!left_->gathers && in_place.count == 1 && top + row + strip_rows < block.rows.size())
                     fetch_next_rows(strip, row_step);
@@ -252,7 +255,7 @@ private:
         for (Index column = 0; column < columns; column += together) {
             for (Index row = 0; row < strip.place.rows; ++row)
                 code_->dots(strip.rows[row] + strip.runs.shift, first + column * stride * code_->size,
-                            stride * code_->size, std::min(together, columns - column), strip.runs.length,
+                            stride * code_->size, local::min(together, columns - column), strip.runs.length,
                             strip.epilogue->to.at(strip.place.row + row, column), strip.epilogue->addends.count != 0);
         }
     }

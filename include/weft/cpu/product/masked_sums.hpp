@@ -4,6 +4,7 @@
 // weight is 0.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/cpu/simd/magnitude_check.hpp>
@@ -11,10 +12,8 @@
 #include <weft/cpu/simd/vector.hpp>
 #include <weft/expr/backend.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstring>
-#include <limits>
 #include <span>
 
 namespace weft::detail {
@@ -48,7 +47,7 @@ private:
         if (count >= lanes && stride == 1)
             return simd::load<V>(from);
         V some{};
-        for (Index lane = 0; lane < std::min(count, lanes); ++lane)
+        for (Index lane = 0; lane < local::min(count, lanes); ++lane)
             some[lane] = simd::load<T>(from + lane * stride * size);
         return some;
     }
@@ -88,7 +87,7 @@ private:
             }
             const V plain = load_some(sums + column * size, width - column);
             sum = plain == plain ? plain : sum;
-            std::memcpy(sums + column * size, &sum, static_cast<std::size_t>(std::min(lanes, width - column) * size));
+            std::memcpy(sums + column * size, &sum, static_cast<std::size_t>(local::min(lanes, width - column) * size));
         }
     }
 };

@@ -6,6 +6,7 @@
 // with the last one as many vectors wide as it needs and filled with zeros.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/product/blocks.hpp>
@@ -15,7 +16,6 @@
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/expr/product/product.hpp>
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstring>
@@ -43,7 +43,7 @@ inline void pack_bytes(const Multiplier& code, const RightOperand& right, Interv
     const Index apart = right.channel_stride;
     for (Index k = 0; k < k_range.size(); ++k) {
         for (Index panel = 0; panel * full < columns.size(); ++panel) {
-            const Index count = std::min(full, columns.size() - panel * full);
+            const Index count = local::min(full, columns.size() - panel * full);
             const Index width = round_up(count, code.lanes);
             const std::byte* from = right.address + 4 * (k_range.begin + k) * apart + columns.begin + panel * full;
             const std::array<const std::byte*, 4> rows{from, from + apart, from + 2 * apart, from + 3 * apart};
@@ -83,14 +83,14 @@ inline void pack_bytes(const Multiplier& code, const RightOperand& right, Interv
         }
     }
     for (Index panel = by_rows ? whole : 0; panel * full < columns.size(); ++panel) {
-        const Index count = std::min(full, columns.size() - panel * full);
+        const Index count = local::min(full, columns.size() - panel * full);
         const Index width = round_up(count, code.lanes);
         if (count < width)
             std::memset(to + panel * pitch, 0, static_cast<std::size_t>(k_range.size() * width * code.size));
         for (Index k = k_range.begin; k < k_range.end;) {
             const Index tap = k / right.channels;
             const Index channel = k % right.channels;
-            const Index steps = std::min(k_range.end - k, right.channels - channel);
+            const Index steps = local::min(k_range.end - k, right.channels - channel);
             const Index offset = tap / right.taps_across * right.down_stride +
                                  tap % right.taps_across * right.across_stride + channel * right.channel_stride +
                                  (columns.begin + panel * full) * right.column_stride;

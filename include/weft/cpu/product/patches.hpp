@@ -4,12 +4,12 @@
 // first pixel, in the images themselves or in a padded, channels-last copy of the band of them that a task reads.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/product/driver.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/expr/product/convolution.hpp>
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -58,9 +58,10 @@ public:
     }
 
     WEFT_PLANNING void reserve(Index rows, ScratchPlan& scratch) override {
-        const Index lines = std::min(divide_up(rows - 1, places_[1]) + 1, images.shape()[0] * places_[0]);
-        const Index spanned = std::min(divide_up(lines - 1, places_[0]) + 1, images.shape()[0]);
-        const Index height = std::min((lines - 1) * axes_[0].stride + spanned * axes_[0].reach(), spanned * padded_[0]);
+        const Index lines = local::min(divide_up(rows - 1, places_[1]) + 1, images.shape()[0] * places_[0]);
+        const Index spanned = local::min(divide_up(lines - 1, places_[0]) + 1, images.shape()[0]);
+        const Index height =
+            local::min((lines - 1) * axes_[0].stride + spanned * axes_[0].reach(), spanned * padded_[0]);
         band_ = scratch.reserve(copies_ ? height * line_pitch() + vector_bytes : 0);
     }
 
@@ -80,8 +81,8 @@ public:
             const std::byte* const first = copies_ ? scratch + band_ + (padded_line(line) - top) * line_pitch()
                                                    : images.host_address() + line / places_[0] * pitches_[0] +
                                                          line % places_[0] * axes_[0].stride * line_pitch();
-            const Index end = std::min(rows.end - line * places_[1], places_[1]);
-            for (Index x = std::max<Index>(rows.begin - line * places_[1], 0); x < end; ++x)
+            const Index end = local::min(rows.end - line * places_[1], places_[1]);
+            for (Index x = local::max<Index>(rows.begin - line * places_[1], 0); x < end; ++x)
                 *starts++ = first + x * axes_[1].stride * pixel_pitch();
         }
     }
@@ -103,8 +104,8 @@ private:
         const Shape& shape = images.shape();
         const Shape& strides = images.layout.strides();
         const Index y = line % padded_[0] - axes_[0].before;
-        const Interval inside{std::max(pixels.begin, axes_[1].before),
-                              std::min(pixels.end, axes_[1].before + shape[2])};
+        const Interval inside{local::max(pixels.begin, axes_[1].before),
+                              local::min(pixels.end, axes_[1].before + shape[2])};
         if (y < 0 || y >= shape[1] || inside.size() <= 0) {
             fill(to, pixels);
             return;

@@ -5,6 +5,7 @@
 // sums exceed `winograd_energy_limit` is computed again, by the direct algorithm.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/product/blocks.hpp>
 #include <weft/cpu/product/epilogue.hpp>
@@ -15,7 +16,6 @@
 #include <weft/cpu/simd/magnitude_check.hpp>
 #include <weft/expr/product/convolution.hpp>
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 
@@ -35,7 +35,7 @@ public:
         Index best = 0;
         double least = is_asked ? 0 : 0.85 * cost(node, 1);
         for (const Index tile : {2, 4}) {
-            const Index longest = std::max(node.axes[0].taps, node.axes[1].taps) + tile - 1;
+            const Index longest = local::max(node.axes[0].taps, node.axes[1].taps) + tile - 1;
             if (node.winograd_tile != 0 ? tile != node.winograd_tile : !is_asked && longest > 6)
                 continue;
             if (const double own = cost(node, tile); own < least || least == 0) {
@@ -57,10 +57,10 @@ public:
                    tiles_, 0, channels_ % lanes != 0),
           grid_(1, node.shape[0] * tiles_[0] * tiles_[1], packed_bytes() <= (Index{640} << 10U) ? 24 : 54,
                 divide_up(outputs_, unit), unit, threads_for_steps(cost(node, tile))),
-          epilogue_runner_(epilogue, movers_for<all_sizes>, outputs_, std::min(unit, outputs_), scratch_),
+          epilogue_runner_(epilogue, movers_for<all_sizes>, outputs_, local::min(unit, outputs_), scratch_),
           tile_pitch_(round_up(channels_, lanes) * size), inputs_pitch_(odd_lines(grid_.most_rows() * tile_pitch_)),
           sums_pitch_(odd_lines(grid_.most_rows() * unit_bytes)),
-          line_pitch_(odd_lines(std::min(grid_.most_rows(), tiles_[1]) * across_.tile * unit_bytes)) {
+          line_pitch_(odd_lines(local::min(grid_.most_rows(), tiles_[1]) * across_.tile * unit_bytes)) {
         patches_.reserve(grid_.most_rows(), scratch_);
         starts_ = scratch_.reserve(grid_.most_rows() * Index{sizeof(void*)});
         halfway_ = scratch_.reserve(places_ * unit_bytes);
@@ -111,7 +111,7 @@ private:
         const double vectors = static_cast<double>(divide_up(node.shape[3], lanes));
         const double weights = places * static_cast<double>(channels) * vectors;
         // Weights that are not in cache arrive in the time of about 14 rows, and transforming them takes as long again.
-        const double rows = (weights * vector_bytes > 1e6 ? std::max(tiles, 14.0) : tiles) +
+        const double rows = (weights * vector_bytes > 1e6 ? local::max(tiles, 14.0) : tiles) +
                             (node.packed == nullptr && tile != 1 ? 14 : 0);
         const double transforms = tiles * places * (static_cast<double>(divide_up(channels, lanes)) + vectors);
         return weights * rows + (tile == 1 ? 0 : 9 * transforms);
@@ -121,7 +121,7 @@ private:
     static Index odd_lines(Index bytes) { return round_up(bytes, 128) + 64; }
 
     [[nodiscard]] Interval columns_of(Index number) const {
-        return {number * unit, std::min((number + 1) * unit, outputs_)};
+        return {number * unit, local::min((number + 1) * unit, outputs_)};
     }
 
     // Packed weights are one unit of outputs after another, each with the panels of one place after another.
@@ -143,10 +143,10 @@ private:
             const Interval all = columns_of(number);
             const Index place_pitch = channels_ * round_up(all.size(), lanes) * size;
             for (Index column = all.begin; column < all.end; column += code.panel_columns()) {
-                const Interval columns{column, std::min(column + code.panel_columns(), all.end)};
+                const Interval columns{column, local::min(column + code.panel_columns(), all.end)};
                 const Index width = round_up(columns.size(), lanes) * size;
                 for (Index channel = 0; channel < channels_; channel += together) {
-                    const Index count = std::min(together, channels_ - channel);
+                    const Index count = local::min(together, channels_ - channel);
                     const Index bytes = count * width;
                     pack_panels(code,
                                 {weights.host_address() + channel * strides[1] * size, strides[0], count, strides[1],
@@ -170,7 +170,7 @@ private:
         const Index halfway_line = across_.span() * unit_bytes;
         for (Index tile = 0; tile < tiles.size(); ++tile) {
             for (Index at = 0; at < tile_pitch_; at += unit_bytes) {
-                const Index bytes = std::min(unit_bytes, tile_pitch_ - at);
+                const Index bytes = local::min(unit_bytes, tile_pitch_ - at);
                 down_.input({halfway, halfway_line, unit_bytes},
                             {starts[tile] + at, patches_.line_pitch(), patches_.pixel_pitch()}, across_.span(), bytes);
                 across_.input(
@@ -193,8 +193,8 @@ private:
             strip.lookahead = fetch_during(weights + weights_pitch, weights_pitch, tiles, vectors, channels_);
             for (Index tile = 0; tile < tiles; tile += strip_rows) {
                 for (Index row = 0; row < strip_rows; ++row)
-                    rows[static_cast<std::size_t>(row)] = inputs + std::min(tile + row, tiles - 1) * tile_pitch_;
-                strip.place = {tile, 0, std::min(strip_rows, tiles - tile)};
+                    rows[static_cast<std::size_t>(row)] = inputs + local::min(tile + row, tiles - 1) * tile_pitch_;
+                strip.place = {tile, 0, local::min(strip_rows, tiles - tile)};
                 multiply_panels(code, strip, panels);
             }
         }
@@ -226,7 +226,7 @@ private:
         for (Index done = 0; done < down_.taps * across_.taps * channels_;) {
             const Index tap = done / channels_;
             const Index channel = done % channels_;
-            const Index count = std::min(direct_channels, channels_ - channel);
+            const Index count = local::min(direct_channels, channels_ - channel);
             pack_panels(code, right, {done, done + count}, columns, scratch + direct_panels_);
             for (Index y = 0; y < down_.tile; ++y) {
                 for (Index x = 0; x < across_.tile; ++x)
@@ -255,7 +255,7 @@ private:
         while (tiles.begin < tiles.end) {
             const Index line = tiles.begin / tiles_[1];
             const Index first = tiles.begin % tiles_[1];
-            const Index count = std::min(tiles.size(), tiles_[1] - first);
+            const Index count = local::min(tiles.size(), tiles_[1] - first);
             for (Index tile = 0; tile < count; ++tile, sums += unit_bytes, ++patch) {
                 std::byte* const outputs = lines + tile * across_.tile * unit_bytes;
                 down_.output({halfway, halfway_line, unit_bytes}, {sums, across_.span() * sums_pitch_, sums_pitch_},
@@ -266,11 +266,11 @@ private:
                     convolve_directly(*patch, columns, weights, outputs, scratch);
             }
             const Index top = line % tiles_[0] * down_.tile;
-            for (Index y = top; y < std::min(top + down_.tile, shape[1]); ++y) {
+            for (Index y = top; y < local::min(top + down_.tile, shape[1]); ++y) {
                 const Index row = (line / tiles_[0] * shape[1] + y) * shape[2];
                 epilogue_runner_.run(
                     scratch, {lines + (y - top) * line_pitch_, unit_bytes, size},
-                    {row + first * across_.tile, row + std::min((first + count) * across_.tile, shape[2])}, columns);
+                    {row + first * across_.tile, row + local::min((first + count) * across_.tile, shape[2])}, columns);
             }
             tiles.begin += count;
         }

@@ -3,6 +3,7 @@
 // Evaluates a pass with reductions or scans: shares its blocks, or the parts of a few long ones, among threads.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/reduce/plan.hpp>
 #include <weft/cpu/reduce/runner.hpp>
@@ -34,7 +35,7 @@ public:
 
     WEFT_PLANNING void run() const {
         const Index parts = tiling_.parts;
-        const Index tasks = threads_ == 1 ? 1 : std::min<Index>(pieces(), 4 * Index{threads_});
+        const Index tasks = threads_ == 1 ? 1 : local::min<Index>(pieces(), 4 * Index{threads_});
         const Index own_bytes = threads_ * scratch_bytes();
         const HostBuffer scratch(
             static_cast<std::size_t>(own_bytes + (parts == 1 ? 0 : pieces() * tiling_.part_bytes)));

@@ -8,6 +8,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/overlap.hpp>
 #include <weft/cpu/kernel/fold.hpp>
 #include <weft/cpu/kernel/map.hpp>
@@ -19,7 +20,6 @@
 #include <weft/expr/reduce/plan.hpp>
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -38,9 +38,9 @@ struct Cut {
     Cut() = default;
     WEFT_PLANNING Cut(const Shape& extents, Index wanted, Index least) : shape(extents), size(wanted) {
         const Index extent = shape.back();
-        pieces = std::max<Index>(1, (extent + size - least) / size);
+        pieces = local::max<Index>(1, (extent + size - least) / size);
         count = extent == 0 ? 0 : element_count(shape) / extent * pieces;
-        largest = std::max(std::min(extent, size), extent - (pieces - 1) * size);
+        largest = local::max(local::min(extent, size), extent - (pieces - 1) * size);
     }
 
     /// Finds the corner of a piece, and returns its size.
@@ -80,10 +80,10 @@ public:
     WEFT_PLANNING explicit ReducePlan(const Pass& pass) : plan(pass) {
         Index widest = 4;
         for (const RowOperand& operand : plan.operands)
-            widest = std::max(widest, operand.level == Level::element ? size_in(operand.source->type) : 0);
+            widest = local::max(widest, operand.level == Level::element ? size_in(operand.source->type) : 0);
         for (const RowStage& stage : plan.stages) {
-            lanes = std::max(lanes, lanes_of(*stage.step));
-            widest = std::max(widest, stage.level == Level::element ? size_in(stage.type) : 0);
+            lanes = local::max(lanes, lanes_of(*stage.step));
+            widest = local::max(widest, stage.level == Level::element ? size_in(stage.type) : 0);
         }
         orient();
         cut_tiles((plan.sweeps > 1 && along ? 4 : 1) * tile_bytes / widest);
@@ -165,28 +165,28 @@ private:
     }
 
     WEFT_PLANNING void cut_tiles(Index capacity) {
-        const Index all_lines = std::max<Index>(1, (along ? plan.kept : plan.reduced).back());
+        const Index all_lines = local::max<Index>(1, (along ? plan.kept : plan.reduced).back());
         const Index all_width = (along ? plan.reduced : plan.kept).back();
-        const auto whole_packs = [&](Index count) { return std::max(lanes, count & -lanes); };
+        const auto whole_packs = [&](Index count) { return local::max(lanes, count & -lanes); };
         Index lines = 0;
         Index width = 0;
         if (along != plan.rows_are_inner() || (!along && plan.sweeps > 1 && all_lines <= capacity / lanes)) {
             // Transposing the lead operand is faster with many lines, and keeping whole rows between sweeps needs many
             // too.
-            lines = std::min(all_lines, std::max<Index>(16, capacity / lanes));
+            lines = local::min(all_lines, local::max<Index>(16, capacity / lanes));
             width = whole_packs(capacity / lines);
         } else if (along) {
-            width = plan.sweeps > 1 && all_width <= 4 * capacity ? all_width : std::min(all_width, capacity);
+            width = plan.sweeps > 1 && all_width <= 4 * capacity ? all_width : local::min(all_width, capacity);
             width = round_up(width, lanes);
-            lines = std::clamp<Index>(capacity / width, 1, 64);
+            lines = local::clamp<Index>(capacity / width, 1, 64);
         } else {
-            width = whole_packs(std::min(round_up(all_width, lanes), is_unbuffered() ? capacity : capacity / 8));
-            lines = std::clamp<Index>(capacity / width, 8, serial_terms);
+            width = whole_packs(local::min(round_up(all_width, lanes), is_unbuffered() ? capacity : capacity / 8));
+            lines = local::clamp<Index>(capacity / width, 8, serial_terms);
         }
         blocks = along ? Cut(plan.kept, lines, 1) : Cut(plan.kept, width, lanes);
         chunks = along ? Cut(plan.reduced, width, lanes) : Cut(plan.reduced, lines, 1);
         pitch = round_up((along ? chunks : blocks).largest, lanes);
-        run_chunks = std::max<Index>(1, serial_terms / std::max<Index>(1, along ? pitch / lanes : chunks.largest));
+        run_chunks = local::max<Index>(1, serial_terms / local::max<Index>(1, along ? pitch / lanes : chunks.largest));
     }
 
     /// Whether only reductions read elements, and all of them in place.
@@ -202,12 +202,12 @@ private:
 
     /// A few blocks of long rows are cut into parts, so that threads can share them.
     WEFT_PLANNING void cut_parts() {
-        part_chunks = std::max<Index>(1, chunks.count);
+        part_chunks = local::max<Index>(1, chunks.count);
         if (plan.sweeps != 1 || plan.has_scan || plan.stages.back().level != Level::row || blocks.count >= 32)
             return;
-        const Index least = std::max(4 * run_chunks, divide_up(Index{1} << 16U, blocks.largest * chunks.size));
-        part_chunks = round_up(std::max(least, divide_up(chunks.count * blocks.count, 64)), run_chunks);
-        parts = std::max<Index>(1, divide_up(chunks.count, part_chunks));
+        const Index least = local::max(4 * run_chunks, divide_up(Index{1} << 16U, blocks.largest * chunks.size));
+        part_chunks = round_up(local::max(least, divide_up(chunks.count * blocks.count, 64)), run_chunks);
+        parts = local::max<Index>(1, divide_up(chunks.count, part_chunks));
     }
 
     WEFT_PLANNING void plan_lookahead() {
@@ -230,12 +230,12 @@ private:
         for (std::size_t number = 0; number < plan.stages.size(); ++number) {
             const RowStage& stage = plan.stages[number];
             const Index elements =
-                std::min(lanes_of(*stage.step),
-                         stage.step->kind == StepKind::map ? Lookahead::map_lanes : Lookahead::fold_lanes) *
+                local::min(lanes_of(*stage.step),
+                           stage.step->kind == StepKind::map ? Lookahead::map_lanes : Lookahead::fold_lanes) *
                 fetch_share(stage);
             const auto step = [&](const RowOperand& operand) {
                 return static_cast<std::uintptr_t>(
-                    std::min<Index>(divide_up(elements * size_in(operand.source->type), shares), 64));
+                    local::min<Index>(divide_up(elements * size_in(operand.source->type), shares), 64));
             };
             placement({number, true}).pace = {{0, step(*fetched_input)}, {0, step(*fetched_output)}};
         }
@@ -289,8 +289,9 @@ private:
         if (stage.step->kind == StepKind::reduce) {
             const FoldKernel& kernel = *static_cast<const FoldKernel*>(stage.step->program);
             added.slot = StateSlot(kernel, along ? blocks.largest * kernel.lanes : pitch);
-            const std::uint64_t runs = static_cast<std::uint64_t>(std::max(parts, divide_up(chunks.count, run_chunks)));
-            added.work = scratch.reserve(added.slot.bytes * static_cast<Index>(std::bit_width(runs) + 1));
+            const std::uint64_t runs =
+                static_cast<std::uint64_t>(local::max(parts, divide_up(chunks.count, run_chunks)));
+            added.work = scratch.reserve(added.slot.bytes * static_cast<Index>(local::bit_width(runs) + 1));
             added.part_offset = part_bytes;
             part_bytes += added.slot.bytes;
         } else if (stage.step->kind == StepKind::scan) {

@@ -4,6 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/kernel/map.hpp>
 #include <weft/cpu/kernel/scan.hpp>
 #include <weft/cpu/reduce/accumulator.hpp>
@@ -58,7 +59,7 @@ public:
         tile_.move_to_block(block);
         finish_rows(0);
         const Index first = part * tiling_->part_chunks;
-        sweep(0, {first, std::min(first + tiling_->part_chunks, tiling_->chunks.count)});
+        sweep(0, {first, local::min(first + tiling_->part_chunks, tiling_->chunks.count)});
         for (std::size_t number = 0; number < stages_.size(); ++number)
             std::memcpy(results + own(number).part_offset, accumulators_[number].total().planes,
                         static_cast<std::size_t>(own(number).slot.bytes));
@@ -162,7 +163,7 @@ private:
         const Index lanes = kernel.lanes;
         const Index width = tile_.width();
         const Index whole = width & -lanes;
-        const Index last_pack = std::max<Index>(0, width - lanes);
+        const Index last_pack = local::max<Index>(0, width - lanes);
         const Interval spoilt = width < lanes ? Interval{width, lanes} : Interval{0, whole - last_pack};
         States states = accumulator.current();
         states.are_shrunk = index == retried_;
@@ -175,7 +176,7 @@ private:
                 accumulator.fold_some(packs_.begin(), 1, states + row * lanes, false, spoilt);
             }
         } else {
-            kernel.fold(kernel, packs_.begin(), tile_.lines(), std::max(whole, lanes), states, fresh, nullptr,
+            kernel.fold(kernel, packs_.begin(), tile_.lines(), local::max(whole, lanes), states, fresh, nullptr,
                         tiling_->fetches_below);
             if (whole != width && whole != 0) {
                 aim_fold(lanes, 0, last_pack);
@@ -209,7 +210,7 @@ private:
             }
         } else {
             for (Index next = 0; next < width; next += kernel.lanes) {
-                const Index column = std::max<Index>(0, std::min(next, width - kernel.lanes));
+                const Index column = local::max<Index>(0, local::min(next, width - kernel.lanes));
                 kernel.loop({in.at(0, column), in.pitch, size}, {out.at(0, column), out.pitch, size}, tile_.lines(),
                             fresh ? nullptr : carries + column * size, nullptr);
             }

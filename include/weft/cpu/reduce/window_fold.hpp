@@ -5,6 +5,7 @@
 // finished.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/reduce/window_kernel.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/threads.hpp>
@@ -29,8 +30,8 @@ public:
           column_bytes_(windows.inner * kernel.state_size) {
         const Slide& slide = across_.slide;
         // A piece spans several windows, since its neighbours combine the columns that they share with it again.
-        const Index columns = std::max(line_bytes / column_bytes_, 4 * slide.reach());
-        piece_ = std::clamp(columns / slide.stride, Index{1}, across_.places);
+        const Index columns = local::max(line_bytes / column_bytes_, 4 * slide.reach());
+        piece_ = local::clamp(columns / slide.stride, Index{1}, across_.places);
         const Index line = span(piece_) * column_bytes_ + 3 * WindowKernel::slack * kernel.state_size;
         scratch_.reserve(line);
         states_offset_ = scratch_.reserve(line);
@@ -46,7 +47,7 @@ public:
         std::int32_t* const table = reinterpret_cast<std::int32_t*>(memory.data() + threads * scratch_.size());
         staged_ = count_columns(table, false);
         divisors_ = windows_.counts_padding ? count_columns(table + counts, true) : staged_;
-        const Index tasks = std::min(total, Index{threads == 1 ? 1 : 4 * threads});
+        const Index tasks = local::min(total, Index{threads == 1 ? 1 : 4 * threads});
         parallel_for(tasks, threads, [&](Index task, int slot) {
             run_pieces(share_of(total, task, tasks), pieces, memory.data() + slot * scratch_.size());
         });
@@ -95,7 +96,7 @@ private:
         for (Index left = share.size(), place = share.begin % pieces * piece_; left > 0; place = 0, ++number) {
             const Row row = row_at(at[0], at[1], at[2]);
             for (; place < across_.places && left > 0; place += piece_, --left)
-                run_piece(row, number, {place, std::min(place + piece_, across_.places)}, scratch);
+                run_piece(row, number, {place, local::min(place + piece_, across_.places)}, scratch);
             if (++at[2] == height)
                 at = at[1] + 1 == depth ? std::array<Index, 3>{at[0] + 1, 0, 0}
                                         : std::array<Index, 3>{at[0], at[1] + 1, 0};
@@ -131,8 +132,8 @@ private:
     /// Writes the states of `columns` columns from `start` on, each of which may lie outside the input.
     void fold_rows(TapGrid grid, Index start, Index columns, std::byte* line) const {
         const Index inner = windows_.inner;
-        const Index before = std::clamp(-start, Index{0}, columns);
-        const Index end = grid.taps * grid.groups == 0 ? before : std::clamp(across_.extent - start, before, columns);
+        const Index before = local::clamp(-start, Index{0}, columns);
+        const Index end = grid.taps * grid.groups == 0 ? before : local::clamp(across_.extent - start, before, columns);
         if (before > 0)
             kernel_.fill(line, before * inner);
         if (end > before) {

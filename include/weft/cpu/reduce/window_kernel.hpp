@@ -3,11 +3,11 @@
 // The only code that is compiled for each reduction over windows: loops over lines of contiguous elements.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/simd/pack.hpp>
 #include <weft/cpu/simd/shuffle.hpp>
 #include <weft/expr/reduce/window_fold.hpp>
 
-#include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstddef>
@@ -61,7 +61,7 @@ class CompiledWindows {
     using Result = typename Finish::value_type;
 
     template <class A, class B>
-    static constexpr std::size_t lanes_for = simd::register_bytes / std::min(sizeof(A), sizeof(B));
+    static constexpr std::size_t lanes_for = simd::register_bytes / local::min(sizeof(A), sizeof(B));
 
     template <class In, bool Lifts, std::size_t N>
     WEFT_INLINE static void fold_pack(const TapGrid& grid, const std::byte* first, std::byte* to) {
@@ -84,7 +84,7 @@ class CompiledWindows {
     [[gnu::flatten]] static void fold(const TapGrid& taps, std::byte* states, Index width, Index runs, Index step) {
         constexpr Index lanes = lanes_for<In, Sum>;
         // Several registers share the cost of the loop over taps.
-        constexpr Index many = std::max(lanes_for<In, Sum>, 4 * lanes_for<Sum, Sum>);
+        constexpr Index many = local::max(lanes_for<In, Sum>, 4 * lanes_for<Sum, Sum>);
         const TapGrid grid = taps;
         for (Index run = 0; run < runs; ++run) {
             const std::byte* const from = grid.first + run * step;
@@ -114,7 +114,7 @@ class CompiledWindows {
     }
 
     struct Reader {
-        static constexpr Index lanes = std::max(lanes_for<Sum, Result>, lanes_for<std::int32_t, Result>);
+        static constexpr Index lanes = local::max(lanes_for<Sum, Result>, lanes_for<std::int32_t, Result>);
         using domain = simd::PackDomain<lanes>;
 
         const std::byte* states;

@@ -3,6 +3,7 @@
 // The exact primitives, on one register. A comparison gives lanes of all ones or all zeros.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/opaque.hpp>
 #include <weft/cpu/simd/batch.hpp>
 #include <weft/cpu/simd/division.hpp>
@@ -141,14 +142,14 @@ WEFT_INLINE V modulo_floats(V a, V b) {
         const V x = apply<Op::abs>(a);
         const V y = apply<Op::abs>(b);
         const V times = apply<Op::floor>(divide_lanes(x, y));
-        const auto exact = (times < 1 / std::numeric_limits<T>::epsilon()) & (y <= std::numeric_limits<T>::max());
+        const auto exact = (times < 1 / epsilon_v<T>)&(y <= max_v<T>);
         if (all_set(exact)) {
             const V rest = apply<Op::fma>(-times, y, x);
             return with_sign(rest < 0 ? rest + y : rest, a);
         }
     }
     for (std::size_t lane = 0; lane < lane_count<V>; ++lane)
-        a[lane] = std::fmod(a[lane], b[lane]);
+        a[lane] = local::fmod(a[lane], b[lane]);
     return a;
 }
 
@@ -160,7 +161,7 @@ WEFT_INLINE V saturate(V a, V b) {
         return op == Op::add_sat ? (wrapped < a ? ~V{} : wrapped) : (a < b ? V{} : wrapped);
     } else {
         const V overflowed = (a ^ wrapped) & (op == Op::add_sat ? b ^ wrapped : a ^ b);
-        const V limit = (a >> (8 * sizeof(T) - 1)) ^ std::numeric_limits<T>::max();
+        const V limit = (a >> (8 * sizeof(T) - 1)) ^ max_v<T>;
         return overflowed < 0 ? limit : wrapped;
     }
 }

@@ -3,6 +3,7 @@
 // Masks of 64 bytes as bits, and the lanes that such bits keep.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/simd/vector.hpp>
 
 #include <bit>
@@ -62,7 +63,7 @@ WEFT_INLINE std::byte* store_compressed(std::byte* to, V v, std::uint64_t keep) 
     constexpr std::size_t size = sizeof(lane_t<V>);
     using Mask = unsigned_t<8 / size>;
     const Mask kept = static_cast<Mask>(keep);
-    const unsigned count = static_cast<unsigned>(std::popcount(kept));
+    const unsigned count = static_cast<unsigned>(local::popcount(kept));
     const Mask first = static_cast<Mask>(count == 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1);
     // Compressing straight into memory is microcoded, and many times slower, on AMD.
     const __m512i lanes = reinterpret_cast<__m512i>(v);

@@ -2,10 +2,10 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/simd/arithmetic.hpp>
 #include <weft/cpu/simd/vector.hpp>
 
-#include <bit>
 #include <limits>
 
 namespace weft::detail {
@@ -17,7 +17,7 @@ namespace simd {
 template <Float T>
 class MagnitudeCheck {
 public:
-    WEFT_INLINE explicit MagnitudeCheck(T limit) : limit_(std::bit_cast<Bits>(limit)) {}
+    WEFT_INLINE explicit MagnitudeCheck(T limit) : limit_(local::bit_cast<Bits>(limit)) {}
 
     WEFT_INLINE void include(Vector<T> v) {
         margins_ |= limit_ - (bits_as<Bits>(v) & std::numeric_limits<Bits>::max());

@@ -5,6 +5,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/simd/arithmetic.hpp>
 #include <weft/cpu/simd/byte_shuffle.hpp>
 #include <weft/cpu/simd/fixed_point.hpp>
@@ -113,7 +114,7 @@ struct PackDomain {
         if constexpr (std::same_as<T, bool>)
             return as_mask(literal(static_cast<std::int8_t>(-std::int8_t{value})));
         else
-            return repeat<T>(splat(std::bit_cast<typename Pack<T, N>::Lane>(value)), typename Pack<T, N>::Indices());
+            return repeat<T>(splat(local::bit_cast<typename Pack<T, N>::Lane>(value)), typename Pack<T, N>::Indices());
     }
 
     template <class T>
@@ -160,7 +161,7 @@ struct PackDomain {
     template <class To, std::size_t Bytes>
     WEFT_INLINE static Pack<To, N> convert(const Mask<Bytes, N>& mask) {
         using Bits = signed_t<sizeof(To)>;
-        return reinterpret<To>(apply<Op::bit_and>(as_bits<sizeof(To)>(mask), literal(std::bit_cast<Bits>(To{1}))));
+        return reinterpret<To>(apply<Op::bit_and>(as_bits<sizeof(To)>(mask), literal(local::bit_cast<Bits>(To{1}))));
     }
 
     template <class To, class From>

@@ -5,9 +5,9 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/simd/sanitizer_frames.hpp>
 
-#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -83,7 +83,7 @@ WEFT_INLINE void store(std::byte* to, V v) {
 template <class T>
 WEFT_INLINE Vector<T> splat(T value) {
     using Bits = unsigned_t<sizeof(T)>;
-    return bits_as<T>(Vector<Bits>{} | std::bit_cast<Bits>(value));
+    return bits_as<T>(Vector<Bits>{} | local::bit_cast<Bits>(value));
 }
 
 /// The lower (0) or upper (1) half of the lanes.

@@ -4,6 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/cpu/simd/vector.hpp>
 #include <weft/expr/sort/sorting.hpp>
@@ -194,7 +195,7 @@ public:
             parts_->span = {0, length};
             return *this;
         }
-        const RowTeam team(parts_, std::min(size_, size_for(length)));
+        const RowTeam team(parts_, local::min(size_, size_for(length)));
         for (int part = 0; part < team.size_; ++part)
             parts_[part].span = share_of(length, part, team.size_);
         return team;

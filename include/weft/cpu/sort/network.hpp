@@ -3,11 +3,10 @@
 // Sorts short rows side by side, one in each lane, with Batcher's odd-even merging network. No step branches on a key.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/sort/keys.hpp>
 
-#include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -21,7 +20,7 @@ public:
     static constexpr Index longest = 2048;
 
     explicit SortingNetwork(Index length) : length_(length), memory_(most_exchanges(length) * sizeof(Exchange)) {
-        add_sort(0, static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(length))));
+        add_sort(0, static_cast<Index>(local::bit_ceil(static_cast<std::uint64_t>(length))));
     }
 
     /// `keys` holds one vector for each place in the rows.
@@ -64,7 +63,7 @@ private:
     };
 
     static std::size_t most_exchanges(Index length) {
-        const std::size_t levels = static_cast<std::size_t>(std::bit_width(static_cast<std::uint64_t>(length)));
+        const std::size_t levels = static_cast<std::size_t>(local::bit_width(static_cast<std::uint64_t>(length)));
         return static_cast<std::size_t>(length) * levels * (levels + 1) / 4 + 1;
     }
 
@@ -74,7 +73,7 @@ private:
     /// exchanges in the first-level cache.
     WEFT_PLANNING void add_sort(Index begin, Index size) {
         const Index half = size / 2;
-        const Index end = std::min(begin + size, length_);
+        const Index end = local::min(begin + size, length_);
         if (end - begin < 2)
             return;
         add_sort(begin, half);
@@ -108,12 +107,12 @@ template <class From, class To>
     for (Index first = 0; rows <= columns && first < columns; first += tile) {
         for (Index row = 0; row < rows; ++row)
             copy_line(from + row * from_pitch + first, 1, to + first * to_pitch + row, to_pitch,
-                      std::min(tile, columns - first));
+                      local::min(tile, columns - first));
     }
     for (Index first = 0; rows > columns && first < rows; first += tile) {
         for (Index column = 0; column < columns; ++column)
             copy_line(from + first * from_pitch + column, from_pitch, to + column * to_pitch + first, 1,
-                      std::min(tile, rows - first));
+                      local::min(tile, rows - first));
     }
 }
 
@@ -129,11 +128,11 @@ struct RowBlock {
 /// Whether the network beats sorting row by row. It needs enough rows to fill the lanes, and gains with their number.
 template <class Key>
 bool suits_network(const SortRows& rows, Index longest_for_each_lane) {
-    constexpr Index lanes = std::min<Index>(key_lanes<Key>, 16);
+    constexpr Index lanes = local::min<Index>(key_lanes<Key>, 16);
     // An index must fit in a key.
     constexpr Index longest = sizeof(Key) == 1 ? 256 : SortingNetwork::longest;
-    return rows.length <= std::min(longest, lanes * longest_for_each_lane) &&
-           rows.count >= std::min(lanes, 2 + rows.length / 32);
+    return rows.length <= local::min(longest, lanes * longest_for_each_lane) &&
+           rows.count >= local::min(lanes, 2 + rows.length / 32);
 }
 
 /// Sorts the rows block by block, and calls `finish(block)` for each.
@@ -153,7 +152,7 @@ void sort_in_blocks(const SortRows& rows, const KeyCode<Key>& code, const Finish
         Key* const indices = keys + length * lanes;
         const Interval share = share_of(blocks, task, tasks);
         for (Index block = share.begin; block < share.end; ++block) {
-            const Interval span{block * lanes, std::min(block * lanes + lanes, rows.count)};
+            const Interval span{block * lanes, local::min(block * lanes + lanes, rows.count)};
             if (span.size() < lanes)
                 std::memset(keys, 0, static_cast<std::size_t>(length * lanes) * sizeof(Key));
             transpose_keys(elements + span.begin * length, length, keys, lanes, span.size(), length);

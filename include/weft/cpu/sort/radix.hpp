@@ -4,6 +4,7 @@
 // those up, and then sorts each run of keys that still tie in the same way.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/sort/keys.hpp>
 
 #include <algorithm>
@@ -121,15 +122,15 @@ SortItems<Key> radix_sort(SortItems<Key> items, SortItems<Key> spare, Index coun
         return items;
     const RowTeam team = threads.share(count);
     const KeyRange range = team.range(items.keys);
-    const int count_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count)));
-    const int top = static_cast<int>(std::bit_width(range.high - range.low));
+    const int count_bits = static_cast<int>(local::bit_width(static_cast<std::uint64_t>(count)));
+    const int top = static_cast<int>(local::bit_width(range.high - range.low));
     const int bottom = std::countr_zero(range.set_bits);
     // Beyond 9 bits, the places that a pass writes to no longer fit in the first-level cache.
-    const int widest = std::clamp(count_bits - 2, 6, 9);
+    const int widest = local::clamp(count_bits - 2, 6, 9);
     // The sign and the exponent of floats tell few of them apart, hence the margin.
-    const int passes = (std::min(top - bottom, count_bits + 12) + widest - 1) / widest;
-    const int width = std::min(widest, (top - bottom + passes - 1) / passes);
-    const int first = std::max(bottom, top - passes * width);
+    const int passes = (local::min(top - bottom, count_bits + 12) + widest - 1) / widest;
+    const int width = local::min(widest, (top - bottom + passes - 1) / passes);
+    const int first = local::max(bottom, top - passes * width);
     const Key low = static_cast<Key>(range.low);
     for (int shift = first; shift < top; shift += width) {
         radix_pass(items, spare, Digit<Key>{low, shift, width}, team);

@@ -3,6 +3,7 @@
 // Binary searches, several in step, so that their loads overlap and none branches on a key.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/sort/keys.hpp>
 
 #include <algorithm>
@@ -31,7 +32,7 @@ void search_span(const Source& row, const Needles& needles, Interval span, Index
     Key* const bounds = bound_memory.data();
     Key* const probes = probe_memory.data();
     for (Index first = span.begin; first < span.end; first += batch) {
-        const Index count = std::min(batch, span.end - first);
+        const Index count = local::min(batch, span.end - first);
         Index* const starts = places + first;
         // Elements come before a needle if their keys are below its bound.
         encode_keys(code, elements + first, bounds, {0, count});

@@ -3,11 +3,10 @@
 // Selection by digits, which takes linear time whatever the order of the keys.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/sort/keys.hpp>
 #include <weft/cpu/sort/radix.hpp>
 
-#include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -30,9 +29,9 @@ KeyRanks<Key> select_key(const Key* keys, Key* spare, Index count, Index rank, c
         const KeyRange range = team.range(keys);
         if (range.low == range.high)
             return {static_cast<Key>(range.low), ranks};
-        const int top = static_cast<int>(std::bit_width(range.high - range.low));
-        const int count_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(ranks.size())));
-        const int width = std::min(top, std::clamp(count_bits - 1, 4, widest_digit));
+        const int top = static_cast<int>(local::bit_width(range.high - range.low));
+        const int count_bits = static_cast<int>(local::bit_width(static_cast<std::uint64_t>(ranks.size())));
+        const int width = local::min(top, local::clamp(count_bits - 1, 4, widest_digit));
         const Digit<Key> digit{static_cast<Key>(range.low), top - width, width};
         team.run([&](RowPart& part) { part.count_digits(keys, digit); });
         std::size_t value = 0;
@@ -85,7 +84,7 @@ Index collect_least(const KeyCode<Key> code, const Key* elements, Index keep, co
     using V = simd::Vector<Key>;
     const Interval span = part.span;
     const Index full = collecting_room<Key>(keep) - key_lanes<Key>;
-    Index count = std::min(full, span.size());
+    Index count = local::min(full, span.size());
     encode_keys(code, elements + span.begin, items.keys, {0, count});
     for (Index i = 0; i < count; ++i)
         items.indices[i] = span.begin + i;

@@ -5,6 +5,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/cpu/sort/keys.hpp>
@@ -55,7 +56,7 @@ void rank_by_selection(const KeyCode<Key>& code, const Key* elements, Index leng
                        const SortItems<Key>& scratch, Index room, const RowTeam& threads) {
     const Index each = collecting_room<Key>(keep);
     const RowTeam team =
-        RowTeam(threads.begin(), static_cast<int>(std::min<Index>(threads.size(), room / each))).share(length);
+        RowTeam(threads.begin(), static_cast<int>(local::min<Index>(threads.size(), room / each))).share(length);
     team.run([&](RowPart& part) {
         const SortItems<Key> own = scratch.from((&part - team.begin()) * each);
         part.found = collect_least(code, elements, keep, own, own.keys + room, part);
@@ -159,7 +160,7 @@ struct Sorter<Cpu> {
         const Index each = cpu::collecting_room<Key>(keep);
         const bool selects = 4 * each <= length;
         const Index room =
-            selects ? each * std::min<Index>(cpu::RowTeam::size_for(length), length / (2 * each)) : length;
+            selects ? each * local::min<Index>(cpu::RowTeam::size_for(length), length / (2 * each)) : length;
         const auto rank_row = [&](Index row, const cpu::RowTeam& team, Key* keys, Index* order) {
             const Key* const elements = in + row * length;
             if (selects)

@@ -8,13 +8,13 @@
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/engine.hpp>
 #include <weft/cpu/kernel/map.hpp>
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/expr/pass.hpp>
 #include <weft/expr/stencil/stencil.hpp>
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <memory>
@@ -46,7 +46,7 @@ public:
         const BlockRows block = given;
         const std::size_t last = block.elements - block.channels - lanes;
         // The packs between the first and the last are aligned as the row is.
-        for (std::size_t position = block.channels;; position = std::min((position / lanes + 1) * lanes, last)) {
+        for (std::size_t position = block.channels;; position = local::min((position / lanes + 1) * lanes, last)) {
             run_packs(formula, block, position, std::make_index_sequence<BlockRows::rows>());
             if (position == last)
                 break;
@@ -113,7 +113,7 @@ public:
     [[nodiscard]] int threads() const { return threads_; }
 
     WEFT_PLANNING void run() const {
-        const Index strips = std::min(threads_ == 1 ? 1 : 4 * Index{threads_}, step_->shape[0] / block_rows);
+        const Index strips = local::min(threads_ == 1 ? 1 : 4 * Index{threads_}, step_->shape[0] / block_rows);
         parallel_for(strips, threads_,
                      [&](Index strip, int /*slot*/) { run_strip(share_of(step_->shape[0], strip, strips)); });
     }
@@ -150,9 +150,9 @@ private:
         BlockRows block{
             {}, {}, static_cast<std::size_t>(channels_), static_cast<std::size_t>(step_->shape[1] * channels_)};
         for (Index top = strip.begin; top < strip.end; top += band_rows) {
-            const Interval band{top, std::min(top + band_rows, strip.end)};
+            const Interval band{top, local::min(top + band_rows, strip.end)};
             for (Index next = band.begin; next < band.end; next += block_rows) {
-                Index row = std::min(next, band.end - block_rows);
+                Index row = local::min(next, band.end - block_rows);
                 for (std::size_t i = 0; i < block.inputs.size(); ++i)
                     block.inputs[i] = input_.at(resolved(row + static_cast<Index>(i) - 1, 0));
                 for (std::byte*& output : block.outputs)

@@ -6,6 +6,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/planner.hpp>
 #include <weft/cpu/map/box_runner.hpp>
 #include <weft/cpu/map/mover.hpp>
@@ -34,13 +35,13 @@ public:
             const bool is_last = &stage == &stages().back();
             units_.push_back(make_unit(stage, is_last ? pass.targets : std::span<const Source>()));
             bytes_per_element += units_.back().runner.bytes_per_element();
-            halo = std::max(halo, stage.row_reach.size());
+            halo = local::max(halo, stage.row_reach.size());
         }
         // A strip much shorter than its halo would mostly repeat the work of its neighbours.
-        const Index most_strips = std::max<Index>(1, extent.rows / std::max<Index>(1, 2 * halo));
+        const Index most_strips = local::max<Index>(1, extent.rows / local::max<Index>(1, 2 * halo));
         threads_ = threads_for(element_count(stages().back().shape), bytes_per_element, most_strips * tiles_across_);
         const Index balanced = extent.rows / (2 * Index{threads_}) > 16 * halo ? 2 * Index{threads_} : threads_;
-        strips_ = threads_ == 1 || tiles_across_ >= 4 * Index{threads_} ? 1 : std::min(balanced, most_strips);
+        strips_ = threads_ == 1 || tiles_across_ >= 4 * Index{threads_} ? 1 : local::min(balanced, most_strips);
     }
 
     [[nodiscard]] static const char* method() { return "through line buffers"; }
@@ -52,7 +53,7 @@ public:
         const HostBuffer scratch(static_cast<std::size_t>(threads_ * scratch_.size()));
         parallel_for(strips_ * tiles_across_, threads_, [&](Index task, int slot) {
             const Index left = task % tiles_across_ * tile_width_;
-            const Interval columns{left, std::min(left + tile_width_, extent.columns)};
+            const Interval columns{left, local::min(left + tile_width_, extent.columns)};
             StencilRunner(plan_, units_, *movers_, scratch.data() + slot * scratch_.size())
                 .run(share_of(extent.rows, task / tiles_across_, strips_), columns);
         });
@@ -72,12 +73,12 @@ private:
         for (const StencilStage& stage : stages()) {
             column_bytes +=
                 stage.buffer_rows() * stage.extent.layers * channels_ * static_cast<Index>(size_of(stage.type));
-            halo = std::max(halo, stage.column_reach.size());
+            halo = local::max(halo, stage.column_reach.size());
             wraps = wraps || (stage.padding > 0 && stage.padding_rule.mode == BorderMode::wrap);
         }
         const Index widest = std::max({line_buffer_budget / column_bytes, divide_up(least_line, channels_), 16 * halo});
         const Index even = divide_up(columns, wraps ? 1 : divide_up(columns, widest));
-        tile_width_ = std::min(columns, channels_ >= 64 ? even : round_up(even, 64));
+        tile_width_ = local::min(columns, channels_ >= 64 ? even : round_up(even, 64));
         tiles_across_ = divide_up(columns, tile_width_);
     }
 
@@ -107,7 +108,7 @@ private:
         if (targets.empty())
             types.push_back({size, false, true});
 
-        const Index width = std::min(stage.extent.columns, tile_width_ + stage.column_reach.size());
+        const Index width = local::min(stage.extent.columns, tile_width_ + stage.column_reach.size());
         Shape box = stage.shape;
         for (std::size_t axis = 0; axis <= plan_.column_axis(); ++axis)
             box[axis] = axis == plan_.column_axis() ? width : 1;

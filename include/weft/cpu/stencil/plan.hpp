@@ -10,11 +10,11 @@
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/kernel/map.hpp>
 #include <weft/expr/schedule.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -57,7 +57,7 @@ class StencilPlan {
 public:
     explicit StencilPlan(const Pass& pass) {
         for (const Stage& stage : pass.stages) {
-            column_axis_ = std::max(column_axis_, preferred_column_axis(*stage.step));
+            column_axis_ = local::max(column_axis_, preferred_column_axis(*stage.step));
             latest_copies_.push_back(Feed::no_stage);
         }
         List<std::size_t> renumbered;
@@ -141,7 +141,7 @@ private:
             latest = number;
         }
         if (padding > 0) {
-            stages_[number].padding = std::max(stages_[number].padding, padding);
+            stages_[number].padding = local::max(stages_[number].padding, padding);
             stages_[number].padding_rule = reader.border;
         }
         return {feed.source, number};
@@ -152,7 +152,7 @@ private:
             return Interval{reach.begin + shift - radius, reach.end + shift + radius};
         };
         const auto joined = [](Interval a, Interval b) {
-            return Interval{std::min(a.begin, b.begin), std::max(a.end, b.end)};
+            return Interval{local::min(a.begin, b.begin), local::max(a.end, b.end)};
         };
         const Interval rows = widened(reader.row_reach, reader.shift.rows, reader.radius.rows);
         const Interval columns = widened(reader.column_reach, reader.shift.columns, reader.radius.columns);
@@ -163,7 +163,7 @@ private:
             StencilStage& stage = stages_[feed.stage];
             stage.row_reach = stage.has_reader ? joined(stage.row_reach, rows) : rows;
             stage.column_reach = stage.has_reader ? joined(stage.column_reach, columns) : columns;
-            stage.oldest_row = stage.has_reader ? std::min(stage.oldest_row, oldest) : oldest;
+            stage.oldest_row = stage.has_reader ? local::min(stage.oldest_row, oldest) : oldest;
             stage.periodic = stage.periodic || reader.periodic || reader.border.mode == BorderMode::wrap;
             stage.has_reader = true;
         }

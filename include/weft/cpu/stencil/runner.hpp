@@ -7,13 +7,13 @@
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/map/box_runner.hpp>
 #include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/stencil/plan.hpp>
 #include <weft/cpu/stencil/port_stepper.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -46,7 +46,7 @@ public:
             cursors_.push_back(start(plan_->stages()[i], (*units_)[i], rows, columns));
             if (plan_->column_axis() == 1)
                 plan_steady_rows(cursors_[i]);
-            first = std::min(first, cursors_[i].rows.begin - cursors_[i].stage->row_reach.end);
+            first = local::min(first, cursors_[i].rows.begin - cursors_[i].stage->row_reach.end);
         }
         for (Index target_row = first; target_row < rows.end; ++target_row) {
             Index portion = 0;
@@ -92,7 +92,7 @@ private:
     Cursor start(const StencilStage& stage, const StageLayout& unit, Interval rows, Interval columns) const {
         const auto reached = [](Interval tile, Interval reach, Index extent, bool clip) {
             const Interval wanted{tile.begin + reach.begin, tile.end + reach.end};
-            return clip ? Interval{std::max<Index>(wanted.begin, 0), std::min(wanted.end, extent)} : wanted;
+            return clip ? Interval{local::max<Index>(wanted.begin, 0), local::min(wanted.end, extent)} : wanted;
         };
         Cursor cursor{&stage,
                       &unit,
@@ -122,8 +122,8 @@ private:
     void plan_steady_rows(Cursor& cursor) {
         const StencilStage& stage = *cursor.stage;
         const Index halo = stage.radius.rows - stage.shift.rows;
-        cursor.steady_rows = {std::max(cursor.rows.begin, halo) + 1,
-                              std::min(cursor.rows.end, stage.extent.rows - halo)};
+        cursor.steady_rows = {local::max(cursor.rows.begin, halo) + 1,
+                              local::min(cursor.rows.end, stage.extent.rows - halo)};
         std::size_t port = 0;
         const auto step_through = [&](const Cursor& line_buffer, Index ports) {
             for (; ports > 0; --ports)

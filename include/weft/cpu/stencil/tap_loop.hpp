@@ -5,13 +5,13 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/engine.hpp>
 #include <weft/cpu/kernel/map.hpp>
 #include <weft/cpu/simd/pack.hpp>
 #include <weft/expr/stencil/tap_loop.hpp>
 
 #include <cstddef>
-#include <limits>
 #include <memory>
 #include <utility>
 
@@ -71,7 +71,7 @@ private:
         using Domain = simd::PackDomain<N>;
         if constexpr (Rule::searches) {
             using Bits = unsigned_t<sizeof(Factor)>;
-            simd::Pack<Factor, N> found = Domain::literal(std::numeric_limits<Factor>::lowest());
+            simd::Pack<Factor, N> found = Domain::literal(lowest_v<Factor>);
             for (Bits bit = Bits{1} << (8 * sizeof(Bits) - 1); bit != 0; bit /= 2) {
                 const simd::Pack<Factor, N> trial = primitive<Op::add, Factor>(found, static_cast<Factor>(bit));
                 const simd::Pack<Sum, N> sum = sweep<N>(ports, position, [&](const Tap& /*tap*/) { return trial; });

@@ -11,11 +11,11 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/kernel/value.hpp>
 
-#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -61,7 +61,7 @@ struct Scalar {
     [[nodiscard]] ScalarValue<T, ProbeDomain> probe(const char* operation) const { return {{}, value, -1, operation}; }
 
     [[nodiscard]] bool has_same_scalars(const Scalar& other) const {
-        return std::bit_cast<unsigned_t<sizeof(T)>>(value) == std::bit_cast<unsigned_t<sizeof(T)>>(other.value);
+        return local::bit_cast<unsigned_t<sizeof(T)>>(value) == local::bit_cast<unsigned_t<sizeof(T)>>(other.value);
     }
 };
 

@@ -4,6 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/kernel/value.hpp>
 
 #include <concepts>
@@ -114,8 +115,8 @@ WEFT_INLINE auto float_to_integer(const V& x) {
     using F = element_t<V>;
     constexpr bool exact = std::numeric_limits<I>::digits <= std::numeric_limits<F>::digits;
     constexpr F low = static_cast<F>(std::numeric_limits<I>::lowest());
-    constexpr F high = exact ? static_cast<F>(std::numeric_limits<I>::max())
-                             : beyond_range<I, F> * (1 - std::numeric_limits<F>::epsilon() / 2);
+    constexpr F high =
+        exact ? static_cast<F>(std::numeric_limits<I>::max()) : beyond_range<I, F> * (1 - epsilon_v<F> / 2);
     V inside = x;
     if constexpr (std::is_signed_v<I>)
         inside = choose<F>(primitive<Op::equal, F>(x, x), x, 0);

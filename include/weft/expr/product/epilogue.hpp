@@ -5,6 +5,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/node.hpp>
 #include <weft/expr/pass.hpp>
@@ -18,7 +19,7 @@ inline namespace WEFT_ABI {
 
 /// For each axis of the node that `input` reads, the axis of `shape` along which it lies, or -1 if it has one element.
 /// There is no answer unless each element is read once.
-WEFT_PLANNING inline std::optional<Shape> axes_read(const Source& input, const Shape& shape) {
+WEFT_PLANNING inline std::optional<Local<Shape>> axes_read(const Source& input, const Shape& shape) {
     const Layout own(node_of(input).shape);
     if (input.layout.offset() != 0 || own.dense_size() != element_count(shape))
         return std::nullopt;
@@ -39,11 +40,11 @@ WEFT_PLANNING inline std::optional<Shape> axes_read(const Source& input, const S
 WEFT_PLANNING inline bool can_be_epilogue(const Step& step, const Node& product) {
     if (step.kind != StepKind::map || step.is_stencil())
         return false;
-    std::optional<Shape> order;
+    std::optional<Local<Shape>> order;
     for (const Source& input : step.inputs) {
         if (input.origin.get() != &product)
             continue;
-        const std::optional<Shape> axes = axes_read(input, step.shape);
+        const std::optional<Local<Shape>> axes = axes_read(input, step.shape);
         if (!axes || (order && *order != *axes))
             return false;
         order = axes;

@@ -83,7 +83,7 @@ struct ProductExtras {
 /// As a product of matrices, it takes (..., M, K) and (..., K, N) to (..., M, N). The batch axes are equal, K is at
 /// least 1, and strides are free. Its type is `float`, `double`, `int32` or `int64`, and integers wrap.
 struct ProductNode : Node, ProductExtras {
-    mutable std::array<Source, 2> operands;
+    mutable Sources<2> operands;
 
     ProductNode(const Step& step, DType sum, const Source& left, const Source& right, const ProductExtras& extras)
         : Node(step, sum), ProductExtras(extras), operands{left, right} {

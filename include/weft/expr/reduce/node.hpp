@@ -114,9 +114,9 @@ auto make_reduction_node(const char* operation, const RowFrame& frame, const Sha
     using T = reduced_t<R>;
     using Owner =
         OwningNode<AxisNode, Recipe, typename Engine<B>::template CompiledReduction<Recipe>, Recipe::Operands::inputs>;
-    const auto node =
-        std::make_shared<const Owner>(AxisNode(axis_step<B>(operation, StepKind::reduce, shape), dtype_of<T>, frame),
-                                      Recipe{{{Parts::formula(operands)}...}, {parameter}}, all_sources(operands...));
+    const auto node = std::make_shared<const Owner>(
+        AxisNode(axis_step<B>(operation, StepKind::reduce, shape), dtype_of<T>, frame),
+        Recipe{{{Parts::formula(operands)}...}, {parameter}}, all_sources(operands...).span());
     return Lazy<Reduced<T, OfCostly>, B, true>({}, shape, Source{node, Layout(shape), dtype_of<T>});
 }
 
@@ -140,7 +140,7 @@ auto make_scan(const char* operation, const E& operand, std::size_t axis) {
     const Shape& shape = operand.shape();
     const auto node = std::make_shared<const Owner>(
         AxisNode(axis_step<B>(operation, StepKind::scan, shape), dtype_of<T>, {shape, 1U << axis}), Scan<F, T>{},
-        std::array<Source, 1>{as_source<B>(operand)});
+        Sources<1>{as_source<B>(operand)}.span());
     return Leaf<T, B, true>({}, shape, Source{node, Layout(shape), dtype_of<T>});
 }
 

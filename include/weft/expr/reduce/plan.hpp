@@ -5,6 +5,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/planner.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/pass.hpp>
@@ -65,7 +66,7 @@ public:
     [[nodiscard]] bool rows_are_inner() const {
         const RowOperand& operand = operands[lead];
         return kept.back() == 1 ||
-               (reduced.back() != 1 && std::abs(operand.reduced.back()) <= std::abs(operand.kept.back()));
+               (reduced.back() != 1 && local::abs(operand.reduced.back()) <= local::abs(operand.kept.back()));
     }
 
     /// Exchanges an axis with the innermost one.

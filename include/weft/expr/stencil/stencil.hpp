@@ -61,7 +61,7 @@ auto make_stencil(const char* operation, const Border& border, const As&... oper
 
     Shape room;
     const Shape& shape = shared_shape(operation, room, operands...);
-    std::array<Source, count> inputs;
+    Sources<count> inputs;
     Source* next = inputs.data();
     const auto add_input = [&]<class A>(const A& operand) {
         if constexpr (Expression<A>)
@@ -75,8 +75,7 @@ auto make_stencil(const char* operation, const Border& border, const As&... oper
     using Formula = Call<Checked, decltype(window_formula<Radii...>(operands))...>;
     const Formula formula = make_call<Checked>(operation, window_formula<Radii...>(operands)...);
     using T = typename Formula::value_type;
-    return Leaf<T, B, true>(Input<T>{}, step.shape,
-                            StencilNodes<B, Formula>::make(step, formula, std::span<const Source, count>(inputs)));
+    return Leaf<T, B, true>(Input<T>{}, step.shape, StencilNodes<B, Formula>::make(step, formula, inputs.span()));
 }
 
 } // namespace WEFT_ABI

@@ -3,6 +3,7 @@
 // The hooks of the vision functions and of pooling. Each traces its arithmetic, and hands that to an entry point.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/image/features.hpp>
 #include <weft/expr/image/resampling.hpp>
 #include <weft/expr/image/sampling.hpp>
@@ -13,7 +14,6 @@
 #include <weft/opencl/kernel/trace.hpp>
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -31,7 +31,7 @@ template <class Factor>
 List<std::uint64_t> tap_table(const TapList& list) {
     List<std::uint64_t> words;
     for (const TapList::Tap& tap : list.taps) {
-        const std::uint64_t weight = std::bit_cast<unsigned_t<sizeof(Factor)>>(static_cast<Factor>(tap.weight));
+        const std::uint64_t weight = local::bit_cast<unsigned_t<sizeof(Factor)>>(static_cast<Factor>(tap.weight));
         words.push_back(static_cast<std::uint64_t>(tap.row + (tap.column << 16)) | weight << 32U);
         if constexpr (sizeof(Factor) == 8)
             words.push_back(weight);
@@ -56,7 +56,7 @@ struct TapLoops<OpenCL> {
                                 ocl::CompiledTrace<Finish>(finish),
                                 dtype_of<Sum>,
                                 dtype_of<Factor>,
-                                element_bytes(std::bit_cast<unsigned_t<sizeof(Sum)>>(Rule::identity), sizeof(Sum)),
+                                element_bytes(local::bit_cast<unsigned_t<sizeof(Sum)>>(Rule::identity), sizeof(Sum)),
                                 Rule::searches};
         List<Source> inputs;
         inputs.push_back(input);
@@ -79,7 +79,7 @@ struct WindowFolds<OpenCL> {
             {ocl::trace_of([&] { return combined_with(R::lift(traced_input<T>(1))); }),
              ocl::trace_of([&] { return combined_with(State{traced_input<Sum>(1)}); }),
              ocl::CompiledTrace<Finish>(finish), dtype_of<Sum>,
-             element_bytes(std::bit_cast<unsigned_t<sizeof(Sum)>>(std::get<0>(R::identity())), sizeof(Sum))},
+             element_bytes(local::bit_cast<unsigned_t<sizeof(Sum)>>(std::get<0>(R::identity())), sizeof(Sum))},
             windows, input, target);
     }
 };

@@ -45,7 +45,7 @@ WEFT_PLANNING inline Source upload_taps(const ResamplingTables& tables) {
 WEFT_PLANNING inline void resample(const ResamplingTraces& traces, const ResamplingTables& tables, const Source& input,
                                    const Source& target) {
     const Source taps = upload_taps(tables);
-    const std::array<Source, 2> inputs{input, taps};
+    const Sources<2> inputs{input, taps};
     ImageKernel kernel('e', traces.taps, inputs, target);
     kernel.images(input, target, tables.constant);
     kernel.buffer("TAPS", taps);

@@ -4,6 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/index/indexing.hpp>
 #include <weft/opencl/embedded/gather.hpp>
 #include <weft/opencl/embedded/index_loop.hpp>
@@ -54,7 +55,7 @@ WEFT_PLANNING inline void gather(const AxisIndexing& indexing, const Source& dat
     launch.buffer(target)
         .number(target.layout.offset() / unit)
         .number(count)
-        .number(std::bit_cast<std::uint64_t>(fill));
+        .number(local::bit_cast<std::uint64_t>(fill));
     launch.number(indexing.extent()).number(stride / unit).number(static_cast<int>(indexing.mode));
     pass_loop(launch, loop).run(divide_up(count, depth), fitting_group(launch));
 }

@@ -4,15 +4,14 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/index/indexing.hpp>
 #include <weft/opencl/embedded/index_range.hpp>
 #include <weft/opencl/engine.hpp>
 #include <weft/opencl/entries.hpp>
 #include <weft/opencl/runtime/launch.hpp>
 
-#include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -60,7 +59,7 @@ WEFT_PLANNING inline Source find_range(Source indices) {
         const Index count = indices.layout.dense_size();
         const Index size = static_cast<Index>(size_of(indices.type));
         const Index group = fitting_group(launch, 2 * size);
-        const Index groups = std::min(divide_up(count, 16 * group), busy_groups());
+        const Index groups = local::min(divide_up(count, 16 * group), busy_groups());
         const Source ranges = allocate<OpenCL>("take", indices.type, {2 * groups});
         launch.buffer(indices).number(indices.layout.offset()).number(count).buffer(ranges);
         launch.local_memory(group * size).local_memory(group * size).run(groups * group, group);

@@ -5,6 +5,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/index/indexing.hpp>
 #include <weft/expr/sort/sorting.hpp>
 #include <weft/opencl/embedded/atomic_sum.hpp>
@@ -110,10 +111,10 @@ WEFT_PLANNING inline void count_indices(const Source& target, const Source& indi
     const Index room = static_cast<Index>(driver::Context::current().device().local_bytes / 2 / sizeof(std::uint32_t));
     const Index local_bins = std::min({target.layout.dense_size(), room, Index{8192}});
     const Index group = fitting_group(launch);
-    const Index worth = std::min(divide_up(count, std::max(16 * group, 4 * local_bins)), busy_groups());
+    const Index worth = local::min(divide_up(count, local::max(16 * group, 4 * local_bins)), busy_groups());
     launch.buffer(target).buffer(indices).number(indices.layout.offset()).number(count);
-    launch.number(static_cast<int>(local_bins)).local_memory(4 * std::max<Index>(local_bins, 1));
-    launch.run(std::max(worth, divide_up(count, Index{1} << 31U)) * group, group);
+    launch.number(static_cast<int>(local_bins)).local_memory(4 * local::max<Index>(local_bins, 1));
+    launch.run(local::max(worth, divide_up(count, Index{1} << 31U)) * group, group);
 }
 
 inline void scatter(const AxisIndexing& indexing, const Source& target, const Source& indices, const Source& values) {

@@ -4,6 +4,7 @@
 // for each element or pixel of a contiguous target.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 #include <weft/expr/image/resampling.hpp>
 #include <weft/opencl/kernel/code_writer.hpp>
@@ -11,7 +12,6 @@
 #include <weft/opencl/kernel/trace.hpp>
 #include <weft/opencl/runtime/context.hpp>
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <span>
@@ -104,7 +104,7 @@ public:
             return code.take();
         });
         driver::Context::current().launch(kernel, arguments_.values(), static_cast<std::size_t>(items),
-                                          std::min<std::size_t>(kernel->group_limit, 256));
+                                          local::min<std::size_t>(kernel->group_limit, 256));
     }
 
 private:

@@ -5,11 +5,11 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 #include <weft/expr/kernel/value.hpp>
 
 #include <array>
-#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -29,14 +29,14 @@ inline const char* c_type(DType type) {
 inline std::string c_literal(DType type, std::uint64_t bits) {
     const auto floating = [&](auto value, const char* suffix, const char* bits_suffix) {
         const std::string digits = text(value);
-        if (!std::isfinite(value))
+        if (!local::isfinite(value))
             return text("as_", c_type(type), "(", bits, bits_suffix, ")");
         return text(digits, digits.find_first_of(".e") == std::string::npos ? ".0" : "", suffix);
     };
     if (type == DType::f32)
-        return floating(std::bit_cast<float>(static_cast<std::uint32_t>(bits)), "f", "u");
+        return floating(local::bit_cast<float>(static_cast<std::uint32_t>(bits)), "f", "u");
     if (type == DType::f64)
-        return floating(std::bit_cast<double>(bits), "", "ul");
+        return floating(local::bit_cast<double>(bits), "", "ul");
     return bits < 128 ? text(bits) : text("(", c_type(type), ")", bits, size_of(type) == 8 ? "ul" : "u");
 }
 

@@ -5,12 +5,12 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/kernel/formula.hpp>
 #include <weft/expr/kernel/value.hpp>
 #include <weft/expr/node.hpp>
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -76,12 +76,12 @@ struct SymbolDomain {
 
     template <class T>
     static Symbol<T> literal(T value) {
-        return record<T>(Instruction::Kind::literal, {}, {}, std::bit_cast<unsigned_t<sizeof(T)>>(value));
+        return record<T>(Instruction::Kind::literal, {}, {}, local::bit_cast<unsigned_t<sizeof(T)>>(value));
     }
 
     template <class T>
     static Symbol<T> argument(T value, int slot) {
-        return {{}, recording->add_scalar(dtype_of<T>, std::bit_cast<unsigned_t<sizeof(T)>>(value), slot)};
+        return {{}, recording->add_scalar(dtype_of<T>, local::bit_cast<unsigned_t<sizeof(T)>>(value), slot)};
     }
 
     template <Op op, class... Ts>

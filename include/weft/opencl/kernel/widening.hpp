@@ -6,9 +6,9 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/local.hpp>
 #include <weft/opencl/kernel/trace.hpp>
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -30,13 +30,13 @@ struct Bounds {
 
     /// The bounds of a type of up to 32 bits.
     static Bounds of(DType type) {
-        const Index count = Index{1} << (8 * std::min<std::size_t>(size_of(type), 4));
+        const Index count = Index{1} << (8 * local::min<std::size_t>(size_of(type), 4));
         return is_signed_integer(type) ? Bounds{-count / 2, count / 2 - 1} : Bounds{0, count - 1};
     }
 
     [[nodiscard]] bool fit(DType type) const { return least >= of(type).least && most <= of(type).most; }
     [[nodiscard]] Bounds with(const Bounds& other) const {
-        return {std::min(least, other.least), std::max(most, other.most)};
+        return {local::min(least, other.least), local::max(most, other.most)};
     }
 };
 
@@ -128,7 +128,7 @@ private:
 
     Value apply(Instruction step) {
         // An instruction never has more operands, but GCC cannot tell, and warns at -O3.
-        const std::size_t count = std::min<std::size_t>(step.value, step.operands.size());
+        const std::size_t count = local::min<std::size_t>(step.value, step.operands.size());
         const DType type = values_[step.operands[count - 1]].type;
         if (!is_narrow_integer(type))
             return unchanged(step);
@@ -147,7 +147,7 @@ private:
         case Op::multiply: bounds = times(a, b.least).with(times(a, b.most)); break;
         case Op::negate: bounds = times(a, -1); break;
         case Op::abs: return {cast(DType::i32, add({Kind::apply, DType::u32, Op::abs, {operands[0].instruction}, 1})),
-                              {0, std::max(-a.least, a.most)}};
+                              {0, local::max(-a.least, a.most)}};
         case Op::minimum: case Op::maximum: bounds = a.with(b); break;
         case Op::select: bounds = b.with(operands[2].bounds); break;
         case Op::shift_right: case Op::shift_right_all:
@@ -165,7 +165,7 @@ private:
     }
 
     static Bounds times(const Bounds& a, Index factor) {
-        return {std::min(a.least * factor, a.most * factor), std::max(a.least * factor, a.most * factor)};
+        return {local::min(a.least * factor, a.most * factor), local::max(a.least * factor, a.most * factor)};
     }
 
     std::vector<Value> values_;

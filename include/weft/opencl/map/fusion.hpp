@@ -3,6 +3,7 @@
 // Which nodes are fused into a kernel of maps and stencils, and whether they are kept in registers or in local memory.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/schedule.hpp>
 #include <weft/opencl/map/spec.hpp>
 #include <weft/opencl/runtime/devices.hpp>
@@ -43,7 +44,8 @@ inline bool fits_local_memory(const Node& node, const Demand& demand, std::span<
     if (!suits_device || device.widest_group < group_side * group_side || node.shape.size() != 2 ||
         node.shape != steps[0]->shape)
         return false;
-    const bool leaves_groups_idle = std::min(node.shape[0], node.shape[1]) < 32 && element_count(node.shape) > 1 << 16;
+    const bool leaves_groups_idle =
+        local::min(node.shape[0], node.shape[1]) < 32 && element_count(node.shape) > 1 << 16;
     const std::uint64_t bytes = (demand.shared_bytes + size_of(node.type)) * most_shared_elements;
     std::size_t inputs = node.inputs.size();
     bool has_small_windows = has_small_window(node);
@@ -51,7 +53,7 @@ inline bool fits_local_memory(const Node& node, const Demand& demand, std::span<
         inputs += step->inputs.size();
         has_small_windows = has_small_windows && has_small_window(*step);
     }
-    return demand.taps > 1 && !demand.wraps && std::max(demand.reach[0], demand.reach[1]) <= widest_halo &&
+    return demand.taps > 1 && !demand.wraps && local::max(demand.reach[0], demand.reach[1]) <= widest_halo &&
            has_small_windows && inputs <= 24 && bytes <= device.local_bytes * 7 / 8 && !leaves_groups_idle;
 }
 

@@ -3,6 +3,7 @@
 // Writes the OpenCL C of a kernel from its spec. Only types, numbers and fixed names reach the text.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 #include <weft/opencl/embedded/border.hpp>
 #include <weft/opencl/embedded/bytes.hpp>
@@ -12,7 +13,6 @@
 #include <weft/opencl/map/spec.hpp>
 #include <weft/opencl/map/transfer_source.hpp>
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <optional>
@@ -155,7 +155,7 @@ private:
             } else {
                 const Transfer& load = spec_->loads[static_cast<std::size_t>(supply.load)];
                 inputs.push_back(
-                    {text("in", supply.load), static_cast<DType>(load.type), std::max(load.step, 1), supply.channel});
+                    {text("in", supply.load), static_cast<DType>(load.type), local::max(load.step, 1), supply.channel});
             }
             if (supply.border_value != none)
                 inputs.back() = with_constant_border(inputs.back(), computation, number);

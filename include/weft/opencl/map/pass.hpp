@@ -3,13 +3,13 @@
 // Runs a pass of maps and stencils, which is one kernel.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 #include <weft/expr/pass.hpp>
 #include <weft/opencl/map/generator.hpp>
 #include <weft/opencl/map/plan.hpp>
 #include <weft/opencl/runtime/context.hpp>
 
-#include <algorithm>
 #include <cstddef>
 
 namespace weft::detail {
@@ -31,7 +31,7 @@ inline void run_map_pass(const Pass& pass, PassReport* report) {
     }
     const driver::Context::Kernel kernel = plan.arguments().kernel(plan.spec().key(), source);
     const std::size_t group =
-        frame.shares != 0 ? std::size_t{group_side} * group_side : std::min<std::size_t>(kernel->group_limit, 128);
+        frame.shares != 0 ? std::size_t{group_side} * group_side : local::min<std::size_t>(kernel->group_limit, 128);
     if (group > kernel->group_limit)
         fail<driver::KernelTooLarge>("OpenCL: a kernel needs work-groups of ", group, ", but allows only ",
                                      kernel->group_limit);

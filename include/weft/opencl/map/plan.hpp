@@ -4,6 +4,7 @@
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/planner.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/schedule.hpp>
@@ -92,7 +93,7 @@ private:
                 if (feed.is_fused())
                     spec_.computations[feed.stage].region = computation.input_region;
             }
-            fixed_axes_ = std::max(fixed_axes_, step.radii.size());
+            fixed_axes_ = local::max(fixed_axes_, step.radii.size());
         }
         if (std::ranges::any_of(pass.stages, &Stage::is_shared))
             measure_halo(pass);
@@ -113,10 +114,11 @@ private:
             std::vector<Field> reach(pass.stages.size());
             for (std::size_t i = pass.stages.size(); i-- > 0;) {
                 if (pass.stages[i].is_shared)
-                    spec_.frame.halo[axis] = std::max(spec_.frame.halo[axis], reach[i]);
+                    spec_.frame.halo[axis] = local::max(spec_.frame.halo[axis], reach[i]);
                 for (const Feed& feed : pass.stages[i].feeds) {
                     if (feed.is_fused())
-                        reach[feed.stage] = std::max(reach[feed.stage], reach[i] + spec_.computations[i].radius[axis]);
+                        reach[feed.stage] =
+                            local::max(reach[feed.stage], reach[i] + spec_.computations[i].radius[axis]);
                 }
             }
         }
@@ -145,16 +147,16 @@ private:
     void choose_frame() {
         Frame& frame = spec_.frame;
         const bool has_channels =
-            shape_.size() > std::max<std::size_t>(fixed_axes_, 1) && shape_.back() <= most_channels;
+            shape_.size() > local::max<std::size_t>(fixed_axes_, 1) && shape_.back() <= most_channels;
         frame.channels = has_channels ? static_cast<Field>(shape_.back()) : 1;
         frame.line_axis = static_cast<Field>(shape_.size()) - (has_channels ? 2 : 1);
-        frame.windowed_axes = std::min(frame.line_axis, static_cast<Field>(fixed_axes_));
+        frame.windowed_axes = local::min(frame.line_axis, static_cast<Field>(fixed_axes_));
 
         Index reach = element_count(shape_);
         std::size_t widest = 1;
         for (const Operand& operand : operands_) {
-            widest = std::max(widest, size_of(operand.source->type));
-            reach = std::max(reach, footprint(operand.source->layout).end);
+            widest = local::max(widest, size_of(operand.source->type));
+            reach = local::max(reach, footprint(operand.source->layout).end);
         }
         spec_.wide_indices = reach > narrow_index_limit ? 1 : 0;
         frame.lanes = static_cast<Field>(16 / widest);
@@ -179,8 +181,8 @@ private:
         const std::size_t last = shape_.size() - 1;
         std::size_t crosswise = last;
         for (const Operand& operand : operands_) {
-            for (std::size_t axis = 0; axis < last && std::abs(operand.strides[last]) > most_channels; ++axis)
-                crosswise = std::abs(operand.strides[axis]) == 1 && shape_[axis] >= 32 ? axis : crosswise;
+            for (std::size_t axis = 0; axis < last && local::abs(operand.strides[last]) > most_channels; ++axis)
+                crosswise = local::abs(operand.strides[axis]) == 1 && shape_[axis] >= 32 ? axis : crosswise;
         }
         if (crosswise == last || shape_[last] < 32)
             return;
@@ -202,7 +204,7 @@ private:
                 return region.radius_on(frame.windowed_axes - 1) > 0;
             });
         frame.is_lean = plans_for_gpu_ ? 1 : 0;
-        frame.lanes = std::clamp(frame.lanes, 4, 8);
+        frame.lanes = local::clamp(frame.lanes, 4, 8);
         frame.rows = reaches_down ? 4 : 1;
         const auto registers = [&] {
             Index most = 0;
@@ -210,7 +212,7 @@ private:
                 Index count = 1;
                 for (Field axis = 0; axis <= frame.line_axis; ++axis)
                     count *= spec_.extent(region, axis);
-                most = std::max(most, count);
+                most = local::max(most, count);
             }
             return most;
         };
@@ -233,7 +235,7 @@ private:
         if (first.supply.load != none)
             return;
         const std::span<Operand> inputs = std::span(operands_).first(operands_.size() - targets_.size());
-        const Index step = std::max(step_of(first), 1);
+        const Index step = local::max(step_of(first), 1);
         const auto is_sibling = [&](const Operand& other) {
             return other.supply.load == none && other.source->origin == first.source->origin &&
                    other.region == first.region && other.strides == first.strides;

@@ -5,6 +5,7 @@
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 #include <weft/opencl/kernel/operations.hpp>
 #include <weft/opencl/map/packing.hpp>
@@ -49,7 +50,7 @@ public:
                 if (const Packing packing(*out_, load); packing.is_used())
                     packing.declare(array);
                 else
-                    out_->declare(static_cast<DType>(load.type), array, region, std::max(load.step, 1));
+                    out_->declare(static_cast<DType>(load.type), array, region, local::max(load.step, 1));
                 is_loaded = true;
             });
             if (!is_loaded)
@@ -238,8 +239,8 @@ private:
             !is_inside && load.buffer != none && load.region == 0 &&
             out_->spec().parameters[static_cast<std::size_t>(load.buffer)].kind == Parameter::buffer;
         const std::string guard = is_guarded ? text("x + j >= ", out_->limit({}, frame_.line_axis), " ? 0 : ") : "";
-        for (Field channel = 0; !load.is_index() && channel < std::max(load.step, 1); ++channel) {
-            const std::string place = SourceWriter::plus(SourceWriter::times("j", std::max(load.step, 1)), channel);
+        for (Field channel = 0; !load.is_index() && channel < local::max(load.step, 1); ++channel) {
+            const std::string place = SourceWriter::plus(SourceWriter::times("j", local::max(load.step, 1)), channel);
             const std::string value = text(guard, memory(load), "[", SourceWriter::plus(at, channel), "]");
             if (reads(load, channel) && packing.is_used())
                 packing.put(array, place, value);
@@ -249,7 +250,7 @@ private:
     }
 
     static bool reads(const Transfer& load, Index element) {
-        return ((load.channels >> floor_mod(element, std::max(load.step, 1))) & 1) != 0;
+        return ((load.channels >> floor_mod(element, local::max(load.step, 1))) & 1) != 0;
     }
 
     /// The memory at `element` from the tile's start, as a value of the named type.
@@ -272,8 +273,8 @@ private:
         const Packing packing(*out_, load);
         const Field widest = out_->spec().vector_width(load.type);
         for (Field start = begin - static_cast<Field>(floor_mod(begin, widest)); start < end; start += widest) {
-            Field first = std::max(start, begin);
-            Field last = std::min(start + widest, end) - 1;
+            Field first = local::max(start, begin);
+            Field last = local::min(start + widest, end) - 1;
             while (first <= last && !reads(load, first))
                 ++first;
             while (first <= last && !reads(load, last))

@@ -3,6 +3,7 @@
 // Matrix products and convolutions on OpenCL.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/pass.hpp>
 #include <weft/expr/product/convolution.hpp>
 #include <weft/expr/product/epilogue.hpp>
@@ -14,8 +15,6 @@
 #include <weft/opencl/product/problem.hpp>
 #include <weft/opencl/product/winograd.hpp>
 #include <weft/opencl/split/passes.hpp>
-
-#include <algorithm>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -32,8 +31,8 @@ inline void run_product(const Pass& pass, const ProductLauncher& launcher) {
 /// Whether the multiplications that Winograd's algorithm saves outweigh its launches and its trips through memory.
 inline bool winograd_pays(const ProductGeometry& g, const WinogradPass& winograd, const driver::DeviceInfo& device) {
     const Index transformed = winograd.points() * winograd.tile_count();
-    const Index largest = 4 * transformed * std::max(g.channels, g.columns);
-    if (std::max(g.down.taps, g.across.taps) > 5 || largest > static_cast<Index>(device.largest_buffer / 4))
+    const Index largest = 4 * transformed * local::max(g.channels, g.columns);
+    if (local::max(g.down.taps, g.across.taps) > 5 || largest > static_cast<Index>(device.largest_buffer / 4))
         return false;
     // In multiplications. Each transformed element is written and read, and each transformed weight read.
     const double pairs = static_cast<double>(g.channels * g.columns);
@@ -60,7 +59,7 @@ inline void run_convolution(const Pass& pass, const ProductLauncher& launcher) {
         (is_free && launcher.plans_for_gpu() && node.type == DType::f32 && node.winograd_obstacle() == nullptr &&
          !multiplier.tensor_tiling(problem))) {
         // The error grows fast with the span of a transform, so it is 6 at most unless the user asks for more.
-        const Index tile = std::max(g.down.taps, g.across.taps) == 3 ? 4 : 2;
+        const Index tile = local::max(g.down.taps, g.across.taps) == 3 ? 4 : 2;
         const WinogradPass winograd(launcher, problem, node.winograd_tile == 0 ? tile : node.winograd_tile);
         if (!is_free || winograd_pays(g, winograd, launcher.device()))
             return winograd.run();

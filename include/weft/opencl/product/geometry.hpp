@@ -3,6 +3,7 @@
 // The sizes and strides of a product of matrices or of a convolution, in the one form that kernels_cl/product.cl reads.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/shape.hpp>
 
 #include <array>
@@ -119,7 +120,7 @@ struct ProductGeometry {
 
 private:
     static bool is_nearer(Index stride, Index other) {
-        return other == 0 || (stride != 0 && std::abs(stride) <= std::abs(other));
+        return other == 0 || (stride != 0 && local::abs(stride) <= local::abs(other));
     }
 };
 

@@ -3,6 +3,7 @@
 // Builds and launches the kernels of a GEMM or a convolution, or only describes them.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 #include <weft/core/pool.hpp>
 #include <weft/expr/explain.hpp>
@@ -18,7 +19,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -94,7 +94,7 @@ public:
         const EpiloguePlan epilogue(problem.output, problem.type, wide, plans_for_gpu(), kernel.turned,
                                     kernel.takes_runs);
         constexpr std::size_t fields = sizeof(ProductGeometry) / sizeof(Index);
-        const std::array<Index, fields> geometry = std::bit_cast<std::array<Index, fields>>(problem.geometry);
+        const std::array<Index, fields> geometry = local::bit_cast<std::array<Index, fields>>(problem.geometry);
         std::array<std::int32_t, fields> narrow{};
         std::ranges::transform(geometry, narrow.begin(), [](Index value) { return static_cast<std::int32_t>(value); });
         std::vector<driver::KernelArgument> arguments{
@@ -120,7 +120,7 @@ public:
         const Index limit = static_cast<Index>(built->group_limit);
         if (kernel.group > limit)
             return false;
-        const Index group = kernel.group > 0 ? kernel.group : std::min<Index>(limit, plans_for_gpu() ? 128 : 16);
+        const Index group = kernel.group > 0 ? kernel.group : local::min<Index>(limit, plans_for_gpu() ? 128 : 16);
         context_->launch(built, arguments, static_cast<std::size_t>(kernel.items), static_cast<std::size_t>(group));
         return true;
     }
@@ -140,12 +140,12 @@ private:
         Index padding = 0;
         for (const ProductGeometry::ImageAxis* axis : {&g.down, &g.across}) {
             const Index last = (axis->places - 1) * axis->stride + (axis->taps - 1) * axis->dilation;
-            padding += std::max(last, axis->before) * std::max<Index>(std::abs(axis->left), 1);
+            padding += local::max(last, axis->before) * local::max<Index>(local::abs(axis->left), 1);
         }
         Index most = std::max({kernel.items, g.outputs() * g.parts, g.k_size(), g.down.extent, g.across.extent, padding,
                                footprint(problem.left.layout).end, footprint(problem.right.layout).end});
         if (kernel.sums != nullptr)
-            most = std::max(most, footprint(kernel.sums->layout).end);
+            most = local::max(most, footprint(kernel.sums->layout).end);
         for (const Source& source : problem.output.sources) {
             const Interval range = footprint(source.layout);
             most = std::max({most, -range.begin, range.end});

@@ -3,6 +3,7 @@
 // Runs a GEMM or a convolution with the kernel that suits its shape and the device.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/pool.hpp>
 #include <weft/expr/pass.hpp>
 #include <weft/opencl/embedded/product_depthwise.hpp>
@@ -16,8 +17,6 @@
 #include <weft/opencl/product/problem.hpp>
 #include <weft/opencl/product/tiling.hpp>
 
-#include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -36,7 +35,7 @@ public:
         const bool is_tiny = g.rows * g.columns <= 256 && g.k_size() <= 64;
         if (!launcher_->plans_for_gpu() || is_tiny)
             return direct(problem);
-        if (g.is_plain() && std::min(g.rows, g.columns) <= 4)
+        if (g.is_plain() && local::min(g.rows, g.columns) <= 4)
             return skinny(problem);
         if (const std::optional<Tiling> tiling = tensor_tiling(problem); tiling && on_tensor_cores(problem, *tiling))
             return;
@@ -127,7 +126,7 @@ public:
 private:
     static Index width(bool has_vectors) { return has_vectors ? 4 : 1; }
     static Index power_above(Index count) {
-        return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(count)));
+        return static_cast<Index>(local::bit_ceil(static_cast<std::uint64_t>(count)));
     }
 
     /// Cuts a length into at most so many parts, each a multiple of `step`.
@@ -177,12 +176,12 @@ private:
              ; group /= 2) {
             // Each lane has several loads to make, unless there are too few rows to fill the group otherwise.
             const Index busy = power_above(divide_up(g.channels, 4 * item_k));
-            const Index teams = std::min(power_above(divide_up(g.rows, item_rows)), along ? group : 16);
-            g.lanes = std::clamp<Index>(along ? busy : std::min(busy, group / teams), 1, group);
+            const Index teams = local::min(power_above(divide_up(g.rows, item_rows)), along ? group : 16);
+            g.lanes = local::clamp<Index>(along ? busy : local::min(busy, group / teams), 1, group);
             const Index groups = g.batches * divide_up(g.rows, group / g.lanes * item_rows);
             const Index loads = divide_up(g.channels, g.lanes * item_k);
-            const Index filling = std::min(4 * std::max<Index>(device.compute_units, 16) / groups, loads / 16);
-            cut(g, g.channels, std::max(filling, divide_up(loads * item_k, longest_sum)), g.lanes * item_k);
+            const Index filling = local::min(4 * local::max<Index>(device.compute_units, 16) / groups, loads / 16);
+            cut(g, g.channels, local::max(filling, divide_up(loads * item_k, longest_sum)), g.lanes * item_k);
             if (launch_in_parts(problem, {"skinny sums",
                                           embedded::product_skinny_cl,
                                           {{"GROUP", group},

@@ -3,6 +3,7 @@
 // Where the sums of a kernel go: through the epilogue of a pass, or into scratch memory.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/product/epilogue.hpp>
 #include <weft/opencl/kernel/trace.hpp>
@@ -85,7 +86,7 @@ struct Output {
     [[nodiscard]] bool is_turned() const {
         const Source& target = sources[inputs];
         return !row.empty() &&
-               (column.empty() || std::abs(stride(target, row.back())) < std::abs(stride(target, column.back())));
+               (column.empty() || local::abs(stride(target, row.back())) < local::abs(stride(target, column.back())));
     }
 };
 

@@ -5,13 +5,12 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/local.hpp>
 #include <weft/opencl/kernel/operations.hpp>
 #include <weft/opencl/product/geometry.hpp>
 #include <weft/opencl/runtime/devices.hpp>
 
-#include <algorithm>
 #include <array>
-#include <limits>
 #include <optional>
 #include <span>
 
@@ -71,14 +70,14 @@ inline double estimated_cycles(const ProductGeometry& g, const Tiling& tiling, I
 template <class Fits>
 std::optional<Tiling> fastest_tiling(const ProductGeometry& g, DType type, const driver::DeviceInfo& device,
                                      std::span<const Tile> tiles, const Fits& fits) {
-    const Index units = std::max<Index>(device.compute_units, 1);
+    const Index units = local::max<Index>(device.compute_units, 1);
     const Index fewest = is_float(type) ? divide_up(g.k_size(), longest_sum) : 1;
     std::optional<Tiling> best;
-    double least = std::numeric_limits<double>::max();
+    double least = max_v<double>;
     for (const Tile& tile : tiles) {
         if (!fits(tile))
             continue;
-        const Index most = std::max(fewest, std::min(g.k_size() / (2 * tile.step), 8 * units / tile.count(g)));
+        const Index most = local::max(fewest, local::min(g.k_size() / (2 * tile.step), 8 * units / tile.count(g)));
         for (Index parts = fewest; parts <= most; parts += 1 + parts / 8) {
             const double cycles = estimated_cycles(g, {tile, parts}, units);
             if (cycles < least) {

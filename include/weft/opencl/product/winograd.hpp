@@ -4,6 +4,7 @@
 // each point of a transformed tile, and the transform to the output, with the epilogue. All between is in `float`.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 #include <weft/expr/product/convolution.hpp>
 #include <weft/expr/product/winograd.hpp>
@@ -13,7 +14,6 @@
 #include <weft/opencl/product/problem.hpp>
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -106,7 +106,7 @@ private:
     /// `winograd_energy_limit` and the matrices of every form, by taps / 2, tile / 4 and role.
     static std::string tables() {
         std::string table =
-            text("#define ENERGY_LIMIT ", c_literal(DType::f32, std::bit_cast<std::uint32_t>(winograd_energy_limit)),
+            text("#define ENERGY_LIMIT ", c_literal(DType::f32, local::bit_cast<std::uint32_t>(winograd_energy_limit)),
                  "\nconstant float matrices[4][2][3][8][8] = {\n");
         for (const Index taps : {1, 3, 5, 7}) {
             for (const Index wanted : {2, 4}) {
@@ -116,7 +116,7 @@ private:
                     for (const std::array<double, WinogradForm::longest_span>& row : *matrix) {
                         for (const double entry : row)
                             table +=
-                                c_literal(DType::f32, std::bit_cast<std::uint32_t>(static_cast<float>(entry))) + ",";
+                                c_literal(DType::f32, local::bit_cast<std::uint32_t>(static_cast<float>(entry))) + ",";
                     }
                     table += '\n';
                 }

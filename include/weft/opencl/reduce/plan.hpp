@@ -3,6 +3,7 @@
 // Turns the stages of a pass over rows into the spec of one kernel, and the arguments of its launch.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/reduce/plan.hpp>
 #include <weft/opencl/kernel/axis_trace.hpp>
 #include <weft/opencl/kernel/signature.hpp>
@@ -24,9 +25,9 @@ public:
     RowKernelPlan(const RowWork& work, const RowGeometry& geometry)
         : work_(&work), arguments_(spec_), accesses_(work.operands.size(), none) {
         spec_.shape = geometry.shape;
-        Index reach = std::max(element_count(work.kept) * element_count(work.reduced), element_count(work.kept));
+        Index reach = local::max(element_count(work.kept) * element_count(work.reduced), element_count(work.kept));
         work.for_each_operand(
-            [&](const RowOperand& operand) { reach = std::max(reach, footprint(operand.source->layout).end); });
+            [&](const RowOperand& operand) { reach = local::max(reach, footprint(operand.source->layout).end); });
         spec_.wide_indices = reach > narrow_index_limit ? 1 : 0;
 
         arguments_.add_local_memory(round_up(geometry.group * geometry.shared_bytes, 8));

@@ -3,13 +3,12 @@
 // What one kernel of a pass over rows does, and how it spreads that over work-items.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/reduce/plan.hpp>
 #include <weft/opencl/kernel/axis_trace.hpp>
 #include <weft/opencl/reduce/spec.hpp>
 #include <weft/opencl/runtime/devices.hpp>
 
-#include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -78,9 +77,9 @@ struct RowGeometry {
             choose_vector(work);
         for (const RowTask& task : work.tasks) {
             shape.adjacent |= task.stage->step->kind == StepKind::scan ? 1 : 0;
-            shared_bytes = std::max(shared_bytes, state_bytes(task) * shape.own_rows());
+            shared_bytes = local::max(shared_bytes, state_bytes(task) * shape.own_rows());
         }
-        shared_bytes = std::max<Index>(shared_bytes, 8);
+        shared_bytes = local::max<Index>(shared_bytes, 8);
         group = driver::fitting_group(device, group_limit, shared_bytes);
         if (has_teams)
             choose_team(work, device);
@@ -88,7 +87,7 @@ struct RowGeometry {
             shape.steps = element_count(work.reduced) > 4096 ? 256 : 16;
         shape.alone = team == 1 ? 1 : 0;
         const Index row_items = divide_up(element_count(work.kept), shape.own_rows());
-        group = std::min(group, std::max<Index>(has_teams ? 32 : 1, ceil_power(row_items) * team));
+        group = local::min(group, local::max<Index>(has_teams ? 32 : 1, ceil_power(row_items) * team));
         row_groups = divide_up(row_items, group / team);
         part_length = element_count(work.reduced);
     }
@@ -97,16 +96,16 @@ struct RowGeometry {
     void split(Index length, const driver::DeviceInfo& device) {
         const Index chunk = team * shape.own_length();
         const Index chunks = divide_up(length, chunk);
-        const Index wanted = std::max(8 * Index{device.compute_units} / row_groups, divide_up(chunks, 256));
+        const Index wanted = local::max(8 * Index{device.compute_units} / row_groups, divide_up(chunks, 256));
         if (chunks < 8 || wanted < 3)
             return;
-        part_length = std::max<Index>(2, divide_up(chunks, wanted)) * chunk;
+        part_length = local::max<Index>(2, divide_up(chunks, wanted)) * chunk;
         parts = divide_up(length, part_length);
     }
 
 private:
     static Index ceil_power(Index value) {
-        return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(value)));
+        return static_cast<Index>(local::bit_ceil(static_cast<std::uint64_t>(value)));
     }
 
     static Index state_bytes(const RowTask& task) {
@@ -126,7 +125,7 @@ private:
         work.for_each_operand([&](const RowOperand& operand) {
             if (operand.level != Level::element || !operand.source->is_memory() || work.lane_stride(operand) != 1)
                 return;
-            vector = std::min(vector, 16 / static_cast<Index>(size_of(operand.source->type)));
+            vector = local::min(vector, 16 / static_cast<Index>(size_of(operand.source->type)));
             multiples |= operand.source->layout.offset();
             for (std::size_t axis = 0; axis + (work.across ? 1 : 0) < work.kept.size(); ++axis)
                 multiples |= operand.kept[axis];
@@ -141,8 +140,8 @@ private:
         const Index row_items = divide_up(element_count(work.kept), shape.own_rows());
         // Across rows, a few neighbours must read the same cache line.
         const Index widest_team =
-            std::max<Index>(1, work.across ? group / std::min<Index>(ceil_power(row_items), 8) : group);
-        const auto team_for = [&] { return ceil_power(std::max<Index>(1, divide_up(length, shape.own_length()))); };
+            local::max<Index>(1, work.across ? group / local::min<Index>(ceil_power(row_items), 8) : group);
+        const auto team_for = [&] { return ceil_power(local::max<Index>(1, divide_up(length, shape.own_length()))); };
         const Field usual = shape.vector == 16 ? 2 : 16 / shape.vector;
         for (const Field steps : {usual, 4 * usual}) {
             shape.steps = steps;
@@ -151,11 +150,11 @@ private:
                 break;
         }
         shape.steps = shape.resident != 0 ? shape.steps : usual;
-        team = std::min(team_for(), widest_team);
+        team = local::min(team_for(), widest_team);
         // Across rows, a smaller team reads longer stretches, as long as the device stays full.
         while (work.across && shape.resident == 0 && team > 1 &&
                (row_items * team > 4096 * Index{device.compute_units} ||
-                (work.sweeps == 1 && team * std::min<Index>(row_items, 32) > group)))
+                (work.sweeps == 1 && team * local::min<Index>(row_items, 32) > group)))
             team /= 2;
     }
 };

@@ -6,6 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/counters.hpp>
 #include <weft/core/error.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 #include <weft/core/platform/signals.hpp>
 #include <weft/core/pool.hpp>
@@ -20,7 +21,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -184,7 +184,7 @@ public:
         std::size_t bytes = 0;
         for (const KernelArgument& argument : arguments) {
             const std::size_t size = argument.is_local ? sizeof(cl_mem) : argument.size;
-            const std::size_t alignment = std::min(size, argument.value.size());
+            const std::size_t alignment = local::min(size, argument.value.size());
             bytes = (bytes + alignment - 1) / alignment * alignment + size;
         }
         if (bytes > device_.parameter_bytes || arguments.size() > device_.parameter_bytes / 8)
@@ -284,7 +284,8 @@ private:
         weft_clhpp::Kernel handle = builder_.build(source);
         std::size_t allowed = 0;
         check(handle.getWorkGroupInfo(device_.handle, CL_KERNEL_WORK_GROUP_SIZE, &allowed), "asking about a kernel");
-        return {std::move(handle), std::bit_floor(std::max<std::size_t>(std::min(allowed, device_.widest_group), 1))};
+        return {std::move(handle),
+                local::bit_floor(local::max<std::size_t>(local::min(allowed, device_.widest_group), 1))};
     }
 
     void* allocate(std::size_t bytes) override {

@@ -4,6 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/error.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 #include <weft/core/platform/library.hpp>
 #include <weft/core/platform/mutex.hpp>
@@ -14,7 +15,6 @@
 #include <weft/opencl/runtime/process.hpp>
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
@@ -54,7 +54,7 @@ struct DeviceInfo {
 inline std::int64_t fitting_group(const DeviceInfo& device, std::int64_t limit, std::int64_t local_bytes) {
     const std::uint64_t fitting = device.local_bytes * 3 / 4 / static_cast<std::uint64_t>(local_bytes);
     const std::uint64_t most = std::min({fitting, static_cast<std::uint64_t>(limit), std::uint64_t{256}});
-    return static_cast<std::int64_t>(std::bit_floor(std::max<std::uint64_t>(most, 1)));
+    return static_cast<std::int64_t>(local::bit_floor(local::max<std::uint64_t>(most, 1)));
 }
 
 /// Drivers pad their strings with spaces and nulls.
@@ -107,7 +107,7 @@ inline std::optional<DeviceInfo> describe(const weft_clhpp::Platform& platform, 
         ask(device, CL_DEVICE_GLOBAL_MEM_SIZE, cl_ulong{}),
         ask(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, cl_ulong{}),
         ask(device, CL_DEVICE_MAX_PARAMETER_SIZE, std::size_t{}),
-        std::min(widths.empty() ? 1 : widths[0], ask(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, std::size_t{})),
+        local::min(widths.empty() ? 1 : widths[0], ask(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, std::size_t{})),
         ask(device, CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong{}),
         ask(device, CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint{}),
         ask_if_known(CL_DEVICE_DOUBLE_FP_CONFIG, cl_device_fp_config{}) != 0,

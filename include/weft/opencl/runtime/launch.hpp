@@ -4,12 +4,12 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 #include <weft/core/source.hpp>
 #include <weft/opencl/runtime/context.hpp>
 #include <weft/opencl/runtime/memory.hpp>
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -47,7 +47,7 @@ public:
 
     template <Element T>
     Launch& number(T value) {
-        arguments_.push_back({element_bytes(std::bit_cast<unsigned_t<sizeof(T)>>(value), sizeof(T)), sizeof(T)});
+        arguments_.push_back({element_bytes(local::bit_cast<unsigned_t<sizeof(T)>>(value), sizeof(T)), sizeof(T)});
         return *this;
     }
 

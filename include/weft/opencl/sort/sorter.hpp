@@ -4,6 +4,7 @@
 // tiles merged in pairs, unless so few elements are wanted that the best of each tile can be sorted again instead.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/sort/sorting.hpp>
 #include <weft/opencl/embedded/sort_items.hpp>
@@ -16,8 +17,6 @@
 #include <weft/opencl/entries.hpp>
 #include <weft/opencl/runtime/launch.hpp>
 
-#include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <utility>
 
@@ -39,7 +38,7 @@ inline void pass_array(Launch& launch, const Source* array) {
 }
 
 inline void run_each(const Launch& launch, Index items) {
-    launch.run(items, std::min<Index>(launch.group_limit(), 128));
+    launch.run(items, local::min<Index>(launch.group_limit(), 128));
 }
 
 class MergeSort {
@@ -56,9 +55,9 @@ public:
             const Index depth = depth_for(width);
             const bool merges = width > group * depth && keep_ > run_length && 2 * keep_ > group * run_length;
             if (merges)
-                group = std::min(group, group_size(start(embedded::sort_merge_cl)));
+                group = local::min(group, group_size(start(embedded::sort_merge_cl)));
             const std::uint64_t wanted = static_cast<std::uint64_t>(divide_up(width, depth));
-            const Index team = std::min(group, static_cast<Index>(std::bit_ceil(wanted)));
+            const Index team = local::min(group, static_cast<Index>(local::bit_ceil(wanted)));
             const Index chunks = divide_up(width, team * depth);
             const Index all_chunks = rows_.count * chunks;
             const Index kept = merges ? group * run_length : keep_;
@@ -95,7 +94,7 @@ private:
         if (keep_ > run_length)
             return run_length;
         const Index busy = Index{driver::Context::current().device().compute_units} * 1024;
-        return run_length * std::clamp<Index>(rows_.count * width / (busy * run_length), 2, 8);
+        return run_length * local::clamp<Index>(rows_.count * width / (busy * run_length), 2, 8);
     }
 
     [[nodiscard]] Source allocate_items(Index count) const {
@@ -121,7 +120,7 @@ private:
             Launch launch = start(embedded::sort_merge_cl);
             pass_rows(launch).buffer(items).buffer(2 * side < tiles ? spare : Source()).buffer(splits);
             launch.number(tiles).number(side).local_memory(group * run_bytes()).run(all_tiles * group, group);
-            std::swap(items, spare);
+            swap(items, spare);
         }
     }
 

@@ -5,6 +5,7 @@
 // smaller passes are safe in place wherever the whole one is.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/explain.hpp>
@@ -63,7 +64,7 @@ private:
             for (const Feed& feed : pass.stages[number].feeds) {
                 if (feed.is_fused()) {
                     ends[feed.stage] = ends[number];
-                    last_readers[feed.stage] = std::max(last_readers[feed.stage], ends[number]);
+                    last_readers[feed.stage] = local::max(last_readers[feed.stage], ends[number]);
                 }
             }
         }
@@ -145,7 +146,7 @@ private:
         // More would spill registers, and take far longer to build.
         const std::size_t most_arrays = step.is_stencil() ? 10 : 48;
         const TraceCutter cutter(trace, array_bytes,
-                                 std::min(room - std::min(room, array_bytes), most_arrays * array_bytes));
+                                 local::min(room - local::min(room, array_bytes), most_arrays * array_bytes));
         const std::vector<Piece> pieces = cutter.pieces();
         if (pieces.size() == 1 && pieces[0].trace.code.size() >= trace.code.size() && targets.size() == 1)
             return false;

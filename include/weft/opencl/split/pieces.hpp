@@ -4,9 +4,9 @@
 // values, so their results have the same bits.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/opencl/kernel/trace.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -34,7 +34,7 @@ public:
             last_use_[result] = whole.code.size();
         for (std::size_t number = whole.code.size(); number-- > 0;) {
             for (const std::uint32_t operand : last_use_[number] != unused ? operands_of(number) : Operands())
-                last_use_[operand] = std::max(last_use_[operand], number);
+                last_use_[operand] = local::max(last_use_[operand], number);
         }
     }
 

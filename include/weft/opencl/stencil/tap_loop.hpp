@@ -5,6 +5,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/expr/routine.hpp>
 #include <weft/expr/stencil/tap_loop.hpp>
 #include <weft/opencl/engine.hpp>
@@ -15,7 +16,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -101,7 +101,7 @@ WEFT_PLANNING inline void TapRoutine::run(std::span<const Source> inputs, const 
                   .unrolled = context.device().description.is_gpu ? 1 : 0};
     const driver::Context::Kernel kernel = arguments.kernel(spec.key(), [&] { return TapSource(spec).source(); });
     context.launch(kernel, arguments.values(), static_cast<std::size_t>(items),
-                   std::min<std::size_t>(kernel->group_limit, 128));
+                   local::min<std::size_t>(kernel->group_limit, 128));
 }
 
 } // namespace ocl

@@ -3,9 +3,8 @@
 // Exponentials and logarithms.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/simd/math/tools.hpp>
-
-#include <bit>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -94,9 +93,9 @@ template <class V>
 WEFT_INLINE Factored<V> factor_normal(V x) {
     using T = lane_t<V>;
     using Bits = unsigned_t<sizeof(T)>;
-    constexpr Bits lowest = std::bit_cast<Bits>(static_cast<T>(0.70710678118654752));
-    const Vector<Bits> shifted = as_unsigned(x) + (std::bit_cast<Bits>(T{1}) - lowest);
-    const V biased = reinterpret_cast<V>(shifted >> mantissa_bits<V> | std::bit_cast<Bits>(rounder<V>));
+    constexpr Bits lowest = local::bit_cast<Bits>(static_cast<T>(0.70710678118654752));
+    const Vector<Bits> shifted = as_unsigned(x) + (local::bit_cast<Bits>(T{1}) - lowest);
+    const V biased = reinterpret_cast<V>(shifted >> mantissa_bits<V> | local::bit_cast<Bits>(rounder<V>));
     return {difference(biased, biaser<V>), reinterpret_cast<V>((shifted & ((Bits{1} << mantissa_bits<V>)-1)) + lowest)};
 }
 

@@ -3,10 +3,9 @@
 // Powers and roots. They carry extra precision, so that a result which the type can hold comes out exactly.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/simd/math/exponential.hpp>
 #include <weft/cpu/simd/math/tools.hpp>
-
-#include <bit>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -100,7 +99,7 @@ WEFT_INLINE V whole_power(V x, int n) {
     }
     const unsigned count = static_cast<unsigned>(n < 0 ? -n : n);
     Sum<V> power = base;
-    for (unsigned bit = std::bit_floor(count) >> 1U; bit != 0; bit >>= 1U) {
+    for (unsigned bit = local::bit_floor(count) >> 1U; bit != 0; bit >>= 1U) {
         power = product(power, power);
         if ((count & bit) != 0)
             power = product(power, base);
@@ -130,9 +129,9 @@ WEFT_INLINE V pow_all(V x, V y) {
     using Bits = unsigned_t<sizeof(T)>;
     // The tests stay in the loop at -O2, where those of integers cost less.
     const Bits exponent = as_unsigned(y)[0];
-    if (exponent == std::bit_cast<Bits>(T{2})) [[likely]]
+    if (exponent == local::bit_cast<Bits>(T{2})) [[likely]]
         return x * x;
-    return exponent == std::bit_cast<Bits>(T{3}) ? x * x * x : pow_by_number(x, y[0]);
+    return exponent == local::bit_cast<Bits>(T{3}) ? x * x * x : pow_by_number(x, y[0]);
 }
 
 template <class V>

@@ -3,6 +3,7 @@
 // The trigonometric functions and their inverses.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/simd/math/tools.hpp>
 #include <weft/expr/kernel/value.hpp>
 
@@ -68,7 +69,7 @@ template <Op op, class V>
             return result;
         for (std::size_t lane = 0; lane < lane_count<V>; ++lane) {
             const double angle = x[lane];
-            if (std::fabs(angle) > reducible<V>)
+            if (local::fabs(angle) > reducible<V>)
                 result[lane] = op == Op::sin ? std::sin(angle) : op == Op::cos ? std::cos(angle) : std::tan(angle);
         }
         return result;
