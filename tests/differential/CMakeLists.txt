@@ -1,11 +1,10 @@
-# One program, with a ctest test for each file. It is one translation unit and is not optimised, since compiling takes
-# far longer than a quick run.
+# One program, with a ctest test for each file.
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 add_executable(weft_test_differential ${sources})
 weft_compile_together(weft_test_differential)
 set_target_properties(weft_test_differential PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
-set(WEFT_TEST_DIFFERENTIAL_FLAGS -O0 CACHE STRING "More flags for the differential test; -O2 suits long runs")
+set(WEFT_TEST_DIFFERENTIAL_FLAGS "" CACHE STRING "More flags for the differential test")
 target_compile_options(weft_test_differential PRIVATE ${WEFT_TEST_DIFFERENTIAL_FLAGS})
 target_compile_definitions(weft_test_differential PRIVATE NDEBUG)
 target_link_libraries(weft_test_differential PRIVATE weft_test_support weft_programs)

@@ -83,8 +83,9 @@ WEFT_PLANNING inline void release_inputs(const Node& dying) noexcept {
             const std::shared_ptr<const Origin> taken = std::move(const_cast<Source&>(input).origin);
             if (taken.use_count() == 1) {
                 // Unlike reading the count, dropping a reference orders this thread after the node's earlier owners.
-                std::shared_ptr<const Origin>{taken}.reset();
-                static_cast<const Node&>(*taken).next_released = std::exchange(pending, taken);
+                static_cast<void>(std::shared_ptr<const Origin>{taken});
+                static_cast<const Node&>(*taken).next_released = std::move(pending);
+                pending = taken;
             }
         }
         if (pending == nullptr)
