@@ -15,7 +15,7 @@ peers=(-isystem /usr/include/eigen3 -isystem /usr/include/opencv4)
 # Runs a command once for each line of the input, on all cores.
 for_each_line() { xargs --delimiter='\n' --max-args=1 --max-procs="$jobs" "$@"; }
 
-cpp_files() { find include tests examples benchmarks cmake -name '*.[ch]pp' | sort; }
+cpp_files() { find include src tests examples benchmarks cmake -name '*.[ch]pp' | sort; }
 
 public_headers() { printf '%s\n' include/weft/*.hpp include/weft/interop/{dlpack,eigen,opencl,opencv,span}.hpp; }
 

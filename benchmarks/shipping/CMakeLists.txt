@@ -10,7 +10,7 @@ target_link_libraries(bench_shipping PRIVATE benchmark::benchmark weft::compiled
 
 function(add_build name library)
     add_library(${name} STATIC ${ARGN})
-    target_compile_definitions(${name} PRIVATE BUILD=${name})
+    target_compile_definitions(${name} PRIVATE WEFT_BENCH_BUILD=${name})
     target_link_libraries(${name} PRIVATE ${library})
     target_link_libraries(bench_shipping PRIVATE ${name})
 endfunction()

@@ -3,7 +3,7 @@
 #include <weft/image.hpp>
 #include <weft/nn.hpp>
 
-namespace BUILD {
+namespace WEFT_BENCH_BUILD {
 
 void product(Floats& out, const Floats& a) {
     out = matmul(a, a);
@@ -23,4 +23,4 @@ void resizing(Bytes& out, const Bytes& rgb) {
     out = weft::image::resize(rgb, {720, 1280});
 }
 
-} // namespace BUILD
+} // namespace WEFT_BENCH_BUILD

@@ -1,4 +1,4 @@
-# A user's project. .ci/stages/package copies it out of the checkout, together with examples/edges.cpp.
+# A user's project. .ci/stages/package copies it out of the checkout, with examples/edges.cpp and tests/cpu/dispatch.
 cmake_minimum_required(VERSION 3.22...4.1)
 project(consumer LANGUAGES CXX)
 
@@ -18,6 +18,12 @@ endif()
 list(TRANSFORM PARTS PREPEND weft::)
 add_executable(app edges.cpp)
 target_link_libraries(app PRIVATE weft::weft ${PARTS})
+
+if(weft::compiled IN_LIST PARTS)
+    add_executable(dispatching main.cpp)
+    target_link_libraries(dispatching PRIVATE weft::compiled)
+    weft_dispatch_sources(dispatching each_level.cpp)
+endif()
 
 # Nothing of weft's may reach a target that does not link it.
 add_library(bystander OBJECT EXCLUDE_FROM_ALL edges.cpp)

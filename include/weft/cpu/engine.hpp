@@ -70,7 +70,7 @@ struct Engine<Cpu> {
         return true;
     }
 
-    /// A map is fused into the line buffers of the stencils before or after it. So does a stencil, except that the rows
+    /// A map is fused into the line buffers of the stencils before or after it. So is a stencil, except that the rows
     /// beyond the edge of a wrapped image have no counterpart in the larger input of a Border::valid one. Each stage
     /// also computes the halo of all the later ones, so a very long chain is cut, or its work would be quadratic.
     static bool fuses(const Node& node, const Demand& demand) {

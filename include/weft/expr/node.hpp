@@ -160,5 +160,11 @@ Source as_source(const E& expression, [[maybe_unused]] const Evaluator* evaluato
     }
 }
 
+/// An expression as one input that reads a map node.
+template <class B, Expression E>
+Leaf<canonical_t<element_t<E>>, B, true> erased(const E& expression, const Evaluator* evaluator = nullptr) {
+    return {{}, expression.shape(), as_source<B>(expression, evaluator)};
+}
+
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -7,9 +7,9 @@
 #include <weft/core/list.hpp>
 #include <weft/core/local.hpp>
 #include <weft/core/source.hpp>
+#include <weft/expr/fusion.hpp>
 #include <weft/expr/node.hpp>
 #include <weft/expr/pass.hpp>
-#include <weft/expr/product/epilogue.hpp>
 #include <weft/expr/reduce/fit.hpp>
 #include <weft/expr/reduce/node.hpp>
 
@@ -20,17 +20,6 @@
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
-
-/// How the stages of one pass read a node, from which a backend decides whether to fuse it.
-struct Demand {
-    std::size_t readers = 0;      ///< distinct steps
-    Index taps = 1;               ///< the largest window of it that one element of the targets depends on, or more
-    unsigned halo_axes = 0;       ///< a bit for each axis along which a later stencil looks aside
-    bool for_stencil = false;     ///< a later step is a stencil
-    bool wraps = false;           ///< a later stencil has Border::wrap
-    std::array<Index, 2> reach{}; ///< how far the later stencils look in all, on the first two axes
-    std::size_t shared_bytes = 0; ///< of one element of each node that the pass shares so far
-};
 
 /// Lists the nodes that the jobs depend on, each before those that it reads.
 template <class Jobs>
@@ -91,8 +80,9 @@ public:
             const Node* node = nodes[next];
             Placement& placement = placements_[node];
             placement.demand.shared_bytes = planned_passes_[placement.pass].shared_bytes;
-            if (placement.streams &&
-                (joins(*node, planned_passes_[placement.pass], placement.demand) || share(*node, placement)))
+            if (placement.streams && (can_fuse<B>(*node, planned_passes_[placement.pass].steps,
+                                                  planned_passes_[placement.pass].anchor, placement.demand) ||
+                                      share(*node, placement)))
                 add_step(*node, placement.pass, placement.demand);
             else
                 start_pass(*node, {}, node);
@@ -173,26 +163,6 @@ private:
         std::size_t shared_bytes = 0;
     };
 
-    /// Bounds the size of a kernel, and the work that each sweep over a long row repeats.
-    static constexpr std::size_t most_row_steps = 24;
-
-    static bool reads_whole(const Step& step, const Source& input) {
-        return !step.reads_memory() && input.is_node() && input.layout.is_identity(node_of(input).shape) &&
-               input.shape() == step.input_shape();
-    }
-
-    /// Whether a job only copies a node, perhaps under another shape, so that the node can write the target instead.
-    static bool only_passes_on(const Job& job) {
-        if (job.program != nullptr || !job.inputs[0].is_node())
-            return false;
-        const Source& input = job.inputs[0];
-        const Node& node = node_of(input);
-        const Index count = element_count(node.shape);
-        if (job.targets[0].layout.dense_size() == count)
-            return input.layout.dense_size() == count;
-        return node.kind != StepKind::routine && reads_whole(job, input);
-    }
-
     /// The reduction or scan along whose rows a pass that ends in `step` can work, if there is one.
     WEFT_PLANNING const AxisNode* anchor_of(const Step& step) {
         if (step.kind == StepKind::reduce || step.kind == StepKind::scan)
@@ -211,37 +181,13 @@ private:
         return found;
     }
 
-    /// Whether a node is fused into the one pass that reads it.
-    WEFT_PLANNING static bool joins(const Node& node, const PlannedPass& planned, const Demand& demand) {
-        if (node.kind == StepKind::product)
-            return planned.anchor == nullptr && planned.steps.size() == 1 && can_be_epilogue(*planned.steps[0], node);
-        if (planned.steps.back()->kind == StepKind::product)
-            return false;
-        if (planned.anchor == nullptr)
-            return node.kind == StepKind::map && Engine<B>::fuses(node, demand);
-        // Rows that are cut into parts can have one scan, or else reductions.
-        for (const Step* step : planned.steps) {
-            const bool clash = node.kind != StepKind::map && step->kind != StepKind::map &&
-                               (node.kind == StepKind::scan || step->kind == StepKind::scan);
-            if (clash && !can_revisit(planned.anchor->frame))
-                return false;
-        }
-        return planned.steps.size() < most_row_steps;
-    }
-
-    /// A backend that has `shares` can still fuse a node that `fuses` refused, by keeping a part of it where all its
-    /// readers find it. Their windows then do not multiply its work.
-    WEFT_PLANNING bool share([[maybe_unused]] const Node& node, Placement& placement) {
-        if constexpr (requires { &Engine<B>::shares; }) {
-            PlannedPass& planned = planned_passes_[placement.pass];
-            if (planned.anchor == nullptr && node.kind == StepKind::map &&
-                planned.steps.back()->kind == StepKind::map &&
-                Engine<B>::shares(node, placement.demand, {planned.steps.begin(), planned.steps.size()})) {
-                planned.shared_bytes += size_of(node.type);
-                placement.is_shared = true;
-                placement.demand.taps = 1;
-                placement.demand.halo_axes = 0;
-            }
+    bool share(const Node& node, Placement& placement) {
+        PlannedPass& planned = planned_passes_[placement.pass];
+        if (can_share<B>(node, planned.steps, planned.anchor, placement.demand)) {
+            planned.shared_bytes += size_of(node.type);
+            placement.is_shared = true;
+            placement.demand.taps = 1;
+            placement.demand.halo_axes = 0;
         }
         return placement.is_shared;
     }

@@ -5,7 +5,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
-#include <weft/expr/erasure.hpp>
+#include <weft/expr/fusion.hpp>
 #include <weft/expr/image/channels.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/ops/join.hpp>

@@ -6,7 +6,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/erasure.hpp>
+#include <weft/expr/fusion.hpp>
 #include <weft/expr/map/map.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/image/window.hpp>

@@ -6,7 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
 #include <weft/core/rounding.hpp>
-#include <weft/expr/erasure.hpp>
+#include <weft/expr/fusion.hpp>
 #include <weft/expr/index/indexing.hpp>
 #include <weft/expr/routine.hpp>
 #include <weft/expr/transfer.hpp>

@@ -4,7 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/erasure.hpp>
+#include <weft/expr/fusion.hpp>
 #include <weft/expr/image/channels.hpp>
 #include <weft/image/channels.hpp>
 #include <weft/image/yuv_matrix.hpp>

@@ -5,7 +5,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
-#include <weft/expr/erasure.hpp>
+#include <weft/expr/fusion.hpp>
 #include <weft/expr/map/reindex.hpp>
 #include <weft/nn/options.hpp>
 #include <weft/ops/pad.hpp>

@@ -6,7 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
 #include <weft/core/tensor.hpp>
-#include <weft/expr/erasure.hpp>
+#include <weft/expr/fusion.hpp>
 #include <weft/expr/product/product.hpp>
 #include <weft/nn/calibration.hpp>
 #include <weft/nn/parameters.hpp>

@@ -2,7 +2,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/erasure.hpp>
+#include <weft/expr/fusion.hpp>
 #include <weft/image/resize.hpp>
 #include <weft/nn/conv_shapes.hpp>
 #include <weft/nn/options.hpp>

@@ -2,7 +2,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/erasure.hpp>
+#include <weft/expr/fusion.hpp>
 #include <weft/expr/kernel/formula.hpp>
 #include <weft/expr/kernel/value.hpp>
 #include <weft/expr/lazy.hpp>

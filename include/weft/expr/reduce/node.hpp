@@ -15,8 +15,8 @@
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
-#include <weft/expr/erasure.hpp>
 #include <weft/expr/kernel/formula.hpp>
+#include <weft/expr/kernel/formula_traits.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/node.hpp>
 
