@@ -1,4 +1,4 @@
-# Shows Doxygen a header as users see it: without weft::detail, additions to std or the instruction set's namespace.
+# Shows Doxygen a header as users see it: without weft::detail, additions to std or the namespaces that name flags.
 
 /^namespace weft::detail/,/^} \/\/ namespace weft::detail/ {
     /^namespace weft::detail.*{$/ s/.*/namespace weft::detail {/p
@@ -13,4 +13,6 @@
     N
     /\nstruct std::.*};$/ d
 }
-s/^inline namespace WEFT_ABI [^{]*/extern "C++" /
+s/^inline namespace WEFT_\(ABI\|ISA\) [^{]*/extern "C++" /
+s/WEFT_TAGGED //
+s/ *WEFT_CORE_SYMBOL([a-z_]*)//
