@@ -62,6 +62,19 @@ TEST_CASE("the archives that release 0.1 saved open") {
     }
 }
 
+TEST_CASE("names keep their control characters") {
+    const std::vector<std::string> names{"\x1b[größe\x1f", "a\1b", "plain"};
+    const wf::NpzFile released(fixture("released/control_characters.npz"));
+    REQUIRE(released.names() == names);
+    const wf::Tensor<std::int16_t> x = released.load<std::int16_t>(names[0]);
+    CHECK_ELEMENTS(x, Array({3}, {1, 2, 3}));
+    CHECK_ELEMENTS(released.load<float>(names[1]), Array({2}, {1.5, -2}));
+
+    const Folder folder;
+    wf::save_npz(folder / "a.npz", {{names[0], x}, {names[1], x}, {names[2], x}});
+    CHECK(wf::NpzFile(folder / "a.npz").names() == names);
+}
+
 TEST_CASE("threads share an archive") {
     const wf::NpzFile file(archive_file("compressed"));
     std::array<wf::Tensor<double>, 4> arrays;

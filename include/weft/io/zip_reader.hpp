@@ -16,7 +16,9 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <zip.h>
@@ -62,6 +64,15 @@ public:
     [[nodiscard]] zip_t* archive() const { return archive_.get(); }
 
 private:
+    /// libzip refuses a control character in a name that is flagged as UTF-8, and weft 0.1 flagged every name. Names
+    /// are read as bytes, so the flag is hidden wherever an entry of the list of contents starts as 0.1 wrote it.
+    static void clear_utf8_flags(std::span<char> bytes) {
+        constexpr std::string_view entry("PK\1\2\x2d\3\x2d\0\0\x08", 10);
+        const std::string_view all(bytes.data(), bytes.size());
+        for (std::size_t at = all.find(entry); at != std::string_view::npos; at = all.find(entry, at + 1))
+            bytes[at + entry.size() - 1] = 0;
+    }
+
     zip_int64_t serve(zip_source_cmd_t command, void* data, zip_uint64_t length) override {
         std::FILE* stream = file_->stream();
         switch (command) {
@@ -83,6 +94,8 @@ private:
                 return failure(ZIP_ER_READ, EFBIG);
             const std::size_t count = std::fread(data, 1, static_cast<std::size_t>(length), stream);
             position_ += count;
+            if (archive_ == nullptr)
+                clear_utf8_flags({static_cast<char*>(data), count});
             return count < length && std::ferror(stream) != 0 ? failure(ZIP_ER_READ, errno)
                                                               : static_cast<zip_int64_t>(count);
         }
