@@ -121,6 +121,10 @@ TEST_CASE("no row is lost or misread in silence") {
              {"version https://git-lfs.github.com/spec/v1\nsize 46\n", "it is a Git LFS pointer"},
              {"temp\nERR\nERR\n21.5\n22.5", R"(line 2, column 0 ("temp"): "ERR" is not a number)"},
              {"Air temperature\nERR\n21.5", "line 2, column 0"},
+             {"air temp\nOVER\n21.5", "line 2, column 0"},
+             {"air temp\nno data\n21.5", "line 2, column 0"},
+             {"x,y\n(null),(null)\n1.5,2", "line 2, column 0"},
+             {"temp\n[error]\n21.5", "line 2, column 0"},
              {"temp\n\nERR\n21.5", "line 3, column 0"},
              {"time (s) depth (m)\nERR ERR\n1 2", "line 2, column 0"},
              {"x y\nno signal\n1 2", "line 2, column 0"},
@@ -197,6 +201,13 @@ TEST_CASE("the tables that release 0.1 saved load whole") {
                        Array({2, 2}, {1.125, -2, 1e20F, 0.5}));
     }
     CHECK_ELEMENTS(wf::load_text<std::int64_t>(fixture("released/integers.csv")), Array({2, 2}, {1, 2, 3, 456}));
+    // Other programs write the same bytes with another meaning, so these need the option that their errors name.
+    CHECK(contains(table_refusal("x, y\n1,2\n3,4\n"), "set delimiter to ','"));
+    CHECK_ELEMENTS(table_in("x, y\n1,2\n3,4\n", {.delimiter = ','}), Array({2, 2}, {1, 2, 3, 4}));
+    for (const char* contents : {"\"\"\n1\n2\n", "\"\"\n1.0\n2.0\n", "0\n1.0\n2.0\n"}) {
+        CHECK(contains(table_refusal(contents), "header_lines to 1"));
+        CHECK_ELEMENTS(table_in(contents, {.header_lines = 1}), column_of({1, 2}));
+    }
     CHECK(table_in("x;y\n").shape() == wf::Shape{0, 2});
     CHECK(table_in("").shape() == wf::Shape{0, 0});
 }

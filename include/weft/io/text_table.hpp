@@ -93,8 +93,8 @@ private:
         for (const TextRow& row : std::span(rows.begin(), header_.line != 0 ? rows.begin() : model + 1)) {
             const bool is_wide = row.extent >= extent && row.extent <= width;
             const bool has_digits = row.has(Holds::number | Holds::figures);
-            if (is_wide && !has_digits && row.has(Holds::label, columns_) &&
-                (row.line == rows[0].line || !is_status(row)) &&
+            const bool is_logged = row.cell(row.margin) == row.cell(row.margin + 1) || is_status(row.cell(row.margin));
+            if (is_wide && !has_digits && row.has(Holds::label, columns_) && (row.line == rows[0].line || !is_logged) &&
                 (wide == nullptr || (!model->has(Holds::label) && is_title(*wide, row))))
                 header_ = row;
             in_data = in_data || is_wide || has_digits || row.extent == 0;
@@ -108,7 +108,7 @@ private:
         }
         const std::vector<TextRow> next = start_.sample(100);
         const auto is_unit = [](std::string_view cell) {
-            return cell.find_first_of("[(%\xb0") < 2 ||
+            return (cell.find_first_of("[(%\xb0") < 2 && !is_status(cell)) ||
                    is_one_of(cell.substr(0, cell.find('/')),
                              {"",   "-", "s",  "ms", "min", "h",  "m",   "mm",  "cm",  "km",  "g", "kg", "v",
                               "mv", "a", "ma", "w",  "hz",  "pa", "hpa", "kpa", "bar", "deg", "k", "c"});
@@ -120,16 +120,19 @@ private:
             start_.skip(next[0]);
     }
 
-    /// Whether a row reads like what a logger writes in place of its numbers.
-    static bool is_status(const TextRow& row) {
-        return row.cell(row.margin) == row.cell(row.margin + 1) ||
-               is_one_of(row.cell(row.margin),
-                         {"err", "error", "fail", "failed", "fault", "invalid", "none", "timeout"});
+    /// Whether a cell, with or without brackets, reads like what a logger writes in place of a number.
+    static bool is_status(std::string_view cell) {
+        if (cell.size() > 2 && (cell[0] == '(' || cell[0] == '['))
+            cell = cell.substr(1, cell.size() - 2);
+        return is_one_of(cell, {"err", "error", "fail", "failed", "fault", "invalid", "n/a", "no data", "none", "null",
+                                "off", "offline", "overflow", "overload", "timeout"});
     }
 
     /// Whether a row as wide as the numbers is a title above these `names`: set apart, like "Year,2024", or a phrase.
     static bool is_title(const TextRow& row, const TextRow& names) {
-        const bool is_phrase = row.cells.size() == 1 && row.source.find(' ') < row.source.size() &&
+        // Below a name of several words, one in capitals such as "OVER" may be an instrument's reading.
+        const bool is_in_capitals = std::ranges::all_of(names.cell(0), [](char c) { return c >= 'A' && c <= 'Z'; });
+        const bool is_phrase = !is_in_capitals && row.cells.size() == 1 && row.source.find(' ') < row.source.size() &&
                                row.source.find_first_of("[(") > row.source.size();
         return kind_of(row.cell(row.margin)) == Holds::label &&
                (names.line > row.line + 1 || row.has(Holds::number | Holds::figures) || is_phrase);
