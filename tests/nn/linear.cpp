@@ -23,6 +23,14 @@ BACKEND_TEST_CASE("linear reads its weights anew, and Linear keeps its own") {
     CHECK_ELEMENTS(layer(x), test::constant({3, 2}, 8));
 }
 
+BACKEND_TEST_CASE("a float layer takes an evaluated promoted result") {
+    const auto x = wf::to<B>(reshape(wf::arange(4.0), {1, 1, 1, 4}));
+    const wf::Tensor<float, B> dense = nn::Linear<float, B>(wf::ones<float, B>({2, 4}))(x);
+    CHECK_ELEMENTS(dense, test::constant({1, 1, 1, 2}, 6));
+    const wf::Tensor<float, B> convolved = nn::Conv2d<float, B>(wf::ones<float, B>({2, 4, 1, 1}))(x);
+    CHECK_ELEMENTS(convolved, test::constant({1, 1, 1, 2}, 6));
+}
+
 TEST_CASE("a half Linear rounds its weights, and widens them only once") {
     const nn::Linear<wf::half> layer(wf::full<float>({2, 8}, 2049));
     const auto result = layer(wf::ones<float>({3, 8}));

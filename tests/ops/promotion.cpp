@@ -185,6 +185,10 @@ BACKEND_TEST_CASE("a promoted result goes wherever floats go, also on a device w
     const auto evaluated = wf::to<B>(wf::linspace(0, 3, 4));
     f = evaluated * 2;
     CHECK_ELEMENTS(f, test::list({0, 2, 4, 6}));
+    if constexpr (!test::on_cpu<B>) {
+        const wf::Tensor<f32> there_and_back = wf::to<wf::Cpu>(wf::to<B>(eval(wf::linspace(1, 4, 4))));
+        CHECK_ELEMENTS(there_and_back, test::list({1, 2, 3, 4}));
+    }
     CHECK_ELEMENTS(wf::Tensor<f32>(wf::to<wf::Cpu>(counts * 0.25)), test::list({0.25, 1.5, 0.75, -0.5}));
     const auto accumulate = [](auto x, auto count) {
         x += count * 0.5;

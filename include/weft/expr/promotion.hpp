@@ -52,9 +52,11 @@ inline constexpr bool is_promoted_v<Lazy<Call<RoundPromoted, Formula>, B, HasNod
 template <class B>
 inline constexpr bool is_promoted_v<PromotedTensor<B>> = true;
 
-/// The tensor that an expression evaluates to on the backend `B`.
+/// The tensor that an expression evaluates to on the backend `B`. A copy within a backend is a plain `Tensor`, so that
+/// a user's overload which evaluates its argument, and passes it to one for tensors, does not recurse for ever.
 template <class E, class B = backend_t<E>>
-using tensor_t = std::conditional_t<Promoted<E> && !InMemory<E>, PromotedTensor<B>, Tensor<element_t<E>, B>>;
+using tensor_t = std::conditional_t<Promoted<E> && !(InMemory<E> && std::same_as<B, backend_t<E>>), PromotedTensor<B>,
+                                    Tensor<element_t<E>, B>>;
 
 /// A function of one expression, which is always inlined.
 template <class F, class E>
@@ -96,6 +98,15 @@ WEFT_INLINE auto promoted(R result) {
         return call_on<RoundPromoted>(std::move(result));
     else
         return PromotedValue<R>{{}, result};
+}
+
+/// An operand whose `element_t` is `float` if it is promoted, even if it has been evaluated.
+template <Expression E>
+decltype(auto) rounded_if_promoted(const E& operand) {
+    if constexpr (Promoted<E> && InMemory<E>)
+        return promoted(precise(operand));
+    else
+        return operand;
 }
 
 /// What an operand says about promotion. Those of several operands are or-ed together.

@@ -118,7 +118,7 @@ void copy(Target&& target, const E& value) {
 /// A new tensor on the backend `B`, with the elements of an expression from any backend.
 template <Backend B, Expression E>
 [[nodiscard]] detail::tensor_t<E, B> to(const E& expression) {
-    if constexpr (detail::Promoted<E> && !detail::InMemory<E> && !std::same_as<B, Cpu>) {
+    if constexpr (detail::Promoted<detail::tensor_t<E, B>> && !std::same_as<B, Cpu>) {
         // A device without doubles accepts none, but can hold promoted ones.
         if (!detail::Engine<B>::has_double())
             return Tensor<double, B>(

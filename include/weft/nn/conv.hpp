@@ -118,8 +118,9 @@ public:
     /// The lazy convolution of a batch of any size. It may outlive the layer.
     template <Expression X>
     WEFT_TAGGED [[nodiscard]] auto operator()(const X& x) const {
+        const auto& input = detail::rounded_if_promoted(x);
         return detail::from_nhwc(
-            detail::convolve("Conv2d", x, parameters_.weights(), options_, parameters_.template extras<X>()) +
+            detail::convolve("Conv2d", input, parameters_.weights(), options_, parameters_.extras(input)) +
                 parameters_.bias(),
             options_.layout);
     }

@@ -66,7 +66,8 @@ public:
     /// The lazy result for an input with any leading axes. It may outlive the layer.
     template <Expression X>
     WEFT_TAGGED [[nodiscard]] auto operator()(const X& x) const {
-        return detail::connect_fully("Linear", x, parameters_.weights(), parameters_.template extras<X>()) +
+        const auto& input = detail::rounded_if_promoted(x);
+        return detail::connect_fully("Linear", input, parameters_.weights(), parameters_.extras(input)) +
                parameters_.bias();
     }
 

@@ -68,7 +68,7 @@ public:
 
     /// For a product of an `X` and the weights.
     template <Expression X>
-    [[nodiscard]] ProductExtras extras() const {
+    [[nodiscard]] ProductExtras extras(const X& /*input*/) const {
         static_assert(std::same_as<typename product_types_t<X, Tensor<T, B>>::Sum, arithmetic_t<T>>,
                       "weft: the input is wider than the layer's weights; say wf::cast<float> on it");
         return {{}, {state_, &state_->packed}};
