@@ -29,6 +29,16 @@
 #define WEFT_PLANNING [[gnu::noinline]]
 #endif
 
+// Between these stands code that runs once for a process, a file or a kernel's build. Optimising it for speed would be
+// a good part of the time that a file takes to compile.
+#if defined(__OPTIMIZE__) && !defined(__clang__)
+#define WEFT_BEGIN_COLD _Pragma("GCC push_options") _Pragma("GCC optimize(\"Os\")")
+#define WEFT_END_COLD _Pragma("GCC pop_options")
+#else
+#define WEFT_BEGIN_COLD
+#define WEFT_END_COLD
+#endif
+
 // Follows the declaration of a function that the compiled core defines. Its symbol is the same whatever the flags,
 // although the two sides give the same internal types different names. The files of src/ define WEFT_BUILDING_CORE.
 #if defined(WEFT_BUILDING_CORE)

@@ -15,6 +15,8 @@
 #include <string_view>
 #include <system_error>
 
+WEFT_BEGIN_COLD
+
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
@@ -132,3 +134,5 @@ private:
 
 } // namespace WEFT_ABI
 } // namespace weft::detail
+
+WEFT_END_COLD

@@ -30,7 +30,7 @@ struct VarianceOptions {
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-/// `IsGuarded` asks for `guarded_t`.
+/// `IsGuarded` asks for `guarded_t`. `mean` and `var` both do, so that a statement with both computes one mean.
 template <bool SkipsNan, bool IsGuarded = false, class E>
 auto mean_of(const Reducing& reducing, const E& x) {
     using T = element_t<E>;
@@ -74,10 +74,11 @@ auto variance_of(const Reducing& reducing, const E& x, double ddof) {
         const auto first = reindex(x, [&](const Layout& all) { return Layout(firsts, all.strides(), all.offset()); });
         return promoted(variance_of<false>(reducing, make_map<RoundedDifference>(reducing.operation, x, first), ddof));
     } else if constexpr (SkipsNan && Float<T>) {
-        return reducing.with<NanVariance<F>>(static_cast<F>(ddof), x, mean_of<true>(reducing.keeping(), x));
+        return reducing.with<NanVariance<F>>(static_cast<F>(ddof), x, mean_of<true, true>(reducing.keeping(), x));
     } else {
         const double count = static_cast<double>(reducing.frame.row_length());
-        return reducing.with<SquaredDeviations<F>>(static_cast<F>(count), x, mean_of<false>(reducing.keeping(), x)) /
+        return reducing.with<SquaredDeviations<F>>(static_cast<F>(count), x,
+                                                   mean_of<false, true>(reducing.keeping(), x)) /
                static_cast<F>(count > ddof ? count - ddof : 0);
     }
 }

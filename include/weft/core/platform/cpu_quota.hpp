@@ -11,6 +11,10 @@
 
 #include <unistd.h>
 
+WEFT_BEGIN_COLD
+
+#include <weft/core/config.hpp>
+
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
@@ -97,3 +101,5 @@ private:
 
 } // namespace WEFT_ABI
 } // namespace weft::detail
+
+WEFT_END_COLD

@@ -13,6 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+WEFT_BEGIN_COLD
+
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
@@ -49,3 +51,5 @@ inline void copy_file_access(const char* from, std::FILE* to) {
 
 } // namespace WEFT_ABI
 } // namespace weft::detail
+
+WEFT_END_COLD

@@ -20,6 +20,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+WEFT_BEGIN_COLD
+
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
@@ -131,3 +133,5 @@ private:
 
 } // namespace WEFT_ABI
 } // namespace weft::detail
+
+WEFT_END_COLD

@@ -42,8 +42,8 @@ WEFT_INLINE Vector<std::uint8_t> load_partly(const std::byte* from, [[maybe_unus
 
 /// The mask for the register that starts `offset` bytes into a line of pixels. `channels` has a bit for each that is
 /// wanted.
-inline std::uint64_t channel_mask(std::size_t element_bytes, std::size_t pixel_bytes, unsigned channels,
-                                  std::size_t offset) {
+WEFT_PLANNING inline std::uint64_t channel_mask(std::size_t element_bytes, std::size_t pixel_bytes, unsigned channels,
+                                                std::size_t offset) {
     std::uint64_t pixel = 0;
     for (std::size_t first = 0; channels != 0; first += element_bytes, channels >>= 1U)
         pixel |= (channels & 1U) * ((std::uint64_t{1} << element_bytes) - 1) << first;

@@ -20,6 +20,8 @@
 #include <utility>
 #include <vector>
 
+WEFT_BEGIN_COLD
+
 namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace ocl {
@@ -193,3 +195,5 @@ private:
 } // namespace ocl
 } // namespace WEFT_ABI
 } // namespace weft::detail
+
+WEFT_END_COLD

@@ -15,6 +15,8 @@
 #include <cstdint>
 #include <string>
 
+WEFT_BEGIN_COLD
+
 namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace ocl {
@@ -182,3 +184,5 @@ inline std::string c_operation(Op op, DType type, const OperandNames& names) {
 } // namespace ocl
 } // namespace WEFT_ABI
 } // namespace weft::detail
+
+WEFT_END_COLD

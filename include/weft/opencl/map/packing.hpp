@@ -11,6 +11,8 @@
 
 #include <string>
 
+WEFT_BEGIN_COLD
+
 namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace ocl {
@@ -101,3 +103,5 @@ private:
 } // namespace ocl
 } // namespace WEFT_ABI
 } // namespace weft::detail
+
+WEFT_END_COLD

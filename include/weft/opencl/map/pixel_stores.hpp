@@ -12,6 +12,8 @@
 #include <span>
 #include <string>
 
+WEFT_BEGIN_COLD
+
 namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace ocl {
@@ -44,3 +46,5 @@ void store_pixels(SourceWriter& out, const Transfer& store, const VectorAt& vect
 } // namespace ocl
 } // namespace WEFT_ABI
 } // namespace weft::detail
+
+WEFT_END_COLD

@@ -17,6 +17,8 @@
 #include <cstddef>
 #include <string>
 
+WEFT_BEGIN_COLD
+
 namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace ocl {
@@ -91,3 +93,5 @@ private:
 } // namespace ocl
 } // namespace WEFT_ABI
 } // namespace weft::detail
+
+WEFT_END_COLD

@@ -26,6 +26,8 @@
 #include <utility>
 #include <vector>
 
+WEFT_BEGIN_COLD
+
 namespace weft::detail::driver {
 inline namespace WEFT_ABI {
 
@@ -201,3 +203,5 @@ inline const DeviceInfo& choose_device(const std::vector<DeviceInfo>& devices, c
 
 } // namespace WEFT_ABI
 } // namespace weft::detail::driver
+
+WEFT_END_COLD

@@ -18,6 +18,8 @@
 #include <utility>
 #include <vector>
 
+WEFT_BEGIN_COLD
+
 namespace weft::detail::driver {
 inline namespace WEFT_ABI {
 
@@ -110,3 +112,5 @@ private:
 
 } // namespace WEFT_ABI
 } // namespace weft::detail::driver
+
+WEFT_END_COLD

@@ -13,6 +13,8 @@
 #include <cstddef>
 #include <string>
 
+WEFT_BEGIN_COLD
+
 namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace ocl {
@@ -157,3 +159,5 @@ private:
 } // namespace ocl
 } // namespace WEFT_ABI
 } // namespace weft::detail
+
+WEFT_END_COLD
