@@ -10,7 +10,7 @@ target_include_directories(weft_test_support INTERFACE ${SNIPPETS})
 
 add_executable(weft_test_docs)
 target_compile_definitions(weft_test_docs PRIVATE WEFT_TEST_OPENCL)
-target_compile_options(weft_test_docs PRIVATE -Wno-unused-variable -Wno-unused-but-set-variable)
+target_compile_options(weft_test_docs PRIVATE -O0 -DWEFT_DEBUG_LOOPS -Wno-unused-variable -Wno-unused-but-set-variable)
 target_link_libraries(weft_test_docs PRIVATE weft_test_support weft_programs weft::opencl weft::safetensors weft_test_npz)
 if(weft_image_io_FOUND)
     target_compile_definitions(weft_test_docs PRIVATE WEFT_TEST_PICTURES)

@@ -11,7 +11,7 @@
 // build too. Clang has no such pragma.
 #if defined(WEFT_COMPILED) && !defined(__clang__)
 #pragma GCC push_options
-#if !defined(__OPTIMIZE__)
+#if !defined(__OPTIMIZE__) && !defined(WEFT_DEBUG_LOOPS)
 #pragma GCC optimize("O2", "inline")
 #endif
 #endif
