@@ -173,6 +173,7 @@ TEST_CASE("a row of missing values is a row") {
     CHECK_ELEMENTS(table_in("1.5,2.0\n,\n", {.missing = -1, .skip_blank_rows = false}),
                    Array({2, 2}, {1.5, 2, -1, -1}));
     CHECK_ELEMENTS(table_in("0,1\n5.5,\n", {.missing = -1, .header_lines = 1}), Array({1, 2}, {5.5, -1}));
+    CHECK(contains(table_refusal("x,y\n1,2\n,\n", {.missing = -1}), "line 3 may be spacing"));
     CHECK(contains(table_refusal("x\n1\n\n3\n", {.missing = -1}), "line 3 may be spacing"));
     CHECK_ELEMENTS(table_in("x\n1\n\n3\n", {.missing = -1, .skip_blank_rows = false}), column_of({1, -1, 3}));
     CHECK_ELEMENTS(table_in("x\n1\n\n3\n", {.missing = -1, .skip_blank_rows = true}), column_of({1, 3}));

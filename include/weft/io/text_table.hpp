@@ -205,7 +205,7 @@ private:
             return !*options_->skip_blank_rows;
         const bool is_inside = blank.source.data() < end_;
         const bool is_wanted = is_inside && options_->missing;
-        if (is_delimited ? !is_wanted && !has_title_ && (is_inside || !has_integers_) : is_wanted)
+        if (is_delimited ? !is_wanted && !has_title_ && (is_inside || !has_integers_ || options_->missing) : is_wanted)
             file_->fail("line ", blank.line,
                         " may be spacing or missing values; set skip_blank_rows to true to leave it out, or to false "
                         "to give it the value of missing");

@@ -2,6 +2,8 @@
 
 // The CPU time that Linux's control groups allow this process, as `docker run --cpus` and Kubernetes set it.
 
+#include <weft/core/config.hpp>
+
 #include <array>
 #include <climits>
 #include <cstddef>
@@ -12,8 +14,6 @@
 #include <unistd.h>
 
 WEFT_BEGIN_COLD
-
-#include <weft/core/config.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
