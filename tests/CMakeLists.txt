@@ -2,6 +2,7 @@
 # needs no change here. The name of a file is its Catch2 tag, so names must differ within a suite.
 
 option(WEFT_TEST_SUBSET "Build only the core CPU tests, for sanitizers and emulators" OFF)
+option(WEFT_TEST_EVERY_ISA "Also build the tests of the vector code for older instruction sets and for none" OFF)
 option(WEFT_TEST_UNITY "Compile several test files together, so that they share the library's planners" ON)
 
 set(suites core expr ops cpu image nn io opencl)
@@ -31,6 +32,10 @@ function(weft_add_suite suite)
     if(NOT WEFT_TEST_SUBSET)
         target_compile_definitions(${target} PRIVATE WEFT_TEST_OPENCL)
         target_link_libraries(${target} PRIVATE weft::opencl)
+    endif()
+    # The core is optimised. Optimising these files too would double the time that they take to compile.
+    if(WEFT_USE_COMPILED)
+        target_compile_options(${target} PRIVATE -O0 -DWEFT_DEBUG_LOOPS)
     endif()
     if(suite STREQUAL "io")
         target_link_libraries(${target} PRIVATE weft::safetensors weft_test_npz

@@ -22,5 +22,5 @@ add_build(portable weft::compiled workloads.cpp)
 target_compile_options(portable PRIVATE -O2)
 weft_dispatch_sources(portable edge_chain.cpp)
 
-add_build(debug weft::compiled workloads.cpp edge_chain.cpp)
-target_compile_options(debug PRIVATE -O0 -march=native)
+add_build(unoptimised weft::compiled workloads.cpp edge_chain.cpp)
+target_compile_options(unoptimised PRIVATE -O0 -march=native)

@@ -20,4 +20,4 @@ using Bytes = weft::Tensor<std::uint8_t>;
 
 WEFT_DECLARE_BUILD(native)
 WEFT_DECLARE_BUILD(portable)
-WEFT_DECLARE_BUILD(debug)
+WEFT_DECLARE_BUILD(unoptimised)

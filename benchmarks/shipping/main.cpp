@@ -43,15 +43,15 @@ int main(int argc, char** argv) {
     weft::set_num_threads(1);
     const Bytes rgb = random::integers<std::uint8_t>({1080, 1920, 3}, 0, 256, {.seed = 3});
     add<Floats>("matmul_512", random::normal({512, 512}, {.seed = 4}), native::product, portable::product,
-                debug::product);
+                unoptimised::product);
     add<Floats>("conv_56x56x64", random::normal({1, 56, 56, 64}, {.seed = 5}), native::convolution,
-                portable::convolution, debug::convolution);
+                portable::convolution, unoptimised::convolution);
     add<Floats>("sort_256k", random::normal({1 << 18}, {.seed = 6}), native::sorting, portable::sorting,
-                debug::sorting);
+                unoptimised::sorting);
     add<Floats>("sort_rows_of_64", random::normal({4096, 64}, {.seed = 7}), native::sorting, portable::sorting,
-                debug::sorting);
-    add<Bytes>("resize_1080p", rgb, native::resizing, portable::resizing, debug::resizing);
-    add<Bytes>("edge_chain_1080p", rgb, native::edge_chain, portable::edge_chain, debug::edge_chain);
+                unoptimised::sorting);
+    add<Bytes>("resize_1080p", rgb, native::resizing, portable::resizing, unoptimised::resizing);
+    add<Bytes>("edge_chain_1080p", rgb, native::edge_chain, portable::edge_chain, unoptimised::edge_chain);
     benchmark::Initialize(&argc, argv);
     benchmark::AddCustomContext("cpu_features", weft::cpu_features());
     benchmark::RunSpecifiedBenchmarks();

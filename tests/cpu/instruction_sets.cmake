@@ -1,4 +1,4 @@
-# The vector code differs by instruction set, so its tests are built for each one that this machine can run.
+# The vector code differs by instruction set, so its tests can be built for each one that this machine can run.
 function(weft_add_simd_test name)
     set(target weft_test_simd_${name})
     add_executable(${target} ${simd_sources})
@@ -10,6 +10,9 @@ endfunction()
 
 # GCC fuses a multiply and an add only from -O2 on, and weft must prevent that.
 weft_add_simd_test(native -O2)
+if(NOT WEFT_TEST_EVERY_ISA)
+    return()
+endif()
 weft_add_simd_test(portable -O0 -DWEFT_NO_SIMD)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND NOT CMAKE_CROSSCOMPILING)

@@ -1,8 +1,8 @@
 # Each `#if` in this file is a program that must not compile, and its comment is the message that it must give.
 set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${misuse})
-set(check_syntax ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DWEFT_NO_SIMD -I${PROJECT_SOURCE_DIR}/include
-                 -I${WEFT_CLHPP_INCLUDE_DIR} -I${WEFT_OPENCL_INCLUDE_DIR} ${misuse})
+set(check_syntax ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DWEFT_NO_SIMD -DWEFT_COMPILED
+                 -I${PROJECT_SOURCE_DIR}/include ${misuse})
 weft_add_test(misuse/none ${check_syntax})
 file(READ ${misuse} misuse_text)
 string(REPLACE ";" "." misuse_text "${misuse_text}")

@@ -16,6 +16,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <type_traits>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -52,8 +53,8 @@ template <class B, class Formula, class Reduction, class Function>
 concept HasEngine =
     requires(const typename Engine<B>::template Compiled<Formula>& program, std::span<const Source, 1> inputs,
              const Source& target, const Job& job, const Pass& pass, const Node& node, const Demand& demand) {
-        typename Engine<B>::template CompiledReduction<Reduction>;
-        typename Engine<B>::template CompiledScan<Function, float>;
+        std::type_identity<typename Engine<B>::template CompiledReduction<Reduction>>();
+        std::type_identity<typename Engine<B>::template CompiledScan<Function, float>>();
         { Engine<B>::name } -> std::convertible_to<const char*>;
         { Engine<B>::allocate(std::size_t{1}) } -> std::same_as<std::shared_ptr<const Storage>>;
         Engine<B>::release_memory();
