@@ -9,7 +9,7 @@ function(_weft_define_compiled)
     target_link_libraries(weft_compiled PUBLIC weft::weft)
     target_compile_definitions(weft_compiled INTERFACE WEFT_COMPILED PRIVATE WEFT_BUILDING_CORE)
     set_target_properties(weft_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF
-                          UNITY_BUILD OFF VISIBILITY_INLINES_HIDDEN ON)
+                          CXX_SCAN_FOR_MODULES OFF UNITY_BUILD OFF VISIBILITY_INLINES_HIDDEN ON)
     # These follow the flags of the build type, and so overrule them.
     target_compile_options(weft_compiled PRIVATE -O2 -fno-fast-math -fno-lto)
     _weft_dispatch_levels()

@@ -46,7 +46,8 @@ function(_weft_add_level library target source level)
         set_property(TARGET ${library} PROPERTY ${property} ${value})
     endforeach()
     # The objects are edited, so they must hold machine code, and no symbol that has to be unique.
-    set_target_properties(${library} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD OFF)
+    set_target_properties(${library} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF CXX_SCAN_FOR_MODULES OFF
+                          UNITY_BUILD OFF)
     target_compile_options(${library} PRIVATE ${${level}} -fno-lto $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
 endfunction()
 

@@ -43,6 +43,10 @@ void run_map(const Job& job) {
     Engine<Cpu>::run_map<all_sizes>(job);
 }
 
+const Movers& movers() {
+    return movers_for<all_sizes>;
+}
+
 const Evaluator* map_evaluator() {
     static constexpr Evaluator functions{&Engine<Cpu>::run_pass<>, &Engine<Cpu>::report<>};
     return &functions;
@@ -53,7 +57,7 @@ const Evaluator* chain_evaluator() {
 }
 
 const Evaluator* row_evaluator() {
-    return Engine<Cpu>::row_evaluator();
+    return Engine<Cpu>::row_evaluator<all_sizes>();
 }
 
 } // namespace cpu::core

@@ -26,7 +26,8 @@ namespace cpu {
 
 class Pipeline {
 public:
-    Pipeline(const Pass& pass, const Movers& movers) : plan_(pass), movers_(&movers), channels_(plan_.channels()) {
+    WEFT_PLANNING Pipeline(const Pass& pass, const Movers& movers)
+        : plan_(pass), movers_(&movers), channels_(plan_.channels()) {
         const Triple extent = stages().back().extent;
         choose_tile_width();
         Index bytes_per_element = 0;
@@ -82,7 +83,7 @@ private:
         tiles_across_ = divide_up(columns, tile_width_);
     }
 
-    StageLayout make_unit(const StencilStage& stage, std::span<const Source> targets) {
+    WEFT_PLANNING StageLayout make_unit(const StencilStage& stage, std::span<const Source> targets) {
         const Index taps = (2 * stage.radius.rows + 1) * (2 * stage.radius.layers + 1) * (2 * stage.radius.columns + 1);
         List<PortType> types;
         List<Operand> operands;

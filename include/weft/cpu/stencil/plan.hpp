@@ -55,7 +55,7 @@ struct StencilStage {
 
 class StencilPlan {
 public:
-    explicit StencilPlan(const Pass& pass) {
+    WEFT_PLANNING explicit StencilPlan(const Pass& pass) {
         for (const Stage& stage : pass.stages) {
             column_axis_ = local::max(column_axis_, preferred_column_axis(*stage.step));
             latest_copies_.push_back(Feed::no_stage);

@@ -44,12 +44,12 @@ struct Trace : Program {
     std::vector<TracedScalar> scalars;
     bool requires_double = false; ///< otherwise a device without doubles may compute them as floats
 
-    std::uint32_t add(const Instruction& instruction) {
+    [[gnu::noinline]] std::uint32_t add(const Instruction& instruction) {
         code.push_back(instruction);
         return static_cast<std::uint32_t>(code.size() - 1);
     }
 
-    std::uint32_t add_scalar(DType type, std::uint64_t bits, int slot) {
+    [[gnu::noinline]] std::uint32_t add_scalar(DType type, std::uint64_t bits, int slot) {
         for (const TracedScalar& known : scalars) {
             if (slot >= 0 && known.slot == slot && known.type == type)
                 return known.instruction;

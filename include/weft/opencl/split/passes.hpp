@@ -28,6 +28,8 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace ocl {
 
+WEFT_BEGIN_COLD
+
 /// `B` is OpenCL, whose engine both uses this and runs the smaller passes.
 template <class B>
 class PassSplitter {
@@ -226,6 +228,8 @@ private:
 
     PassReport* report_;
 };
+
+WEFT_END_COLD
 
 /// Runs a pass whole or, with a report, describes it there.
 using PassRunner = void (*)(const Pass& pass, PassReport* report);
