@@ -36,7 +36,9 @@ function(_weft_add_level library target source level)
     set(dotprod -march=armv8.2-a+dotprod)
 
     add_library(${library} OBJECT EXCLUDE_FROM_ALL "${source}")
-    target_link_libraries(${library} PRIVATE "$<TARGET_PROPERTY:${target},LINK_LIBRARIES>")
+    # The libraries tell which of the include folders are the system's.
+    get_property(libraries TARGET ${target} PROPERTY LINK_LIBRARIES)
+    set_property(TARGET ${library} PROPERTY LINK_LIBRARIES ${libraries})
     foreach(property COMPILE_DEFINITIONS COMPILE_FEATURES COMPILE_OPTIONS INCLUDE_DIRECTORIES)
         set_property(TARGET ${library} PROPERTY ${property} "$<TARGET_PROPERTY:${target},${property}>")
     endforeach()
