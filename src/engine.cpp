@@ -43,10 +43,6 @@ void run_map(const Job& job) {
     Engine<Cpu>::run_map<all_sizes>(job);
 }
 
-const Movers& movers() {
-    return movers_for<all_sizes>;
-}
-
 const Evaluator* map_evaluator() {
     static constexpr Evaluator functions{&Engine<Cpu>::run_pass<>, &Engine<Cpu>::report<>};
     return &functions;
@@ -57,7 +53,7 @@ const Evaluator* chain_evaluator() {
 }
 
 const Evaluator* row_evaluator() {
-    return Engine<Cpu>::row_evaluator<all_sizes>();
+    return Engine<Cpu>::row_evaluator();
 }
 
 } // namespace cpu::core

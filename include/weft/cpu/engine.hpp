@@ -92,7 +92,7 @@ struct Engine<Cpu> {
     static PassReport report(const Pass& pass);
     template <std::size_t Sizes = all_sizes>
     static const Evaluator* chain_evaluator();
-    template <std::size_t Sizes = 0> // its kernels bring theirs
+    template <std::size_t Sizes = all_sizes>
     static const Evaluator* row_evaluator();
 };
 

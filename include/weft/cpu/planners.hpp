@@ -19,11 +19,6 @@ inline namespace WEFT_ABI {
 namespace cpu {
 
 template <std::size_t Sizes>
-const Movers& movers_of() {
-    return movers_for<Sizes>;
-}
-
-template <std::size_t Sizes>
 MapLoop map_loop(const Pass& pass, const List<Source>& inputs) {
     return {kernel_of(*pass.stages[0].step), movers_for<Sizes>, {inputs.begin(), inputs.size()}, pass.targets};
 }

@@ -5,7 +5,6 @@
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
 #include <weft/core/source.hpp>
-#include <weft/cpu/map/mover.hpp>
 #include <weft/expr/image/features.hpp>
 #include <weft/expr/image/resampling.hpp>
 #include <weft/expr/pass.hpp>
@@ -40,7 +39,6 @@ const char* features() WEFT_CORE_SYMBOL(cpu_features);
 std::shared_ptr<const Storage> allocate(std::size_t bytes) WEFT_CORE_SYMBOL(cpu_allocate);
 void execute(std::span<const Job> jobs, bool has_nodes) WEFT_CORE_SYMBOL(cpu_execute);
 void run_map(const Job& job) WEFT_CORE_SYMBOL(cpu_run_map);
-const Movers& movers() WEFT_CORE_SYMBOL(cpu_movers);
 const Evaluator* map_evaluator() WEFT_CORE_SYMBOL(cpu_map_evaluator);
 const Evaluator* chain_evaluator() WEFT_CORE_SYMBOL(cpu_chain_evaluator);
 const Evaluator* row_evaluator() WEFT_CORE_SYMBOL(cpu_row_evaluator);

@@ -14,11 +14,6 @@
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-template <std::size_t Sizes>
-const cpu::Movers& cpu::movers_of() {
-    return core::movers();
-}
-
 template <>
 struct CompiledScheduler<Cpu> {
     static void execute(std::span<const Job> jobs, bool has_nodes) { cpu::core::execute(jobs, has_nodes); }

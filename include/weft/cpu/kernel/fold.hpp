@@ -35,7 +35,7 @@ struct States {
     }
 };
 
-struct FoldKernel : RowProgram {
+struct FoldKernel : Program {
     /// Folds each column of the lines into its state. `width` is a multiple of `lanes`, and a port's `step` leads from
     /// one pack of a line to the next. Fresh states start from the identity. It may prefetch as many lines again.
     void (*fold)(const FoldKernel& kernel, const Plane* ports, Index lines, Index width, States states, bool fresh,
@@ -147,7 +147,6 @@ public:
         : Base{{{}, &run, &Base::merge_states, &Base::finish_states, lane_count, Base::Sizes::part_sizes},
                recipe.parameter.value},
           operands_(recipe.operands) {
-        this->movers = &movers_of < Operands::sizes | sizeof(typename Base::Result) > ;
         if constexpr (retries) {
             this->are_finite = &cpu::are_finite<typename Base::Result>;
             this->mend = &Base::mend_results;

@@ -6,7 +6,6 @@
 #include <weft/core/local.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/cpu/kernel/plane.hpp>
-#include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/runtime/streaming.hpp>
 #include <weft/cpu/simd/pack.hpp>
@@ -25,7 +24,7 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu {
 
-struct Kernel : RowProgram {
+struct Kernel : Program {
     /// `ports` holds the address of each input and then of each output. `count` is a multiple of `lanes`.
     using Loop = void (*)(const Kernel& kernel, std::byte* const* ports, Index count);
     /// The same loop over some lines of at least `lanes` elements. If their length is no multiple of `lanes`, the last
@@ -85,8 +84,6 @@ public:
     static constexpr std::size_t widest_pack_bytes = lane_count * local::bit_floor(sizes);
 
     explicit CompiledKernel(const Formulas&... formulas) : Kernel{{}, nullptr, lane_count}, formulas_{{formulas}...} {
-        if constexpr (!(has_taps_v<Formulas> || ...))
-            movers = &movers_of<sizes>;
         if constexpr ((has_taps_v<Formulas> || ...)) {
             loop = &run<Reader>;
         } else {

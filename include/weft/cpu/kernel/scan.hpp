@@ -20,7 +20,7 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu {
 
-struct ScanKernel : RowProgram {
+struct ScanKernel : Program {
     /// Scans down one pack of columns. Each result is the scan of these lines alone, combined with the carry if there
     /// is one, and that with the outer carry if there is one too. That keeps the rounding errors of a long sum small.
     void (*loop)(Plane in, Plane out, Index lines, const std::byte* carry, const std::byte* outer);
@@ -41,7 +41,6 @@ class CompiledScan : public ScanKernel {
 
 public:
     explicit CompiledScan(Scan<F, T> /*recipe*/) : ScanKernel{{}, &run, lane_count} {
-        movers = &movers_of<sizeof(T)>;
         if constexpr (requires { F::in_order(T{}, T{}); }) {
             mend = &scan_in_order;
             are_finite = &cpu::are_finite<T>;

@@ -10,7 +10,6 @@
 #include <weft/cpu/simd/partial_load.hpp>
 #include <weft/cpu/simd/shuffle.hpp>
 #include <weft/cpu/simd/vector.hpp>
-#include <weft/expr/node.hpp>
 
 #include <algorithm>
 #include <array>
@@ -223,15 +222,6 @@ consteval const Mover* mover_if_used() {
 template <std::size_t Sizes>
 inline constexpr Movers movers_for{mover_if_used<Sizes, 1>(), mover_if_used<Sizes, 2>(), mover_if_used<Sizes, 4>(),
                                    mover_if_used<Sizes, 8>()};
-
-/// `movers_for<Sizes>`, or all the movers of the compiled core.
-template <std::size_t Sizes>
-const Movers& movers_of();
-
-/// A kernel that can join a pass over rows brings the movers for its own types, so that a file compiles no others.
-struct RowProgram : Program {
-    const Movers& (*movers)() = nullptr;
-};
 
 /// A box that is row-major on one side, as axes that are longer than 1 and cannot be merged, the innermost first.
 class BoxWalk {

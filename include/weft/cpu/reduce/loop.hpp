@@ -19,12 +19,7 @@ namespace cpu {
 
 class ReduceLoop {
 public:
-    WEFT_PLANNING ReduceLoop(const Pass& pass, const Movers& movers) : tiling_(pass), movers_(movers) {
-        for (const Stage& stage : pass.stages) {
-            const RowProgram* const program = static_cast<const RowProgram*>(stage.step->program);
-            for (std::size_t i = 0; program != nullptr && i < movers_.size(); ++i)
-                movers_[i] = movers_[i] != nullptr ? movers_[i] : program->movers()[i];
-        }
+    WEFT_PLANNING ReduceLoop(const Pass& pass, const Movers& movers) : tiling_(pass), movers_(&movers) {
         Index bytes = 1;
         for (const RowStage& stage : tiling_.plan.stages) {
             for (const RowFeed& feed : stage.feeds)
@@ -46,7 +41,7 @@ public:
             static_cast<std::size_t>(own_bytes + (parts == 1 ? 0 : pieces() * tiling_.part_bytes)));
         std::byte* results = scratch.data() + own_bytes;
         parallel_for(tasks, threads_, [&](Index task, int slot) {
-            ReduceRunner runner(tiling_, movers_, scratch.data() + slot * scratch_bytes());
+            ReduceRunner runner(tiling_, *movers_, scratch.data() + slot * scratch_bytes());
             const Interval share = share_of(pieces(), task, tasks);
             for (Index piece = share.begin; piece < share.end; ++piece) {
                 if (parts == 1)
@@ -58,7 +53,7 @@ public:
                 simd::end_streams();
         });
         for (Index block = 0; parts > 1 && block < tiling_.blocks.count; ++block)
-            ReduceRunner(tiling_, movers_, scratch.data())
+            ReduceRunner(tiling_, *movers_, scratch.data())
                 .join_parts(block, results + block * parts * tiling_.part_bytes);
     }
 
@@ -66,7 +61,7 @@ private:
     [[nodiscard]] Index pieces() const { return tiling_.blocks.count * tiling_.parts; }
 
     ReducePlan tiling_;
-    Movers movers_;
+    const Movers* movers_;
     int threads_ = 1;
 };
 
