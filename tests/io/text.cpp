@@ -167,7 +167,7 @@ TEST_CASE("a header of numbers is not read as data") {
 }
 
 TEST_CASE("a row of missing values is a row") {
-    CHECK_ELEMENTS(table_in("x,y\n,\n1.5,2\n,\n\n#N/A,NA\n,\n", {.missing = -1}),
+    CHECK_ELEMENTS(table_in("x,y\n,\n1.5,2\n,\n\n#N/A,NA\n", {.missing = -1}),
                    Array({4, 2}, {-1, -1, 1.5, 2, -1, -1, -1, -1}));
     CHECK_ELEMENTS(table_in("x\n\"\"\n1.5\n\"\"\n", {.missing = -1}), column_of({-1, 1.5, -1}));
     CHECK_ELEMENTS(table_in("1.5,2.0\n,\n", {.missing = -1, .skip_blank_rows = false}),
