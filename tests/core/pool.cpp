@@ -30,7 +30,7 @@ private:
 TEST_CASE("a pool lends the newest buffer of a size, and evicts the oldest of all") {
     using Block = weft::detail::Pool::Block;
     const auto pool = std::make_unique<LedgerPool>();
-    std::mt19937 random(1);
+    std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): the same values in every run
     std::vector<Block> lent;
     std::vector<Block> idle;
     std::vector<void*> evicted;

@@ -7,10 +7,12 @@
 #include <cstdlib>
 #include <string>
 
-#include <omp.h>
 #include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+// clang-tidy has no <omp.h>. The result is 0 if threads are not bound.
+extern "C" int omp_get_proc_bind();
 
 namespace {
 
@@ -31,7 +33,7 @@ bool finds_cores(const char* program, const cpu_set_t& allowed) {
 int main(int count, char** arguments) {
     cpu_set_t cores{};
     if (count == 2) {
-        if (omp_get_proc_bind() == omp_proc_bind_false || !weft::detail::find_process_cores(cores))
+        if (omp_get_proc_bind() == 0 || !weft::detail::find_process_cores(cores))
             return 1;
         std::printf("found %d cores, and expected %s\n", CPU_COUNT(&cores), arguments[1]);
         return std::to_string(CPU_COUNT(&cores)) == arguments[1] ? 0 : 1;

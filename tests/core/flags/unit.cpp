@@ -15,7 +15,7 @@ wf::Tensor<float> ramp(const wf::Shape& shape) {
     return values;
 }
 
-float total(wf::View<const float> values) {
+float total(const wf::View<const float>& values) {
     return wf::item(sum(values));
 }
 

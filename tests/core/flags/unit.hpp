@@ -13,7 +13,7 @@
     namespace name {                                                                                                   \
     std::string plan();                                                                                                \
     weft::Tensor<float> ramp(const weft::Shape& shape);                                                                \
-    float total(weft::View<const float> values);                                                                       \
+    float total(const weft::View<const float>& values);                                                                \
     weft::Tensor<float> layers(const weft::Tensor<float>& square);                                                     \
     weft::Tensor<std::uint8_t> edges(const weft::Tensor<std::uint8_t>& rgb);                                           \
     }

@@ -3,6 +3,7 @@
 namespace {
 
 /// Its initialiser must run once, and only in the chosen build.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 const weft::Tensor<float> offset = weft::full<float>({}, ++calls * 3);
 
 } // namespace

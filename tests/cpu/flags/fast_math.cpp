@@ -58,7 +58,7 @@ TEST_CASE("elementary functions keep their bounds under fast-math") {
 }
 
 TEST_CASE("arithmetic and rounding stay exact under fast-math") {
-    std::mt19937 random(1);
+    std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): the same values in every run
     Column<float> x;
     Column<float> y;
     Column<int> a;

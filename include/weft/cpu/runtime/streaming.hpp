@@ -21,7 +21,7 @@ namespace cpu {
 enum class Stores : std::uint8_t {
     plain,
     aligned,     ///< on multiples of a register
-    non_temporal ///< likewise, and past the caches; the caller ends with `simd::end_streams`
+    non_temporal ///< likewise, and not cached; the caller ends with `simd::end_streams`
 };
 
 /// Where the packs of a line may take non-temporal stores. Those at a ragged end overlap and are not aligned, so they

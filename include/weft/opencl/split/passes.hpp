@@ -95,7 +95,7 @@ private:
             Stage& stage = part.stages.push_back({whole.step, whole.type, {}});
             for (Feed feed : whole.feeds) {
                 if (results.contains(feed.stage)) {
-                    stored.push_back({results.at(feed.stage).origin, feed.source->layout, feed.source->type});
+                    stored.emplace_back(results.at(feed.stage).origin, feed.source->layout, feed.source->type);
                     feed = {&stored.back()};
                 } else if (feed.is_fused()) {
                     feed.stage = static_cast<std::size_t>(std::ranges::find(members, feed.stage) - members.begin());
@@ -160,6 +160,7 @@ private:
                 return true;
             }
             std::vector<Source> written;
+            written.reserve(piece.writes.size());
             for (const std::uint32_t value : piece.writes)
                 written.push_back(values[value] = temporary(step.name, trace.code[value].type, step.shape));
             run_piece(stage, trace, piece, values, written);
