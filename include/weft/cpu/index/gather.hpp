@@ -75,7 +75,8 @@ ItemCopier item_copier(Index bytes, Index stride) {
                                                 &copy_items<I, 16>,
                                                 &copy_items<I, 32>,
                                                 &copy_items<I, 64>};
-    return bytes > 128 ? &copy_items<I, 0> : by_size[local::bit_width(static_cast<std::size_t>(bytes - 1) / 2)];
+    const int width = local::bit_width(static_cast<std::size_t>(bytes - 1) / 2);
+    return bytes > 128 ? &copy_items<I, 0> : by_size[static_cast<std::size_t>(width)];
 }
 
 template <Index Size, class I>
