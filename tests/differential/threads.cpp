@@ -68,7 +68,8 @@ void check_planned_threads(Trial& trial, const char* operation, const E& express
     const Threads limit(64);
     const std::string plan = wf::explain(expression);
     INFO(plan);
-    CHECK(std::stoi(plan.substr(plan.rfind(' ', plan.rfind(" thread") - 1))) > 16);
+    if (wf::num_threads() > 1) // WEFT_NO_THREADS keeps it at 1
+        CHECK(std::stoi(plan.substr(plan.rfind(' ', plan.rfind(" thread") - 1))) > 16);
     check_threads(trial, operation, expression);
 }
 
