@@ -1,10 +1,10 @@
-# An unoptimised, header-only program for the oldest processors, and a library for this one, whose loops GCC
-# optimises because it links the core.
+# An unoptimised, header-only program for the oldest processors, and an optimised library for this one. With
+# the core, GCC optimises its loops even at -O0.
 # .ci/stages/linking links the same files in other ways, and runs them on an emulated processor.
 
 add_library(weft_test_other_unit STATIC unit.cpp)
 target_compile_definitions(weft_test_other_unit PRIVATE WEFT_TEST_UNIT=other)
-target_compile_options(weft_test_other_unit PRIVATE -O0)
+target_compile_options(weft_test_other_unit PRIVATE $<IF:$<BOOL:${WEFT_USE_COMPILED}>,-O0,-O1>)
 target_link_libraries(weft_test_other_unit PRIVATE weft_programs)
 
 add_executable(weft_test_mixed_flags link.cpp unit.cpp)

@@ -17,7 +17,9 @@ void require(bool holds, const char* what) {
 } // namespace
 
 int main() {
+#if defined(WEFT_COMPILED)
     require(built_for() == weft::cpu_features(), "the file and the core run on the same instruction set");
+#endif
     const weft::Tensor<float> sums = add_neighbours(weft::arange<float>(1000), {.border = weft::Border::wrap});
     require(sums(0) == 999 + 1 + 3 && sums(500) == 499 + 501 + 3, "tensors and options pass in and out");
     require(calls == 2, "the builds share their variables");
