@@ -37,7 +37,8 @@ OPENCL_TEST_CASE("double appears in a kernel only when it is asked for") {
         contains(wf::opencl::source(wf::map([](auto x, auto k) { return x * (1 - k) + 0.1; }, a, 0.3)), "double"));
     CHECK_FALSE(
         contains(wf::opencl::source(wf::map([](auto x, auto k) { return where(k > 0, x, -x); }, a, 0.3)), "double"));
-    CHECK(contains(wf::opencl::source(wf::cast<double>(a)), "cl_khr_fp64"));
+    if (test::has_doubles<OpenCL>())
+        CHECK(contains(wf::opencl::source(wf::cast<double>(a)), "cl_khr_fp64"));
 }
 
 OPENCL_TEST_CASE("contiguous elements and interleaved channels move as typed vectors") {
