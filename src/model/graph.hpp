@@ -1,0 +1,105 @@
+#pragma once
+
+// What both formats are read into. Tensors are numbered across the whole network, so a nested graph names those of the
+// graphs around it as it does its own.
+
+#include <weft/core/element.hpp>
+#include <weft/core/shape.hpp>
+
+#include <model/array/array.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace weft::detail::model {
+
+struct Operator;
+
+using TensorId = std::size_t;
+
+/// An optional input or output that is left out.
+inline constexpr TensorId no_tensor = ~TensorId{0};
+
+// The limits of a file, which docs/models.md states.
+inline constexpr std::size_t most_operations = std::size_t{1} << 20U;
+inline constexpr std::size_t most_tensors = std::size_t{1} << 22U;
+inline constexpr std::size_t deepest_nesting = 32;
+
+/// TFLite keeps these with a tensor: none, one of each, or one for each position along the axis.
+struct StoredQuantization {
+    std::vector<float> scales;
+    std::vector<Index> zero_points;
+    Index axis = 0;
+};
+
+struct GraphTensor {
+    std::string name;
+    /// What the file declares. Only the inputs of an entry must have a type; operators work out the rest.
+    std::optional<DType> type{};
+    std::optional<Shape> shape{};          ///< with -1 for an unknown extent
+    std::vector<std::string> axis_names{}; ///< empty, or one for each axis
+    StoredQuantization quantization{};
+    Array constant{};
+    /// It keeps its value from run to run, and starts as `constant`. An operator changes it by `Context::update`.
+    bool is_state = false;
+};
+
+/// A single number is a list of one.
+struct Attribute {
+    std::vector<Index> integers{};
+    std::vector<double> reals{};
+    std::vector<std::string> texts{};
+    Array tensor{};
+    std::optional<std::size_t> graph{};
+};
+
+struct Operation {
+    /// "Conv" for ONNX's own operators, "domain.Name" for other domains, "tflite.CONV_2D" for TFLite's built-in ones,
+    /// and the bare name for its custom ones.
+    std::string type;
+    std::string name;  ///< says where it is in the file
+    Index version = 0; ///< of ONNX's operator set, or of the TFLite operator
+    std::vector<TensorId> inputs{};
+    std::vector<TensorId> outputs{};
+    std::map<std::string, Attribute, std::less<>> attributes{};
+
+    // The passes fill in the rest.
+    const Operator* definition = nullptr;
+    std::vector<TensorId> captured{}; ///< what its nested graphs read from outside
+    std::vector<TensorId> released{}; ///< what nothing after it reads
+};
+
+/// The operations may come in any order. Each tensor is written once, is an input of a graph, or is a constant.
+struct Graph {
+    std::vector<TensorId> inputs;
+    std::vector<TensorId> outputs;
+    std::vector<Operation> operations;
+};
+
+/// A graph that users may run, and the further names that a TFLite signature gives to its inputs and outputs.
+struct Entry {
+    std::string name{};
+    std::size_t graph = 0;
+    std::map<std::string, TensorId, std::less<>> input_aliases{};
+    std::map<std::string, TensorId, std::less<>> output_aliases{};
+};
+
+struct Network {
+    std::vector<GraphTensor> tensors;
+    std::vector<Graph> graphs;
+    std::vector<Entry> entries; ///< the default first
+
+    TensorId add(GraphTensor tensor) {
+        tensors.push_back(std::move(tensor));
+        return tensors.size() - 1;
+    }
+};
+
+/// A name from a file as it may stand in a message: in quotes, shortened, and without control characters.
+std::string quoted(std::string_view name);
+
+} // namespace weft::detail::model
