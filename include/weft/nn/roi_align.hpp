@@ -6,18 +6,12 @@
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
 #include <weft/core/tensor.hpp>
-#include <weft/nn/conv_shapes.hpp>
 #include <weft/nn/options.hpp>
-#include <weft/ops/axes.hpp>
-#include <weft/ops/extrema.hpp>
-#include <weft/ops/reduce.hpp>
+#include <weft/nn/regions.hpp>
 #include <weft/ops/rounding.hpp>
 #include <weft/ops/selection.hpp>
-#include <weft/ops/take.hpp>
 
-#include <concepts>
 #include <cstdint>
-#include <tuple>
 
 namespace weft::nn {
 inline namespace WEFT_ISA {
@@ -30,6 +24,8 @@ struct RoiAlignOptions {
     /// Puts the centres of pixels at half coordinates, and lets a box be smaller than a pixel.
     bool aligned = false;
     Layout layout = Layout::nhwc;
+    /// ONNX's mode "max": the greatest of the four weighted pixels of all the samples of a bin, in place of their mean.
+    bool max_mode = false;
 };
 
 } // namespace WEFT_ISA
@@ -38,76 +34,36 @@ struct RoiAlignOptions {
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-/// The two pixels of each sample along one axis, as (boxes, bins, 2 * samples).
+/// The two pixels of each sample along one axis.
 template <class T, class B>
-struct RoiTaps {
-    /// The offset of a tap that reads 0, and is out of range even in a sum with others.
-    static constexpr Index nowhere = -(Index{1} << 60U);
+RegionTaps<T, B> aligned_taps(const RegionAxis<T, B>& axis, const nn::RoiAlignOptions& options) {
+    const Index ratio = options.sampling_ratio;
+    const auto edge = [&](const View<const T, B>& side) {
+        return side * options.spatial_scale - (options.aligned ? 0.5 : 0.0);
+    };
+    const Tensor<T, B> bin = maximum(edge(axis.end) - edge(axis.start), options.aligned ? lowest_v<T> : 1) / axis.bins;
+    const Tensor<T, B> samples = where(ratio > 0, static_cast<T>(ratio), fmax(ceil(bin), 0));
+    // Such samples are over half a pixel apart, so however large a bin is, only so many are near the image.
+    const Index most = ratio > 0 ? ratio : most_taps(samples, 2 * axis.extent + 8);
+    check_taps("roi_align", {bin.size(), axis.bins, most, 2});
 
-    Tensor<Index, B> offsets;
-    Tensor<T, B> weights;
-
-    /// The boxes have their start in one column, and their end two further on.
-    RoiTaps(const Tensor<T, B>& boxes, Index column, Index bins, Index extent, Index stride,
-            const nn::RoiAlignOptions& options) {
-        const auto edge = [&](Index number) {
-            return slice(boxes, _, number, newaxis, newaxis) * options.spatial_scale - (options.aligned ? 0.5 : 0.0);
-        };
-        const double least = options.aligned ? lowest_v<double> : 1;
-        const Index ratio = options.sampling_ratio;
-        Tensor<T, B> start;
-        Tensor<T, B> bin;
-        Tensor<T, B> samples;
-        const auto size = maximum(edge(column + 2) - edge(column), least) / bins;
-        assign(std::tie(start, bin, samples), edge(column), size, maximum(ceil(size * (ratio > 0 ? 0 : 1)), ratio));
-        const Index most = ratio > 0 ? ratio : static_cast<Index>(item(max(fmin(fmax(samples, 1), 1e9))));
-        check_shape("roi_align", {boxes.shape()[0], bins, most, 2});
-
-        const auto tap = arange<std::int32_t>(2 * most);
-        const auto sample = cast<T>(tap >> 1);
-        const auto at = start + slice(arange<T>(bins), _, newaxis) * bin + (sample + 0.5) * bin / samples;
-        const auto weight = [](auto position, auto number, auto count, auto last) {
-            const auto inside = clip(position, 0, last);
-            const auto fraction = inside - floor(inside);
-            const auto is_read = (position >= -1) & (position <= last + 1) & (cast<T>(number >> 1) < count);
-            return where(is_read, where((number & 1) == 0, 1 - fraction, fraction) / count, 0);
-        };
-        const auto offset = [](auto position, auto number, auto share, auto last, auto step) {
-            const auto pixel = minimum(cast<Index>(clip(position, 0, last)) + (number & 1), last);
-            return where(share == 0, nowhere, pixel * step);
-        };
-        const Tensor<T, B> positions = at;
-        weights = map(weight, positions, tap, samples, extent - 1);
-        offsets = map(offset, positions, tap, weights, extent - 1, stride);
-    }
-};
-
-/// `images` are (N, H, W, C), and the result (boxes, rows, columns, C).
-template <class P, class T, class B>
-void align_regions(const View<const P, B>& images, const Tensor<T, B>& boxes, const nn::RoiAlignOptions& options,
-                   View<T, B> result) {
-    const Shape& shape = images.shape();
-    const RoiTaps<T, B> down(boxes, 2, options.output_size.height, shape[1], shape[2], options);
-    const RoiTaps<T, B> across(boxes, 1, options.output_size.width, shape[2], 1, options);
-    const auto item = cast<Index>(slice(boxes, _, 0));
-    const Tensor<Index, B> firsts =
-        where((item >= 0) & (item < shape[0]), item * (shape[1] * shape[2]), RoiTaps<T, B>::nowhere);
-    const auto pixels = reshape(images, {shape[0] * shape[1] * shape[2], shape[3]});
-
-    // A few boxes at a time keep what is gathered in the cache, or on a device within bounds.
-    const Shape gathered{down.offsets.size() / firsts.size(), across.offsets.size() / firsts.size(), shape[3]};
-    check_shape("roi_align", gathered);
-    const Index step = divide_up(Index{1} << (std::same_as<B, Cpu> ? 17U : 24U), element_count(gathered));
-    for (Index first = 0; first < firsts.size(); first += step) {
-        const Subscript some = range(first, first + step);
-        // The axes are the boxes, the rows and columns of bins, and the rows and columns of taps.
-        const auto rows = [&](const auto& taps) { return slice(taps, some, _, newaxis, _, newaxis); };
-        const auto columns = [&](const auto& taps) { return slice(taps, some, newaxis, _, newaxis, _); };
-        const auto positions =
-            expand_dims(slice(firsts, some), {1, 2, 3, 4}) + rows(down.offsets) + columns(across.offsets);
-        const auto weights = expand_dims(rows(down.weights) * columns(across.weights), -1);
-        slice(result, some) = sum(take(pixels, positions, 0, {IndexMode::fill}) * weights, {3, 4});
-    }
+    // Those that a large bin has well before the image are skipped, and a small bin repeats its last.
+    const auto locate = [](auto first, auto size, auto count, auto sample, auto room) {
+        const auto skipped = fmax(fmin(floor((-1 - first) / size * count) - 2, count - room), 0);
+        return first + (minimum(sample + skipped, count - 1) + 0.5) * size / count;
+    };
+    const auto weight = [](auto position, auto number, auto count, auto last, auto averages) {
+        const auto inside = clip(position, 0, last);
+        const auto fraction = inside - floor(inside);
+        const auto is_read = (position >= -1) & (position <= last + 1) & (cast<T>(number >> 1) * averages < count);
+        return where(is_read, where((number & 1) == 0, 1 - fraction, fraction) / maximum(count * averages, 1), 0);
+    };
+    const auto tap = arange<std::int32_t>(2 * most);
+    const T last = static_cast<T>(axis.extent - 1);
+    const Tensor<T, B> positions = map(locate, edge(axis.start) + slice(arange<T>(axis.bins), _, newaxis) * bin, bin,
+                                       samples, cast<T>(tap >> 1), static_cast<T>(most));
+    return {minimum(floor(maximum(positions, 0)) + cast<T>(tap & 1), last),
+            map(weight, positions, tap, samples, last, options.max_mode ? T{0} : T{1})};
 }
 
 } // namespace WEFT_ABI
@@ -122,26 +78,15 @@ inline namespace WEFT_ABI {
 template <Expression E, Expression R>
 [[nodiscard]] Tensor<detail::fraction_t<detail::element_t<E>>, detail::common_backend_t<E, R>>
 roi_align(const E& x, const R& boxes, const RoiAlignOptions& options = {}) {
-    using B = detail::common_backend_t<E, R>;
-    using T = detail::fraction_t<detail::element_t<E>>;
-    detail::check_batch_rank("roi_align", x.shape(), 2);
-    detail::check_option_range("roi_align", "the output size", options.output_size.shape(), 1);
     if (options.sampling_ratio > 32767)
         detail::fail<ValueError>("roi_align: the sampling ratio must be at most 32767, but is ",
                                  options.sampling_ratio);
-    if (boxes.rank() != 2 || boxes.shape()[1] != 5)
-        detail::fail<ShapeError>("roi_align: the boxes must be (count, 5), but their shape is ", boxes.shape());
-    const auto [rows, columns] = options.output_size;
-    const std::int64_t count = boxes.shape()[0];
-    Tensor<T, B> result = zeros<T, B>(options.layout == Layout::nchw ? Shape{count, x.shape()[1], rows, columns}
-                                                                     : Shape{count, rows, columns, x.shape()[3]});
-    if (result.size() != 0 && x.size() != 0) {
-        const detail::Source images = detail::contiguous_on<B>(detail::to_nhwc(x, options.layout));
-        detail::align_regions<detail::element_t<E>, T, B>(
-            detail::Access::make<View<const detail::element_t<E>, B>>(images), cast<T>(boxes), options,
-            detail::to_nhwc(result, options.layout));
-    }
-    return result;
+    return detail::make_regions<detail::fraction_t<detail::element_t<E>>, detail::common_backend_t<E, R>>(
+        "roi_align", x, boxes, options.output_size, options.layout, 0,
+        [&](const auto& images, const auto& items, const auto& down, const auto& across, const auto& result) {
+            detail::reduce_regions("roi_align", images, items, detail::aligned_taps(down, options),
+                                   detail::aligned_taps(across, options), options.max_mode, result);
+        });
 }
 
 } // namespace WEFT_ABI
