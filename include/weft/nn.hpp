@@ -31,6 +31,7 @@
 #include <weft/nn/proposals.hpp>
 #include <weft/nn/quantized_activation.hpp>
 #include <weft/nn/quantized_layers.hpp>
+#include <weft/nn/quantized_lstm.hpp>
 #include <weft/nn/quantized_pool.hpp>
 #include <weft/nn/quantized_resize.hpp>
 #include <weft/nn/quantized_softmax.hpp>

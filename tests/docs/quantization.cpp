@@ -40,3 +40,9 @@ TEST_CASE("Quantisation: layers") {
 #include "quantization/convolutions_and_fully_connected_layers_2.inc"
     CHECK_ELEMENTS(y, {{1, 3, 3, 1}, {0, 1, 0, 1, 2, 1, 0, 1, 0}});
 }
+
+TEST_CASE("Quantisation: an LSTM goes on from its states") {
+#include "quantization/lstm.inc"
+    CHECK(first.output.shape() == wf::Shape{20, 1, 16});
+    CHECK_ELEMENTS(next.cell, test::elements(lstm(wf::zeros<std::int8_t>({40, 1, 8})).cell));
+}

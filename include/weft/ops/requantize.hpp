@@ -72,15 +72,22 @@ struct OutputStage {
                                                         : shifted(scaled(sum, multiplier), shift);
         if constexpr (sizeof(T) == 1) {
             // What 16 bits cannot hold saturates anyway, and they take half the registers.
-            const auto offset = derived_scalar(zero_point, 2 * scalar_value(zero_point) + 1);
-            return clamped(primitive<Op::add_sat, std::int16_t>(saturate_cast<std::int16_t>(doubled), offset) >> 1, low,
-                           high);
+            const auto narrow = saturate_cast<std::int16_t>(doubled);
+            return clamped(primitive<Op::add_sat, std::int16_t>(narrow, twice_plus_one(zero_point)) >> 1, low, high);
         } else {
             return clamped(((doubled + 1) >> 1) + zero_point, low, high);
         }
     }
 
 private:
+    template <class Z>
+    WEFT_INLINE static auto twice_plus_one(const Z& zero_point) {
+        if constexpr (Value<Z>)
+            return primitive<Op::bit_or, std::int16_t>(primitive<Op::add, std::int16_t>(zero_point, zero_point), 1);
+        else
+            return derived_scalar(zero_point, 2 * scalar_value(zero_point) + 1);
+    }
+
     template <class V, class M>
     WEFT_INLINE static V scaled(const V& sum, const M& multiplier) {
         return primitive<Op::multiply_q31, std::int32_t>(sum, multiplier);
