@@ -3,6 +3,7 @@ project(weft DESCRIPTION "Tensor expressions, fused on CPU and GPU" LANGUAGES CX
 # Given to project(), it would also become the version of a parent project that has none.
 set(PROJECT_VERSION 0.1.0)
 
+option(WEFT_BUILD_RUNNER "Build and install weft-run (needs protozero, FlatBuffers, libpng, libjpeg and libzip)" OFF)
 option(WEFT_BUILD_TESTS "Build the tests (needs Catch2 v2 or v3)" OFF)
 option(WEFT_BUILD_ONNX_TESTS "Build the runner of ONNX's node tests (needs ONNX and its test data)" OFF)
 option(WEFT_BUILD_EXAMPLES "Build the examples (needs libpng, libjpeg and the OpenCL headers)" OFF)
@@ -36,12 +37,16 @@ if(WEFT_INSTALL)
     include(cmake/install.cmake)
 endif()
 
-if(WEFT_BUILD_TESTS OR WEFT_BUILD_ONNX_TESTS OR WEFT_BUILD_EXAMPLES OR WEFT_BUILD_BENCHMARKS OR WEFT_BUILD_FUZZERS)
+if(WEFT_BUILD_RUNNER OR WEFT_BUILD_TESTS OR WEFT_BUILD_ONNX_TESTS OR WEFT_BUILD_EXAMPLES OR WEFT_BUILD_BENCHMARKS OR WEFT_BUILD_FUZZERS)
     include(cmake/programs.cmake)
 endif()
 set(_weft_sources "${PROJECT_SOURCE_DIR}/src")
 include(cmake/weftCompiled.cmake)
+include(cmake/weftModel.cmake)
 
+if(WEFT_BUILD_RUNNER)
+    add_subdirectory(src/run)
+endif()
 if(WEFT_BUILD_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -9,7 +9,7 @@ write_basic_package_version_file("${PROJECT_BINARY_DIR}/weftConfigVersion.cmake"
     VERSION ${PROJECT_VERSION} COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
 
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/weft" TYPE INCLUDE)
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/src" DESTINATION "${CMAKE_INSTALL_DATADIR}/weft")
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/src" DESTINATION "${CMAKE_INSTALL_DATADIR}/weft" PATTERN run EXCLUDE)
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/weft")
 install(TARGETS weft EXPORT weftTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(EXPORT weftTargets NAMESPACE weft:: DESTINATION "${weft_package_dir}")
@@ -22,6 +22,7 @@ install(FILES
     "${CMAKE_CURRENT_LIST_DIR}/weftDispatchObjects.cmake"
     "${CMAKE_CURRENT_LIST_DIR}/weftFetch.cmake"
     "${CMAKE_CURRENT_LIST_DIR}/weftFind.cmake"
+    "${CMAKE_CURRENT_LIST_DIR}/weftModel.cmake"
     "${PROJECT_BINARY_DIR}/weftConfigVersion.cmake"
     DESTINATION "${weft_package_dir}")
 

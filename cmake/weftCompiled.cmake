@@ -3,19 +3,24 @@
 
 include("${CMAKE_CURRENT_LIST_DIR}/weftDispatch.cmake")
 
+# The settings of a target that is built from weft's own sources.
+function(_weft_configure_library target optimisation)
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF
+                          CXX_SCAN_FOR_MODULES OFF UNITY_BUILD OFF VISIBILITY_INLINES_HIDDEN ON)
+    # These follow the flags of the build type, and so overrule them.
+    target_compile_options(${target} PRIVATE ${optimisation} -fno-fast-math -fno-lto)
+    _weft_dispatch_levels()
+    if("avx2" IN_LIST levels)
+        target_compile_options(${target} PRIVATE -march=x86-64)
+    endif()
+endfunction()
+
 function(_weft_define_compiled)
     add_library(weft_compiled STATIC EXCLUDE_FROM_ALL)
     add_library(weft::compiled ALIAS weft_compiled)
     target_link_libraries(weft_compiled PUBLIC weft::weft)
     target_compile_definitions(weft_compiled INTERFACE WEFT_COMPILED PRIVATE WEFT_BUILDING_CORE)
-    set_target_properties(weft_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF
-                          CXX_SCAN_FOR_MODULES OFF UNITY_BUILD OFF VISIBILITY_INLINES_HIDDEN ON)
-    # These follow the flags of the build type, and so overrule them.
-    target_compile_options(weft_compiled PRIVATE -O2 -fno-fast-math -fno-lto)
-    _weft_dispatch_levels()
-    if("avx2" IN_LIST levels)
-        target_compile_options(weft_compiled PRIVATE -march=x86-64)
-    endif()
+    _weft_configure_library(weft_compiled -O2)
 
     list(TRANSFORM _weft_parts PREPEND "${_weft_sources}/")
     weft_dispatch_sources(weft_compiled ${_weft_parts})

@@ -4,6 +4,10 @@
 cmake_policy(VERSION 3.22...4.1)
 
 set(_weft_scope "")
+# Models run on OpenCL too, wherever its headers are.
+if("model" IN_LIST weft_FIND_COMPONENTS)
+    list(APPEND weft_FIND_COMPONENTS opencl)
+endif()
 include("${CMAKE_CURRENT_LIST_DIR}/weftDependencies.cmake")
 list(APPEND weft_COMPONENTS compiled)
 
@@ -20,4 +24,5 @@ else()
     include("${CMAKE_CURRENT_LIST_DIR}/weftTargets.cmake")
     set(_weft_sources "${CMAKE_CURRENT_LIST_DIR}/../../weft/src")
     include("${CMAKE_CURRENT_LIST_DIR}/weftCompiled.cmake")
+    include("${CMAKE_CURRENT_LIST_DIR}/weftModel.cmake")
 endif()

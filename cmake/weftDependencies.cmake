@@ -25,6 +25,8 @@ _weft_dependency(EIGEN "Eigen" libeigen3-dev HEADER Eigen/Core SUFFIXES eigen3 T
 _weft_dependency(OPENCV "OpenCV's core module" libopencv-core-dev HEADER opencv2/core.hpp SUFFIXES opencv5 opencv4
     LIBRARY opencv_core TARGET opencv_core)
 _weft_dependency(DLPACK "DLPack" libdlpack-dev HEADER dlpack/dlpack.h TARGET dlpack::dlpack)
+_weft_dependency(PROTOZERO "protozero" libprotozero-dev HEADER protozero/pbf_reader.hpp)
+_weft_dependency(FLATBUFFERS "FlatBuffers" libflatbuffers-dev HEADER flatbuffers/flatbuffers.h)
 
 _weft_core(XSIMD)
 
@@ -37,3 +39,5 @@ _weft_component(npz ZIP)
 _weft_component(eigen EIGEN)
 _weft_component(opencv OPENCV)
 _weft_component(dlpack DLPACK)
+# weftModel.cmake adds the library.
+_weft_component(model PROTOZERO FLATBUFFERS)

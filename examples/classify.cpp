@@ -1,6 +1,6 @@
 // Names what is in a photograph, with a pretrained ResNet.
 
-#include "models/command_line.hpp"
+#include "../src/run/command_line.hpp"
 #include "models/hub.hpp"
 #include "models/imagenet.hpp"
 #include "models/preprocess.hpp"
@@ -114,7 +114,7 @@ void classify(const Request& request) {
         label_all(models::ResNet<B>(layers));
 }
 
-void run(models::CommandLine& words) {
+void run(program::CommandLine& words) {
     Request request;
     request.model = words.value("--model", request.model);
     request.samples = words.values("--sample");
@@ -122,7 +122,7 @@ void run(models::CommandLine& words) {
     const bool opencl = words.flag("--opencl");
     request.pictures = words.operands();
     if (!request.int8 && !request.samples.empty())
-        throw models::UsageError("--sample is only for --int8");
+        throw program::UsageError("--sample is only for --int8");
     if (opencl) {
         std::fprintf(stderr, "Running on %s\n", wf::opencl::device().name.c_str());
         classify<wf::OpenCL>(request);
@@ -134,5 +134,5 @@ void run(models::CommandLine& words) {
 } // namespace
 
 int main(int argc, char** argv) {
-    return models::run_program("classify", usage, {argv + 1, argv + argc}, run);
+    return program::run_program("classify", usage, {argv + 1, argv + argc}, run);
 }

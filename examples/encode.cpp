@@ -1,6 +1,6 @@
 // Turns sentences, given as token ids, into vectors whose dot product says how alike their meanings are.
 
-#include "models/command_line.hpp"
+#include "../src/run/command_line.hpp"
 #include "models/hub.hpp"
 #include "models/minilm.hpp"
 #include "models/saved.hpp"
@@ -80,7 +80,7 @@ wf::Tensor<float> encode(const std::string& name, const wf::Tensor<std::int64_t>
     return wf::to<wf::Cpu>(model(wf::to<B>(maximum(ids, 0)), wf::to<B>(ids >= 0)));
 }
 
-void run(models::CommandLine& words) {
+void run(program::CommandLine& words) {
     const std::string model = words.value("--model", "sentence-transformers/all-MiniLM-L6-v2");
     const std::string output = words.value("--output", "");
     const bool opencl = words.flag("--opencl");
@@ -98,5 +98,5 @@ void run(models::CommandLine& words) {
 } // namespace
 
 int main(int argc, char** argv) {
-    return models::run_program("encode", usage, {argv + 1, argv + argc}, run);
+    return program::run_program("encode", usage, {argv + 1, argv + argc}, run);
 }

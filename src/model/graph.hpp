@@ -8,16 +8,22 @@
 
 #include <model/array/array.hpp>
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace weft::detail::model {
 
 struct Operator;
+struct UserCall;
 
 using TensorId = std::size_t;
 
@@ -46,6 +52,7 @@ struct GraphTensor {
     Array constant{};
     /// It keeps its value from run to run, and starts as `constant`. An operator changes it by `Context::update`.
     bool is_state = false;
+    int stored_bits = 0; ///< of integers that the file packs several to a byte, and that are held in bytes
 };
 
 /// A single number is a list of one.
@@ -69,7 +76,7 @@ struct Operation {
 
     // The passes fill in the rest.
     const Operator* definition = nullptr;
-    std::vector<TensorId> captured{}; ///< what its nested graphs read from outside
+    const std::function<void(UserCall&)>* user_function = nullptr;
     std::vector<TensorId> released{}; ///< what nothing after it reads
 };
 
@@ -78,6 +85,7 @@ struct Graph {
     std::vector<TensorId> inputs;
     std::vector<TensorId> outputs;
     std::vector<Operation> operations;
+    std::vector<TensorId> released{}; ///< its own tensors that last to its end; the passes fill this in
 };
 
 /// A graph that users may run, and the further names that a TFLite signature gives to its inputs and outputs.
@@ -92,6 +100,10 @@ struct Network {
     std::vector<GraphTensor> tensors;
     std::vector<Graph> graphs;
     std::vector<Entry> entries; ///< the default first
+    /// What a reader has met that weft lacks. Loading lists it with the operators that weft lacks.
+    std::set<std::string> unsupported{};
+    /// How often its seeded random operators have drawn.
+    std::shared_ptr<std::atomic<std::uint64_t>> draws = std::make_shared<std::atomic<std::uint64_t>>(0);
 
     TensorId add(GraphTensor tensor) {
         tensors.push_back(std::move(tensor));
@@ -99,7 +111,10 @@ struct Network {
     }
 };
 
-/// A name from a file as it may stand in a message: in quotes, shortened, and without control characters.
-std::string quoted(std::string_view name);
+/// A name from a file as it may stand in a message: shortened, and without control characters.
+std::string printable(std::string_view name);
+
+/// The same in quotes. It is an object, or argument-dependent lookup would choose `std::quoted`.
+inline constexpr auto quoted = [](std::string_view name) { return '"' + printable(name) + '"'; };
 
 } // namespace weft::detail::model

@@ -12,8 +12,8 @@
 
 namespace weft::detail::model {
 
-/// Without a folder, external data is refused.
-Network read_onnx(std::string_view bytes, const std::optional<std::filesystem::path>& folder);
+/// Without the path of the file, external data is refused.
+Network read_onnx(std::string_view bytes, const std::optional<std::filesystem::path>& path);
 
 /// The bytes are aligned to 16.
 Network read_tflite(std::string_view bytes);

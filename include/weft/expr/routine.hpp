@@ -48,16 +48,21 @@ private:
     List<Source> sources_;
 };
 
-/// The lazy result of a routine on the backend `B`.
-template <class T, class B, class R>
-Leaf<T, B, true> make_routine(const char* operation, const Shape& shape, R routine, List<Source> inputs) {
+/// The result of a new node that runs a routine.
+template <class R>
+Source make_routine_node(const char* operation, DType type, const Shape& shape, R routine, List<Source> inputs) {
     check_shape(operation, shape);
     Step step;
     step.name = operation;
     step.shape = shape;
-    return {Input<T>{}, shape,
-            Source{std::make_shared<const RoutineNode<R>>(step, dtype_of<T>, std::move(routine), std::move(inputs)),
-                   Layout(shape), dtype_of<T>}};
+    return {std::make_shared<const RoutineNode<R>>(step, type, std::move(routine), std::move(inputs)), Layout(shape),
+            type};
+}
+
+/// The lazy result of a routine on the backend `B`.
+template <class T, class B, class R>
+Leaf<T, B, true> make_routine(const char* operation, const Shape& shape, R routine, List<Source> inputs) {
+    return {Input<T>{}, shape, make_routine_node(operation, dtype_of<T>, shape, std::move(routine), std::move(inputs))};
 }
 
 /// An expression as an input that reaches a routine in memory, with any strides.

@@ -84,9 +84,10 @@ struct Operand {
     Array array;
     double real = 0;
     Index whole = 0;
+    bool is_number = true;
     bool is_whole = false;
 
-    Operand(Array given) : array(std::move(given)) {}
+    Operand(Array given) : array(std::move(given)), is_number(false) {}
     template <std::integral N>
     Operand(N number) : real(static_cast<double>(number)), whole(static_cast<Index>(number)), is_whole(true) {}
     template <std::floating_point N>
@@ -115,7 +116,7 @@ Array apply(Function function, std::initializer_list<Operand> operands);
 /// The function as it is compiled for this result and the type of the first operand. The others are cast to fit.
 Array apply(Function function, DType result, std::initializer_list<Operand> operands);
 
-/// `wf::cast`: integers wrap, and floats truncate and saturate.
+/// `wf::cast`: integers wrap, and floats truncate.
 Array cast(const Array& x, DType type);
 /// The same bits as another type of the same size.
 Array reinterpret(const Array& x, DType type);

@@ -6,7 +6,9 @@
 #include <weft/core/message.hpp>
 
 #include <model/array/array.hpp>
+#include <model/errors.hpp>
 #include <model/graph.hpp>
+#include <model/onnx/types.hpp>
 
 #include <cstddef>
 #include <functional>
@@ -32,6 +34,11 @@ class Context {
 public:
     Context(Interpreter& interpreter, const Operation& operation, std::vector<Array> inputs)
         : interpreter_(&interpreter), operation_(&operation), inputs_(std::move(inputs)) {}
+
+    /// The same operation with other inputs, for an operator that is built on another.
+    [[nodiscard]] Context with(std::vector<Array> inputs) const {
+        return {*interpreter_, *operation_, std::move(inputs)};
+    }
 
     [[nodiscard]] const Operation& operation() const { return *operation_; }
     [[nodiscard]] Index version() const { return operation_->version; }
@@ -100,14 +107,5 @@ using Operators = std::vector<Operator>;
 
 /// Null if there is none.
 const Operator* find_operator(std::string_view type);
-
-/// The element type for one of ONNX's numbers, if weft has it.
-std::optional<DType> onnx_type(Index number);
-
-template <class... Parts>
-void require(bool holds, const Parts&... message) {
-    if (!holds)
-        fail<ValueError>(message...);
-}
 
 } // namespace weft::detail::model

@@ -88,10 +88,14 @@ public:
             boxes_.push_back({place, nullptr, 0, true, original});
     }
 
+    template <class B>
+    Source finish_node(const char* operation, DType type, const Shape& shape) && {
+        return make_routine_node(operation, type, shape, Writer<B>{std::move(boxes_), rows_}, std::move(inputs_));
+    }
+
     template <class T, class B>
     Leaf<canonical_t<T>, B, true> finish(const char* operation, const Shape& shape) && {
-        return make_routine<canonical_t<T>, B>(operation, shape, Writer<B>{std::move(boxes_), rows_},
-                                               std::move(inputs_));
+        return {{}, shape, std::move(*this).finish_node<B>(operation, dtype_of<T>, shape)};
     }
 
 private:

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-namespace models {
+namespace program {
 
 struct UsageError : std::runtime_error {
     using std::runtime_error::runtime_error;
@@ -74,4 +74,4 @@ inline int run_program(const char* name, const char* usage, const std::vector<st
     }
 }
 
-} // namespace models
+} // namespace program

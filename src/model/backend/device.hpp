@@ -1,0 +1,91 @@
+#pragma once
+
+// A backend, as the model runtime sees it: weft's own functions on sources, with their types erased. hooks.hpp
+// implements it once for all backends, and everything above it is compiled once.
+
+#include <weft/core/index_mode.hpp>
+#include <weft/core/source.hpp>
+#include <weft/expr/image/resampling.hpp>
+#include <weft/expr/map/assemble.hpp>
+#include <weft/expr/pass.hpp>
+#include <weft/expr/product/convolution.hpp>
+#include <weft/expr/reduce/window_fold.hpp>
+
+#include <model/array/layers.hpp>
+#include <model/backend/formula.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+
+namespace weft::detail::model {
+
+/// A hook throws ValueError for an element type that it is not compiled for. No operand or result is empty, except the
+/// operand of a reduction.
+class Device {
+public:
+    [[nodiscard]] virtual const char* name() const = 0;
+    [[nodiscard]] bool is_host() const { return this == &host(); }
+    static const Device& host();
+
+    // Memory
+    [[nodiscard]] virtual std::shared_ptr<const Storage> allocate(std::size_t bytes) const = 0;
+    /// Both are contiguous. These wait for the copy.
+    virtual void upload(const Source& device, const Source& host) const = 0;
+    virtual void download(const Source& host, const Source& device) const = 0;
+    virtual void synchronize() const = 0;
+
+    // Running
+    /// Evaluates a map of any sources, or a copy of one if there is no program.
+    virtual void evaluate(const Program* program, std::span<const Source> inputs, const Source& target) const = 0;
+    virtual void schedule(const Job& job, const std::function<Source(const Node&)>& make_temporary,
+                          const std::function<void(const Pass&)>& visit) const = 0;
+    virtual void run(const Pass& pass) const = 0;
+    [[nodiscard]] virtual PassReport report(const Pass& pass) const = 0;
+
+    // Lazy results
+    [[nodiscard]] virtual std::shared_ptr<const Program> compile(const Formula& formula) const = 0;
+    [[nodiscard]] virtual Source assemble(const char* operation, Assembly&& boxes, DType type,
+                                          const Shape& shape) const = 0;
+    [[nodiscard]] virtual Source reduce(Reducer reducer, const Source& x, const Shape& axes) const = 0;
+    [[nodiscard]] virtual Source scan(Reducer reducer, const Source& x, Index axis) const = 0;
+    [[nodiscard]] virtual Source softmax(const Source& x, const Shape& axes, bool takes_log) const = 0;
+    [[nodiscard]] virtual Source standardize(const Source& x, const Shape& axes, double epsilon) const = 0;
+    /// Along the last axis.
+    [[nodiscard]] virtual Source argsort(const Source& x, Index keep, bool descending) const = 0;
+    /// The indices are contiguous `int64`.
+    [[nodiscard]] virtual Source gather(const Source& x, const Source& indices, Index axis, IndexMode mode,
+                                        bool by_lines) const = 0;
+    [[nodiscard]] virtual Source multiply(const Source& a, const Source& b, const ProductExtras& extras) const = 0;
+    [[nodiscard]] virtual Source convolve(const Source& images, const Source& weights, const Convolution& convolution,
+                                          const ProductExtras& extras) const = 0;
+    [[nodiscard]] virtual Source pool(Pooler pooler, const Source& x, const SlidingWindows& windows,
+                                      const Shape& shape) const = 0;
+    [[nodiscard]] virtual Source resample(const Source& image, ResamplingTables&& tables, const Shape& shape) const = 0;
+
+    // Eager results, from contiguous memory
+    [[nodiscard]] virtual Source nonzero(const Source& mask) const = 0;
+    /// For each of `count` slices, the last position at which `slices` names it, or -1.
+    [[nodiscard]] virtual Source last_updates(const Source& slices, Index count) const = 0;
+    /// `x` and `updates` are lists of slices.
+    [[nodiscard]] virtual Source scatter(const Source& x, const Source& slices, const Source& updates,
+                                         Update update) const = 0;
+    /// Standard normal floats, or uniform ones from 0 to 1. Without a seed, the system gives one.
+    [[nodiscard]] virtual Source draw(bool is_normal, const Shape& shape, const std::uint64_t* seed,
+                                      std::uint64_t stream) const = 0;
+
+protected:
+    Device() = default;
+    ~Device() = default;
+};
+
+const Device& cpu_device();
+const Device& opencl_device();
+
+inline const Device& Device::host() {
+    return cpu_device();
+}
+
+} // namespace weft::detail::model

@@ -1,0 +1,38 @@
+#pragma once
+
+// ONNX's stored tensors: in the message, beside the file, or sparse.
+
+#include <model/graph.hpp>
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string_view>
+
+namespace weft::detail::model::onnx {
+
+class TensorReader {
+public:
+    TensorReader(std::size_t file_bytes, std::optional<std::filesystem::path> path, std::set<std::string>& unsupported);
+
+    /// A TensorProto or a SparseTensorProto. The constant is absent if weft lacks its type, which is then noted.
+    GraphTensor dense(std::string_view message);
+    GraphTensor sparse(std::string_view message);
+
+    /// Counts bytes that the file expands to. Throws once they are out of all proportion to it.
+    void expand(std::uint64_t bytes);
+
+private:
+    struct Stored;
+
+    Array decode(const Stored& stored, DType type, int bits);
+    std::string read_external(const Stored& stored);
+
+    std::optional<std::filesystem::path> path_;
+    std::set<std::string>* unsupported_;
+    std::set<std::filesystem::path> counted_files_;
+    std::uint64_t room_;
+};
+
+} // namespace weft::detail::model::onnx

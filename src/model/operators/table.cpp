@@ -1,0 +1,40 @@
+// The one table of operators, for both formats and both backends.
+
+#include <model/operators/operator.hpp>
+
+#include <string_view>
+#include <unordered_map>
+
+namespace weft::detail::model {
+
+// clang-format off
+#define WEFT_FAMILIES(X) \
+    X(control) \
+    X(product) \
+    X(quantization) \
+    X(quantized) \
+    X(random) \
+    X(recognised) \
+    X(sequence)
+// clang-format on
+
+#define WEFT_DECLARE(family) Operators family##_operators();
+WEFT_FAMILIES(WEFT_DECLARE)
+
+const Operator* find_operator(std::string_view type) {
+    using Table = std::unordered_map<std::string_view, Operator>;
+    // It is never destroyed, so a model may outlive `main`.
+    static const Table* const table = [] {
+        Table* const all = new Table;
+#define WEFT_NAME(family) &family##_operators,
+        for (Operators (*const family)() : {WEFT_FAMILIES(WEFT_NAME)}) {
+            for (const Operator& row : family())
+                all->emplace(row.type, row);
+        }
+        return all;
+    }();
+    const Table::const_iterator found = table->find(type);
+    return found != table->end() ? &found->second : nullptr;
+}
+
+} // namespace weft::detail::model

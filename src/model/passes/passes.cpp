@@ -1,0 +1,34 @@
+#include <model/passes/passes.hpp>
+
+#include <model/array/constant.hpp>
+#include <model/array/expr.hpp>
+
+namespace weft::detail::model {
+
+Index loading_budget(const Network& network) {
+    // It is enough to convert each weight a few times.
+    Index weights = 0;
+    for (const GraphTensor& tensor : network.tensors) {
+        if (tensor.constant && !tensor.constant.is_sequence() && tensor.constant.size() != 0)
+            weights += footprint(tensor.constant.expr()->source.layout).size();
+    }
+    return (Index{1} << 28U) + 32 * weights;
+}
+
+void rewrite(Network& network, const Settings& settings) {
+    const std::vector<std::size_t> graphs = nest_graphs(network);
+    resolve_operators(network, settings);
+    order_operations(network, graphs);
+    skip_identities(network);
+    fuse_quantization(network);
+    prune(network, graphs);
+    {
+        const Budget budget(loading_budget(network));
+        fold_constants(network, graphs);
+        fold_into_weights(network);
+    }
+    recognise_patterns(network);
+    prune(network, graphs);
+}
+
+} // namespace weft::detail::model

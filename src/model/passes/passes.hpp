@@ -1,0 +1,42 @@
+#pragma once
+
+// What loading does to a network, one pass to a file. The layout of images, the fusion of maps into products and
+// reductions, and shape arithmetic need no pass: arrays see to them as a plan is made.
+
+#include <weft/model/runner.hpp>
+
+#include <model/graph.hpp>
+
+#include <cstddef>
+#include <vector>
+
+namespace weft::detail::model {
+
+/// All passes, in order.
+void rewrite(Network& network, const Settings& settings);
+
+/// The graphs that an entry reaches, each after those that it runs. Empties the others. Throws for a cycle.
+std::vector<std::size_t> nest_graphs(Network& network);
+/// Gives each operation its definition. Throws one error that lists all that weft lacks.
+void resolve_operators(Network& network, const Settings& settings);
+/// Puts each operation after those that it reads. Throws for a cycle, or a tensor that is written twice or never.
+void order_operations(Network& network, const std::vector<std::size_t>& graphs);
+/// Lets the readers of an Identity read its input.
+void skip_identities(Network& network);
+/// Lets products, and operators that only move elements, take the integers that DequantizeLinear would widen.
+void fuse_quantization(Network& network);
+/// Evaluates the operations whose inputs are all constants.
+void fold_constants(Network& network, const std::vector<std::size_t>& graphs);
+/// Folds a batch norm, or a constant factor or addend for each channel, into the convolution before it.
+void fold_into_weights(Network& network);
+/// Recognises written-out activations and norms.
+void recognise_patterns(Network& network);
+/// Removes the operations and constants that nothing reads, and notes where each tensor is last read.
+void prune(Network& network, const std::vector<std::size_t>& graphs);
+
+/// The Budget for the work on known arrays of one step of loading.
+Index loading_budget(const Network& network);
+/// Whether one run can change what the next gives.
+bool has_state(const Network& network);
+
+} // namespace weft::detail::model

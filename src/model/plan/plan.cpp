@@ -1,0 +1,160 @@
+#include <model/plan/plan.hpp>
+
+#include <weft/model/runner.hpp>
+
+#include <model/errors.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+
+namespace weft::detail::model {
+namespace {
+
+bool is_same_outcome(const Outcome& one, const Outcome& other) {
+    return std::equal(one.begin(), one.end(), other.begin(), other.end(), [](const Source& a, const Source& b) {
+        const std::size_t bytes = static_cast<std::size_t>(element_count(a.shape())) * size_of(a.type);
+        return a.type == b.type && a.shape() == b.shape() &&
+               (a.origin == nullptr || std::memcmp(a.host_address(), b.host_address(), bytes) == 0);
+    });
+}
+
+/// Runs one step of a plan. In a profile it waits for the device, and notes the time.
+template <class Step, class Describe>
+void run_step(const Device& device, const Operation* origin, std::vector<PassTime>* times, const Step& step,
+              const Describe& describe) {
+    using Clock = std::chrono::steady_clock;
+    try {
+        if (times == nullptr)
+            return step();
+        device.synchronize();
+        const Clock::time_point start = Clock::now();
+        step();
+        device.synchronize();
+        const std::chrono::duration<double> taken = Clock::now() - start;
+        times->push_back({describe(), taken.count()});
+    } catch (const Error&) {
+        rethrow_within(place_of(origin));
+    }
+}
+
+std::string describe_interruption(const Interruption& interruption) {
+    return text(place_of(interruption.origin), ": the host waits for ", interruption.name);
+}
+
+} // namespace
+
+bool Plan::agrees_with(const Progress& progress) const {
+    return progress.outcomes.size() < segments.size() &&
+           std::equal(
+               progress.outcomes.begin(), progress.outcomes.end(), segments.begin(),
+               [](const Outcome& seen, const Segment& own) { return is_same_outcome(seen, own.outcome); });
+}
+
+bool Plan::resume(Progress& progress) const {
+    for (std::size_t bound = 0; progress.outcomes.size() < segments.size();) {
+        const Segment& segment = segments[progress.outcomes.size()];
+        bind(progress, bound);
+        bound = segment.kept_count;
+        run(segment, progress);
+        if (!is_same_outcome(progress.outcomes.back(), segment.outcome))
+            return false;
+    }
+    return true;
+}
+
+void Plan::bind(const Progress& progress, std::size_t first) const {
+    for (std::size_t number = first; number < progress.kept.size(); ++number) {
+        if (progress.kept[number] != nullptr)
+            slots[number]->bind(*progress.kept[number]);
+    }
+}
+
+void Plan::run(const Segment& segment, Progress& progress) const {
+    while (progress.kept.size() < segment.kept_count) {
+        Slot& slot = *slots[progress.kept.size()];
+        slot.bind(*progress.kept.emplace_back(device_->allocate(slot.bytes)));
+    }
+    std::vector<std::shared_ptr<const Storage>> buffers;
+    buffers.reserve(segment.buffer_bytes.size());
+    for (const std::size_t bytes : segment.buffer_bytes)
+        buffers.push_back(device_->allocate(bytes));
+    for (const auto& [slot, buffer] : segment.temporaries)
+        slot->bind(*buffers[buffer]);
+    for (const PlannedPass& planned : segment.passes) {
+        run_step(
+            *device_, planned.origin, progress.times, [&] { device_->run(planned.pass); },
+            [&] { return describe(planned); });
+    }
+    buffers.clear();
+    progress.outcomes.emplace_back();
+    if (const Interruption& last = segment.interruption; last.name != nullptr) {
+        run_step(
+            *device_, last.origin, progress.times, [&] { interrupt(last, progress); },
+            [&] { return describe_interruption(last); });
+    }
+    for (const std::size_t number : segment.released)
+        progress.kept[number] = nullptr;
+}
+
+void Plan::interrupt(const Interruption& interruption, Progress& progress) const {
+    // A user's function may keep its inputs, so it gets the memory itself.
+    std::vector<Source> inputs = interruption.inputs;
+    for (Source& input : inputs) {
+        const auto slot = std::find_if(slots.rbegin(), slots.rend(),
+                                       [&](const std::shared_ptr<Slot>& kept) { return kept == input.origin; });
+        if (slot != slots.rend())
+            input.origin = progress.kept[(*slot)->number];
+    }
+    for (Source& result : interruption.function(*device_, inputs)) {
+        if (!interruption.reads_back) {
+            if (result.layout.dense_size() < 0 || result.layout.offset() != 0)
+                fail<ValueError>(interruption.name, ": a result is not contiguous");
+            progress.kept.push_back(std::static_pointer_cast<const Storage>(std::exchange(result.origin, nullptr)));
+        }
+        progress.outcomes.back().push_back(std::move(result));
+    }
+}
+
+std::size_t Plan::peak_bytes() const {
+    std::size_t peak = 0;
+    std::size_t kept = 0;
+    std::size_t next = input_count;
+    for (const Segment& segment : segments) {
+        for (; next < segment.kept_count; ++next)
+            kept += slots[next]->bytes;
+        std::size_t held = kept;
+        for (const std::size_t bytes : segment.buffer_bytes)
+            held += bytes;
+        peak = std::max(peak, held);
+        for (const std::size_t number : segment.released)
+            kept -= number >= input_count ? slots[number]->bytes : 0;
+    }
+    return peak;
+}
+
+std::string Plan::describe(const PlannedPass& planned) const {
+    const Source& result = planned.pass.targets[0];
+    return text(place_of(planned.origin), ": ", planned.stages, " to ", name_of(result.type), " ", result.shape(), ", ",
+                device_->report(planned.pass).method);
+}
+
+std::string Plan::explain() const {
+    std::string lines;
+    std::size_t passes = 0;
+    std::size_t temporaries = 0;
+    std::size_t buffers = 0;
+    for (const Segment& segment : segments) {
+        for (const PlannedPass& planned : segment.passes)
+            lines += text("pass ", ++passes, ": ", describe(planned), "\n");
+        if (segment.interruption.name != nullptr)
+            lines += describe_interruption(segment.interruption) + "\n";
+        temporaries += segment.temporaries.size();
+        buffers += segment.buffer_bytes.size();
+    }
+    return text(passes, passes == 1 ? " pass on " : " passes on ", device_->name(), "; ", temporaries,
+                " temporaries share ", buffers, " buffers; ", peak_bytes(), " bytes at the peak, with the outputs\n",
+                lines);
+}
+
+} // namespace weft::detail::model

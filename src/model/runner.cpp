@@ -1,0 +1,190 @@
+// The entry points: opens a file, and checks what a user passes against what the model declares.
+
+#include <weft/model/runner.hpp>
+
+#include <weft/io/file.hpp>
+
+#include <model/array/constant.hpp>
+#include <model/array/expr.hpp>
+#include <model/errors.hpp>
+#include <model/readers.hpp>
+#include <model/session.hpp>
+
+#include <algorithm>
+#include <new>
+#include <optional>
+#include <utility>
+
+namespace weft::detail::model {
+namespace {
+
+/// Formats that users take for one of the two, or that hold one.
+void refuse_other_formats(const InputFile& file, std::string_view bytes) {
+    refuse_lfs_pointer(file, bytes);
+    const std::string_view identifier = bytes.substr(std::min<std::size_t>(4, bytes.size()), 4);
+    const char* const kind = bytes.starts_with("PK\3\4") ? "a zip archive, such as a PyTorch, Keras or MediaPipe file"
+                             : bytes.starts_with("\x89HDF")  ? "an HDF5 file"
+                             : bytes.starts_with("\x1f\x8b") ? "compressed with gzip"
+                             : bytes.starts_with("GGUF")     ? "a GGUF file"
+                             : bytes.starts_with("\x80")     ? "a Python pickle"
+                             : bytes.starts_with("<")        ? "an HTML or XML page"
+                             : identifier == "ORTM"          ? "in ONNX Runtime's own format"
+                             : bytes.size() > 9 && bytes.substr(7, 3) == std::string_view("\0{\"", 3)
+                                 ? "a safetensors file, which has weights and no graph"
+                                 : nullptr;
+    if (kind != nullptr)
+        file.fail("it is not an ONNX or a TFLite model, but ", kind);
+}
+
+std::shared_ptr<Session> load(InputFile& file, const std::optional<std::filesystem::path>& path, Settings settings) {
+    if (!fits<std::ptrdiff_t>(file.size()))
+        file.fail("its ", file.size(), " bytes do not fit the address space");
+    std::optional<Constant> contents(static_cast<std::size_t>(file.size()));
+    file.read(contents->handle, contents->bytes());
+    const std::string_view bytes(static_cast<const char*>(contents->handle), contents->bytes());
+    const bool is_tflite = bytes.size() >= 8 && bytes.substr(4, 4) == "TFL3";
+    if (!is_tflite)
+        refuse_other_formats(file, bytes);
+    try {
+        Network network = read_onnx(bytes, path);
+        contents.reset();
+        return std::make_shared<Session>(std::move(network), std::move(settings));
+    } catch (const DeviceError&) {
+        throw;
+    } catch (const Error& error) {
+        file.fail(error.what());
+    } catch (const std::bad_alloc&) {
+        file.fail_without_memory();
+    }
+}
+
+std::string list_names(const std::vector<TensorInfo>& tensors) {
+    std::string names;
+    for (const TensorInfo& tensor : tensors) {
+        names += text(names.empty() ? "" : ", ", quoted(tensor.name));
+        names += tensor.alias.empty() ? "" : text(" (or ", quoted(tensor.alias), ")");
+    }
+    return names.empty() ? "none" : names;
+}
+
+std::size_t find_name(const std::vector<TensorInfo>& tensors, std::string_view name, const char* kind) {
+    for (const std::string TensorInfo::* const member : {&TensorInfo::name, &TensorInfo::alias}) {
+        for (std::size_t position = 0; position < tensors.size(); ++position) {
+            if (tensors[position].*member == name && !name.empty())
+                return position;
+        }
+    }
+    fail<ValueError>("Model: there is no ", kind, " ", quoted(name), "; the ", kind, "s are ", list_names(tensors));
+}
+
+void check_input(const TensorInfo& wanted, const Source& given) {
+    bool fits_shape = !wanted.has_shape || wanted.shape.size() == given.shape().size();
+    for (std::size_t axis = 0; fits_shape && axis < wanted.shape.size(); ++axis)
+        fits_shape = wanted.shape[axis] == -1 || wanted.shape[axis] == given.shape()[axis];
+    if (fits_shape && wanted.type == name_of(given.type))
+        return;
+    const std::string message = text("Model: the input ", quoted(wanted.name), " must be ", describe(wanted),
+                                     ", but it is ", name_of(given.type), " ", given.shape());
+    fits_shape ? fail<ValueError>(message) : fail<ShapeError>(message);
+}
+
+} // namespace
+
+std::string describe(const TensorInfo& tensor) {
+    std::string axes;
+    for (std::size_t axis = 0; axis < tensor.shape.size(); ++axis) {
+        const std::string name = tensor.axis_names[axis].empty() ? "?" : printable(tensor.axis_names[axis]);
+        axes += text(axis == 0 ? "" : ", ", tensor.shape[axis] < 0 ? name : text(tensor.shape[axis]));
+    }
+    return text(tensor.type.empty() ? "a tensor" : tensor.type,
+                tensor.has_shape ? text(" (", axes, tensor.shape.size() == 1 ? ",)" : ")") : " of any shape");
+}
+
+Runner::Runner(const std::filesystem::path& path, Settings settings) {
+    InputFile file("Model", path);
+    session_ = load(file, path, std::move(settings));
+}
+
+Runner::Runner(std::span<const std::byte> bytes, Settings settings) {
+    InputFile file("Model", FileContents{{reinterpret_cast<const char*>(bytes.data()), bytes.size()}});
+    session_ = load(file, std::nullopt, std::move(settings));
+}
+
+const std::vector<TensorInfo>& Runner::inputs() const {
+    return session_->interface(entry_).inputs;
+}
+
+const std::vector<TensorInfo>& Runner::outputs() const {
+    return session_->interface(entry_).outputs;
+}
+
+std::vector<std::string> Runner::signatures() const {
+    std::vector<std::string> names;
+    for (const Entry& entry : session_->network().entries) {
+        if (!entry.name.empty())
+            names.push_back(entry.name);
+    }
+    return names;
+}
+
+Runner Runner::signature(std::string_view name) const {
+    const std::vector<Entry>& entries = session_->network().entries;
+    Runner other = *this;
+    for (other.entry_ = 0; other.entry_ < entries.size(); ++other.entry_) {
+        if (entries[other.entry_].name == name)
+            return other;
+    }
+    std::vector<TensorInfo> names;
+    for (const std::string& known : signatures())
+        names.push_back({known});
+    fail<ValueError>("Model: there is no signature ", quoted(name), "; the signatures are ", list_names(names));
+}
+
+std::vector<Source> Runner::run(std::span<const NamedSource> given, std::vector<PassTime>* times) const {
+    const std::vector<TensorInfo>& wanted = inputs();
+    std::vector<Source> ordered(wanted.size());
+    std::vector<bool> is_given(wanted.size());
+    for (std::size_t i = 0; i < given.size(); ++i) {
+        const std::size_t position = given[i].name.empty() ? i : find_name(wanted, given[i].name, "input");
+        if (position >= wanted.size())
+            fail<ValueError>("Model: it gets ", given.size(), " inputs, but its inputs are ", list_names(wanted));
+        if (is_given[position])
+            fail<ValueError>("Model: the input ", quoted(wanted[position].name), " is given twice");
+        check_input(wanted[position], given[i].source);
+        is_given[position] = true;
+        ordered[position] = given[i].source;
+    }
+    for (std::size_t position = 0; position < wanted.size(); ++position) {
+        if (!is_given[position])
+            fail<ValueError>("Model: the input ", quoted(wanted[position].name), ", ", describe(wanted[position]),
+                             ", is missing");
+    }
+    try {
+        return session_->run(entry_, std::move(ordered), times);
+    } catch (const Error&) {
+        rethrow_within("Model");
+    }
+}
+
+void Runner::reset_state() const {
+    session_->reset_state();
+}
+
+std::string Runner::explain() const {
+    return session_->explain(entry_);
+}
+
+std::size_t Runner::find_output(std::string_view name) const {
+    return find_name(outputs(), name, "output");
+}
+
+void Runner::check_output(std::span<const Source> results, std::size_t position, DType type) const {
+    if (position >= results.size())
+        fail<ValueError>("Model: there is no output ", static_cast<Index>(position), "; the outputs are ",
+                         list_names(outputs()));
+    if (results[position].type != type)
+        fail<ValueError>("Model: the output ", quoted(outputs()[position].name), " is ",
+                         name_of(results[position].type), ", not ", name_of(type));
+}
+
+} // namespace weft::detail::model
