@@ -9,13 +9,29 @@ namespace weft::detail::model {
 
 // clang-format off
 #define WEFT_FAMILIES(X) \
+    X(activation) \
+    X(algebra) \
+    X(arithmetic) \
+    X(attention) \
     X(control) \
+    X(gather) \
+    X(generator) \
+    X(linear_attention) \
+    X(microsoft_attention) \
+    X(norm) \
+    X(packing) \
+    X(pool) \
     X(product) \
     X(quantization) \
     X(quantized) \
     X(random) \
     X(recognised) \
-    X(sequence)
+    X(recurrent) \
+    X(reduction) \
+    X(resize) \
+    X(sampling) \
+    X(sequence) \
+    X(shape)
 // clang-format on
 
 #define WEFT_DECLARE(family) Operators family##_operators();
