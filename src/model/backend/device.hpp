@@ -18,9 +18,29 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 
 namespace weft::detail::model {
+
+struct BoxSuppression {
+    double iou_threshold = 0;
+    std::optional<double> score_threshold{};
+    Index max_per_class = 0;
+    /// For a batch of one: exactly this many rows, the best first, padded with -1. Without it the classes come in turn.
+    std::optional<Index> rows{};
+};
+
+struct RegionPooling {
+    enum class Method : std::uint8_t { mean_of_samples, max_of_samples, max_of_pixels };
+
+    Method method;
+    Index height;
+    Index width;
+    Index sampling_ratio = 0;
+    bool aligned = false;
+    double spatial_scale = 1;
+};
 
 /// A hook throws ValueError for an element type that it is not compiled for. No operand or result is empty, except the
 /// operand of a reduction.
@@ -75,6 +95,12 @@ public:
     /// Standard normal floats, or uniform ones from 0 to 1. Without a seed, the system gives one.
     [[nodiscard]] virtual Source draw(bool is_normal, const Shape& shape, const std::uint64_t* seed,
                                       std::uint64_t stream) const = 0;
+    /// The rows (item, class, box) that are kept of `float` boxes (N, K, 4) with scores (N, classes, K).
+    [[nodiscard]] virtual Source suppress_boxes(const Source& boxes, const Source& scores,
+                                                const BoxSuppression& options) const = 0;
+    /// For `float` images (N, H, W, C) and rows (item, x1, y1, x2, y2).
+    [[nodiscard]] virtual Source pool_regions(const Source& images, const Source& boxes,
+                                              const RegionPooling& options) const = 0;
 
 protected:
     Device() = default;

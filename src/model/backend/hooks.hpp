@@ -4,6 +4,7 @@
 
 #include <weft/nn.hpp>
 
+#include <model/backend/detection.hpp>
 #include <model/backend/device.hpp>
 
 #include <concepts>
@@ -192,6 +193,16 @@ public:
         const random::Options options = seed != nullptr ? random::Options{*seed, stream} : random::Options{};
         return is_normal ? evaluate_new<float, B>(random::normal<float, B>(shape, options))
                          : evaluate_new<float, B>(random::uniform<float, B>(shape, options));
+    }
+
+    [[nodiscard]] Source suppress_boxes(const Source& boxes, const Source& scores,
+                                        const BoxSuppression& options) const override {
+        return suppress_boxes_on<B>(boxes, scores, options);
+    }
+
+    [[nodiscard]] Source pool_regions(const Source& images, const Source& boxes,
+                                      const RegionPooling& options) const override {
+        return pool_regions_on<B>(images, boxes, options);
     }
 
 private:

@@ -14,6 +14,7 @@ namespace weft::detail::model {
     X(arithmetic) \
     X(attention) \
     X(control) \
+    X(detection) \
     X(gather) \
     X(generator) \
     X(linear_attention) \
