@@ -46,7 +46,7 @@ std::shared_ptr<Session> load(InputFile& file, const std::optional<std::filesyst
     if (!is_tflite)
         refuse_other_formats(file, bytes);
     try {
-        Network network = read_onnx(bytes, path);
+        Network network = is_tflite ? read_tflite(bytes) : read_onnx(bytes, path);
         contents.reset();
         return std::make_shared<Session>(std::move(network), std::move(settings));
     } catch (const DeviceError&) {

@@ -38,6 +38,7 @@ Runs an ONNX or TFLite model. Without inputs it describes the model and times it
   --opencl            runs on the OpenCL device
   --half              lets the device multiply in half precision
   --threads N         the most CPU threads
+  --warm-up N         how many runs come before the first, which a model with state remembers
   --repeat N          how many runs to time after the first
   --profile           times each pass
   --json              prints one object with load_ms, first_ms, median_ms and peak_bytes, and the rest as errors do
@@ -60,6 +61,7 @@ struct Request {
     bool uses_half;
     bool profiles;
     bool prints_json;
+    Index warm_ups = 0;
     std::optional<Index> repeats;
 
     explicit Request(CommandLine& line)
@@ -68,6 +70,8 @@ struct Request {
           prints_json(line.flag("--json")) {
         for (const std::string& path : line.values("--inputs"))
             inputs.archive = path;
+        for (const std::string& count : line.values("--warm-up"))
+            warm_ups = whole_number("--warm-up", count, 0);
         for (const std::string& count : line.values("--repeat"))
             repeats = whole_number("--repeat", count, 0);
         for (const std::string& count : line.values("--threads"))
@@ -219,6 +223,8 @@ void run(CommandLine& line) {
         device.synchronize();
         return milliseconds_since(start);
     };
+    for (Index i = 0; i < request.warm_ups; ++i)
+        timed_run();
     const double first_ms = timed_run();
     for (Source& output : outputs)
         output = moved_to(model::cpu_device(), device, output);

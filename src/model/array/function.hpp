@@ -75,6 +75,22 @@ enum class Function : std::uint8_t {
     quantize,   ///< (float, scale, zero point) to a type of 8 or 16 bits
     dequantize, ///< (a type of 8 bits or `int32`, scale, zero point) to `float`
     rescale,    ///< (`int32` sum, bias, float factor, zero point) to a type of 8 bits
+    // TFLite's integer arithmetic, on `int32` unless it says otherwise. A factor is a multiplier and an exponent.
+    scale_fixed,           ///< (x, factor)
+    inverse_root,          ///< the multiplier of `1 / sqrt(x)`
+    inverse_root_exponent, ///< its exponent
+    fixed_exponential,     ///< from 26 fraction bits to 31
+    one_over_one_plus,     ///< with 31 fraction bits
+    align_addend,          ///< (byte, zero point, factor), with 20 more fraction bits
+    fixed_stage,           ///< (sum, bias, multiplier, shift, zero point, low, high) by OutputStage, to 8 or 16 bits
+    double_stage,          ///< the same by DoubleStage, whose sums are `int64` for 16 bits
+    // The functors of nn/quantized_lstm_steps.hpp
+    add_to_gate,
+    gate_mean,
+    gate_variance,
+    normalize_gate,
+    update_cell,
+    emit_hidden,
 };
 
 /// One function as it is compiled for some types.

@@ -11,7 +11,8 @@ namespace {
 Array gathered(const Array& x, const Array& given, Index axis, IndexMode mode, bool by_lines) {
     if (is_float(given.type()) || given.type() == DType::boolean)
         fail<ValueError>("indices must be integers, but they are ", name_of(given.type()));
-    const Array indices = cast(given, DType::i64);
+    // The CPU keeps a table from bytes to bytes in registers.
+    const Array indices = given.type() == DType::u8 && size_of(x.type()) == 1 ? given : cast(given, DType::i64);
     const Shape shape = (by_lines ? index_lines : index_slices)("gather", x.shape(), indices.shape(), axis, mode).shape;
     check_size(shape);
     if (element_count(shape) == 0)
@@ -65,6 +66,10 @@ Array take(const Array& x, const Array& indices, Index axis, IndexMode mode) {
     if (indices.is_known() && indices.size() == 1 && mode == IndexMode::raise && !is_float(indices.type())) {
         const Shape shape = index_slices("gather", x.shape(), indices.shape(), axis, mode).shape;
         return reshape(select(x, axis, to_integer(indices)), shape);
+    }
+    if (x.rank() == 1) {
+        const Shape order = memory_order(*indices.expr());
+        return transpose(gathered(x, transpose(indices, order), axis, mode, false), inverse_order(order));
     }
     if (indices.rank() != 1 || x.size() == 0)
         return gathered(x, indices, axis, mode, false);

@@ -75,7 +75,7 @@ public:
     [[nodiscard]] virtual Source standardize(const Source& x, const Shape& axes, double epsilon) const = 0;
     /// Along the last axis.
     [[nodiscard]] virtual Source argsort(const Source& x, Index keep, bool descending) const = 0;
-    /// The indices are contiguous `int64`.
+    /// The indices are contiguous, and `int64`, or `uint8` if the elements are bytes too.
     [[nodiscard]] virtual Source gather(const Source& x, const Source& indices, Index axis, IndexMode mode,
                                         bool by_lines) const = 0;
     [[nodiscard]] virtual Source multiply(const Source& a, const Source& b, const ProductExtras& extras) const = 0;

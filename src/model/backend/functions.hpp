@@ -15,6 +15,7 @@
 #include <weft/ops/sign.hpp>
 
 #include <model/array/function.hpp>
+#include <model/backend/tflite_functors.hpp>
 
 #include <cstdint>
 #include <vector>
@@ -72,6 +73,7 @@ private:
         add_real<float, double>();
         add_float_only();
         add_quantized();
+        add_fixed_point();
     }
 
     // Any other cast goes by way of `float`, `int32` or `int64`.
@@ -179,6 +181,31 @@ private:
         add<Dequantize, I32, float, I32>(Function::dequantize, "dequantize");
         add<Rescale<I8>, I32, I32, float, I16>(Function::rescale, "rescale");
         add<Rescale<U8>, I32, I32, float, I16>(Function::rescale, "rescale");
+    }
+
+    void add_fixed_point() {
+        add<ScaleFixed, I32, I32, I32>(Function::scale_fixed, "scale_fixed");
+        add<InverseRoot<false>, I32>(Function::inverse_root, "inverse_root");
+        add<InverseRoot<true>, I32>(Function::inverse_root_exponent, "inverse_root_exponent");
+        add<FixedExponential, I32>(Function::fixed_exponential, "fixed_exponential");
+        add<OneOverOnePlus, I32>(Function::one_over_one_plus, "one_over_one_plus");
+        add<AlignAddend, I8, I32, I32, I32>(Function::align_addend, "align_addend");
+        add<AlignAddend, U8, I32, I32, I32>(Function::align_addend, "align_addend");
+        add_stages<I8, I16, I32>();
+        add_stages<U8, I16, I32>();
+        add_stages<I16, I32, I64>();
+        add<AddToGate, I16, I32, I32, I32>(Function::add_to_gate, "add_to_gate");
+        add<GateMean, I64, I64>(Function::gate_mean, "gate_mean");
+        add<GateVariance, I64, I32, I64, I32>(Function::gate_variance, "gate_variance");
+        add<NormalizeGate, I16, I32, I32, I32, I16, I32, I32, I32>(Function::normalize_gate, "normalize_gate");
+        add<UpdateCell, I16, I16, I16, I16, I32, I32, I32>(Function::update_cell, "update_cell");
+        add<EmitHidden, I16, I16, I32, I32, I32, I32>(Function::emit_hidden, "emit_hidden");
+    }
+
+    template <class T, class ZeroPoint, class Sum>
+    void add_stages() {
+        add<FixedStage<T>, I32, I32, I32, I32, ZeroPoint, T, T>(Function::fixed_stage, "fixed_stage");
+        add<DoubleStage<T>, Sum, Sum, U64, U64, I32, T, T>(Function::double_stage, "double_stage");
     }
 
     template <class To, class... Froms>

@@ -126,6 +126,9 @@ public:
                                 bool by_lines) const override {
         const AxisIndexing indexing =
             (by_lines ? index_lines : index_slices)("gather", x.shape(), indices.shape(), axis, mode);
+        if (indices.type == DType::u8)
+            return make_routine_node("look_up", x.type, indexing.shape, GatherRoutine<B, 1, std::uint8_t>{indexing, {}},
+                                     list_of({x, indices}));
         return for_type<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(
             "gather", integer_dtype(size_of(x.type), false), [&]<class T>(T) {
                 return make_routine_node("gather", x.type, indexing.shape,

@@ -32,7 +32,8 @@ namespace weft::detail::model {
     X(resize) \
     X(sampling) \
     X(sequence) \
-    X(shape)
+    X(shape) \
+    X(tflite)
 // clang-format on
 
 #define WEFT_DECLARE(family) Operators family##_operators();

@@ -1,0 +1,70 @@
+#pragma once
+
+// The integer steps of TFLite's reference kernels that are compiled as one loop each. Function describes the operands.
+
+#include <weft/nn/fixed_point.hpp>
+#include <weft/nn/quantized_lstm_steps.hpp>
+#include <weft/ops/requantize.hpp>
+
+#include <cstdint>
+
+namespace weft::detail::model {
+
+template <class T>
+struct FixedStage {
+    template <class V, class Z, class L>
+    WEFT_INLINE auto operator()(const V& sum, const V& bias, const V& multiplier, const V& shift, const Z& zero_point,
+                                const L& low, const L& high) const {
+        return OutputStage<T>{}(sum + bias, multiplier, shift, zero_point, low, high, false);
+    }
+};
+
+/// `round(sum * factor)` with the bits of `double`, for devices that lack it. The factor is
+/// `mantissa * 2^(shift - 97)`, so that the whole product has 97 fraction bits.
+template <class T>
+struct DoubleStage {
+    template <class S, class U, class V, class L>
+    WEFT_INLINE auto operator()(const S& sum, const S& bias, const U& mantissa, const U& shift, const V& zero_point,
+                                const L& low, const L& high) const {
+        using Wide = std::uint64_t;
+        const S total = sum + bias;
+        // From this limit on, the result is 2^17 or more, and saturates.
+        const U limit = lift<Wide, typename U::domain>(Wide{1} << 62U) >> shift;
+        const U factor = primitive<Op::minimum, Wide>(primitive<Op::abs, std::int64_t>(total), limit) << shift;
+        const auto halves = [](const U& a, const U& b) { return primitive<Op::multiply_halves, Wide>(a, b); };
+        const U lowest = halves(factor, mantissa);
+        const U middle = halves(factor >> 32, mantissa) + halves(factor, mantissa >> 32) + (lowest >> 32);
+        const U upper = halves(factor >> 32, mantissa >> 32) + (middle >> 32);
+        // Rounding to 53 bits carries into the upper word if the lower one lacks no more than half a unit in the last
+        // place, which is 2^11 times the highest bit of the upper word.
+        const U lack = ~((middle << 32) | (lowest & Wide{0xffffffff})) >> 11;
+        const auto carries = primitive<Op::less, Wide>(lack, primitive<Op::minimum, Wide>(upper, lack ^ upper));
+        const U rounded = (choose<Wide>(carries, upper + 1, upper) + (Wide{1} << 32U)) >> 33;
+        const V magnitude = convert<std::int32_t>(rounded);
+        const V steps = choose<std::int32_t>(primitive<Op::less, element_t<S>>(total, 0), -magnitude, magnitude);
+        return primitive<Op::minimum, T>(primitive<Op::maximum, T>(saturate_cast<T>(steps + zero_point), low), high);
+    }
+};
+
+struct AlignAddend {
+    template <class X, class V>
+    WEFT_INLINE V operator()(const X& stored, const V& zero_point, const V& multiplier, const V& exponent) const {
+        return fixed::scale((fixed::whole<V>(stored) - zero_point) << 20, multiplier, exponent);
+    }
+};
+
+struct FixedExponential {
+    template <class V>
+    WEFT_INLINE V operator()(const V& x) const {
+        return fixed::Numbers<32>::exponential(x, 26);
+    }
+};
+
+struct OneOverOnePlus {
+    template <class V>
+    WEFT_INLINE V operator()(const V& x) const {
+        return fixed::Numbers<32>::one_over_one_plus(x);
+    }
+};
+
+} // namespace weft::detail::model
