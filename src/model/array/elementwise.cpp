@@ -2,6 +2,7 @@
 
 #include <model/array/expr.hpp>
 
+#include <numbers>
 #include <optional>
 #include <utility>
 
@@ -70,6 +71,32 @@ std::optional<Array> apply_to_uint64(Function function, const Operand* operands)
     }
 }
 
+/// These have loops only for `float`.
+std::optional<Array> apply_to_double(Function function, const Operand* operands) {
+    const Array& x = operands[0].array;
+    switch (function) {
+    case Function::tan:
+        return apply(Function::sin, {x}) / apply(Function::cos, {x});
+    case Function::softplus:
+        return maximum(x, 0) + apply(Function::log1p, {apply(Function::exp, {-apply(Function::abs, {x})})});
+    case Function::gelu:
+        return 0.5 * x * (1 + apply(Function::erf, {x / std::numbers::sqrt2}));
+    case Function::gelu_tanh:
+        return x * apply(Function::sigmoid,
+                         {(x + 0.044715 * x * x * x) * (2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi)});
+    case Function::hard_swish:
+        return x * clip(x / 6 + 0.5, 0, 1);
+    case Function::swish:
+        return x * apply(Function::sigmoid, {x * operands[1]});
+    case Function::elu:
+        return where(x < 0, apply(Function::expm1, {x}) * operands[1], x);
+    case Function::hard_sigmoid:
+        return clip(x * operands[1] + operands[2], 0, 1);
+    default:
+        return std::nullopt;
+    }
+}
+
 } // namespace
 
 ExprPtr convert(const ExprPtr& expr, DType type) {
@@ -96,8 +123,9 @@ Array apply(Function function, std::initializer_list<Operand> operands) {
     if (!shared)
         fail<ValueError>("an operand must be a tensor");
     const DType type = *shared;
-    if (const std::optional<Array> result =
-            type == DType::u64 ? apply_to_uint64(function, operands.begin()) : std::nullopt)
+    if (const std::optional<Array> result = type == DType::u64   ? apply_to_uint64(function, operands.begin())
+                                            : type == DType::f64 ? apply_to_double(function, operands.begin())
+                                                                 : std::nullopt)
         return *result;
     const Signature* signature = find_signature(function, held_type(type));
     if (signature == nullptr && !is_float(type) && size_of(type) < 4)

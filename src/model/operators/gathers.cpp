@@ -3,6 +3,7 @@
 #include <model/operators/tools.hpp>
 
 #include <array>
+#include <cstddef>
 #include <vector>
 
 namespace weft::detail::model {
@@ -27,9 +28,17 @@ Arrays onnx_gather_elements(const Context& op) {
     return take_along_axis(x, op[1], axis);
 }
 
-Update update_of(const Context& op) {
+/// The mean counts the old element as one of its terms, and that of integers rounds down.
+Array scatter_reducing(const Context& op, const Array& tuples) {
     constexpr std::array updates{Update::replace, Update::add, Update::multiply, Update::maximum, Update::minimum};
-    return updates[op.choice("reduction", {"none", "add", "mul", "max", "min"})];
+    const std::size_t reduction = op.choice("reduction", {"none", "add", "mul", "max", "min", "mean"});
+    if (reduction < updates.size())
+        return scatter_nd(op[0], tuples, op[2], updates[reduction]);
+    const bool is_real = is_float(op[0].type());
+    const DType type = is_real ? as_real(op[0]).type() : DType::i64;
+    const Array sums = scatter_nd(cast(op[0], type), tuples, cast(op[2], type), Update::add);
+    const Array counts = scatter_nd(full(type, op[0].shape(), 1), tuples, full(type, {}, 1), Update::add);
+    return cast(apply(is_real ? Function::divide : Function::floor_divide, {sums, counts}), op[0].type());
 }
 
 Arrays onnx_scatter_elements(const Context& op) {
@@ -43,7 +52,7 @@ Arrays onnx_scatter_elements(const Context& op) {
         const Array along = other == axis ? indices : positions_along(indices.extent(other), other, x.rank());
         coordinates.push_back(broadcast_to(along, indices.shape()));
     }
-    return scatter_nd(x, stack(coordinates, -1), op[2], update_of(op));
+    return scatter_reducing(op, stack(coordinates, -1));
 }
 
 Arrays onnx_compress(const Context& op) {
@@ -148,7 +157,7 @@ Operators gather_operators() {
         {"ReverseSequence", onnx_reverse_sequence},
         {"Scatter", onnx_scatter_elements},
         {"ScatterElements", onnx_scatter_elements},
-        {"ScatterND", [](const Context& op) -> Arrays { return scatter_nd(op[0], op[1], op[2], update_of(op)); }},
+        {"ScatterND", [](const Context& op) -> Arrays { return scatter_reducing(op, op[1]); }},
         {"TopK", onnx_top_k},
         {"Unique", onnx_unique},
     };

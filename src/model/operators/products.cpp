@@ -92,10 +92,11 @@ Array onnx_conv_transpose(const Context& c, const Array& x, const Array& weights
 }
 
 Array onnx_gemm(const Context& c, const Array& a, const Array& b, const ZeroPoints& zeros, const Finish& finish) {
-    if (a.rank() != 2 || b.rank() != 2)
-        fail<ShapeError>("the operands must be matrices, but their shapes are ", a.shape(), " and ", b.shape());
-    return finish(
-        matmul(c.flag("transA") ? transpose(a, {1, 0}) : a, c.flag("transB") ? transpose(b, {1, 0}) : b, zeros));
+    // Opset 29 lets A have any number of axes.
+    if (b.rank() != 2)
+        fail<ShapeError>("B must be a matrix, but its shape is ", b.shape());
+    return finish(matmul(c.flag("transA") && a.rank() > 1 ? move_axis(a, -1, -2) : a,
+                         c.flag("transB") ? transpose(b, {1, 0}) : b, zeros));
 }
 
 Operators product_operators() {

@@ -14,11 +14,6 @@ Array with_pattern_rank(const Context& c, Array x) {
 
 Arrays lower_activation(const Context& c) {
     const Function function = static_cast<Function>(c.integer("function"));
-    // Two of the patterns have no constants that would show their type.
-    if (c[0].type() == DType::f64 && function == Function::swish)
-        return c[0] * apply(Function::sigmoid, {c[0]});
-    if (c[0].type() == DType::f64)
-        return c[0] * clip(c[0] / 6 + 0.5, 0, 1);
     return with_pattern_rank(c, function == Function::swish ? apply(function, {c[0], c.real("beta")})
                                                             : apply(function, {c[0]}));
 }

@@ -84,6 +84,14 @@ Shape softmax_axes(const Context& op) {
     return axis_range(op[0].axis(op.integer("axis", 1)), op[0].rank());
 }
 
+/// Summing the terms below the maximum apart keeps the logarithm of a probability that rounds to 1.
+Array precise_log_softmax(const Array& x, const Shape& axes) {
+    const Array shifted = x - reduce(Reducer::maximum, x, axes);
+    const Array others = reduce(Reducer::sum, where(equal(shifted, 0), 0, apply(Function::exp, {shifted})), axes);
+    const Array ties = reduce(Reducer::sum, cast(equal(shifted, 0), x.type()), axes) - 1;
+    return shifted - apply(Function::log1p, {others + ties});
+}
+
 Arrays onnx_hardmax(const Context& op) {
     const Array& x = op[0];
     const Shape axes = softmax_axes(op);
@@ -118,7 +126,7 @@ Array negative_log_likelihood(const Context& op, const Array& log_probabilities)
 }
 
 Arrays onnx_cross_entropy(const Context& op) {
-    const Array log_probabilities = log_softmax(op[0], {1});
+    const Array log_probabilities = precise_log_softmax(op[0], {1});
     return {negative_log_likelihood(op, log_probabilities), log_probabilities};
 }
 
@@ -132,7 +140,7 @@ Operators reduction_operators() {
         {"CumSum", [](const Context& op) -> Arrays { return running(op, Reducer::sum); }},
         {"Hardmax", onnx_hardmax},
         {"LogCumSumExp", onnx_log_cum_sum_exp},
-        {"LogSoftmax", [](const Context& op) -> Arrays { return log_softmax(op[0], softmax_axes(op)); }},
+        {"LogSoftmax", [](const Context& op) -> Arrays { return precise_log_softmax(op[0], softmax_axes(op)); }},
         {"NegativeLogLikelihoodLoss", [](const Context& op) -> Arrays { return negative_log_likelihood(op, op[0]); }},
         {"ReduceL1", onnx_reduce<sum_of_magnitudes>},
         {"ReduceL2", onnx_reduce<euclidean_norm>},

@@ -125,7 +125,8 @@ Real source_coordinate(Resizing::Mapping mapping, const ResizedAxis& axis, Index
     case Resizing::Mapping::half_pixel:
         return (x + one_half) / scale - one_half;
     case Resizing::Mapping::symmetric:
-        return from / 2 * (1 - to / (scale * from)) + (x + one_half) / scale - one_half;
+        return static_cast<Real>(double{from / 2 * (1 - to / (scale * from))} + double{x + one_half} / double{scale} -
+                                 0.5);
     case Resizing::Mapping::pytorch:
         return axis.to > 1 ? (x + one_half) / scale - one_half : 0;
     case Resizing::Mapping::tensorflow:

@@ -127,8 +127,14 @@ Arrays onnx_pad(const Context& op) {
     Shape before = std::vector<Index>(x.shape().size());
     Shape after = before;
     for (std::size_t i = 0; i < axes.size(); ++i) {
-        before[static_cast<std::size_t>(axes[i])] = widths[i];
-        after[static_cast<std::size_t>(axes[i])] = widths[axes.size() + i];
+        Index& first = before[static_cast<std::size_t>(axes[i])] = widths[i];
+        Index& last = after[static_cast<std::size_t>(axes[i])] = widths[axes.size() + i];
+        // A cut that is longer than the axis goes on into the padding of the other side.
+        const Index extent = x.extent(axes[i]);
+        if (Index& cut = first < last ? first : last; cut < -extent && std::max(first, last) > 0) {
+            (first < last ? last : first) += cut + extent;
+            cut = -extent;
+        }
     }
     constexpr std::array modes{BorderMode::constant, BorderMode::mirror, BorderMode::replicate, BorderMode::wrap};
     const BorderMode mode = modes[op.choice("mode", {"constant", "reflect", "edge", "wrap"})];
