@@ -61,7 +61,7 @@ Arrays non_max_suppression(const Context& c) {
 /// `boxes` has rows (item, x1, y1, x2, y2).
 Array pooled_regions(const Context& c, const Array& boxes, RegionPooling options) {
     const Array images = move_axis(box_input(c, 0, 4), 1, -1);
-    require(boxes.extent(1) == 5, "each region must have 4 coordinates and an item, not ", boxes.extent(1), " numbers");
+    require(boxes.extent(1) == 5, "each region must have 4 coordinates, but has ", boxes.extent(1) - 1);
     require(std::min(options.height, options.width) >= 1 && std::max(options.height, options.width) <= 65536,
             "the output size must be from 1 to 65536, but it is ", Shape{options.height, options.width});
     options.spatial_scale = c.real("spatial_scale", 1);
