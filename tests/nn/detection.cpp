@@ -135,7 +135,7 @@ Array detections(const Array& boxes, const Array& scores, const nn::MulticlassNm
 
 } // namespace
 
-BACKEND_TEST_CASE("multiclass_nms and batched_nms keep what a plain loop keeps") {
+BACKEND_TEST_CASE("multiclass_nms keeps what a plain loop keeps") {
     const Array scores = eighths({2, 400, 4}, 0, 40);
     const Array shared = whole_boxes({2, 400, 4}, 40);
     const auto check = [&](const Array& boxes, const nn::MulticlassNmsOptions& options) {
@@ -150,21 +150,22 @@ BACKEND_TEST_CASE("multiclass_nms and batched_nms keep what a plain loop keeps")
     check(shared, {.max_output = 9, .background = 2, .best_classes = 2});
     // These overlap so much that the first candidates do not fill the items.
     check(whole_boxes({2, 400, 4, 4}, 1), {.max_output = 6});
+}
 
+TEST_CASE("batched_nms suppresses within each label") {
+    const Array scores = eighths({800}, 0, 40);
+    const Array boxes = whole_boxes({800, 4}, 40);
     const Array labels = test::noise({800}, 0, 2);
     std::vector<Scored> all;
     for (std::int64_t i = 0; i < 800; ++i)
-        all.push_back({box_at(shared, i), scores.values[static_cast<std::size_t>(i)],
-                       static_cast<std::int64_t>(labels.at({i})), i});
+        all.push_back({box_at(boxes, i), scores.at({i}), static_cast<std::int64_t>(labels.at({i})), i});
     std::vector<Real> indices;
     for (const Scored& kept : survivors(all, 0.5, {.score_threshold = 1}))
         indices.push_back(static_cast<Real>(kept.place));
-    CHECK_ELEMENTS(
-        nn::batched_nms(test::tensor<float, B>({{800, 4}, shared.values}),
-                        test::tensor<float, B>(test::list({scores.values.begin(), scores.values.begin() + 800})),
-                        test::tensor<float, B>(test::transform(labels, [](Real x) { return 1e6L * x - 5; })), 0.5,
-                        {.score_threshold = 1}),
-        test::list(indices));
+    const Array sparse = test::transform(labels, [](Real label) { return 1e6L * label - 5; });
+    CHECK_ELEMENTS(nn::batched_nms(test::tensor<float>(boxes), test::tensor<float>(scores), test::tensor<float>(sparse),
+                                   0.5, {.score_threshold = 1}),
+                   test::list(indices));
 }
 
 TEST_CASE("decode_boxes has each coding") {

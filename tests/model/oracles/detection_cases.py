@@ -37,19 +37,20 @@ def corners(*shape, is_whole=False):
 def onnx_case(name, operator, opset, inputs, constants=(), **attributes):
     inputs = {f"x{i}": x for i, x in enumerate(inputs)}
     stored = [numpy_helper.from_array(x, f"c{i}") for i, x in enumerate(constants)]
+    declare = helper.make_tensor_value_info
     graph = helper.make_graph(
         [helper.make_node(operator, [*inputs, *(x.name for x in stored)], ["y"], **attributes)], name,
-        [helper.make_tensor_value_info(key, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape) for key, x in inputs.items()],
-        [helper.make_tensor_value_info("y", TensorProto.FLOAT if "Roi" in operator else TensorProto.INT64, None)], stored)
+        [declare(key, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape) for key, x in inputs.items()],
+        [declare("y", TensorProto.FLOAT if "Roi" in operator else TensorProto.INT64, None)], stored)
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=10)
     return Case(f"{operator}_{name}", "onnx", model.SerializeToString(), list(inputs.values()))
 
 
 def onnx_cases():
     for i, (items, classes, count, most, overlap, least) in enumerate([
-        (1, 80, 2000, 100, 0.5, 0.9), (2, 3, 700, 2**63 - 1, 0.25, None), (3, 5, 90, 4, 0.5, 0.5), (1, 1, 3000, 9, 0, 0),
-        (1, 2, 50, 50, 1, 0.25), (2, 2, 9, 5, 0.5, 2), (1, 2, 9, -1, 0.5, 0), (1, 2, 9, None, None, None),
-        (1, 2, 0, 3, 0.5, 0),
+        (1, 80, 2000, 100, 0.5, 0.9), (2, 3, 700, 2**63 - 1, 0.25, None), (3, 5, 90, 4, 0.5, 0.5),
+        (1, 1, 3000, 9, 0, 0), (1, 2, 50, 50, 1, 0.25), (2, 2, 9, 5, 0.5, 2), (1, 2, 9, -1, 0.5, 0),
+        (1, 2, 9, None, None, None), (1, 2, 0, 3, 0.5, 0),
     ]):
         limits = [np.array([x], kind) for x, kind in zip((most, overlap, least), "qff") if x is not None]
         scores = uniform(0, 1, items, classes, count) ** 4
@@ -118,11 +119,15 @@ def tflite_cases():
         yield post_process_case(name, is_regular, is_quantized, *size)
 
     for version, (i, (count, most, overlap, least)) in itertools.product((4, 5), enumerate(
-            [(900, 40, 0.3, 0.1), (60, 70, 0.5, 0.25), (60, 70, 1, 0), (20, 5, 0, 0), (20, 5, 0.5, 2), (20, 0, 0.5, 0)])):
+            [(900, 40, 0.3, 0.1), (60, 70, 0.5, 0.25), (60, 70, 1, 0), (20, 5, 0, 0), (20, 5, 0.5, 2),
+             (20, 0, 0.5, 0)])):
         # The scores differ, since LiteRT takes equal ones in the order of its standard library's heap.
         scores = (rng.permutation(count) / count).astype(np.float32)
         limits = [np.int32(most), np.float32(overlap), np.float32(least), np.float32(0)][:version - 1]
-        inputs = [Tensor(corners(count, is_whole=i > 0)), Tensor(scores)]
+        # Each box has an area, since LiteRT selects one without any again and again, until its output is full.
+        boxes = corners(count, is_whole=i > 0)
+        boxes[:, 2:] += boxes[:, 2:] == boxes[:, :2]
+        inputs = [Tensor(boxes), Tensor(scores)]
         inputs += [Tensor(np.asarray(x), "input" if i == 1 else "constant") for x in limits]
         yield tflite_case(f"{i}", f"NON_MAX_SUPPRESSION_V{version}", inputs, "ii" if version == 4 else "ifi")
 
@@ -138,7 +143,8 @@ def oracle(case):
         interpreter.set_tensor(detail["index"], x)
     interpreter.invoke()
     details = interpreter.get_output_details()
-    outputs = [interpreter.get_tensor(d["index"]) if d["shape"].prod() else np.zeros(d["shape"], d["dtype"]) for d in details]
+    outputs = [interpreter.get_tensor(d["index"]) if d["shape"].prod() else np.zeros(d["shape"], d["dtype"])
+               for d in details]
     return (dict(zip((d["name"] for d in interpreter.get_input_details()), case.inputs)),
             dict(zip((d["name"] for d in details), case.defined(outputs) if case.defined else outputs)))
 
