@@ -65,12 +65,15 @@ struct Affine {
     explicit Affine(const GraphTensor& tensor);
 
     DType type;
-    float scale;
+    double scale; ///< the value of a `float`
     Index zero_point;
 
+    /// The factor that takes steps of some size to steps of this one. A product of two scales is exact as a `double`.
+    [[nodiscard]] FixedMultiplier from(double step) const;
     /// The stored integers that a fused activation lets through.
     [[nodiscard]] Limits limits(Index activation = 0) const;
     [[nodiscard]] Limits limits(float low, float high) const;
+    [[nodiscard]] float float_scale() const { return static_cast<float>(scale); }
     /// Stored integers less the zero point, as `int32`.
     [[nodiscard]] Array centre(const Array& x) const;
     /// Adds the zero point to `int32` or `int64` steps, and clamps them.
@@ -105,6 +108,8 @@ Array scale_fixed(const Array& x, const Multipliers& factor);
 Multipliers inverse_root(const Array& x);
 /// `x / 2^count` with ties away from zero.
 Array shift_rounded(const Array& x, Index count);
+/// Floats as `int32`, with ties away from zero.
+Array round_away(const Array& x);
 /// Of positive `int32` values.
 Array leading_zeros(const Array& x);
 /// `1 / x` as Q0, for a positive `int32` that is first shifted left by its leading zeros to lie from 1 up to 2.

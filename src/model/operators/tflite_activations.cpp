@@ -40,10 +40,10 @@ struct Ends {
     /// A NaN from the function gives `fallback`.
     [[nodiscard]] StoredFunction sampled(float (*function)(float), float fallback = 0) const {
         if (is_wide())
-            return interpolate(function, in.scale, in.zero_point, out.scale, fallback);
+            return interpolate(function, in.float_scale(), in.zero_point, out.float_scale(), fallback);
         return [*this, function, fallback](Index x) {
-            const float y = function(in.scale * static_cast<float>(x - in.zero_point));
-            return nearest_integer((std::isnan(y) ? fallback : y) * (1 / out.scale)) + out.zero_point;
+            const float y = function(in.float_scale() * static_cast<float>(x - in.zero_point));
+            return nearest_integer((std::isnan(y) ? fallback : y) * (1 / out.float_scale())) + out.zero_point;
         };
     }
 };
@@ -63,8 +63,7 @@ Array bounded(const Context& c, float low, float high) {
     const Limits limits = e.out.limits(low, high);
     if (e.in.scale == e.out.scale)
         return e.out.store(e.in.centre(c[0]), limits);
-    return output_stage(cast(c[0], DType::i32), -e.in.zero_point, {multiplier_of(e.in.scale / e.out.scale)}, e.out,
-                        limits);
+    return output_stage(cast(c[0], DType::i32), -e.in.zero_point, {e.out.from(e.in.scale)}, e.out, limits);
 }
 
 Arrays leaky_relu(const Context& c) {
@@ -73,16 +72,15 @@ Arrays leaky_relu(const Context& c) {
         return apply(Function::leaky_relu, {c[0], alpha});
     const Ends e(c);
     const Array x = e.in.centre(c[0]);
-    const Array below = scale_fixed(alpha < 0 ? -x : x, multiplier_of(e.in.scale * std::abs(alpha) / e.out.scale));
-    return e.out.store(where(x < 0, below, scale_fixed(x, multiplier_of(e.in.scale / e.out.scale))), e.out.limits());
+    const Array below = scale_fixed(alpha < 0 ? -x : x, e.out.from(e.in.scale * std::abs(alpha)));
+    return e.out.store(where(x < 0, below, scale_fixed(x, e.out.from(e.in.scale))), e.out.limits());
 }
 
 Arrays absolute(const Context& c) {
     if (!is_quantized(c.input_tensor(0)))
         return apply(Function::abs, {c[0]});
     const Ends e(c);
-    return output_stage(apply(Function::abs, {e.in.centre(c[0])}), 0, {multiplier_of(e.in.scale / e.out.scale)}, e.out,
-                        e.out.limits());
+    return output_stage(apply(Function::abs, {e.in.centre(c[0])}), 0, {e.out.from(e.in.scale)}, e.out, e.out.limits());
 }
 
 /// Interpolates `sigmoid(x / 24)` at a position with this many fraction bits. The result has 16 bits more.
@@ -124,8 +122,8 @@ StoredFunction wide_sigmoid(const Ends& e, bool is_tanh) {
 /// In 16-bit fixed point.
 StoredFunction stored_hard_swish(const Ends& e) {
     require(!e.is_wide(), "it takes floats or 8 bits, and not int16");
-    const float fine_scale = e.in.scale / 128;
-    const FixedMultiplier output = multiplier_of(fine_scale / e.out.scale);
+    const float fine_scale = e.in.float_scale() / 128;
+    const FixedMultiplier output = multiplier_of(fine_scale / e.out.float_scale());
     const FixedMultiplier ramp = multiplier_of(fine_scale / (3.F / 32768));
     require(output.exponent <= 0, "the input's scale ", e.in.scale, " is too large for the result's, ", e.out.scale);
     return [e, output, ramp](Index stored) {
@@ -149,7 +147,7 @@ Arrays reciprocal_root(const Context& c) {
     const auto table = [&] {
         if (e.is_wide()) {
             const auto function = [](float x) { return x > 0 ? 1 / std::sqrt(x) : nan_v<float>; };
-            return tabulate_stored(e.in.type, e.out.type, e.sampled(function, 32767 * e.out.scale));
+            return tabulate_stored(e.in.type, e.out.type, e.sampled(function, 32767 * e.out.float_scale()));
         }
         const Array x = tabulate_stored(e.in.type, DType::i32, [&](Index q) { return q - e.in.zero_point; });
         const Multipliers root = inverse_root(x);
@@ -161,16 +159,17 @@ Arrays reciprocal_root(const Context& c) {
     return look_up(c.once({}, table)[0], c[0]);
 }
 
+/// LiteRT truncates here.
 StoredFunction stored_root(const Ends& e) {
     return [e](Index x) {
-        const float real = e.in.scale * static_cast<float>(x - e.in.zero_point);
-        return nearest_integer(std::sqrt(real) / e.out.scale) + e.out.zero_point;
+        const float real = e.in.float_scale() * static_cast<float>(x - e.in.zero_point);
+        return nearest_integer(std::trunc(std::sqrt(real) / e.out.float_scale())) + e.out.zero_point;
     };
 }
 
 StoredFunction stored_log(const Ends& e) {
     return e.sampled([](float x) { return x > 0 ? std::log(x) : nan_v<float>; },
-                     static_cast<float>(limits_of(e.out.type).low - e.out.zero_point) * e.out.scale);
+                     static_cast<float>(limits_of(e.out.type).low - e.out.zero_point) * e.out.float_scale());
 }
 
 Arrays gelu(const Context& c) {

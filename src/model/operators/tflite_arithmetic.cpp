@@ -32,8 +32,8 @@ struct QuantizedPair {
     }
 };
 
-bool is_power_of_two(float scale) {
-    return std::abs(std::log2(scale) - std::round(std::log2(scale))) < 1e-3F;
+bool is_power_of_two(double scale) {
+    return std::abs(std::log2(scale) - std::round(std::log2(scale))) < 1e-3;
 }
 
 template <bool subtracts>
@@ -45,7 +45,7 @@ Arrays add_or_subtract(const Context& c) {
     if (is_wide && c.flag("pot_scale_int16") && is_power_of_two(p.a.scale) && is_power_of_two(p.b.scale) &&
         is_power_of_two(p.out.scale)) {
         const auto shifted = [&](const Array& x, const Affine& q) {
-            require(q.scale < 1.5F * p.out.scale, "with pot_scale_int16, no input's scale may exceed the result's");
+            require(q.scale < 1.5 * p.out.scale, "with pot_scale_int16, no input's scale may exceed the result's");
             return shift_rounded(q.centre(x), nearest_integer(std::log2(p.out.scale / q.scale)));
         };
         const Array b = shifted(c[1], p.b);
@@ -95,8 +95,8 @@ Arrays parametric_relu(const Context& c) {
         return apply(Function::leaky_relu, {c[0], c[1]});
     const QuantizedPair p(c);
     const Array x = p.a.centre(c[0]);
-    const Array below = scale_fixed(x * p.b.centre(c[1]), multiplier_of(p.a.scale * p.b.scale / p.out.scale));
-    return p.out.store(where(x < 0, below, scale_fixed(x, multiplier_of(p.a.scale / p.out.scale))), p.limits);
+    const Array below = scale_fixed(x * p.b.centre(c[1]), p.out.from(p.a.scale * p.b.scale));
+    return p.out.store(where(x < 0, below, scale_fixed(x, p.out.from(p.a.scale))), p.limits);
 }
 
 /// Quantised bytes are compared as real values with 8 fraction bits.

@@ -33,8 +33,8 @@ Array quantization_thresholds(const Affine& q) {
     Budget::spend(256 * static_cast<double>(all.high - all.low));
     std::vector<float> thresholds;
     for (Index steps = all.low - q.zero_point; steps < all.high - q.zero_point; ++steps) {
-        const auto is_above = [&](float x) { return nearest_integer(x / q.scale) > steps; };
-        float x = (static_cast<float>(steps) + 0.5F) * q.scale;
+        const auto is_above = [&](float x) { return nearest_integer(x / q.float_scale()) > steps; };
+        float x = (static_cast<float>(steps) + 0.5F) * q.float_scale();
         while (is_above(x))
             x = std::nextafter(x, -infinity_v<float>);
         while (!is_above(x))
@@ -61,10 +61,8 @@ Arrays quantize(const Context& c) {
     if (is_float(c[0].type()) && c.output_tensor().quantization.scales.size() > 1) {
         const auto [scales, zero_points] = spread_quantization(c.output_tensor(), c[0]);
         const Limits all = limits_of(output_type(c));
-        const Array steps = cast(c[0], DType::f32) / scales;
-        const Array rounded =
-            cast(steps + where(steps < 0, full(DType::f32, {}, -0.49999997F), 0.49999997F), DType::i64);
-        return cast(clip(rounded + cast(zero_points, DType::i64), all.low, all.high), output_type(c));
+        const Array steps = round_away(clip(cast(c[0], DType::f32) / scales, -0x1p30, 0x1p30));
+        return cast(clip(steps + zero_points, all.low, all.high), output_type(c));
     }
     if (is_float(c[0].type()))
         return quantize_real(c, cast(c[0], DType::f32));
@@ -72,7 +70,7 @@ Arrays quantize(const Context& c) {
     const Affine out(c.output_tensor());
     if (in.scale == out.scale)
         return out.store(in.centre(c[0]), out.limits());
-    return out.store(scale_fixed(in.centre(c[0]), multiplier_of(double{in.scale} / out.scale)), out.limits());
+    return out.store(scale_fixed(in.centre(c[0]), out.from(in.scale)), out.limits());
 }
 
 /// Rounds to a grid from `min` to `max`, which is moved so that it holds 0.

@@ -27,7 +27,12 @@ Affine::Affine(const GraphTensor& tensor) : type(tensor.type.value_or(DType::f32
     zero_point = q.zero_points[0];
     const Limits all = limits_of(type);
     require(scale > 0 && std::isfinite(scale) && zero_point >= all.low && zero_point <= all.high, "the ", name_of(type),
-            " tensor ", quoted(tensor.name), " cannot have the scale ", scale, " and the zero point ", zero_point);
+            " tensor ", quoted(tensor.name), " cannot have the scale ", q.scales[0], " and the zero point ",
+            zero_point);
+}
+
+FixedMultiplier Affine::from(double step) const {
+    return multiplier_of(step / scale);
 }
 
 Limits Affine::limits(Index activation) const {
@@ -46,8 +51,8 @@ Limits Affine::limits(Index activation) const {
 
 Limits Affine::limits(float low, float high) const {
     const Limits all = limits_of(type);
-    return {std::max(all.low, zero_point + nearest_integer(low / scale)),
-            std::min(all.high, zero_point + nearest_integer(high / scale))};
+    return {std::max(all.low, zero_point + nearest_integer(low / float_scale())),
+            std::min(all.high, zero_point + nearest_integer(high / float_scale()))};
 }
 
 Array Affine::centre(const Array& x) const {
@@ -96,6 +101,11 @@ Multipliers inverse_root(const Array& x) {
 
 Array shift_rounded(const Array& x, Index count) {
     return count <= 0 ? x : (((x + (x >> (8 * size_of(x.type()) - 1))) >> (count - 1)) + 1) >> 1;
+}
+
+Array round_away(const Array& x) {
+    // Adding a half would round the float just below a half up too.
+    return cast(x + where(x < 0, full(DType::f32, {}, -0.49999997F), 0.49999997F), DType::i32);
 }
 
 Array leading_zeros(const Array& x) {

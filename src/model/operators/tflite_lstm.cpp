@@ -54,6 +54,7 @@ public:
 
     Array run(const Array& x, Index time_axis, bool is_backward, const Array& auxiliary = {}) {
         const Index batch = with_rank(x, 3, "the input").extent(1 - time_axis);
+        is_time_major_ = time_axis == 0;
         hidden_ = reshape(c_[at_.hidden], {batch, recurrent_.extent(1)});
         cell_ = reshape(c_[at_.hidden + 1], {batch, cells_});
         const Array output = is_float(x.type()) ? run_real(x, time_axis, is_backward, auxiliary)
@@ -69,7 +70,7 @@ private:
     }
 
     [[nodiscard]] bool has_peephole(Gate gate) const { return gate != cell_gate && c_.has(at_.peephole(gate)); }
-    [[nodiscard]] float scale_of(std::size_t input) const { return Affine(c_.input_tensor(input)).scale; }
+    [[nodiscard]] float scale_of(std::size_t input) const { return Affine(c_.input_tensor(input)).float_scale(); }
 
     /// One element for each cell of each gate.
     template <class T, class Function>
@@ -140,22 +141,24 @@ private:
         const Affine out(c_.input_tensor(at_.hidden));
         require(in.type == DType::i8 && out.type == DType::i8, "an integer LSTM takes int8, not ", name_of(in.type));
         const LstmFactors factors(name, scale_of(at_.hidden + 1), intermediate_scale(4),
-                                  Affine(c_.output_tensor()).scale, static_cast<float>(c_.real("cell_clip", 0)),
+                                  Affine(c_.output_tensor()).float_scale(), static_cast<float>(c_.real("cell_clip", 0)),
                                   static_cast<float>(c_.real("proj_clip", 0)));
-        const Index hidden_zero = c_.integers("intermediate_zero_points")[4];
-        require(fits<std::int8_t>(hidden_zero), "the hidden state's zero point ", hidden_zero, " does not fit int8");
+        const Index declared = c_.integers("intermediate_zero_points")[4];
+        require(fits<std::int8_t>(declared), "the hidden state's zero point ", declared, " does not fit int8");
+        // LiteRT negates the zero point of what a projection reads, which moves where that saturates.
+        const Index hidden_zero = c_.has(at_.projection) ? -declared : declared;
         const auto multipliers = [&](std::size_t first, float operand) {
             return Multipliers(for_gates<FixedMultiplier>([&](Gate g) {
                 return LstmFactors::product(name, scale_of(first + g), operand, intermediate_scale(g));
             }));
         };
         const auto product = [](const Array& rows, const Array& weights, Index zero_point) {
-            return matmul(rows, transpose(weights, {1, 0}), {full(DType::i8, {}, zero_point)});
+            return matmul(rows, transpose(weights, {1, 0}), {full(DType::i32, {}, zero_point)});
         };
         const Array sums = product(x, weights_, in.zero_point);
         const Array begun = add_to_gate(full(DType::i16, {}, 0), has_norms_ ? sums : sums + biases_,
-                                        multipliers(at_.weights, in.scale));
-        const Multipliers recurrent_factors = multipliers(at_.recurrent, out.scale);
+                                        multipliers(at_.weights, in.float_scale()));
+        const Multipliers recurrent_factors = multipliers(at_.recurrent, out.float_scale());
         return unroll(x, time_axis, is_backward, [&](Index time) {
             const Array gates = add_to_gate(select(begun, time_axis, time),
                                             product(hidden_, recurrent_, out.zero_point), recurrent_factors);
@@ -170,7 +173,7 @@ private:
                              factors.hidden.exponent, hidden_zero});
             if (c_.has(at_.projection)) {
                 const FixedMultiplier factor =
-                    LstmFactors::product(name, scale_of(at_.projection), intermediate_scale(4), out.scale);
+                    LstmFactors::product(name, scale_of(at_.projection), intermediate_scale(4), out.float_scale());
                 hidden_ = output_stage(product(hidden_, c_[at_.projection], hidden_zero),
                                        c_.has(at_.projection + 1) ? Operand(c_[at_.projection + 1]) : Operand(0),
                                        {factor}, out, {factors.output_low, factors.output_high});
@@ -179,11 +182,12 @@ private:
         });
     }
 
-    /// LiteRT takes the rows of the cell state to be as long as those of a projection. Its bytes are the promise.
+    /// LiteRT takes the rows of the cell state to be as long as those of a projection, and its bytes are the promise.
+    /// It sees the whole batch at once only if the time comes first.
     [[nodiscard]] Array integer_peepholes(const Array& weights) const {
-        const Array used =
-            tile(narrow(cast(weights, DType::i32), 0, 0, std::min(hidden_.extent(1), cells_)), {cell_.extent(0)});
-        return reshape(pad(used, {0}, {cell_.size() - used.size()}, BorderMode::constant), cell_.shape());
+        const Index rows = is_time_major_ ? cell_.extent(0) : 1;
+        const Array used = tile(narrow(cast(weights, DType::i32), 0, 0, std::min(hidden_.extent(1), cells_)), {rows});
+        return reshape(pad(used, {0}, {rows * cells_ - used.size()}, BorderMode::constant), {rows, cells_});
     }
 
     [[nodiscard]] Array integer_gate(const Array& gates, Gate gate, const LstmFactors& factors) const {
@@ -218,6 +222,7 @@ private:
     Gate first_gate_; ///< without an input gate, that is 1 less the forget gate
     Index cells_;
     bool has_norms_;
+    bool is_time_major_ = true;
     Array hidden_;
     Array cell_;
 };

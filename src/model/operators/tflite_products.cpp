@@ -18,13 +18,13 @@ struct DynamicBytes {
             const Array low = minimum(reduce(Reducer::minimum, x, axes), 0);
             const Array range = maximum(reduce(Reducer::maximum, x, axes), 0) - low;
             scale = where(range > 0, range / 255, 1);
-            const Array zero = where(range > 0, low / range * -255 - 128, 0);
-            zero_point = cast(zero + where(zero < 0, full(DType::f32, {}, -0.5), 0.5), DType::i8);
+            zero_point = round_away(where(range > 0, low / range * -255 - 128, 0));
+            bytes = cast(clip(round_away(x * (1 / scale) + cast(zero_point, DType::f32)), -128, 127), DType::i8);
         } else {
             const Array range = reduce(Reducer::maximum, apply(Function::abs, {x}), axes);
             scale = where(range > 0, range / 127, 1);
+            bytes = cast(round_away(x * where(range > 0, 127 / range, 1)), DType::i8);
         }
-        bytes = apply(Function::quantize, DType::i8, {x, scale, zero_point ? Operand(zero_point) : Operand(0)});
     }
 
     Array scale;
@@ -33,11 +33,7 @@ struct DynamicBytes {
 };
 
 /// How the sums of a layer are brought to the scale of its result.
-enum class Stage : std::uint8_t {
-    fixed,
-    fixed_from_float, ///< the same, but the scales of the operands are multiplied in `float`
-    in_double,
-};
+enum class Stage : std::uint8_t { fixed, in_double };
 
 /// The part of a layer that is not shared by its forms.
 struct Layer {
@@ -101,8 +97,7 @@ Array integer_layer(const Context& c, const Layer& layer) {
     std::vector<double> factors;
     std::vector<FixedMultiplier> multipliers;
     for (const float scale : channel_scales(weights, layer.channels)) {
-        factors.push_back((layer.stage == Stage::fixed_from_float ? in.scale * scale : double{in.scale} * scale) /
-                          out.scale);
+        factors.push_back(in.scale * scale / out.scale);
         multipliers.push_back(multiplier_of(factors.back()));
     }
     const Array& x = c[layer.input];
@@ -162,10 +157,6 @@ Array weights_for(const Context& c, std::size_t input) {
     return c.once({1}, [&] { return real_weights(c[1]); })[0];
 }
 
-Stage convolution_stage(const Array& x) {
-    return x.type() == DType::u8 ? Stage::fixed_from_float : Stage::fixed;
-}
-
 Shape spatial_extents(const Shape& shape, std::size_t first) {
     Shape extents;
     for (std::size_t axis = first; axis + 2 < shape.size() + first; ++axis)
@@ -184,7 +175,7 @@ Array convolution(const Context& c, const Shape& order, bool is_depthwise) {
     const auto multiply = [&](const Array& image, const ZeroPoints& zeros, const Finish& finish) {
         return finish(move_axis(convolve(move_axis(image, -1, 1), weights, window, groups, zeros), 1, -1));
     };
-    return image_layer(c, {0, 1, 2, weights.extent(0), convolution_stage(x), multiply},
+    return image_layer(c, {0, 1, 2, weights.extent(0), Stage::fixed, multiply},
                        is_depthwise || c.input_tensor(1).quantization.scales.size() > 1);
 }
 
@@ -201,8 +192,7 @@ Array transposed_layer(const Context& c, std::size_t input, const Array& weights
         return move_axis(convolve_transposed(move_axis(image, -1, 1), weights, window, 1, extents, on_planes, zeros), 1,
                          -1);
     };
-    return image_layer(c, {input, 1, input == 0 ? 2U : 3U, weights.extent(1), convolution_stage(c[input]), multiply},
-                       true);
+    return image_layer(c, {input, 1, input == 0 ? 2U : 3U, weights.extent(1), Stage::fixed, multiply}, true);
 }
 
 /// The padding is that of the convolution from the result back to the input.
@@ -229,10 +219,9 @@ Arrays transposed_convolution_with_bias(const Context& c) {
     for (const Index axis : {1, 2}) {
         Sliding& sliding = window.emplace_back(Sliding{weights.extent(axis + 1), option(axis == 1 ? 2 : 1)});
         sliding.check();
-        const Index last = x.extent(axis) - 1;
-        const Index cut = option(0) == 1 ? std::max<Index>(sliding.taps - last % sliding.stride - 1, 0) : 0;
-        sliding.before = cut / 2;
-        extents.push_back(last * sliding.stride + sliding.taps - cut);
+        extents.push_back((x.extent(axis) - 1) * sliding.stride + (option(0) == 1 ? sliding.stride : sliding.taps));
+        if (option(0) == 1)
+            sliding.pad_to_same(extents.back());
     }
     return transposed_layer(c, 0, weights, window, extents);
 }
@@ -276,12 +265,12 @@ Arrays batch_matmul(const Context& c) {
         const Affine b(c.input_tensor(1));
         const Affine out(c.output_tensor());
         return wide_stage(matmul(cast(a.centre(left), DType::i64), cast(b.centre(right), DType::i64)),
-                          {multiplier_of(double{a.scale * b.scale} / out.scale)}, out, out.limits());
+                          {out.from(a.scale * b.scale)}, out, out.limits());
     }
     const auto multiply = [&](const Array& x, const ZeroPoints& zeros, const Finish& finish) {
         return finish(matmul(adjoint(x, swaps_left), right, zeros));
     };
-    return integer_layer(c, {0, 1, 2, right.extent(-1), Stage::fixed_from_float, multiply});
+    return integer_layer(c, {0, 1, 2, right.extent(-1), Stage::fixed, multiply});
 }
 
 } // namespace

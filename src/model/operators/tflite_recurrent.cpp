@@ -85,11 +85,11 @@ Arrays svdf(const Context& c) {
     const Affine state(c.input_tensor(4));
     const Affine out(c.output_tensor());
     const Array sums = matmul(x, transpose(c[1], {1, 0}), {full(x.type(), {}, in.zero_point)});
-    const Array features = output_stage(
-        sums, 0, {multiplier_of(in.scale * Affine(c.input_tensor(1)).scale / state.scale)}, state, state.limits());
+    const Array features =
+        output_stage(sums, 0, {state.from(in.scale * Affine(c.input_tensor(1)).scale)}, state, state.limits());
     require(state.zero_point == 0, "the state's zero point must be 0, not ", state.zero_point);
     return output_stage(filter(features, cast(time_weights, DType::i32)), 0,
-                        {multiplier_of(state.scale * Affine(c.input_tensor(2)).scale / out.scale)}, out, out.limits());
+                        {out.from(state.scale * Affine(c.input_tensor(2)).scale)}, out, out.limits());
 }
 
 } // namespace

@@ -22,7 +22,7 @@ Array quantized_sum(const Context& c, const Shape& axes, bool averages) {
     Index count = 1;
     for (const Index axis : axes)
         count *= c[0].extent(axis);
-    FixedMultiplier factor = multiplier_of(double{in.scale} / out.scale);
+    FixedMultiplier factor = out.from(in.scale);
     if (averages && count > 0) {
         const int shift =
             std::min({63 - std::countl_zero(static_cast<std::uint64_t>(count)), 32, 31 + factor.exponent});

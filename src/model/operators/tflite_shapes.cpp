@@ -88,7 +88,7 @@ std::vector<Array> parts_to_join(const Context& c) {
             continue;
         const Affine in(c.input_tensor(i));
         const Affine out(c.output_tensor());
-        const float scale = in.scale * (1 / out.scale);
+        const float scale = in.float_scale() * (1 / out.float_scale());
         const float bias = unfused(static_cast<float>(-in.zero_point) * scale);
         const auto requantize = [&](Index x) {
             return nearest_integer(unfused(static_cast<float>(x) * scale) + bias) + out.zero_point;

@@ -17,12 +17,13 @@ import zlib
 import numpy as np
 
 
-def oracle(content, inputs, runs):
+def oracle(name, content, inputs, runs):
     """The inputs and the outputs of the last run, by name. Inputs that are not given are random."""
     from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-    # Only LiteRT's default delegate has MediaPipe's operator.
-    resolver = OpResolverType.AUTO if b"Convolution2DTransposeBias" in content else OpResolverType.BUILTIN_REF
+    # Only LiteRT's default delegate has MediaPipe's operator, and the reference LRN lacks the last tap of its window.
+    takes_default = b"Convolution2DTransposeBias" in content or "LOCAL_RESPONSE" in name
+    resolver = OpResolverType.AUTO if takes_default else OpResolverType.BUILTIN_REF
     interpreter = Interpreter(model_content=content, experimental_op_resolver_type=resolver, num_threads=1)
     interpreter.allocate_tensors()
     details = interpreter.get_input_details()
@@ -44,7 +45,7 @@ def random_input(detail):
 
 
 def save(folder, name, content, inputs, runs):
-    inputs, expected = oracle(content, inputs, runs)
+    inputs, expected = oracle(name, content, inputs, runs)
     (folder / f"{name}.tflite").write_bytes(content)
     np.savez(folder / f"{name}.inputs.npz", **inputs)
     np.savez(folder / f"{name}.expected.npz", **expected)

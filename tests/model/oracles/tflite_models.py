@@ -153,6 +153,8 @@ def binary():
         for (left, right), activation in zip(shapes, (NONE, RELU6, RELU1)):
             a, b = random(kind, left), random(kind, right, 2)
             if name == "DIV":
+                # LiteRT shifts by 32 or more where a quantised quotient is far below one step.
+                a.data[a.data == a.zero] += 9
                 b.data[b.data == b.zero] += 1
             if (name, kind) != ("DIV", I64):
                 yield one(name, [a, b], result(kind, 6), name.title(), fusedActivationFunction=activation)
@@ -447,8 +449,10 @@ def recurrent():
         for extra, is_weighted in (None, False), (like(x, x.data.shape), False), (like(x, x.data.shape), True):
             results = [result(F32) for _ in range(1 if flag else 2)]
             auxiliary = [weights(kind, (6, 7)) if is_weighted else None for _ in range(2)]
-            yield one("BIDIRECTIONAL_SEQUENCE_RNN", [x, *cell(), *cell(), extra, *auxiliary], results,
-                      "BidirectionalSequenceRNN", 2, mergeOutputs=flag, **options)
+            # LiteRT repeats a hybrid sequence with the time first, and otherwise ignores a second, backward input.
+            if (kind == F32) if flag else (extra is None or is_weighted):
+                yield one("BIDIRECTIONAL_SEQUENCE_RNN", [x, *cell(), *cell(), extra, *auxiliary], results,
+                          "BidirectionalSequenceRNN", 2, mergeOutputs=flag, **options)
             both = [t for _ in range(2) for t in lstm_weights(F32, kind, 7, 9, False, flag, True)]
             auxiliary = [weights(kind, (16, 7)) if is_weighted else None for _ in range(8)]
             yield one("BIDIRECTIONAL_SEQUENCE_LSTM", [x, *both, *(state(F32, (3, n)) for n in (9, 16, 9, 16)), extra,
@@ -457,6 +461,40 @@ def recurrent():
     yield one("SVDF", [random(I8, (3, 7)), weights(I8, (8, 7)), weights(I16, (8, 5)).but(data=random(I8, (8, 5)).data * I16.type(8)),
                        constant(rng.integers(-9**7, 9**7, 4)), state(I16, (3, 40), 8)], result(I8, 0.2), "SVDF", 7,
               rank=2, fusedActivationFunction=RELU)
+
+
+def near_ties():
+    """Factors that are round numbers as floats but not as doubles, so the precision of each step shows in the bytes."""
+
+    def scaled(tensor, scale):
+        return tensor.but(scale=np.float32(scale))
+
+    for kind, _ in itertools.product(BYTES, range(2)):
+        x, y, w = random(kind, (1, 20, 20, 1)), result(kind), weights(kind, (3, 1, 1, 1))
+        w = w.but(data=np.array([w.zero + 1, w.zero + 3, w.zero - 1], kind).reshape(3, 1, 1, 1))
+        product = scaled(y, np.float32(x.scale) * np.float32(w.scale) * 2)
+        plain = dict(strideH=1, strideW=1)
+        yield one("CONV_2D", [x, w, bias(x, w, 3).but(data=np.zeros(3, I32))], product, "Conv2D", **plain)
+        turned = w.but(data=w.data.reshape(1, 1, 1, 3))
+        yield one("DEPTHWISE_CONV_2D", [x, turned, bias(x, w, 3).but(data=np.zeros(3, I32))], product,
+                  "DepthwiseConv2D", depthMultiplier=3, **plain)
+        yield one("TRANSPOSE_CONV", [constant([1, 20, 20, 3]), w, x], product, "TransposeConv", **plain)
+        row = w.but(data=w.data.reshape(1, 3))
+        yield one("MUL", [x, row], product, "Mul")
+        yield one("PRELU", [like(x, (200, 3)), row], product)
+        large = x.but(data=np.where(abs(x.data - np.int32(x.zero)) < 8, kind.type(x.zero + 9), x.data))
+        yield one("DIV", [large, row], scaled(y, np.float32(x.scale) / np.float32(w.scale) * 2), "Div")
+        if kind == I8:
+            yield one("BATCH_MATMUL", [x, row], product, "BatchMatMul")
+        x = scaled(like(x, (400, 1)), np.float32(y.scale) * np.float32(0.75))
+        yield one("PRELU", [x, like(row, (1,))], y)
+        yield one("QUANTIZE", [x], y)
+        yield one("SUM", [x, constant([1])], y, "Reducer")
+        yield one("MEAN", [x, constant([1])], y, "Reducer")
+    for steps in 20.5, 33.5, 41.5, 63.5, 77.5:
+        x, y = every_value(I8, 9), scaled(result(I8), 6 / steps)
+        yield one("RELU6", [x], y)
+        yield one("ADD", [x, x], y, "Add", fusedActivationFunction=RELU6)
 
 
 def files():
@@ -520,7 +558,7 @@ def all_cases():
     """Each family has its own seed, so a new case changes only its own family."""
     global rng
     for seed, family in enumerate((unary, conversions, binary, convolutions, matrices, windows, rows, shapes, indexing,
-                                   recurrent, files)):
+                                   recurrent, near_ties, files)):
         rng = np.random.default_rng(seed)
         counts = {}
         for case in family():
