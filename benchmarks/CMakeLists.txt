@@ -83,8 +83,8 @@ endif()
 
 find_path(WEFT_ORT_INCLUDE_DIR onnxruntime_cxx_api.h PATH_SUFFIXES onnxruntime onnxruntime/core/session)
 find_library(WEFT_ORT_LIBRARY onnxruntime)
-weft_add_benchmark(networks NEEDS WEFT_ORT_INCLUDE_DIR WEFT_ORT_LIBRARY weft_safetensors_FOUND
-                   INCLUDE ${WEFT_ORT_INCLUDE_DIR} LINK weft::safetensors ${WEFT_ORT_LIBRARY})
+weft_add_benchmark(networks NEEDS WEFT_ORT_INCLUDE_DIR WEFT_ORT_LIBRARY weft_model_FOUND weft_safetensors_FOUND
+                   INCLUDE ${WEFT_ORT_INCLUDE_DIR} LINK weft::model weft::safetensors ${WEFT_ORT_LIBRARY})
 if(TARGET bench_networks)
     # As for OpenCV, a newer C++ library may lie beside it.
     get_filename_component(ort_folder ${WEFT_ORT_LIBRARY} DIRECTORY)
@@ -94,9 +94,10 @@ endif()
 weft_add_benchmark(chain)
 weft_add_benchmark(indexing)
 
-foreach(name accuracy gpu_limits gpu_products gpu_table gpu_vision)
+foreach(name accuracy gpu_limits gpu_table gpu_vision)
     weft_add_benchmark(${name} NEEDS weft_opencl_FOUND LINK weft::opencl)
 endforeach()
+weft_add_benchmark(gpu_products NEEDS weft_opencl_FOUND weft_model_FOUND LINK weft::model weft::opencl)
 
 weft_add_benchmark(convolution_error NEEDS weft_opencl_FOUND LINK weft::opencl)
 if(TARGET bench_convolution_error)

@@ -1,11 +1,10 @@
 // Times the products and networks of gpu_products.py on the OpenCL device, and prints a line for each: its name and
-// milliseconds. The operands come from that script's folder, and the results go there.
+// milliseconds. The operands and the ONNX files come from that script's folder, and the results go there.
 
-#include "../examples/models/minilm.hpp"
-#include "../examples/models/resnet.hpp"
 #include "batch_time.hpp"
 
 #include <weft/io.hpp>
+#include <weft/model.hpp>
 #include <weft/nn.hpp>
 #include <weft/opencl.hpp>
 
@@ -17,6 +16,9 @@
 #include <string>
 
 namespace {
+
+namespace wf = weft;
+namespace nn = weft::nn;
 
 template <class T = float>
 using Tensor = wf::Tensor<T, wf::OpenCL>;
@@ -54,25 +56,15 @@ public:
         time(name + (is_nchw ? "_nchw" : "_nhwc"), [&] { return layer(images); });
     }
 
-    void resnet(int depth) const {
-        const std::string name = "resnet" + std::to_string(depth);
+    /// `T` is the type of its input.
+    template <class T>
+    void network(const std::string& name) const {
         if (!is_wanted(name))
             return;
-        const models::ResNet<wf::OpenCL> network(parameters(name), depth);
-        for (const std::string batch : {"_batch1", "_batch64"}) {
-            const Tensor<> images = transpose(load("images" + batch), {0, 2, 3, 1});
-            time(name + batch, [&] { return network(images); });
-        }
-    }
-
-    void minilm() const {
-        if (!is_wanted("minilm"))
-            return;
-        const models::MiniLm<wf::OpenCL> network(parameters("minilm"));
-        for (const std::string batch : {"_batch1", "_batch64"}) {
-            const Tensor<std::int64_t> ids = load<std::int64_t>("ids" + batch);
-            const Tensor<bool> mask = ids != 0;
-            time("minilm" + batch, [&] { return network(ids, mask); });
+        const wf::Model<wf::OpenCL> model(folder_ / (name + ".onnx"));
+        for (const char* batch : {"_batch1", "_batch64"}) {
+            const Tensor<T> input = load<T>(name + batch);
+            time(name + batch, [&] { return model(input).template get<float>(0); });
         }
     }
 
@@ -82,12 +74,6 @@ private:
     template <class T = float>
     [[nodiscard]] Tensor<T> load(const std::string& name) const {
         return wf::load_npy<T, wf::OpenCL>(folder_ / (name + ".npy"));
-    }
-
-    [[nodiscard]] models::Weights parameters(const std::string& model) const {
-        return [this, model](const std::string& parameter, const wf::Shape& /*shape*/) {
-            return wf::load_npy<float>(folder_ / (model + "." + parameter + ".npy"));
-        };
     }
 
     template <class T = float, class Compute>
@@ -125,9 +111,9 @@ int main(int argc, char** argv) try {
         cases.convolution("grouped", 32, layout);
         cases.convolution("depthwise", 144, layout);
     }
-    cases.resnet(18);
-    cases.resnet(50);
-    cases.minilm();
+    cases.network<float>("resnet18");
+    cases.network<float>("resnet50");
+    cases.network<std::int64_t>("minilm");
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

@@ -1,6 +1,7 @@
 """Times products, convolutions and networks with seeded random weights in PyTorch beside weft's on the same GPU: in
 strict float, and the networks also with PyTorch's default TF32 and in half. It fails if the strict results differ, or if
-weft's second run allocates a buffer or builds a kernel. Needs torch, timm and transformers.
+weft's second run allocates a buffer or builds a kernel. weft loads each network from an ONNX file that this script
+exports. Needs torch, timm, transformers and onnxscript.
 
 usage: gpu_products.py PATH/TO/bench_gpu_products [PREFIX...]
 
@@ -80,11 +81,22 @@ def layer_cases():
                                               padding=b[2] // 2, groups=a[1] // b[1])
 
 
-def encode(model, ids):
+class SentenceEncoder(torch.nn.Module):
     """Token 0 is padding."""
-    mask = ids != 0
-    tokens = model(ids, attention_mask=mask[:, None, None, :]).last_hidden_state
-    return F.normalize((tokens * mask[..., None]).sum(1) / mask.sum(1, keepdim=True))
+
+    def __init__(self):
+        super().__init__()
+        self.model = random_minilm()
+
+    def forward(self, ids):
+        mask = ids != 0
+        tokens = self.model(ids, attention_mask=mask[:, None, None, :]).last_hidden_state
+        return F.normalize((tokens * mask[..., None]).sum(1) / mask.sum(1, keepdim=True))
+
+
+def export(model, inputs, path):
+    """One file serves both batch sizes."""
+    torch.onnx.export(model, (inputs,), path, dynamic_shapes=({0: "batch"},), external_data=False, verbose=False)
 
 
 def tuned_peers(name, model, inputs):
@@ -93,7 +105,7 @@ def tuned_peers(name, model, inputs):
     torch.backends.cudnn.allow_tf32 = True
     for peer, dtype in ("default", torch.float32), ("half", torch.float16):
         if name.startswith("minilm"):
-            function = partial(encode, copy.deepcopy(model).to(dtype), inputs)
+            function = partial(copy.deepcopy(model).to(dtype), inputs)
         else:
             form = {"dtype": dtype, "memory_format": torch.channels_last}
             function = partial(fuse(model).to(**form), inputs.to(**form))
@@ -104,18 +116,16 @@ def tuned_peers(name, model, inputs):
 
 
 def network_cases():
-    images, ids = {}, {}
-    for batch in 1, 64:
-        images[batch] = save(f"images_batch{batch}", torch.randn(batch, 3, 224, 224))
-        lengths = torch.randint(64, 129, (batch, 1))
-        ids[batch] = save(f"ids_batch{batch}", torch.randint(1, 30522, (batch, 128)) * (torch.arange(128) < lengths))
     for name in filter(is_wanted, ("resnet18", "resnet50", "minilm")):
-        model = random_minilm() if name == "minilm" else random_cnn(name)
-        for parameter, values in model.state_dict().items():
-            save(f"{name}.{parameter}", values)
+        if name == "minilm":
+            model = SentenceEncoder().eval()
+            inputs = torch.randint(1, 30522, (64, 128)) * (torch.arange(128) < torch.randint(64, 129, (64, 1)))
+        else:
+            model, inputs = random_cnn(name), torch.randn(64, 3, 224, 224)
+        export(model, inputs[:2], folder / f"{name}.onnx")
         model.cuda()
-        for batch in images:
-            yield f"{name}_batch{batch}", (model, ids[batch] if name == "minilm" else images[batch])
+        for batch in 1, 64:
+            yield f"{name}_batch{batch}", (model, save(f"{name}_batch{batch}", inputs[:batch]))
 
 
 if not arguments:
@@ -133,8 +143,7 @@ with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
     for prefix in prefixes:
         weft |= weft_milliseconds(program, scratch, prefix)
     report = Report({"device": torch.cuda.get_device_name(), "PyTorch": str(torch.__version__)})
-    plain = {name: partial(encode, *case) if name.startswith("minilm") else partial(*case)
-             for name, case in networks.items()}
+    plain = {name: partial(*case) for name, case in networks.items()}
     for name, function in (layers | plain).items():
         if name not in weft:
             continue

@@ -39,7 +39,8 @@ inline double median(std::vector<double> values) {
 }
 
 /// Reports weft's time for one repeat, each peer's in microseconds, and as `speedup` the median ratio of the best
-/// peer's time to weft's within a turn. Returns weft's median time in seconds.
+/// peer's time to weft's within a turn. Returns weft's median time in seconds. A contender whose name starts with
+/// "weft_" is no peer, but another way to use weft, and has its own `_ratio`.
 inline double time_in_turn(benchmark::State& state, int repeats, const Contender& weft,
                            const std::vector<Contender>& peers) {
     const auto time = [&](const Contender& contender) {
@@ -68,13 +69,15 @@ inline double time_in_turn(benchmark::State& state, int repeats, const Contender
     double best = std::numeric_limits<double>::infinity();
     for (std::size_t i = 0; i < peers.size(); ++i) {
         state.counters[peers[i].name + "_us"] = 1e6 * median(others[i]);
-        if (median(others[i]) >= best)
-            continue;
-        best = median(others[i]);
         std::vector<double> ratios = others[i];
         for (std::size_t turn = 0; turn < own.size(); ++turn)
             ratios[turn] /= own[turn];
-        state.counters["speedup"] = median(ratios);
+        if (peers[i].name.starts_with("weft_")) {
+            state.counters[peers[i].name + "_ratio"] = median(ratios);
+        } else if (median(others[i]) < best) {
+            best = median(others[i]);
+            state.counters["speedup"] = median(ratios);
+        }
     }
     state.counters["weft_us"] = 1e6 * median(own);
     return median(own);

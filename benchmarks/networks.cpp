@@ -1,16 +1,15 @@
-// Whole networks on one 224 x 224 image, and an 8-bit product, beside ONNX Runtime. Each takes the layout that it
-// prefers.
+// Whole networks on one 224 x 224 image, and an 8-bit product, beside ONNX Runtime. Both load the same ONNX files and
+// take NCHW. The hand-written ResNets of the examples, which take NHWC, are timed with them.
 //
 //     python benchmarks/networks.py FOLDER && bench_networks FOLDER
 
-#include "../examples/models/mobilenet.hpp"
-#include "../examples/models/quantized_resnet.hpp"
 #include "../examples/models/resnet.hpp"
 #include "../examples/models/saved.hpp"
 #include "in_turn.hpp"
 #include "limits.hpp"
 
 #include <weft/io.hpp>
+#include <weft/model.hpp>
 
 #include <onnxruntime_cxx_api.h>
 
@@ -20,6 +19,7 @@
 #include <exception>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -69,48 +69,62 @@ private:
     Ort::Value output_value_ = borrow(output_);
 };
 
-struct OnnxNetwork : OnnxModel<float, float> {
-    OnnxNetwork(const std::string& name, int threads)
-        : OnnxModel(name, threads, wf::load_npy<float>(folder / "image.npy"), {1, 1000}) {}
-};
-
 wf::Tensor<float> image() {
-    return transpose(wf::load_npy<float>(folder / "image.npy"), {0, 2, 3, 1});
+    return wf::load_npy<float>(folder / "image.npy");
 }
 
-models::Weights weights(const std::string& name) {
-    return models::saved_weights(folder / (name + ".safetensors"));
-}
+struct OnnxNetwork : OnnxModel<float, float> {
+    OnnxNetwork(const std::string& name, int threads) : OnnxModel(name, threads, image(), {1, 1000}) {}
+};
 
 /// The distance between two results, relative to the second's length.
 float distance(const wf::Tensor<float>& a, const wf::Tensor<float>& b) {
     return wf::item(sqrt(sum((a - b) * (a - b)) / sum(b * b)));
 }
 
-/// Times `network` beside the ONNX files `name + variant`. Its result must be near that of the file `name`.
-template <class Network>
-void against_onnx_runtime(benchmark::State& state, const Network& network, const std::string& name,
-                          const std::vector<std::string>& variants = {""}, float tolerance = 1e-3F) {
+struct Network {
+    std::string name;
+    /// ONNX Runtime runs the files `name + variant`, and weft the first of them.
+    std::vector<std::string> variants{""};
+    /// How far weft's result may be from ONNX Runtime's for the file `name`.
+    float tolerance = 1e-3F;
+    int resnet_depth = 0; ///< of the hand-written model, if there is one
+};
+
+void against_onnx_runtime(benchmark::State& state, const Network& network) {
     const int threads = static_cast<int>(state.range(0));
     wf::set_num_threads(threads);
+    const wf::Model<> model(folder / (network.name + network.variants.front() + ".onnx"));
     const wf::Tensor<float> input = image();
-    const wf::Tensor<float> expected = OnnxNetwork(name, threads).run();
-    wf::Tensor<float> logits = network(input);
-    const float error = distance(logits, expected);
-    state.counters["error"] = error;
-    if (!(error <= tolerance)) {
-        state.SkipWithError(("weft and ONNX Runtime disagree by " + std::to_string(error)).c_str());
+    const wf::Tensor<float> expected = OnnxNetwork(network.name, threads).run();
+    const auto agrees = [&](const std::string& counter, const wf::Tensor<float>& logits) {
+        const float error = distance(logits, expected);
+        state.counters[counter] = error;
+        if (!(error <= network.tolerance))
+            state.SkipWithError(("weft and ONNX Runtime disagree by " + std::to_string(error)).c_str());
+        return error <= network.tolerance;
+    };
+    wf::Tensor<float> logits = model(input).get<float>(0);
+    if (!agrees("error", logits))
         return;
-    }
 
-    std::vector<bench::Contender> peers;
-    for (const std::string& variant : variants) {
-        const std::shared_ptr<OnnxNetwork> peer = std::make_shared<OnnxNetwork>(name + variant, threads);
+    std::vector<bench::Contender> others;
+    for (const std::string& variant : network.variants) {
+        const std::shared_ptr<OnnxNetwork> peer = std::make_shared<OnnxNetwork>(network.name + variant, threads);
         if (!variant.empty())
-            state.counters["error" + variant] = distance(peer->run(), expected);
-        peers.push_back(bench::on_host("ort" + variant, [peer] { peer->run(); }));
+            state.counters["error_ort" + variant] = distance(peer->run(), expected);
+        others.push_back(bench::on_host("ort" + variant, [peer] { peer->run(); }));
     }
-    bench::time_in_turn(state, 1, bench::on_host("weft", [&] { logits = network(input); }), peers);
+    std::optional<models::ResNet<wf::Cpu>> by_hand;
+    const wf::Tensor<float> nhwc = transpose(input, {0, 2, 3, 1});
+    if (network.resnet_depth != 0) {
+        const models::ResNet<wf::Cpu>& resnet =
+            by_hand.emplace(models::saved_weights(folder / (network.name + ".safetensors")), network.resnet_depth);
+        if (!agrees("error_by_hand", resnet(nhwc)))
+            return;
+        others.push_back(bench::on_host("weft_by_hand", [&] { logits = resnet(nhwc); }));
+    }
+    bench::time_in_turn(state, 1, bench::on_host("weft", [&] { logits = model(input).get<float>(0); }), others);
 }
 
 /// The multiply-adds are those of the direct algorithm, in the convolutions and the last layer.
@@ -119,24 +133,23 @@ void report_peak(benchmark::State& state, double multiply_adds) {
 }
 
 void resnet18(benchmark::State& state) {
-    against_onnx_runtime(state, models::ResNet<wf::Cpu>(weights("resnet18"), 18), "resnet18");
+    against_onnx_runtime(state, {.name = "resnet18", .resnet_depth = 18});
     report_peak(state, 1.814e9);
 }
 
 void resnet50(benchmark::State& state) {
-    against_onnx_runtime(state, models::ResNet<wf::Cpu>(weights("resnet50"), 50), "resnet50");
+    against_onnx_runtime(state, {.name = "resnet50", .resnet_depth = 50});
     report_peak(state, 4.089e9);
 }
 
 void mobilenet_v2(benchmark::State& state) {
-    against_onnx_runtime(state, models::MobileNetV2<wf::Cpu>(weights("mobilenetv2_100")), "mobilenetv2_100");
+    against_onnx_runtime(state, {.name = "mobilenetv2_100"});
     report_peak(state, 0.301e9);
 }
 
-/// The errors are from the float network, since the two sides round their scales and sums differently.
+/// The errors are from the float network, since ONNX Runtime's sums of signed weights may saturate.
 void resnet18_int8(benchmark::State& state) {
-    const models::QuantizedResNet<wf::Cpu> network(models::ResNetLayers(weights("resnet18"), 18), image());
-    against_onnx_runtime(state, network, "resnet18", {"_u8s8", "_u8u8"}, 0.05F);
+    against_onnx_runtime(state, {.name = "resnet18", .variants = {"_u8s8", "_u8u8"}, .tolerance = 0.05F});
 }
 
 /// ONNX Runtime has its right operand as a constant, which it packs beforehand. weft packs it each time.

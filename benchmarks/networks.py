@@ -1,4 +1,5 @@
-"""Writes what bench_networks loads: each network with seeded random weights, as ONNX and as safetensors.
+"""Writes what bench_networks loads: each network with seeded random weights, as ONNX and, for the hand-written
+ResNets, as safetensors.
 
     python benchmarks/networks.py FOLDER
 
@@ -27,7 +28,8 @@ image = torch.randn(1, 3, 224, 224, generator=torch.Generator().manual_seed(1))
 np.save(folder / "image.npy", image.numpy())
 for name in "resnet18", "resnet50", "mobilenetv2_100":
     model = random_cnn(name)
-    save_file(model.state_dict(), folder / f"{name}.safetensors")
+    if name.startswith("resnet"):
+        save_file(model.state_dict(), folder / f"{name}.safetensors")
     torch.onnx.export(model, (image,), folder / f"{name}.onnx", input_names=["input"], output_names=["output"],
                       external_data=False, verbose=False)
 

@@ -20,14 +20,14 @@ ENVIRONMENTS = {
 PYTHON_MODULES = {
     "networks": ["torch", "timm", "safetensors", "onnx", "onnxscript", "onnxruntime"],
     "gpu_table": ["torch", "numpy"],
-    "gpu_products": ["torch", "numpy", "timm"],
+    "gpu_products": ["torch", "numpy", "timm", "onnxscript"],
     "gpu_vision": ["cv2", "numpy"],
 }
 # By a word of the CMake variable that is not set.
 LIBRARIES = {
     "OPENCV": "OpenCV", "EIGEN": "Eigen", "XTENSOR": "xtensor", "ONEDNN": "oneDNN", "OPENBLAS": "OpenBLAS",
     "OpenMP": "OpenMP", "ORT": "ONNX Runtime", "CUDA": "NPP", "image": "libpng, libjpeg or zlib",
-    "safetensors": "nlohmann/json", "opencl": "OpenCL headers",
+    "safetensors": "nlohmann/json", "opencl": "OpenCL headers", "model": "protozero or FlatBuffers",
 }
 
 

@@ -37,6 +37,7 @@ def share_of_limit(counters, seconds):
 def score_of(counters):
     times = {key[:-3]: value / 1e6 for key, value in counters.items() if key.endswith("_us")}
     seconds = times.pop("weft")
+    times = {name: time for name, time in times.items() if not name.startswith("weft_")}
     if not times:
         raise Absent("no peer")
     peer = min(times, key=times.get)
