@@ -30,17 +30,21 @@ else()
 endif()
 
 find_package(CURL QUIET)
-if(NOT weft_safetensors_FOUND OR NOT CURL_FOUND)
-    message(STATUS "Leaving out classify and encode, which need nlohmann/json and libcurl "
-                   "(Debian and Ubuntu: nlohmann-json3-dev libcurl4-openssl-dev)")
+if(NOT weft_model_FOUND OR NOT weft_safetensors_FOUND OR NOT CURL_FOUND)
+    message(STATUS "Leaving out classify and encode, which need protozero, FlatBuffers, nlohmann/json and libcurl "
+                   "(Debian and Ubuntu: libprotozero-dev libflatbuffers-dev nlohmann-json3-dev libcurl4-openssl-dev)")
     return()
 endif()
 
 add_executable(classify classify.cpp)
-target_link_libraries(classify PRIVATE weft::opencl weft::image_io weft::safetensors CURL::libcurl)
+target_link_libraries(classify PRIVATE weft::model weft::opencl weft::image_io weft::safetensors CURL::libcurl)
 
 add_executable(encode encode.cpp)
-target_link_libraries(encode PRIVATE weft::opencl weft::safetensors CURL::libcurl)
+target_link_libraries(encode PRIVATE weft::model weft::opencl CURL::libcurl)
 
+# These are for `.ci/run models`.
 add_executable(check_models EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/models/check.cpp)
 target_link_libraries(check_models PRIVATE weft::opencl weft::image_io weft::safetensors)
+
+add_executable(download EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/models/download.cpp)
+target_link_libraries(download PRIVATE CURL::libcurl)

@@ -2,10 +2,9 @@
 
 #include "../src/run/command_line.hpp"
 #include "models/hub.hpp"
-#include "models/minilm.hpp"
-#include "models/saved.hpp"
 
 #include <weft/io.hpp>
+#include <weft/model.hpp>
 #include <weft/opencl.hpp>
 
 #include <algorithm>
@@ -13,6 +12,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <filesystem>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -21,12 +21,15 @@
 
 namespace {
 
+namespace fs = std::filesystem;
+namespace wf = weft;
+
 constexpr const char* usage = R"(usage: encode [OPTION...] SENTENCE...
   Prints the cosine similarity of each pair. A sentence is its token ids, such as "101 7592 102".
-  --model NAME|FOLDER  sentence-transformers/all-MiniLM-L6-v2 (the default),
-                       or a folder with config.json and model.safetensors
-  --opencl             run on an OpenCL device
-  --output FILE        also write the vectors, as .npy
+  --model MODEL  an ONNX file, or a folder or a name on Hugging Face that has onnx/model.onnx;
+                 the default is Xenova/all-MiniLM-L6-v2
+  --opencl       run on an OpenCL device
+  --output FILE  also write the vectors, as .npy
 )";
 
 /// Also takes a list as Python prints it.
@@ -57,37 +60,62 @@ wf::Tensor<std::int64_t> padded_ids(const std::vector<std::string>& sentences) {
     return ids;
 }
 
-models::MiniLmSizes sizes_in(const nlohmann::json& config) {
-    if (config.value("model_type", "") != "bert" || config.value("hidden_act", "") != "gelu" ||
-        config.value("position_embedding_type", "absolute") != "absolute")
-        throw std::runtime_error("the model is not a BERT with GELU and absolute positions");
-    return {.vocabulary = config.at("vocab_size"),
-            .positions = config.at("max_position_embeddings"),
-            .layers = config.at("num_hidden_layers"),
-            .width = config.at("hidden_size"),
-            .heads = config.at("num_attention_heads"),
-            .inner = config.at("intermediate_size"),
-            .epsilon = config.at("layer_norm_eps")};
+fs::path find_model(const std::string& model) {
+    std::error_code absent;
+    if (fs::is_directory(model, absent)) {
+        for (const char* file : {"onnx/model.onnx", "model.onnx"})
+            if (fs::exists(fs::path(model) / file, absent))
+                return fs::path(model) / file;
+        throw std::runtime_error("the folder \"" + model +
+                                 "\" has neither onnx/model.onnx nor model.onnx; export the model to ONNX, or leave "
+                                 "out --model to download all-MiniLM-L6-v2");
+    }
+    if (fs::exists(model, absent) || model.ends_with(".onnx"))
+        return model;
+    return models::model_file(model, "onnx/model.onnx",
+                              [](const fs::path& path) { static_cast<void>(wf::Model<>(path)); });
 }
 
+/// The inputs that Transformers' exporter gives an encoder. Some models lack the token types.
 template <wf::Backend B>
-wf::Tensor<float> encode(const std::string& name, const wf::Tensor<std::int64_t>& ids) {
-    const models::MiniLmSizes sizes = models::read_config(models::model_file(name, "config.json"), sizes_in);
-    if (const std::int64_t last = std::ranges::max(ids); last >= sizes.vocabulary)
-        throw std::runtime_error("the model has " + std::to_string(sizes.vocabulary) + " tokens, so none is " +
-                                 std::to_string(last));
-    const models::MiniLm<B> model(models::saved_weights(models::model_file(name, "model.safetensors")), sizes);
-    return wf::to<wf::Cpu>(model(wf::to<B>(maximum(ids, 0)), wf::to<B>(ids >= 0)));
+std::vector<wf::ModelInput<B>> inputs_for(const wf::Model<B>& model, const wf::Tensor<std::int64_t>& ids) {
+    std::vector<wf::ModelInput<B>> inputs;
+    for (const wf::TensorInfo& input : model.inputs()) {
+        wf::Tensor<std::int64_t> values = wf::zeros<std::int64_t>(ids.shape());
+        if (input.name == "input_ids")
+            values = maximum(ids, 0);
+        else if (input.name == "attention_mask")
+            values = wf::cast<std::int64_t>(ids >= 0);
+        else if (input.name != "token_type_ids")
+            throw std::runtime_error("the model has the input \"" + input.name +
+                                     "\", but a sentence encoder takes input_ids, attention_mask and token_type_ids");
+        inputs.emplace_back(input.name, wf::to<B>(values));
+    }
+    return inputs;
+}
+
+/// The mean of each sentence's token vectors, scaled to length 1.
+template <wf::Backend B>
+wf::Tensor<float> encode(const fs::path& path, const wf::Tensor<std::int64_t>& ids) {
+    const wf::Model<B> model(path);
+    const wf::Tensor<float, B> tokens = model.run(inputs_for(model, ids)).template get<float>(0);
+    if (tokens.shape().size() != 3)
+        throw std::runtime_error("the model's first output is not a vector for each token");
+    const wf::Tensor<bool, B> is_token = wf::to<B>(expand_dims(ids, -1) >= 0);
+    // The mean has the direction of the sum.
+    const wf::Tensor<float, B> sums = sum(where(is_token, tokens, 0.0F), 1);
+    return wf::to<wf::Cpu>(sums / expand_dims(sqrt(sum(sums * sums, 1)), -1));
 }
 
 void run(program::CommandLine& words) {
-    const std::string model = words.value("--model", "sentence-transformers/all-MiniLM-L6-v2");
+    const std::string model = words.value("--model", "Xenova/all-MiniLM-L6-v2");
     const std::string output = words.value("--output", "");
     const bool opencl = words.flag("--opencl");
     const wf::Tensor<std::int64_t> ids = padded_ids(words.operands());
+    const fs::path path = find_model(model);
     if (opencl)
         std::fprintf(stderr, "Running on %s\n", wf::opencl::device().name.c_str());
-    const wf::Tensor<float> vectors = opencl ? encode<wf::OpenCL>(model, ids) : encode<wf::Cpu>(model, ids);
+    const wf::Tensor<float> vectors = opencl ? encode<wf::OpenCL>(path, ids) : encode<wf::Cpu>(path, ids);
     const wf::Tensor<float> similarity = matmul(vectors, transpose(vectors));
     for (std::int64_t i = 0; i < similarity.size(); ++i)
         std::printf("%7.3f%s", similarity.data()[i], (i + 1) % vectors.shape()[0] == 0 ? "\n" : "");

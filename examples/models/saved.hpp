@@ -26,6 +26,11 @@ inline Weights saved_weights(const std::filesystem::path& path) {
     };
 }
 
+inline void check_json(const std::filesystem::path& path) {
+    if (!nlohmann::json::accept(std::ifstream(path)))
+        throw wf::IoError("the file is not JSON");
+}
+
 /// Gives a JSON file to `use`, and names the file if it is not what that expects.
 template <class Use>
 auto read_config(const std::filesystem::path& path, const Use& use) {

@@ -9,7 +9,6 @@
 #include <cstdint>
 #include <functional>
 #include <string>
-#include <utility>
 
 namespace wf = weft;
 namespace nn = weft::nn;
@@ -34,25 +33,14 @@ inline Weights random_weights(std::uint64_t seed = 0) {
     };
 }
 
-/// A convolution on the host, from which a layer for any backend or element type can be made.
-struct Convolution {
-    wf::Tensor<float> weights;
-    wf::Tensor<float> bias;
-    nn::ConvOptions options;
-
-    template <wf::Backend B>
-    [[nodiscard]] nn::Conv2d<float, B> on() const {
-        return {weights, bias, options};
-    }
-};
-
-/// The convolution named `conv`, of shape (out, in / groups, side, side), with the batch norm `norm` folded into it.
-inline Convolution folded(const Weights& weights, const std::string& conv, const std::string& norm,
-                          const wf::Shape& shape, std::int64_t stride = 1, std::int64_t groups = 1) {
+/// The convolution named `conv`, of shape (out, in, side, side), with the batch norm `norm` folded into it.
+template <wf::Backend B>
+nn::Conv2d<float, B> folded(const Weights& weights, const std::string& conv, const std::string& norm,
+                            const wf::Shape& shape, std::int64_t stride = 1) {
     const auto vector = [&](const char* part) { return weights(norm + part, {shape[0]}); };
-    auto [kernel, bias] = nn::fold_batch_norm(weights(conv + ".weight", shape), vector(".running_mean"),
-                                              vector(".running_var"), vector(".weight"), vector(".bias"));
-    return {std::move(kernel), std::move(bias), {.stride = stride, .padding = shape[2] / 2, .groups = groups}};
+    const auto [kernel, bias] = nn::fold_batch_norm(weights(conv + ".weight", shape), vector(".running_mean"),
+                                                    vector(".running_var"), vector(".weight"), vector(".bias"));
+    return {kernel, bias, {.stride = stride, .padding = shape[2] / 2}};
 }
 
 /// The fully connected layer of this name.
