@@ -10,8 +10,9 @@ builds=${WEFT_BUILD_DIR:-$root/build}
 usage() {
     cat <<'END'
 usage: cmake/bootstrap.sh demo [PICTURE]   find the edges in a PNG or JPEG, and write edges.png here
-       cmake/bootstrap.sh test             build and run the tests
-       cmake/bootstrap.sh packages         only install what those two need
+       cmake/bootstrap.sh run MODEL [...]  run an ONNX or TFLite model; --help in place of MODEL lists the options
+       cmake/bootstrap.sh test [extended]  build and run the tests, or the slower rest of them
+       cmake/bootstrap.sh packages         only install what those three need
        cmake/bootstrap.sh bench [cpu|gpu] [FILTER] [--runs N]
                                            time weft beside the peers that CMAKE_PREFIX_PATH and PYTHON lead to
 
@@ -78,7 +79,7 @@ apt_install() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "${packages[@]}"
 }
 
-# install_packages demo|test|bench|gpu_bench. It looks for the things themselves, so those installed in another way count too.
+# install_packages demo|run|test|bench|gpu_bench. It looks for the things themselves, so those installed in another way count too.
 install_packages() {
     local required='' optional=''
     has_command "${CXX:-c++}" || required+=' g++'
@@ -90,10 +91,15 @@ install_packages() {
     has_header CL/cl.h || required+=' opencl-c-headers'
     has_header CL/opencl.hpp || required+=' opencl-clhpp-headers'
     [[ $1 != test ]] || has_header catch2/catch.hpp catch2/catch_test_macros.hpp || required+=' catch2'
-    [[ $1 == @(demo|gpu_bench) ]] || has_header nlohmann/json.hpp || required+=' nlohmann-json3-dev'
+    [[ $1 == @(demo|run|gpu_bench) ]] || has_header nlohmann/json.hpp || required+=' nlohmann-json3-dev'
     [[ $1 != *bench ]] || has_header benchmark/benchmark.h || required+=' libbenchmark-dev'
     [[ $1 != *bench ]] || has_command python3 || required+=' python3'
-    [[ $1 != test ]] || has_header zip.h || optional+=' libzip-dev'
+    # Only weft-run cannot do without these.
+    local for_models=''
+    [[ $1 != @(run|test) ]] || has_header zip.h || for_models+=' libzip-dev'
+    [[ $1 == demo ]] || has_header protozero/pbf_reader.hpp || for_models+=' libprotozero-dev'
+    [[ $1 == demo ]] || has_header flatbuffers/flatbuffers.h || for_models+=' libflatbuffers-dev'
+    if [[ $1 == run ]]; then required+=$for_models; else optional+=$for_models; fi
     has_opencl_loader || optional+=' ocl-icd-libopencl1'
     has_opencl_driver || optional+=' pocl-opencl-icd'
     [[ -n $required$optional ]] || return 0
@@ -144,13 +150,33 @@ run_demo() {
     exec "$builds/release/examples/edges" "$picture"
 }
 
+# Standard output is weft-run's alone.
+run_model() {
+    [[ $1 == -* || -r $1 ]] || die "cannot read \"$1\": there is no such file, or no permission"
+    install_packages run
+    [[ -e $builds/run/build.ninja ]] || quietly "Configuring" cmake -S "$root" -B "$builds/run" --preset run
+    [[ -x $builds/run/weft-run ]] || say "Building weft-run, which takes a few minutes the first time"
+    NINJA_STATUS='[%f of %t, %e s] ' cmake --build "$builds/run" --target weft-run --parallel "$(job_count)" |
+        sed --unbuffered '/no work to do/d; /Re-checking globbed/d' >&2 || die "Building failed"
+    exec "$builds/run/weft-run" "$@"
+}
+
+# run_tests [extended]
 run_tests() {
+    local target=main_tests selection=--label-exclude
+    if (($# > 0)); then
+        [[ $1 == extended ]] || die "there are \"test\" and \"test extended\", but no \"test $1\""
+        target=all selection=--label-regex
+    fi
     install_packages test
     say "Building the tests, which takes several minutes the first time"
-    build default all
+    build default $target
+    grep -qx 'weft_model_FOUND:INTERNAL=TRUE' "$builds/default/CMakeCache.txt" ||
+        say "The tests of models are left out, since protozero or FlatBuffers was not found"
     grep -qx 'weft_npz_FOUND:INTERNAL=TRUE' "$builds/default/CMakeCache.txt" ||
         say "The tests of .npz archives are left out, since libzip was not found"
-    exec ctest --test-dir "$builds/default" --parallel "$(job_count)" --output-on-failure --no-tests=error
+    exec ctest --test-dir "$builds/default" --parallel "$(job_count)" --output-on-failure --no-tests=error \
+        $selection extended
 }
 
 # run_benchmarks [cpu|gpu] [ARGUMENT...]. They have a build of their own, so that the peers' prefixes reach no other.
@@ -169,8 +195,11 @@ run_benchmarks() {
 }
 
 case "$#:${1-}" in
+    1:run) usage >&2 && exit 2 ;;
+    *:run) run_model "${@:2}" ;;
     [12]:demo) run_demo "${@:2}" ;;
     1:test) run_tests ;;
+    2:test) run_tests "$2" ;;
     [1-5]:bench) run_benchmarks "${@:2}" ;;
     1:packages) install_packages test ;;
     1:-h | 1:--help) usage ;;

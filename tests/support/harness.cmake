@@ -61,7 +61,7 @@ set(environment WEFT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel_cache POCL_WOR
 
 function(weft_add_test name)
     add_test(NAME ${name} COMMAND ${ARGN})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600 LABELS "${label}")
     # Some tests ask for more memory than there is, and expect an exception.
     set_property(TEST ${name} PROPERTY ENVIRONMENT_MODIFICATION ASAN_OPTIONS=path_list_append:allocator_may_return_null=1)
 endfunction()
