@@ -12,8 +12,10 @@
 
 namespace weft::detail::model {
 
+class Contents;
+
 /// Without the path of the file, external data is refused.
-Network read_onnx(std::string_view bytes, const std::optional<std::filesystem::path>& path);
+Network read_onnx(const Contents& contents, const std::optional<std::filesystem::path>& path);
 
 /// The bytes are aligned to 16.
 Network read_tflite(std::string_view bytes);

@@ -6,17 +6,23 @@
 
 #include <model/array/constant.hpp>
 #include <model/array/expr.hpp>
+#include <model/contents.hpp>
 #include <model/errors.hpp>
 #include <model/readers.hpp>
 #include <model/session.hpp>
 
 #include <algorithm>
+#include <cstring>
 #include <new>
 #include <optional>
 #include <utility>
 
 namespace weft::detail::model {
 namespace {
+
+bool is_tflite(std::string_view bytes) {
+    return bytes.size() >= 8 && bytes.substr(4, 4) == "TFL3";
+}
 
 /// Formats that users take for one of the two, or that hold one.
 void refuse_other_formats(const InputFile& file, std::string_view bytes) {
@@ -36,17 +42,24 @@ void refuse_other_formats(const InputFile& file, std::string_view bytes) {
         file.fail("it is not an ONNX or a TFLite model, but ", kind);
 }
 
-std::shared_ptr<Session> load(InputFile& file, const std::optional<std::filesystem::path>& path, Settings settings) {
-    if (!fits<std::ptrdiff_t>(file.size()))
-        file.fail("its ", file.size(), " bytes do not fit the address space");
-    std::optional<Constant> contents(static_cast<std::size_t>(file.size()));
-    file.read(contents->handle, contents->bytes());
-    const std::string_view bytes(static_cast<const char*>(contents->handle), contents->bytes());
-    const bool is_tflite = bytes.size() >= 8 && bytes.substr(4, 4) == "TFL3";
-    if (!is_tflite)
-        refuse_other_formats(file, bytes);
+Network read_network(const Contents& contents, const std::optional<std::filesystem::path>& path) {
+    const std::string_view bytes = contents.bytes();
+    if (!is_tflite(bytes))
+        return read_onnx(contents, path);
+    if (reinterpret_cast<std::uintptr_t>(bytes.data()) % 16 == 0)
+        return read_tflite(bytes);
+    const Constant aligned(bytes.size());
+    return read_tflite(
+        {static_cast<const char*>(std::memcpy(aligned.handle, bytes.data(), bytes.size())), bytes.size()});
+}
+
+/// The contents are dropped as soon as they have been read.
+std::shared_ptr<Session> load(const InputFile& file, std::unique_ptr<const Contents> contents,
+                              const std::optional<std::filesystem::path>& path, Settings settings) {
+    if (!is_tflite(contents->bytes()))
+        refuse_other_formats(file, contents->bytes());
     try {
-        Network network = is_tflite ? read_tflite(bytes) : read_onnx(bytes, path);
+        Network network = read_network(*contents, path);
         contents.reset();
         return std::make_shared<Session>(std::move(network), std::move(settings));
     } catch (const DeviceError&) {
@@ -101,13 +114,14 @@ std::string describe(const TensorInfo& tensor) {
 }
 
 Runner::Runner(const std::filesystem::path& path, Settings settings) {
-    InputFile file("Model", path);
-    session_ = load(file, path, std::move(settings));
+    const InputFile file("Model", path);
+    session_ = load(file, std::make_unique<const Contents>(file), path, std::move(settings));
 }
 
 Runner::Runner(std::span<const std::byte> bytes, Settings settings) {
-    InputFile file("Model", FileContents{{reinterpret_cast<const char*>(bytes.data()), bytes.size()}});
-    session_ = load(file, std::nullopt, std::move(settings));
+    const std::string_view contents(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    const InputFile file("Model", FileContents{contents});
+    session_ = load(file, std::make_unique<const Contents>(contents), std::nullopt, std::move(settings));
 }
 
 const std::vector<TensorInfo>& Runner::inputs() const {

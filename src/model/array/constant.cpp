@@ -27,6 +27,14 @@ Constant::~Constant() {
     ::operator delete(handle, std::align_val_t{Pool::granule});
 }
 
+void Constant::replace(const std::function<void()>& copy) const {
+    const Lock lock(mutex_);
+    if (handle == nullptr)
+        return;
+    copy();
+    ::operator delete(std::exchange(const_cast<void*&>(handle), nullptr), std::align_val_t{Pool::granule});
+}
+
 std::shared_ptr<const void> Constant::find_or_make(const Key& key,
                                                    const std::function<std::shared_ptr<const void>()>& make) const {
     // Making one thing may need another, so it happens outside the lock. Of two that threads make, the first is kept.
@@ -47,8 +55,7 @@ Source allocate_constant(DType type, const Shape& shape) {
     if (!fits<std::ptrdiff_t>(bytes))
         fail<DeviceError>("allocate: shape ", shape, " does not fit the address space");
     Budget::spend(static_cast<double>(bytes));
-    return {bytes == 0 ? nullptr : std::make_shared<const Constant>(static_cast<std::size_t>(bytes)), Layout(shape),
-            type};
+    return {bytes == 0 ? nullptr : std::make_shared<Constant>(static_cast<std::size_t>(bytes)), Layout(shape), type};
 }
 
 Budget::Budget(Index units) : left_(static_cast<double>(units)), outer_(std::exchange(current_budget, this)) {}

@@ -25,6 +25,12 @@ public:
 
     [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
+    /// Lets `replace` free the memory. Nothing may read it but that call.
+    void make_replaceable() const { is_replaceable_ = true; }
+    [[nodiscard]] bool is_replaceable() const { return is_replaceable_; }
+    /// Calls `copy` and then frees the memory, unless that has been done. Other threads wait for it.
+    void replace(const std::function<void()>& copy) const;
+
     /// What tells the things that are derived from a constant apart.
     struct Key {
         const char* purpose;
@@ -47,6 +53,7 @@ private:
                                              const std::function<std::shared_ptr<const void>()>& make) const;
 
     std::size_t bytes_;
+    mutable bool is_replaceable_ = false;
     mutable Mutex mutex_;
     mutable std::vector<std::pair<Key, std::shared_ptr<const void>>> derived_;
 };

@@ -41,6 +41,10 @@ struct ZeroPoints {
 // a view of one, or a result of `Context::once`. Bytes give `int32`, and so do 16-bit integers, which wrap; for sums of
 // 64 bits, cast the operands. The map that reads a product is its epilogue.
 
+/// Promises that a known array is only ever the right operand of one product. If it is `float` and shares its memory
+/// with no other array, the CPU may then free that once it is packed.
+void keep_only_packed(const Array& weights);
+
 /// NumPy's `matmul`.
 Array matmul(const Array& a, const Array& b, const ZeroPoints& zeros = {});
 /// Weights are (O, C / groups, taps...), with one to three spatial axes. Padding holds the left zero point.

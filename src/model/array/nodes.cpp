@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <utility>
 
 namespace weft::detail::model {
@@ -121,6 +122,8 @@ private:
     std::vector<std::pair<const Expr*, Argument>> added_;
 };
 
+constexpr int product_claim = 4;
+
 /// How much a source's order matters to a map of `size` elements. A product's counts most, since the map is its
 /// epilogue.
 int claim_of(const Expr& expr, Index size) {
@@ -128,7 +131,7 @@ int claim_of(const Expr& expr, Index size) {
         return 0;
     if (!expr.source.is_node())
         return expr.recorder == nullptr ? 1 : 2;
-    return node_of(expr.source).kind == StepKind::product ? 4 : 3;
+    return node_of(expr.source).kind == StepKind::product ? product_claim : 3;
 }
 
 void find_leader(const Expr& expr, Index size, const Expr*& leader, int& claim) {
@@ -138,6 +141,23 @@ void find_leader(const Expr& expr, Index size, const Expr*& leader, int& claim) 
     }
     for (const ExprPtr& operand : expr.operands)
         find_leader(*operand, size, leader, claim);
+}
+
+bool reads(const Expr& expr, const std::function<bool(const Expr&)>& is_wanted) {
+    return is_wanted(expr) || std::any_of(expr.operands.begin(), expr.operands.end(),
+                                          [&](const ExprPtr& operand) { return reads(*operand, is_wanted); });
+}
+
+/// A map is the epilogue of only one product, so the parts of it that read only other products become their epilogues.
+void split_epilogues(const Expr& expr, const Expr& product) {
+    const Index size = element_count(product.shape);
+    for (const ExprPtr& operand : expr.operands) {
+        if (reads(*operand, [&](const Expr& part) { return &part == &product; }))
+            split_epilogues(*operand, product);
+        else if (reads(*operand,
+                       [&](const Expr& part) { return part.is_source() && claim_of(part, size) == product_claim; }))
+            make_node(operand);
+    }
 }
 
 ExprPtr evaluate_known(const Signature& function, const std::vector<ExprPtr>& operands, const Shape& shape) {
@@ -252,6 +272,11 @@ const Source& make_node(const ExprPtr& expr, const Shape* order) {
         return expr->source;
     for (const ExprPtr& shared : shared_functions(*expr))
         make_node(shared);
+    const Expr* leader = nullptr;
+    int claim = 0;
+    find_leader(*expr, element_count(expr->shape), leader, claim);
+    if (claim == product_claim)
+        split_epilogues(*expr, *leader);
     const Shape axes = order != nullptr ? *order : memory_order(*expr);
     FormulaBuilder builder(*expr, axes);
     Step step;

@@ -7,6 +7,7 @@
 #include <model/array/layers.hpp>
 #include <model/plan/recorder.hpp>
 
+#include <cstring>
 #include <optional>
 #include <utility>
 
@@ -70,6 +71,9 @@ public:
         const Source left = source(left_, row_major_order(left_.shape().size()));
         const Source right = weights(memory_order(*right_.expr()), right_.rank() == 2, {});
         spend(left_.size(), right_.extent(-1));
+        if (right_.rank() == 2)
+            pack_now({1, right_.extent(0)},
+                     [&](const Source& row) { return site_.device().multiply(row, right, extras_); });
         return site_.result(site_.device().multiply(left, right, extras_), sum_);
     }
 
@@ -81,6 +85,10 @@ public:
         const Source kernels = weights(row_major_order(4), true,
                                        {convolution.groups, convolution.axes[0].stride, across.stride,
                                         convolution.axes[0].dilation, across.dilation});
+        // Larger kernels are packed in several ways, by the shape of the images.
+        if (convolution.groups == 1 && convolution.axes[0].taps * across.taps == 1)
+            pack_now({1, 1, 1, right_.extent(1)},
+                     [&](const Source& pixel) { return site_.device().convolve(pixel, kernels, {}, extras_); });
         Source sums = site_.device().convolve(images, kernels, convolution, extras_);
         spend(sums.layout.dense_size(), right_.size() / right_.extent(0));
         sums.layout = transpose_layout(sums.layout, {0, 3, 1, 2});
@@ -91,6 +99,21 @@ private:
     void spend(Index count, Index each) const {
         if (site_.recorder() == nullptr)
             Budget::spend(static_cast<double>(count) * static_cast<double>(each) / 4);
+    }
+
+    /// Packs weights that need not be kept, by multiplying them with zeros of this shape, and frees them.
+    void pack_now(const Shape& shape, const std::function<Source(const Source&)>& product) const {
+        if (!is_replaceable() || !site_.device().is_host())
+            return;
+        Constant::of(right_.expr()->source).replace([&] {
+            const Source zeros = allocate_constant(DType::f32, shape);
+            std::memset(zeros.host_address(), 0, Constant::of(zeros).bytes());
+            make_source(nullptr, product(zeros));
+        });
+    }
+
+    [[nodiscard]] bool is_replaceable() const {
+        return right_.is_known() && right_.size() != 0 && Constant::of(right_.expr()->source).is_replaceable();
     }
 
     /// In half precision a device reads `half`, unless a constant is beyond its range or the operand is in memory.
@@ -112,7 +135,7 @@ private:
 
     /// The right operand. If it is known, the backend keeps what it packs it into.
     [[nodiscard]] Source weights(const Shape& order, bool can_pack, Shape use) {
-        if (can_pack && right_.is_known() && right_.size() != 0 && site_.recorder() != nullptr) {
+        if (can_pack && right_.is_known() && right_.size() != 0 && (site_.recorder() != nullptr || is_replaceable())) {
             const Source& own = right_.expr()->source;
             use.push_back(extras_.zero_points[0]);
             use.push_back(extras_.zero_points[1]);
@@ -200,6 +223,12 @@ void Sliding::pad_to_same(Index extent, bool odd_goes_after) {
     const Index total = local::max<Index>((divide_up(extent, stride) - 1) * stride + reach() - extent, 0);
     before = odd_goes_after ? total / 2 : total - total / 2;
     after = total - before;
+}
+
+void keep_only_packed(const Array& weights) {
+    const ExprPtr& expr = weights.expr();
+    if (expr->type == DType::f32 && expr.use_count() == 1 && expr->source.origin.use_count() == 1)
+        Constant::of(expr->source).make_replaceable();
 }
 
 Array matmul(const Array& a, const Array& b, const ZeroPoints& zeros) {

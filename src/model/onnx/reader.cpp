@@ -88,9 +88,9 @@ struct Scope {
 
 class Reader {
 public:
-    Reader(std::string_view bytes, const std::optional<std::filesystem::path>& path)
-        : tensors_(bytes.size(), path, network.unsupported) {
-        Members model(bytes, "ModelProto", {7, 8, 25});
+    Reader(const Contents& contents, const std::optional<std::filesystem::path>& path)
+        : tensors_(contents, path, network.unsupported) {
+        Members model(contents.bytes(), "ModelProto", {7, 8, 25});
         require(model.has(7), "the file is truncated, or is not an ONNX model: it has no graph");
         require(model.has(8), "the file is truncated or damaged: it imports no operator set");
         read_versions(model.all(8), versions_);
@@ -313,8 +313,8 @@ private:
 } // namespace
 } // namespace onnx
 
-Network read_onnx(std::string_view bytes, const std::optional<std::filesystem::path>& path) {
-    return std::move(onnx::Reader(bytes, path).network);
+Network read_onnx(const Contents& contents, const std::optional<std::filesystem::path>& path) {
+    return std::move(onnx::Reader(contents, path).network);
 }
 
 } // namespace weft::detail::model

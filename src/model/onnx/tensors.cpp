@@ -115,11 +115,20 @@ struct TensorReader::Stored {
                 " of its external data is ", quoted(digits));
         return usual;
     }
+
+    [[nodiscard]] std::string_view external_part(std::string_view file, Index natural) const {
+        const std::uint64_t offset = external_number("offset", 0);
+        const std::uint64_t length = external_number("length", static_cast<std::uint64_t>(natural));
+        require(offset <= file.size() && length <= file.size() - offset, "its external data is truncated: it takes ",
+                length, " bytes from byte ", offset, " on, but there are ", file.size());
+        return file.substr(static_cast<std::size_t>(offset), static_cast<std::size_t>(length));
+    }
 };
 
-TensorReader::TensorReader(std::size_t file_bytes, std::optional<std::filesystem::path> path,
+TensorReader::TensorReader(const Contents& contents, std::optional<std::filesystem::path> path,
                            std::set<std::string>& unsupported)
-    : path_(std::move(path)), unsupported_(&unsupported), room_(expansion * file_bytes + free_expansion) {}
+    : contents_(&contents), path_(std::move(path)), unsupported_(&unsupported),
+      room_(expansion * contents.bytes().size() + free_expansion) {}
 
 void TensorReader::expand(std::uint64_t bytes) {
     require(bytes <= room_, "the file expands to more than the limit of 16 times its size plus 256 MiB");
@@ -149,25 +158,33 @@ GraphTensor TensorReader::dense(std::string_view message) {
 Array TensorReader::decode(const Stored& stored, DType type, int bits) {
     const Shape shape(stored.dims);
     check_size(shape);
-    std::string own;
-    if (stored.is_external) {
-        own = read_external(stored);
-    } else if (!stored.raw && (type == DType::f32 || type == DType::f64)) {
-        return type == DType::f32 ? constant(stored.floats, shape) : constant(stored.doubles, shape);
-    } else if (!stored.raw) {
-        // Narrow types, and the bits of short floats, are stored as one integer each.
-        for (const Index value : stored.integers) {
-            const ElementBytes element = element_bytes(static_cast<std::uint64_t>(value), size_of(type));
-            own.append(reinterpret_cast<const char*>(element.data()), size_of(type));
-        }
+    const auto from_bytes = [&](std::string_view bytes) {
+        return bits != 0 ? unpacked(bytes, type, bits, shape) : constant(type, shape, bytes_of(bytes));
+    };
+    if (stored.is_external || stored.raw) {
+        const Contents& file = stored.is_external ? open_external(stored) : *contents_;
+        const Index size =
+            divide_up(element_count(shape) * (bits != 0 ? bits : 8 * static_cast<Index>(size_of(type))), 8);
+        const std::string_view bytes = stored.is_external ? stored.external_part(file.bytes(), size) : *stored.raw;
+        expand(bytes.size());
+        const Array result = from_bytes(bytes);
+        file.done_with(bytes);
+        return result;
     }
-    const std::string_view bytes = stored.raw && !stored.is_external ? *stored.raw : own;
-    return bits != 0 ? unpacked(bytes, type, bits, shape) : constant(type, shape, bytes_of(bytes));
+    if (type == DType::f32 || type == DType::f64)
+        return type == DType::f32 ? constant(stored.floats, shape) : constant(stored.doubles, shape);
+    // Narrow types, and the bits of short floats, are stored as one integer each.
+    std::string own;
+    for (const Index value : stored.integers) {
+        const ElementBytes element = element_bytes(static_cast<std::uint64_t>(value), size_of(type));
+        own.append(reinterpret_cast<const char*>(element.data()), size_of(type));
+    }
+    return from_bytes(own);
 }
 
 /// The data must lie in the folder of the model, after links are followed. A model that is itself a link, as in the
 /// cache of a model hub, also has the folder that it leads to.
-std::string TensorReader::read_external(const Stored& stored) {
+const Contents& TensorReader::open_external(const Stored& stored) {
     namespace fs = std::filesystem;
     require(stored.external.contains("location"), "its external data has no location");
     const std::string_view name = stored.external.at("location");
@@ -185,20 +202,12 @@ std::string TensorReader::read_external(const Stored& stored) {
                 (lies_in(fs::canonical(folder, error)) || lies_in(fs::canonical(*path_, error).parent_path())),
             "its external data ", quoted(name), " lies outside the folder of the model");
 
-    InputFile file("external data", real, EmptyFile::allowed);
-    if (counted_files_.insert(real).second)
+    if (!external_files_.contains(real)) {
+        const InputFile file("external data", real, EmptyFile::allowed);
+        external_files_.try_emplace(real, file);
         room_ += expansion * file.size();
-    file.seek(stored.external_number("offset", 0));
-    const std::optional<DType> type = onnx_type(stored.type);
-    const std::uint64_t natural =
-        type ? static_cast<std::uint64_t>(element_count(stored.dims)) * size_of(*type) : file.remaining();
-    const std::uint64_t length = stored.external_number("length", natural);
-    require(length <= natural, "its external data has ", length, " bytes, which is more than its shape takes");
-    file.require(length, "the tensor");
-    expand(length);
-    std::string bytes;
-    file.append_to(bytes, length);
-    return bytes;
+    }
+    return external_files_.at(real);
 }
 
 GraphTensor TensorReader::sparse(std::string_view message) {

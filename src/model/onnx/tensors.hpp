@@ -2,10 +2,12 @@
 
 // ONNX's stored tensors: in the message, beside the file, or sparse.
 
+#include <model/contents.hpp>
 #include <model/graph.hpp>
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <set>
 #include <string_view>
@@ -14,7 +16,8 @@ namespace weft::detail::model::onnx {
 
 class TensorReader {
 public:
-    TensorReader(std::size_t file_bytes, std::optional<std::filesystem::path> path, std::set<std::string>& unsupported);
+    TensorReader(const Contents& contents, std::optional<std::filesystem::path> path,
+                 std::set<std::string>& unsupported);
 
     /// A TensorProto or a SparseTensorProto. The constant is absent if weft lacks its type, which is then noted.
     GraphTensor dense(std::string_view message);
@@ -27,11 +30,12 @@ private:
     struct Stored;
 
     Array decode(const Stored& stored, DType type, int bits);
-    std::string read_external(const Stored& stored);
+    const Contents& open_external(const Stored& stored);
 
+    const Contents* contents_;
     std::optional<std::filesystem::path> path_;
     std::set<std::string>* unsupported_;
-    std::set<std::filesystem::path> counted_files_;
+    std::map<std::filesystem::path, Contents> external_files_;
     std::uint64_t room_;
 };
 

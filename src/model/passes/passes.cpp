@@ -29,6 +29,8 @@ void rewrite(Network& network, const Settings& settings) {
     }
     recognise_patterns(network);
     prune(network, graphs);
+    if (settings.device->is_host())
+        mark_weights(network);
 }
 
 } // namespace weft::detail::model

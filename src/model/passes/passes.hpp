@@ -31,6 +31,8 @@ void fold_constants(Network& network, const std::vector<std::size_t>& graphs);
 void fold_into_weights(Network& network);
 /// Recognises written-out activations and norms.
 void recognise_patterns(Network& network);
+/// Lets products drop the weights that nothing else reads, once those are packed.
+void mark_weights(Network& network);
 /// Removes the operations and constants that nothing reads, and notes where each tensor is last read.
 void prune(Network& network, const std::vector<std::size_t>& graphs);
 
