@@ -74,6 +74,9 @@ struct Operation {
     std::vector<TensorId> outputs{};
     std::map<std::string, Attribute, std::less<>> attributes{};
 
+    /// TFLite's custom operators may have the names of ONNX's, so the table has them as "custom.Name".
+    bool is_custom = false;
+
     // The passes fill in the rest.
     const Operator* definition = nullptr;
     const std::function<void(UserCall&)>* user_function = nullptr;

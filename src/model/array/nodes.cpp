@@ -177,7 +177,11 @@ ExprPtr evaluate_known(const Signature& function, const std::vector<ExprPtr>& op
 
 void check_size(const Shape& shape) {
     check_shape("shape", shape);
-    if (element_count(shape) > most_elements)
+    // Counting an empty axis as 1 keeps every extent small enough to compute with.
+    Index count = 1;
+    for (const Index extent : shape)
+        count *= std::max<Index>(extent, 1);
+    if (count > most_elements)
         fail<ShapeError>("shape ", shape, " has more than the limit of 2^32 elements");
 }
 

@@ -219,7 +219,7 @@ Operators detection_operators() {
         {"MaxRoiPool", &max_roi_pool, never, &double_boxes_obstacle},
         {"NonMaxSuppression", &non_max_suppression, never},
         {"RoiAlign", &align_regions, never, &double_boxes_obstacle},
-        {"TFLite_Detection_PostProcess", &detection_post_process, never},
+        {"custom.TFLite_Detection_PostProcess", &detection_post_process, never},
         {"tflite.NON_MAX_SUPPRESSION_V4", &tflite_suppression, never, &tflite_suppression_obstacle},
         {"tflite.NON_MAX_SUPPRESSION_V5", &tflite_suppression, never, &tflite_suppression_obstacle},
     };

@@ -93,6 +93,7 @@ Arrays bit_cast(const Context& c) {
     const DType type = output_type(c);
     const Index from = static_cast<Index>(size_of(c[0].type()));
     const Index to = static_cast<Index>(size_of(type));
+    require(type != DType::boolean, "bits cannot be read as bool");
     if (from == to)
         return reinterpret(c[0], type);
     const DType whole = integer_dtype(static_cast<std::size_t>(std::max(from, to)), true);

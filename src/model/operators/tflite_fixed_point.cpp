@@ -65,8 +65,8 @@ Array Affine::store(const Array& steps, const Limits& limits) const {
 
 std::vector<float> channel_scales(const GraphTensor& weights, Index channels) {
     const StoredQuantization& q = weights.quantization;
-    require(q.scales.size() == 1 || std::ssize(q.scales) == channels, "the tensor ", quoted(weights.name),
-            " must have 1 or ", channels, " scales, not ", q.scales.size());
+    require(q.scales.size() == 1 || (std::ssize(q.scales) == channels && channels > 0), "the tensor ",
+            quoted(weights.name), " must have 1 or ", channels, " scales, not ", q.scales.size());
     require(q.scales.size() == 1 || std::count(q.zero_points.begin(), q.zero_points.end(), 0) == channels,
             "the tensor ", quoted(weights.name), " has a scale for each channel, so its zero points must be 0");
     return q.scales;
@@ -148,7 +148,7 @@ Array tabulate_stored(DType type, DType result, const std::function<Index(Index)
 }
 
 Array look_up(const Array& table, const Array& x) {
-    return take(table, reinterpret(x, integer_dtype(size_of(x.type()), false)), 0, IndexMode::clip);
+    return take(table, cast(x, integer_dtype(size_of(x.type()), false)), 0, IndexMode::clip);
 }
 
 template <class Real>

@@ -54,6 +54,7 @@ public:
 
     Array run(const Array& x, Index time_axis, bool is_backward, const Array& auxiliary = {}) {
         const Index batch = with_rank(x, 3, "the input").extent(1 - time_axis);
+        require(cells_ <= most_cells, "it has ", cells_, " cells, and the limit is ", most_cells);
         is_time_major_ = time_axis == 0;
         hidden_ = reshape(c_[at_.hidden], {batch, recurrent_.extent(1)});
         cell_ = reshape(c_[at_.hidden + 1], {batch, cells_});
@@ -212,6 +213,7 @@ private:
     }
 
     static constexpr const char* name = "LSTM";
+    static constexpr Index most_cells = Index{1} << 20U;
 
     const Context& c_;
     LstmInputs at_;

@@ -102,8 +102,9 @@ Array integer_layer(const Context& c, const Layer& layer) {
     }
     const Array& x = c[layer.input];
     const bool is_wide = x.type() == DType::i16;
-    // The option says whether the sums of 16-bit inputs have 32 bits, as the bias then has too.
-    const bool has_wide_sums = is_wide && c.integer("quantized_bias_type", 0) != 2;
+    // The sums of 16-bit inputs have the type of the bias, which an option gives if there is none.
+    const bool has_wide_sums =
+        is_wide && (c.has(layer.bias) ? c[layer.bias].type() != DType::i32 : c.integer("quantized_bias_type", 0) != 2);
     const Array bias = bias_of(c, layer, has_wide_sums ? DType::i64 : DType::i32);
     const Finish finish = [&](const Array& sums) {
         if (layer.stage == Stage::in_double)
@@ -117,6 +118,8 @@ Array integer_layer(const Context& c, const Layer& layer) {
     require(weight_zero >= weight_limits.low && weight_zero <= weight_limits.high, "the weights' zero point ",
             weight_zero, " does not fit their type");
     const Array right = full(c[layer.weights].type(), {}, weight_zero);
+    if (is_wide && size_of(right.type()) != 1)
+        return layer.multiply(cast(in.centre(x), bias.type()), {{}, right}, finish);
     if (!is_wide)
         return layer.multiply(x, {full(x.type(), {}, in.zero_point), right}, finish);
 
@@ -131,7 +134,10 @@ Array integer_layer(const Context& c, const Layer& layer) {
 /// Each image of the batch has a scale of its own.
 Array hybrid_image_layer(const Context& c, const Layer& layer, bool is_asymmetric) {
     const Array& x = c[layer.input];
-    const Array scales = list_or_scalar(channel_scales(c.input_tensor(layer.weights), layer.channels));
+    // With a factor for each channel, the rest is the product's epilogue, and does not join the pass that finds the
+    // range.
+    const Array scales =
+        broadcast_to(constant(channel_scales(c.input_tensor(layer.weights), layer.channels)), {layer.channels});
     const DynamicBytes input(x, {1, 2, 3}, is_asymmetric);
     return unroll(x, 0, false, [&](Index image) {
         const Array factor = reshape(select(input.scale, 0, image), {}) * scales;
@@ -236,7 +242,8 @@ Arrays fully_connected(const Context& c) {
     const auto multiply = [&](const Array& x, const ZeroPoints& zeros, const Finish& finish) {
         return finish(matmul(rows(x), transpose(weights, {1, 0}), zeros));
     };
-    const Layer layer{0, 1, 2, weights.extent(0), Stage::in_double, multiply};
+    const Layer layer{0,       1, 2, weights.extent(0), weights.type() == DType::i16 ? Stage::fixed : Stage::in_double,
+                      multiply};
     if (!is_float(c[0].type()))
         return integer_layer(c, layer);
     return add_bias_and_activate(c, layer, connect_real(c, rows(c[0]), weights, real_weight_scales(c, 1)));
@@ -251,7 +258,8 @@ Arrays batch_matmul(const Context& c) {
     const Array left = adjoint(c[0], swaps_left);
     const Array right = adjoint(c[1], c.flag("adj_y"));
     if (is_float(left.type())) {
-        const Array scales = is_float(right.type()) ? Array() : full(DType::f32, {}, Affine(c.input_tensor(1)).scale);
+        const Array scales =
+            is_float(right.type()) ? Array() : list_or_scalar(channel_scales(c.input_tensor(1), right.extent(-1)));
         return connect_real(c, left, move_axis(right, -1, -2), scales);
     }
     if (output_type(c) == DType::i32) {
@@ -259,13 +267,6 @@ Arrays batch_matmul(const Context& c) {
             return full(c[i].type(), {}, is_quantized(c.input_tensor(i)) ? Affine(c.input_tensor(i)).zero_point : 0);
         };
         return matmul(left, right, {zero(0), zero(1)});
-    }
-    if (right.type() == DType::i16) {
-        const Affine a(c.input_tensor(0));
-        const Affine b(c.input_tensor(1));
-        const Affine out(c.output_tensor());
-        return wide_stage(matmul(cast(a.centre(left), DType::i64), cast(b.centre(right), DType::i64)),
-                          {out.from(a.scale * b.scale)}, out, out.limits());
     }
     const auto multiply = [&](const Array& x, const ZeroPoints& zeros, const Finish& finish) {
         return finish(matmul(adjoint(x, swaps_left), right, zeros));
@@ -321,7 +322,7 @@ Operators product_operators() {
                  [](const Context& c) -> Arrays { return transposed_convolution(c, {3, 0, 1, 2}); }),
         unfolded("tflite.CONV_3D_TRANSPOSE",
                  [](const Context& c) -> Arrays { return transposed_convolution(c, {4, 3, 0, 1, 2}); }),
-        unfolded("Convolution2DTransposeBias", &transposed_convolution_with_bias),
+        unfolded("custom.Convolution2DTransposeBias", &transposed_convolution_with_bias),
         unfolded("tflite.FULLY_CONNECTED", &fully_connected),
         unfolded("tflite.BATCH_MATMUL", &batch_matmul),
     };

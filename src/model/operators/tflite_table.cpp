@@ -1,5 +1,6 @@
 #include <model/operators/tflite.hpp>
 
+#include <algorithm>
 #include <string_view>
 
 namespace weft::detail::model::tflite {
@@ -19,6 +20,10 @@ std::string usual_obstacle(const Operation& operation, const Network& network) {
                 return "strings, variants, complex numbers, 8-bit floats or block-wise quantisation";
         }
     }
+    const auto is_packed = [&](TensorId id) { return id != no_tensor && network.tensors[id].stored_bits != 0; };
+    if (std::any_of(operation.outputs.begin(), operation.outputs.end(), is_packed) &&
+        std::none_of(operation.inputs.begin(), operation.inputs.end(), is_packed))
+        return "results of fewer than 8 bits";
     const bool is_recurrent =
         operation.type.ends_with("LSTM") || operation.type.ends_with("RNN") || operation.type.ends_with("SVDF");
     if (const Index activation = integer_option(operation, "activation"); activation > (is_recurrent ? 4 : 3))

@@ -1,5 +1,6 @@
 // Pooling and resizing of images with the channels last.
 
+#include <model/array/constant.hpp>
 #include <model/operators/tflite.hpp>
 
 #include <algorithm>
@@ -55,6 +56,7 @@ struct ResizedAxis {
         to = size[static_cast<std::size_t>(axis - 1)];
         require(from > 0 && to > 0 && to <= longest, "it cannot resize ", from, " pixels to ", to, "; the limit is ",
                 longest);
+        Budget::spend(64 * static_cast<double>(to));
         lost = is_aligned && to > 1 ? 1 : 0;
     }
 

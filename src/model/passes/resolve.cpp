@@ -16,7 +16,8 @@ void resolve_operators(Network& network, const Settings& settings) {
                 use_user_operator(operation, own->second);
                 continue;
             }
-            operation.definition = operation.type.starts_with("weft.") ? nullptr : find_operator(operation.type);
+            const std::string row = (operation.is_custom ? "custom." : "") + operation.type;
+            operation.definition = row.starts_with("weft.") ? nullptr : find_operator(row);
             if (operation.definition == nullptr) {
                 lacking.insert(printable(operation.type));
             } else if (operation.definition->obstacle != nullptr) {
@@ -28,7 +29,7 @@ void resolve_operators(Network& network, const Settings& settings) {
     std::string list;
     for (const std::string& item : lacking)
         list += text(list.empty() ? "" : ", ", item);
-    require(list.empty(), "it has operators or types that are not supported: ", list,
+    require(lacking.empty(), "it has operators or types that are not supported: ", list,
             ". An operator can be added through ModelOptions::operators");
 }
 

@@ -129,7 +129,7 @@ Attribute read_option(const FlatTable& options, int field, char type, std::size_
 std::string operator_type(const FlatTable& code) {
     // Codes below 127 may be only in the older field of one byte.
     const Index number = std::max<Index>(code.number<std::int8_t>(0), code.number<std::int32_t>(3));
-    if (number == custom_code)
+    if (number == custom_code && !code.bytes(1).empty())
         return code.text(1);
     std::string_view names = builtin_names;
     for (Index i = 0; !names.empty(); ++i) {

@@ -53,6 +53,7 @@ public:
             fail<ValueError>("the schema has version ", version, ", and only version 3 is supported");
         read_each("operator code", model_.tables(model_field::operator_codes), [&](const FlatTable& code, std::size_t) {
             codes_.push_back({operator_type(code), {}, code.number<std::int32_t>(2, 1)});
+            codes_.back().is_custom = !codes_.back().type.starts_with("tflite.");
         });
         const std::vector<FlatTable> subgraphs = model_.tables(model_field::subgraphs);
         if (subgraphs.empty())
@@ -98,7 +99,7 @@ private:
         operation.outputs = range.list(source, operator_field::outputs, true);
 
         const std::uint64_t offset = source.number<std::uint64_t>(operator_field::options_offset);
-        if (operation.type.starts_with("tflite."))
+        if (!operation.is_custom)
             read_builtin_options(source, network_.graphs.size(), operation);
         else if (offset > 1)
             read_custom_options(file, file.range(offset, source.number<std::uint64_t>(operator_field::options_size)),
@@ -173,7 +174,7 @@ private:
     FlatTable model_;
     TensorReader tensors_;
     Network network_;
-    std::vector<Operation> codes_; ///< with only a type and a version
+    std::vector<Operation> codes_; ///< without tensors or attributes
     std::vector<TensorRange> ranges_;
     std::map<std::pair<std::vector<std::string>, std::vector<std::string>>, Index> resources_;
     std::size_t operation_count_ = 0;

@@ -214,7 +214,15 @@ def convolutions():
                   result(kind, 12), "TransposeConv", **window)
     plain = dict(strideH=1, strideW=1)
     x, w = random(I16, (1, 6, 6, 4)), weights(I8, (6, 3, 3, 4), 0)
-    yield one("CONV_2D", [x, w, bias(x, w, 6, I32)], result(I16, 9), "Conv2D", quantizedBiasType=2, **plain)
+    for option in 0, 2:
+        yield one("CONV_2D", [x, w, bias(x, w, 6, I32)], result(I16, 9), "Conv2D", quantizedBiasType=option, **plain)
+    yield one("TRANSPOSE_CONV", [constant([1, 6, 6, 6]), w, x, bias(x, w, 6, I32)], result(I16, 9), "TransposeConv",
+              quantizedBiasType=2, **plain)
+    # Most pixels of the result meet no input.
+    for kind in F32, I8:
+        x, w = random(kind, (1, 3, 4, 2)), weights(kind, (3, 1, 2, 2), 0)
+        yield one("TRANSPOSE_CONV", [constant([1, 9, 12, 3]), w, x, bias(x, w, 3)], result(kind), "TransposeConv",
+                  strideH=3, strideW=3)
     x, w = random(I8, (1, 6, 6, 5)), weights(I8, (7, 3, 3, 5), 0)
     w = nibbles(w.but(data=w.data >> 4, scale=w.scale * 16))
     yield one("CONV_2D", [x, w, bias(x, w, 7)], result(I8, 9), "Conv2D", **plain)
@@ -244,11 +252,17 @@ def matrices():
         x = every_value(kind, 1).but(scale=0.5, zero=0)
         w = constant(np.arange(-9, 10, 3).reshape(-1, 1), I8).but(scale=0.25)
         yield one("FULLY_CONNECTED", [x, w, None], like(x).but(scale=scale), "FullyConnected")
-    for kind in F32, I8:
-        x, w = random(kind, (4, 30)), weights(I8, (9, 30), 0)
+    for axis, option in itertools.product((None, 0), (0, 2)):
+        x, w = random(I16, (90, 30)), weights(I8, (9, 30), axis)
+        yield one("FULLY_CONNECTED", [x, w, bias(x, w, 9, I32)], result(I16, 9), "FullyConnected",
+                  quantizedBiasType=option)
+    for kind, axis in itertools.product((F32, I8, I16), (None, 0)):
+        x, w = random(kind, (400, 30)), weights(I8, (9, 30), axis)
         w = nibbles(w.but(data=w.data >> 4, scale=w.scale * 16))
         yield one("FULLY_CONNECTED", [x, w, bias(x, w, 9)], result(kind, 9), "FullyConnected")
-    x, w = random(U8, (4, 30)), weights(U8, (9, 30))
+    x, w = random(I16, (40, 600)), weights(I16, (9, 600))
+    yield one("FULLY_CONNECTED", [x, w, bias(x, w, 9)], result(I16, 60), "FullyConnected")
+    x, w = random(U8, (400, 30)), weights(U8, (9, 30))
     yield one("FULLY_CONNECTED", [x, w, bias(x, w, 9)], result(I16, 9), "FullyConnected")
     yield one("FULLY_CONNECTED", [random(F32, (2, 2, 3, 5)), random(F32, (9, 30)), None], result(F32), "FullyConnected")
     for kind, left, right in itertools.product((F32, I8, I16), FLAGS, FLAGS):
@@ -420,10 +434,14 @@ def lstm(kind, weight_kind, shape, is_coupled, has_peepholes, is_projected, has_
     inputs = [x, *lstm_weights(kind, weight_kind, shape[-1], outputs, is_coupled, has_peepholes, is_projected), hidden,
               cell, *norms]
     if len(shape) == 2:
-        return one("LSTM", inputs, like(hidden), "LSTM", 3, intermediates, **options)
-    intermediates = intermediates or [result(F32).but(scale=1.0) for _ in range(5 * (weight_kind != F32))]
-    return one("UNIDIRECTIONAL_SEQUENCE_LSTM", inputs, like(hidden), "UnidirectionalSequenceLSTM", 2, intermediates,
-               **options)
+        case = one("LSTM", inputs, like(hidden), "LSTM", 3, intermediates, **options)
+    else:
+        intermediates = intermediates or [result(F32).but(scale=1.0) for _ in range(5 * (weight_kind != F32))]
+        case = one("UNIDIRECTIONAL_SEQUENCE_LSTM", inputs, like(hidden), "UnidirectionalSequenceLSTM", 2, intermediates,
+                   **options)
+    # An integer cell state has 8 more bits than the output, and so shows smaller errors.
+    case.graphs[0].outputs = [*case.graphs[0].outputs, cell]
+    return case
 
 
 def recurrent():
