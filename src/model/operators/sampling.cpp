@@ -58,11 +58,17 @@ Array sample_at(const Array& x, const std::vector<Array>& coordinates, const Sam
         rows = merge_axes(expand_dims(rows, {1}) * extent + inside, 0);
         weights = merge_axes(expand_dims(weights, {1}) * along, 0);
     }
-    const Array pixels = reshape(move_axis(x, 1, -1), {x.extent(0) * element_count(extents_of(x, 2)), x.extent(1)});
-    const Array factors = expand_dims(weights, {3});
-    // A pixel that only stands in for padding must not bring its infinity or NaN along.
-    const Array terms = where(equal(factors, 0), 0, take(pixels, rows, 0, IndexMode::clip) * factors);
-    return select(reduce(Reducer::sum, terms, {0}), 0, 0);
+    Array pixels = reshape(move_axis(x, 1, -1), {x.extent(0) * element_count(extents_of(x, 2)), x.extent(1)});
+    if (sampler.padding == Sampler::Padding::zeros) {
+        // A weight of 0 would not silence an infinite pixel, so such taps read a row of zeros.
+        rows = where(equal(weights, 0), pixels.extent(0), rows);
+        pixels = pad_axis(pixels, 0, 0, 1);
+    }
+    Array sum;
+    for (Index tap = 0; tap < rows.extent(0); ++tap)
+        sum = plus_optional(
+            take(pixels, select(rows, 0, tap), 0, IndexMode::clip) * expand_dims(select(weights, 0, tap), {2}), sum);
+    return sum;
 }
 
 Arrays onnx_grid_sample(const Context& op) {
