@@ -83,7 +83,8 @@ Arrays onnx_max_unpool(const Context& op) {
     require_shape("I", op[1], x.shape());
     Shape shape = x.shape();
     for (std::size_t i = 0; i < window.size(); ++i)
-        shape[i + 2] = (shape[i + 2] - 1) * window[i].stride + window[i].taps - window[i].before - window[i].after;
+        shape[i + 2] =
+            (checked_size({shape[i + 2]}) - 1) * window[i].stride + window[i].taps - window[i].before - window[i].after;
     if (op.has(2)) {
         require_shape("output_shape", op[2], {x.rank()});
         shape = to_integers(op[2]);

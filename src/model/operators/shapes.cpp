@@ -119,6 +119,14 @@ Arrays onnx_slice(const Context& op) {
     return x;
 }
 
+/// A negative width that cuts more than the whole axis goes on into the padding of the other side.
+void carry_cut_over(Index& width, Index& opposite, Index extent) {
+    if (width < -extent && opposite > 0) {
+        opposite += width + extent;
+        width = -extent;
+    }
+}
+
 Arrays onnx_pad(const Context& op) {
     const Array& x = op[0];
     const std::vector<Index> widths = op.integers(1, "pads");
@@ -127,14 +135,11 @@ Arrays onnx_pad(const Context& op) {
     Shape before = std::vector<Index>(x.shape().size());
     Shape after = before;
     for (std::size_t i = 0; i < axes.size(); ++i) {
-        Index& first = before[static_cast<std::size_t>(axes[i])] = widths[i];
-        Index& last = after[static_cast<std::size_t>(axes[i])] = widths[axes.size() + i];
-        // A cut that is longer than the axis goes on into the padding of the other side.
-        const Index extent = x.extent(axes[i]);
-        if (Index& cut = first < last ? first : last; cut < -extent && std::max(first, last) > 0) {
-            (first < last ? last : first) += cut + extent;
-            cut = -extent;
-        }
+        const std::size_t axis = static_cast<std::size_t>(axes[i]);
+        before[axis] = widths[i];
+        after[axis] = widths[axes.size() + i];
+        carry_cut_over(before[axis], after[axis], x.shape()[axis]);
+        carry_cut_over(after[axis], before[axis], x.shape()[axis]);
     }
     constexpr std::array modes{BorderMode::constant, BorderMode::mirror, BorderMode::replicate, BorderMode::wrap};
     const BorderMode mode = modes[op.choice("mode", {"constant", "reflect", "edge", "wrap"})];
