@@ -44,6 +44,7 @@ class Graph:
     operators: list
     inputs: list = None
     outputs: list = None
+    signature: str = None  # which names them "in0", "out0" and so on
 
     def __post_init__(self):
         read = dict.fromkeys(t for operator in self.operators for t in operator.inputs if t is not None)
@@ -133,7 +134,15 @@ def serialize(graphs, trailing_buffers=False):
     """With `trailing_buffers` the constants follow the FlatBuffer, as those of a model beyond 2 GB do."""
     codes, buffers = [], [table("Buffer")]
     subgraphs = [subgraph_table(graph, "t" * (i + 1), codes, buffers) for i, graph in enumerate(graphs)]
-    model = table("Model", version=3, operatorCodes=codes, subgraphs=subgraphs, buffers=buffers)
+
+    def aliases(prefix, numbers):
+        return [table("TensorMap", name=f"{prefix}{i}", tensorIndex=number) for i, number in enumerate(numbers)]
+
+    signatures = [table("SignatureDef", signatureKey=graph.signature, subgraphIndex=i,
+                        inputs=aliases("in", subgraphs[i].inputs), outputs=aliases("out", subgraphs[i].outputs))
+                  for i, graph in enumerate(graphs) if graph.signature]
+    model = table("Model", version=3, operatorCodes=codes, subgraphs=subgraphs, buffers=buffers,
+                  signatureDefs=signatures)
 
     def pack():
         builder = flatbuffers.Builder()
