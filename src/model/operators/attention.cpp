@@ -8,7 +8,6 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
-#include <vector>
 
 namespace weft::detail::model {
 namespace {
@@ -177,12 +176,8 @@ Array rotate_features(const Array& x, const Array& cosines, const Array& sines, 
 
 Array write_tokens(const Array& cache, const Array& tokens, const Array& positions, Index axis) {
     // Indexing every axis up to that of the tokens keeps the cache in its order.
-    const Shape leading = extents_of(tokens, 0, axis + 1);
-    std::vector<Array> coordinates;
-    for (Index other = 0; other < axis; ++other)
-        coordinates.push_back(broadcast_to(positions_along(tokens.extent(other), other, axis + 1), leading));
-    coordinates.push_back(broadcast_to(expand_dims(positions, axis_range(1, axis)), leading));
-    return scatter_nd(cache, stack(coordinates, -1), tokens, Update::replace);
+    const Array spread = broadcast_to(expand_dims(positions, axis_range(1, axis)), extents_of(tokens, 0, axis + 1));
+    return scatter_nd(cache, index_tuples(spread, axis), tokens, Update::replace);
 }
 
 Operators attention_operators() {

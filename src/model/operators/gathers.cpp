@@ -42,17 +42,10 @@ Array scatter_reducing(const Context& op, const Array& tuples) {
 }
 
 Arrays onnx_scatter_elements(const Context& op) {
-    const Array& x = op[0];
-    const Array indices = cast(op[1], DType::i64);
-    const Index axis = x.axis(op.integer("axis", 0));
-    require_within(indices, x, axis);
-    require_shape("updates", op[2], indices.shape());
-    std::vector<Array> coordinates;
-    for (Index other = 0; other < x.rank(); ++other) {
-        const Array along = other == axis ? indices : positions_along(indices.extent(other), other, x.rank());
-        coordinates.push_back(broadcast_to(along, indices.shape()));
-    }
-    return scatter_reducing(op, stack(coordinates, -1));
+    const Index axis = op[0].axis(op.integer("axis", 0));
+    require_within(op[1], op[0], axis);
+    require_shape("updates", op[2], op[1].shape());
+    return scatter_reducing(op, index_tuples(op[1], axis));
 }
 
 Arrays onnx_compress(const Context& op) {
@@ -68,7 +61,7 @@ Arrays onnx_non_zero(const Context& op) {
     if (x.rank() == 0 || positions.size() == 0)
         return full(DType::i64, {x.rank(), positions.size()}, 0);
     std::vector<Index> strides;
-    for (Index axis = 0; axis < x.rank(); ++axis)
+    for (const Index axis : axis_range(0, x.rank()))
         strides.push_back(element_count(extents_of(x, axis + 1)));
     const Array extents = constant(std::vector<Index>(x.shape().begin(), x.shape().end()), {x.rank(), 1});
     return apply(Function::modulo, {positions / constant(strides, {x.rank(), 1}), extents});

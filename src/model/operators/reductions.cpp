@@ -116,7 +116,7 @@ Array negative_log_likelihood(const Context& op, const Array& log_probabilities)
     if (op.has(2))
         require_shape("weight", op[2], {x.extent(1)});
     const Array weights = op.has(2) ? where(counts, take(op[2], classes, 0), 0) : cast(counts, x.type());
-    const Array losses = where(counts, -select(take_along_axis(x, expand_dims(classes, {1}), 1), 1, 0) * weights, 0);
+    Array losses = where(counts, -select(take_along_axis(x, expand_dims(classes, {1}), 1), 1, 0) * weights, 0);
     const std::size_t reduction = op.choice("reduction", {"mean", "sum", "none"});
     if (reduction == 2)
         return losses;

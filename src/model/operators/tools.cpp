@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace weft::detail::model {
 
@@ -112,6 +113,15 @@ Array pad_axis(const Array& x, Index axis, Index before, Index after, const Oper
         afters.push_back(other == x.axis(axis) ? after : 0);
     }
     return before == 0 && after == 0 ? x : pad(x, befores, afters, BorderMode::constant, fill);
+}
+
+Array index_tuples(const Array& indices, Index axis) {
+    std::vector<Array> coordinates(indices.shape().size(), cast(indices, DType::i64));
+    for (Index other = 0; other < indices.rank(); ++other)
+        if (other != axis)
+            coordinates[static_cast<std::size_t>(other)] =
+                broadcast_to(positions_along(indices.extent(other), other, indices.rank()), indices.shape());
+    return stack(coordinates, -1);
 }
 
 Array as_real(const Array& x) {

@@ -51,6 +51,8 @@ Array split_axis(const Array& x, Index axis, Index count);
 Array merge_axes(const Array& x, Index axis);
 /// Padding before and after one axis. Negative widths cut.
 Array pad_axis(const Array& x, Index axis, Index before, Index after, const Operand& fill = 0);
+/// Each element's coordinates in a new last axis, with its value in the place of its position along `axis`.
+Array index_tuples(const Array& indices, Index axis);
 /// `x` as `float`, or as `double` if that is its type or it holds integers of 32 bits or more.
 Array as_real(const Array& x);
 /// `pow`, or a cheaper function for the common exponents.
