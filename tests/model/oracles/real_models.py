@@ -2,7 +2,8 @@
 
 Without files, it gets the models of published_models.py from Hugging Face and PyPI. Integer outputs must be equal. A
 float may differ by 1e-4 of its output's largest magnitude, or by three times what the oracle's results differ among
-themselves when it optimises differently, if that is more. Needs the packages of requirements.txt.
+themselves, if that is more: when it optimises differently or, for a quantised ONNX model, when the last bits of its
+constants change. Needs the packages of requirements.txt.
 
 The inputs of your own files are photographs, random numbers, token ids or masks, as their shapes, types and names
 suggest. Each file runs at two sizes of its unknown axes, unless --shape or --axis gives them.
@@ -17,6 +18,7 @@ import tempfile
 import time
 
 import numpy as np
+import onnx
 import onnxruntime
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from published_models import PUBLISHED, photographs
@@ -25,17 +27,31 @@ TOLERANCE = 1e-4
 
 
 class OnnxOracle:
-    """Its later variants serve only to show how far its own rounding goes."""
-
-    variants = "ORT_DISABLE_ALL", "ORT_ENABLE_ALL"
-
-    def __init__(self, path, variant=variants[0]):
+    def __init__(self, model, level="ORT_DISABLE_ALL"):
+        self.model = model
         options = onnxruntime.SessionOptions()
-        options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, variant)
+        options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, level)
         options.intra_op_num_threads, options.log_severity_level = 1, 3
         # Without VNNI, its sums of signed weights would saturate.
         options.add_session_config_entry("session.x64quantprecision", "1")
-        self.session = onnxruntime.InferenceSession(path, options)
+        self.session = onnxruntime.InferenceSession(model, options)
+
+    def variants(self):
+        """Oracles that differ from this one only in their rounding."""
+        yield OnnxOracle(self.model, "ORT_ENABLE_ALL")
+        # A float's last bit decides a near tie between two integers, and later layers multiply that one step. So the
+        # constants are moved by about as much as two float kernels differ. Whole numbers may be exponents.
+        rng = np.random.default_rng(0)
+        for _ in range(8):
+            model = onnx.load(self.model)
+            if not any(node.op_type.endswith("QuantizeLinear") for node in model.graph.node):
+                return
+            for tensor in model.graph.initializer:
+                if tensor.data_type == onnx.TensorProto.FLOAT:
+                    values = onnx.numpy_helper.to_array(tensor)
+                    factors = 1 + rng.uniform(-1e-6, 1e-6, values.shape) * (values != np.rint(values))
+                    tensor.CopyFrom(onnx.numpy_helper.from_array(np.asarray(values * factors, np.float32), tensor.name))
+            yield OnnxOracle(model.SerializeToString())
 
     def inputs(self):
         """The name, type and shape of each. An unknown axis is its name, or None."""
@@ -47,12 +63,13 @@ class OnnxOracle:
 
 
 class TfliteOracle:
-    variants = "BUILTIN_REF", "AUTO"
-
-    def __init__(self, path, variant=variants[0]):
-        self.content = path.read_bytes()
+    def __init__(self, path, resolver="BUILTIN_REF"):
+        self.path, self.content = path, path.read_bytes()
         # Only the default delegate has MediaPipe's operator.
-        self.resolver = OpResolverType["AUTO" if b"Convolution2DTransposeBias" in self.content else variant]
+        self.resolver = OpResolverType["AUTO" if b"Convolution2DTransposeBias" in self.content else resolver]
+
+    def variants(self):
+        yield TfliteOracle(self.path, "AUTO")
 
     def inputs(self):
         return [(i["name"], np.dtype(i["dtype"]), [None if n < 0 else n for n in i["shape_signature"].tolist()])
@@ -109,9 +126,12 @@ class Comparison:
             return count == 0, error, f"{count} of {expected.size} integers differ" if count else ""
         if error <= TOLERANCE:
             return True, error, ""
-        spread = max(relative_error(type(self.oracle)(self.path, variant).run(inputs)[name], expected)
-                     for variant in self.oracle.variants[1:])
-        return error <= 3 * spread < np.inf, error, f"the oracle differs from itself by {spread:.1e}"
+        spread = 0
+        for variant in self.oracle.variants():
+            spread = max(spread, np.nan_to_num(relative_error(variant.run(inputs)[name], expected), posinf=0))
+            if error <= 3 * spread:
+                break
+        return error <= 3 * spread, error, f"the oracle differs from itself by {spread:.1e}"
 
     def __call__(self, inputs, own_inputs=None):
         expected = self.oracle.run(inputs)
@@ -122,7 +142,7 @@ class Comparison:
         passed = all(verdict[0] for verdict in verdicts.values())
         self.failures += not passed
         shape = np.shape(next(iter(inputs.values()), 0))
-        print(f"{'ok' if passed else 'FAILED':7}{self.name:34}{str(shape):20}",
+        print(f"{'ok' if passed else 'FAILED':7}{self.name:33} {str(shape):20}",
               f"{max(verdict[1] for verdict in verdicts.values()):7.1e} {seconds:5.1f} s",
               *(f" {name}: {verdict[2]}" for name, verdict in verdicts.items() if verdict[2]), flush=True)
         return expected, actual
