@@ -1,8 +1,8 @@
 """Compares weft-run with LiteRT's reference kernels, on the models of tflite_models.py or on model files.
 
 Integer results must be equal. Floats may differ by 2e-5 of the largest expected magnitude, or by 2e-4 for a model file.
-With --save FOLDER, each NAME.tflite lies there beside NAME.inputs.npz, NAME.expected.npz and, if it has state, NAME.runs.
---load FOLDER then needs only NumPy, so it serves machines without LiteRT.
+With --save FOLDER, each NAME.tflite lies there beside NAME.inputs.npz, NAME.expected.npz and NAME.runs, if it is run
+more than once. --load FOLDER then needs only NumPy, so it serves machines without LiteRT.
 """
 
 import argparse

@@ -266,7 +266,8 @@ def matrices():
     yield one("FULLY_CONNECTED", [x, w, bias(x, w, 9)], result(I16, 9), "FullyConnected")
     yield one("FULLY_CONNECTED", [random(F32, (2, 2, 3, 5)), random(F32, (9, 30)), None], result(F32), "FullyConnected")
     for kind, left, right in itertools.product((F32, I8, I16), FLAGS, FLAGS):
-        a, b = random(kind, (2, 1, *(30, 17)[:: 1 if left else -1])), random(kind, (3, *(21, 30)[:: 1 if right else -1]))
+        a = random(kind, (2, 1, 30, 17) if left else (2, 1, 17, 30))
+        b = random(kind, (3, 21, 30) if right else (3, 30, 21))
         yield one("BATCH_MATMUL", [a, b], result(kind, 70), "BatchMatMul", adjX=left, adjY=right)
     for is_asymmetric in FLAGS:
         yield one("BATCH_MATMUL", [random(F32, (2, 5, 30)), weights(I8, (30, 7))], result(F32), "BatchMatMul",
@@ -279,8 +280,8 @@ def windows():
     for name, kinds in ("AVERAGE_POOL_2D", ALL), ("MAX_POOL_2D", ALL), ("L2_POOL_2D", (F32,)):
         for kind, padding in itertools.product(kinds, (SAME, VALID)):
             x = random(kind, (2, 9, 10, 5), 1.5)
-            yield one(name, [x], like(x), "Pool2D", padding=padding, strideH=2, strideW=1, filterHeight=3, filterWidth=4,
-                      fusedActivationFunction=RELU1 if padding == VALID else NONE)
+            yield one(name, [x], like(x), "Pool2D", padding=padding, strideH=2, strideW=1, filterHeight=3,
+                      filterWidth=4, fusedActivationFunction=RELU1 if padding == VALID else NONE)
     modes = {}, dict(alignCorners=True), dict(halfPixelCenters=True)
     for kind, mode, size in itertools.product(ALL, modes, ((14, 23), (3, 1))):
         x = random(kind, (2, 7, 6, 5))
@@ -300,7 +301,8 @@ def rows():
                           zero=0 if kind == I16 else np.iinfo(target).min)
             yield one("SOFTMAX", [x], y, "Softmax", beta=beta)
         if kind != I16:
-            yield one("LOG_SOFTMAX", [x], like(x) if kind == F32 else like(x).but(scale=1 / 16, zero=np.iinfo(kind).max))
+            y = like(x) if kind == F32 else like(x).but(scale=1 / 16, zero=np.iinfo(kind).max)
+            yield one("LOG_SOFTMAX", [x], y)
             y = like(x) if kind == F32 else like(x).but(scale=1 / 128, zero=128 * (kind == U8))
             yield one("L2_NORMALIZATION", [x], y, "L2Norm")
     kinds = {"MEAN": (*ALL, I32), "SUM": (*ALL, I32, I64), "REDUCE_MAX": (*ALL, I32), "REDUCE_MIN": ALL,
@@ -476,9 +478,9 @@ def recurrent():
             yield one("BIDIRECTIONAL_SEQUENCE_LSTM", [x, *both, *(state(F32, (3, n)) for n in (9, 16, 9, 16)), extra,
                                                       *auxiliary], results,
                       "BidirectionalSequenceLSTM", 2, mergeOutputs=flag, **options)
-    yield one("SVDF", [random(I8, (3, 7)), weights(I8, (8, 7)), weights(I16, (8, 5)).but(data=random(I8, (8, 5)).data * I16.type(8)),
-                       constant(rng.integers(-9**7, 9**7, 4)), state(I16, (3, 40), 8)], result(I8, 0.2), "SVDF", 7,
-              rank=2, fusedActivationFunction=RELU)
+    memory = weights(I16, (8, 5)).but(data=random(I8, (8, 5)).data * I16.type(8))
+    yield one("SVDF", [random(I8, (3, 7)), weights(I8, (8, 7)), memory, constant(rng.integers(-9**7, 9**7, 4)),
+                       state(I16, (3, 40), 8)], result(I8, 0.2), "SVDF", 7, rank=2, fusedActivationFunction=RELU)
 
 
 def near_ties():
@@ -536,24 +538,24 @@ def files():
         options = name.title() if name in ("ADD", "MUL") else None
         return Operator(name, list(inputs), [Tensor(np.zeros(shape, kind), "result")], options)
 
-    def vector():
-        return random(F32, (5,), 1)
+    def vector(role="input"):
+        return random(F32, (5,), 1, role)
 
     for truth in FLAGS:
-        choice = one("IF", [given([truth], BOOL), vector(), vector()], Tensor(np.zeros(5, F32), "result"), "If", thenSubgraphIndex=1,
+        choice = one("IF", [given([truth], BOOL), vector(), vector()], vector("result"), "If", thenSubgraphIndex=1,
                      elseSubgraphIndex=2)
         choice.graphs += [Graph([step(name, vector(), vector())]) for name in ("ADD", "MUL")]
         yield choice
     for count in given(1), constant(1), given(9):
-        loop = one("WHILE", [count, vector()], [like(count), Tensor(np.zeros(5, F32), "result")], "While", condSubgraphIndex=1,
+        loop = one("WHILE", [count, vector()], [like(count), vector("result")], "While", condSubgraphIndex=1,
                    bodySubgraphIndex=2)
         i, x = given(0), vector()
-        body = [step("ADD", i, constant(1), kind=I32, shape=()), step("MUL", x, vector().but(role="constant"))]
+        body = [step("ADD", i, constant(1), kind=I32, shape=()), step("MUL", x, vector("constant"))]
         loop.graphs += [Graph([step("LESS", i, constant(4), kind=BOOL, shape=())], [i, x]),
                         Graph(body, [i, x], [operator.outputs[0] for operator in body])]
         yield loop
-    composite = one("STABLEHLO_COMPOSITE", [vector(), vector()], Tensor(np.zeros(5, F32), "result"), "StableHLOComposite", name="product",
-                    decompositionSubgraphIndex=1, compositeAttributes=[0])
+    composite = one("STABLEHLO_COMPOSITE", [vector(), vector()], vector("result"), "StableHLOComposite",
+                    name="product", decompositionSubgraphIndex=1, compositeAttributes=[0])
     composite.graphs.append(Graph([step("MUL", vector(), vector())]))
     yield composite
 
@@ -568,7 +570,7 @@ def files():
     main = [Operator("CALL_ONCE", [], [], "CallOnce", dict(initSubgraphIndex=1)), outer, before, total,
             Operator("ASSIGN_VARIABLE", [*outer.outputs, *total.outputs], []), after,
             step("MUL", *before.outputs, *after.outputs)]
-    start = [inner, Operator("ASSIGN_VARIABLE", [*inner.outputs, vector().but(role="constant")], [])]
+    start = [inner, Operator("ASSIGN_VARIABLE", [*inner.outputs, vector("constant")], [])]
     yield Case("variables", [Graph(main), Graph(start)], 4)
 
 

@@ -29,7 +29,8 @@ def run(is_projected):
     hidden = Tensor(np.zeros((2, outputs), np.int8), "state", 0.008, -3)
     inputs = [x, *gates(np.int8, (12, 7), 1, 0.004), *gates(np.int8, (12, outputs), 5, 0.005),
               *gates(np.int16, (12,), 9, 2e-5, 200, not is_projected, (0, 1, 3)), *gates(np.int32, (12,), 13, None, 90),
-              constant(np.int8, (5, 12), 21, 0.006, 1, is_projected), constant(np.int32, (5,), 22, None, 20, is_projected),
+              constant(np.int8, (5, 12), 21, 0.006, 1, is_projected),
+              constant(np.int32, (5,), 22, None, 20, is_projected),
               hidden, Tensor(np.zeros((2, 12), np.int16), "state", 2.0**-11),
               *gates(np.int16, (12,), 17, 5e-5, 250, is_projected)]
     inner = [Tensor(np.int16(0), "result", 3e-4) for _ in range(4)]
