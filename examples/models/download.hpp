@@ -163,7 +163,7 @@ private:
             done += std::ssize(bytes);
             if (version.size >= 0 && done > version.size)
                 start_again("the file is longer than the server announced");
-            if (!out.write(bytes.data(), std::ssize(bytes)).flush())
+            if (!(out << bytes).flush())
                 throw std::system_error(errno, std::generic_category(), "cannot write " + partial_.string());
             progress_.show(done, version.size);
         };
