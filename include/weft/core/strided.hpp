@@ -42,17 +42,27 @@ protected:
         return reinterpret_cast<T*>(source_.host_address());
     }
 
-    template <class... I>
+    /// This is the body of users' inner loops, so it asks nothing that the type or a valid index already tells.
+    template <bool IsContiguous, class... I>
     WEFT_TAGGED [[nodiscard]] T& element(I... indices) const {
-        check_index_count("operator()", sizeof...(I));
+        static_assert(std::same_as<B, Cpu>, "weft: the elements are on a device; bring them back with wf::to<wf::Cpu>");
         [[maybe_unused]] std::size_t axis = 0;
-        Index offset = 0;
-        ((offset += static_cast<Index>(indices) * strides()[axis++]), ...);
-        return address()[offset];
+        Index offset = source_.layout.offset();
+        ((offset +=
+          static_cast<Index>(indices) * (IsContiguous && axis + 1 == sizeof...(I) ? 1 : strides()[axis % max_rank]),
+          ++axis),
+         ...);
+        const Origin* origin = source_.origin.get();
+        if (rank() != sizeof...(I)) {
+            origin = refuse_indices(sizeof...(I));
+            __asm__ volatile("" : : "r"(origin), "r"(offset)); // keeps the call, and the offset before the branch
+        }
+        return static_cast<T*>(static_cast<const Storage*>(origin)->handle)[offset];
     }
 
     WEFT_TAGGED [[nodiscard]] T& checked_element(const Shape& indices) const {
-        check_index_count("at", indices.size());
+        if (indices.size() != rank())
+            fail_index_count("at", indices.size());
         Index offset = 0;
         for (std::size_t axis = 0; axis < rank(); ++axis)
             offset += normalize_index("at", indices[axis], axis, shape()) * strides()[axis];
@@ -60,9 +70,20 @@ protected:
     }
 
 private:
-    WEFT_TAGGED void check_index_count(const char* operation, std::size_t count) const {
-        if (count != rank())
-            fail<ShapeError>(operation, ": shape ", shape(), " takes ", rank(), " indices, not ", +count);
+    WEFT_TAGGED [[noreturn]] void fail_index_count(const char* operation, std::size_t count) const {
+        fail<ShapeError>(operation, ": shape ", shape(), " takes ", rank(), " indices, not ", +count);
+    }
+
+    // GCC moves no load out of a loop that a throw can leave, unless that hides in a pure function. An element's
+    // address depends on the result, so the element is never read before the throw. For Clang, a pure function cannot
+    // throw.
+#if defined(__OPTIMIZE__) && !defined(__clang__)
+    [[gnu::pure, gnu::noipa]]
+#endif
+    WEFT_TAGGED [[gnu::cold]] const Origin*
+    refuse_indices(std::size_t count) const {
+        fail_index_count("operator()", count);
+        return nullptr;
     }
 
     friend Access;

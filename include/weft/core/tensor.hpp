@@ -126,11 +126,11 @@ public:
     /// The element at one index per axis. Throws ShapeError for another number of indices; their range is unchecked.
     template <detail::Integer... I>
     WEFT_TAGGED T& operator()(I... indices) {
-        return this->element(indices...);
+        return this->template element<true>(indices...);
     }
     template <detail::Integer... I>
     WEFT_TAGGED const T& operator()(I... indices) const {
-        return this->element(indices...);
+        return this->template element<true>(indices...);
     }
 
     /// The element at one index per axis; a negative one counts from the end. Throws ShapeError if there is none.

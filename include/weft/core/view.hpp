@@ -80,7 +80,7 @@ public:
     /// The element at one index per axis. Throws ShapeError for another number of indices; their range is unchecked.
     template <detail::Integer... I>
     WEFT_TAGGED T& operator()(I... indices) const {
-        return this->element(indices...);
+        return this->template element<false>(indices...);
     }
 
     /// The element at one index per axis; a negative one counts from the end. Throws ShapeError if there is none.
