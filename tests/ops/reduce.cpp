@@ -3,6 +3,7 @@
 
 #include <weft/io.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -177,6 +178,39 @@ BACKEND_TEST_CASE("a NaN wins in every lane and in the tail") {
     const std::vector<Array> in_few = test::elements_of_each(max(few), argmax(few));
     CHECK_ELEMENTS(in_few[0], test::constant({}, missing));
     CHECK_ELEMENTS(in_few[1], test::constant({}, 1));
+}
+
+TEST_CASE("lines run over several short axes of a view") {
+    const wf::Tensor<float> x = test::tensor<float>(test::noise({7, 30, 5, 6, 11}, -999, 999));
+    const wf::View<const float> crop = slice(x, _, wf::range(1, _), _, wf::range(_, _, -1), wf::range(0, 9));
+    for (const wf::View<const float>& view : {crop, wf::View<const float>(transpose(x))}) {
+        const Array plain = test::elements(view);
+        for (const test::Dims& axes : {test::Dims{0}, test::Dims{4}, test::Dims{1, 2, 3}, test::Dims{0, 1, 2, 3, 4}}) {
+            CHECK_ELEMENTS(sum(view, axes), test::reduce_rows(plain, axes, false, test::sum_of));
+            CHECK_ELEMENTS(argmax(view, axes), test::reduce_rows(plain, axes, false, test::argmax_of));
+        }
+    }
+}
+
+TEST_CASE("a search finds the first hit, wherever it can stop") {
+    constexpr std::int64_t length = 3'000'001;
+    const test::Threads threads(3);
+    for (const std::int64_t hit : test::Dims{0, 63, 16'384, 70'000, 1'500'000, length - 1}) {
+        wf::Tensor<bool> mask = wf::zeros<bool>({length});
+        mask(hit) = mask(std::min(hit + 1, length - 1)) = mask(length - 1) = true;
+        CHECK(wf::item(argmax(mask)) == hit);
+        CHECK(wf::item(any(mask)));
+        CHECK_FALSE(wf::item(any(slice(mask, wf::range(0, hit)))));
+        CHECK(wf::item(count_nonzero(mask)) == (hit == length - 1 ? 1 : 3));
+    }
+    const Array bytes = test::noise({5, 700}, -128, 127);
+    const wf::Tensor<std::int8_t> x = test::tensor<std::int8_t>(bytes);
+    CHECK_ELEMENTS(argmax(x, 1), test::reduce_rows(bytes, {1}, false, test::argmax_of));
+    CHECK_ELEMENTS(sum(x, 0), test::reduce_rows(bytes, {0}, false, test::sum_of));
+    wf::Tensor<float> rising = wf::arange<float>(20'000);
+    CHECK(wf::item(argmax(rising)) == 19'999);
+    rising(9000) = rising(19'000) = missing;
+    CHECK(wf::item(argmax(rising)) == 9000);
 }
 
 BACKEND_TEST_CASE("empty axes") {

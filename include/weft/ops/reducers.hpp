@@ -66,13 +66,45 @@ struct Folding {
     }
 };
 
+/// Adds truth values or bytes in narrow lanes, and widens only their sum.
+template <class Partial>
+struct NarrowSum {
+    static constexpr Index terms = 255;
+
+    template <class V>
+    WEFT_INLINE static auto start(const std::tuple<V>& /*state*/) {
+        return V::domain::literal(Partial{0});
+    }
+    template <class P, class V>
+    WEFT_INLINE static P add(const P& partial, const V& value) {
+        return primitive<Op::add, Partial>(partial, convert<Partial>(value));
+    }
+    template <class P>
+    WEFT_INLINE static bool is_exact(const P& /*partial*/) {
+        return true;
+    }
+    template <class V, class P>
+    WEFT_INLINE static std::tuple<V> end(const std::tuple<V>& state, const P& partial) {
+        return {std::get<0>(state) + convert<element_t<V>>(partial)};
+    }
+};
+
 template <class T>
 struct Sum : Folding<Add, T> {
+    template <class Term>
+    using Shortcut = std::conditional_t<
+        !Integer<T> || sizeof(Term) != 1, void,
+        NarrowSum<std::conditional_t<std::same_as<Term, bool>, std::uint8_t,
+                                     std::conditional_t<std::is_signed_v<Term>, std::int16_t, std::uint16_t>>>>;
+
     static constexpr std::tuple<T> identity() { return {T{0}}; }
 };
 
 template <class T>
 struct SumOfSquares : Sum<T> {
+    template <class Term>
+    using Shortcut = void;
+
     template <class V>
     WEFT_INLINE static auto lift(const V& value) {
         return std::tuple(convert<T>(value) * convert<T>(value));
@@ -121,12 +153,39 @@ private:
     static constexpr int bias = std::numeric_limits<T>::max_exponent - 1;
 };
 
+/// Multiplies a fraction by a few terms as they are. That rounds alike while every partial product is a normal number.
+template <Float T>
+struct PlainProduct {
+    static constexpr Index terms = 16;
+
+    /// The product, and the least magnitude that it has had.
+    template <class S>
+    WEFT_INLINE static auto start(const S& state) {
+        return std::tuple(std::get<0>(state), abs(std::get<0>(state)));
+    }
+    template <class P, class V>
+    WEFT_INLINE static P add(const P& partial, const V& value) {
+        const auto product = std::get<0>(partial) * convert<T>(value);
+        return {product, primitive<Op::minimum, T>(std::get<1>(partial), abs(product))};
+    }
+    template <class V>
+    WEFT_INLINE static bool is_exact(const std::tuple<V, V>& partial) {
+        return !V::domain::any((std::get<1>(partial) <= min_v<T>) | !(abs(std::get<0>(partial)) <= max_v<T>));
+    }
+    template <class S, class P>
+    WEFT_INLINE static S end(const S& state, const P& partial) {
+        return Exponents<T>::normalised(std::get<0>(partial), std::get<1>(state));
+    }
+};
+
 /// A float product keeps its exponent apart. Each lane takes every nth element, so on data such as 2, 0.5, 2, 0.5 some
 /// would otherwise overflow and others underflow.
 template <Float T>
 struct Product<T> {
     using State = std::tuple<T, Index>;
     using Parameter = bool;
+    template <class Term>
+    using Shortcut = PlainProduct<T>;
 
     static constexpr State identity() { return {T{1}, 0}; }
 
@@ -212,9 +271,18 @@ struct Extreme : Folding<Extremum<op>, held_t<T>, T> {
     static constexpr std::tuple<held_t<T>> identity() { return {worst_value<op, held_t<T>>()}; }
 };
 
+template <Op op, bool Seeks = true>
+struct Seeking {
+    using Extreme = Extremum<op>;
+    static constexpr Op seeks = op;
+};
+
+template <Op op>
+struct Seeking<op, false> {};
+
 /// Whether any element is true, with Op::maximum, or all are, with Op::minimum.
 template <Op op>
-struct Truth : Folding<Extremum<op>, std::uint8_t, bool> {
+struct Truth : Folding<Extremum<op>, std::uint8_t, bool>, Seeking<op> {
     static constexpr std::tuple<std::uint8_t> identity() { return {op == Op::minimum}; }
 };
 
@@ -242,7 +310,7 @@ struct NanExtreme : Folding<ExtremumOfNumbers<op>, held_t<T>, T> {
 
 /// The first position of the extreme, from the elements and their positions. A NaN wins, unless they are skipped.
 template <Op op, class T, bool SkipsNan>
-struct ArgExtreme {
+struct ArgExtreme : Seeking<op, !SkipsNan> {
     using State = std::tuple<T, Index>;
     using Parameter = bool;
     static constexpr Index nowhere = std::numeric_limits<Index>::max();

@@ -7,6 +7,7 @@
 #include <weft/core/shape.hpp>
 #include <weft/cpu/kernel/finite.hpp>
 #include <weft/cpu/kernel/map.hpp>
+#include <weft/cpu/kernel/search.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/simd/pack.hpp>
 #include <weft/expr/reduce/node.hpp>
@@ -16,6 +17,7 @@
 #include <cstddef>
 #include <cstring>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 
 namespace weft::detail {
@@ -50,6 +52,10 @@ struct FoldKernel : Program {
     bool (*are_finite)(const std::byte* results, Index rows) = nullptr;
     /// Replaces each result that is not finite by the result of the retry, whose terms were scaled by `shrinkage`.
     void (*mend)(std::byte* results, const std::byte* shrunk, Index rows) = nullptr;
+    /// Null unless the reducer `seeks`. Folds a line into one state, and returns whether that is final. It does not use
+    /// the values of the port of positions, if there is one.
+    bool (*search)(const FoldKernel& kernel, const Plane* ports, const SearchedLine& line) = nullptr;
+    Index search_lanes = 0;
 };
 
 template <class State, std::size_t Lanes, class Parts = std::make_index_sequence<std::tuple_size_v<State>>>
@@ -130,6 +136,17 @@ struct ReducerKernel : FoldKernel {
     }
 };
 
+template <class R, class Operands>
+struct ShortcutOf {
+    using type = void;
+};
+
+template <class R, class Formula>
+    requires requires { typename R::template Shortcut<bool>; }
+struct ShortcutOf<R, FormulaListOf<std::index_sequence<0>, Formula>> {
+    using type = typename R::template Shortcut<typename Formula::value_type>;
+};
+
 template <class Recipe>
 class CompiledFold : public ReducerKernel<typename Recipe::Reducer> {
     using R = typename Recipe::Reducer;
@@ -151,6 +168,10 @@ public:
             this->are_finite = &cpu::are_finite<typename Base::Result>;
             this->mend = &Base::mend_results;
         }
+        if constexpr (requires { R::seeks; }) {
+            this->search = &search_line;
+            this->search_lanes = LineSearch<R, Operands>::lanes;
+        }
     }
 
 private:
@@ -167,36 +188,88 @@ private:
         }
     };
 
+    using Shortcut = typename ShortcutOf<R, Operands>::type;
+
+    template <class Partial>
+    struct AddTo {
+        const Partial& partial;
+
+        template <class V>
+        WEFT_INLINE Partial operator()(const V& value) const {
+            return Shortcut::add(partial, value);
+        }
+    };
+
+    /// Goes down the lines of one column of packs.
+    struct Descent {
+        const Operands& operands;
+        const std::array<Index, Operands::inputs>& pitches;
+        Ports ports;
+        Index lines_below; ///< how far below to prefetch, or 0
+
+        template <class F, std::size_t... I>
+        WEFT_INLINE auto next(const F& function, std::index_sequence<I...> /*inputs*/) {
+            if (lines_below != 0)
+                (prefetch_bytes<widest_pack_bytes>(reinterpret_cast<std::uintptr_t>(ports[I]) +
+                                                   static_cast<std::uintptr_t>(lines_below * pitches[I])),
+                 ...);
+            const Ports here = ports;
+            ((ports[I] += pitches[I]), ...);
+            PackReader<lane_count, sizeof...(I)> reader{here, 0};
+            return operands.template apply<0>(reader, function);
+        }
+    };
+
+    /// Folds some lines by the reducer's shortcut. Returns false, and changes nothing, if that would not be exact.
+    WEFT_INLINE static bool take_shortcut(Descent& descent, Index lines, typename Packs::Packs& state) {
+        const Ports first = descent.ports;
+        auto partial = Shortcut::start(state);
+        for (Index line = 0; line < lines; ++line)
+            partial = descent.next(AddTo<decltype(partial)>{partial}, std::make_index_sequence<Operands::inputs>());
+        if (!Shortcut::is_exact(partial)) {
+            descent.ports = first;
+            return false;
+        }
+        state = Shortcut::end(state, partial);
+        return true;
+    }
+
     template <std::size_t... I>
     WEFT_INLINE static void fold_columns(const Operands operands, const Plane* planes, Index lines, Index width,
                                          States states, bool fresh, Lookahead* lookahead, bool fetches_below,
-                                         std::index_sequence<I...> /*inputs*/) {
+                                         std::index_sequence<I...> inputs) {
         const std::array<Index, sizeof...(I)> pitches{planes[I].pitch...};
         Lookahead ahead = lookahead != nullptr ? *lookahead : Lookahead{};
         for (Index position = 0; position < width; position += Index{lane_count}) {
-            Ports ports{planes[I].at(0, position / Index{lane_count})...};
+            Descent descent{
+                operands, pitches, {planes[I].at(0, position / Index{lane_count})...}, fetches_below ? lines : 0};
             typename Packs::Packs state = fresh ? Packs::repeat(identity) : Packs::load(states + position);
-            for (Index line = 0; line < lines; ++line) {
+            Index line = 0;
+            if constexpr (!std::is_void_v<Shortcut>) {
+                while (line < lines && take_shortcut(descent, local::min(lines - line, Shortcut::terms), state))
+                    line += Shortcut::terms;
+            }
+            for (; line < lines; ++line) {
                 if (lookahead != nullptr)
                     ahead.advance<lane_count, Lookahead::fold_lanes>();
-                if (fetches_below)
-                    (prefetch_bytes<widest_pack_bytes>(reinterpret_cast<std::uintptr_t>(ports[I]) +
-                                                       static_cast<std::uintptr_t>(lines * pitches[I])),
-                     ...);
-                PackReader<lane_count, sizeof...(I)> reader{ports, 0};
-                typename Packs::Packs term = operands.template apply<0>(reader, Lift{});
+                typename Packs::Packs term = descent.next(Lift{}, inputs);
                 if constexpr (retries) {
                     if (states.are_shrunk) [[unlikely]]
                         std::get<0>(term) =
                             primitive<Op::multiply, typename Base::Result>(std::get<0>(term), shrinkage);
                 }
                 state = R::combine(state, term);
-                ((ports[I] += pitches[I]), ...);
             }
             Packs::store(states + position, state);
         }
         if (lookahead != nullptr)
             *lookahead = ahead;
+    }
+
+    [[gnu::flatten, gnu::noinline]] static bool search_line(const FoldKernel& kernel, const Plane* ports,
+                                                            const SearchedLine& line) {
+        return LineSearch<R, Operands>::run(static_cast<const CompiledFold&>(kernel).operands_, ports, line,
+                                            std::make_index_sequence<Operands::inputs>());
     }
 
     [[gnu::flatten, gnu::noinline]] static void run(const FoldKernel& kernel, const Plane* ports, Index lines,

@@ -11,6 +11,7 @@
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/expr/pass.hpp>
 
+#include <atomic>
 #include <cstddef>
 
 namespace weft::detail {
@@ -35,26 +36,43 @@ public:
 
     WEFT_PLANNING void run() const {
         const Index parts = tiling_.parts;
-        const Index tasks = threads_ == 1 ? 1 : local::min<Index>(pieces(), 4 * Index{threads_});
         const Index own_bytes = threads_ * scratch_bytes();
         const HostBuffer scratch(
             static_cast<std::size_t>(own_bytes + (parts == 1 ? 0 : pieces() * tiling_.part_bytes)));
         std::byte* results = scratch.data() + own_bytes;
-        parallel_for(tasks, threads_, [&](Index task, int slot) {
-            ReduceRunner runner(tiling_, *movers_, scratch.data() + slot * scratch_bytes());
-            const Interval share = share_of(pieces(), task, tasks);
-            for (Index piece = share.begin; piece < share.end; ++piece) {
-                if (parts == 1)
+        // A search of one block ends with the part that has a final state. The first is tried before any thread wakes.
+        const bool may_end = tiling_.searches && tiling_.blocks.count == 1 && parts > 1;
+        std::atomic<Index> end = pieces();
+        ReduceRunner own(tiling_, *movers_, scratch.data());
+        const Index first = may_end ? 1 : 0;
+        if (may_end && own.run_part(0, 0, results))
+            end = first;
+        const Index count = end - first;
+        const Index tasks = local::min<Index>(count, threads_ == 1 ? 1 : 4 * Index{threads_});
+        const auto run_task = [&](ReduceRunner& runner, Index task) {
+            const Interval share = share_of(count, task, tasks);
+            for (Index piece = first + share.begin; piece < local::min<Index>(first + share.end, end); ++piece) {
+                if (parts == 1) {
                     runner.run_block(piece);
-                else
-                    runner.run_part(piece / parts, piece % parts, results + piece * tiling_.part_bytes);
+                } else if (runner.run_part(piece / parts, piece % parts, results + piece * tiling_.part_bytes) &&
+                           may_end) {
+                    for (Index known = end; piece < known && !end.compare_exchange_weak(known, piece + 1);) {
+                    }
+                }
             }
             if (streams())
                 simd::end_streams();
+        };
+        parallel_for(tasks, count == 0 ? 1 : threads_, [&](Index task, int slot) {
+            if (slot == 0) {
+                run_task(own, task);
+            } else {
+                ReduceRunner runner(tiling_, *movers_, scratch.data() + slot * scratch_bytes());
+                run_task(runner, task);
+            }
         });
         for (Index block = 0; parts > 1 && block < tiling_.blocks.count; ++block)
-            ReduceRunner(tiling_, *movers_, scratch.data())
-                .join_parts(block, results + block * parts * tiling_.part_bytes);
+            own.join_parts(block, may_end ? end.load() : parts, results + block * parts * tiling_.part_bytes);
     }
 
 private:

@@ -4,7 +4,8 @@
 //
 // A tile is a few lines, each contiguous for the kernels. Long rows lie along the lines. Otherwise they lie across
 // them, one row in each lane, so that short rows and leading axes fill whole registers too. The tiles of the same rows
-// are a block, and each tile of a block is a chunk.
+// are a block, and each tile of a block is a chunk. Where the innermost axis is too short for a tile, a line runs
+// over the axes before it too.
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
@@ -13,15 +14,17 @@
 #include <weft/cpu/kernel/fold.hpp>
 #include <weft/cpu/kernel/map.hpp>
 #include <weft/cpu/kernel/scan.hpp>
+#include <weft/cpu/map/ragged_line.hpp>
 #include <weft/cpu/reduce/accumulator.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/runtime/streaming.hpp>
 #include <weft/expr/reduce/plan.hpp>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <utility>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -70,7 +73,8 @@ struct Placement {
     Index spread = 0; ///< the value of each row, repeated along its line
     Index work = 0;   ///< the states of a reduction, or the carries of a scan
     bool is_spread = false;
-    Lookahead pace{}; ///< the steps of a stage's share in it
+    const RaggedLine* ragged = nullptr; ///< for an operand that has no single stride along a line
+    Lookahead pace{};                   ///< the steps of a stage's share in it
     StateSlot slot;
     Index part_offset = 0; ///< of its slot, among the results of one part of a block
 };
@@ -78,15 +82,12 @@ struct Placement {
 class ReducePlan {
 public:
     WEFT_PLANNING explicit ReducePlan(const Pass& pass) : plan(pass) {
-        Index widest = 4;
-        for (const RowOperand& operand : plan.operands)
-            widest = local::max(widest, operand.level == Level::element ? size_in(operand.source->type) : 0);
-        for (const RowStage& stage : plan.stages) {
+        for (const RowStage& stage : plan.stages)
             lanes = local::max(lanes, lanes_of(*stage.step));
-            widest = local::max(widest, stage.level == Level::element ? size_in(stage.type) : 0);
-        }
         orient();
-        cut_tiles((plan.sweeps > 1 && along ? 4 : 1) * tile_bytes / widest);
+        join_axes();
+        plan_search();
+        cut_tiles((plan.sweeps > 1 && along ? 4 : 1) * tile_bytes / widest_element());
         cut_parts();
         for (const RowOperand& operand : plan.operands)
             hold(operand);
@@ -112,7 +113,9 @@ public:
     RowPlan plan;
     bool along = false;
     bool streams = false;
-    Index lanes = 1; ///< the most of any kernel
+    bool searches = false;                     ///< whether the only reduction goes by its kernel's `search`
+    const RowFeed* unread_positions = nullptr; ///< the last feed of that reduction, if it has positions
+    Index lanes = 1;                           ///< the most of any kernel
     Cut blocks;
     Cut chunks;
     Index pitch = 0;       ///< the elements in a line of a buffer
@@ -129,6 +132,7 @@ public:
 
 private:
     static constexpr Index tile_bytes = 16384;
+    static constexpr Index least_tile = 768;  // elements, below which copying them costs less than moving to a tile
     static constexpr Index serial_terms = 64; // of a sum, before it goes on pairwise
 
     static Index size_in(DType type) { return static_cast<Index>(size_of(type)); }
@@ -140,21 +144,18 @@ private:
                                            : kernel_of(step).lanes;
     }
 
-    static std::size_t longest_axis(const Shape& shape) {
-        return static_cast<std::size_t>(std::max_element(shape.begin(), shape.end()) - shape.begin());
+    /// How many elements the lead operand has at even distances, along the innermost axes of one kind.
+    static Index even_run(const Shape& shape, const Shape& strides) {
+        return element_count(shape) == 0 ? shape.back() : BoxWalk(shape, strides).span(0).count;
     }
 
     WEFT_PLANNING void orient() {
-        if (plan.kept.back() < 16 && plan.reduced.back() < 16) {
-            const std::size_t kept = longest_axis(plan.kept);
-            const std::size_t reduced = longest_axis(plan.reduced);
-            if (plan.kept[kept] >= plan.reduced[reduced])
-                plan.make_innermost(&RowPlan::kept, &RowOperand::kept, kept);
-            else
-                plan.make_innermost(&RowPlan::reduced, &RowOperand::reduced, reduced);
+        Index rows = even_run(plan.kept, plan.operands[plan.lead].kept);
+        Index length = even_run(plan.reduced, plan.operands[plan.lead].reduced);
+        if (rows < lanes && length < lanes) {
+            rows = element_count(plan.kept);
+            length = element_count(plan.reduced);
         }
-        const Index rows = plan.kept.back();
-        const Index length = plan.reduced.back();
         if (plan.has_scan)
             along = rows < 12 && length >= 128;
         else if (rows < lanes)
@@ -162,6 +163,67 @@ private:
         else
             along = plan.rows_are_inner() && length >= lanes && (length >= 192 || plan.sweeps > 1);
         along = along && element_count(plan.reduced) > 0;
+    }
+
+    /// Makes one axis of as many as a tile needs. A ragged operand gets the stride 0 along it.
+    WEFT_PLANNING void join_axes() {
+        Shape& shape = along ? plan.reduced : plan.kept;
+        const Index lines = local::min<Index>((along ? plan.kept : plan.reduced).back(), 16);
+        std::size_t first = shape.size() - 1;
+        Index width = shape.back();
+        while (first > 0 && (width < lanes || width * lines < least_tile))
+            width *= shape[--first];
+        if (first + 1 == shape.size() || width == 0)
+            return;
+        const auto split_off = [first](Shape& axes, Index joined) {
+            const Shape inner(std::span(axes.begin() + first, axes.end()));
+            axes = Shape(std::span(axes.begin(), first));
+            axes.push_back(joined);
+            return inner;
+        };
+        const Shape extents = split_off(shape, width);
+        for (RowOperand& operand : plan.operands) {
+            Shape& strides = along ? operand.reduced : operand.kept;
+            if (!lines_.push_back({extents, split_off(strides, strides.back())}).is_even())
+                strides[first] = 0;
+        }
+    }
+
+    /// A search needs the pass to itself, and must meet the elements of a row in the order of their positions.
+    WEFT_PLANNING void plan_search() {
+        const RowStage* only = nullptr;
+        for (const RowStage& stage : plan.stages) {
+            if (stage.step->kind == StepKind::reduce && std::exchange(only, &stage) != nullptr)
+                return;
+        }
+        if (!along || plan.has_scan || plan.stages.back().level != Level::row)
+            return;
+        const FoldKernel& kernel = *static_cast<const FoldKernel*>(only->step->program);
+        if (kernel.search == nullptr || plan.reduced.back() < local::max(lanes, kernel.search_lanes))
+            return;
+        if (kernel.part_sizes.size() == 2) {
+            if (plan.operands[only->feeds.back().number].reduced != Layout(plan.reduced).strides())
+                return;
+            unread_positions = &only->feeds.back();
+        }
+        searches = true;
+        lanes = local::max(lanes, kernel.search_lanes);
+    }
+
+    [[nodiscard]] WEFT_PLANNING Index widest_element() const {
+        Index widest = searches ? 1 : 4;
+        for (const RowStage& stage : plan.stages) {
+            widest = local::max(widest, stage.level == Level::element ? size_in(stage.type) : 0);
+            for (const RowFeed& feed : stage.feeds) {
+                if (!feed.is_stage && !stage.is_row_map() && &feed != unread_positions)
+                    widest = local::max(widest, size_in(plan.operands[feed.number].source->type));
+            }
+        }
+        for (const std::size_t output : plan.stages.back().outputs) {
+            if (plan.operands[output].level == Level::element)
+                widest = local::max(widest, size_in(plan.operands[output].source->type));
+        }
+        return widest;
     }
 
     WEFT_PLANNING void cut_tiles(Index capacity) {
@@ -268,14 +330,17 @@ private:
     }
 
     WEFT_PLANNING void hold(const RowOperand& operand) {
+        const std::size_t number = placements.size();
         Placement& added = placements.push_back({});
         added.size = size_in(operand.source->type);
+        added.ragged = lines_.empty() || lines_[number].is_even() ? nullptr : &lines_[number];
         if (operand.level == Level::row) {
             added.buffer = reserve_rows(added.size);
         } else if (is_direct(operand)) {
             added.route = Placement::Route::direct;
         } else {
-            const bool repeats = along && lane_stride(operand) == 0 && plan.reduced.back() > 1;
+            const bool repeats =
+                along && lane_stride(operand) == 0 && plan.reduced.back() > 1 && added.ragged == nullptr;
             added.route = repeats ? Placement::Route::repeated : Placement::Route::buffered;
             added.buffer = reserve_lines(added.size, repeats ? lanes : pitch);
         }
@@ -309,6 +374,8 @@ private:
             }
         }
     }
+
+    List<RaggedLine> lines_; // for each operand, if axes are joined
 };
 
 } // namespace cpu

@@ -54,8 +54,9 @@ public:
         }
     }
 
-    /// Runs one part of a block that has a single sweep, and leaves its states at `results`.
-    WEFT_PLANNING void run_part(Index block, Index part, std::byte* results) {
+    /// Runs one part of a block that has a single sweep, and leaves its states at `results`. Returns whether a search
+    /// has ended in it, so that the later parts do not matter.
+    WEFT_PLANNING bool run_part(Index block, Index part, std::byte* results) {
         tile_.move_to_block(block);
         finish_rows(0);
         const Index first = part * tiling_->part_chunks;
@@ -63,19 +64,20 @@ public:
         for (std::size_t number = 0; number < stages_.size(); ++number)
             std::memcpy(results + own(number).part_offset, accumulators_[number].total().planes,
                         static_cast<std::size_t>(own(number).slot.bytes));
+        return has_found_;
     }
 
-    /// Finishes a block from the states that its parts left.
-    WEFT_PLANNING void join_parts(Index block, const std::byte* results) {
+    /// Finishes a block from the states that its first parts left.
+    WEFT_PLANNING void join_parts(Index block, Index parts, const std::byte* results) {
         tile_.move_to_block(block);
         finish_rows(0);
-        for (Index part = 0; part < tiling_->parts; ++part, results += tiling_->part_bytes) {
+        for (Index part = 0; part < parts; ++part, results += tiling_->part_bytes) {
             for (std::size_t number = 0; number < stages_.size(); ++number) {
                 if (stages_[number].step->kind != StepKind::reduce)
                     continue;
                 std::memcpy(accumulators_[number].current().planes, results + own(number).part_offset,
                             static_cast<std::size_t>(own(number).slot.bytes));
-                accumulators_[number].end_run(state_count(stages_[number]), part + 1 == tiling_->parts);
+                accumulators_[number].end_run(state_count(stages_[number]), part + 1 == parts);
             }
         }
         finish_rows(1);
@@ -88,11 +90,14 @@ private:
 
     [[nodiscard]] const Placement& own(std::size_t stage) const { return tiling_->placement({stage, true}); }
     [[nodiscard]] Index state_count(const RowStage& stage) const {
-        return tile_.rows() * (tiling_->along ? fold_kernel(stage).lanes : 1);
+        return tile_.rows() * (has_lanes() ? fold_kernel(stage).lanes : 1);
     }
+    /// Whether each row has a pack of states.
+    [[nodiscard]] bool has_lanes() const { return tiling_->along && !tiling_->searches; }
 
     WEFT_PLANNING void sweep(int number, Interval chunks) {
-        for (Index chunk = 0; chunk < chunks.size(); ++chunk) {
+        has_found_ = false;
+        for (Index chunk = 0; chunk < chunks.size() && !has_found_; ++chunk) {
             tile_.move_to_chunk(chunks.begin + chunk);
             for (std::size_t index = 0; index < stages_.size(); ++index) {
                 const RowStage& stage = stages_[index];
@@ -101,11 +106,13 @@ private:
                     continue;
                 places_.truncate(0);
                 for (const RowFeed& feed : stage.feeds) {
-                    if (!feed.is_stage)
+                    if (!feed.is_stage && &feed != tiling_->unread_positions)
                         tile_.load(feed.number);
                     places_.push_back(tile_.place(feed));
                 }
-                if (stage.step->kind == StepKind::reduce)
+                if (stage.step->kind == StepKind::reduce && tiling_->searches)
+                    search(index, chunk == 0);
+                else if (stage.step->kind == StepKind::reduce)
                     fold(index, chunk, chunk + 1 == chunks.size());
                 else if (stage.step->kind == StepKind::scan)
                     scan(index, chunk == 0);
@@ -185,6 +192,22 @@ private:
         }
         if (is_last || (chunk + 1) % tiling_->run_chunks == 0)
             accumulator.end_run(state_count(stages_[index]), is_last);
+    }
+
+    WEFT_PLANNING void search(std::size_t index, bool fresh) {
+        const FoldKernel& kernel = fold_kernel(stages_[index]);
+        const States states = accumulators_[index].total();
+        const Index first = tiling_->unread_positions != nullptr ? tile_.offset(*tiling_->unread_positions) : 0;
+        has_found_ = true;
+        for (Index row = 0; row < tile_.rows(); ++row) {
+            const SearchedLine line{row,
+                                    tile_.width(),
+                                    first,
+                                    (states + row).address(0, kernel.part_sizes[0]),
+                                    (states + row).address(1, sizeof(Index)),
+                                    fresh};
+            has_found_ = kernel.search(kernel, places_.begin(), line) && has_found_;
+        }
     }
 
     WEFT_PLANNING void scan(std::size_t index, bool fresh) {
@@ -267,7 +290,7 @@ private:
         const Accumulator& accumulator = accumulators_[index];
         if (tiling_->chunks.count == 0)
             kernel.fold(kernel, packs_.begin(), 0, tiling_->pitch, accumulator.total(), true, nullptr, false);
-        kernel.finish(kernel, tile_.row_place({index, true}), accumulator.total(), tile_.rows(), tiling_->along);
+        kernel.finish(kernel, tile_.row_place({index, true}), accumulator.total(), tile_.rows(), has_lanes());
         if (kernel.are_finite != nullptr && tiling_->chunks.count != 0 &&
             !kernel.are_finite(tile_.row_place({index, true}), tile_.rows()))
             retry_fold(index);
@@ -293,6 +316,7 @@ private:
     List<std::byte*> ports_;
     List<Plane> packs_; // as a fold takes them
     Lookahead lookahead_;
+    bool has_found_ = false; // whether a search has a final state for every row
     std::size_t retried_ = Feed::no_stage;
 };
 

@@ -65,11 +65,19 @@ public:
         const Placement& placement = tiling_->placements[number];
         const RowOperand& operand = tiling_->plan.operands[number];
         const auto [down, across] = spans(operand, placement);
-        const Staged wanted{offset(operand), down.count, across.count};
+        const Index first = placement.ragged != nullptr ? placement.ragged->phase(first_column()) : 0;
+        const Staged wanted{offset(operand), down.count, across.count, first};
         if (placement.route == Placement::Route::direct || staged_[number] == wanted)
             return;
         staged_[number] = wanted;
-        stage_plane(*movers_, scratch(placement.buffer), *operand.source, wanted.offset, down, across);
+        const auto copy = [&](Index dense, Index strided, Span rows, Span columns) {
+            stage_plane(*movers_, scratch(placement.buffer + dense * placement.size), *operand.source,
+                        wanted.offset + strided, rows, columns);
+        };
+        if (placement.ragged == nullptr)
+            copy(0, 0, down, across);
+        else
+            placement.ragged->for_each_plane(down, {first, first + across.count}, operand.source->is_memory(), copy);
     }
 
     /// Writes a target from a buffer.
@@ -77,9 +85,19 @@ public:
         const Placement& placement = tiling_->placements[number];
         const RowOperand& operand = tiling_->plan.operands[number];
         const auto [down, across] = spans(operand, placement);
-        mover(placement).copy_plane(address(operand, placement), buffer, {down.count, down.from, down.to},
-                                    {across.count, across.from, across.to});
+        std::byte* const target = address(operand, placement);
+        const auto copy = [&](Index dense, Index strided, Span rows, Span columns) {
+            mover(placement).copy_plane(target + strided * placement.size, buffer + dense * placement.size,
+                                        {rows.count, rows.from, rows.to}, {columns.count, columns.from, columns.to});
+        };
+        if (placement.ragged == nullptr)
+            copy(0, 0, down, across);
+        else
+            placement.ragged->for_each_plane(down, {first_column(), first_column() + across.count}, true, copy);
     }
+
+    /// The element of an operand that the tile starts at, as an offset in its origin.
+    [[nodiscard]] Index offset(const RowFeed& feed) const { return offset(tiling_->plan.operands[feed.number]); }
 
     /// Repeats the value that a stage has for each row along the line of that row.
     void spread(const Placement& placement) const {
@@ -92,6 +110,7 @@ private:
         Index offset = 0;
         Index lines = 0;
         Index width = 0;
+        Index first = 0; // along a ragged line
 
         friend bool operator==(const Staged&, const Staged&) = default;
     };
@@ -100,6 +119,8 @@ private:
         Span down;
         Span across;
     };
+
+    [[nodiscard]] Index first_column() const { return (tiling_->along ? reduced_corner_ : kept_corner_).back(); }
 
     /// The copy from an operand into its buffer.
     [[nodiscard]] Spans spans(const RowOperand& operand, const Placement& placement) const {

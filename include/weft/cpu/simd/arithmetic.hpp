@@ -92,7 +92,11 @@ WEFT_INLINE V quotient(V a, V b) {
     if constexpr (Float<T>) {
         return divide_lanes(a, b);
     } else if constexpr (sizeof(T) == 8) {
+#if defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 64
+        return long_quotient(a, b);
+#else
         return a / b;
+#endif
     } else if constexpr (sizeof(T) == 4 && Bytes < 4) {
         return __builtin_convertvector(
             divide_lanes(__builtin_convertvector(a, Vector<float>), __builtin_convertvector(b, Vector<float>)), V);

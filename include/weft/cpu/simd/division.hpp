@@ -8,6 +8,7 @@
 #include <weft/cpu/simd/vector.hpp>
 
 #include <cstddef>
+#include <cstdint>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -37,6 +38,23 @@ WEFT_INLINE V divide_lanes(V a, V b) {
         a[lane] = rounded_quotient<lane_t<V>>(a[lane], b[lane]);
     return a;
 #endif
+}
+
+/// The truncated quotient of 64-bit integers, for registers that can convert and multiply those. No divisor is 0.
+/// The reciprocal is made a little too small, so that the first estimate is short by less than 2^17, and a second one,
+/// from its remainder, by at most 1.
+template <class V>
+WEFT_INLINE V long_quotient(V a, V b) {
+    using Unsigned = Vector<std::uint64_t>;
+    using Real = Vector<double>;
+    const Unsigned dividend = a < 0 ? -bits_as<std::uint64_t>(a) : bits_as<std::uint64_t>(a);
+    const Unsigned divisor = b < 0 ? -bits_as<std::uint64_t>(b) : bits_as<std::uint64_t>(b);
+    const Real reciprocal = divide_lanes(splat(1 - 0x1p-49), __builtin_convertvector(divisor, Real));
+    const Unsigned first = __builtin_convertvector(__builtin_convertvector(dividend, Real) * reciprocal, Unsigned);
+    const Unsigned rest = dividend - first * divisor;
+    const Unsigned second = __builtin_convertvector(__builtin_convertvector(rest, Real) * reciprocal, Unsigned);
+    const Unsigned magnitude = rest - second * divisor >= divisor ? first + second + 1 : first + second;
+    return reinterpret_cast<V>((a ^ b) < 0 ? -magnitude : magnitude);
 }
 
 /// For where `batch_has` refuses the square root.

@@ -84,6 +84,13 @@ Index collect_least(const KeyCode<Key> code, const Key* elements, Index keep, co
     using V = simd::Vector<Key>;
     const Interval span = part.span;
     const Index full = collecting_room<Key>(keep) - key_lanes<Key>;
+    // Where the elements get better and better, each would beat all before it. The last few give a limit for those.
+    Key limit = max_v<Key>;
+    if (span.size() > 16 * full) {
+        encode_keys(code, elements + span.end - full, items.keys, {0, full});
+        limit = select_key(items.keys, spare, full, keep - 1, {&part, 1}).key;
+        limit = limit == max_v<Key> ? limit : static_cast<Key>(limit + 1);
+    }
     Index count = local::min(full, span.size());
     encode_keys(code, elements + span.begin, items.keys, {0, count});
     for (Index i = 0; i < count; ++i)
@@ -96,7 +103,7 @@ Index collect_least(const KeyCode<Key> code, const Key* elements, Index keep, co
     };
     for (Index i = span.begin + count; i < span.end; i += key_lanes<Key>) {
         if (count >= full) {
-            bound = keep_least(items, spare, count, keep, {&part, 1});
+            bound = local::min(limit, keep_least(items, spare, count, keep, {&part, 1}));
             count = keep;
         }
         if (i + key_lanes<Key> > span.end) {

@@ -8,9 +8,14 @@
 //     lift(values...)            the state of one element, from the values of the operands
 //     combine(a, b)              the state of two states; it is associative and commutative
 //     Parameter, finish(s, n)    the result of a whole row, given one run-time scalar
-//     retries                    optional, for the CPU: where the result, which is linear in the first part of the
-//     state,
-//                                is not finite, the row is folded again with that part multiplied by `shrinkage`
+//
+// and optionally, for the CPU,
+//     retries                    where the result, which is linear in the first part of the state, is not finite, the
+//                                row is folded again with that part multiplied by `shrinkage`
+//     seeks, Extreme             Op::minimum or Op::maximum, and that function of two values, if the state is the
+//                                extreme of the first operand and perhaps its first position, which is the last operand
+//     Shortcut<T>                a cheaper way to fold up to `terms` elements of type T into a state, or void:
+//                                start(state), add(partial, value), is_exact(partial) and end(state, partial)
 
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>

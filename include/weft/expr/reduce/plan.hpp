@@ -69,14 +69,6 @@ public:
                (reduced.back() != 1 && local::abs(operand.reduced.back()) <= local::abs(operand.kept.back()));
     }
 
-    /// Exchanges an axis with the innermost one.
-    WEFT_PLANNING void make_innermost(Shape RowPlan::* shape, Shape RowOperand::* strides, std::size_t axis) {
-        const std::size_t last = (this->*shape).size() - 1;
-        std::swap((this->*shape)[axis], (this->*shape)[last]);
-        for (RowOperand& operand : operands)
-            std::swap((operand.*strides)[axis], (operand.*strides)[last]);
-    }
-
     Shape kept;    ///< the fewest axes, and at least one
     Shape reduced; ///< likewise
     List<RowOperand> operands;
