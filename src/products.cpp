@@ -32,7 +32,7 @@ const Evaluator* evaluator_for(DType factor) {
 } // namespace
 
 const Evaluator* matrix_evaluator(DType factor) {
-    return evaluator_for<MatrixProduct>(factor);
+    return evaluator_for<AnyMatrixProduct>(factor);
 }
 
 const Evaluator* convolution_evaluator(DType factor) {

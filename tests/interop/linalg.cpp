@@ -244,6 +244,25 @@ TEST_CASE("a singular matrix is named, even if rounding hides it, and a badly sc
     CHECK(la::det(wide)() == Approx(1e100));
 }
 
+TEST_CASE("a batch of small systems gives what each gives alone") {
+    for (const std::int64_t size : {1, 3, 8}) {
+        Doubles a = test::tensor<double>(test::noise({37, size, size}, -9999, 9999));
+        const Doubles b = test::tensor<double>(test::noise({37, size, 2}, -9, 9));
+        a(0, 0, 0) = size == 1 ? 1 : 0;
+        a(1, 0, 0) = 1e12;
+        const Doubles inverses = la::inv(a);
+        const Doubles solutions = la::solve(a, b);
+        for (int item = 0; item < 37; ++item) {
+            CHECK(agrees(test::elements(slice(inverses, item)), test::elements(la::inv(slice(a, item)))));
+            CHECK(agrees(test::elements(slice(solutions, item)),
+                         test::elements(la::solve(slice(a, item), slice(b, item)))));
+        }
+    }
+    Doubles a = test::tensor<double>(test::noise({37, 3, 3}, -9999, 9999));
+    std::copy_n(Doubles{1, 2, 3, 4, 5, 6, 7, 8, 9}.data(), 9, &a(35, 0, 0));
+    CHECK_ERROR(wf::ValueError, "inv: the matrix at (35,) is singular", la::inv(a));
+}
+
 TEST_CASE("linalg propagates an element that is not finite, or names it") {
     const Doubles good = {{1, 0}, {0, 1}};
     const Doubles bad = {{1, 0}, {std::numeric_limits<double>::quiet_NaN(), 1}};

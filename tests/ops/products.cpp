@@ -109,6 +109,21 @@ TEST_CASE("matmul crosses its blocks in rows, columns and K together") {
         check_random_matmul<float, wf::Cpu>(random, {extents[0], extents[1]}, {extents[1], extents[2]});
 }
 
+TEST_CASE("a batch of small matrices lies across the lanes, and so does its epilogue") {
+    test::Random random(8);
+    for (int round = 0; round < 20; ++round) {
+        const Dims left{random.between(1, 3), random.between(8, 150), random.between(1, 6), random.between(1, 6)};
+        const Dims right{random.one_in(3) ? 1 : left[1], left[3], random.between(1, 6)};
+        check_random_matmul<float, wf::Cpu>(random, left, right);
+        check_random_matmul<std::int64_t, wf::Cpu>(random, left, right);
+    }
+    const Array a = test::noise({300, 3, 3}, -4, 4);
+    wf::Tensor<float> x = test::tensor<float>(a);
+    CHECK(test::contains(wf::explain(wf::matmul(x, x) + x), "across the lanes"));
+    x = wf::matmul(x, x) + x;
+    CHECK(is_product(x, test::transform(test::matrix_product(a, a), a, std::plus<>())));
+}
+
 BACKEND_TEST_CASE("matmul takes half, double and integers") {
     test::Random random(7);
     for (int round = 0; round < (test::on_cpu<B> ? 12 : 1); ++round) {

@@ -2,6 +2,7 @@
 
 // What LU factors with partial pivoting give: solutions, inverses and determinants.
 
+#include <weft/linalg/small_systems.hpp>
 #include <weft/linalg/stack.hpp>
 
 #include <algorithm>
@@ -59,7 +60,7 @@ Stack<Real> solutions(const char* operation, const Stack<Real>& a, const Stack<R
     Stack<Real> x(broadcast_shapes(operation, a.batch(), b.batch()), b.item_with_rows(a.rows()));
     LuFactors<Real> factors;
     Index factored = -1;
-    for (Index i = 0; i < x.count() && !a.is_empty(); ++i) {
+    const auto solve_item = [&](Index i) {
         if (const Index item = a.item_for(i, x.batch()); item != factored) {
             factored = item;
             if (factor_finds_singular(a.get(item), factors))
@@ -67,6 +68,20 @@ Stack<Real> solutions(const char* operation, const Stack<Real>& a, const Stack<R
         }
         if (!x.is_empty())
             x.set(i, factors.solve(b.get(b.item_for(i, x.batch()))));
+    };
+    if (!SmallSystems<Real>::suit(a, b, x)) {
+        for (Index i = 0; i < x.count() && !a.is_empty(); ++i)
+            solve_item(i);
+        return x;
+    }
+    SmallSystems<Real> systems(a, b);
+    for (Index first = 0; first < x.count(); first += SmallSystems<Real>::block) {
+        const Interval items{first, std::min(first + SmallSystems<Real>::block, x.count())};
+        systems.solve(items, x);
+        for (Index i = first; i < items.end; ++i) {
+            if (!systems.is_regular(i - first))
+                solve_item(i);
+        }
     }
     return x;
 }

@@ -109,6 +109,8 @@ public:
     [[nodiscard]] Index count() const { return element_count(batch_); }
     [[nodiscard]] Index rows() const { return rows_; }
     [[nodiscard]] Index columns() const { return columns_; }
+    [[nodiscard]] const Real* data() const { return elements_.data(); }
+    [[nodiscard]] Real* data() { return elements_.data(); }
     [[nodiscard]] bool is_empty() const { return elements_.size() == 0; }
 
     /// The shape of an item, but with another number of rows.

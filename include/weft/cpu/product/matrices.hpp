@@ -6,6 +6,7 @@
 #include <weft/core/source.hpp>
 #include <weft/cpu/engine.hpp>
 #include <weft/cpu/product/driver.hpp>
+#include <weft/cpu/product/small_batch.hpp>
 #include <weft/cpu/product/words.hpp>
 #include <weft/expr/product/epilogue.hpp>
 #include <weft/expr/product/product.hpp>
@@ -145,11 +146,37 @@ private:
     std::optional<Driver> driver_;
 };
 
+template <class Factor>
+class AnyMatrixProduct {
+public:
+    explicit AnyMatrixProduct(const Pass& pass) : pass_(&pass) {}
+
+    void run() const {
+        with_plan([](auto&& plan) { plan.run(); });
+    }
+
+    [[nodiscard]] PassReport report() const {
+        return with_plan([](const auto& plan) { return plan.report(); });
+    }
+
+private:
+    template <class Use>
+    auto with_plan(const Use& use) const {
+        if constexpr (sizeof(Factor) > 1) {
+            if (SmallBatch::suits(*static_cast<const ProductNode*>(pass_->stages[0].step)))
+                return use(SmallBatch(*pass_, &multiply_planes<Factor>));
+        }
+        return use(MatrixProduct<Factor>(*pass_));
+    }
+
+    const Pass* pass_;
+};
+
 } // namespace cpu
 
 template <class Factor>
 const Evaluator* Products<Cpu>::matrix_evaluator() {
-    return &cpu::evaluator_of<cpu::MatrixProduct<Factor>>;
+    return &cpu::evaluator_of<cpu::AnyMatrixProduct<Factor>>;
 }
 
 } // namespace WEFT_ABI
