@@ -177,8 +177,18 @@ public:
     }
 
     [[nodiscard]] Source last_updates(const Source& slices, Index count) const override {
-        const SortedUpdates<B> sorted(stored<Index>(slices));
-        return Access::source(sorted.last(count, sorted.order));
+        if constexpr (std::same_as<B, Cpu>) {
+            // One thread that writes in order needs no sort.
+            Tensor<Index> last = weft::full<Index>({count}, -1);
+            const Index* const named = reinterpret_cast<const Index*>(slices.host_address());
+            Index* const positions = last.data();
+            for (Index update = 0, total = slices.layout.dense_size(); update < total; ++update)
+                positions[named[update]] = update;
+            return Access::source(last);
+        } else {
+            const SortedUpdates<B> sorted(stored<Index>(slices));
+            return Access::source(sorted.last(count, sorted.order));
+        }
     }
 
     [[nodiscard]] Source scatter(const Source& x, const Source& slices, const Source& updates,
