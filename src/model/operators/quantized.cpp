@@ -2,6 +2,8 @@
 
 #include <model/operators/products.hpp>
 #include <model/operators/quantization.hpp>
+#include <model/operators/recurrent.hpp>
+#include <model/operators/tools.hpp>
 
 #include <optional>
 
@@ -34,7 +36,7 @@ private:
     [[nodiscard]] Array output_stage(const Array& sums) const {
         const bool is_matrix = kind == Kind::gemm || kind == Kind::matmul;
         const auto of_outputs = [&](const Array& values) {
-            return is_matrix ? values : along_axis(values, 1, sums.rank());
+            return is_matrix && values.size() != 1 ? values : along_axis(values, 1, sums.rank());
         };
         const Array& rows = left_scaling.scale;
         Array step = cast(rows.rank() <= 1 ? along_axis(rows, 0, 2) : rows, DType::f32) *
@@ -130,6 +132,27 @@ Arrays lower_dynamic_matmul(const Context& c) {
         .lower(c);
 }
 
+/// W and R have a column for each sum. Their scales and zero points follow the inputs of LSTM.
+Arrays lower_dynamic_lstm(const Context& c) {
+    const Index directions = c.text("direction") == "bidirectional" ? 2 : 1;
+    const Index hidden = c[2].extent(1);
+    const auto product_with = [&](const char* name, const Array& weights, Index depth, const Scaling& scaling) {
+        require(is_stored_byte(weights), name, " must be bytes, but it is ", name_of(weights.type()));
+        require_shape(name, weights, {directions, depth, 4 * hidden});
+        const Shape parameters = scaling.scale.rank() == 1 ? Shape{directions} : Shape{directions, 4 * hidden};
+        require_shape("a scale", scaling.scale, parameters);
+        require_shape("a zero point", scaling.zero, parameters);
+        return [&c, weights, scaling](const Array& rows, Index direction) {
+            const Scaling fitted = fit_uint8(rows);
+            const Scaling own{select(scaling.scale, 0, direction), select(scaling.zero, 0, direction)};
+            return QuantizedProduct{Kind::matmul, fitted.quantize(rows), fitted, select(weights, 0, direction), own}
+                .lower(c);
+        };
+    };
+    return lower_lstm(c, hidden, product_with("W", c[1], c[0].extent(-1), Scaling::at(c, 8)),
+                      product_with("R", c[2], hidden, Scaling::at(c, 10)));
+}
+
 ZeroPoints integer_zero_points(const Context& c) {
     require(is_stored_byte(c[0]) && is_stored_byte(c[1]), "the operands must be bytes, but they are ",
             name_of(c[0].type()), " and ", name_of(c[1].type()));
@@ -148,6 +171,7 @@ Operators quantized_operators() {
         {"MatMulInteger", [](const Context& c) -> Arrays { return matmul(c[0], c[1], integer_zero_points(c)); }},
         {"QLinearConv", &lower_qlinear<Kind::conv>},
         {"QLinearMatMul", &lower_qlinear<Kind::matmul>},
+        {"com.microsoft.DynamicQuantizeLSTM", &lower_dynamic_lstm, Operator::Folding::never},
         {"com.microsoft.DynamicQuantizeMatMul", &lower_dynamic_matmul},
         {"com.microsoft.MatMulIntegerToFloat", &lower_matmul_to_float},
         {"com.microsoft.QGemm", &lower_qgemm},

@@ -180,6 +180,11 @@ def microsoft():
     add("SimplifiedLayerNormalization", 17, x, vector, epsilon=0.1, outputs=2)
     contrib("SkipLayerNormalization", x, reals(5, 32), vector, reals(32), reals(32), outputs=[0, 3])
     contrib("SkipSimplifiedLayerNormalization", x, reals(2, 5, 32), vector, reals(32), epsilon=0.1, outputs=[0, 3])
+    for direction, ways, columns, dtype in ("forward", 1, (), np.uint8), ("bidirectional", 2, (16,), np.int8):
+        weights = [integers(0, 60, ways, depth, 16, dtype=dtype) for depth in (32, 4)]
+        scaling = abs(reals(ways, *columns)) / 200, np.full((ways, *columns), 30 * (dtype == np.uint8), dtype)
+        contrib("DynamicQuantizeLSTM", x, *weights, reals(ways, 32), None, reals(ways, 5, 4), None, None, *scaling * 2,
+                direction=direction, hidden_size=4, outputs=3)
     flags = int32([1, 1, 1, 0, 0], [1, 1, 1, 1, 1])
     contrib("EmbedLayerNormalization", integers(0, 9, 2, 5, dtype=np.int32), 1 - flags, reals(9, 32), reals(7, 32),
             reals(2, 32), vector, reals(32), flags, outputs=3)
