@@ -101,7 +101,7 @@ void Plan::interrupt(const Interruption& interruption, Progress& progress) const
     // A user's function may keep its inputs, so it gets the memory itself.
     std::vector<Source> inputs = interruption.inputs;
     for (Source& input : inputs) {
-        const auto slot = std::find_if(slots.rbegin(), slots.rend(),
+        const auto slot = std::find_if(slots.rend() - std::ssize(progress.kept), slots.rend(),
                                        [&](const std::shared_ptr<Slot>& kept) { return kept == input.origin; });
         if (slot != slots.rend())
             input.origin = progress.kept[(*slot)->number];

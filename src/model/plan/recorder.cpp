@@ -159,17 +159,32 @@ Segment& Recorder::end_segment() {
     share_buffers(segment);
     descriptions_.clear();
 
-    std::unordered_set<std::size_t> needed;
     for (const ExprPtr& expr : live) {
         if (expr->source.is_node())
             expr->source.origin = kept.at(expr->source.origin.get());
-        needed.insert(static_cast<const Slot&>(expr->source.storage()).number);
-        track(expr);
+        settled_.push_back(expr);
     }
-    const auto unneeded = std::partition(held_.begin(), held_.end(), [&](std::size_t n) { return needed.contains(n); });
+    // A loop may collect an array in each of its segments, so many arrays are not looked through every time.
+    sweep_credit_ += sweep_per_segment + live.size();
+    if (sweep_credit_ >= settled_.size())
+        release_slots(segment);
+    return segment;
+}
+
+/// Lets a segment release the slots that no array reads any longer.
+void Recorder::release_slots(Segment& segment) {
+    sweep_credit_ = 0;
+    std::erase_if(settled_, [](const std::weak_ptr<Expr>& weak) { return weak.expired(); });
+    std::vector<std::size_t> needed;
+    needed.reserve(settled_.size());
+    for (const std::weak_ptr<Expr>& weak : settled_)
+        needed.push_back(static_cast<const Slot&>(weak.lock()->source.storage()).number);
+    std::sort(needed.begin(), needed.end());
+    const auto unneeded = std::partition(held_.begin(), held_.end(), [&](std::size_t number) {
+        return std::binary_search(needed.begin(), needed.end(), number);
+    });
     segment.released.assign(unneeded, held_.end());
     held_.erase(unneeded, held_.end());
-    return segment;
 }
 
 /// The scheduler's pass lives only as long as the call that it is passed to.

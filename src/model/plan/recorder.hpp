@@ -51,6 +51,7 @@ public:
 private:
     static constexpr std::size_t longest_segment = 100'000; // in expressions
     static constexpr std::size_t most_passes = 50'000;
+    static constexpr std::size_t sweep_per_segment = 128; // in expressions
 
     struct Description {
         std::weak_ptr<const Origin> node; // keeps its address from being used again
@@ -60,6 +61,7 @@ private:
 
     std::shared_ptr<Slot> add_slot(DType type, const Shape& shape, bool is_kept);
     Segment& end_segment();
+    void release_slots(Segment& segment);
     void add_pass(Segment& segment, const Pass& pass) const;
     Outcome conclude(Segment& segment);
 
@@ -67,7 +69,9 @@ private:
     bool multiplies_halves_;
     Plan* plan_;
     Progress* run_;
-    std::vector<std::weak_ptr<Expr>> tracked_;
+    std::vector<std::weak_ptr<Expr>> tracked_; // made in this segment
+    std::vector<std::weak_ptr<Expr>> settled_; // made earlier, so they read slots
+    std::size_t sweep_credit_ = 0;
     std::unordered_map<const Origin*, Description> descriptions_;
     std::vector<std::size_t> held_; // the numbers of the slots that are not released
     std::size_t segments_ = 0;
