@@ -29,7 +29,8 @@ std::vector<char> residual_model(const Array& weights) {
     for (int layer = 0; layer < 3; ++layer) {
         const std::string n = std::to_string(layer);
         graph.add("Conv", {"x" + n, "w"}, {"c" + n}, {onnx::integers("pads", {1, 1, 1, 1})});
-        graph.add("BatchNormalization", {"c" + n, "one", "shift", "zero", "quarter"}, {"b" + n}, {onnx::real("epsilon", 0)});
+        graph.add("BatchNormalization", {"c" + n, "one", "shift", "zero", "quarter"}, {"b" + n},
+                  {onnx::real("epsilon", 0)});
         graph.add("Add", {"b" + n, "x" + n}, {"s" + n}).add("Relu", {"s" + n}, {"x" + std::to_string(layer + 1)});
     }
     return graph.outputs({"x3"}).model();
@@ -72,7 +73,8 @@ BACKEND_TEST_CASE("half precision keeps float at both ends, and constants beyond
                                        .outputs({"y"})
                                        .model();
     const wf::Model<B> model(file, {.precision = wf::Precision::half});
-    CHECK_ELEMENTS(model(wf::Tensor<float, B>{{1, 1}, {-2, 1}}).template get<float>(0), {{2, 2}, {524288, 6, 131072, 0}});
+    CHECK_ELEMENTS(model(wf::Tensor<float, B>{{1, 1}, {-2, 1}}).template get<float>(0),
+                   {{2, 2}, {524288, 6, 131072, 0}});
     CHECK(test::contains(wf::explain(model), "to half") == !test::on_cpu<B>);
 }
 
@@ -82,7 +84,9 @@ BACKEND_TEST_CASE("written-out activations and norms are recognised") {
     graph.input("x", {3, 40}).scalar("root2", std::sqrt(2.0L)).scalar("one", 1).scalar("half", 0.5).scalar("two", 2);
     graph.add("Div", {"x", "root2"}, {"a"}).add("Erf", {"a"}, {"b"}).add("Add", {"b", "one"}, {"c"});
     graph.add("Mul", {"x", "c"}, {"d"}).add("Mul", {"d", "half"}, {"gelu"});
-    graph.add("ReduceMean", {"x"}, {"mean"}, last_axis).add("Sub", {"x", "mean"}, {"e"}).add("Pow", {"e", "two"}, {"f"});
+    graph.add("ReduceMean", {"x"}, {"mean"}, last_axis)
+        .add("Sub", {"x", "mean"}, {"e"})
+        .add("Pow", {"e", "two"}, {"f"});
     graph.add("ReduceMean", {"f"}, {"g"}, last_axis).add("Add", {"g", "one"}, {"h"}).add("Sqrt", {"h"}, {"i"});
     const wf::Model<B> model(graph.add("Div", {"e", "i"}, {"norm"}).outputs({"gelu", "norm"}).model());
 
@@ -103,14 +107,16 @@ TEST_CASE("a long formula with shared parts is right at every length") {
     graph.input<std::int32_t>("v0", {-1, -1}).scalar<std::int32_t>("three", 3).scalar<std::int32_t>("top", 1000);
     for (int step = 0; step < 40; ++step) {
         const std::string n = std::to_string(step);
-        graph.add("Mul", {"v" + n, "three"}, {"a" + n}).add("Sub", {"a" + n, "v" + std::to_string(step / 2)}, {"b" + n});
+        graph.add("Mul", {"v" + n, "three"}, {"a" + n})
+            .add("Sub", {"a" + n, "v" + std::to_string(step / 2)}, {"b" + n});
         graph.add("Mod", {"b" + n, "top"}, {"v" + std::to_string(step + 1)});
     }
     const wf::Model model(graph.outputs({"v40"}).model());
     for (const test::Dims& shape : {test::Dims{1, 1}, {3, 17}, {2, 1031}, {70, 65}}) {
         std::vector<Array> v{test::noise(shape, 0, 999)};
         for (std::size_t step = 0; step < 40; ++step)
-            v.push_back(test::transform(v[step], v[step / 2], [](Real a, Real b) { return std::fmod(3 * a - b + 1000, 1000); }));
+            v.push_back(test::transform(v[step], v[step / 2],
+                                        [](Real a, Real b) { return std::fmod(3 * a - b + 1000, 1000); }));
         CHECK_ELEMENTS(model(test::tensor<std::int32_t>(v[0])).get<std::int32_t>(0), v[40]);
     }
 }
@@ -126,10 +132,20 @@ BACKEND_TEST_CASE("a convolution between conversions multiplies bytes") {
 
     const Array x = test::noise({1, 4, 5, 5}, 0, 255);
     const Array centred = test::transform(test::permuted(x, {0, 2, 3, 1}), [](Real v) { return v - 7; });
-    const Array sums = test::permuted(test::convolution(centred, weights, test::constant({4}, 0), same_size), {0, 3, 1, 2});
-    CHECK_ELEMENTS(model(test::tensor<std::uint8_t, B>(x)).template get<std::uint8_t>(0),
-                   test::transform(sums, [](Real sum) { return std::clamp<Real>(std::nearbyint(sum / 32) + 7, 0, 255); }));
+    const Array sums =
+        test::permuted(test::convolution(centred, weights, test::constant({4}, 0), same_size), {0, 3, 1, 2});
+    CHECK_ELEMENTS(
+        model(test::tensor<std::uint8_t, B>(x)).template get<std::uint8_t>(0),
+        test::transform(sums, [](Real sum) { return std::clamp<Real>(std::nearbyint(sum / 32) + 7, 0, 255); }));
     CHECK(test::contains(wf::explain(model), "1 pass "));
+}
+
+TEST_CASE("a transposed convolution gives its bias to the pixels that no tap reaches") {
+    onnx::Graph graph;
+    graph.input("x", {1, 1, 2}).constant("w", {{1, 2, 1}, {2, 3}}).constant("bias", test::list({10, 20}));
+    graph.add("ConvTranspose", {"x", "w", "bias"}, {"y"}, {onnx::integers("strides", {2})});
+    CHECK_ELEMENTS(wf::Model(graph.outputs({"y"}).model())(test::tensor<float>({{1, 1, 2}, {1, 2}})).get<float>(0),
+                   {{1, 2, 3}, {12, 10, 14, 23, 20, 26}});
 }
 
 BACKEND_TEST_CASE("a run follows its own data through branches and loops") {
@@ -137,7 +153,9 @@ BACKEND_TEST_CASE("a run follows its own data through branches and loops") {
     onnx::Graph body;
     body.input<std::int64_t>("step", {}).input<bool>("on", {}).input("v", {1});
     body.add("Add", {"v", "v"}, {"next"}).add("Less", {"next", "ten"}, {"still"}).outputs({"still", "next", "v"});
-    const auto branch = [](const char* type) { return onnx::Graph().add(type, {"last", "twice"}, {"r"}).outputs({"r"}); };
+    const auto branch = [](const char* type) {
+        return onnx::Graph().add(type, {"last", "twice"}, {"r"}).outputs({"r"});
+    };
     onnx::Graph graph;
     graph.input("x", {1}).input<bool>("adds", {}).scalar("ten", 10);
     graph.add("If", {"adds"}, {"y"}, {branch("Add").attribute("then_branch"), branch("Sub").attribute("else_branch")});
@@ -159,12 +177,27 @@ BACKEND_TEST_CASE("a run follows its own data through branches and loops") {
     }
 }
 
+TEST_CASE("the body ends a loop that was given no condition, after collecting many values") {
+    onnx::Graph body;
+    body.input<std::int64_t>("step", {}).input<bool>("on", {}).input("v", {});
+    body.add("Add", {"v", "one"}, {"next"}).add("Less", {"next", "top"}, {"still"}).outputs({"still", "next", "v"});
+    onnx::Graph graph;
+    graph.input("x", {}).scalar<std::int64_t>("most", 1000).scalar("one", 1).scalar("top", 400);
+    graph.add("Loop", {"most", "", "x"}, {"last", "all"}, {body.attribute("body")});
+    const wf::Model model(graph.outputs({"all"}).model());
+    for (const int start : {100, 0, 100}) {
+        CHECK_ELEMENTS(model(test::tensor<float>(test::constant({}, start))).get<float>(0),
+                       test::generate({400 - start}, [&](const test::Dims& at) { return start + at[0]; }));
+    }
+}
+
 TEST_CASE("a loop that is too long to keep as a plan still runs") {
     onnx::Graph body;
     body.input<std::int64_t>("step", {}).input<bool>("on", {}).input("v", {1, 1});
     body.add("MatMul", {"v", "one"}, {"same"}).add("Add", {"same", "one"}, {"next"}).outputs({"on", "next"});
     onnx::Graph graph;
     graph.input("x", {-1, 1}).scalar<std::int64_t>("count", 52'000).constant("one", test::constant({1, 1}, 1));
-    const wf::Model model(graph.add("Loop", {"count", "", "x"}, {"y"}, {body.attribute("body")}).outputs({"y"}).model());
+    const wf::Model model(
+        graph.add("Loop", {"count", "", "x"}, {"y"}, {body.attribute("body")}).outputs({"y"}).model());
     CHECK_ELEMENTS(model(wf::Tensor<float>{{5}}).get<float>(0), test::constant({1, 1}, 52'005));
 }

@@ -326,7 +326,9 @@ Array convolve_transposed(const Array& x, const Array& weights, const Window& wi
     std::vector<std::pair<Layout, Array>> parts;
     if (has_gaps || element_count(shape) == 0) {
         const DType sum = is_float(x.type()) ? x.type() : Factors::sum_type(x, weights);
-        parts.emplace_back(whole, broadcast_to(finish(along_axis(full(sum, {shape[1]}, 0), 1, x.rank())), shape));
+        Shape pixel(std::vector<Index>(shape.size(), 1));
+        pixel[1] = shape[1];
+        parts.emplace_back(whole, broadcast_to(finish(full(sum, pixel, 0)), shape));
     }
     const auto add_parts = [&](const auto& self, const Array& inputs, const Array& taps, Window slides,
                                const Layout& place) -> void {

@@ -76,8 +76,9 @@ Arrays lower_loop(const Context& c) {
     const Index count = c.has(0) ? to_integer(c[0]) : max_v<Index>;
     Array goes_on = c.has(1) ? c[1] : full(DType::boolean, {}, 1);
     for (Index step = 0; step < count; ++step) {
-        goes_on = c.has(1) ? fetch(goes_on) : goes_on;
-        if (c.has(1) && to_integer(goes_on) == 0)
+        // As in ONNX Runtime, the body can end a loop that was given no condition.
+        goes_on = fetch(goes_on);
+        if (to_integer(goes_on) == 0)
             break;
         goes_on = loop.step({full(DType::i64, {}, step), goes_on}, {})[0];
     }
