@@ -82,7 +82,7 @@ def difference(found, expected, rtol, atol):
     return f"has {wrong.sum()} wrong of {wrong.size}; element {first} is {found.flat[first]}, not {expected.flat[first]}"
 
 
-def check(options, name, model, inputs, expected, rtol, atol):
+def check(options, name, model, inputs, expected, rtol, atol, arguments=()):
     """Runs a model on arrays by name. Says what went wrong, or returns None."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.save / name if options.save else pathlib.Path(scratch)
@@ -93,7 +93,8 @@ def check(options, name, model, inputs, expected, rtol, atol):
             save_arrays(folder / "expected.npz", expected)
         output = pathlib.Path(scratch) / "found.npz"
         command = [options.runner, folder / "model.onnx", "--inputs", folder / "inputs.npz", "--output", output]
-        run = subprocess.run(command + ["--opencl"] * options.opencl, capture_output=True, text=True, timeout=600)
+        command += [*arguments, *["--opencl"] * options.opencl]
+        run = subprocess.run(command, capture_output=True, text=True, timeout=600)
         if run.returncode != 0:
             message = " ".join(run.stderr.replace(str(folder), "").split())
             return f"{'crashed' if run.returncode < 0 else 'refused'}: {message}"
