@@ -31,7 +31,7 @@ endfunction()
 find_path(WEFT_OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv5 opencv4)
 find_library(WEFT_OPENCV_CORE opencv_core)
 find_library(WEFT_OPENCV_IMGPROC opencv_imgproc)
-foreach(name edges vision)
+foreach(name edges vision image_cliffs)
     weft_add_benchmark(${name} NEEDS WEFT_OPENCV_INCLUDE_DIR WEFT_OPENCV_CORE WEFT_OPENCV_IMGPROC weft_image_io_FOUND
                        INCLUDE ${WEFT_OPENCV_INCLUDE_DIR} LINK weft::image_io ${WEFT_OPENCV_IMGPROC} ${WEFT_OPENCV_CORE})
     if(TARGET bench_${name})

@@ -12,6 +12,7 @@
 #include <weft/cpu/image/tracker.hpp>
 #endif
 #include <weft/cpu/image/sampler.hpp>
+#include <weft/cpu/image/sliding_box.hpp>
 #include <weft/cpu/image/summed_area.hpp>
 #include <weft/cpu/kernel/channels.hpp>
 #include <weft/cpu/stencil/block.hpp>

@@ -135,6 +135,23 @@ TEST_CASE("windows of run-time size fuse, across tiles and threads") {
     CHECK_ELEMENTS(chain, test::elements(im::dilate(boxed, im::Mask::disk(5))));
 }
 
+TEST_CASE("large boxes, medians and extremes agree with plain loops") {
+    CHECK(test::contains(wf::explain(im::box_blur(wf::empty<std::uint8_t>({9, 9}), 31)), "running sums"));
+    for (const Dims& shape : {Dims{14, 150}, Dims{15, 22, 3}}) {
+        const Array pixels = test::noise(shape, 0, 255);
+        const wf::Tensor<std::uint8_t> x = test::tensor<std::uint8_t>(pixels);
+        const Array box = test::constant({13, 20}, 1);
+        for (const Edge& edge : test::all_edges) {
+            INFO(test::to_text(shape) << ", " << edge.name());
+            const wf::Border border = edge.as<wf::Border>();
+            CHECK_ELEMENTS(im::box_blur(x, {13, 20}, {border, wf::Rounding::half_even}),
+                           divided_windows<std::uint8_t>(pixels, box, edge, 260, wf::Rounding::half_even));
+            CHECK_ELEMENTS(im::median_blur(x, {13, 20}, {border}), ranked_windows(pixels, box, edge, 130));
+        }
+        CHECK_ELEMENTS(im::erode(x, {9, 21}), ranked_windows(pixels, test::constant({9, 21}, 1), {Edge::replicate}, 0));
+    }
+}
+
 TEST_CASE("a lone 3 x 3 filter, which runs in blocks of rows, agrees with plain loops") {
     const test::Threads threads(3);
     const Array box = test::constant({3, 3}, 1);

@@ -121,6 +121,36 @@ BACKEND_TEST_CASE("a Laplacian pyramid gives its image back") {
     CHECK_ELEMENTS(im::reconstruct(laplacian), values);
 }
 
+TEST_CASE("shifts and warps that are mostly border give what their coordinates give") {
+    const wf::Tensor<std::uint8_t> image = test::tensor<std::uint8_t>(test::noise({30, 41, 3}, 0, 255));
+    const Dims size{110, 300};
+    for (const std::vector<float>& m :
+         {std::vector<float>{1, 0, -7, 0, 1, 3}, {1, 0, 50, 0, 1, -40}, {0.5F, 0.25F, -70, -0.25F, 0.5F, 20}}) {
+        const auto map = [&](std::size_t row) {
+            return test::tensor<float>(test::generate(size, [&](const Dims& at) {
+                return m[row] * static_cast<Real>(at[1]) + m[row + 1] * static_cast<Real>(at[0]) + m[row + 2];
+            }));
+        };
+        for (const Border& border : {Border::constant(7), Border(Border::mirror)})
+            CHECK_ELEMENTS(
+                im::warp_affine(image, wf::borrow(m.data(), {2, 3}), size, {.border = border, .inverse = true}),
+                test::elements(im::remap(image, map(0), map(3), {.border = border})));
+    }
+}
+
+TEST_CASE("resizing by area to a few pixels gives the means of blocks") {
+    const Array pixels = test::noise({128, 96, 3}, 0, 255);
+    const Array means = test::generate({2, 3, 3}, [&](const Dims& at) {
+        Real sum = 0;
+        for (std::int64_t i = 0; i < 2048; ++i)
+            sum += pixels.at({64 * at[0] + i / 32, 32 * at[1] + i % 32, at[2]});
+        return sum / 2048;
+    });
+    const wf::Tensor<std::uint8_t> image = test::tensor<std::uint8_t>(pixels);
+    CHECK_ELEMENTS(im::resize(image, {2, 3}, {Interpolation::area}), test::rounded(means, Rounding::half_even));
+    CHECK_ELEMENTS(im::resize(image, {128, 96}, {Interpolation::bicubic}), pixels);
+}
+
 BACKEND_TEST_CASE("coordinates that are NaN, infinite or huge are outside the image") {
     constexpr float infinity = std::numeric_limits<float>::infinity();
     const wf::Tensor<float, B> wild = {{std::nanf(""), infinity, -infinity, 3e38F, -0x1p31F, 0x1p31F, 0x1p32F}};

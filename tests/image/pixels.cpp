@@ -411,6 +411,8 @@ TEST_CASE("integral takes any size, channels, sum type and number of threads") {
         CHECK_ELEMENTS(im::integral(flip(image, 1)), summed_area(test::elements(flip(image, 1))));
         const Array shorts = test::noise(shape, -32768, 32767);
         CHECK_ELEMENTS(im::integral<std::int64_t>(test::tensor<int16_t>(shorts)), summed_area(shorts));
+        const Array digits = test::noise(shape, 0, 9);
+        CHECK_ELEMENTS(im::integral(test::tensor<float>(digits)), summed_area(digits));
     }
 }
 

@@ -205,6 +205,14 @@ struct SummedAreas {};
 template <class B, class T, class Sum>
 concept HasSummedAreas = Routine<SummedAreas<B, T, Sum>>;
 
+/// Routines from an image whose rows are contiguous, which slide a large SlidingBox over it: `Sums<T,
+/// Finish>{window, finish}` for integers, and `Ranks<uint8_t>{window, rank}`. Without them, such windows are tap loops.
+template <class B>
+struct SlidingBoxes {};
+
+template <class B>
+concept HasSlidingBoxes = requires { sizeof(typename SlidingBoxes<B>::template Ranks<std::uint8_t>); };
+
 /// `execute(jobs, has_nodes)` runs a statement in the compiled core.
 template <class B>
 struct CompiledScheduler {};

@@ -74,6 +74,13 @@ auto box_filter(const E& image, WindowSize size, const Border& border) {
     };
 }
 
+template <class B, class Finish, class E, class... Numbers>
+auto sliding_box(const E& image, WindowSize size, const Border& border, const Numbers&... numbers) {
+    auto finish = make_call<Finish>("box_blur", Input<std::int32_t>{}, Parts::formula(numbers)...);
+    return slide_box<typename SlidingBoxes<B>::template Sums<element_t<E>, decltype(finish)>>(
+        "box_blur", image, size.height, size.width, border, finish);
+}
+
 } // namespace WEFT_ABI
 } // namespace weft::detail
 
@@ -96,6 +103,13 @@ template <Expression E>
     } else {
         using Exact = detail::RoundedQuotient<T>;
         using Partial = std::conditional_t<sizeof(T) == 1, std::uint16_t, std::int32_t>;
+        using B = detail::settled_t<detail::loose_backend_t<E>>;
+        if constexpr (detail::HasSlidingBoxes<B>) {
+            if (size.height + size.width >= 32 && area < (sizeof(T) == 1 ? 1 << 22 : 32768))
+                return Exact::with_scalars(area, options.rounding, [&](const auto&... numbers) {
+                    return detail::sliding_box<B, Exact>(image, size, options.border, numbers...);
+                });
+        }
         if constexpr (sizeof(T) == 1) {
             using Mean = detail::ByteMean;
             const int count = static_cast<int>(area);

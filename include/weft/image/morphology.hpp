@@ -10,6 +10,8 @@
 #include <weft/ops/cast.hpp>
 #include <weft/ops/selection.hpp>
 
+#include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -80,6 +82,16 @@ inline TapList selected_taps(const image::Mask& mask) {
     return list;
 }
 
+/// A window along one axis, with a tap at every `step` places and at the last.
+inline TapList spaced_taps(std::size_t axis, Index side, Index step) {
+    TapList list{axis == 0 ? side : 1, axis == 0 ? 1 : side};
+    for (Index next = 0; next < side - 1 + step; next += step) {
+        const Index place = next < side ? next : side - 1;
+        list.taps.push_back({axis == 0 ? place : 0, axis == 0 ? 0 : place});
+    }
+    return list;
+}
+
 template <Op op, class E>
 auto extreme_filter(const char* operation, const E& image, const image::Mask& mask,
                     const std::optional<Border>& given) {
@@ -90,8 +102,20 @@ auto extreme_filter(const char* operation, const E& image, const image::Mask& ma
     if (!is_box(operation, mask))
         return make_tap_loop<Rule, Cast<T>>(operation, image, selected_taps(mask), border);
     const Shape& sides = mask.numbers().shape;
-    const auto columns = make_tap_loop<Rule, Cast<T>>(operation, image, full_window(sides[0], 1), border);
-    return make_tap_loop<Rule, Cast<T>>(operation, columns, full_window(1, sides[1]), border);
+    // Without a border, a replicated pixel does no harm, and lets a long side be taken in two steps. A device would
+    // take a pass for each.
+    const bool factors = !given && std::same_as<settled_t<loose_backend_t<E>>, Cpu>;
+    const auto along = [&](std::size_t axis, const auto& input) {
+        const Index side = sides[axis];
+        if (!factors || side < 9 || side % 2 == 0)
+            return make_tap_loop<Rule, Cast<T>>(operation, input, spaced_taps(axis, side, 1), border);
+        Index run = 3;
+        while ((run + 1) * (run + 1) < side)
+            run += 2;
+        const auto runs = make_tap_loop<Rule, Cast<T>>(operation, input, spaced_taps(axis, run, 1), Border::replicate);
+        return make_tap_loop<Rule, Cast<T>>(operation, runs, spaced_taps(axis, side - run + 1, run), Border::replicate);
+    };
+    return along(1, along(0, image));
 }
 
 template <Op op, int N, class E>

@@ -12,6 +12,7 @@
 #include <weft/image/window.hpp>
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -147,6 +148,14 @@ private:
 template <class E>
 auto select_rank(const char* operation, const E& image, TapList list, const Border& border) {
     using T = element_t<E>;
+    using B = settled_t<loose_backend_t<E>>;
+    if constexpr (std::same_as<T, std::uint8_t> && HasSlidingBoxes<B>) {
+        using Ranks = typename SlidingBoxes<B>::template Ranks<T>;
+        const Index area = list.rows * list.columns;
+        if (std::cmp_equal(list.taps.size(), area) && area >= 169 && area <= Ranks::most_pixels &&
+            list.rows <= Ranks::most_rows)
+            return slide_box<Ranks>(operation, image, list.rows, list.columns, border, list.limit);
+    }
     // Counts as wide as the keys stay in the same lanes.
     using Count = unsigned_t<sizeof(T)>;
     if constexpr (sizeof(T) < 4) {

@@ -225,6 +225,10 @@ template <Expression E>
     const Shape shape = detail::with_chosen_size("resize", image.shape(), size);
     const detail::BorderRule border = detail::filling_border("resize", options.border);
     const detail::Source input = detail::as_stored_source<B>(image);
+    if (shape == input.shape()) {
+        detail::border_element("resize", border, input.type); // for its check
+        return detail::Leaf<T, B, true>(detail::Input<T>{}, shape, detail::make_copy_node("resize", input));
+    }
     const auto resample = [&](const auto& recipe, detail::AxisTaps (Axis::*taps)() const) {
         return detail::resample<B>("resize", recipe, input, shape, border, [&](std::size_t axis) {
             return (Axis(input.shape()[axis], shape[axis], options).*taps)();

@@ -10,6 +10,7 @@
 #include <weft/expr/routine.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/image/pixel.hpp>
+#include <weft/image/window.hpp>
 #include <weft/ops/comparison.hpp>
 #include <weft/ops/compress.hpp>
 #include <weft/ops/extrema.hpp>
@@ -79,11 +80,8 @@ template <class Sum = void, Expression E>
     if constexpr (std::is_void_v<Sum> && detail::Integer<T> && sizeof(T) < 8)
         detail::check_integral_size<T, S>(image.shape());
     if constexpr (detail::HasSummedAreas<B, T, S>) {
-        const detail::Source pixels = detail::as_stored_source<B>(image);
-        const bool has_rows = detail::narrow_axis(pixels.layout, 0, 0, 1).dense_size() >= 0;
-        detail::List<detail::Source> inputs;
-        inputs.push_back(has_rows ? pixels : detail::make_copy_node("integral", pixels));
-        return detail::make_routine<S, B>("integral", image.shape(), detail::SummedAreas<B, T, S>{}, std::move(inputs));
+        return detail::make_routine<S, B>("integral", image.shape(), detail::SummedAreas<B, T, S>{},
+                                          detail::with_contiguous_rows("integral", detail::as_stored_source<B>(image)));
     } else {
         return detail::scan_as<detail::Add, S>("integral", detail::scan_as<detail::Add, S>("integral", image, 1), 0);
     }

@@ -141,12 +141,17 @@ auto coordinate_formula(const char* operation, Numbers... numbers) {
     return make_call<F>(operation, Input<float>{}, Input<float>{}, Scalar<float>{static_cast<float>(numbers)}...);
 }
 
-/// The first input is the image. `coordinates` is as in SamplingRule.
+/// The first input is the image. `coordinates` is as in SamplingRule, and comes from `matrix` if that is not null.
 template <class T, class B>
 Leaf<T, B, true> sample_image(const char* operation, List<Source> inputs, const Shape& shape,
-                              const std::shared_ptr<const Program>& coordinates, const image::RemapOptions& options) {
+                              const std::shared_ptr<const Program>& coordinates, const image::RemapOptions& options,
+                              const std::array<double, 9>* matrix = nullptr) {
     const BorderRule border = filling_border(operation, options.border);
-    const SamplingRule sampling{border.mode, border_element(operation, border, dtype_of<T>), coordinates};
+    SamplingRule sampling{border.mode, border_element(operation, border, dtype_of<T>), coordinates};
+    sampling.is_affine =
+        matrix != nullptr && (*matrix)[6] == 0 && (*matrix)[7] == 0 && static_cast<float>((*matrix)[8]) == 1;
+    for (std::size_t i = 0; sampling.is_affine && i < sampling.affine.size(); ++i)
+        sampling.affine[i] = static_cast<float>((*matrix)[i]);
     if (options.interpolation == image::Interpolation::nearest)
         return make_sampling<B>(operation, NearestSampling<T>{options.floor}, sampling, shape, std::move(inputs));
     if (options.interpolation != image::Interpolation::bilinear)
@@ -155,8 +160,8 @@ Leaf<T, B, true> sample_image(const char* operation, List<Source> inputs, const 
 }
 
 template <class E, class Formula>
-auto warp(const char* operation, const E& image, const Shape& size, const Formula& u, const Formula& v,
-          const image::WarpOptions& options) {
+auto warp(const char* operation, const E& image, const Shape& size, const std::array<double, 9>& matrix,
+          const Formula& u, const Formula& v, const image::WarpOptions& options) {
     using T = element_t<E>;
     using B = backend_t<E>;
     check_image<T>(operation, image.shape());
@@ -164,7 +169,7 @@ auto warp(const char* operation, const E& image, const Shape& size, const Formul
     inputs.push_back(as_stored_source<B>(image));
     return sample_image<T, B>(operation, std::move(inputs), with_chosen_size(operation, image.shape(), size),
                               compile_coordinates<B>(u, v),
-                              {options.interpolation, options.border, options.rounding, options.floor});
+                              {options.interpolation, options.border, options.rounding, options.floor}, &matrix);
 }
 
 template <class B, class E>
@@ -212,7 +217,7 @@ template <Expression E>
     using F = detail::AffineCoordinate;
     constexpr const char* name = "warp_affine";
     const std::array<double, 9> m = detail::backward_matrix(name, matrix, 2, options.inverse);
-    return detail::warp(name, image, size, detail::coordinate_formula<F>(name, m[0], m[1], m[2]),
+    return detail::warp(name, image, size, m, detail::coordinate_formula<F>(name, m[0], m[1], m[2]),
                         detail::coordinate_formula<F>(name, m[3], m[4], m[5]), options);
 }
 
@@ -223,7 +228,7 @@ template <Expression E>
     using F = detail::PerspectiveCoordinate;
     constexpr const char* name = "warp_perspective";
     const std::array<double, 9> m = detail::backward_matrix(name, matrix, 3, options.inverse);
-    return detail::warp(name, image, size, detail::coordinate_formula<F>(name, m[0], m[1], m[2], m[6], m[7], m[8]),
+    return detail::warp(name, image, size, m, detail::coordinate_formula<F>(name, m[0], m[1], m[2], m[6], m[7], m[8]),
                         detail::coordinate_formula<F>(name, m[3], m[4], m[5], m[6], m[7], m[8]), options);
 }
 

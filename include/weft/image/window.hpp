@@ -6,6 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/window_size.hpp>
+#include <weft/expr/routine.hpp>
 #include <weft/expr/stencil/tap_loop.hpp>
 #include <weft/image/host_numbers.hpp>
 #include <weft/image/pixel.hpp>
@@ -46,6 +47,33 @@ inline TapList weighted_window(Index rows, Index columns, const std::vector<doub
         ++place;
     }
     return list;
+}
+
+/// An image as the input of a routine that needs each row to be contiguous.
+inline List<Source> with_contiguous_rows(const char* operation, const Source& pixels) {
+    List<Source> inputs;
+    inputs.push_back(narrow_axis(pixels.layout, 0, 0, 1).dense_size() >= 0 ? pixels
+                                                                           : make_copy_node(operation, pixels));
+    return inputs;
+}
+
+/// Filters an image with one of the routines of SlidingBoxes.
+template <class Routine, class E, class Argument>
+auto slide_box(const char* operation, const E& image, Index rows, Index columns, const Border& border,
+               const Argument& argument) {
+    using T = canonical_t<element_t<E>>;
+    using B = settled_t<loose_backend_t<E>>;
+    const Source input = as_stored_source<B>(image);
+    const BorderRule rule = static_cast<BorderRule>(border);
+    tap_loop_step(operation, {rows, columns}, rule, input); // for its checks
+    const bool crops = rule.mode == BorderMode::valid;
+    const SlidingBox window{rows, columns, crops ? BorderMode::replicate : rule.mode,
+                            border_element(operation, rule, input.type)};
+    Source result = make_routine_node(operation, input.type, input.shape(), Routine{window, argument},
+                                      with_contiguous_rows(operation, input));
+    if (crops)
+        result.layout = valid_part(result.layout, rows, columns);
+    return Leaf<T, B, true>(Input<T>{}, result.shape(), result);
 }
 
 } // namespace WEFT_ABI

@@ -7,6 +7,7 @@
 #include <weft/core/config.hpp>
 #include <weft/cpu/image/row_copy.hpp>
 #include <weft/cpu/image/row_gather.hpp>
+#include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/cpu/simd/pick.hpp>
@@ -42,10 +43,15 @@ public:
           row_bytes_(image_.width * image_.channels * size), steps_(divide_up(tables.columns.count, taps_at_once)),
           in_place_(image_.has_dense_rows() && row_bytes_ >= Index{simd::window_bytes} && !tables.has_constant),
           gather_(in_place_ ? row_bytes_ : line_bytes(), registers()), weights_(copies ? 0 : registers()) {
-        plan_columns();
+        if (!has_long_runs())
+            plan_columns();
     }
 
     void run() const {
+        if constexpr (R::taps == 0) {
+            if (has_long_runs())
+                return run_with_rows_in_lanes();
+        }
         const Index height = tables_->rows.extent();
         const Index taps = tables_->rows.count;
         const int threads = threads_for(height, length_ * size * (1 + taps * steps_), height / 4);
@@ -72,6 +78,64 @@ private:
     [[nodiscard]] Index kept_bytes() const { return round_up(length_, lanes) * Index{sizeof(Kept)}; }
     [[nodiscard]] std::size_t registers() const {
         return static_cast<std::size_t>(round_up(length_, lanes) * steps_) * sizeof(RowSum) / simd::register_bytes;
+    }
+
+    /// Whether each column of the result is made of so many that a register could gather only one at a time.
+    [[nodiscard]] bool has_long_runs() const {
+        return R::taps == 0 && tables_->columns.count >= 16 && image_.height >= 16 && in_place_;
+    }
+
+    /// Sums every row across, with one row in each lane, and then sums those down.
+    WEFT_PLANNING void run_with_rows_in_lanes() const {
+        const AxisTaps& rows = tables_->rows;
+        const Index bands = divide_up(image_.height, lanes);
+        const int threads = threads_for(image_.height, 4 * row_bytes_, bands);
+        const Index run_bytes = tables_->columns.count * image_.channels * Index{simd::register_bytes};
+        ScratchPlan plan;
+        plan.reserve(threads * run_bytes);
+        const Index kept = plan.reserve(image_.height * kept_bytes());
+        const Index table = plan.reserve(rows.count * Index{sizeof(Slot)});
+        const HostBuffer scratch(static_cast<std::size_t>(plan.size()));
+        std::memset(scratch.data(), 0, static_cast<std::size_t>(table));
+        parallel_for(bands, threads, [&](Index band, int thread) {
+            sum_band_across({band * lanes, local::min(image_.height, (band + 1) * lanes)},
+                            scratch.data() + thread * run_bytes, scratch.data() + kept);
+        });
+        Slot* const slots = reinterpret_cast<Slot*>(scratch.data() + table);
+        for (Index y = 0; y < rows.extent(); ++y) {
+            for (Index k = 0; k < rows.count; ++k)
+                slots[k].tap = scratch.data() + kept + rows.of(y)[k].position * kept_bytes();
+            sum_down(rows.of(y), slots, target_ + y * length_ * size);
+        }
+    }
+
+    [[gnu::noinline]] void sum_band_across(Interval band, std::byte* run, std::byte* kept) const {
+        using Domain = simd::PackDomain<lanes>;
+        const AxisTaps& columns = tables_->columns;
+        const Index channels = image_.channels;
+        for (Index x = 0; x < columns.extent(); ++x) {
+            const AxisTap* const taps = columns.of(x);
+            const Index first = taps[0].position;
+            copy_plane<size>(run, input_ + (band.begin * image_.row_stride + first * channels) * size,
+                             {(taps[columns.count - 1].position + 1 - first) * channels, lanes, 1},
+                             {band.size(), 1, image_.row_stride});
+            for (Index channel = 0; channel < channels; ++channel) {
+                simd::Pack<RowSum, lanes> sums = Domain::literal(RowSum{0});
+                for (Index k = 0; k < columns.count; ++k) {
+                    const std::byte* const pixels =
+                        run + ((taps[k].position - first) * channels + channel) * lanes * size;
+                    sums =
+                        primitive<Op::add, RowSum>(sums, weigh<T>(Domain::literal(static_cast<RowSum>(taps[k].weight)),
+                                                                  convert<RowSum>(Domain::template load<T>(pixels))));
+                }
+                std::array<std::byte, lanes * sizeof(Kept)> column;
+                Domain::store(column.data(), R::keep(sums));
+                for (Index row = 0; row < band.size(); ++row)
+                    simd::store(kept + (band.begin + row) * kept_bytes() +
+                                    (x * channels + channel) * Index{sizeof(Kept)},
+                                simd::load<Kept>(column.data() + row * Index{sizeof(Kept)}));
+            }
+        }
     }
 
     void plan_columns() {

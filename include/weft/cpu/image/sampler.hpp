@@ -4,6 +4,8 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
+#include <weft/cpu/image/affine_rows.hpp>
 #include <weft/cpu/image/row_copy.hpp>
 #include <weft/cpu/image/span_sampler.hpp>
 #include <weft/cpu/image/word_image.hpp>
@@ -33,11 +35,13 @@ public:
     SamplingLoop(const SamplingRule& sampling, std::span<const Source> inputs, const Source& target,
                  const WordImage& image)
         : coordinates_(static_cast<const Kernel*>(sampling.coordinates.get())), inputs_(inputs), target_(&target),
-          image_(&image) {}
+          image_(&image), affine_(sampling, image, target.shape()) {}
 
     void run(Span span, const void* recipe) const {
         const Index height = target_->shape()[0];
         const Index width = target_->shape()[1];
+        if (affine_.is_shift())
+            return shift(height, width * image_->pixel_bytes);
         const Index across = divide_up(width, tile_width);
         const Index bands = divide_up(height, tile_height);
         const int threads = threads_for(height * width, 16 * Index{image_->pixel_bytes}, bands * across);
@@ -47,12 +51,13 @@ public:
         // Tiles side by side share cache lines of the result, so a thread takes whole bands if there are enough.
         const Index tiles = bands >= 4 * threads ? across : 1;
         parallel_for(bands * across / tiles, threads, [&](Index task, int thread) {
-            for (Index tile = task * tiles; tile < (task + 1) * tiles; ++tile) {
-                const Index y = tile / across * tile_height;
-                const Index x = tile % across * tile_width;
-                run_tile(span, recipe, {y, y + tile_height < height ? y + tile_height : height},
-                         {x, x + tile_width < width ? x + tile_width : width}, scratch.data() + thread * room);
-            }
+            const Index top = task * tiles / across * tile_height;
+            const Index left = task * tiles % across * tile_width;
+            const Interval rows{top, local::min(top + tile_height, height)};
+            const Interval columns = fill_border(rows, {left, local::min(left + tiles * tile_width, width)});
+            for (Index x = columns.begin; x < columns.end; x += tile_width)
+                run_tile(span, recipe, rows, {x, local::min(x + tile_width, columns.end)},
+                         scratch.data() + thread * room);
         });
     }
 
@@ -60,6 +65,31 @@ private:
     struct alignas(64) Line : std::array<float, tile_width> {
         std::byte* port() { return reinterpret_cast<std::byte*>(data()); }
     };
+
+    WEFT_PLANNING void shift(Index height, Index pitch) const {
+        const int threads = threads_for(height, 2 * pitch, height);
+        parallel_for(threads, threads, [&](Index strip, int /*slot*/) {
+            const Interval rows = share_of(height, strip, threads);
+            for (Index row = rows.begin; row < rows.end; ++row)
+                affine_.copy_row(row, target_->host_address() + row * pitch);
+        });
+    }
+
+    /// Fills the sides of some tiles that see only the border, and returns the columns between them.
+    WEFT_PLANNING Interval fill_border(Interval rows, Interval columns) const {
+        constexpr Index step = 32;
+        Interval rest = columns;
+        while (rest.size() > 0 && affine_.is_outside(rows, {rest.begin, rest.begin + step}))
+            rest.begin = local::min(rest.begin + step, rest.end);
+        while (rest.size() > 0 && affine_.is_outside(rows, {local::max(rest.begin, rest.end - step), rest.end}))
+            rest.end = local::max(rest.begin, rest.end - step);
+        for (Index row = rows.begin; rest.size() < columns.size() && row < rows.end; ++row) {
+            std::byte* const to = target_->host_address() + row * target_->shape()[1] * image_->pixel_bytes;
+            affine_.fill(to, {columns.begin, rest.begin});
+            affine_.fill(to, {rest.end, columns.end});
+        }
+        return rest;
+    }
 
     void run_tile(Span span, const void* recipe, Interval rows, Interval columns, std::byte* pixels) const {
         Line x;
@@ -106,6 +136,7 @@ private:
     std::span<const Source> inputs_;
     const Source* target_;
     const WordImage* image_;
+    AffineRows affine_;
 };
 
 } // namespace cpu

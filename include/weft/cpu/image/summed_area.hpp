@@ -1,21 +1,19 @@
 #pragma once
 
-// Summed-area tables: running sums of integers along both axes of an image, in one pass. Two scans would transpose
+// Summed-area tables: running sums along both axes of an image, in one pass. Two scans would transpose
 // every row twice, and pass the sums through memory in between.
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
+#include <weft/cpu/image/running_sums.hpp>
 #include <weft/cpu/runtime/memory.hpp>
-#include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/runtime/threads.hpp>
-#include <weft/cpu/simd/vector.hpp>
-#include <weft/cpu/simd/widening.hpp>
 #include <weft/expr/backend.hpp>
 
+#include <concepts>
 #include <cstddef>
 #include <cstring>
 #include <span>
-#include <utility>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -41,23 +39,18 @@ public:
         parallel_for(threads - 1, threads - 1, [&](Index strip, int /*slot*/) {
             const Interval rows = share_of(height, strip, threads);
             for (Index y = rows.begin; y < rows.end; ++y)
-                add_row<T>(start(strip + 1), row(y), count);
+                Sums::template add<T>(start(strip + 1), start(strip + 1), row(y), count);
         });
         for (Index strip = 2; strip < threads; ++strip)
-            add_row<Sum>(start(strip), start(strip - 1), count);
+            Sums::template add<Sum>(start(strip), start(strip), start(strip - 1), count);
         parallel_for(threads, threads, [&](Index strip, int /*slot*/) {
             const Interval rows = share_of(height, strip, threads);
             const std::byte* above = start(strip);
             if (strip > 0)
-                scan_rest<Sum>(start(strip), start(threads), above, 0, count, channels);
+                Sums::template scan<Sum>(start(strip), start(threads), above, count, channels);
             for (Index y = rows.begin; y < rows.end; ++y) {
                 std::byte* to = target.host_address() + y * count * size;
-                const Index done = channels == 1   ? scan_packs<1>(to, above, row(y), count)
-                                   : channels == 2 ? scan_packs<2>(to, above, row(y), count)
-                                   : channels == 3 ? scan_packs<3>(to, above, row(y), count)
-                                   : channels == 4 ? scan_packs<4>(to, above, row(y), count)
-                                                   : 0;
-                scan_rest<T>(to, above, row(y), done, count, channels);
+                Sums::template scan<T>(to, above, row(y), count, channels);
                 above = to;
             }
         });
@@ -66,79 +59,45 @@ public:
     [[nodiscard]] static const char* method() { return "running sums along both axes"; }
 
 private:
-    using V = simd::Vector<Sum>;
+    using Sums = RunningSums<Sum>;
     static constexpr Index size = sizeof(Sum);
-    static constexpr std::size_t lanes = simd::lane_count<V>;
+};
 
-    template <class From>
-    WEFT_INLINE static Sum element(const std::byte* row, Index i) {
-        return static_cast<Sum>(simd::load<From>(row + i * Index{sizeof(From)}));
-    }
-
-    template <class From>
-    [[gnu::noinline]] static void add_row(std::byte* sums, const std::byte* row, Index count) {
-        Index i = 0;
-        for (; i + Index{lanes} <= count; i += Index{lanes})
-            simd::store(sums + i * size,
-                        simd::load<V>(sums + i * size) + simd::load_as<Sum, From>(row + i * Index{sizeof(From)}));
-        for (; i < count; ++i)
-            simd::store(sums + i * size, static_cast<Sum>(element<Sum>(sums, i) + element<From>(row, i)));
-    }
-
-    /// Adds to each lane all those that are a multiple of `Distance` before it.
-    template <std::size_t Distance, std::size_t... I>
-    WEFT_INLINE static V scan_lanes(V v, std::index_sequence<I...> all) {
-        if constexpr (Distance >= lanes)
-            return v;
-        else
-            return scan_lanes<2 * Distance>(v + simd::shift_lanes_up<Distance>(v, all), all);
-    }
-
-    /// For each lane of the next pack, the last lane of this one that has the same channel.
-    template <std::size_t Channels, std::size_t... I>
-    WEFT_INLINE static V carried(V v, std::index_sequence<I...> /*lanes*/) {
-        return __builtin_shufflevector(v, v, (lanes - Channels + I % Channels)...);
-    }
-
-    /// The running sums of a row plus those above, as far as whole packs go. Returns how many it wrote.
-    template <std::size_t Channels>
-    [[gnu::noinline]] static Index scan_packs(std::byte* to, const std::byte* above, const std::byte* row,
-                                              Index count) {
-        Index i = 0;
-        if constexpr (Channels <= lanes) {
-            constexpr simd::lane_indices<V> all;
-            for (V carry{}; i + Index{lanes} <= count; i += Index{lanes}) {
-                const V own = scan_lanes<Channels>(simd::load_as<Sum, T>(row + i * Index{sizeof(T)}), all);
-                prefetch_ahead(to + i * size);
-                simd::store(to + i * size, own + carry + simd::load<V>(above + i * size));
-                // Where the channels keep their lanes, the next pack waits for one addition and no shuffle.
-                carry =
-                    lanes % Channels == 0 ? carry + carried<Channels>(own, all) : carried<Channels>(own + carry, all);
-            }
-        }
-        return i;
-    }
-
-    /// Writes the running sums of a row from `first` on, one channel at a time.
-    template <class From>
-    static void scan_rest(std::byte* to, const std::byte* above, const std::byte* row, Index first, Index count,
-                          Index channels) {
-        for (Index lead = first; lead < first + channels && lead < count; ++lead) {
-            Sum sum = 0;
-            if (lead >= channels)
-                sum = static_cast<Sum>(element<Sum>(to, lead - channels) - element<Sum>(above, lead - channels));
-            for (Index i = lead; i < count; i += channels) {
-                sum = static_cast<Sum>(sum + element<From>(row, i));
-                simd::store(to + i * size, static_cast<Sum>(sum + element<Sum>(above, i)));
-            }
+/// The same for floats, on one thread, since strips would make the roundings depend on their number. The rows are added
+/// in blocks, which keeps the error of a tall image small.
+template <class T, class Sum>
+struct FloatSummedArea {
+    static void run(std::span<const Source> inputs, const Source& target) {
+        using Sums = RunningSums<Sum>;
+        constexpr Index block_rows = 64;
+        const Index height = target.shape()[0];
+        const Index count = target.layout.dense_size() / height;
+        const Index pitch = count * Index{sizeof(Sum)};
+        const HostBuffer block(static_cast<std::size_t>(pitch));
+        for (Index y = 0; y < height; ++y) {
+            if (y % block_rows == 0)
+                std::memset(block.data(), 0, static_cast<std::size_t>(pitch));
+            Sums::template scan<T>(block.data(), block.data(),
+                                   inputs[0].host_address() + y * inputs[0].layout.strides()[0] * Index{sizeof(T)},
+                                   count, count / target.shape()[1]);
+            std::byte* const to = target.host_address() + y * pitch;
+            if (y < block_rows)
+                std::memcpy(to, block.data(), static_cast<std::size_t>(pitch));
+            else
+                Sums::template add<Sum>(to, to - (y % block_rows + 1) * pitch, block.data(), count);
         }
     }
+
+    [[nodiscard]] static const char* method() { return "running sums along both axes"; }
 };
 
 } // namespace cpu
 
 template <Integer T, Integer Sum>
 struct SummedAreas<Cpu, T, Sum> : cpu::SummedArea<T, unsigned_t<sizeof(Sum)>> {};
+
+template <std::floating_point T, std::floating_point Sum>
+struct SummedAreas<Cpu, T, Sum> : cpu::FloatSummedArea<T, Sum> {};
 
 } // namespace WEFT_ABI
 } // namespace weft::detail

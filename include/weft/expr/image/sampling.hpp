@@ -19,6 +19,7 @@
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/routine.hpp>
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -53,6 +54,9 @@ struct SamplingRule {
     ElementBytes constant;
     /// Gives u and v, each from a column and a row of its own. If it is null, they are the second and third inputs.
     std::shared_ptr<const Program> coordinates;
+    /// Whether those are known to be `affine * (x, y, 1)`, for this row-major matrix.
+    bool is_affine = false;
+    std::array<float, 6> affine{};
 };
 
 /// The program for two formulas, each of which reads a column and a row as floats.

@@ -43,6 +43,14 @@ struct TapList {
     Index limit = 0;
 };
 
+/// A box with the same centre as a TapList's, and its border, which is not `valid`.
+struct SlidingBox {
+    Index rows;
+    Index columns;
+    BorderMode mode;
+    ElementBytes constant;
+};
+
 template <class Rule>
 using outcome_t = std::conditional_t<Rule::searches, typename Rule::Factor, typename Rule::Sum>;
 
