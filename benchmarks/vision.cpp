@@ -16,9 +16,11 @@
 #include <opencv2/video/tracking.hpp>
 #endif
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <numbers>
 #include <string>
 #include <type_traits>
@@ -244,7 +246,113 @@ void track_points(benchmark::State& state) {
 
 #endif
 
+void add_camera_functions() {
+    add(
+        "rgb_to_hsv", 3, 0, [](const Image& x) { return im::rgb_to_hsv(x); },
+        [](const Mat& x, Mat& y) { cv::cvtColor(x, y, cv::COLOR_RGB2HSV); });
+    add(
+        "hsv_to_rgb", 3, 1, [](const Image& x) { return im::hsv_to_rgb(x); },
+        [](const Mat& x, Mat& y) { cv::cvtColor(x, y, cv::COLOR_HSV2RGB); });
+    add(
+        "demosaic", 1, 0, [](const Image& x) { return im::demosaic(x, im::Bayer::rggb); },
+        [](const Mat& x, Mat& y) { cv::cvtColor(x, y, cv::COLOR_BayerBG2RGB); });
+    add(
+        "letterbox", 3, 0, [](const Image& x) { return im::letterbox(x, {640, 640}); },
+        [resized = std::make_shared<Mat>()](const Mat& x, Mat& y) {
+            const double scale = 640.0 / std::max(height, width);
+            cv::resize(x, *resized, {cvRound(width * scale), cvRound(height * scale)});
+            const cv::Size bars = cv::Size(640, 640) - resized->size();
+            cv::copyMakeBorder(*resized, y, bars.height / 2, (bars.height + 1) / 2, bars.width / 2,
+                               (bars.width + 1) / 2, cv::BORDER_CONSTANT, cv::Scalar::all(114));
+        });
+
+    // OpenCV is given its maps, which are found by undistorting the coordinates themselves.
+    const wf::Tensor<double> camera = {{0.8 * width, 0, 0.5 * width}, {0, 0.8 * width, 0.5 * height}, {0, 0, 1}};
+    const std::vector<double> distortion{-0.28, 0.09, 0.002, -0.001};
+    for (const im::Lens lens : {im::Lens::pinhole, im::Lens::fisheye}) {
+        const auto map_of = [&](const wf::Shape& along) {
+            const auto ramp = reshape(wf::arange<float>(along[0] * along[1]), along);
+            wf::Tensor<float> map =
+                im::undistort(wf::eval(broadcast_to(ramp, {height, width})), camera, distortion, {.lens = lens});
+            return as_mat(map).clone();
+        };
+        add(
+            lens == im::Lens::pinhole ? "undistort" : "undistort_fisheye", 3, 1,
+            [=](const Image& x) { return im::undistort(x, camera, distortion, {.lens = lens}); },
+            [map_x = map_of({1, width}), map_y = map_of({height, 1})](const Mat& x, Mat& y) {
+                cv::remap(x, y, map_x, map_y, cv::INTER_LINEAR);
+            });
+    }
+}
+
+void add_contrast_functions() {
+    add(
+        "otsu", 1, 0, [](const Image& x) { return im::threshold(x, im::otsu_level(x)); },
+        [](const Mat& x, Mat& y) { cv::threshold(x, y, 0, 255, cv::THRESH_OTSU); });
+    add(
+        "adaptive_threshold", 1, 0, [](const Image& x) { return im::adaptive_threshold(x); },
+        [](const Mat& x, Mat& y) {
+            cv::adaptiveThreshold(x, y, 255, cv::ADAPTIVE_THRESH_MEAN_C, cv::THRESH_BINARY, 15, 5);
+        });
+    for (const int channels : {1, 3})
+        add(
+            channels == 1 ? "bilateral" : "bilateral_rgb", channels, 1,
+            [](const Image& x) { return im::bilateral_filter(x); },
+            [](const Mat& x, Mat& y) { cv::bilateralFilter(x, y, 5, 30, 3); });
+    add(
+        "clahe", 1, 0, [](const Image& x) { return im::clahe(x); },
+        [clahe = cv::createCLAHE(2)](const Mat& x, Mat& y) { clahe->apply(x, y); });
+    for (const int side : {16, 32, 64})
+        add(
+            "match_template_" + std::to_string(side), 1, 0.01,
+            [=](const Image& x) {
+                return im::match_template(
+                    x, slice(x, wf::range(height / 2, height / 2 + side), wf::range(width / 2, width / 2 + side)));
+            },
+            [=](const Mat& x, Mat& y) {
+                cv::matchTemplate(x, x(cv::Rect(width / 2, height / 2, side, side)), y, cv::TM_CCOEFF_NORMED);
+            });
+}
+
+void connected_components(benchmark::State& state) {
+    Image mask = im::threshold(photograph(1), 128);
+    im::Components<> found;
+    Mat labels;
+    Mat stats;
+    Mat centroids;
+    compare(
+        state, [&] { found = im::connected_components(mask); },
+        [&] { cv::connectedComponentsWithStats(as_mat(mask), labels, stats, centroids); },
+        [&] { return found.count == stats.rows && found.areas(0) == stats.at<int>(0, cv::CC_STAT_AREA); });
+    report_traffic(state, bytes(mask), bytes(found.labels));
+}
+
+void distance_transform(benchmark::State& state) {
+    Image mask = im::threshold(photograph(1), 128);
+    wf::Tensor<float> distances;
+    Mat expected;
+    compare(
+        state, [&] { distances = im::distance_transform(mask); },
+        [&] { cv::distanceTransform(as_mat(mask), expected, cv::DIST_L2, cv::DIST_MASK_PRECISE); },
+        [&] { return cv::norm(as_mat(distances), expected, cv::NORM_INF) < 1e-3; });
+    report_traffic(state, bytes(mask), bytes(distances));
+}
+
+void find_contours(benchmark::State& state) {
+    Image mask = im::threshold(photograph(1), 128);
+    std::vector<im::Contour> contours;
+    std::vector<std::vector<cv::Point>> expected;
+    compare(
+        state, [&] { contours = im::find_contours(mask); },
+        [&] { cv::findContours(as_mat(mask), expected, cv::RETR_EXTERNAL, cv::CHAIN_APPROX_SIMPLE); },
+        [&] { return contours.size() == expected.size() && contours.back().points.size() == expected.back().size(); });
+    report_traffic(state, bytes(mask), 0);
+}
+
 void add_features() {
+    add("connected_components", &connected_components);
+    add("distance_transform", &distance_transform);
+    add("find_contours", &find_contours);
     add(
         "canny", 1, 0, [](const Image& x) { return im::canny(x, {.low = 50, .high = 150}); },
         [](const Mat& x, Mat& y) { cv::Canny(x, y, 50, 150); });
@@ -267,6 +375,8 @@ int main(int argc, char** argv) {
     add_filters();
     add_geometry(1, "");
     add_geometry(3, "_rgb");
+    add_camera_functions();
+    add_contrast_functions();
     add_features();
     benchmark::AddCustomContext("OpenCV", CV_VERSION);
     benchmark::RunSpecifiedBenchmarks();

@@ -1,33 +1,10 @@
 // Hysteresis by union-find, in three steps that START, JOIN or neither choose. Each work-item has four pixels.
 //
-// Only weak pixels take part. The one at position p is node p + 1, and node 0 stands for all the strong ones. A parent
-// is never greater than its child, so a pixel is an edge if its root is 0. Other work-items change the parents
-// meanwhile, so they are read atomically too.
+// It follows union_find.cl. Only weak pixels take part. The one at position p is node p + 1, and node 0 stands for all
+// the strong ones, so a pixel is an edge if its root is 0.
 
 #define WEAK 1
 #define STRONG 2
-
-// Halving the path on the way keeps a long edge from taking quadratic time.
-uint find_root(volatile global uint* parents, uint node) {
-    while (node != 0) {
-        const uint parent = atomic_or(parents + node, 0);
-        if (parent == node || parent == 0)
-            return parent;
-        const uint grandparent = atomic_or(parents + parent, 0);
-        atomic_min(parents + node, grandparent);
-        node = grandparent;
-    }
-    return 0;
-}
-
-void join(volatile global uint* parents, uint a, uint b) {
-    for (;;) {
-        a = find_root(parents, a);
-        b = find_root(parents, b);
-        if (a == b || atomic_cmpxchg(parents + max(a, b), max(a, b), min(a, b)) == max(a, b))
-            return;
-    }
-}
 
 // The class of the pixel at an offset from the one at position `at`, which is in column x.
 uchar class_beside(global const uchar* classes, uint size, uint width, uint at, uint x, int dy, int dx) {

@@ -1,4 +1,4 @@
-// Resampling, hysteresis and tracking.
+// Resampling, and the vision algorithms that have kernels of their own.
 
 #include <weft/cpu/compiled/entries.hpp>
 #include <weft/image.hpp>
@@ -43,6 +43,22 @@ void follow_edges(std::span<const Source> inputs, const Source& target) {
 void refine_tracks(const TrackingRule& rule, const Source& previous, const Source& next, float scale,
                    const Source& states) {
     Tracker<Cpu>::refine(rule, previous, next, scale, states);
+}
+
+void filter_bilateral(const BilateralWindow& window, const Source& planes, const Source& target) {
+    Bilateral<Cpu>::run(window, planes, target);
+}
+
+RegionTables label_regions(const Source& mask, bool diagonals, const Source& labels) {
+    return Labeller<Cpu>::label(mask, diagonals, labels);
+}
+
+const char* distance_method() {
+    return DistanceTransform<Cpu>::method();
+}
+
+void transform_distances(std::span<const Source> inputs, const Source& target) {
+    DistanceTransform<Cpu>::run(inputs, target);
 }
 
 } // namespace cpu::core

@@ -22,6 +22,7 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 
 struct AxisIndexing;
+struct BilateralWindow;
 struct Demand;
 struct Evaluator;
 struct Job;
@@ -29,6 +30,7 @@ struct Needles;
 struct Node;
 struct Pass;
 struct PassReport;
+struct RegionTables;
 struct ResamplingTables;
 struct SamplingRule;
 struct SlidingWindows;
@@ -181,6 +183,31 @@ struct Tracker;
 template <class B>
 concept HasTracker = requires(const TrackingRule& rule, const Source& previous, const Source& next, float scale,
                               const Source& states) { Tracker<B>::refine(rule, previous, next, scale, states); };
+
+/// The bilateral filter of contiguous (C, H, W) planes of `uint8` or `float`, where C is 1 or 3. The input is larger
+/// than the target by the window's radius on every side, and by its spare columns.
+template <class B>
+struct Bilateral;
+
+template <class B>
+concept HasBilateral = requires(const BilateralWindow& window, const Source& planes, const Source& target) {
+    Bilateral<B>::run(window, planes, target);
+};
+
+/// Connected components of contiguous bytes, which are set unless they are 0. `label` writes new (H, W) `int32` labels,
+/// from 1 in the raster order of the regions' first pixels. The mask may be empty.
+template <class B>
+struct Labeller;
+
+template <class B>
+concept HasLabeller = requires(const Source& mask, bool diagonals, const Source& labels) {
+    { Labeller<B>::label(mask, diagonals, labels) } -> std::same_as<RegionTables>;
+};
+
+/// A routine from contiguous (H, W) bytes to the `float` distance from each to the nearest 0, or infinity. No side
+/// exceeds 2^20.
+template <class B>
+struct DistanceTransform;
 
 // The remaining hooks are optional. Each has a default, which a backend specialises where it knows a faster way.
 

@@ -159,9 +159,10 @@ Leaf<T, B, true> sample_image(const char* operation, List<Source> inputs, const 
     return make_sampling<B>(operation, BilinearSampling<T>{options.rounding}, sampling, shape, std::move(inputs));
 }
 
-template <class E, class Formula>
-auto warp(const char* operation, const E& image, const Shape& size, const std::array<double, 9>& matrix,
-          const Formula& u, const Formula& v, const image::WarpOptions& options) {
+/// `matrix` is that of the formulas, or zeros if they have none.
+template <class E, class U, class V>
+auto warp(const char* operation, const E& image, const Shape& size, const std::array<double, 9>& matrix, const U& u,
+          const V& v, const image::WarpOptions& options) {
     using T = element_t<E>;
     using B = backend_t<E>;
     check_image<T>(operation, image.shape());

@@ -5,7 +5,9 @@
 #include <weft/core/config.hpp>
 #include <weft/opencl/engine.hpp>
 #include <weft/opencl/entries.hpp>
+#include <weft/opencl/image/bilateral.hpp>
 #include <weft/opencl/image/hysteresis.hpp>
+#include <weft/opencl/image/regions.hpp>
 #include <weft/opencl/image/resampler.hpp>
 #include <weft/opencl/image/sampler.hpp>
 #include <weft/opencl/image/tracker.hpp>

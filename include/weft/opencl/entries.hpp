@@ -129,6 +129,12 @@ void sample(const SamplingTraces& traces, const SamplingRule& sampling, std::spa
 void follow_edges(std::span<const Source> inputs, const Source& target) WEFT_CORE_SYMBOL(opencl_follow_edges);
 void refine_tracks(const TrackingRule& rule, const Source& previous, const Source& next, float scale,
                    const Source& states) WEFT_CORE_SYMBOL(opencl_refine_tracks);
+void filter_bilateral(const BilateralWindow& window, const Source& planes, const Source& target)
+    WEFT_CORE_SYMBOL(opencl_filter_bilateral);
+RegionTables label_regions(const Source& mask, bool diagonals, const Source& labels)
+    WEFT_CORE_SYMBOL(opencl_label_regions);
+void transform_distances(std::span<const Source> inputs, const Source& target)
+    WEFT_CORE_SYMBOL(opencl_transform_distances);
 
 /// Only the compiled core defines this.
 void execute(std::span<const Job> jobs, bool has_nodes) WEFT_CORE_SYMBOL(opencl_execute);

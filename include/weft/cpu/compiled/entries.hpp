@@ -5,7 +5,9 @@
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
 #include <weft/core/source.hpp>
+#include <weft/expr/image/bilateral.hpp>
 #include <weft/expr/image/features.hpp>
+#include <weft/expr/image/regions.hpp>
 #include <weft/expr/image/resampling.hpp>
 #include <weft/expr/pass.hpp>
 #include <weft/expr/sort/sorting.hpp>
@@ -54,6 +56,13 @@ const char* hysteresis_method() WEFT_CORE_SYMBOL(cpu_hysteresis_method);
 void follow_edges(std::span<const Source> inputs, const Source& target) WEFT_CORE_SYMBOL(cpu_follow_edges);
 void refine_tracks(const TrackingRule& rule, const Source& previous, const Source& next, float scale,
                    const Source& states) WEFT_CORE_SYMBOL(cpu_refine_tracks);
+void filter_bilateral(const BilateralWindow& window, const Source& planes, const Source& target)
+    WEFT_CORE_SYMBOL(cpu_filter_bilateral);
+RegionTables label_regions(const Source& mask, bool diagonals, const Source& labels)
+    WEFT_CORE_SYMBOL(cpu_label_regions);
+const char* distance_method() WEFT_CORE_SYMBOL(cpu_distance_method);
+void transform_distances(std::span<const Source> inputs, const Source& target)
+    WEFT_CORE_SYMBOL(cpu_transform_distances);
 
 } // namespace cpu::core
 

@@ -100,5 +100,21 @@ struct Tracker<Cpu> {
     static constexpr auto& refine = cpu::core::refine_tracks;
 };
 
+template <>
+struct Bilateral<Cpu> {
+    static constexpr auto& run = cpu::core::filter_bilateral;
+};
+
+template <>
+struct Labeller<Cpu> {
+    static constexpr auto& label = cpu::core::label_regions;
+};
+
+template <>
+struct DistanceTransform<Cpu> {
+    static constexpr auto& method = cpu::core::distance_method;
+    static constexpr auto& run = cpu::core::transform_distances;
+};
+
 } // namespace WEFT_ABI
 } // namespace weft::detail

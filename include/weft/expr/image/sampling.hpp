@@ -60,9 +60,9 @@ struct SamplingRule {
 };
 
 /// The program for two formulas, each of which reads a column and a row as floats.
-template <class B, class Formula>
-std::shared_ptr<const Program> compile_coordinates(const Formula& u, const Formula& v) {
-    return std::make_shared<const typename Engine<B>::template Compiled<Formula, Formula>>(u, v);
+template <class B, class U, class V>
+std::shared_ptr<const Program> compile_coordinates(const U& u, const V& v) {
+    return std::make_shared<const typename Engine<B>::template Compiled<U, V>>(u, v);
 }
 
 template <class B, class R>

@@ -154,5 +154,21 @@ struct Tracker<OpenCL> {
     static constexpr auto& refine = ocl::refine_tracks;
 };
 
+template <>
+struct Bilateral<OpenCL> {
+    static constexpr auto& run = ocl::filter_bilateral;
+};
+
+template <>
+struct Labeller<OpenCL> {
+    static constexpr auto& label = ocl::label_regions;
+};
+
+template <>
+struct DistanceTransform<OpenCL> {
+    [[nodiscard]] static const char* method() { return "a work-item for each column, and then for each row"; }
+    static constexpr auto& run = ocl::transform_distances;
+};
+
 } // namespace WEFT_ABI
 } // namespace weft::detail
