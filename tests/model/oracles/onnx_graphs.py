@@ -79,7 +79,7 @@ class Graph:
         self.nodes.append(node)
         if value.dtype == np.float32:
             self.floats.append(name)
-            may_be_winograd = operator.startswith("Conv") and feeds[inputs[1]].shape[-2:] == (3, 3)
+            may_be_winograd = operator.startswith("Conv") and 3 in feeds[inputs[1]].shape[2:]
             if operator in ROUNDING or may_be_winograd or self.rounded & set(inputs) or (value * 256 % 1).any():
                 self.rounded.add(name)
         return name
@@ -111,7 +111,7 @@ class Graph:
         return self.add("Where", self.add("Less", self.exact(x), self.exact(self.partner(x))), self.partner(x), x)
 
     def conversion(self, x):
-        to = self.pick([TensorProto.FLOAT16, TensorProto.INT32, TensorProto.INT64, TensorProto.DOUBLE, TensorProto.BOOL])
+        to = getattr(TensorProto, self.pick(["FLOAT16", "INT32", "INT64", "DOUBLE", "BOOL"]))
         return self.add("Cast", self.view(self.add("Cast", self.exact(x), to=to)), to=TensorProto.FLOAT)
 
     def pattern(self, x):
@@ -126,6 +126,8 @@ class Graph:
         if kind == 2:
             gate = self.add("Clip", self.add("Add", x, self.real(3)), self.real(0), self.real(self.pick([6, 6, 4])))
             return self.add("Div", self.add("Mul", gate, other), self.real(6))
+        if not self.values[x].size or not self.values[other].size:
+            raise Refused  # ONNX does not define the mean of nothing
         axes = self.constant([self.axis(x)])
         centred = self.add("Sub", other, self.add("ReduceMean", x, axes))
         variance = self.add("ReduceMean", self.add("Pow", centred, self.real(2)), axes)
@@ -195,7 +197,8 @@ class Graph:
             flips_a, flips_b = self.pick([0, 1]), self.pick([0, 1])
             weights = self.weights(*(shape[1 - flips_a], width)[::1 - 2 * flips_b])
             return self.multiply("Gemm", x, weights, self.weights(*self.pick([(width,), (), (shape[flips_a], 1)])),
-                                 transA=flips_a, transB=flips_b, alpha=self.pick([1.0, 0.5]), beta=self.pick([1.0, 2.0]))
+                                 transA=flips_a, transB=flips_b, alpha=self.pick([1.0, 0.5]),
+                                 beta=self.pick([1.0, 2.0]))
         self.axis(x)
         if not shape[-1]:
             raise Refused
