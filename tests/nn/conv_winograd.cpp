@@ -124,3 +124,17 @@ TEST_CASE("the CPU takes Winograd where it pays, and the tile that is asked for"
     CHECK(test::contains(method(64, 3, {.algorithm = ConvAlgorithm::gemm}), "implicit GEMM"));
     CHECK_FALSE(test::contains(method(1, 3, {}), "Winograd"));
 }
+
+TEST_CASE("Winograd gives the same bits whether threads share out its tiles or its places") {
+    const Array weights = test::transform(test::noise({136, 200, 3, 3}, -999, 999), [](Real w) { return w / 997; });
+    Array images = test::transform(test::noise({2, 9, 10, 200}, -999, 999), [](Real x) { return x / 991; });
+    images.values[1234] = 1e30L; // its tiles are computed directly
+    const nn::Conv2d<float> layer(test::tensor<float>(weights),
+                                  {.padding = 1, .algorithm = ConvAlgorithm::winograd, .winograd_tile = 4});
+    const wf::Tensor<float> x = test::tensor<float>(images);
+    const test::Threads one(1);
+    const Array alone = test::elements(layer(x));
+    const test::Threads many(24);
+    CHECK(test::contains(wf::explain(layer(x)), "in three steps"));
+    CHECK_ELEMENTS(layer(x), alone);
+}

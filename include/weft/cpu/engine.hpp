@@ -43,7 +43,8 @@ struct Engine<Cpu> {
         const Index count = target.layout.dense_size();
         const Index size = static_cast<Index>(size_of(target.type));
         constexpr Index most_bytes = (Inputs + 1) * Kernel::widest_pack_bytes / Kernel::lane_count;
-        if (count < 0 || count > cpu::cached_bytes / most_bytes || threads_for(count, most_bytes, count) > 1)
+        if (count < 0 || count > cpu::cached_bytes / most_bytes ||
+            threads_for(count, most_bytes + Kernel::work_per_element, count) > 1)
             return false;
         std::array<std::byte*, Inputs + 1> ports{};
         std::array<cpu::PortType, Inputs + 1> types{};

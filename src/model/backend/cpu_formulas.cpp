@@ -100,6 +100,7 @@ private:
                               static_cast<Index>(size_of(signature.result)),
                               0});
             lanes = std::max(lanes, calls_.back().kernel->lanes);
+            work += calls_.back().kernel->work + calls_.back().size;
             for (const Formula::Argument& argument : calls_.back().arguments) {
                 if (argument.kind == Kind::result)
                     last_reader[argument.number] = calls_.size() - 1;

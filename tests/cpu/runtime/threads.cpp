@@ -1,11 +1,14 @@
 #include "support/child.hpp"
 #include "support/tensors.hpp"
 
+#include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <cstdlib>
 #include <string>
 #include <thread>
+#include <vector>
 
 using test::contains;
 using test::holds_in_child;
@@ -37,6 +40,64 @@ TEST_CASE("threads are used only when the work pays for them") {
     CHECK(wf::num_threads() == 5);
     CHECK(contains(wf::explain(wf::empty<float>({1000}) * 2), " 1 thread\n"));
     CHECK(contains(wf::explain(wf::empty<float>({4'000'000}) * 2), " 5 threads\n"));
+    // Arithmetic counts as well as bytes.
+    CHECK(contains(wf::explain(wf::empty<float>({50'000}) * 2), " 1 thread\n"));
+    CHECK(contains(wf::explain(exp(wf::empty<float>({50'000}))), " 5 threads\n"));
+}
+
+TEST_CASE("each task runs once, and no two at a time share a slot") {
+    for (int round = 0; round < 300; ++round) {
+        const int slots = 2 + round % 7;
+        std::vector<std::atomic<int>> runs(static_cast<std::size_t>(1 + round % 23));
+        std::vector<std::atomic<int>> users(static_cast<std::size_t>(slots));
+        std::atomic<bool> is_shared = false;
+        wf::detail::parallel_for(std::ssize(runs), slots, [&](std::int64_t task, int slot) {
+            is_shared = ++users.at(static_cast<std::size_t>(slot)) != 1 || is_shared;
+            ++runs.at(static_cast<std::size_t>(task));
+            // Now and then, the others have time to fall asleep.
+            if (round % 50 == 0)
+                std::this_thread::sleep_for(std::chrono::milliseconds(2));
+            --users.at(static_cast<std::size_t>(slot));
+        });
+        REQUIRE_FALSE(is_shared);
+        REQUIRE(std::count(runs.begin(), runs.end(), 1) == std::ssize(runs));
+    }
+}
+
+TEST_CASE("an executor takes the place of the workers, in its scope and on its thread") {
+    struct Backwards {
+        int size;
+        int most_parts = 0;
+
+        [[nodiscard]] int threads() const { return size; }
+        void run(int count, const wf::ParallelWork& work) {
+            most_parts = std::max(most_parts, count);
+            for (int part = count; part-- > 0;)
+                std::thread(work, part).join();
+        }
+    };
+    const test::Threads threads(2);
+    Backwards outer{7};
+    Backwards inner{3};
+    {
+        const wf::ExecutorScope scope(outer);
+        {
+            const wf::ExecutorScope nested(inner);
+            CHECK(computes_on_threads());
+        }
+        CHECK(outer.most_parts == 0);
+        CHECK(computes_on_threads());
+        int elsewhere = 0;
+        std::thread([&] { elsewhere = wf::num_threads(); }).join();
+        CHECK(elsewhere == 2);
+        const auto refuse = [](std::int64_t /*task*/, int /*slot*/) { throw wf::ValueError("refused"); };
+        CHECK_ERROR(wf::ValueError, "refused", wf::detail::parallel_for(9, 3, refuse));
+    }
+    CHECK(inner.most_parts == 3);
+    CHECK(outer.most_parts == 7);
+    CHECK(wf::num_threads() == 2);
+    Backwards none{0};
+    CHECK_ERROR(wf::ValueError, "ExecutorScope: an executor needs at least one thread, not 0", wf::ExecutorScope{none});
 }
 
 TEST_CASE("any number of threads gives the same result") {

@@ -42,6 +42,7 @@ struct Kernel : Program {
     /// port.
     Loop merging_loop = nullptr;
     const ClampedSum* clamped_sum = nullptr; ///< if it is no more than that
+    Index work = 0; ///< of its arithmetic on one element, as the bytes that take as long to move
 };
 
 template <std::size_t Lanes, std::size_t Ports>
@@ -82,8 +83,10 @@ public:
         lane_count = simd::register_bytes >>
                      std::countr_zero((is_costly_v<Formulas> || ...) && sizes % 4 == 0 ? sizes / 2 : sizes);
     static constexpr std::size_t widest_pack_bytes = lane_count * local::bit_floor(sizes);
+    static constexpr Index work_per_element = 6 * (costly_calls_v<Formulas> + ...) * Index{local::bit_floor(sizes)};
 
     explicit CompiledKernel(const Formulas&... formulas) : Kernel{{}, nullptr, lane_count}, formulas_{{formulas}...} {
+        work = work_per_element;
         if constexpr ((has_taps_v<Formulas> || ...)) {
             loop = &run<Reader>;
         } else {

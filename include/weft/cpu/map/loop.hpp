@@ -28,7 +28,7 @@ class MapLoop {
 public:
     WEFT_PLANNING MapLoop(const Kernel& kernel, const Movers& movers, std::span<const Source> inputs,
                           std::span<const Source> targets)
-        : shape_(targets[0].shape()) {
+        : shape_(targets[0].shape()), bytes_per_element_(kernel.work) {
         const std::size_t count = inputs.size() + targets.size();
         List<PortType> types(count);
         List<Operand> operands(count);
@@ -87,8 +87,13 @@ public:
 
 private:
     static constexpr Index buffer_bytes = 8192;
-    static constexpr Index unbuffered_line = Index{1} << 15U;
     static constexpr Index short_line = 192; // below it, a tail on every line costs more than copying the lines
+
+    /// The elements of a box that needs no buffer. A thread should have a few.
+    [[nodiscard]] Index unbuffered_box() const {
+        const std::size_t elements = static_cast<std::size_t>(bytes_per_thread / bytes_per_element_);
+        return local::max(static_cast<Index>(local::bit_floor(elements)), Index{2048});
+    }
 
     void take(std::size_t axis, Index most) { box_[axis] = shape_[axis] < most ? shape_[axis] : most; }
 
@@ -120,7 +125,7 @@ private:
         for (const Operand& operand : operands)
             in_place =
                 in_place || (&operand != &operands.back() && operand.source->origin == operands.back().source->origin);
-        const Index capacity = in_place ? 2 * buffer_bytes / widest : 2 * unbuffered_line;
+        const Index capacity = in_place ? 2 * buffer_bytes / widest : 2 * unbuffered_box();
         take(last, capacity);
         take(last - 1, local::min<Index>(capacity / box_[last], 128));
         return true;
@@ -133,7 +138,7 @@ private:
             in_place = in_place && operand.strides[last] == 1 && operand.source->is_memory();
         if (shape_[last] >= short_line || last == 0) {
             method_ = in_place ? "in contiguous lines" : "in buffered lines";
-            take(last, in_place ? unbuffered_line : capacity);
+            take(last, in_place ? unbuffered_box() : capacity);
         } else {
             method_ = "in buffered groups of short lines";
             for (std::size_t axis = last + 1; axis-- > 0;) {
@@ -171,8 +176,8 @@ private:
     Shape grid_; // boxes along each axis
     const char* method_ = nullptr;
     ScratchPlan scratch_;
-    Index bytes_per_element_ = 0;
-    Index least_width_ = 1; // a narrower box joins the one before it
+    Index bytes_per_element_; // with the arithmetic
+    Index least_width_ = 1;   // a narrower box joins the one before it
     bool streams_ = false;
     std::optional<PlaneRunner> planes_;
     std::optional<BoxRunner> boxes_;

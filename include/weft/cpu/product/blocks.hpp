@@ -54,9 +54,12 @@ private:
     Index runs_together_;
 };
 
+/// Few enough that a thread mostly reads what it has read before, and enough to even out threads of different speeds.
+inline constexpr Index tasks_per_thread = 8;
+
 /// The threads worth using for so many multiply-adds of whole registers.
 inline int threads_for_steps(double steps) {
-    constexpr double steps_per_thread = 40'000;
+    constexpr double steps_per_thread = 8000;
     return steps < 2 * steps_per_thread ? 1
                                         : static_cast<int>(local::min<double>(steps / steps_per_thread, num_threads()));
 }
@@ -77,7 +80,10 @@ public:
         const Index fewest = divide_up(strips_, divide_up(most_rows, strip_rows));
         double least = 0;
         for (Index across = 1; across <= local::min<Index>(units, threads); ++across) {
-            for (Index down = fewest; down <= local::min(strips_, fewest + threads - 1); ++down) {
+            // Only the most parts that fit some number of rounds can be best, and two such numbers are enough.
+            const Index fewest_rounds = divide_up(matrices * fewest * across, threads);
+            for (Index more = 0; more < (threads == 1 ? 1 : 2); ++more) {
+                const Index down = local::min(strips_, (fewest_rounds + more) * threads / (matrices * across));
                 const auto height = static_cast<double>(local::min(rows, divide_up(strips_, down) * strip_rows));
                 const auto width = static_cast<double>(divide_up(units, across)) * unit_in_rows;
                 const auto rounds = static_cast<double>(divide_up(matrices * down * across, threads));
@@ -93,28 +99,49 @@ public:
     }
 
     [[nodiscard]] int threads() const { return threads_; }
+    [[nodiscard]] Index row_parts() const { return down_; }
     /// In one task, as whole strips.
     [[nodiscard]] Index most_rows() const { return divide_up(strips_, down_) * strip_rows; }
+
+    /// Cuts the tasks further where there are few, so that a thread which is ahead can relieve one which is behind, as
+    /// on cores of different speeds. The whole takes so many multiply-adds of registers. Cutting rows is cheaper,
+    /// unless each part would pack the right operand again.
+    WEFT_PLANNING void refine(double steps, bool cuts_rows) {
+        constexpr Index least_steps = 16'000;
+        const Index most = threads_ == 1 ? 1 : divide_up(tasks_per_thread * threads_, count());
+        const Index wanted =
+            local::clamp<Index>(static_cast<Index>(steps / static_cast<double>(count() * least_steps)), 1, most);
+        pieces_down_ = cuts_rows ? local::clamp<Index>(strips_ / down_ / 2, 1, wanted) : 1;
+        pieces_across_ = local::clamp<Index>(units_ / across_, 1, wanted / pieces_down_);
+    }
 
     /// Calls `body(task, scratch)` for each task, with `scratch_bytes` of its thread's own.
     template <class Body>
     void run(Index scratch_bytes, const Body& body) const {
         const HostBuffer scratch(static_cast<std::size_t>(threads_ * scratch_bytes));
-        const Index shares = local::min<Index>(count(), 16 * Index{threads_});
+        const Index each = pieces_down_ * pieces_across_;
+        const Index shares = local::min<Index>(count() * each, 16 * Index{threads_});
         parallel_for(shares, threads_, [&](Index share, int slot) {
-            const Interval tasks = share_of(count(), share, shares);
-            for (Index task = tasks.begin; task < tasks.end; ++task) {
-                const Interval strips = share_of(strips_, task / across_ % down_, down_);
-                body(Task{task / across_ / down_,
-                          {strips.begin * strip_rows, local::min(strips.end * strip_rows, rows_)},
-                          share_of(units_, task % across_, across_)},
-                     scratch.data() + slot * scratch_bytes);
-            }
+            const Interval pieces = share_of(count() * each, share, shares);
+            for (Index piece = pieces.begin; piece < pieces.end; ++piece)
+                body(piece_of(piece / each, piece % each), scratch.data() + slot * scratch_bytes);
         });
     }
 
 private:
     [[nodiscard]] Index count() const { return matrices_ * down_ * across_; }
+
+    [[nodiscard]] Task piece_of(Index task, Index piece) const {
+        const auto part = [](Interval whole, Index number, Index parts) {
+            const Interval own = share_of(whole.size(), number, parts);
+            return Interval{whole.begin + own.begin, whole.begin + own.end};
+        };
+        const Interval strips =
+            part(share_of(strips_, task / across_ % down_, down_), piece % pieces_down_, pieces_down_);
+        return {task / across_ / down_,
+                {strips.begin * strip_rows, local::min(strips.end * strip_rows, rows_)},
+                part(share_of(units_, task % across_, across_), piece / pieces_down_, pieces_across_)};
+    }
 
     Index matrices_;
     Index rows_;
@@ -122,6 +149,8 @@ private:
     Index units_;
     Index down_ = 1;
     Index across_ = 1;
+    Index pieces_down_ = 1; // of a task
+    Index pieces_across_ = 1;
     int threads_ = 1;
 };
 

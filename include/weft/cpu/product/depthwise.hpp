@@ -37,7 +37,7 @@ public:
         : node_(&node), channels_(node.shape[3]), pitch_(round_up(channels_, lanes) * size),
           chunk_(round_up(divide_up(4096, pitch_), 8)),
           threads_(threads_for_steps(static_cast<double>(element_count(node.shape)) / lanes *
-                                     static_cast<double>(node.axes[0].taps * node.axes[1].taps + 8))),
+                                     static_cast<double>(node.axes[0].taps * node.axes[1].taps + 32))),
           epilogue_runner_(epilogue, movers_for<all_sizes>, channels_, channels_, scratch_),
           sums_(scratch_.reserve((chunk_ + 8) * pitch_ + EpilogueRunner::slack)) {}
 
@@ -59,8 +59,10 @@ public:
         const Source images = readable(given_images);
         const Index lines = node_->shape[0] * node_->shape[1];
         const HostBuffer scratch(static_cast<std::size_t>(threads_ * scratch_.size()));
-        parallel_for(threads_, threads_, [&](Index task, int slot) {
-            run_lines(images, weights.host_address(), share_of(lines, task, threads_),
+        const Index tasks =
+            threads_ == 1 ? 1 : threads_ * local::clamp<Index>(lines / threads_ / 3, 1, tasks_per_thread);
+        parallel_for(tasks, threads_, [&](Index task, int slot) {
+            run_lines(images, weights.host_address(), share_of(lines, task, tasks),
                       scratch.data() + slot * scratch_.size());
         });
     }

@@ -64,6 +64,7 @@ public:
                 static_cast<double>(local::min(unit, sizes.columns)), threads_for_steps(steps())),
           epilogue_runner_(epilogue, movers, sizes.columns, local::min(block_units_ * unit, sizes.columns), scratch_),
           zero_terms_(zeros, grid_.most_rows(), pitch_, k_blocks_.largest(), scratch_) {
+        grid_.refine(steps(), route == RightRoute::packed_whole);
         const Index rows = grid_.most_rows();
         left.reserve(rows, scratch_);
         starts_ = scratch_.reserve((rows + strip_rows) * Index{sizeof(void*)});

@@ -18,6 +18,7 @@
 
 #include <array>
 #include <cstddef>
+#include <utility>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -55,35 +56,43 @@ public:
                    {{{down_.span(), down_.tile, 1, node.axes[0].before},
                      {across_.span(), across_.tile, 1, node.axes[1].before}}},
                    tiles_, 0, channels_ % lanes != 0),
-          grid_(1, node.shape[0] * tiles_[0] * tiles_[1], packed_bytes() <= (Index{640} << 10U) ? 24 : 54,
-                divide_up(outputs_, unit), unit, threads_for_steps(cost(node, tile))),
+          threads_(threads_for_steps(cost(node, tile))),
+          grid_(1, tile_count(), packed_bytes() <= (Index{640} << 10U) ? 24 : 54, divide_up(outputs_, unit), unit,
+                threads_),
           epilogue_runner_(epilogue, movers_for<all_sizes>, outputs_, local::min(unit, outputs_), scratch_),
-          tile_pitch_(round_up(channels_, lanes) * size), inputs_pitch_(odd_lines(grid_.most_rows() * tile_pitch_)),
-          sums_pitch_(odd_lines(grid_.most_rows() * unit_bytes)),
-          line_pitch_(odd_lines(local::min(grid_.most_rows(), tiles_[1]) * across_.tile * unit_bytes)) {
-        patches_.reserve(grid_.most_rows(), scratch_);
-        starts_ = scratch_.reserve(grid_.most_rows() * Index{sizeof(void*)});
+          tile_pitch_(round_up(channels_, lanes) * size), shares_places_(should_share_places()),
+          most_tiles_(grid_.most_rows()),
+          inputs_pitch_(odd_lines((shares_places_ ? tile_count() : most_tiles_) * tile_pitch_)),
+          sums_pitch_(odd_lines((shares_places_ ? tile_count() : most_tiles_) * unit_bytes)),
+          line_pitch_(odd_lines(local::min(most_tiles_, tiles_[1]) * across_.tile * unit_bytes)) {
+        patches_.reserve(most_tiles_, scratch_);
+        starts_ = scratch_.reserve(most_tiles_ * Index{sizeof(void*)});
         halfway_ = scratch_.reserve(places_ * unit_bytes);
-        inputs_ = scratch_.reserve(places_ * inputs_pitch_);
-        sums_ = scratch_.reserve(places_ * sums_pitch_);
+        inputs_ = scratch_.reserve(shares_places_ ? 0 : places_ * inputs_pitch_);
+        sums_ = scratch_.reserve(shares_places_ ? 0 : places_ * sums_pitch_);
         lines_ = scratch_.reserve(down_.tile * line_pitch_ + EpilogueRunner::slack);
         direct_panels_ = scratch_.reserve(direct_channels * unit_bytes);
     }
 
     [[nodiscard]] PassReport report() const {
-        return product_report(
-            text("Winograd F(", down_.tile, "x", across_.tile, ", ", down_.taps, "x", across_.taps, ")").c_str(),
-            grid_.threads(), scratch_.size());
+        return product_report(text("Winograd F(", down_.tile, "x", across_.tile, ", ", down_.taps, "x", across_.taps,
+                                   ")", shares_places_ ? " in three steps" : "")
+                                  .c_str(),
+                              shares_places_ ? threads_ : grid_.threads(), scratch_.size());
     }
 
     WEFT_PLANNING void run(const Source& /*images*/, const Source& weights) const {
         const Source packed = packed_form(*node_, -places_, packed_bytes(), [&](std::byte* to) { pack(weights, to); });
+        if (shares_places_)
+            return run_in_steps(weights, packed.host_address());
         grid_.run(scratch_.size(), [&](const TaskGrid::Task& task, std::byte* scratch) {
+            const Plane inputs{scratch + inputs_, inputs_pitch_, tile_pitch_};
+            const Plane sums{scratch + sums_, sums_pitch_, unit_bytes};
             epilogue_runner_.start(scratch);
-            transform_inputs(task.rows, scratch);
+            transform_inputs(locate(task.rows, scratch), task.rows.size(), {0, tile_pitch_}, inputs, scratch);
             for (Index number = task.units.begin; number < task.units.end; ++number) {
-                multiply(task.rows.size(), number, packed.host_address() + unit_offset(number), scratch);
-                transform_outputs(task.rows, columns_of(number), weights, scratch);
+                multiply(task.rows.size(), {0, places_}, number, packed.host_address(), inputs, sums);
+                transform_outputs(task.rows, columns_of(number), weights, sums, true, scratch);
             }
         });
     }
@@ -115,6 +124,60 @@ private:
                             (node.packed == nullptr && tile != 1 ? 14 : 0);
         const double transforms = tiles * places * (static_cast<double>(divide_up(channels, lanes)) + vectors);
         return weights * rows + (tile == 1 ? 0 : 9 * transforms);
+    }
+
+    [[nodiscard]] Index tile_count() const { return node_->shape[0] * tiles_[0] * tiles_[1]; }
+
+    /// With many threads and few tiles, a task of the grid spends its time reading weights that others read too.
+    /// Sharing out the places reads each weight once, but passes the transformed tiles from core to core, which costs
+    /// several times as much for each byte.
+    [[nodiscard]] bool should_share_places() const {
+        const Index moved = places_ * tile_count() * (tile_pitch_ + round_up(outputs_, lanes) * size);
+        return threads_ > 2 && moved <= (Index{16} << 20U) &&
+               6 * moved + packed_bytes() < grid_.row_parts() * packed_bytes() * threads_ / grid_.threads();
+    }
+
+    /// The three steps, each over all tiles. The sums are those of the other way, bit for bit.
+    WEFT_PLANNING void run_in_steps(const Source& weights, const std::byte* packed) const {
+        const Index tiles = tile_count();
+        const Index units = divide_up(outputs_, unit);
+        const HostBuffer scratch(static_cast<std::size_t>(threads_ * scratch_.size()));
+        const HostBuffer shared(static_cast<std::size_t>(places_ * (inputs_pitch_ + units * sums_pitch_)));
+        const Plane inputs{shared.data(), inputs_pitch_, tile_pitch_};
+        const auto sums_of = [&](Index number) {
+            return Plane{shared.data() + places_ * (inputs_pitch_ + number * sums_pitch_), sums_pitch_, unit_bytes};
+        };
+        const auto from_tile = [](const Plane& plane, Index tile) {
+            return Plane{plane.at(0, tile), plane.pitch, plane.step};
+        };
+        // `body(tiles, part, scratch)`, for a few adjacent tiles and one of so many parts of their channels.
+        const auto for_each_piece = [&](Index parts, const auto& body) {
+            const Index pieces = tiles * parts;
+            const Index tasks = threads_ * local::clamp<Index>(pieces / threads_ / 2, 1, tasks_per_thread);
+            parallel_for(tasks, threads_, [&](Index task, int slot) {
+                const Interval own = share_of(pieces, task, tasks);
+                for (Index part = 0; part < parts; ++part) {
+                    const Index end = divide_up(own.end - part, parts);
+                    for (Index first = divide_up(own.begin - part, parts); first < end; first += most_tiles_)
+                        body(Interval{first, local::min(first + most_tiles_, end)}, part,
+                             scratch.data() + slot * scratch_.size());
+                }
+            });
+        };
+        const Index parts = tiles >= 2 * Index{threads_} ? 1 : local::min(divide_up(tile_pitch_, unit_bytes), Index{2});
+        for_each_piece(parts, [&](Interval some, Index part, std::byte* own) {
+            const Interval chunks = share_of(divide_up(tile_pitch_, unit_bytes), part, parts);
+            transform_inputs(locate(some, own), some.size(),
+                             {chunks.begin * unit_bytes, local::min(chunks.end * unit_bytes, tile_pitch_)},
+                             from_tile(inputs, some.begin), own);
+        });
+        parallel_for(places_ * units, threads_, [&](Index task, int /*slot*/) {
+            multiply(tiles, {task / units, task / units + 1}, task % units, packed, inputs, sums_of(task % units));
+        });
+        for_each_piece(units, [&](Interval some, Index number, std::byte* own) {
+            epilogue_runner_.start(own);
+            transform_outputs(some, columns_of(number), weights, from_tile(sums_of(number), some.begin), false, own);
+        });
     }
 
     /// Keeps the places of a tile from sharing a few sets of the cache.
@@ -163,37 +226,46 @@ private:
         });
     }
 
-    [[gnu::noinline]] void transform_inputs(Interval tiles, std::byte* scratch) const {
+    /// The first input pixel of each tile.
+    const std::byte* const* locate(Interval tiles, std::byte* scratch) const {
         const std::byte** starts = reinterpret_cast<const std::byte**>(scratch + starts_);
         patches_.locate(0, tiles, scratch, starts);
+        return starts;
+    }
+
+    // A plane of transformed tiles has a line for each place, and a column for each tile.
+    [[gnu::noinline]] void transform_inputs(const std::byte* const* starts, Index tiles, Interval channel_bytes,
+                                            const Plane& inputs, std::byte* scratch) const {
         std::byte* const halfway = scratch + halfway_;
         const Index halfway_line = across_.span() * unit_bytes;
-        for (Index tile = 0; tile < tiles.size(); ++tile) {
-            for (Index at = 0; at < tile_pitch_; at += unit_bytes) {
+        for (Index tile = 0; tile < tiles; ++tile) {
+            for (Index at = channel_bytes.begin; at < channel_bytes.end; at += unit_bytes) {
                 const Index bytes = local::min(unit_bytes, tile_pitch_ - at);
                 down_.input({halfway, halfway_line, unit_bytes},
                             {starts[tile] + at, patches_.line_pitch(), patches_.pixel_pitch()}, across_.span(), bytes);
-                across_.input(
-                    {scratch + inputs_ + tile * tile_pitch_ + at, inputs_pitch_, across_.span() * inputs_pitch_},
-                    {halfway, unit_bytes, halfway_line}, down_.span(), bytes);
+                across_.input({inputs.at(0, tile) + at, inputs.pitch, across_.span() * inputs.pitch},
+                              {halfway, unit_bytes, halfway_line}, down_.span(), bytes);
             }
         }
     }
 
-    [[gnu::noinline]] void multiply(Index tiles, Index number, const std::byte* weights, std::byte* scratch) const {
+    [[gnu::noinline]] void multiply(Index tiles, Interval places, Index number, const std::byte* packed,
+                                    const Plane& inputs, const Plane& sums) const {
         const Index vectors = divide_up(columns_of(number).size(), lanes);
         const Index weights_pitch = channels_ * vectors * vector_bytes;
         std::array<const std::byte*, strip_rows> rows{};
         RegisterEpilogue epilogue{};
         Strip strip{rows.data(), Runs::one(channels_), &epilogue};
-        for (Index place = 0; place < places_; ++place, weights += weights_pitch) {
-            const std::byte* const inputs = scratch + inputs_ + place * inputs_pitch_;
+        const std::byte* weights = packed + unit_offset(number) + places.begin * weights_pitch;
+        // What follows is the next place, or else the same place of the next unit.
+        const Index next = places.size() > 1 || outputs_ <= unit ? weights_pitch : unit_offset(1);
+        for (Index place = places.begin; place < places.end; ++place, weights += weights_pitch) {
             const Panels panels = Panels::packed(weights, channels_, vectors);
-            epilogue.to = {scratch + sums_ + place * sums_pitch_, unit_bytes, size};
-            strip.lookahead = fetch_during(weights + weights_pitch, weights_pitch, tiles, vectors, channels_);
+            epilogue.to = {sums.at(place, 0), unit_bytes, size};
+            strip.lookahead = fetch_during(weights + next, weights_pitch, tiles, vectors, channels_);
             for (Index tile = 0; tile < tiles; tile += strip_rows) {
                 for (Index row = 0; row < strip_rows; ++row)
-                    rows[static_cast<std::size_t>(row)] = inputs + local::min(tile + row, tiles - 1) * tile_pitch_;
+                    rows[static_cast<std::size_t>(row)] = inputs.at(place, local::min(tile + row, tiles - 1));
                 strip.place = {tile, 0, local::min(strip_rows, tiles - tile)};
                 multiply_panels(code, strip, panels);
             }
@@ -244,15 +316,15 @@ private:
     }
 
     [[gnu::noinline]] void transform_outputs(Interval tiles, Interval columns, const Source& weights,
-                                             std::byte* scratch) const {
+                                             const Plane& all_sums, bool are_located, std::byte* scratch) const {
         const Shape& shape = node_->shape;
         const Index bytes = round_up(columns.size(), lanes) * size;
         const Index halfway_line = across_.span() * unit_bytes;
-        const std::byte* sums = scratch + sums_;
+        const std::byte* sums = all_sums.address;
         std::byte* const halfway = scratch + halfway_;
         std::byte* const lines = scratch + lines_;
         const std::byte* const* patch = reinterpret_cast<const std::byte* const*>(scratch + starts_);
-        while (tiles.begin < tiles.end) {
+        for (const Interval all = tiles; tiles.begin < tiles.end;) {
             const Index line = tiles.begin / tiles_[1];
             const Index first = tiles.begin % tiles_[1];
             const Index count = local::min(tiles.size(), tiles_[1] - first);
@@ -262,8 +334,11 @@ private:
                              across_.span(), bytes);
                 across_.output({outputs, unit_bytes, line_pitch_}, {halfway, unit_bytes, halfway_line}, down_.tile,
                                bytes);
-                if (!is_reliable(sums, bytes))
-                    convolve_directly(*patch, columns, weights, outputs, scratch);
+                if (is_reliable(sums, bytes))
+                    continue;
+                if (!std::exchange(are_located, true))
+                    locate(all, scratch);
+                convolve_directly(*patch, columns, weights, outputs, scratch);
             }
             const Index top = line % tiles_[0] * down_.tile;
             for (Index y = top; y < local::min(top + down_.tile, shape[1]); ++y) {
@@ -284,10 +359,13 @@ private:
     Index outputs_;
     std::array<Index, 2> tiles_;
     Patches patches_;
+    int threads_;
     TaskGrid grid_;
     ScratchPlan scratch_;
     EpilogueRunner epilogue_runner_;
-    Index tile_pitch_;   // of the transformed inputs
+    Index tile_pitch_; // of the transformed inputs
+    bool shares_places_;
+    Index most_tiles_;   // that one thread transforms at a time
     Index inputs_pitch_; // from place to place
     Index sums_pitch_;   // from place to place
     Index line_pitch_;   // of the outputs

@@ -25,6 +25,7 @@ public:
         for (const RowStage& stage : tiling_.plan.stages) {
             for (const RowFeed& feed : stage.feeds)
                 bytes += stage.is_row_map() ? 0 : tiling_.placement(feed).size;
+            bytes += stage.step->kind == StepKind::map && !stage.is_row_map() ? kernel_of(*stage.step).work : 0;
         }
         threads_ = threads_for(element_count(pass.anchor->frame.domain), bytes, pieces());
     }

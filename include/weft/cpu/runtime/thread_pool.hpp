@@ -3,14 +3,15 @@
 #include <weft/core/config.hpp>
 #include <weft/core/platform/mutex.hpp>
 #include <weft/core/platform/thread.hpp>
+#include <weft/cpu/runtime/batch.hpp>
 
 #include <array>
 #include <atomic>
 #include <cfenv>
 #include <cstddef>
 #include <cstdint>
-#include <exception>
 #include <new>
+#include <utility>
 
 namespace weft::detail {
 
@@ -22,60 +23,61 @@ inline namespace WEFT_ABI {
 
 /// The process's worker threads, started when first needed. They serve one caller at a time, and a caller that finds
 /// them busy does its own work, so calls from many threads neither wait for each other nor multiply the threads.
+///
+/// Worker `n` always has slot `n`, so a statement finds the data of the one before in the same core's cache. Work is
+/// handed over through each worker's own seat, and a lock is taken only to sleep and to wake.
 class ThreadPool {
 public:
-    using Task = void (*)(const void* context, std::int64_t task, int slot);
+    static constexpr int most_threads = 1024;
 
     /// The pool is never destroyed, so work may be done during exit. A forked child has no workers, and starts anew.
     [[gnu::noinline]] static ThreadPool& instance() {
         call_once(has_thread_pool, [] {
             static constinit ThreadPool pool;
             shared_thread_pool = &pool;
-            on_fork(nullptr, nullptr, [] { new (&pool) ThreadPool; });
+            on_fork(nullptr, nullptr, [] { pool.forget_workers(); });
         });
         return *static_cast<ThreadPool*>(shared_thread_pool);
     }
 
-    /// Runs tasks 0 to `count - 1` on the caller and up to `threads - 1` workers, and rethrows the first exception.
-    /// Tasks that run at the same time get different slots, from 0 to `threads - 1`. All of them run with the caller's
-    /// floating-point environment: its rounding mode, its treatment of denormals and its traps.
-    WEFT_PLANNING void run(std::int64_t count, int threads, Task task, const void* context) {
-        Batch batch{task, context, count, threads};
-        std::fegetenv(&batch.environment);
-        const bool shared = publish(batch);
-        work(batch, 0);
-        if (shared)
-            retire(batch);
-        if (batch.error)
-            std::rethrow_exception(batch.error);
+    /// Runs a batch on the caller and on workers.
+    WEFT_PLANNING void run(Batch& batch) noexcept {
+        if (is_busy_.exchange(true, std::memory_order_acquire)) {
+            Seat only;
+            batch.seats = &only;
+            batch.ranges = 1;
+            return batch.work(0);
+        }
+        // Where the system has no more threads to give, fewer do the work.
+        while (workers_ < batch.slots - 1 && start_worker(workers_ + 1))
+            ++workers_;
+        batch.seats = seats_.data();
+        batch.ranges = batch.slots < workers_ + 1 ? batch.slots : workers_ + 1;
+        offer(batch);
+        batch.work(0);
+        for (int slot = 1; slot < batch.ranges; ++slot)
+            withdraw(seats_[static_cast<std::size_t>(slot)].state);
+        is_busy_.store(false, std::memory_order_release);
     }
 
 private:
-    struct alignas(64) Counter {
-        std::atomic<std::int64_t> value{0};
-    };
+    /// The states of a seat. A worker that has not come by the time that the tasks are done is not waited for.
+    enum : int { idle, offered, working, awaited };
 
-    struct Batch {
-        Task task;
-        const void* context;
-        std::int64_t count;
-        int slots;
-        int slots_taken = 1;
-        std::fenv_t environment{};
-        std::atomic<std::int64_t> helpers{0};
-        std::atomic<bool> has_failed{false};
-        std::exception_ptr error = nullptr;
-        std::array<Counter, 8> taken{}; // of each range of the tasks
+    struct Bed {
+        ThreadPool* pool = nullptr;
+        bool is_taken = false;
+        ConditionVariable woken{};
     };
 
     /// Waking a sleeping thread takes longer than many statements, so every wait first spins for some hundred
-    /// microseconds. It yields often, in case the thread that it waits for has no core.
+    /// microseconds. It yields now and then, in case the thread that it waits for has no core.
     template <class Condition>
     static bool spin_until(const Condition& condition) {
-        for (int turn = 1; turn <= 32 * 200; ++turn) {
+        for (int turn = 1; turn <= 128 * 64; ++turn) {
             if (condition())
                 return true;
-            if (turn % 32 == 0)
+            if (turn % 128 == 0)
                 yield_core();
 #if defined(__x86_64__) || defined(__i386__)
             __builtin_ia32_pause();
@@ -84,103 +86,84 @@ private:
         return false;
     }
 
-    /// The mutex is held only for moments, which are not worth a sleep.
-    class SpinningLock {
-    public:
-        explicit SpinningLock(Mutex& mutex) : mutex_(&mutex) {
-            if (!spin_until([&] { return mutex.try_lock(); }))
-                mutex.lock();
+    void forget_workers() {
+        for (std::size_t slot = 0; slot <= static_cast<std::size_t>(workers_) + 1 && slot < most_threads; ++slot) {
+            new (&seats_[slot]) Seat;
+            new (&beds_[slot]) Bed;
         }
-        SpinningLock(const SpinningLock&) = delete;
-        SpinningLock& operator=(const SpinningLock&) = delete;
-        ~SpinningLock() { mutex_->unlock(); }
-
-    private:
-        Mutex* mutex_;
-    };
-
-    bool start_worker() {
-        const auto entry = [](void* pool) -> void* { static_cast<ThreadPool*>(pool)->serve(); };
-        return start_background_thread(entry, this);
+        new (&mutex_) Mutex;
+        new (&finished_) ConditionVariable;
+        workers_ = 0;
+        sleepers_ = 0;
+        is_busy_ = false;
     }
 
-    bool publish(Batch& batch) {
-        const SpinningLock lock(mutex_);
-        if (batch_ != nullptr)
-            return false;
-        // Where the system has no more threads to give, fewer do the work.
-        while (workers_ < batch.slots - 1 && start_worker())
-            ++workers_;
+    bool start_worker(int slot) {
+        Bed& bed = beds_[static_cast<std::size_t>(slot)];
+        bed.pool = this;
+        const auto entry = [](void* own) -> void* { static_cast<Bed*>(own)->pool->serve(*static_cast<Bed*>(own)); };
+        return start_background_thread(entry, &bed);
+    }
+
+    void offer(Batch& batch) {
+        const std::size_t slots = static_cast<std::size_t>(batch.ranges);
         batch_ = &batch;
-        ++generation_;
-        for (int helper = 1; helper < batch.slots; ++helper)
-            published_.notify_one();
-        return true;
+        for (std::size_t slot = 0; slot < slots; ++slot)
+            seats_[slot].taken.store(0, std::memory_order_relaxed);
+        for (std::size_t slot = 1; slot < slots; ++slot)
+            seats_[slot].state.store(offered, std::memory_order_release);
+        // Changing the count, if only by 0, orders this with a worker that is about to sleep.
+        if (sleepers_.fetch_add(0) == 0)
+            return;
+        const Lock lock(mutex_);
+        for (std::size_t slot = 1; slot < slots; ++slot) {
+            if (std::exchange(beds_[slot].is_taken, false))
+                beds_[slot].woken.notify_one();
+        }
     }
 
-    void retire(const Batch& batch) {
-        spin_until([&] { return batch.helpers == 0; });
-        const SpinningLock lock(mutex_);
-        batch_ = nullptr;
-        while (batch.helpers != 0)
+    void withdraw(std::atomic<int>& state) {
+        int seen = state.load(std::memory_order_acquire);
+        if (seen == idle || (seen == offered && state.compare_exchange_strong(seen, idle)) ||
+            spin_until([&] { return state.load(std::memory_order_acquire) == idle; }))
+            return;
+        const Lock lock(mutex_);
+        for (seen = working, state.compare_exchange_strong(seen, awaited); state != idle;)
             finished_.wait(mutex_);
     }
 
-    /// Each slot starts with a range of its own, whose data the statement before may have left in its cache, and then
-    /// helps with the others.
-    WEFT_PLANNING void work(Batch& batch, int slot) noexcept {
-        const std::int64_t ranges = batch.slots < std::ssize(batch.taken) ? batch.slots : std::ssize(batch.taken);
-        try {
-            for (std::int64_t turn = 0; turn < ranges; ++turn) {
-                const std::int64_t range = (slot + turn) % ranges;
-                const std::int64_t first = batch.count * range / ranges;
-                const std::int64_t end = batch.count * (range + 1) / ranges;
-                std::atomic<std::int64_t>& taken = batch.taken[static_cast<std::size_t>(range)].value;
-                for (std::int64_t task = first + taken++; task < end && !batch.has_failed; task = first + taken++)
-                    batch.task(batch.context, task, slot);
-            }
-        } catch (...) {
-            batch.has_failed = true;
-            const Lock lock(mutex_);
-            if (!batch.error)
-                batch.error = std::current_exception();
-        }
+    void sleep(Bed& bed, const std::atomic<int>& state) {
+        const Lock lock(mutex_);
+        ++sleepers_;
+        for (bed.is_taken = state != offered; bed.is_taken;)
+            bed.woken.wait(mutex_);
+        --sleepers_;
     }
 
-    /// Waits for a batch after the one `seen`, and takes a slot in it. Returns null if none is left.
-    Batch* join(std::int64_t& seen, int& slot) {
-        spin_until([&] { return generation_ != seen; });
-        const SpinningLock lock(mutex_);
-        while (generation_ == seen)
-            published_.wait(mutex_);
-        seen = generation_;
-        if (batch_ == nullptr || batch_->slots_taken == batch_->slots)
-            return nullptr;
-        slot = batch_->slots_taken++;
-        ++batch_->helpers;
-        return batch_;
-    }
-
-    [[noreturn]] WEFT_PLANNING void serve() {
-        for (std::int64_t seen = 0;;) {
-            int slot = 0;
-            Batch* const batch = join(seen, slot);
-            if (batch == nullptr)
+    [[noreturn]] WEFT_PLANNING void serve(Bed& bed) {
+        const int slot = static_cast<int>(&bed - beds_.data());
+        for (std::atomic<int>& state = seats_[static_cast<std::size_t>(slot)].state;;) {
+            if (!spin_until([&] { return state.load(std::memory_order_relaxed) == offered; }))
+                sleep(bed, state);
+            if (int seen = offered; !state.compare_exchange_strong(seen, working))
                 continue;
-            std::fesetenv(&batch->environment);
-            work(*batch, slot);
-            const SpinningLock lock(mutex_);
-            if (--batch->helpers == 0)
-                finished_.notify_all();
+            std::fesetenv(&batch_->environment);
+            batch_->work(slot);
+            if (state.exchange(idle) == awaited) {
+                const Lock lock(mutex_);
+                finished_.notify_one();
+            }
         }
     }
 
-    Mutex mutex_;
-    ConditionVariable published_;
-    ConditionVariable finished_;
-    std::atomic<std::int64_t> generation_{0};
+    std::array<Seat, most_threads> seats_{};
+    std::array<Bed, most_threads> beds_{};
     Batch* batch_ = nullptr;
+    alignas(64) std::atomic<bool> is_busy_{false};
+    std::atomic<int> sleepers_{0};
     int workers_ = 0;
+    Mutex mutex_;
+    ConditionVariable finished_;
 };
 
 } // namespace WEFT_ABI

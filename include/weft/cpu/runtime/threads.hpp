@@ -9,6 +9,7 @@
 #include <weft/core/shape.hpp>
 #if !defined(WEFT_NO_THREADS)
 #include <weft/core/platform/cores.hpp>
+#include <weft/cpu/runtime/executor.hpp>
 #include <weft/cpu/runtime/thread_pool.hpp>
 #endif
 
@@ -35,12 +36,15 @@ inline void set_num_threads(int count) {
     detail::thread_limit = count;
 }
 
-/// The most threads that one CPU statement may use: what `set_num_threads` set, or else `WEFT_NUM_THREADS`, or else
-/// the number of cores that the process may use, within the CPU quota of its container.
+/// The most threads that one CPU statement may use: those of this thread's ExecutorScope, or else what
+/// `set_num_threads` set, or else `WEFT_NUM_THREADS`, or else the number of cores that the process may use, within the
+/// CPU quota of its container.
 [[nodiscard]] WEFT_PLANNING inline int num_threads() {
 #if defined(WEFT_NO_THREADS)
     return 1;
 #else
+    if (const detail::AnyExecutor* const executor = detail::current_executor)
+        return executor->threads < detail::max_threads ? executor->threads : detail::max_threads;
     int count = detail::thread_limit;
     if (count != 0)
         return count;
@@ -63,8 +67,9 @@ inline void set_num_threads(int count) {
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-/// The bytes of loads and stores that pay for one more thread: about ten microseconds of work in cache.
-inline constexpr Index bytes_per_thread = Index{768} << 10U;
+/// The bytes of loads and stores that pay for one more thread: a few microseconds of work in cache. Arithmetic counts
+/// as the bytes that take as long.
+inline constexpr Index bytes_per_thread = Index{256} << 10U;
 
 /// The threads worth using for `elements` that each move `bytes`, in work that has `pieces` parts at most.
 WEFT_INLINE int threads_for(Index elements, Index bytes, Index pieces) {
@@ -76,15 +81,26 @@ WEFT_INLINE int threads_for(Index elements, Index bytes, Index pieces) {
     return worth < limit ? static_cast<int>(worth) : limit;
 }
 
+#if !defined(WEFT_NO_THREADS)
+/// Runs the tasks with the caller's floating-point environment, and rethrows the first exception.
+WEFT_PLANNING inline void run_in_parallel(Batch&& batch) {
+    static_assert(max_threads <= ThreadPool::most_threads);
+    std::fegetenv(&batch.environment);
+    current_executor != nullptr ? run_on(*current_executor, batch) : ThreadPool::instance().run(batch);
+    if (batch.error)
+        std::rethrow_exception(batch.error);
+}
+#endif
+
 /// Calls `body(task, slot)` for each task. Tasks that run at the same time have different slots, below `threads`.
 template <class Body>
 void parallel_for(Index tasks, [[maybe_unused]] int threads, const Body& body) {
 #if !defined(WEFT_NO_THREADS)
     if (threads > 1) {
-        const ThreadPool::Task call = [](const void* context, Index task, int slot) {
+        const Batch::Task call = [](const void* context, Index task, int slot) {
             (*static_cast<const Body*>(context))(task, slot);
         };
-        ThreadPool::instance().run(tasks, threads, call, &body);
+        run_in_parallel({call, &body, tasks, threads});
         return;
     }
 #endif

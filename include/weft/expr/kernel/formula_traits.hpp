@@ -15,12 +15,18 @@ inline namespace WEFT_ABI {
 template <class T, bool OfCostly>
 struct Reduced : Input<T> {};
 
-/// Whether a formula calls a function that is marked as costly, such as `exp`.
+/// How often a formula calls a function that is marked as costly, such as `exp`.
 template <class Formula>
-inline constexpr bool is_costly_v = false;
+inline constexpr int costly_calls_v = 0;
 
 template <class F, class... Formulas>
-inline constexpr bool is_costly_v<Call<F, Formulas...>> = requires { F::is_costly; } || (is_costly_v<Formulas> || ...);
+inline constexpr int costly_calls_v<Call<F, Formulas...>> = (costly_calls_v<Formulas> + ... + int{requires { F::is_costly;
+} // namespace WEFT_ABI
+} // namespace weft::detail
+);
+
+template <class Formula>
+inline constexpr bool is_costly_v = costly_calls_v<Formula> > 0;
 
 /// Whether every input of a formula is Reduced.
 template <class Formula>
