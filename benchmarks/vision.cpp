@@ -328,12 +328,13 @@ void connected_components(benchmark::State& state) {
 }
 
 void distance_transform(benchmark::State& state) {
+    constexpr int euclidean = 2; // cv::DIST_L2, which OpenCV 5 declares in another module
     Image mask = im::threshold(photograph(1), 128);
     wf::Tensor<float> distances;
     Mat expected;
     compare(
         state, [&] { distances = im::distance_transform(mask); },
-        [&] { cv::distanceTransform(as_mat(mask), expected, cv::DIST_L2, cv::DIST_MASK_PRECISE); },
+        [&] { cv::distanceTransform(as_mat(mask), expected, euclidean, cv::DIST_MASK_PRECISE); },
         [&] { return cv::norm(as_mat(distances), expected, cv::NORM_INF) < 1e-3; });
     report_traffic(state, bytes(mask), bytes(distances));
 }
