@@ -62,12 +62,12 @@ struct CornerSum {
 /// All the methods in one formula. Both the score and the window's spread are `area` times their usual values.
 struct MatchScore {
     template <class V, class N, class F, class K>
-    WEFT_INLINE auto operator()(const V& products, const V& squares, const V& mean_products, const V& mean_squares,
+    WEFT_INLINE auto operator()(const V& products, const V& squares, const V& corrections, const V& mean_squares,
                                 const N& area, const N& product_weight, const N& square_weight, const N& constant,
-                                const F& scale, const K& is_normalized, const F& undefined) const {
-        const auto score = cast<float>(products * product_weight + squares * square_weight + constant - mean_products);
+                                const F& scale, const K& is_centred, const K& is_normalized, const F& undefined) const {
+        const auto score = cast<float>(products * product_weight + squares * square_weight + constant - corrections);
         const V energy = squares * area;
-        V spread = energy - mean_squares;
+        V spread = where(is_centred, energy - mean_squares, energy);
         // In floating point, all that is left of a flat window is rounding error.
         if constexpr (Float<element_t<V>>)
             spread = where(spread <= energy * 1e-9, 0, spread);
@@ -101,31 +101,29 @@ public:
     [[nodiscard]] Erased<float, B> scores() {
         using enum image::Match;
         const Sum area = static_cast<Sum>(height_ * width_);
+        const bool is_difference = method_ <= normalized_squared_difference;
+        const Sum product_weight = is_difference ? -2 * area : area;
         const Erased<T, B> framed = pad(image_, {{1, 0}, {1, 0}, {0, 0}});
         using Wide = std::conditional_t<Float<T>, double, std::uint16_t>;
         const Integral sums = image::integral<Running>(framed);
         const Integral squared_sums = image::integral<Running>(cast<Wide>(framed) * framed);
         Source squares;
-        Source mean_products;
+        Source corrections; // for the means, and for the zero point
         Source mean_squares;
         Sum patch_energy = 0;
         Sum patch_spread = 0;
         for (Index channel = 0; channel < channels_; ++channel) {
             add_to(squares, window_sums(squared_sums, channel));
             patch_energy += area * patch_sum(channel, true);
-            if (!is_centred())
-                continue;
+
             const Sums window = window_sums(sums, channel);
-            const Sum total = patch_sum(channel, false);
-            add_to(mean_products, type_erased(window * total));
+            const Sum total = is_centred() ? patch_sum(channel, false) : 0;
+            add_to(corrections, type_erased(window * (total - zero_point * product_weight)));
             add_to(mean_squares, type_erased(window * window));
             patch_spread -= total * total;
         }
         patch_spread += patch_energy;
-        if (!is_centred())
-            mean_products = mean_squares = as_source<B>(read_as<Sum, B>(squares) * Sum{0});
 
-        const bool is_difference = method_ <= normalized_squared_difference;
         const bool is_normalized = static_cast<int>(method_) % 2 == 1;
         const bool is_flat = is_centred() && static_cast<double>(patch_spread) <=
                                                  (Float<T> ? 1e-9 : 0) * static_cast<double>(patch_energy);
@@ -133,14 +131,17 @@ public:
                              : is_flat      ? 0
                                             : local::sqrt(static_cast<double>(patch_spread));
         return type_erased(make_map<MatchScore>(
-            name, products(), read_as<Sum, B>(squares), read_as<Sum, B>(mean_products), read_as<Sum, B>(mean_squares),
-            area, is_difference ? -2 * area : area, is_difference ? area : 0, is_difference ? patch_energy : 0,
-            static_cast<float>(scale), is_normalized ? 1 : 0, is_difference || is_flat ? 1.0F : 0.0F));
+            name, products(), read_as<Sum, B>(squares), read_as<Sum, B>(corrections), read_as<Sum, B>(mean_squares),
+            area, product_weight, is_difference ? area : 0, is_difference ? patch_energy : 0, static_cast<float>(scale),
+            is_centred() ? 1 : 0, is_normalized ? 1 : 0, is_difference || is_flat ? 1.0F : 0.0F));
     }
 
 private:
     using Sum = std::conditional_t<Float<T>, double, std::int64_t>;
     using Sums = Erased<Sum, B>;
+    /// Processors multiply unsigned bytes by signed ones, so the patch is lowered by a zero point.
+    using Weight = std::conditional_t<Float<T>, float, std::int8_t>;
+    static constexpr int zero_point = Float<T> ? 0 : 128;
     using Running = std::conditional_t<Float<T>, double, std::uint32_t>;
     using Integral = Erased<Running, B>;
 
@@ -186,16 +187,16 @@ private:
     }
 
     /// Column (y, x) holds some rows of the patch, moved down by y and across by x.
-    Tensor<T, B> shifted_patches(Index top, Index rows, Index span) {
+    Tensor<Weight, B> shifted_patches(Index top, Index rows, Index span) {
         constexpr Index places = block_height * block_width;
-        Tensor<T> matrix =
-            Access::make<Tensor<T>>(allocate<Cpu>(name, dtype_of<T>, {(rows + block_height - 1) * span, places}));
-        T* const elements = matrix.data();
-        std::memset(elements, 0, static_cast<std::size_t>(matrix.size()) * sizeof(T));
+        Tensor<Weight> matrix = Access::make<Tensor<Weight>>(
+            allocate<Cpu>(name, dtype_of<Weight>, {(rows + block_height - 1) * span, places}));
+        Weight* const elements = matrix.data();
+        std::memset(elements, 0, static_cast<std::size_t>(matrix.size()) * sizeof(Weight));
         const Index length = width_ * channels_;
         for (Index row = 0; row < rows; ++row) {
             for (Index i = 0; i < length; ++i) {
-                const T value = static_cast<T>(weight((top + row) * length + i));
+                const Weight value = static_cast<Weight>(weight((top + row) * length + i) - zero_point);
                 for (Index place = 0; place < places; ++place)
                     elements[((row + place / block_width) * span + place % block_width * channels_ + i) * places +
                              place] = value;
@@ -207,21 +208,25 @@ private:
             return to<B>(matrix);
     }
 
-    /// The sum of each window times the patch. The image is copied into overlapping strips, one for each column of
+    /// The sum of each window times the weights. The image is copied into overlapping strips, one for each column of
     /// blocks, in which the pixels of a block are adjacent. So the left operand is a view whose rows overlap.
     Sums products() {
         const Index down = divide_up(shape_[0], block_height);
         const Index across = divide_up(shape_[1], block_width);
-        const Index span = (width_ + block_width - 1) * channels_;
-        const Source padded = as_source<B>(
-            pad(image_, {{0, down * block_height - shape_[0]}, {0, across * block_width - shape_[1]}, {0, 0}}));
+        // Whole words of bytes are multiplied where they lie.
+        const Index strip_width = round_up(width_ + block_width - 1, Float<T> ? 1 : 4);
+        const Index span = strip_width * channels_;
+        const Source padded =
+            as_source<B>(pad(image_, {{0, down * block_height - shape_[0]},
+                                      {0, (across - 1) * block_width + strip_width - image_.shape()[1]},
+                                      {0, 0}}));
         const Index rows = padded.shape()[0];
         const Source strips = make_copy_node(
             name, {padded.origin,
                    Layout({across, rows, span}, {block_width * channels_, padded.shape()[1] * channels_, 1}, 0),
                    padded.type});
         return sum_of_bands([&](Index top, Index band) {
-            const Tensor<T, B> right = shifted_patches(top, band, span);
+            const Tensor<Weight, B> right = shifted_patches(top, band, span);
             const Erased<T, B> left = read_as<T, B>(
                 {strips.origin,
                  Layout({across, down, right.shape()[0]}, {rows * span, block_height * span, 1}, top * span),

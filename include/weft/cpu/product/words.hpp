@@ -91,14 +91,23 @@ public:
         Shape strides = bytes.layout.strides();
         bool is_ready = per_word == 4 && shifts_[number] == 0 && strides[last] == 1 && shape[last] % 4 == 0 &&
                         bytes.layout.offset() % 4 == 0;
+        bool can_overlap = !has_groups && strides[last] == 1 && shape[last] % per_word == 0;
+        Index reach = shape[last];
         for (std::size_t axis = 0; axis < last; ++axis) {
+            can_overlap = can_overlap && strides[axis] >= 0 && strides[axis] % per_word == 0;
+            reach += (shape[axis] - 1) * strides[axis];
             distinct[axis] = strides[axis] == 0 && !(has_groups && axis + 1 == last) ? 1 : shape[axis];
             is_ready = is_ready && strides[axis] % 4 == 0;
-            strides[axis] /= 4;
+            strides[axis] /= per_word;
         }
         shape[last] = words(shape[last]);
         if (is_ready)
             return {bytes.origin, {shape, strides, bytes.layout.offset() / 4}, DType::i32};
+        // Rows that overlap, as those of a sliding window do, are converted once.
+        if (can_overlap && 0 < reach && reach < element_count(distinct) && reach <= bytes.storage().gapless_run) {
+            const Source all = convert<Narrow>(side, {bytes.origin, {{reach}, {1}, bytes.layout.offset()}, bytes.type});
+            return {all.origin, {shape, strides, all.layout.offset()}, DType::i32};
+        }
 
         Shape padded = distinct;
         padded[last] = shape[last] * per_word;
