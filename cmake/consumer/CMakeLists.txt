@@ -25,5 +25,10 @@ if(weft::compiled IN_LIST PARTS)
     weft_dispatch_sources(dispatching each_level.cpp)
 endif()
 
+if(weft::model IN_LIST PARTS)
+    add_executable(run_model run_model.cpp)
+    target_link_libraries(run_model PRIVATE weft::model)
+endif()
+
 # Nothing of weft's may reach a target that does not link it.
 add_library(bystander OBJECT EXCLUDE_FROM_ALL edges.cpp)
