@@ -196,7 +196,7 @@ private:
             if (stage.step->kind == StepKind::reduce && std::exchange(only, &stage) != nullptr)
                 return;
         }
-        if (!along || plan.has_scan || plan.stages.back().level != Level::row)
+        if (only == nullptr || !along || plan.has_scan || plan.stages.back().level != Level::row)
             return;
         const FoldKernel& kernel = *static_cast<const FoldKernel*>(only->step->program);
         if (kernel.search == nullptr || plan.reduced.back() < local::max(lanes, kernel.search_lanes))
