@@ -17,7 +17,8 @@ function(_weft_define_model)
     endforeach()
     weft_dispatch_sources(weft_model_cpu "${folder}/backend/cpu.cpp" "${folder}/backend/cpu_formulas.cpp")
 
-    set_target_properties(weft_model PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    set_target_properties(weft_model PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
+                          UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
     # A later group takes its files from an earlier one.
     foreach(group "engine;array/*;plan/*;*" "files;onnx/*;tflite/*;passes/*" "operators;operators/*"
                   "tflite;operators/tflite_*")

@@ -8,6 +8,7 @@
 #include <run/command_line.hpp>
 
 #include <algorithm>
+#include <memory>
 
 namespace program {
 namespace {
@@ -97,8 +98,8 @@ std::vector<Source> make_inputs(const std::vector<wf::TensorInfo>& wanted, const
         if (std::none_of(wanted.begin(), wanted.end(), is_named))
             throw UsageError("the model has no input " + name);
     }
-    const std::optional<wf::NpzFile> archive =
-        choices.archive ? std::optional(wf::NpzFile(*choices.archive)) : std::nullopt;
+    const std::unique_ptr<wf::NpzFile> archive =
+        choices.archive ? std::make_unique<wf::NpzFile>(*choices.archive) : nullptr;
     std::optional<std::filesystem::path> picture = choices.picture;
     std::vector<Source> inputs;
     for (const wf::TensorInfo& input : wanted) {

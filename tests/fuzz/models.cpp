@@ -22,9 +22,9 @@ model::NamedSource small_input(const TensorInfo& info) {
     DType type = DType::boolean;
     while (info.type != name_of(type))
         type = static_cast<DType>(static_cast<int>(type) + 1);
-    Shape shape = info.shape;
-    for (std::size_t axis = 0; axis < shape.size(); ++axis)
-        shape[axis] = shape[axis] < 0 ? 2 : shape[axis];
+    Shape shape;
+    for (const Index extent : info.shape)
+        shape.push_back(extent < 0 ? 2 : extent);
     const Source memory = model::allocate_constant(type, shape);
     for (Index i = 0; i < element_count(shape); ++i) {
         const std::uint64_t bits = static_cast<std::uint64_t>(i % (type == DType::boolean ? 2 : 3));

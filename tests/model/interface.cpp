@@ -94,6 +94,7 @@ BACKEND_TEST_CASE("several threads run one model") {
     const wf::Model<B> model(affine_model());
     std::atomic<int> wrong = 0;
     std::vector<std::thread> threads;
+    threads.reserve(4);
     for (int thread = 0; thread < 4; ++thread) {
         threads.emplace_back([&, thread] {
             for (int run = 0; run < 40; ++run) {

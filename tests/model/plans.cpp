@@ -14,7 +14,9 @@ namespace onnx = test::onnx;
 using test::Array;
 using test::Real;
 
-const test::Sliding same_size{{1, 1}, {1, 1}, {1, 1}, {1, 1}};
+test::Sliding same_size() {
+    return {{1, 1}, {1, 1}, {1, 1}, {1, 1}};
+}
 
 Array rectified(const Array& x) {
     return test::transform(x, [](Real value) { return std::max<Real>(value, 0); });
@@ -40,7 +42,7 @@ Array residual_result(const Array& planar, const Array& weights) {
     Array x = test::permuted(planar, {0, 2, 3, 1});
     const Array doubled = test::transform(weights, [](Real value) { return 2 * value; });
     for (int layer = 0; layer < 3; ++layer)
-        x = rectified(test::transform(test::convolution(x, doubled, test::iota({4}), same_size), x, std::plus()));
+        x = rectified(test::transform(test::convolution(x, doubled, test::iota({4}), same_size()), x, std::plus()));
     return test::permuted(x, {0, 3, 1, 2});
 }
 
@@ -133,7 +135,7 @@ BACKEND_TEST_CASE("a convolution between conversions multiplies bytes") {
     const Array x = test::noise({1, 4, 5, 5}, 0, 255);
     const Array centred = test::transform(test::permuted(x, {0, 2, 3, 1}), [](Real v) { return v - 7; });
     const Array sums =
-        test::permuted(test::convolution(centred, weights, test::constant({4}, 0), same_size), {0, 3, 1, 2});
+        test::permuted(test::convolution(centred, weights, test::constant({4}, 0), same_size()), {0, 3, 1, 2});
     CHECK_ELEMENTS(
         model(test::tensor<std::uint8_t, B>(x)).template get<std::uint8_t>(0),
         test::transform(sums, [](Real sum) { return std::clamp<Real>(std::nearbyint(sum / 32) + 7, 0, 255); }));
@@ -166,12 +168,12 @@ BACKEND_TEST_CASE("a run follows its own data through branches and loops") {
     for (const int number : {6, 2, 7, 3, 2, 6, 1}) {
         for (const bool adds : {true, false}) {
             Array all({0, 1}, {});
-            Real last = number;
+            int last = number;
             for (; last < 10; last *= 2, ++all.shape[0])
                 all.values.push_back(last);
-            const wf::ModelOutputs<B> out = model(test::tensor<float, B>(test::list({Real(number)})),
+            const wf::ModelOutputs<B> out = model(test::tensor<float, B>(test::constant({1}, number)),
                                                   test::tensor<bool, B>(test::constant({}, adds)));
-            CHECK_ELEMENTS(out.template view<float>("y"), test::list({last + (adds ? 2 : -2) * number}));
+            CHECK_ELEMENTS(out.template view<float>("y"), test::constant({1}, last + (adds ? 2 : -2) * number));
             CHECK_ELEMENTS(out.template view<float>("all"), all);
         }
     }

@@ -157,6 +157,7 @@ TEST_CASE("batched_nms suppresses within each label") {
     const Array boxes = whole_boxes({800, 4}, 40);
     const Array labels = test::noise({800}, 0, 2);
     std::vector<Scored> all;
+    all.reserve(800);
     for (std::int64_t i = 0; i < 800; ++i)
         all.push_back({box_at(boxes, i), scores.at({i}), static_cast<std::int64_t>(labels.at({i})), i});
     std::vector<Real> indices;
@@ -222,8 +223,8 @@ TEST_CASE("prior_boxes are in Caffe's order, and yolo_activation spares the size
     const std::array<Real, 8> sizes{10, 10, 20, 20, 20, 5, 5, 20};
     const Array priors = test::generate({24, 4}, [&](const Dims& at) {
         const std::size_t axis = static_cast<std::size_t>(at[1] % 2);
-        const Real centre =
-            axis == 0 ? (static_cast<Real>(at[0] / 4 % 3) + 0.5L) * 20 : (static_cast<Real>(at[0] / 12) + 0.5L) * 16;
+        const std::int64_t cell = axis == 0 ? at[0] / 4 % 3 : at[0] / 12;
+        const Real centre = (static_cast<Real>(cell) + 0.5L) * (axis == 0 ? 20 : 16);
         const Real half = sizes[static_cast<std::size_t>(at[0] % 4 * 2) + axis] / 2;
         return std::clamp<Real>((at[1] < 2 ? centre - half : centre + half) / (axis == 0 ? 60 : 30), 0, 1);
     });

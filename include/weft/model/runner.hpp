@@ -94,7 +94,7 @@ public:
     [[nodiscard]] Runner signature(std::string_view name) const;
 
     /// The outputs in order. With `times`, it waits for each pass and notes how long it took.
-    [[nodiscard]] std::vector<Source> run(std::span<const NamedSource> inputs,
+    [[nodiscard]] std::vector<Source> run(std::span<const NamedSource> given,
                                           std::vector<PassTime>* times = nullptr) const;
     void reset_state() const;
     [[nodiscard]] std::string explain() const;
@@ -102,7 +102,7 @@ public:
     /// The position of an output. Throws ValueError, which lists the names.
     [[nodiscard]] std::size_t find_output(std::string_view name) const;
     /// Throws ValueError unless there is such an output, with this type.
-    void check_output(std::span<const Source> outputs, std::size_t position, DType type) const;
+    void check_output(std::span<const Source> results, std::size_t position, DType type) const;
 
 private:
     std::shared_ptr<Session> session_;

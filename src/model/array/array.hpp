@@ -50,7 +50,7 @@ public:
     [[nodiscard]] const Shape& shape() const;
     [[nodiscard]] Index rank() const;
     [[nodiscard]] Index size() const;
-    [[nodiscard]] Index extent(Index axis) const;
+    [[nodiscard]] Index extent(Index given) const;
     /// An axis that may count from the end, as one that does not.
     [[nodiscard]] Index axis(Index given) const;
     [[nodiscard]] bool is_known() const;

@@ -35,7 +35,7 @@ std::vector<T> elements_of(const Array& x) {
     return {first, first + x.size()};
 }
 
-const Array& only_element(const Array& x) {
+Array only_element(const Array& x) {
     if (x.size() != 1)
         fail<ShapeError>("one element is needed, but the shape is ", x.shape());
     return x;

@@ -73,6 +73,6 @@ struct Taps {
 };
 
 /// Resamples any axes, separably. Weights need floats.
-Array resample(const Array& x, const std::vector<Taps>& axes);
+Array resample(const Array& x, const std::vector<Taps>& given);
 
 } // namespace weft::detail::model

@@ -21,7 +21,8 @@ namespace weft::detail::model {
 template <class... Ts, class Use>
 Source for_type(const char* operation, DType type, const Use& use) {
     Source result;
-    if (!((type == dtype_of<Ts> && (result = use(Ts{}), true)) || ...))
+    const bool is_taken = ((type == dtype_of<Ts> && (result = use(Ts{}), true)) || ...);
+    if (!is_taken)
         fail<ValueError>(operation, ": does not take elements of type ", name_of(type));
     return result;
 }
@@ -258,7 +259,7 @@ private:
     template <class... Ts, class Make>
     static Source lazily(const char* operation, const Source& x, const Make& function) {
         return for_type<Ts...>(operation, x.type, [&]<class T>(T) {
-            const auto result = function(Leaf<T, B, true>({}, x.shape(), x));
+            auto result = function(Leaf<T, B, true>({}, x.shape(), x));
             if constexpr (Expression<decltype(result)>)
                 return as_source<B>(result);
             else

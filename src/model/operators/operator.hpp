@@ -70,8 +70,8 @@ public:
     /// The position of a text attribute among the choices, of which the first is the default.
     [[nodiscard]] std::size_t choice(std::string_view name, std::initializer_list<std::string_view> choices) const;
 
-    /// The outputs of the graph that an attribute names.
-    [[nodiscard]] Arrays run(std::string_view attribute, std::vector<Array> inputs) const;
+    /// The outputs of the graph in the attribute of this name.
+    [[nodiscard]] Arrays run(std::string_view name, std::vector<Array> inputs) const;
 
     /// What `prepare` gives, which reads only these inputs and the attributes. If the inputs are constants of the model
     /// or absent, it is called once for all plans. An operation has at most one such call.

@@ -23,7 +23,7 @@ Array times(const Array& x, double factor) {
 
 Arrays lower_gemm(const Context& c) {
     return onnx_gemm(c, c[0], c[1], {}, [&](const Array& sums) {
-        const Array product = times(sums, c.real("alpha", 1));
+        Array product = times(sums, c.real("alpha", 1));
         if (!c.has(2) || c.real("beta", 1) == 0)
             return product;
         check_broadcast("the addend", c[2].shape(), sums.shape());

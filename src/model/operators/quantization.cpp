@@ -46,9 +46,9 @@ Array real_input(const Context& c, std::size_t input) {
 /// ONNX Runtime's QLinear operators: each tensor is followed by its scale and its zero point.
 template <std::size_t Tensors>
 Arrays between_conversions(const Context& c) {
-    std::vector<Array> inputs;
+    std::vector<Array> inputs(Tensors);
     for (std::size_t i = 0; i < Tensors; ++i)
-        inputs.push_back(c.flag("channels_last") ? move_axis(real_input(c, 3 * i), -1, 1) : real_input(c, 3 * i));
+        inputs[i] = c.flag("channels_last") ? move_axis(real_input(c, 3 * i), -1, 1) : real_input(c, 3 * i);
     const std::string_view type = std::string_view(c.operation().type).substr(sizeof("com.microsoft.QLinear") - 1);
     const Array result = find_operator(type)->lower(c.with(std::move(inputs))).at(0);
     return Scaling::at(c, 3 * Tensors)

@@ -68,7 +68,7 @@ void Recorder::finish(std::vector<Array> outputs) {
     }
     Segment& segment = end_segment();
     for (const ExprPtr& result : results)
-        plan_->outputs.push_back({result->source.origin, Layout(result->shape), result->type});
+        plan_->outputs.emplace_back(result->source.origin, Layout(result->shape), result->type);
     if (run_ != nullptr)
         conclude(segment);
 }
