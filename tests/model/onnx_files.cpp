@@ -23,7 +23,9 @@ onnx::Message function_of(const std::string& name, const std::vector<onnx::Messa
 
 /// `y = x + w`, where the two floats of `w` are in another file.
 std::string with_external_data(const std::string& location, const std::string& offset = "4") {
-    const auto entry = [](const char* key, const std::string& value) { return onnx::Message().add(1, key).add(2, value); };
+    const auto entry = [](const char* key, const std::string& value) {
+        return onnx::Message().add(1, key).add(2, value);
+    };
     onnx::Graph graph;
     onnx::Message weights = onnx::Message().add(1, 2).add(2, 1).add(8, "w").add(14, 1);
     graph.message.add(5, weights.add(13, entry("location", location)).add(13, entry("offset", offset)));
@@ -69,7 +71,8 @@ TEST_CASE("external data stays in the folder of the model") {
 
 TEST_CASE("a model that is inconsistent is refused, with the place") {
     const auto start = [] { return onnx::Graph().input("x", {2, 3}).outputs({"y"}); };
-    CHECK(refusal_of(start().add("Add", {"x", "z"}, {"y"}).model()) == R"(Add "node 0": the tensor "z" is not defined)");
+    CHECK(refusal_of(start().add("Add", {"x", "z"}, {"y"}).model()) ==
+          R"(Add "node 0": the tensor "z" is not defined)");
     CHECK(refusal_of(start().add("Relu", {"x"}, {"y"}).add("Abs", {"x"}, {"y"}).model()) ==
           R"(the tensor "y" is defined twice)");
     CHECK(refusal_of(start().add("Add", {"x", "z"}, {"y"}).add("Relu", {"y"}, {"z"}).model()) ==

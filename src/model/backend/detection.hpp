@@ -21,13 +21,14 @@ Source suppress_boxes_on(const Source& boxes, const Source& scores, const BoxSup
     const View<const float, B> ranks =
         stored_as<float, B>(Access::make<View<const float, B>>(scores), {element_count(shape)});
     const Index groups = shape[0] * shape[1];
-    const List<Candidate> kept =
-        suppress_classes(corners, ranks, scores_above(ranks, options.score_threshold), shape,
-                         {options.iou_threshold, shape[0], groups, options.rows.value_or(max_v<Index>), options.max_per_class});
+    const List<Candidate> kept = suppress_classes(
+        corners, ranks, scores_above(ranks, options.score_threshold), shape,
+        {options.iou_threshold, shape[0], groups, options.rows.value_or(max_v<Index>), options.max_per_class});
 
     Tensor<Index> rows = empty<Index>({options.rows.value_or(static_cast<Index>(kept.size())), 3});
     Index* next = rows.data();
-    for (const Candidate* c : order_by(kept, groups, [&](const Candidate& one) { return options.rows ? 0 : one.group; })) {
+    for (const Candidate* c :
+         order_by(kept, groups, [&](const Candidate& one) { return options.rows ? 0 : one.group; })) {
         for (const Index number : {c->group / shape[1], c->group % shape[1], c->position % shape[2]})
             *next++ = number;
     }
