@@ -9,6 +9,8 @@ function(_weft_configure_library target optimisation)
                           CXX_SCAN_FOR_MODULES OFF UNITY_BUILD OFF VISIBILITY_INLINES_HIDDEN ON)
     # These follow the flags of the build type, and so overrule them.
     target_compile_options(${target} PRIVATE ${optimisation} -fno-fast-math -fno-lto)
+    # Loops pass between files with other flags, whose types have other names. That sanitizer would report each call.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
     _weft_dispatch_levels()
     if("avx2" IN_LIST levels)
         target_compile_options(${target} PRIVATE -march=x86-64)

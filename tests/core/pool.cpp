@@ -14,15 +14,17 @@ namespace {
 /// Its buffers are only distinct addresses.
 class LedgerPool final : public weft::detail::Pool {
 public:
-    LedgerPool() : Pool(std::uint64_t{1} << 40U) {}
+    LedgerPool() : Pool(this, std::uint64_t{1} << 40U) {}
 
     std::vector<char> addresses = std::vector<char>(100'000);
     std::size_t made = 0;
     std::vector<void*> freed;
 
 private:
-    void* allocate(std::size_t /*bytes*/) override { return &addresses.at(made++); }
-    void deallocate(void* buffer, std::size_t /*bytes*/) noexcept override { freed.push_back(buffer); }
+    friend Pool;
+
+    void* allocate(std::size_t /*bytes*/) { return &addresses.at(made++); }
+    void deallocate(void* buffer, std::size_t /*bytes*/) noexcept { freed.push_back(buffer); }
 };
 
 } // namespace

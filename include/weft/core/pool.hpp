@@ -51,7 +51,7 @@ public:
         const std::uint64_t earned = 2 * peak_bytes_ + (std::uint64_t{64} << 20U);
         const std::uint64_t limit = earned < ceiling_ ? earned : ceiling_;
         if (bytes > limit) {
-            deallocate(buffer, bytes);
+            deallocate_(self_, buffer, bytes);
             return;
         }
         while (idle_count_ == most_idle || idle_bytes_ + bytes > limit)
@@ -71,12 +71,18 @@ public:
     Mutex& mutex() { return mutex_; }
 
 protected:
-    explicit Pool(std::uint64_t ceiling) : ceiling_(ceiling) {}
+    /// The derived class has `allocate(bytes)`, which returns null when memory has run out, and
+    /// `deallocate(buffer, bytes)`. They are not virtual: files with other flags share a pool under another type's
+    /// name, which UndefinedBehaviorSanitizer reports for a polymorphic class.
+    template <class Derived>
+    Pool(Derived* self, std::uint64_t ceiling)
+        : self_(self),
+          allocate_([](void* pool, std::size_t bytes) { return static_cast<Derived*>(pool)->allocate(bytes); }),
+          deallocate_([](void* pool, void* buffer, std::size_t bytes) noexcept {
+              static_cast<Derived*>(pool)->deallocate(buffer, bytes);
+          }),
+          ceiling_(ceiling) {}
     ~Pool() = default;
-
-    /// Returns null when memory has run out.
-    virtual void* allocate(std::size_t bytes) = 0;
-    virtual void deallocate(void* buffer, std::size_t bytes) noexcept = 0;
 
 private:
     /// A position in `entries_`. Entry 0 holds no buffer: it ends every list, and its own links are the ends of the
@@ -124,10 +130,10 @@ private:
     }
 
     WEFT_PLANNING void* allocate_counted(std::size_t bytes) {
-        void* buffer = allocate(bytes);
+        void* buffer = allocate_(self_, bytes);
         if (buffer == nullptr) {
             release();
-            buffer = allocate(bytes);
+            buffer = allocate_(self_, bytes);
         }
         if (buffer == nullptr)
             fail<DeviceError>("allocate: out of memory for ", bytes, " bytes");
@@ -164,9 +170,12 @@ private:
 
     void free_oldest() noexcept {
         const Block oldest = remove(entries_[0].by_age.newer);
-        deallocate(oldest.buffer, oldest.bytes);
+        deallocate_(self_, oldest.buffer, oldest.bytes);
     }
 
+    void* self_;
+    void* (*allocate_)(void* pool, std::size_t bytes);
+    void (*deallocate_)(void* pool, void* buffer, std::size_t bytes) noexcept;
     Mutex mutex_;
     std::array<Entry, most_idle + 1> entries_{};
     std::array<Link, large_bytes / granule> newest_by_size_{};

@@ -129,9 +129,9 @@ private:
     static void run_plane(const Kernel& kernel, const cpu::Plane* ports, Index lines, Index width, cpu::Stores stores,
                           cpu::Lookahead* /*lookahead*/) {
         const BlockKernel& self = static_cast<const BlockKernel&>(kernel);
-        if (self.block_ == 0 || lines == 0)
-            return self.run_block(ports, {0, lines}, {0, width}, stores, nullptr);
         alignas(64) std::array<std::byte, scratch_bytes> scratch;
+        if (self.block_ == 0 || lines == 0)
+            return self.run_block(ports, {0, lines}, {0, width}, stores, scratch.data());
         const Index columns = std::min(self.block_, round_up(width, self.lanes));
         const Index rows = self.block_ / columns;
         for (Index line = 0; line < lines; line += rows) {

@@ -33,12 +33,14 @@ public:
     }
 
 private:
-    HostPool() : Pool(std::uint64_t{1} << 30U) {
+    friend Pool;
+
+    HostPool() : Pool(this, std::uint64_t{1} << 30U) {
         const auto unlock = [] { instance().mutex().unlock(); };
         on_fork([] { instance().mutex().lock(); }, unlock, unlock);
     }
 
-    void* allocate(std::size_t bytes) override {
+    static void* allocate(std::size_t bytes) {
         void* buffer = ::operator new(bytes, std::align_val_t{granule}, std::nothrow);
         // Huge pages spare big tensors most of their page faults and TLB misses.
         if (buffer != nullptr && bytes >= (std::size_t{4} << 20U))
@@ -46,7 +48,7 @@ private:
         return buffer;
     }
 
-    void deallocate(void* buffer, std::size_t /*bytes*/) noexcept override {
+    static void deallocate(void* buffer, std::size_t /*bytes*/) noexcept {
         ::operator delete(buffer, std::align_val_t{granule});
     }
 };

@@ -235,7 +235,7 @@ private:
 
     /// Whichever of `handle` and `queue` is null is made here.
     Context(const DeviceInfo& device, const weft_clhpp::Context& handle, const weft_clhpp::CommandQueue& queue)
-        : Pool(device.memory_bytes / 4), device_(device), is_adopted_(handle() != nullptr),
+        : Pool(this, device.memory_bytes / 4), device_(device), is_adopted_(handle() != nullptr),
           made_queue_(queue() == nullptr),
           context_(is_adopted_ ? handle
                                : create<weft_clhpp::Context>(device.handle, nullptr,
@@ -288,7 +288,9 @@ private:
                 local::bit_floor(local::max<std::size_t>(local::min(allowed, device_.widest_group), 1))};
     }
 
-    void* allocate(std::size_t bytes) override {
+    friend Pool;
+
+    void* allocate(std::size_t bytes) {
         if (bytes > device_.largest_buffer)
             fail<DeviceError>("allocate: ", bytes, " bytes is more than ", device_.description.name,
                               " allows in one buffer, ", device_.largest_buffer);
@@ -305,7 +307,7 @@ private:
         return std::exchange(buffer(), nullptr);
     }
 
-    void deallocate(void* buffer, std::size_t bytes) noexcept override {
+    void deallocate(void* buffer, std::size_t bytes) noexcept {
         const weft_clhpp::Buffer owner(static_cast<cl_mem>(buffer));
         count_buffers(-1);
         pacer_.count_released(bytes);
