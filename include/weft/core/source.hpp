@@ -57,9 +57,9 @@ struct Source {
     WEFT_TAGGED [[nodiscard]] bool is_memory() const { return origin != nullptr && !origin->is_node; }
     WEFT_TAGGED [[nodiscard]] const Storage& storage() const { return static_cast<const Storage&>(*origin); }
 
-    /// The address of the first element, for host memory.
+    /// The address of the first element, for host memory. A plan that is only explained has none.
     WEFT_TAGGED [[nodiscard]] std::byte* host_address() const {
-        if (origin == nullptr)
+        if (origin == nullptr || storage().handle == nullptr)
             return nullptr;
         return static_cast<std::byte*>(storage().handle) + layout.offset() * static_cast<Index>(size_of(type));
     }
