@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/core/config.hpp>
+#include <weft/core/recycling.hpp>
 
 #include <cstddef>
 #include <new>
@@ -27,7 +28,7 @@ public:
 
     ~List() {
         truncate(0);
-        ::operator delete(static_cast<void*>(items_), std::align_val_t{alignof(T)});
+        release();
     }
 
     [[nodiscard]] std::size_t size() const { return size_; }
@@ -59,15 +60,19 @@ public:
 
 private:
     WEFT_PLANNING void reserve(std::size_t capacity) {
-        // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
-        T* items = static_cast<T*>(::operator new(capacity * sizeof(T), std::align_val_t{alignof(T)}));
+        T* items = Recycled<T>().allocate(capacity);
         for (std::size_t i = 0; i < size_; ++i) {
             new (static_cast<void*>(items + i)) T(static_cast<T&&>(items_[i]));
             items_[i].~T();
         }
-        ::operator delete(static_cast<void*>(items_), std::align_val_t{alignof(T)});
+        release();
         items_ = items;
         capacity_ = capacity;
+    }
+
+    void release() {
+        if (items_ != nullptr)
+            Recycled<T>().deallocate(items_, capacity_);
     }
 
     T* items_ = nullptr;

@@ -5,6 +5,7 @@
 #include <weft/core/element.hpp>
 #include <weft/core/iterator.hpp>
 #include <weft/core/layout.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
 #include <weft/core/strided.hpp>
@@ -113,7 +114,7 @@ inline Source borrow_source(void* pointer, DType type, const Shape& shape, const
     BorrowedStorage storage(pointer, 1);
     for (std::size_t axis = shape.size(); axis-- > 0 && (shape[axis] == 1 || strides[axis] == storage.gapless_run);)
         storage.gapless_run *= shape[axis];
-    return {std::make_shared<const BorrowedStorage>(storage), Layout(shape, strides, 0), type};
+    return {make_recycled<const BorrowedStorage>(storage), Layout(shape, strides, 0), type};
 }
 
 } // namespace WEFT_ABI

@@ -2,6 +2,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/kernel/fold.hpp>
 #include <weft/cpu/kernel/map.hpp>
@@ -33,7 +34,10 @@ struct Engine<Cpu> {
     template <class F, class T>
     using CompiledScan = cpu::CompiledScan<F, T>;
 
-    static void release_memory() { HostPool::instance().release(); }
+    static void release_memory() {
+        HostPool::instance().release();
+        release_spare_blocks();
+    }
     static void synchronize() {}
 
     /// Runs contiguous work of one shape without planning, if it suits one thread and fits the caches. Returns false

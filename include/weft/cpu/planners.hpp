@@ -4,6 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/cpu/engine.hpp>
 #include <weft/cpu/map/loop.hpp>
 #include <weft/cpu/map/mover.hpp>
@@ -41,7 +42,7 @@ inline constexpr Evaluator loop_evaluator{[](const Pass& pass) { Loop(pass, move
 } // namespace cpu
 
 inline std::shared_ptr<const Storage> Engine<Cpu>::allocate(std::size_t bytes) {
-    return std::make_shared<const HostBuffer>(bytes);
+    return make_recycled<const HostBuffer>(bytes);
 }
 
 template <std::size_t Sizes>

@@ -3,6 +3,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/message.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/assign.hpp>
 #include <weft/expr/schedule.hpp>
@@ -17,7 +18,7 @@ inline namespace WEFT_ABI {
 
 /// Stands in for memory in a plan that is never run.
 inline Source imaginary_memory(const char* /*operation*/, DType type, const Shape& shape) {
-    return {std::make_shared<const BorrowedStorage>(nullptr), Layout(shape), type};
+    return {make_recycled<const BorrowedStorage>(nullptr), Layout(shape), type};
 }
 
 /// Calls `visit` with each pass that evaluating an expression into a new tensor takes, and its report. Nothing runs.

@@ -5,6 +5,7 @@
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/lazy.hpp>
 
@@ -129,7 +130,7 @@ template <class B, class Formula, std::size_t Inputs>
 Source make_node(const Step& step, const Formula& formula, std::span<const Source, Inputs> inputs) {
     using Owner = OwningNode<Node, Formula, typename Engine<B>::template Compiled<Formula>, Inputs>;
     constexpr DType type = dtype_of<typename Formula::value_type>;
-    return {std::make_shared<const Owner>(Node(step, type), formula, inputs), Layout(step.shape), type};
+    return {make_recycled<const Owner>(Node(step, type), formula, inputs), Layout(step.shape), type};
 }
 
 /// The result of a new node that holds the elements of `input` in row-major order.
@@ -143,7 +144,7 @@ inline Source make_copy_node(const char* name, const Source& input) {
         }
         ~CopyNode() { release_inputs(*this); }
     };
-    return {std::make_shared<const CopyNode>(name, input), Layout(input.shape()), input.type};
+    return {make_recycled<const CopyNode>(name, input), Layout(input.shape()), input.type};
 }
 
 /// An expression as one source: its own if it only reads one, and otherwise a map node.

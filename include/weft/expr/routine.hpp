@@ -4,6 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/node.hpp>
@@ -55,7 +56,7 @@ Source make_routine_node(const char* operation, DType type, const Shape& shape, 
     Step step;
     step.name = operation;
     step.shape = shape;
-    return {std::make_shared<const RoutineNode<R>>(step, type, std::move(routine), std::move(inputs)), Layout(shape),
+    return {make_recycled<const RoutineNode<R>>(step, type, std::move(routine), std::move(inputs)), Layout(shape),
             type};
 }
 

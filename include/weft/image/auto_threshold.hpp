@@ -5,6 +5,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/expr/map/map.hpp>
 #include <weft/image/box.hpp>
 #include <weft/image/feature.hpp>
@@ -22,7 +23,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
-#include <vector>
 
 namespace weft::image {
 inline namespace WEFT_ISA {
@@ -45,11 +45,11 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 
 /// The Gaussian that OpenCV gives a window without a sigma.
-WEFT_PLANNING inline std::vector<double> window_gaussian(int size) {
+WEFT_PLANNING inline RecycledVector<double> window_gaussian(int size) {
     constexpr std::array<std::array<double, 5>, 4> fixed{
         {{128, 64}, {96, 64, 16}, {72, 56, 28, 8}, {60, 51, 30, 13, 4}}};
     const double sigma = 0.15 * size + 0.35;
-    std::vector<double> weights;
+    RecycledVector<double> weights;
     double sum = 0;
     for (int offset = -(size / 2); offset <= size / 2; ++offset) {
         const double distance = offset / sigma;

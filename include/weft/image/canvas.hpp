@@ -6,6 +6,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/image/resampling.hpp>
 #include <weft/image/pixel.hpp>
@@ -17,7 +18,6 @@
 #include <cstddef>
 #include <cstring>
 #include <utility>
-#include <vector>
 
 namespace weft::image {
 inline namespace WEFT_ISA {
@@ -40,7 +40,7 @@ public:
     template <class E>
     Canvas(const char* operation, E& image, const image::Color& color)
         : operation_(operation), layout_(checked_layout(operation, image)), origin_(image.data()) {
-        const std::vector<double>& numbers = color.numbers().values;
+        const RecycledVector<double>& numbers = color.numbers().values;
         const std::size_t channels = static_cast<std::size_t>(layout_.channels);
         if (numbers.size() != 1 && numbers.size() != channels)
             fail<ShapeError>(operation, ": the colour has ", numbers.size(), " channels, but the image's shape is ",

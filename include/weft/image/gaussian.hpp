@@ -4,6 +4,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/image/host_numbers.hpp>
 #include <weft/image/pixel.hpp>
@@ -21,7 +22,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
-#include <vector>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -31,13 +31,13 @@ using GaussianWeights =
     std::conditional_t<N == 3, Weights<2, 1>, std::conditional_t<N == 5, Weights<6, 4, 1>, Weights<18, 14, 7, 2>>>;
 
 /// The weights of a Gaussian that reaches out `sigmas` deviations, with a sum of 1.
-inline std::vector<double> gaussian_weights(double sigma, int sigmas) {
+inline RecycledVector<double> gaussian_weights(double sigma, int sigmas) {
     const double taps = local::nearbyint(2 * sigmas * sigma + 1);
     if (local::isnan(sigma) || sigma <= 0 || taps > TapList::longest_side)
         fail<ValueError>("gaussian_blur: sigma must be above 0 and at most ",
                          (TapList::longest_side - 1) / (2 * sigmas), ", but it is ", sigma);
     const Index radius = static_cast<Index>(taps) / 2;
-    std::vector<double> weights;
+    RecycledVector<double> weights;
     double sum = 0;
     for (Index offset = -radius; offset <= radius; ++offset) {
         const double distance = static_cast<double>(offset) / sigma;
@@ -49,7 +49,7 @@ inline std::vector<double> gaussian_weights(double sigma, int sigmas) {
 }
 
 /// Makes symmetric weights whole, with a sum of 2^bits. Each passes its rounding error on to the next one inward.
-inline void diffuse_weights(std::vector<double>& weights, int bits) {
+inline void diffuse_weights(RecycledVector<double>& weights, int bits) {
     const double total = 1 << bits;
     double& centre = weights[weights.size() / 2] = total;
     double error = 0;
@@ -62,7 +62,7 @@ inline void diffuse_weights(std::vector<double>& weights, int bits) {
 }
 
 template <class Partial, class Sum, class Finish, class E>
-auto symmetric_filter(const E& image, const std::vector<double>& weights, const Border& border) {
+auto symmetric_filter(const E& image, const RecycledVector<double>& weights, const Border& border) {
     return [&](const auto&... numbers) {
         const Index size = static_cast<Index>(weights.size());
         return separable_tap_loop<WeightedSum<Partial>, WeightedSum<Sum>, Finish>(
@@ -117,7 +117,7 @@ template <Expression E>
 [[nodiscard]] auto gaussian_blur(const E& image, AnyNumber sigma, const BlurOptions& options = {}) {
     using T = detail::element_t<E>;
     detail::check_image<T>("gaussian_blur", image.shape());
-    std::vector<double> weights = detail::gaussian_weights(sigma.value, sizeof(T) == 1 ? 3 : 4);
+    detail::RecycledVector<double> weights = detail::gaussian_weights(sigma.value, sizeof(T) == 1 ? 3 : 4);
     if constexpr (std::is_unsigned_v<T>) {
         constexpr int bits = 8 * sizeof(T);
         using Partial = detail::unsigned_t<2 * sizeof(T)>;

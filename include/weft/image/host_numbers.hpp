@@ -4,6 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/expr/transfer.hpp>
 
@@ -11,7 +12,6 @@
 #include <iterator>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 namespace weft::image {
 inline namespace WEFT_ISA {
@@ -42,10 +42,10 @@ using NumberRows = std::initializer_list<std::initializer_list<image::AnyNumber>
 /// Row-major numbers, copied to the host from an expression of any type and backend, or from rows between braces.
 struct HostNumbers {
     Shape shape;
-    std::vector<double> values;
+    RecycledVector<double> values;
 
     HostNumbers() = default;
-    HostNumbers(const Shape& extents, std::vector<double> numbers) : shape(extents), values(std::move(numbers)) {}
+    HostNumbers(const Shape& extents, RecycledVector<double> numbers) : shape(extents), values(std::move(numbers)) {}
 
     template <Expression E>
     HostNumbers(const E& expression) : shape(expression.shape()) {

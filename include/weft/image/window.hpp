@@ -4,6 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/window_size.hpp>
 #include <weft/expr/routine.hpp>
@@ -14,7 +15,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <utility>
-#include <vector>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -38,7 +38,7 @@ inline TapList full_window(Index rows, Index columns) {
 }
 
 /// The places in a window whose row-major weights are not 0.
-inline TapList weighted_window(Index rows, Index columns, const std::vector<double>& weights) {
+inline TapList weighted_window(Index rows, Index columns, const RecycledVector<double>& weights) {
     TapList list{rows, columns};
     Index place = 0;
     for (const double weight : weights) {

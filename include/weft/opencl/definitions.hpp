@@ -3,6 +3,7 @@
 // Defines all of opencl/entries.hpp: the engine's own entry points here, and the others in their folders.
 
 #include <weft/core/config.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/opencl/engine.hpp>
 #include <weft/opencl/entries.hpp>
 #include <weft/opencl/image/bilateral.hpp>
@@ -36,7 +37,7 @@ inline namespace WEFT_ABI {
 namespace ocl {
 
 inline std::shared_ptr<const Storage> allocate_buffer(std::size_t bytes) {
-    return std::make_shared<const DeviceBuffer>(bytes);
+    return make_recycled<const DeviceBuffer>(bytes);
 }
 
 inline void release_buffers() {

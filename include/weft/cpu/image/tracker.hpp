@@ -6,6 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
 #include <weft/core/local.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/cpu/image/tracking_patch.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/threads.hpp>
@@ -194,9 +195,9 @@ struct Tracker<B> {
         const Index count = states.shape()[0];
         const int threads = threads_for(count, Index{128} * rule.window * rule.window, count);
         // Made beforehand, so that the pool is asked for the same buffers however the threads run.
-        List<std::unique_ptr<cpu::PointTracker>> trackers;
+        List<std::shared_ptr<cpu::PointTracker>> trackers;
         for (int slot = 0; slot < threads; ++slot)
-            trackers.push_back(std::make_unique<cpu::PointTracker>(rule, previous, next));
+            trackers.push_back(make_recycled<cpu::PointTracker>(rule, previous, next));
         const Index tasks = threads == 1 ? 1 : 8 * threads;
         parallel_for(tasks, threads, [&](Index task, int slot) {
             const Interval share = share_of(count, task, tasks);

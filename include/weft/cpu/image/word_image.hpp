@@ -4,6 +4,7 @@
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/cpu/image/row_copy.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
@@ -28,7 +29,7 @@ Source with_word_rows(const Source& input) {
     if (image.has_dense_rows() && length * Index{Size} >= 4)
         return input;
     const Index pitch = length < 4 ? 4 : length;
-    Source copy{std::make_shared<const HostBuffer>(static_cast<std::size_t>(image.height * pitch) * Size),
+    Source copy{make_recycled<const HostBuffer>(static_cast<std::size_t>(image.height * pitch) * Size),
                 Layout({image.height, image.width, image.channels}, {pitch, image.channels, 1}, 0), input.type};
     for (Index y = 0; y < image.height; ++y) {
         std::byte* row = copy.host_address() + y * pitch * Index{Size};

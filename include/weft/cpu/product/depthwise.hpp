@@ -5,6 +5,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/product/blocks.hpp>
 #include <weft/cpu/product/depthwise_kernel.hpp>
@@ -48,7 +49,7 @@ public:
         const Source weights = packed_form(*node_, 0, window[2] * window[3] * pitch_, [&](std::byte* to) {
             const Shape& from = given_weights.layout.strides();
             std::fill_n(to, window[2] * window[3] * pitch_, std::byte{});
-            widen({std::make_shared<const BorrowedStorage>(to),
+            widen({make_recycled<const BorrowedStorage>(to),
                    {{window[2], window[3], channels_}, {window[3] * pitch_ / size, pitch_ / size, 1}, 0},
                    dtype_of<Word>},
                   {given_weights.origin,

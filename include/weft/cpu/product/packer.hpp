@@ -7,6 +7,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/product/blocks.hpp>
@@ -120,8 +121,8 @@ template <class Fill>
 Source packed_form(const ProductNode& node, Index key, Index bytes, const Fill& fill) {
     const auto pack = [&] {
         const Pool::Lifetime lifetime = node.packed != nullptr ? Pool::Lifetime::lasting : Pool::Lifetime::passing;
-        Source memory{std::make_shared<const HostBuffer>(static_cast<std::size_t>(bytes), lifetime),
-                      Layout(Shape{bytes}), DType::u8};
+        Source memory{make_recycled<const HostBuffer>(static_cast<std::size_t>(bytes), lifetime), Layout(Shape{bytes}),
+                      DType::u8};
         fill(memory.host_address());
         return memory;
     };

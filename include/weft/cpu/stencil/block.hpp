@@ -9,6 +9,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/cpu/engine.hpp>
 #include <weft/cpu/kernel/map.hpp>
 #include <weft/cpu/runtime/threads.hpp>
@@ -210,7 +211,7 @@ struct StencilNodes<Cpu, Call<F, Taps<T, 1, 1>, Numbers...>> {
         static constexpr Evaluator evaluator{&run, &report};
         constexpr DType type = dtype_of<typename Formula::value_type>;
         step.evaluator = &evaluator;
-        return {std::make_shared<const OwningNode<Node, Formula, Compiled, 1>>(Node(step, type), formula, inputs),
+        return {make_recycled<const OwningNode<Node, Formula, Compiled, 1>>(Node(step, type), formula, inputs),
                 Layout(step.shape), type};
     }
 

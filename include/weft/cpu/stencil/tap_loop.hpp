@@ -6,6 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
 #include <weft/core/local.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/cpu/engine.hpp>
 #include <weft/cpu/kernel/map.hpp>
 #include <weft/cpu/simd/pack.hpp>
@@ -135,7 +136,7 @@ template <>
 struct TapLoops<Cpu> {
     template <class T, class Rule, class Finish>
     static Source make(const Step& step, const Source& input, const TapList& list, const Finish& finish) {
-        return {std::make_shared<const cpu::TapNode<cpu::TapKernel<T, Rule, Finish>>>(step, input, list, finish),
+        return {make_recycled<const cpu::TapNode<cpu::TapKernel<T, Rule, Finish>>>(step, input, list, finish),
                 Layout(step.shape), dtype_of<typename Finish::value_type>};
     }
 };

@@ -6,6 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/assign.hpp>
 #include <weft/expr/backend.hpp>
@@ -53,7 +54,7 @@ Leaf<T, B, true> make_channels(const char* operation, const Shape& shape, const 
     using Compiled = typename ChannelProgram<B, T, decltype(storing_formula<T>(values))...>::type;
     Shape room;
     ChannelWriter<B, (sizeof(T) | ... | formula_t<Es>::sizes)> writer{
-        std::make_shared<const Compiled>(storing_formula<T>(values)...), shared_shape(operation, room, values...),
+        make_recycled<const Compiled>(storing_formula<T>(values)...), shared_shape(operation, room, values...),
         sizeof...(Es)};
     List<Source> inputs;
     for (const Source& input : all_sources(values...))

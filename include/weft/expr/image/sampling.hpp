@@ -14,6 +14,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/expr/backend.hpp>
 #include <weft/expr/image/resampling.hpp>
 #include <weft/expr/kernel/primitive.hpp>
@@ -62,7 +63,7 @@ struct SamplingRule {
 /// The program for two formulas, each of which reads a column and a row as floats.
 template <class B, class U, class V>
 std::shared_ptr<const Program> compile_coordinates(const U& u, const V& v) {
-    return std::make_shared<const typename Engine<B>::template Compiled<U, V>>(u, v);
+    return make_recycled<const typename Engine<B>::template Compiled<U, V>>(u, v);
 }
 
 template <class B, class R>

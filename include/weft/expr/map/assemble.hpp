@@ -5,6 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/assign.hpp>
 #include <weft/expr/backend.hpp>
@@ -41,7 +42,7 @@ Piece make_piece(const E& value, const Shape& shape) {
     using Formula = decltype(storing_formula<T>(value));
     std::shared_ptr<const Program> program;
     if constexpr (!is_input<Formula>)
-        program = std::make_shared<const typename Engine<B>::template Compiled<Formula>>(storing_formula<T>(value));
+        program = make_recycled<const typename Engine<B>::template Compiled<Formula>>(storing_formula<T>(value));
     return {std::move(program), Parts::sources(value), shape};
 }
 

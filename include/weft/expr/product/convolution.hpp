@@ -3,6 +3,7 @@
 // A convolution, as a matrix product whose left rows are the patches of images.
 
 #include <weft/core/config.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/product/product.hpp>
 
@@ -86,8 +87,8 @@ WEFT_PLANNING Source make_convolution(const char* operation, const Source& image
     };
     check_shape(operation, {images.shape()[0], padded(0), padded(1), images.shape()[3]});
     step.evaluator = Products<B>::template convolution_evaluator<typename Types::Factor>();
-    return {std::make_shared<const ConvolutionNode>(step, sum, images, weights, extras, convolution),
-            Layout(step.shape), sum};
+    return {make_recycled<const ConvolutionNode>(step, sum, images, weights, extras, convolution), Layout(step.shape),
+            sum};
 }
 
 } // namespace WEFT_ABI

@@ -6,6 +6,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/backend.hpp>
 #include <weft/expr/lazy.hpp>
@@ -166,7 +167,7 @@ WEFT_PLANNING Source make_product(const char* operation, Source left, Source rig
     step.evaluator = Products<B>::template matrix_evaluator<typename Types::Factor>();
     left.layout = over_batch(left.layout, batch);
     right.layout = over_batch(right.layout, batch);
-    return {std::make_shared<const ProductNode>(step, dtype_of<Sum>, left, right, extras), Layout(step.shape),
+    return {make_recycled<const ProductNode>(step, dtype_of<Sum>, left, right, extras), Layout(step.shape),
             dtype_of<Sum>};
 }
 

@@ -18,6 +18,7 @@
 //                                start(state), add(partial, value), is_exact(partial) and end(state, partial)
 
 #include <weft/core/config.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/kernel/formula.hpp>
@@ -119,7 +120,7 @@ auto make_reduction_node(const char* operation, const RowFrame& frame, const Sha
     using T = reduced_t<R>;
     using Owner =
         OwningNode<AxisNode, Recipe, typename Engine<B>::template CompiledReduction<Recipe>, Recipe::Operands::inputs>;
-    const auto node = std::make_shared<const Owner>(
+    const auto node = make_recycled<const Owner>(
         AxisNode(axis_step<B>(operation, StepKind::reduce, shape), dtype_of<T>, frame),
         Recipe{{{Parts::formula(operands)}...}, {parameter}}, all_sources(operands...).span());
     return Lazy<Reduced<T, OfCostly>, B, true>({}, shape, Source{node, Layout(shape), dtype_of<T>});
@@ -143,7 +144,7 @@ auto make_scan(const char* operation, const E& operand, std::size_t axis) {
     using T = canonical_t<element_t<E>>;
     using Owner = OwningNode<AxisNode, Scan<F, T>, typename Engine<B>::template CompiledScan<F, T>, 1>;
     const Shape& shape = operand.shape();
-    const auto node = std::make_shared<const Owner>(
+    const auto node = make_recycled<const Owner>(
         AxisNode(axis_step<B>(operation, StepKind::scan, shape), dtype_of<T>, {shape, 1U << axis}), Scan<F, T>{},
         Sources<1>{as_source<B>(operand)}.span());
     return Leaf<T, B, true>({}, shape, Source{node, Layout(shape), dtype_of<T>});

@@ -6,6 +6,7 @@
 #include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 #include <weft/core/pool.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/expr/explain.hpp>
 #include <weft/expr/pass.hpp>
 #include <weft/opencl/embedded/product.hpp>
@@ -62,8 +63,7 @@ public:
         check_shape("product", shape);
         const Index bytes = element_count(shape) * static_cast<Index>(size_of(type));
         if (report_ == nullptr)
-            return {std::make_shared<const DeviceBuffer>(static_cast<std::size_t>(bytes), lifetime), Layout(shape),
-                    type};
+            return {make_recycled<const DeviceBuffer>(static_cast<std::size_t>(bytes), lifetime), Layout(shape), type};
         report_->scratch_bytes += lifetime == Pool::Lifetime::passing ? bytes : 0;
         return imaginary_memory("product", type, shape);
     }
