@@ -37,6 +37,7 @@
 #include <weft/ops/comparison.hpp>
 #include <weft/ops/compound.hpp>
 #include <weft/ops/compress.hpp>
+#include <weft/ops/convolve.hpp>
 #include <weft/ops/creation.hpp>
 #include <weft/ops/diff.hpp>
 #include <weft/ops/divisors.hpp>
@@ -71,6 +72,7 @@
 #include <weft/ops/selection.hpp>
 #include <weft/ops/sign.hpp>
 #include <weft/ops/slice.hpp>
+#include <weft/ops/sliding_window.hpp>
 #include <weft/ops/sort.hpp>
 #include <weft/ops/split.hpp>
 #include <weft/ops/take.hpp>

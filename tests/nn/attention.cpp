@@ -51,6 +51,9 @@ BACKEND_TEST_CASE("attention leaves out the keys and values that a query does no
         const wf::Tensor<float, B> k = test::tensor<float, B>(keys);
         const auto v = test::scattered<float, B>(random, values);
         CHECK_LAYER(nn::attention(q, k, v, {.is_causal = true}), expected(causal));
+        for (const std::int64_t offset : {-2, 1})
+            CHECK_LAYER(nn::attention(q, k, v, {.is_causal = true, .query_offset = offset}),
+                        expected(test::generate({5, 5}, [&](const Dims& at) { return at[1] <= at[0] + offset; })));
         CHECK_LAYER(nn::attention(q, k, v, test::tensor<bool, B>(allowed)), expected(allowed));
         CHECK_LAYER(nn::attention(q, k, v, test::tensor<float, B>(additive)), expected(allowed));
     }
@@ -59,5 +62,7 @@ BACKEND_TEST_CASE("attention leaves out the keys and values that a query does no
 TEST_CASE("attention says what does not fit") {
     const wf::Tensor<float> x = blank({1, 5, 6, 4});
     CHECK_THROWS_AS(nn::attention(x, x, blank({2, 4, 3, 3})), wf::ShapeError);
+    CHECK_ERROR(wf::ValueError, "attention: a query offset of 2 needs .is_causal = true",
+                nn::attention(x, x, x, {.query_offset = 2}));
     CHECK_ERROR(wf::ShapeError, "attention: cannot broadcast (5,) to (1, 5, 6, 6)", nn::attention(x, x, x, blank({5})));
 }

@@ -18,6 +18,7 @@
 
 #include <cmath>
 #include <concepts>
+#include <cstdint>
 #include <optional>
 #include <utility>
 
@@ -29,6 +30,9 @@ struct AttentionOptions {
     bool is_causal = false;
     /// Multiplies the scores before the mask is added. By default it is 1 over the root of the length of a query.
     std::optional<double> scale = std::nullopt;
+    /// With `is_causal`, the position of the first query among the keys, so that query `i` sees the keys up to
+    /// `i + query_offset`. It is the number of keys that a cache held before these queries' own were appended.
+    std::int64_t query_offset = 0;
 };
 
 } // namespace WEFT_ISA
@@ -109,6 +113,8 @@ auto attend(const Q& queries, const K& keys, const V& values, const nn::Attentio
     static_assert(Float<element_t<Q>> && Float<element_t<K>> && Float<element_t<V>>,
                   "weft: attention takes floats; say wf::cast<float> on the others");
     check_attention(queries.shape(), keys.shape(), values.shape());
+    if (options.query_offset != 0 && !options.is_causal)
+        fail<ValueError>("attention: a query offset of ", options.query_offset, " needs .is_causal = true");
     const Index length = queries.shape().back();
     const double scale = options.scale.value_or(length == 0 ? 1 : 1 / local::sqrt(static_cast<double>(length)));
     const auto scores =
@@ -119,7 +125,8 @@ auto attend(const Q& queries, const K& keys, const V& values, const nn::Attentio
     }
     const Shape& shape = scores.shape();
     const auto is_past =
-        positions<B>("attention", {shape.back()}) <= positions<B>("attention", {shape[shape.size() - 2], 1});
+        positions<B>("attention", {shape.back()}) - positions<B>("attention", {shape[shape.size() - 2], 1}) <=
+        options.query_offset;
     return masked_product(attention_weights(erased<B>(masked_scores(scores, is_past))), values);
 }
 

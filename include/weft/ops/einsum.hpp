@@ -179,14 +179,6 @@ private:
     std::span<Shape> labels_;
 };
 
-template <class T, class B, Expression E>
-Source stored_as(const E& expression) {
-    if constexpr (std::same_as<canonical_t<element_t<E>>, T>)
-        return as_stored_source<B>(expression);
-    else
-        return as_source<B>(make_map<Cast<T>>("cast", expression));
-}
-
 template <class B, class T, class... Ts>
 struct PromotedTypes {
     using type = ProductTypes<B, T, T>;

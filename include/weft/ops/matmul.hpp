@@ -5,10 +5,20 @@
 #include <weft/core/source.hpp>
 #include <weft/expr/product/product.hpp>
 
+#include <concepts>
 #include <cstddef>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
+
+/// An expression as an operand with elements of type `T`.
+template <class T, class B, Expression E>
+Source stored_as(const E& expression) {
+    if constexpr (std::same_as<canonical_t<element_t<E>>, T>)
+        return as_stored_source<B>(expression);
+    else
+        return as_source<B>(make_map<Cast<T>>("cast", expression));
+}
 
 /// A vector as one row or one column.
 WEFT_PLANNING inline Layout as_matrix(const Layout& layout, bool is_row) {
