@@ -35,6 +35,7 @@
 #include <weft/ops/cast.hpp>
 #include <weft/ops/closeness.hpp>
 #include <weft/ops/comparison.hpp>
+#include <weft/ops/complex/parts.hpp>
 #include <weft/ops/compound.hpp>
 #include <weft/ops/compress.hpp>
 #include <weft/ops/convolve.hpp>

@@ -31,19 +31,26 @@ constexpr Index resolve_border(BorderMode mode, Index position, Index extent) {
 struct BorderRule {
     BorderMode mode = BorderMode::mirror;
     ExactNumber value = 0;
+    double imaginary = 0;
 
     /// Equal rules fill a halo with the same bits, so 0 differs from -0, and a NaN equals itself.
     friend constexpr bool operator==(const BorderRule& a, const BorderRule& b) {
         const double rounded = a.value.rounded();
         return a.mode == b.mode &&
                local::bit_cast<std::uint64_t>(rounded) == local::bit_cast<std::uint64_t>(b.value.rounded()) &&
-               (a.value == b.value || rounded != rounded);
+               (a.value == b.value || rounded != rounded) &&
+               local::bit_cast<std::uint64_t>(a.imaginary) == local::bit_cast<std::uint64_t>(b.imaginary);
     }
 };
 
-/// The value of a constant border as an element. Throws ValueError if an integer type cannot hold it.
+/// The value of a constant border as an element. Throws ValueError if an integer or a real type cannot hold it.
 WEFT_PLANNING inline ElementBytes border_element(const char* operation, const BorderRule& border, DType type) {
     const double value = border.value.rounded();
+    if (is_complex(type))
+        return complex_bytes(type, value, border.imaginary);
+    if (border.imaginary != 0)
+        fail<ValueError>(operation, ": the border value has the imaginary part ", border.imaginary,
+                         ", which does not fit ", name_of(type));
     std::uint64_t bits = 0;
     if (type == DType::f64) {
         bits = local::bit_cast<std::uint64_t>(value);
@@ -77,7 +84,10 @@ public:
     /// `v v | a b c d | v v`. A stencil throws ValueError if its integer input cannot hold the value.
     template <detail::Element T>
     WEFT_TAGGED static constexpr Border constant(T value) {
-        return Border({detail::BorderMode::constant, value});
+        if constexpr (detail::Complex<T>)
+            return Border({detail::BorderMode::constant, value.real(), value.imag()});
+        else
+            return Border({detail::BorderMode::constant, value});
     }
 
     WEFT_TAGGED constexpr Border() = default;

@@ -100,6 +100,24 @@ struct Sources {
     [[nodiscard]] std::span<const Source, N> span() const { return std::span<const Source, N>(items, N); }
 };
 
+/// The real (0) or the imaginary (1) parts of a complex source, where they lie.
+inline Source part_source(const Source& source, Index part) {
+    Shape strides = source.layout.strides();
+    for (std::size_t axis = 0; axis < strides.size(); ++axis)
+        strides[axis] *= 2;
+    return {source.origin, {source.shape(), strides, 2 * source.layout.offset() + part}, part_dtype(source.type)};
+}
+
+/// A complex source of fewer than `max_rank` axes as real elements, with a last axis for the two parts.
+inline Source interleaved_source(const Source& source) {
+    const Source real = part_source(source, 0);
+    Shape shape = real.shape();
+    Shape strides = real.layout.strides();
+    shape.push_back(2);
+    strides.push_back(1);
+    return {source.origin, {shape, strides, real.layout.offset()}, real.type};
+}
+
 /// How a backend allocates, evaluates and transfers: see expr/backend.hpp.
 template <class B>
 struct Engine;

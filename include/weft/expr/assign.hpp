@@ -28,10 +28,13 @@ auto storing_formula(const E& value) {
     if constexpr (Plain<E>) {
         return make_call<Cast<Stored>>("assign", Scalar<Stored>{checked_number<Stored>("assign", value)});
     } else if constexpr (Promoted<E>) {
-        static_assert(Float<T>,
+        static_assert(Float<part_t<T>>,
                       "weft: this assignment would narrow the element type; say wf::cast<T> or wf::saturate_cast<T>");
         // The cast stays even for a `double` target, which a device without doubles must refuse.
         return Parts::formula(call_on<Cast<Stored>>(precise(value)));
+    } else if constexpr (Complex<element_t<E>> && !Complex<T>) {
+        static_assert(always_false<T>, "weft: a real tensor cannot take complex elements; say wf::real or wf::abs");
+        return cast_formula<Stored>(Parts::formula(value));
     } else {
         static_assert(assignable(dtype_of<element_t<E>>, dtype_of<T>),
                       "weft: this assignment would narrow the element type; say wf::cast<T> or wf::saturate_cast<T>");

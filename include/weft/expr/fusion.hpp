@@ -77,13 +77,13 @@ struct Demand {
 };
 
 inline bool reads_whole(const Step& step, const Source& input) {
-    return !step.reads_memory() && input.is_node() && input.layout.is_identity(node_of(input).shape) &&
-           input.shape() == step.input_shape();
+    return !step.reads_memory() && input.is_node() && input.type == node_of(input).type &&
+           input.layout.is_identity(node_of(input).shape) && input.shape() == step.input_shape();
 }
 
 /// Whether a job only copies a node, perhaps under another shape, so that the node can write the target instead.
 inline bool only_passes_on(const Job& job) {
-    if (job.program != nullptr || !job.inputs[0].is_node())
+    if (job.program != nullptr || !job.inputs[0].is_node() || job.inputs[0].type != node_of(job.inputs[0]).type)
         return false;
     const Source& input = job.inputs[0];
     const Node& node = node_of(input);

@@ -101,8 +101,8 @@ WEFT_INLINE auto promoted(R result) {
 }
 
 /// An operand whose `element_t` is `float` if it is promoted, even if it has been evaluated.
-template <Expression E>
-decltype(auto) rounded_if_promoted(const E& operand) {
+template <class E>
+WEFT_INLINE decltype(auto) rounded_if_promoted(const E& operand) {
     if constexpr (Promoted<E> && InMemory<E>)
         return promoted(precise(operand));
     else
@@ -110,15 +110,26 @@ decltype(auto) rounded_if_promoted(const E& operand) {
 }
 
 /// What an operand says about promotion. Those of several operands are or-ed together.
-enum Influence : std::uint8_t { wide_integers = 1, some_floats = 2, some_doubles = 4, some_promoted = 8 };
+enum Influence : std::uint8_t {
+    wide_integers = 1,
+    some_floats = 2,
+    some_doubles = 4,
+    some_promoted = 8,
+    complex_floats = 16
+};
 
 template <class A>
 consteval unsigned influence_of() {
     if constexpr (Promoted<A>) {
         return some_promoted;
+    } else if constexpr (std::same_as<element_t<A>, std::complex<float>>) {
+        return complex_floats;
     } else if constexpr (Expression<A> || Value<A>) {
         using T = typename A::value_type;
-        return std::same_as<T, double> ? some_doubles : Float<T> ? some_floats : WideInteger<T> ? wide_integers : 0;
+        return std::same_as<part_t<T>, double> ? some_doubles
+               : Float<T>                      ? some_floats
+               : WideInteger<T>                ? wide_integers
+                                               : 0;
     } else {
         return Float<element_t<A>> && !std::same_as<element_t<A>, double> ? some_floats : 0;
     }
@@ -129,7 +140,12 @@ inline constexpr unsigned influence_v = (influence_of<std::remove_cvref_t<As>>()
 
 /// Whether a result is promoted because its operands are. An operand that is truly `double` prevails.
 template <class... As>
-concept StayPromoted = (influence_v<As...> & (some_promoted | some_doubles)) == some_promoted;
+concept StayPromoted = (influence_v<As...> & (some_promoted | some_doubles | complex_floats)) == some_promoted;
+
+/// Whether promoted operands are rounded to `float`, since they meet a `complex<float>`. No complex result is promoted.
+template <class... As>
+concept RoundPromotedOperands =
+    (influence_v<As...> & (some_promoted | some_doubles | complex_floats)) == (some_promoted | complex_floats);
 
 /// The result of a function of the `precise` forms of operands of the types `As`.
 template <class... As, class R>
@@ -156,6 +172,8 @@ template <class... All, class A>
 decltype(auto) precise_among(const A& operand) {
     if constexpr (StayPromoted<All...>)
         return widened(operand);
+    else if constexpr (RoundPromotedOperands<All...>)
+        return rounded_if_promoted(operand);
     else
         return precise(operand);
 }

@@ -90,7 +90,7 @@ template <Expression Target, Expression E>
     using From = detail::loose_backend_t<E>;
     if constexpr (std::same_as<To, From> || std::same_as<From, detail::AnyBackend>) {
         detail::write_elements("copy", target, value);
-    } else if constexpr (detail::Promoted<E> && std::same_as<detail::element_t<Target>, double>) {
+    } else if constexpr (detail::Promoted<E> && std::same_as<detail::part_t<detail::element_t<Target>>, double>) {
         return weft::copy_async(target, detail::precise(value));
     } else if constexpr (detail::Promoted<E>) {
         return weft::copy_async(target, detail::call_on<detail::Cast<float>>(detail::precise(value)));

@@ -37,11 +37,14 @@ inline constexpr std::uint32_t dlpack_major_version = 1;
 inline constexpr std::uint64_t dlpack_read_only = 1;
 inline constexpr std::uint64_t dlpack_copied = 2;
 inline constexpr std::uint8_t dlpack_bool = 6;
+inline constexpr std::uint8_t dlpack_complex = 5;
 
 constexpr DLDataType dlpack_type(DType type) {
     std::uint8_t code = is_signed_integer(type) ? kDLInt : kDLUInt;
     if (is_float(type))
         code = type == DType::bf16 ? kDLBfloat : kDLFloat;
+    if (is_complex(type))
+        code = dlpack_complex;
     return {type == DType::boolean ? dlpack_bool : code, static_cast<std::uint8_t>(8 * size_of(type)), 1};
 }
 

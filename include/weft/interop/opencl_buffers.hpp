@@ -100,7 +100,7 @@ inline Source source_of_buffer(cl_mem buffer, DType type, bool is_const, const S
     if (buffer == nullptr)
         fail<ValueError>("from_buffer: the buffer is null, for shape ", shape);
     driver::Context& context = driver::Context::current();
-    if (type == DType::f64)
+    if (part_dtype(type) == DType::f64)
         context.check_double();
     check_usable(buffer, context, is_const);
     check_inside(shape, strides, offset, type, buffer_property<std::size_t>(buffer, CL_MEM_SIZE));

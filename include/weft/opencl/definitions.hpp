@@ -54,7 +54,7 @@ inline bool has_double() {
 
 inline Event upload(const Source& device, const Source& host) {
     // Kernels take the doubles in a device's memory for promoted ones, which they may compute as floats.
-    if (device.type == DType::f64)
+    if (part_dtype(device.type) == DType::f64)
         driver::Context::current().check_double();
     return HostCopy::start(device, host, HostCopy::Direction::upload);
 }

@@ -58,7 +58,14 @@ struct Multiply {
 struct Divide {
     template <class A, class B>
     WEFT_INLINE auto operator()(const A& a, const B& b) const {
-        return arithmetic<Op::divide>(a, b);
+        if constexpr (Complex<element_t<A>> && !Complex<element_t<B>> && (Value<A> || Value<B>)) {
+            using T = common_t<A, B>;
+            const auto z = lift<T, domain_t<A, B>>(a);
+            const auto divisor = lift<part_t<T>, domain_t<A, B>>(b);
+            return complex_of((*this)(real_part(z), divisor), (*this)(imaginary_part(z), divisor));
+        } else {
+            return arithmetic<Op::divide>(a, b);
+        }
     }
 };
 

@@ -119,7 +119,9 @@ template <Op op, class A, class B>
 WEFT_INLINE auto compare_terms(const A& a, const B& b) {
     using X = arithmetic_t<element_t<A>>;
     using Y = arithmetic_t<element_t<B>>;
-    if constexpr (!Value<A> && !Value<B>) {
+    if constexpr (Complex<X> || Complex<Y>) {
+        return compute<op, common_t<A, B>>(a, b);
+    } else if constexpr (!Value<A> && !Value<B>) {
         // The host compares two scalars, in a type that holds both.
         using Wide = std::conditional_t<std::same_as<X, Y>, X, ExactNumber>;
         const Wide x = static_cast<Wide>(number_as<X>(scalar_value(a)));

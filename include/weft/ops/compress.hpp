@@ -60,13 +60,14 @@ template <Expression E, Expression M = Tensor<bool, backend_t<E>>>
         detail::fail<ShapeError>("compress: mask ", mask.shape(), " must have one axis, or the shape ", x.shape());
     const detail::Source bytes = detail::mask_bytes<B>(mask);
     detail::Source data = detail::contiguous_on<B>(detail::precise(x));
-    if (mask.size() > x.size()) {
+    if (mask.size() > x.size() || sizeof(T) > 8) { // no register has lanes of 16 bytes to compact
         detail::reshape_source(data, {x.size()});
         return detail::compress_axis<B>(bytes, detail::Access::make<View<const T, B>>(data), 0);
     }
     const typename detail::Indexer<B>::Compaction compaction(bytes);
     const detail::Source result = detail::allocate<B>("compress", data.type, {compaction.count()});
-    compaction.template write_elements<sizeof(T)>(data, result);
+    if constexpr (sizeof(T) <= 8)
+        compaction.template write_elements<sizeof(T)>(data, result);
     return detail::Access::make<Tensor<T, B>>(result);
 }
 

@@ -92,15 +92,6 @@ WEFT_INLINE T compute_scalar(T a, T b = 0) {
     // clang-format on
 }
 
-/// The primitive `op` in the type `T`: a value if any term is one, and otherwise a scalar.
-template <Op op, class T, class... As>
-WEFT_INLINE auto compute(const As&... terms) {
-    if constexpr ((Value<As> || ...))
-        return primitive<op, T>(terms...);
-    else
-        return ScalarValue<T, domain_t<As...>>{{}, compute_scalar<op>(number_as<T>(scalar_value(terms))...)};
-}
-
 struct HostDomain;
 
 /// One element on the host. With it, a function that is written for values also serves numbers.
@@ -146,6 +137,16 @@ struct HostDomain {
         return {{}, local::bit_cast<T>(a.value)};
     }
 
+    template <class T>
+    static HostValue<std::complex<T>> pair(const HostValue<T>& real, const HostValue<T>& imaginary) {
+        return {{}, {real.value, imaginary.value}};
+    }
+
+    template <int Which, class T>
+    static HostValue<T> part(const HostValue<std::complex<T>>& a) {
+        return {{}, Which == 0 ? a.value.real() : a.value.imag()};
+    }
+
     static bool any(const HostValue<bool>& truth) { return truth.value; }
 };
 
@@ -153,6 +154,27 @@ struct HostDomain {
 template <class F, class... Ts>
 [[gnu::const, gnu::noinline]] auto compute_on_host(Ts... numbers) noexcept {
     return F{}(ScalarValue<Ts, HostDomain>{{}, numbers}...).value;
+}
+
+template <Op op, class T>
+struct Primitive {
+    template <class... As>
+    WEFT_INLINE auto operator()(const As&... terms) const {
+        return primitive<op, T>(terms...);
+    }
+};
+
+/// The primitive `op` in the type `T`: a value if any term is one, and otherwise a scalar.
+template <Op op, class T, class... As>
+WEFT_INLINE auto compute(const As&... terms) {
+    if constexpr ((Value<As> || ...)) {
+        return primitive<op, T>(terms...);
+    } else if constexpr (Complex<T>) {
+        const auto result = compute_on_host<Primitive<op, T>>(number_as<T>(scalar_value(terms))...);
+        return ScalarValue<std::remove_const_t<decltype(result)>, domain_t<As...>>{{}, result};
+    } else {
+        return ScalarValue<T, domain_t<As...>>{{}, compute_scalar<op>(number_as<T>(scalar_value(terms))...)};
+    }
 }
 
 /// `elementwise`, for a functor that lifts its terms to values. Of scalars alone it gives a scalar.

@@ -66,7 +66,7 @@ void scatter_as(const AxisIndexing& indexing, const Source& target, const Source
     }
 }
 
-template <class B, class T, class Value, class I>
+template <class B, RealElement T, class Value, class I>
 void scatter_sum(const AxisIndexing& indexing, const Source& target, const Source& indices, const Source& values) {
     using Sum = typename Indexer<B>::template Sum<T>;
     using LongSum = typename Indexer<B>::template LongSum<T>;
@@ -78,6 +78,13 @@ void scatter_sum(const AxisIndexing& indexing, const Source& target, const Sourc
         scatter_as<B, T, LongSum, Value, I>(indexing, target, indices, values);
     else
         scatter_as<B, T, Sum, Value, I>(indexing, target, indices, values);
+}
+
+template <class B, Complex T, class Value, class I>
+void scatter_sum(const AxisIndexing& indexing, const Source& target, const Source& indices, const Source& values) {
+    for (const Index part : {0, 1})
+        scatter_sum<B, part_t<T>, part_t<T>, I>(indexing, part_source(target, part), indices,
+                                                part_source(values, part));
 }
 
 /// The type as which `bincount` reads its argument.

@@ -71,7 +71,7 @@ ItemCopier item_copier(Index bytes, Index stride) {
     constexpr std::array<ItemCopier, 7> by_size{&copy_items<I, Size>,
                                                 &copy_items<I, local::max<Index>(Size, 2)>,
                                                 &copy_items<I, local::max<Index>(Size, 4)>,
-                                                &copy_items<I, 8>,
+                                                &copy_items<I, local::max<Index>(Size, 8)>,
                                                 &copy_items<I, 16>,
                                                 &copy_items<I, 32>,
                                                 &copy_items<I, 64>};

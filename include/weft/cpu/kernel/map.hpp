@@ -74,7 +74,7 @@ struct PixelReader : PackReader<Lanes, Ports> {
 template <class... Formulas>
 class CompiledKernel : public Kernel {
     using List = FormulaList<Formulas...>;
-    static constexpr std::size_t sizes = (List::sizes | ... | sizeof(typename Formulas::value_type));
+    static constexpr std::size_t sizes = (List::sizes | ... | sizes_v<typename Formulas::value_type>);
 
 public:
     static constexpr std::size_t port_count = List::inputs + sizeof...(Formulas);
@@ -251,7 +251,7 @@ inline const Kernel& copy_kernel(std::size_t size) {
             std::memmove(ports[1].at(line, 0), ports[0].at(line, 0), static_cast<std::size_t>(width * ports[1].step));
     };
     constexpr Kernel copy{{}, loop, 1, lines};
-    static constexpr std::array<Copy, 4> kernels{{{copy, 1}, {copy, 2}, {copy, 4}, {copy, 8}}};
+    static constexpr std::array<Copy, 5> kernels{{{copy, 1}, {copy, 2}, {copy, 4}, {copy, 8}, {copy, 16}}};
     return kernels[static_cast<std::size_t>(std::countr_zero(size))];
 }
 

@@ -27,7 +27,8 @@ WEFT_PLANNING inline bool group_channels(const List<PortType>& types, const List
         return false;
     const auto is_sibling = [&](const Operand& other) {
         return other.route == Operand::Route::direct && types[other.port].output == is_output &&
-               other.source->origin == first.source->origin && other.strides == first.strides;
+               other.source->origin == first.source->origin && other.source->type == first.source->type &&
+               other.strides == first.strides;
     };
     const auto start = [](const Operand& operand) { return operand.source->layout.offset(); };
     Operand* leader = nullptr;

@@ -189,8 +189,30 @@ struct Mover {
 template <std::size_t Size>
 inline constexpr Mover mover{&copy_plane<Size>, {&split_line<Size, 2>, &split_line<Size, 3>, &split_line<Size, 4>}};
 
-/// The movers for sizes 1, 2, 4 and 8.
-using Movers = std::array<const Mover*, 4>;
+/// Each element of 16 bytes is a vector already, so there is nothing to shuffle.
+template <Index Size>
+    requires(Size == 16)
+void copy_wide_plane(std::byte* to, const std::byte* from, Span rows, Span columns) {
+    for (Index row = 0; row < rows.count; ++row) {
+        for (Index column = 0; column < columns.count; ++column) {
+            std::memcpy(to + (row * rows.to + column * columns.to) * Size,
+                        from + (row * rows.from + column * columns.from) * Size, Size);
+            __asm__(""); // keeps the auto-vectoriser away
+        }
+    }
+}
+
+inline Index split_nothing(std::byte* /*to*/, std::size_t /*pitch*/, const std::byte* /*from*/, Index /*pixels*/,
+                           unsigned /*wanted*/) {
+    return 0;
+}
+
+template <std::size_t Size>
+    requires(Size == 16)
+inline constexpr Mover mover<Size>{&copy_wide_plane<Size>, {&split_nothing, &split_nothing, &split_nothing}};
+
+/// The movers for sizes 1, 2, 4, 8 and 16.
+using Movers = std::array<const Mover*, 5>;
 
 inline const Mover& mover_for(const Movers& movers, std::size_t size) {
     return *movers[static_cast<std::size_t>(std::countr_zero(size))];
@@ -221,7 +243,7 @@ consteval const Mover* mover_if_used() {
 /// Only the movers for the given sizes, or-ed together, so that a program compiles no others.
 template <std::size_t Sizes>
 inline constexpr Movers movers_for{mover_if_used<Sizes, 1>(), mover_if_used<Sizes, 2>(), mover_if_used<Sizes, 4>(),
-                                   mover_if_used<Sizes, 8>()};
+                                   mover_if_used<Sizes, 8>(), mover_if_used<Sizes, 16>()};
 
 /// A box that is row-major on one side, as axes that are longer than 1 and cannot be merged, the innermost first.
 class BoxWalk {

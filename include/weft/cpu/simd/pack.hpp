@@ -53,6 +53,15 @@ struct Pack : ValueBase<Pack<T, N>, T, PackDomain<N>>, Registers<T, N> {
     const std::byte* address = nullptr;
 };
 
+/// Complex numbers are interleaved in memory, and split into their parts in registers.
+template <class T, std::size_t N>
+struct Pack<std::complex<T>, N> : ValueBase<Pack<std::complex<T>, N>, std::complex<T>, PackDomain<N>> {
+    using Pack::ValueBase::operator=;
+
+    Pack<T, N> real;
+    Pack<T, N> imaginary;
+};
+
 /// N truth values, each a lane of all ones or all zeros. It keeps the width of the comparison that made it, since
 /// that is nearly always the width of the choice that follows.
 template <std::size_t Bytes, std::size_t N>
@@ -184,6 +193,19 @@ struct PackDomain {
         return reinterpret_each<Pack<To, N>>(pack, typename Pack<To, N>::Indices());
     }
 
+    template <class T>
+    WEFT_INLINE static Pack<std::complex<T>, N> pair(const Pack<T, N>& real, const Pack<T, N>& imaginary) {
+        return {{}, real, imaginary};
+    }
+
+    template <int Which, class T>
+    WEFT_INLINE static Pack<T, N> part(const Pack<std::complex<T>, N>& pack) {
+        if constexpr (Which == 0)
+            return pack.real;
+        else
+            return pack.imaginary;
+    }
+
     /// Unused lanes count too, so it may be true when no element is.
     template <std::size_t Bytes>
     WEFT_INLINE static bool any(const Mask<Bytes, N>& mask) {
@@ -216,13 +238,18 @@ struct PackDomain {
     WEFT_INLINE static auto load(const std::byte* from) {
         if constexpr (std::same_as<T, bool>)
             return apply<Op::bit_not>(apply<Op::equal>(load<std::uint8_t>(from), literal(std::uint8_t{0})));
+        else if constexpr (Complex<T>)
+            return load_pairs<part_t<T>>(from, typename Pack<part_t<T>, N>::Indices());
         else
             return load_each<T>(from, typename Pack<T, N>::Indices());
     }
 
     template <bool Streams = false, class T>
     WEFT_INLINE static void store(std::byte* to, const Pack<T, N>& pack) {
-        store_each<Streams>(to, pack, typename Pack<T, N>::Indices());
+        if constexpr (Complex<T>)
+            store_pairs<Streams>(to, pack, std::make_index_sequence<2 * Pack<part_t<T>, N>::count>());
+        else
+            store_each<Streams>(to, pack, typename Pack<T, N>::Indices());
     }
 
     template <bool Streams = false, std::size_t Bytes>
@@ -286,6 +313,27 @@ private:
             (stream(to + I * register_bytes, pack.registers[I]), ...);
         else
             (simd::store(to + I * register_bytes, pack.registers[I]), ...);
+    }
+
+    template <class T, std::size_t... I>
+    WEFT_INLINE static Pack<std::complex<T>, N> load_pairs(const std::byte* from,
+                                                           std::index_sequence<I...> /*registers*/) {
+        static_assert(N * sizeof(T) >= register_bytes);
+        using V = Vector<T>;
+        const Pack<T, 2 * N> both = PackDomain<2 * N>::template load<T>(from);
+        return {{},
+                {{}, {{unzip<0>(both.registers[2 * I], both.registers[2 * I + 1], lane_indices<V>())...}}},
+                {{}, {{unzip<1>(both.registers[2 * I], both.registers[2 * I + 1], lane_indices<V>())...}}}};
+    }
+
+    template <bool Streams, class T, std::size_t... I>
+    WEFT_INLINE static void store_pairs(std::byte* to, const Pack<std::complex<T>, N>& pack,
+                                        std::index_sequence<I...> /*registers*/) {
+        static_assert(N * sizeof(T) >= register_bytes);
+        const Pack<T, 2 * N> both{{},
+                                  {{interleave_lanes<I % 2>(pack.real.registers[I / 2], pack.imaginary.registers[I / 2],
+                                                            lane_indices<Vector<T>>())...}}};
+        PackDomain<2 * N>::template store<Streams>(to, both);
     }
 };
 

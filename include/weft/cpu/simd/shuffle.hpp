@@ -249,12 +249,6 @@ WEFT_INLINE void split_block(std::byte* to, std::size_t pitch, const std::byte* 
     split_by_riffling<Size>(to, pitch, from, std::make_index_sequence<2 * sizeof...(C)>());
 }
 
-/// The even (0) or odd (1) lanes of `a` and then of `b`.
-template <std::size_t Parity, class V, std::size_t... I>
-WEFT_INLINE V unzip(V a, V b, std::index_sequence<I...> /*lanes*/) {
-    return __builtin_shufflevector(a, b, (2 * I + Parity)...);
-}
-
 /// The reverse of `riffle`.
 template <std::size_t Spread, class V, std::size_t... R>
 WEFT_INLINE std::array<V, sizeof...(R)> unriffle(const std::array<V, sizeof...(R)>& deck,

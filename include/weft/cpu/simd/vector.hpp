@@ -97,6 +97,18 @@ WEFT_INLINE auto concatenate(V low, V high, std::index_sequence<I...> /*lanes*/)
     return __builtin_shufflevector(low, high, I...);
 }
 
+/// The even (0) or odd (1) lanes of `a` and then of `b`.
+template <std::size_t Parity, class V, std::size_t... I>
+WEFT_INLINE V unzip(V a, V b, std::index_sequence<I...> /*lanes*/) {
+    return __builtin_shufflevector(a, b, (2 * I + Parity)...);
+}
+
+/// Alternates the lanes of the lower (0) or upper (1) halves of `a` and `b`.
+template <std::size_t Half, class V, std::size_t... I>
+WEFT_INLINE V interleave_lanes(V a, V b, std::index_sequence<I...> /*lanes*/) {
+    return __builtin_shufflevector(a, b, (Half * sizeof...(I) / 2 + I / 2 + I % 2 * sizeof...(I))...);
+}
+
 /// Half of the lanes, converted to a type of twice the size.
 template <class Wide, std::size_t Half, class V>
 WEFT_INLINE Vector<Wide> widen(V v) {

@@ -30,7 +30,7 @@ struct Input {
     using value_type = T;
     static constexpr std::size_t inputs = 1;
     static constexpr std::size_t byte_inputs = std::same_as<T, std::uint8_t> ? 1 : 0;
-    static constexpr std::size_t sizes = sizeof(T);
+    static constexpr std::size_t sizes = sizes_v<T>;
 
     template <std::size_t First, class Reader>
     WEFT_INLINE auto evaluate(Reader& reader) const {
@@ -51,7 +51,8 @@ struct Scalar {
     static constexpr std::size_t byte_inputs = 0;
     static constexpr std::size_t sizes = 0;
 
-    T value;
+    // GCC prints a note about its ABI for a formula with a `complex<float>` that straddles two words.
+    alignas(Complex<T> ? 8 : alignof(T)) T value;
 
     template <std::size_t First, class Reader>
     WEFT_INLINE ScalarValue<T, typename Reader::domain> evaluate(Reader& reader) const {
@@ -61,7 +62,8 @@ struct Scalar {
     [[nodiscard]] ScalarValue<T, ProbeDomain> probe(const char* operation) const { return {{}, value, -1, operation}; }
 
     [[nodiscard]] bool has_same_scalars(const Scalar& other) const {
-        return local::bit_cast<unsigned_t<sizeof(T)>>(value) == local::bit_cast<unsigned_t<sizeof(T)>>(other.value);
+        // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the bits are what matters
+        return __builtin_memcmp(&value, &other.value, sizeof(T)) == 0;
     }
 };
 
@@ -107,7 +109,7 @@ template <class T, int... Radii>
 struct Taps {
     static constexpr std::size_t inputs = (static_cast<std::size_t>(2 * Radii + 1) * ...);
     static constexpr std::size_t byte_inputs = 0;
-    static constexpr std::size_t sizes = sizeof(T);
+    static constexpr std::size_t sizes = sizes_v<T>;
 
     template <std::size_t First, class Reader>
     WEFT_INLINE Window<T, Reader, Radii...> evaluate(Reader& reader) const {
@@ -177,7 +179,7 @@ struct CheckedLambda {
 };
 
 template <class Formula>
-inline constexpr bool gives_double = requires { requires std::same_as<typename Formula::value_type, double>; };
+inline constexpr bool gives_double = requires { requires std::same_as<part_t<typename Formula::value_type>, double>; };
 
 template <int... Radii>
 inline constexpr bool gives_double<Taps<double, Radii...>> = true;

@@ -51,11 +51,62 @@ WEFT_INLINE void require_double() {
         Domain::require_double();
 }
 
+/// The real part of a value.
+template <class V>
+WEFT_INLINE auto real_part(const V& value) {
+    if constexpr (Complex<element_t<V>>)
+        return V::domain::template part<0>(value);
+    else
+        return value;
+}
+
+/// The imaginary part of a complex value.
+template <class V>
+WEFT_INLINE auto imaginary_part(const V& value) {
+    return V::domain::template part<1>(value);
+}
+
+template <class V>
+WEFT_INLINE auto complex_of(const V& real, const V& imaginary) {
+    return V::domain::pair(real, imaginary);
+}
+
+/// Refuses a complex `T`, once however many steps of an operation need an order.
+template <class T>
+constexpr void require_order() {
+    static_assert(!Complex<T>, "weft: complex numbers have no order; take wf::abs, wf::real or wf::imag first");
+}
+
+/// Likewise, for any other operation on real numbers.
+template <class T>
+constexpr void require_real() {
+    static_assert(!Complex<T>, "weft: this operation takes real numbers; take wf::abs, wf::real or wf::imag first");
+}
+
+/// A primitive on complex values, in terms of those on their parts. ops/complex/ specialises the ones that exist.
+template <Op op>
+struct ComplexPrimitive {
+    template <class Z, class... Rest>
+    static auto apply(const Z& z, const Rest&... /*rest*/) {
+        if constexpr (is_comparison(op) || op == Op::minimum || op == Op::maximum)
+            require_order<element_t<Z>>();
+        else
+            require_real<element_t<Z>>();
+        if constexpr (is_comparison(op))
+            return Z::domain::literal(false);
+        else
+            return z;
+    }
+};
+
 /// The primitive `op`, with every term brought to the type `T`.
 template <Op op, class T, class... As>
 WEFT_INLINE auto primitive(const As&... terms) {
     using Domain = domain_t<As...>;
-    return Domain::template apply<op>(lift<T, Domain>(terms)...);
+    if constexpr (Complex<T>)
+        return ComplexPrimitive<op>::apply(lift<T, Domain>(terms)...);
+    else
+        return Domain::template apply<op>(lift<T, Domain>(terms)...);
 }
 
 template <class C>
@@ -98,7 +149,13 @@ template <class T, class C, class A, class B>
 WEFT_INLINE auto choose(const C& condition, const A& a, const B& b) {
     using Domain = domain_t<C, A, B>;
     const auto mask = convert<bool>(as_value<Domain>(condition));
-    if constexpr (std::same_as<T, bool>)
+    if constexpr (Complex<T>) {
+        const auto chosen = lift<T, Domain>(a);
+        const auto other = lift<T, Domain>(b);
+        const auto real = Domain::template apply<Op::select>(mask, real_part(chosen), real_part(other));
+        return complex_of(real,
+                          Domain::template apply<Op::select>(mask, imaginary_part(chosen), imaginary_part(other)));
+    } else if constexpr (std::same_as<T, bool>)
         return primitive<Op::bit_or, bool>(primitive<Op::bit_and, bool>(mask, a),
                                            primitive<Op::bit_and, bool>(is_false(mask), b));
     else
@@ -143,6 +200,22 @@ WEFT_INLINE auto double_to_odd_float(const V& x) {
     return Domain::template reinterpret<float>(primitive<Op::bit_or, Bits>(truncated, inexact));
 }
 
+/// A conversion to or from a complex type. Only `Cast` may drop an imaginary part.
+template <class T, class V>
+WEFT_INLINE auto convert_complex(const V& value) {
+    using Part = part_t<T>;
+    if constexpr (!Complex<element_t<V>>) {
+        return complex_of(convert<Part>(value), V::domain::literal(Part{0}));
+    } else if constexpr (Complex<T>) {
+        return complex_of(convert<Part>(real_part(value)), convert<Part>(imaginary_part(value)));
+    } else if constexpr (std::same_as<T, bool>) {
+        return primitive<Op::bit_or, bool>(real_part(value), imaginary_part(value));
+    } else {
+        require_real<element_t<V>>();
+        return convert<T>(real_part(value));
+    }
+}
+
 /// The meaning of `cast`.
 template <class T, Value V>
 WEFT_INLINE auto convert(const V& value) {
@@ -152,6 +225,8 @@ WEFT_INLINE auto convert(const V& value) {
         return convert<T>(value.precise);
     else if constexpr (std::same_as<From, T>)
         return value;
+    else if constexpr (Complex<From> || Complex<T>)
+        return convert_complex<T>(value);
     else if constexpr (ShortFloat<From>)
         return convert<T>(Domain::template convert<float>(value));
     else if constexpr (std::same_as<T, bool>)
@@ -176,7 +251,9 @@ struct Cast {
         if constexpr (std::same_as<T, double>)
             require_double<Domain>();
         // A scalar becomes a float on the host, so that a `double` one needs no fp64 on the device.
-        if constexpr (!Value<A> && Float<T>)
+        if constexpr (Complex<element_t<A>> && !Complex<T> && !std::same_as<T, bool>)
+            return convert<T>(real_part(as_value<Domain>(term)));
+        else if constexpr (!Value<A> && Float<part_t<T>>)
             return lift_scalar<T, Domain>(term);
         else
             return convert<T>(as_value<Domain>(term));

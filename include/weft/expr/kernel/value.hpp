@@ -9,10 +9,13 @@
 //     apply<op>(values...)        a primitive, on values of one element type
 //     convert<T>(value)           a C cast of a value that is in range
 //     reinterpret<T>(value)       the same bits as another type
+//     pair(real, imaginary)       a complex value
+//     part<Which>(value)          the real (0) or the imaginary (1) part of one
 //     any(truths)                 whether one of them holds; only where that is known as the lambda runs
 //     saturate<T>(value)          `saturate_cast`; only where that has an instruction
 //     require_double()            notes that the user has asked for `double`; only where a device may lack it
-// Promotion and every special case are written once, above these, so the backends cannot disagree on them.
+// Promotion and every special case are written once, above these, so the backends cannot disagree on them. That
+// includes all the arithmetic of complex values, which a domain only builds and takes apart.
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
@@ -58,6 +61,9 @@ enum class Op : std::uint8_t {
     quick_fma, ///< `fma` where the hardware has it, and elsewhere a multiplication and an addition
     floor,
     round_even,
+    pair, ///< only in traces, as are the next two
+    real_part,
+    imaginary_part,
     // The elementary functions of floats. They have C's meaning, and their last bits differ by backend.
     exp,
     exp2,
@@ -192,11 +198,17 @@ using arithmetic_t = std::conditional_t<ShortFloat<T>, float, T>;
 template <class... As>
 consteval DType common_dtype() {
     if constexpr (!(Value<As> || ...)) {
-        return dtype_of<std::common_type_t<arithmetic_t<element_t<As>>...>>;
+        constexpr DType parts = dtype_of<std::common_type_t<arithmetic_t<part_t<element_t<As>>>...>>;
+        return (Complex<element_t<As>> || ...) ? promote(parts, DType::c64) : parts;
     } else {
         DType values = DType::boolean;
         DType scalars = DType::boolean;
         (((Value<As> ? values : scalars) = promote(Value<As> ? values : scalars, dtype_of<element_t<As>>)), ...);
+        // A real result would be a promoted double here.
+        if (scalars == DType::c128 && values < DType::f16 && size_of(values) >= 4)
+            return DType::c128;
+        if (is_complex(scalars))
+            return promote(values, DType::c64);
         if (is_float(scalars))
             return promote(values, DType::f32);
         return values == DType::boolean ? scalars : values;
@@ -206,7 +218,8 @@ consteval DType common_dtype() {
 template <class... As>
 struct Common {
     static_assert(!((Value<As> && std::same_as<element_t<As>, std::uint64_t>) || ...) ||
-                      !((Value<As> && std::signed_integral<element_t<As>>) || ...) || is_float(common_dtype<As...>()),
+                      !((Value<As> && std::signed_integral<element_t<As>>) || ...) ||
+                      is_float(part_dtype(common_dtype<As...>())),
                   "weft: no integer type holds both uint64 and a signed type; wf::cast one operand");
     using type = type_of<common_dtype<As...>()>;
 };
@@ -271,13 +284,29 @@ struct ProbeDomain {
     static Probe<T> reinterpret(const V& /*value*/) {
         return {};
     }
+    template <class T>
+    static Probe<std::complex<T>> pair(const Probe<T>& /*real*/, const Probe<T>& /*imaginary*/) {
+        return {};
+    }
+    template <int Which, class T>
+    static Probe<T> part(const Probe<std::complex<T>>& /*value*/) {
+        return {};
+    }
 };
 
 /// A scalar as a value of type `T`. Probes run first and throw if it does not fit, so no other domain has to check.
 template <class T, class Domain, class A>
 WEFT_INLINE auto lift_scalar(const A& scalar) {
     constexpr bool checks = std::same_as<Domain, ProbeDomain>;
-    if constexpr (checks && Plain<A>)
+    if constexpr (Complex<T>) {
+        const T number = number_as<T>(scalar_value(scalar));
+        if constexpr (Plain<A>) {
+            return Domain::pair(Domain::literal(number.real()), Domain::literal(number.imag()));
+        } else {
+            const auto real = Domain::argument(number.real(), scalar.slot);
+            return Domain::pair(real, Domain::argument(number.imag(), -1));
+        }
+    } else if constexpr (checks && Plain<A>)
         return Domain::literal(checked_number<T>("lambda", scalar));
     else if constexpr (checks)
         return Domain::literal(checked_number<T>(scalar.operation, scalar.value));

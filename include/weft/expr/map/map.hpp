@@ -54,7 +54,9 @@ consteval bool needs_promotion() {
 template <class F, class... As>
 WEFT_INLINE auto elementwise([[maybe_unused]] const char* operation, As&&... operands) {
     constexpr bool is_cast = requires { F::names_its_type; };
-    if constexpr ((Promoted<As> || ...)) {
+    if constexpr (RoundPromotedOperands<As...>) {
+        return map_or_compute<F>(operation, rounded_if_promoted(operands)...);
+    } else if constexpr ((Promoted<As> || ...)) {
         if constexpr (StayPromoted<As...> && !is_cast)
             return promoted(map_or_compute<F>(operation, precise(std::forward<As>(operands))...));
         else

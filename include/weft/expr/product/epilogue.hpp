@@ -21,7 +21,7 @@ inline namespace WEFT_ABI {
 /// There is no answer unless each element is read once.
 WEFT_PLANNING inline std::optional<Local<Shape>> axes_read(const Source& input, const Shape& shape) {
     const Layout own(node_of(input).shape);
-    if (input.layout.offset() != 0 || own.dense_size() != element_count(shape))
+    if (input.layout.offset() != 0 || input.type != node_of(input).type || own.dense_size() != element_count(shape))
         return std::nullopt;
     Shape axes;
     for (std::size_t axis = 0; axis < own.shape().size(); ++axis) {

@@ -51,7 +51,8 @@ inline bool can_revisit(const RowFrame& frame) {
 WEFT_PLANNING inline bool is_aligned(const Step& reader, const Source& input, const RowFrame& frame) {
     const Level wanted = input_level(reader, frame);
     const Level offered = result_level(node_of(input), frame);
-    if (wanted == Level::none || offered == Level::none || input.layout.offset() != 0)
+    if (wanted == Level::none || offered == Level::none || input.layout.offset() != 0 ||
+        input.type != node_of(input).type)
         return false;
     if (wanted == Level::row)
         return offered == Level::row && input.layout.broadcast(reader.shape).dense_size() == frame.rows();

@@ -48,14 +48,14 @@ WEFT_PLANNING inline void gather(const AxisIndexing& indexing, const Source& dat
 
     const int unit_type = std::countr_zero(static_cast<std::size_t>(unit) * size);
     Launch launch(text(define_loop(loop, indices.type), "#define DEPTH ", depth, "\n#define UNIT ",
-                       unit_types[static_cast<std::size_t>(unit_type)], "\n"),
+                       unit_types[static_cast<std::size_t>(unit_type)], "\n#define FILL ",
+                       unit_type == 4 ? "(ulong2)(fill, upper_fill)" : "(UNIT)(fill)", "\n"),
                   {embedded::index_loop_cl, embedded::gather_cl});
     const Index count = target.layout.dense_size() / unit;
     launch.buffer(data).number(data.layout.offset() / unit).buffer(indices).number(indices.layout.offset());
-    launch.buffer(target)
-        .number(target.layout.offset() / unit)
-        .number(count)
-        .number(local::bit_cast<std::uint64_t>(fill));
+    launch.buffer(target).number(target.layout.offset() / unit).number(count);
+    for (const std::uint64_t word : local::bit_cast<std::array<std::uint64_t, 2>>(fill))
+        launch.number(word);
     launch.number(indexing.extent()).number(stride / unit).number(static_cast<int>(indexing.mode));
     pass_loop(launch, loop).run(divide_up(count, depth), fitting_group(launch));
 }

@@ -142,10 +142,17 @@ public:
     }
 
     static std::string vector_type(Field type, Field width) {
-        return text(c_type(static_cast<DType>(type)), width == 1 ? "" : text(width));
+        const Field count = width * (is_complex(static_cast<DType>(type)) ? 2 : 1);
+        return text(c_type(part_dtype(static_cast<DType>(type))), count == 1 ? "" : text(count));
     }
 
     static std::string component(Field lane) { return {'.', 's', "0123456789abcdef"[lane]}; }
+
+    /// Selects an element of a `vector_type`.
+    static std::string component(Field type, Field lane) {
+        return is_complex(static_cast<DType>(type)) ? component(2 * lane) + component(2 * lane + 1).back()
+                                                    : component(lane);
+    }
 
 private:
     static std::string declaration(const Parameter& parameter) {

@@ -23,8 +23,9 @@ namespace ocl {
 
 /// The type of an element in memory. `half` and `bfloat16` travel as their bits, which needs no extension.
 inline const char* c_type(DType type) {
-    constexpr std::array<const char*, 13> names{"uchar", "char",  "short",  "int",    "long",  "uchar", "ushort",
-                                                "uint",  "ulong", "ushort", "ushort", "float", "double"};
+    constexpr std::array<const char*, 15> names{"uchar",  "char",   "short",  "int",    "long",
+                                                "uchar",  "ushort", "uint",   "ulong",  "ushort",
+                                                "ushort", "float",  "double", "float2", "double2"};
     return names[static_cast<std::size_t>(type)];
 }
 
@@ -39,6 +40,8 @@ inline std::string c_literal(DType type, std::uint64_t bits) {
         return floating(local::bit_cast<float>(static_cast<std::uint32_t>(bits)), "f", "u");
     if (type == DType::f64)
         return floating(local::bit_cast<double>(bits), "", "ul");
+    if (is_complex(type)) // only the zero that a value starts as
+        return text("(", c_type(type), ")(0)");
     return bits < 128 ? text(bits) : text("(", c_type(type), ")", bits, size_of(type) == 8 ? "ul" : "u");
 }
 
@@ -107,6 +110,7 @@ inline std::string c_plain_operation(Op op, const OperandNames& names) {
     case Op::quick_fma: return call("QUICK_FMA");
     case Op::floor: return call("floor");
     case Op::round_even: return call("rint");
+    case Op::pair: case Op::real_part: case Op::imaginary_part: break;
     case Op::exp: return call("exp");
     case Op::exp2: return call("exp2");
     case Op::expm1: return call("expm1");
@@ -139,6 +143,10 @@ inline std::string c_plain_operation(Op op, const OperandNames& names) {
 
 /// An expression for `op` on variables, the last of which has the given type. Assigning it narrows it to its own type.
 inline std::string c_operation(Op op, DType type, const OperandNames& names) {
+    if (op == Op::pair)
+        return text("(", c_type(type), "2)(", names[0], ", ", names[1], ")");
+    if (is_complex(type))
+        return text(names[0], op == Op::real_part ? ".x" : ".y");
     if (is_float(type) && (op == Op::minimum || op == Op::maximum))
         return text(names[1], op == Op::minimum ? " < " : " > ", names[0], " ? ", names[1], " : ", names[0]);
     if (is_float(type))

@@ -70,7 +70,7 @@ struct Signature {
     }
 
     [[nodiscard]] bool uses_double() const {
-        return uses_type([](DType type) { return type == DType::f64; });
+        return uses_type([](DType type) { return part_dtype(type) == DType::f64; });
     }
 
     /// Throws DeviceError if the user has asked for doubles, and the device has none.
@@ -134,7 +134,7 @@ public:
         return first;
     }
 
-    /// Sources in the same buffer share a parameter. It is none for an index source.
+    /// Sources of one type in the same buffer share a parameter. It is none for an index source.
     Field add_buffer(const Source& source, bool is_written) {
         if (source.is_index())
             return none;
@@ -142,10 +142,10 @@ public:
             check_device(source, driver::Context::current());
         // Two views of a user's buffer have different origins.
         auto known = std::ranges::find_if(buffers_, [&](const std::pair<const Storage*, Field>& buffer) {
-            return buffer.first == &source.storage() ||
-                   (source.storage().context != nullptr && buffer.first->handle == source.storage().handle &&
-                    signature_->parameters[static_cast<std::size_t>(buffer.second)].type ==
-                        static_cast<Field>(source.type));
+            return (buffer.first == &source.storage() ||
+                    (source.storage().context != nullptr && buffer.first->handle == source.storage().handle)) &&
+                   signature_->parameters[static_cast<std::size_t>(buffer.second)].type ==
+                       static_cast<Field>(source.type);
         });
         if (known == buffers_.end()) {
             const std::uintptr_t handle = reinterpret_cast<std::uintptr_t>(source.storage().handle);
@@ -164,7 +164,8 @@ public:
         signature_->check_required_double(context);
         return context.kernel(key, [&] {
             context.check_arguments(values_);
-            if (signature_->uses_double() && !signature_->is_all_traced)
+            if (signature_->uses_double() &&
+                (!signature_->is_all_traced || signature_->uses_type([](DType type) { return type == DType::c128; })))
                 context.check_double();
             return source();
         });

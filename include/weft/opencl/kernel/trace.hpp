@@ -101,6 +101,22 @@ struct SymbolDomain {
     }
 
     template <class T>
+    static Symbol<std::complex<T>> pair(const Symbol<T>& real, const Symbol<T>& imaginary) {
+        return record<std::complex<T>>(Instruction::Kind::apply, Op::pair, {real.instruction, imaginary.instruction},
+                                       2);
+    }
+
+    /// A pair that is only taken apart again is never used.
+    template <int Which, class T>
+    static Symbol<T> part(const Symbol<std::complex<T>>& symbol) {
+        const Instruction whole = recording->code[symbol.instruction];
+        if (whole.op == Op::pair)
+            return {{}, whole.operands[Which]};
+        return record<T>(Instruction::Kind::apply, Which == 0 ? Op::real_part : Op::imaginary_part,
+                         {symbol.instruction}, 1);
+    }
+
+    template <class T>
     static Symbol<T> record(Instruction::Kind kind, Op op, const std::array<std::uint32_t, 3>& operands,
                             std::uint64_t value) {
         return {{}, recording->add({kind, dtype_of<T>, op, operands, value})};

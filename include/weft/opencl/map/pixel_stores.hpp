@@ -25,8 +25,8 @@ inline bool are_whole_pixels(std::span<const Source> targets, const Shape& strid
                       strides[static_cast<std::size_t>(frame.line_axis)] == count * frame.channels;
     Index offset = targets[0].layout.offset();
     for (const Source& target : targets)
-        are_pixels = are_pixels && target.origin == targets[0].origin && target.layout.offset() == offset++ &&
-                     target.layout.strides() == targets[0].layout.strides();
+        are_pixels = are_pixels && target.origin == targets[0].origin && target.type == targets[0].type &&
+                     target.layout.offset() == offset++ && target.layout.strides() == targets[0].layout.strides();
     return are_pixels;
 }
 

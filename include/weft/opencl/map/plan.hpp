@@ -238,7 +238,8 @@ private:
         const Index step = local::max(step_of(first), 1);
         const auto is_sibling = [&](const Operand& other) {
             return other.supply.load == none && other.source->origin == first.source->origin &&
-                   other.region == first.region && other.strides == first.strides;
+                   other.source->type == first.source->type && other.region == first.region &&
+                   other.strides == first.strides;
         };
         const Operand* leader = &first;
         for (const Operand& other : inputs)

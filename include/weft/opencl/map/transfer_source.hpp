@@ -297,7 +297,7 @@ private:
             for (Field element = first; element <= last; ++element) {
                 if (reads(load, element))
                     statements += text(" ", row, "[", element + lead, "] = v",
-                                       width == 1 ? "" : CodeWriter::component(element - origin), ";");
+                                       width == 1 ? "" : CodeWriter::component(load.type, element - origin), ";");
             }
             out_->line(statements, " }");
         }

@@ -107,7 +107,7 @@ public:
             line(type, " v = 0;");
             line("if (inside[i]) v = *(global const ", type, "*)&", element(from, "", ""), ";");
             for (Field lane = 0; lane < shape_.vector; ++lane)
-                line(name, "[i][", lane, "] = v", component(lane), ";");
+                line(name, "[i][", lane, "] = v", component(from.type, lane), ";");
         });
     }
 

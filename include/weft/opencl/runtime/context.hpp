@@ -5,6 +5,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/counters.hpp>
+#include <weft/core/element.hpp>
 #include <weft/core/error.hpp>
 #include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
@@ -37,7 +38,7 @@ namespace weft::detail::driver {
 inline namespace WEFT_ABI {
 
 struct KernelArgument {
-    std::array<std::byte, 8> value;
+    ElementBytes value;
     std::size_t size;
     bool is_local = false;           ///< `size` bytes of local memory
     const void* structure = nullptr; ///< the bytes, if they are too many for `value`
