@@ -4,6 +4,7 @@
 
 #include <weft/core/hide_macros.hpp>
 
+#include <weft/core/arena.hpp>
 #include <weft/core/border.hpp>
 #include <weft/core/error.hpp>
 #include <weft/core/half.hpp>

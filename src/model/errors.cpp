@@ -19,7 +19,8 @@ std::string place_of(const Operation* operation) {
     return operation == nullptr ? "outputs" : text(printable(operation->type), " ", quoted(operation->name));
 }
 
-void rethrow_within(std::string_view place) {
+void rethrow_within([[maybe_unused]] std::string_view place) {
+#if defined(WEFT_EXCEPTIONS)
     try {
         throw;
     } catch (const ShapeError& error) {
@@ -31,6 +32,9 @@ void rethrow_within(std::string_view place) {
     } catch (const DeviceError& error) {
         fail<DeviceError>(place, ": ", error.what());
     }
+#else
+    rethrow();
+#endif
 }
 
 } // namespace weft::detail::model

@@ -42,10 +42,16 @@ void refuse_other_formats(const InputFile& file, std::string_view bytes) {
         file.fail("it is not an ONNX or a TFLite model, but ", kind);
 }
 
-Network read_network(const Contents& contents, const std::optional<std::filesystem::path>& path) {
+Network read_network(const Contents& contents, [[maybe_unused]] const std::filesystem::path* path) {
     const std::string_view bytes = contents.bytes();
-    if (!is_tflite(bytes))
-        return read_onnx(contents, path);
+    if (!is_tflite(bytes)) {
+#if defined(WEFT_EXCEPTIONS)
+        return read_onnx(contents, path != nullptr ? std::optional(*path) : std::nullopt);
+#else
+        fail<IoError>(
+            "Model: it is not a TFLite model, and reading ONNX needs weft::model to be built with exceptions");
+#endif
+    }
     if (reinterpret_cast<std::uintptr_t>(bytes.data()) % 16 == 0)
         return read_tflite(bytes);
     const Constant aligned(bytes.size());
@@ -55,13 +61,17 @@ Network read_network(const Contents& contents, const std::optional<std::filesyst
 
 /// The contents are dropped as soon as they have been read.
 std::shared_ptr<Session> load(const InputFile& file, std::unique_ptr<const Contents> contents,
-                              const std::optional<std::filesystem::path>& path, Settings settings) {
+                              const std::filesystem::path* path, Settings settings) {
     if (!is_tflite(contents->bytes()))
         refuse_other_formats(file, contents->bytes());
-    try {
+    const auto read = [&] {
         Network network = read_network(*contents, path);
         contents.reset();
         return std::make_shared<Session>(std::move(network), std::move(settings));
+    };
+#if defined(WEFT_EXCEPTIONS)
+    try {
+        return read();
     } catch (const DeviceError&) {
         throw;
     } catch (const Error& error) {
@@ -69,6 +79,9 @@ std::shared_ptr<Session> load(const InputFile& file, std::unique_ptr<const Conte
     } catch (const std::bad_alloc&) {
         file.fail_without_memory();
     }
+#else
+    return read();
+#endif
 }
 
 std::string list_names(const std::vector<TensorInfo>& tensors) {
@@ -115,13 +128,13 @@ std::string describe(const TensorInfo& tensor) {
 
 Runner::Runner(const std::filesystem::path& path, Settings settings) {
     const InputFile file("Model", path);
-    session_ = load(file, std::make_unique<const Contents>(file), path, std::move(settings));
+    session_ = load(file, std::make_unique<const Contents>(file), &path, std::move(settings));
 }
 
 Runner::Runner(std::span<const std::byte> bytes, Settings settings) {
     const std::string_view contents(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     const InputFile file("Model", FileContents{contents});
-    session_ = load(file, std::make_unique<const Contents>(contents), std::nullopt, std::move(settings));
+    session_ = load(file, std::make_unique<const Contents>(contents), nullptr, std::move(settings));
 }
 
 const std::vector<TensorInfo>& Runner::inputs() const {
@@ -173,11 +186,7 @@ std::vector<Source> Runner::run(std::span<const NamedSource> given, std::vector<
             fail<ValueError>("Model: the input ", quoted(wanted[position].name), ", ", describe(wanted[position]),
                              ", is missing");
     }
-    try {
-        return session_->run(entry_, std::move(ordered), times);
-    } catch (const Error&) {
-        rethrow_within("Model");
-    }
+    return within([] { return "Model"; }, [&] { return session_->run(entry_, std::move(ordered), times); });
 }
 
 void Runner::reset_state() const {

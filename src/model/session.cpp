@@ -1,5 +1,7 @@
 #include <model/session.hpp>
 
+#include <weft/core/catching.hpp>
+
 #include <model/array/constant.hpp>
 #include <model/passes/passes.hpp>
 #include <model/plan/recorder.hpp>
@@ -84,6 +86,8 @@ void Session::plan_ahead(std::size_t entry) {
             return;
         key.inputs.emplace_back(nullptr, Layout(*input.shape), *input.type);
     }
+    // Without exceptions there is no way back from a plan that turns out to need data, so the first run plans it.
+#if defined(WEFT_EXCEPTIONS)
     Taken taken;
     try {
         record(taken.emplace_back(KeptPlan{key, Plan(*settings_.device)}), nullptr);
@@ -91,6 +95,7 @@ void Session::plan_ahead(std::size_t entry) {
     } catch (const Recorder::NeedsData&) { // NOLINT(bugprone-empty-catch): the first run plans it
     } catch (const Budget::Spent&) {       // NOLINT(bugprone-empty-catch): likewise
     }
+#endif
 }
 
 bool Session::record(KeptPlan& kept, Progress* progress) {
@@ -143,15 +148,16 @@ std::vector<Source> Session::run(std::size_t entry, std::vector<Source> inputs, 
 std::vector<Source> Session::run_plans(const Key& key, Progress& progress) {
     Taken taken = take(key, progress);
     bool is_whole = true;
-    try {
+    const auto resume = [&] {
         while (!taken.empty() && !taken.front().plan.resume(progress)) {
             keep(taken);
             taken = take(key, progress);
         }
-    } catch (const Error&) {
+    };
+    catching<Error>(resume, [&](const Error& /*error*/) {
         keep(taken);
-        throw;
-    }
+        rethrow();
+    });
     if (taken.empty())
         is_whole = record(taken.emplace_back(KeptPlan{key, Plan(*settings_.device)}), &progress);
 

@@ -11,6 +11,7 @@
 // The member functions of the first two kinds are WEFT_TAGGED, and so are the special members of the first.
 
 #include <weft/core/isa.hpp>
+#include <weft/core/platform/system.hpp>
 
 #define WEFT_PASTE_EXPANDED(a, b) a##b
 #define WEFT_PASTE(a, b) WEFT_PASTE_EXPANDED(a, b)
@@ -80,7 +81,7 @@
 #define WEFT_ABI_MODES                                                                                                 \
     WEFT_PASTE_FOUR(WEFT_ABI_OPTIMISATION, WEFT_BIT(WEFT_COMPILED),                                                    \
                     WEFT_DIGIT(__FAST_MATH__, __FINITE_MATH_ONLY__, __ASSOCIATIVE_MATH__, __RECIPROCAL_MATH__),        \
-                    WEFT_DIGIT(__NO_SIGNED_ZEROS__, __ROUNDING_MATH__, WEFT_DEBUG_LOOPS, 0))
+                    WEFT_DIGIT(__NO_SIGNED_ZEROS__, __ROUNDING_MATH__, WEFT_DEBUG_LOOPS, WEFT_EXCEPTIONS))
 
 // cmake/weftDispatch.cmake knows the first of these by its `isa_` and `_types`.
 #define WEFT_ISA WEFT_PASTE(WEFT_PASTE_FOUR(isa_, WEFT_ISA_BASE, WEFT_ISA_EXTRAS, WEFT_ISA_DOT), _types)

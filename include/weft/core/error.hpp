@@ -1,6 +1,10 @@
 #pragma once
 
+#include <weft/core/config.hpp>
+
+#include <cstdint>
 #include <stdexcept>
+#include <utility>
 
 namespace weft {
 
@@ -34,4 +38,23 @@ public:
     using Error::Error;
 };
 
+/// The class that an error would have as an exception. `other` is Error itself.
+enum class ErrorKind : std::uint8_t { other, shape, value, io, device };
+
+/// Receives the errors of code that is compiled without exceptions. If it returns, the program is aborted.
+using ErrorHandler = void (*)(ErrorKind kind, const char* message);
+
+namespace detail {
+[[gnu::visibility("default")]] inline constinit ErrorHandler error_handler = nullptr;
+}
+
+inline namespace WEFT_ABI {
+
+/// Sets the handler of all threads, before any of them uses weft, and returns the previous one. Without a handler, the
+/// message is written to the standard error stream.
+inline ErrorHandler set_error_handler(ErrorHandler handler) noexcept {
+    return std::exchange(detail::error_handler, handler);
+}
+
+} // namespace WEFT_ABI
 } // namespace weft

@@ -3,12 +3,14 @@
 // Builds text from strings, numbers and shapes, whatever the locale.
 
 #include <weft/core/config.hpp>
+#include <weft/core/error.hpp>
 
 #include <charconv>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -42,13 +44,28 @@ private:
     }
 
     template <class T>
+    static void append_float(std::string& text, T value) {
+        char digits[48];
+#if defined(WEFT_BARE_METAL)
+        // The tables of `to_chars` take over 100 KB.
+        for (int precision = 6; precision <= 17; ++precision) {
+            static_cast<void>(std::snprintf(digits, sizeof(digits), "%.*g", precision, static_cast<double>(value)));
+            if (static_cast<T>(std::strtod(digits, nullptr)) == value)
+                break;
+        }
+        append_words(text, digits);
+#else
+        text.append(digits, std::to_chars(digits, digits + sizeof(digits), value).ptr);
+#endif
+    }
+
+    template <class T>
     WEFT_PLANNING static void append_value(std::string& text, const void* address) {
         const T& value = *static_cast<const T*>(address);
         if constexpr (std::integral<T>) {
             append_integer(text, static_cast<unsigned long long>(+value), std::is_signed_v<T>);
         } else if constexpr (std::floating_point<T>) {
-            char digits[48];
-            text.append(digits, std::to_chars(digits, digits + sizeof(digits), value).ptr);
+            append_float(text, value);
         } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
             text += value;
         } else {
@@ -80,10 +97,35 @@ std::string text(const Parts&... parts) {
     return join({TextPart(parts)...});
 }
 
+#if defined(WEFT_EXCEPTIONS)
+
 template <class Exception>
 [[noreturn, gnu::cold, gnu::noinline]] void throw_joined(std::initializer_list<TextPart> parts) {
     throw Exception(join(parts));
 }
+
+#else
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void report_error(ErrorKind kind, std::initializer_list<TextPart> parts) {
+    const std::string message = join(parts);
+    if (error_handler != nullptr)
+        error_handler(kind, message.c_str());
+    else
+        static_cast<void>(std::fprintf(stderr, "weft: %s\n", message.c_str()));
+    std::abort();
+}
+
+template <class Exception>
+[[noreturn]] void throw_joined(std::initializer_list<TextPart> parts) {
+    report_error(std::derived_from<Exception, ShapeError>    ? ErrorKind::shape
+                 : std::derived_from<Exception, ValueError>  ? ErrorKind::value
+                 : std::derived_from<Exception, IoError>     ? ErrorKind::io
+                 : std::derived_from<Exception, DeviceError> ? ErrorKind::device
+                                                             : ErrorKind::other,
+                 parts);
+}
+
+#endif
 
 template <class Exception, class... Parts>
 [[noreturn, gnu::cold]] void fail(const Parts&... parts) {

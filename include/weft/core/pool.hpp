@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/core/allocator.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/counters.hpp>
 #include <weft/core/error.hpp>
@@ -20,7 +21,7 @@ inline namespace WEFT_ABI {
 class Pool {
 public:
     /// Every buffer is a whole number of these, and aligned to it.
-    static constexpr std::size_t granule = 64;
+    static constexpr std::size_t granule = Allocator::alignment;
 
     Pool(const Pool&) = delete;
     Pool& operator=(const Pool&) = delete;
@@ -36,7 +37,7 @@ public:
 
     /// A buffer of at least `bytes`. Throws DeviceError when memory runs out.
     WEFT_PLANNING Block take(std::size_t bytes, Lifetime lifetime = Lifetime::passing) {
-        bytes = bytes == 0 ? granule : (bytes + granule - 1) / granule * granule;
+        bytes = whole_granules(bytes);
         if (const Block idle = lifetime == Lifetime::passing ? take_idle(bytes) : Block{}; idle.buffer != nullptr)
             return idle;
         // Not under the lock: it is slow, and may call a user's new-handler, which may well release this pool.

@@ -2,14 +2,17 @@
 
 // Open files, whose every failure is an IoError that names the operation, the path and the cause.
 
+#include <weft/core/catching.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/error.hpp>
 #include <weft/core/message.hpp>
+#include <weft/core/platform/files.hpp>
 
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <cstring>
 #include <filesystem>
 #include <memory>
 #include <new>
@@ -37,18 +40,18 @@ public:
 
     template <class Action>
     auto within_memory(const Action& action) const {
-        try {
-            return action();
-        } catch (const std::bad_alloc&) {
-            fail_without_memory();
-        }
+        return catching<std::bad_alloc>(action, [&](const std::bad_alloc&) { fail_without_memory(); });
     }
 
+    /// Null for contents in memory.
     [[nodiscard]] std::FILE* stream() const { return stream_.get(); }
 
+    /// Whether the system has refused to read or write.
+    [[nodiscard]] bool has_failed() const { return stream() != nullptr && std::ferror(stream()) != 0; }
+
 protected:
-    File(const char* operation, const char* verb, const std::filesystem::path& path)
-        : preamble_(text(operation, ": cannot ", verb, " \"", path.string(), "\": ")) {}
+    File(const char* operation, const char* verb, std::string_view name)
+        : preamble_(text(operation, ": cannot ", verb, " \"", name, "\": ")) {}
 
     /// A part of another file, which has no stream of its own.
     File(const File& whole, const std::string& part) : preamble_(text(whole.preamble_, "in ", part, ": ")) {}
@@ -60,10 +63,10 @@ protected:
         stream_.reset(opened);
     }
 
-    /// Mode "e" keeps the file from programs that this one starts.
-    void open(const std::filesystem::path& path, const char* mode) {
-        adopt(std::fopen(path.c_str(), text(mode, "e").c_str()));
-    }
+    void open(const std::filesystem::path& path, FileMode mode) { adopt(open_file(path, mode)); }
+
+    /// Closes the stream of a file that is not wanted.
+    void discard() { stream_.reset(); }
 
     /// A full disk may not show until the last buffer is written, here.
     void close() {
@@ -159,15 +162,15 @@ enum class EmptyFile : std::uint8_t { refused, allowed };
 class InputFile final : public ByteStream {
 public:
     InputFile(const char* operation, const std::filesystem::path& path, EmptyFile empty = EmptyFile::refused)
-        : ByteStream(operation, "read", path) {
+        : ByteStream(operation, "read", path_text(path)) {
         std::error_code error;
         const std::filesystem::file_status status = std::filesystem::status(path, error);
         check(error);
         if (!std::filesystem::is_regular_file(status))
             fail(std::filesystem::is_directory(status) ? "it is a directory" : "it is not a regular file");
-        open(path, "rb");
+        open(path, FileMode::read);
         // The size is asked of the stream, since another file may take the name at any time.
-        const off_t end = fseeko(stream(), 0, SEEK_END) == 0 ? ftello(stream()) : -1;
+        const std::int64_t end = seek_file(stream(), 0, SEEK_END);
         if (end < 0)
             fail_with_errno();
         // The files of /proc claim to be empty, and are not.
@@ -176,27 +179,49 @@ public:
         seek(0);
     }
 
-    InputFile(const char* operation, FileContents contents) : ByteStream(operation, "read", "(memory)") {
-        set_size(contents.bytes.size());
-        adopt(fmemopen(const_cast<char*>(contents.bytes.data()), contents.bytes.size(), "rb"));
+    InputFile(const char* operation, FileContents contents)
+        : ByteStream(operation, "read", "(memory)"), contents_(contents.bytes) {
+        set_size(contents_.size());
     }
 
     void seek(std::uint64_t position) {
         if (position > size())
             fail("the file is truncated: it refers to byte ", position, ", but has only ", size());
-        if (fseeko(stream(), static_cast<off_t>(position), SEEK_SET) != 0)
+        if (!try_seek(position))
             fail_with_errno();
+    }
+
+    // For the callbacks of C libraries, through which no exception may pass. A failure sets `errno`.
+
+    bool try_seek(std::uint64_t position) noexcept {
         set_position(position);
+        return stream() == nullptr || seek_file(stream(), position) >= 0;
+    }
+
+    /// Reads up to `bytes` within the size, and returns how many it has read, or -1.
+    std::int64_t try_read(void* into, std::size_t bytes) noexcept {
+        bytes = copy(into, bytes < remaining() ? bytes : static_cast<std::size_t>(remaining()));
+        set_position(position() + bytes);
+        return has_failed() ? -1 : static_cast<std::int64_t>(bytes);
     }
 
 private:
     void fetch(void* into, std::size_t bytes) override {
-        if (std::fread(into, 1, bytes, stream()) == bytes)
+        if (copy(into, bytes) == bytes)
             return;
-        if (std::ferror(stream()) != 0)
+        if (has_failed())
             fail_with_errno();
         fail("the file is truncated");
     }
+
+    std::size_t copy(void* into, std::size_t bytes) const noexcept {
+        if (stream() != nullptr)
+            return std::fread(into, 1, bytes, stream());
+        std::memcpy(into, contents_.data() + position(), bytes);
+        return bytes;
+    }
+
+    std::string_view contents_; // if there is no stream
 };
 
 } // namespace WEFT_ABI

@@ -92,7 +92,7 @@ Source read_image(const std::filesystem::path& path, const LoadImageOptions& opt
 enum class ImageFormat : std::uint8_t { png, jpeg, pbm, pgm, ppm, pnm };
 
 inline ImageFormat format_of(const std::filesystem::path& path) {
-    std::string extension = path.extension().string();
+    std::string extension = path_text(path.extension());
     for (char& letter : extension) {
         if (letter >= 'A' && letter <= 'Z')
             letter = static_cast<char>(letter - 'A' + 'a');
@@ -108,7 +108,7 @@ inline ImageFormat format_of(const std::filesystem::path& path) {
         if (extension == ending)
             return format;
     }
-    fail<IoError>("save_image: cannot write \"", path.string(),
+    fail<IoError>("save_image: cannot write \"", path_text(path),
                   "\": the name must end in .png, .jpg, .jpeg, .pbm, .pgm, .ppm or .pnm");
 }
 

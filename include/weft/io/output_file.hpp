@@ -23,32 +23,36 @@ inline namespace WEFT_ABI {
 /// A file that takes its name only in `commit`, so that neither a failure nor a reader ever meets half of it.
 class OutputFile : public File {
 public:
-    OutputFile(const char* operation, const std::filesystem::path& path) : File(operation, "write", path) {
+    OutputFile(const char* operation, const std::filesystem::path& path) : File(operation, "write", path_text(path)) {
         std::error_code ignored;
         const std::filesystem::file_status status = std::filesystem::status(path, ignored);
         if (std::filesystem::is_directory(status))
             fail("it is a directory");
         // Renaming would put a regular file in the place of a pipe or a device.
         if (std::filesystem::is_other(status)) {
-            open(path, "wb");
+            open(path, FileMode::write);
             return;
         }
         // Nor does renaming respect a read-only file.
         if (std::filesystem::exists(status)) {
-            open(path, "ab");
+            open(path, FileMode::append);
             close();
         }
         target_ = follow_links(path);
         nameless_ = open_nameless();
         if (!nameless_)
             open_temporary();
-        copy_file_access(target_.c_str(), stream());
+        copy_file_access(target_, stream());
     }
 
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;
 
-    ~OutputFile() { remove_temporary(); }
+    /// Windows cannot remove a file that is open.
+    ~OutputFile() {
+        discard();
+        remove_temporary();
+    }
 
     /// Whether this is a pipe or a device, which is written in place and may be unable to seek.
     [[nodiscard]] bool is_direct() const { return target_.empty(); }
@@ -64,8 +68,10 @@ public:
         if (nameless_ && (std::fflush(stream()) != 0 || !link_temporary()))
             fail_with_errno();
         close();
-        if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0)
-            fail_with_errno();
+        std::error_code error;
+        if (!temporary_.empty())
+            std::filesystem::rename(temporary_, target_, error);
+        check(error);
         temporary_.clear();
     }
 
@@ -85,7 +91,7 @@ private:
     /// Some sandboxes forbid the link that names a nameless file, so that is tried on an empty file first.
     bool open_nameless() {
         const auto create = [&] {
-            std::FILE* opened = open_nameless_file((target_.parent_path() / ".").c_str());
+            std::FILE* opened = open_nameless_file(target_.parent_path() / ".");
             if (opened != nullptr)
                 adopt(opened);
             return opened != nullptr;
@@ -98,12 +104,12 @@ private:
 
     /// A link cannot replace a file, so it too takes a temporary name.
     bool link_temporary() {
-        return create_temporary([&](const char* name) { return link_nameless_file(stream(), name); });
+        return create_temporary([&] { return link_nameless_file(stream(), temporary_); });
     }
 
     void open_temporary() {
         std::FILE* opened = nullptr;
-        create_temporary([&](const char* name) { return (opened = std::fopen(name, "wbxe")) != nullptr; });
+        create_temporary([&] { return (opened = open_file(temporary_, FileMode::create_new)) != nullptr; });
         adopt(opened);
     }
 
@@ -113,7 +119,7 @@ private:
     bool create_temporary(const Create& create) {
         for (std::int64_t number = std::chrono::steady_clock::now().time_since_epoch().count();; ++number) {
             temporary_ = target_.parent_path() / text(".weft-", number, ".tmp");
-            if (create(temporary_.c_str()))
+            if (create())
                 return true;
             temporary_.clear();
             if (errno != EEXIST)
@@ -122,8 +128,9 @@ private:
     }
 
     void remove_temporary() {
+        std::error_code ignored;
         if (!temporary_.empty())
-            std::remove(temporary_.c_str());
+            std::filesystem::remove(temporary_, ignored);
         temporary_.clear();
     }
 

@@ -74,12 +74,10 @@ inline const SafetensorsType* safetensors_type_of(const NamedTensor& tensor) {
 }
 
 inline std::string json_text(const nlohmann::json& value) {
-    try {
-        return value.dump();
-    } catch (const nlohmann::json::type_error&) {
-        fail<ValueError>("save_safetensors: names and metadata must be UTF-8, but got ",
-                         value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
-    }
+    std::string replaced = value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    if (replaced != value.dump(-1, ' ', false, nlohmann::json::error_handler_t::ignore))
+        fail<ValueError>("save_safetensors: names and metadata must be UTF-8, but got ", replaced);
+    return replaced;
 }
 
 } // namespace WEFT_ABI

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
 #include <limits>
 #include <optional>
 #include <string>
@@ -70,15 +71,26 @@ inline std::optional<Numeral> read_numeral(std::string_view rest, char mark) {
     return rest.empty() && !number.digits.empty() ? std::optional(std::move(number)) : std::nullopt;
 }
 
+/// Reads digits with an exponent but no decimal mark, which no locale changes. False if the number is out of range.
+template <class T>
+bool parse_digits(const std::string& digits, T& value) {
+#if !defined(__cpp_lib_to_chars)
+    // libc++ has `from_chars` only for integers.
+    if constexpr (std::floating_point<T>) {
+        value = sizeof(T) == 4 ? std::strtof(digits.c_str(), nullptr)
+                               : static_cast<T>(std::strtod(digits.c_str(), nullptr));
+        return true; // beyond the range it is infinite
+    } else
+#endif
+        return std::from_chars(digits.data(), digits.data() + digits.size(), value).ec == std::errc();
+}
+
 /// Nothing if the number is beyond the range of `T`, or if `T` is an integer type and the number is no integer.
 template <class T>
 std::optional<T> value_of(Numeral number) {
     using Limits = std::numeric_limits<T>;
     std::conditional_t<std::integral<T>, std::uint64_t, std::conditional_t<sizeof(T) == 4, float, double>> size = 0;
     std::string& digits = number.digits.erase(0, number.digits.find_first_not_of('0'));
-    const auto parse = [&] {
-        return std::from_chars(digits.data(), digits.data() + digits.size(), size).ec == std::errc();
-    };
     // How many digits precede the decimal mark. Far beyond the range of a double, some libraries lose count of them.
     const Index order = digits.empty() ? 0 : local::clamp<Index>(std::ssize(digits) + number.exponent, -999, 999);
     if constexpr (std::integral<T>) {
@@ -86,14 +98,14 @@ std::optional<T> value_of(Numeral number) {
             return std::nullopt;
         digits.resize(static_cast<std::size_t>(order), '0');
         const std::uint64_t most = number.negative ? 0 - static_cast<std::uint64_t>(Limits::lowest()) : Limits::max();
-        if ((order != 0 && !parse()) || size > most)
+        if ((order != 0 && !parse_digits(digits, size)) || size > most)
             return std::nullopt;
         return static_cast<T>(number.negative ? 0 - size : size);
     } else {
         const bool is_word = !digits.empty() && !is_digit(digits[0]);
         digits += 'e' + std::to_string(order - std::ssize(digits));
         // A number that is too close to zero leaves `size` at zero.
-        if ((!parse() && order > 0) || (!is_word && T(size) > Limits::max()))
+        if ((!parse_digits(digits, size) && order > 0) || (!is_word && T(size) > Limits::max()))
             return std::nullopt;
         return T(number.negative ? -size : size);
     }

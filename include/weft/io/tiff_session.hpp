@@ -2,6 +2,7 @@
 
 // libtiff's state for one file, whose errors become IoError and whose warnings are dropped.
 
+#include <weft/core/catching.hpp>
 #include <weft/core/config.hpp>
 #include <weft/io/file.hpp>
 
@@ -89,12 +90,8 @@ private:
         TiffSession& self = session_of(handle);
         const std::size_t start = static_cast<std::size_t>(self.position_);
         const std::size_t size = static_cast<std::size_t>(count);
-        try {
-            if (start + size > self.bytes_->size())
-                self.bytes_->resize(start + size);
-        } catch (const std::exception&) {
+        if (start + size > self.bytes_->size() && failure_of([&] { self.bytes_->resize(start + size); }))
             return -1; // an exception must not pass through C
-        }
         std::memcpy(self.bytes_->data() + start, from, size);
         self.position_ += size;
         return count;

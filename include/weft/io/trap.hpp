@@ -24,7 +24,7 @@ public:
     void run(const Calls& calls) {
         if (setjmp(landing_) == 0)
             calls();
-        else if (std::ferror(file_->stream()) != 0)
+        else if (file_->has_failed())
             file_->fail_with_errno(errno_);
         else
             file_->fail(cause_.data());

@@ -5,14 +5,15 @@
 #include <weft/core/config.hpp>
 #include <weft/core/error.hpp>
 #include <weft/core/message.hpp>
+#include <weft/core/platform/code_pages.hpp>
 
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
-
-#include <iconv.h>
+#include <utility>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -65,20 +66,54 @@ inline std::string excerpt(std::string_view words) {
     return result += words.size() > most ? "\"..." : "\"";
 }
 
+inline void append_utf8(std::string& words, char32_t code) {
+    const unsigned more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    words += static_cast<char>((more == 0 ? 0 : 0xff80U >> more) | code >> (6 * more));
+    for (unsigned left = more; left-- > 0;)
+        words += static_cast<char>(0x80U | ((code >> (6 * left)) & 0x3fU));
+}
+
+/// Appends UTF-16 or UTF-32, whose units have `width` bytes, to UTF-8. False if it stops at one that is not valid.
+inline bool append_units(std::string& words, std::string_view bytes, std::size_t width, bool is_big_endian) {
+    const auto take = [&] {
+        char32_t unit = 0;
+        for (std::size_t i = 0; i < width; ++i)
+            unit = unit << 8U | static_cast<unsigned char>(bytes[is_big_endian ? i : width - 1 - i]);
+        bytes.remove_prefix(width);
+        return unit;
+    };
+    while (bytes.size() >= width) {
+        char32_t code = take();
+        if (width == 2 && code >> 10U == 0xd800 >> 10U && bytes.size() >= width) {
+            const char32_t low = take();
+            code = low >> 10U == 0xdc00 >> 10U ? 0x10000 + ((code & 0x3ffU) << 10U) + (low & 0x3ffU) : code;
+        }
+        if (code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+            return false;
+        append_utf8(words, code);
+    }
+    return bytes.empty();
+}
+
 /// Whether all the bytes were valid in their encoding. They are replaced by the UTF-8 of those that were.
 inline bool convert_to_utf8(std::string& bytes, const std::string& encoding) {
-    std::string result(4 * bytes.size(), '\0');
-    iconv_t converter = iconv_open("UTF-8", encoding.c_str());
-    if (reinterpret_cast<std::intptr_t>(converter) == -1)
-        fail<ValueError>("load_text: iconv does not know the encoding ", excerpt(encoding));
-    char* from = bytes.data();
-    char* to = result.data();
-    std::size_t unread = bytes.size();
-    std::size_t room = result.size();
-    iconv(converter, &from, &unread, &to, &room);
-    iconv_close(converter);
-    bytes.assign(result.data(), to);
-    return unread == 0;
+    std::string name = encoding;
+    for (char& letter : name)
+        letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
+    std::string result;
+    bool is_whole = false;
+    const std::size_t width = name.starts_with("UTF-16") ? 2 : name.starts_with("UTF-32") ? 4 : 0;
+    if (const std::string order = width != 0 ? name.substr(6) : "none";
+        order.empty() || order == "LE" || order == "BE") {
+        const bool has_big_mark = bytes.starts_with(std::string_view("\0\0\xfe\xff", 4).substr(4 - width));
+        is_whole = append_units(result, bytes, width, order == "BE" || (order.empty() && has_big_mark));
+    } else if (const std::optional<Utf16Text> decoded = decode_code_page(bytes, name)) {
+        is_whole = append_units(result, decoded->bytes, 2, false) && decoded->is_whole;
+    } else {
+        fail<ValueError>("load_text: the system does not know the encoding ", excerpt(encoding));
+    }
+    bytes = std::move(result);
+    return is_whole;
 }
 
 } // namespace WEFT_ABI

@@ -74,7 +74,6 @@ private:
     }
 
     zip_int64_t serve(zip_source_cmd_t command, void* data, zip_uint64_t length) override {
-        std::FILE* stream = file_->stream();
         switch (command) {
         case ZIP_SOURCE_SUPPORTS:
             return ZIP_SOURCE_SUPPORTS_SEEKABLE;
@@ -87,17 +86,18 @@ private:
         case ZIP_SOURCE_SEEK:
             if (!seek(position_, file_->size(), data, length))
                 return -1;
-            return fseeko(stream, static_cast<off_t>(position_), SEEK_SET) == 0 ? 0 : failure(ZIP_ER_SEEK, errno);
+            return file_->try_seek(position_) ? 0 : failure(ZIP_ER_SEEK, errno);
         case ZIP_SOURCE_READ: {
             allowance_ -= local::min<std::uint64_t>(allowance_, length);
             if (allowance_ == 0)
                 return failure(ZIP_ER_READ, EFBIG);
-            const std::size_t count = std::fread(data, 1, static_cast<std::size_t>(length), stream);
-            position_ += count;
+            const std::int64_t count = file_->try_read(data, static_cast<std::size_t>(length));
+            if (count < 0)
+                return failure(ZIP_ER_READ, errno);
+            position_ += static_cast<std::uint64_t>(count);
             if (archive_ == nullptr)
-                clear_utf8_flags({static_cast<char*>(data), count});
-            return count < length && std::ferror(stream) != 0 ? failure(ZIP_ER_READ, errno)
-                                                              : static_cast<zip_int64_t>(count);
+                clear_utf8_flags({static_cast<char*>(data), static_cast<std::size_t>(count)});
+            return count;
         }
         default:
             return 0;

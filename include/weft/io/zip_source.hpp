@@ -2,6 +2,7 @@
 
 // Lets libzip work on a file that weft has opened, so that archives are opened and replaced as every other file is.
 
+#include <weft/core/catching.hpp>
 #include <weft/core/config.hpp>
 #include <weft/io/file.hpp>
 
@@ -79,11 +80,8 @@ private:
         // These come as the archive is discarded, when the derived class may be gone.
         if (command == ZIP_SOURCE_CLOSE || command == ZIP_SOURCE_FREE)
             return 0;
-        try {
-            return source.serve(command, data, length);
-        } catch (const std::bad_alloc&) {
-            return source.failure(ZIP_ER_MEMORY, 0);
-        }
+        return catching<std::bad_alloc>([&] { return source.serve(command, data, length); },
+                                        [&](const std::bad_alloc&) { return source.failure(ZIP_ER_MEMORY, 0); });
     }
 
     ZipError error_;

@@ -78,7 +78,7 @@ private:
         case ZIP_SOURCE_SEEK_WRITE:
             if (!seek(position_, size_, data, length))
                 return -1;
-            if (!file_->is_direct() && fseeko(file_->stream(), static_cast<off_t>(position_), SEEK_SET) != 0)
+            if (!file_->is_direct() && seek_file(file_->stream(), position_) < 0)
                 return failure(ZIP_ER_WRITE, errno);
             return 0;
         case ZIP_SOURCE_WRITE:

@@ -6,6 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
 #include <weft/core/local.hpp>
+#include <weft/core/platform/entropy.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/expr/lazy.hpp>
 #include <weft/expr/map/map.hpp>
@@ -15,9 +16,6 @@
 #include <concepts>
 #include <cstdint>
 #include <utility>
-
-#include <sys/random.h>
-#include <unistd.h>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -56,7 +54,7 @@ inline namespace WEFT_ABI {
 /// children and the ranks of a job all draw different numbers.
 inline std::uint64_t seed_of(const random::Options& options) {
     std::uint64_t seed = options.seed;
-    if (!options.seed.is_given && !options.stream.is_given && ::getentropy(&seed, sizeof(seed)) != 0)
+    if (!options.seed.is_given && !options.stream.is_given && !draw_entropy(seed))
         fail<Error>("random: the system gives no entropy; pass a seed, as in {.seed = 1}");
     return seed;
 }

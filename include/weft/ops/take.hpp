@@ -88,11 +88,9 @@ struct GatherRoutine {
 };
 
 WEFT_PLANNING inline ElementBytes fill_element(const char* operation, const TakeOptions& options, DType type) {
-    try {
-        return border_element(operation, {BorderMode::constant, options.fill_value}, type);
-    } catch (const ValueError&) {
+    if (!is_float(type) && !options.fill_value.fits(type))
         fail<ValueError>(operation, ": the fill value ", options.fill_value.rounded(), " does not fit ", name_of(type));
-    }
+    return border_element(operation, {BorderMode::constant, options.fill_value}, type);
 }
 
 /// The lazy gather of `x`. `select` is `index_slices` or `index_lines`.

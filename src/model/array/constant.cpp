@@ -11,11 +11,15 @@
 namespace weft::detail::model {
 namespace {
 
-constinit thread_local Budget* current_budget = nullptr;
+constinit WEFT_THREAD_LOCAL Budget* current_budget = nullptr;
 
 } // namespace
 
-Constant::Constant(std::size_t bytes) : bytes_(bytes) {
+Constant::Constant(std::size_t bytes) : bytes_(bytes), allocator_(user_allocator) {
+    if (allocator_ != nullptr) {
+        handle = allocate_from(*allocator_, whole_granules(bytes));
+        return;
+    }
     handle = ::operator new(bytes, std::align_val_t{Pool::granule}, std::nothrow);
     if (handle == nullptr)
         fail<DeviceError>("allocate: out of memory for ", bytes, " bytes");
@@ -24,7 +28,15 @@ Constant::Constant(std::size_t bytes) : bytes_(bytes) {
 }
 
 Constant::~Constant() {
-    ::operator delete(handle, std::align_val_t{Pool::granule});
+    free();
+}
+
+void Constant::free() const noexcept {
+    void* const memory = std::exchange(const_cast<void*&>(handle), nullptr);
+    if (allocator_ == nullptr)
+        ::operator delete(memory, std::align_val_t{Pool::granule});
+    else if (memory != nullptr)
+        allocator_->deallocate(memory, whole_granules(bytes_));
 }
 
 void Constant::replace(const std::function<void()>& copy) const {
@@ -32,7 +44,7 @@ void Constant::replace(const std::function<void()>& copy) const {
     if (handle == nullptr)
         return;
     copy();
-    ::operator delete(std::exchange(const_cast<void*&>(handle), nullptr), std::align_val_t{Pool::granule});
+    free();
 }
 
 std::shared_ptr<const void> Constant::find_or_make(const Key& key,
@@ -67,8 +79,10 @@ Budget::~Budget() {
 void Budget::spend(double units) {
     if (current_budget == nullptr)
         return;
+#if defined(WEFT_EXCEPTIONS)
     if (units > current_budget->left_)
         throw Spent{};
+#endif
     current_budget->left_ -= units;
 }
 

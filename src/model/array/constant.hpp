@@ -2,6 +2,7 @@
 
 // The memory of known arrays.
 
+#include <weft/core/allocator.hpp>
 #include <weft/core/platform/mutex.hpp>
 #include <weft/core/source.hpp>
 
@@ -12,8 +13,8 @@
 
 namespace weft::detail::model {
 
-/// Host memory that never changes once it is filled. It comes from the system and not from the pool, so weights that
-/// loading has replaced leave nothing idle behind.
+/// Host memory that never changes once it is filled. It comes from the user's allocator or the system, and not from the
+/// pool, so weights that loading has replaced leave nothing idle behind.
 class Constant : public Storage {
 public:
     explicit Constant(std::size_t bytes);
@@ -52,7 +53,10 @@ private:
     std::shared_ptr<const void> find_or_make(const Key& key,
                                              const std::function<std::shared_ptr<const void>()>& make) const;
 
+    void free() const noexcept;
+
     std::size_t bytes_;
+    Allocator* allocator_;
     mutable bool is_replaceable_ = false;
     mutable Mutex mutex_;
     mutable std::vector<std::pair<Key, std::shared_ptr<const void>>> derived_;
@@ -65,7 +69,7 @@ Source allocate_constant(DType type, const Shape& shape);
 /// unit is a byte of memory, or about the time that writing one takes.
 class Budget {
 public:
-    /// Thrown when the budget is spent. The work is then left for the first run.
+    /// Thrown when the budget is spent. The work is then left for the first run. Without exceptions there is no bound.
     struct Spent {};
 
     explicit Budget(Index units);

@@ -1,6 +1,11 @@
 // Reads the graphs of an ONNX file. Names become numbers, Constant nodes become constants, and calls of the model's own
 // functions are replaced by their bodies. The field numbers are those of onnx.proto.
 
+#include <weft/core/config.hpp>
+
+// protozero reports damage only by throwing.
+#if defined(WEFT_EXCEPTIONS)
+
 #include <model/array/expr.hpp>
 #include <model/errors.hpp>
 #include <model/onnx/message.hpp>
@@ -318,3 +323,5 @@ Network read_onnx(const Contents& contents, const std::optional<std::filesystem:
 }
 
 } // namespace weft::detail::model
+
+#endif

@@ -1,3 +1,8 @@
+#include <weft/core/config.hpp>
+
+// protozero reports damage only by throwing.
+#if defined(WEFT_EXCEPTIONS)
+
 #include <model/onnx/tensors.hpp>
 
 #include <weft/io/file.hpp>
@@ -190,7 +195,7 @@ const Contents& TensorReader::open_external(const Stored& stored) {
     const std::string_view name = stored.external.at("location");
     if (!path_)
         fail<IoError>("its data is in the file ", quoted(name), ", so the model must be loaded by its path");
-    const fs::path location = fs::path(name).lexically_normal();
+    const fs::path location = utf8_path(name).lexically_normal();
     const fs::path folder = fs::absolute(*path_).parent_path();
     std::error_code error;
     const bool is_relative = !location.empty() && !location.has_root_path() && *location.begin() != ".." &&
@@ -238,3 +243,5 @@ GraphTensor TensorReader::sparse(std::string_view message) {
 
 } // namespace onnx
 } // namespace weft::detail::model
+
+#endif

@@ -1,3 +1,5 @@
+#include <weft/core/catching.hpp>
+
 #include <model/array/constant.hpp>
 #include <model/passes/passes.hpp>
 #include <model/passes/uses.hpp>
@@ -19,20 +21,23 @@ bool can_fold(const Operation& operation, const Network& network) {
 
 /// A branch that is never taken may well be invalid for these constants, so there an error waits for a run.
 std::optional<Arrays> evaluate(Interpreter& interpreter, const Operation& operation, bool is_nested) {
-    try {
+#if !defined(WEFT_EXCEPTIONS)
+    if (is_nested)
+        return std::nullopt;
+#endif
+    const auto lower = [&]() -> std::optional<Arrays> {
         Arrays results = interpreter.lower(operation);
         for (std::size_t i = 0; i < operation.outputs.size(); ++i) {
             if (operation.outputs[i] != no_tensor && !results[i])
                 return std::nullopt;
         }
         return results;
-    } catch (const Budget::Spent&) {
-        return std::nullopt;
-    } catch (const Error&) {
-        if (!is_nested)
-            throw;
-        return std::nullopt;
-    }
+    };
+    const auto within_budget = [&] {
+        return catching<Budget::Spent>(lower, [](const Budget::Spent& /*spent*/) { return std::nullopt; });
+    };
+    return is_nested ? catching<Error>(within_budget, [](const Error& /*error*/) { return std::nullopt; })
+                     : within_budget();
 }
 
 } // namespace

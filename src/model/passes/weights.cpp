@@ -1,3 +1,5 @@
+#include <weft/core/catching.hpp>
+
 #include <model/array/constant.hpp>
 #include <model/passes/passes.hpp>
 #include <model/passes/uses.hpp>
@@ -73,15 +75,16 @@ void fold_into_convolution(Network& network, Uses& uses, Operation& operation, s
 
 void fold_into_weights(Network& network) {
     Uses uses(network);
-    try {
+    const auto fold_all = [&] {
         for (Graph& graph : network.graphs) {
             for (Operation& operation : graph.operations) {
                 for (std::size_t position = 0; position < 2 && operation.outputs.size() == 1; ++position)
                     fold_into_convolution(network, uses, operation, position);
             }
         }
-    } catch (const Budget::Spent&) { // NOLINT(bugprone-empty-catch): the rest are fused as epilogues
-    }
+    };
+    // Once the budget is spent, the rest are fused as epilogues.
+    catching<Budget::Spent>(fold_all, [](const Budget::Spent& /*spent*/) {});
 }
 
 } // namespace weft::detail::model

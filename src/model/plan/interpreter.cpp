@@ -51,16 +51,15 @@ Arrays Interpreter::lower(const Operation& operation) {
     for (const TensorId tensor : operation.inputs)
         inputs.push_back(value_of(tensor));
     const Operation* const outer = recorder_ != nullptr ? std::exchange(recorder_->operation, &operation) : nullptr;
-    try {
+    const auto call = [&] {
         Arrays results = operation.definition->lower(Context(*this, operation, std::move(inputs)));
         for (std::size_t i = results.size(); i < operation.outputs.size(); ++i)
             require(operation.outputs[i] == no_tensor, "it gives ", results.size(), " outputs, and not ", i + 1);
         if (recorder_ != nullptr)
             recorder_->operation = outer;
         return results;
-    } catch (const Error&) {
-        rethrow_within(place_of(&operation));
-    }
+    };
+    return within([&] { return place_of(&operation); }, call);
 }
 
 Arrays Context::run(std::string_view name, std::vector<Array> inputs) const {

@@ -24,7 +24,7 @@ template <class Step, class Describe>
 void run_step(const Device& device, const Operation* origin, std::vector<PassTime>* times, const Step& step,
               const Describe& describe) {
     using Clock = std::chrono::steady_clock;
-    try {
+    const auto timed = [&] {
         if (times == nullptr)
             return step();
         device.synchronize();
@@ -33,9 +33,8 @@ void run_step(const Device& device, const Operation* origin, std::vector<PassTim
         device.synchronize();
         const std::chrono::duration<double> taken = Clock::now() - start;
         times->push_back({describe(), taken.count()});
-    } catch (const Error&) {
-        rethrow_within(place_of(origin));
-    }
+    };
+    within([&] { return place_of(origin); }, timed);
 }
 
 std::string describe_interruption(const Interruption& interruption) {

@@ -211,8 +211,10 @@ void Recorder::add_pass(Segment& segment, const Pass& pass) const {
 }
 
 Outcome Recorder::conclude(Segment& segment) {
+#if defined(WEFT_EXCEPTIONS)
     if (run_ == nullptr)
         throw NeedsData{};
+#endif
     if (segments_ == run_->outcomes.size())
         plan_->run(segment, *run_);
     Outcome outcome = segment.outcome = run_->outcomes[segments_++];

@@ -1,3 +1,5 @@
+#include <weft/core/catching.hpp>
+
 #include <model/readers.hpp>
 #include <model/tflite/parts.hpp>
 
@@ -21,11 +23,8 @@ enum : std::uint8_t { inputs, outputs, key, subgraph = 4 };
 template <class Read>
 void read_each(const char* what, const std::vector<FlatTable>& tables, const Read& read) {
     for (std::size_t i = 0; i < tables.size(); ++i) {
-        try {
-            read(tables[i], i);
-        } catch (const Error& error) {
-            fail<ValueError>(what, " ", i, ": ", error.what());
-        }
+        catching<Error>([&] { read(tables[i], i); },
+                        [&](const Error& error) { fail<ValueError>(what, " ", i, ": ", error.what()); });
     }
 }
 

@@ -3,8 +3,13 @@
 // The cores that the process may run on. Linux records only each thread's own, which a program narrows when it pins the
 // thread. So the process's cores are those that it started with, as `taskset` or a cpuset left them.
 
+#include <weft/core/config.hpp>
+#include <weft/core/platform/windows.hpp>
+
+#if defined(WEFT_POSIX)
 #include <pthread.h>
 #include <unistd.h>
+#endif
 
 #if defined(__linux__)
 #include <weft/core/platform/cpu_quota.hpp>
@@ -77,6 +82,18 @@ inline void unpin(pthread_t thread) {
 #else
     pthread_setaffinity_np(thread, sizeof(cores), &cores);
 #endif
+}
+
+#elif defined(WEFT_WINDOWS)
+
+/// A mask covers one group of at most 64 cores. A process that has not been confined may use all groups.
+inline long usable_cores() {
+    constexpr unsigned short all_groups = 0xffff;
+    std::uint64_t own = 0;
+    std::uint64_t all = 0;
+    if (windows::process_affinity(windows::current_process(), &own, &all) != 0 && own != all)
+        return __builtin_popcountll(own);
+    return static_cast<long>(windows::processor_count(all_groups));
 }
 
 #else

@@ -1,9 +1,12 @@
 #pragma once
 
-// Locks, directly on POSIX threads. weft needs those anyway to survive a fork, and the standard headers for threads
-// would add a tenth to the time that every file takes to compile.
+// Locks, directly on the system's threads. weft needs those anyway to survive a fork, and the standard headers for
+// threads would add a tenth to the time that every file takes to compile.
 
-#if !defined(WEFT_NO_THREADS)
+#include <weft/core/config.hpp>
+#include <weft/core/platform/windows.hpp>
+
+#if defined(WEFT_POSIX) && !defined(WEFT_NO_THREADS)
 #include <pthread.h>
 #endif
 
@@ -17,7 +20,15 @@ struct Mutex {
     void unlock() {}
 };
 
-inline void on_fork(void (* /*before*/)(), void (* /*in_parent*/)(), void (* /*in_child*/)()) {}
+#elif defined(WEFT_WINDOWS)
+
+struct Mutex {
+    void* handle = nullptr;
+
+    void lock() { windows::acquire_lock(&handle); }
+    bool try_lock() { return windows::try_acquire_lock(&handle) != 0; }
+    void unlock() { windows::release_lock(&handle); }
+};
 
 #else
 
@@ -29,12 +40,15 @@ struct Mutex {
     void unlock() { pthread_mutex_unlock(&handle); }
 };
 
-/// Registers functions for every later `fork`. Any may be null.
-inline void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
-    pthread_atfork(before, in_parent, in_child);
-}
-
 #endif
+
+/// Registers functions for every later `fork`. Any may be null.
+inline void on_fork([[maybe_unused]] void (*before)(), [[maybe_unused]] void (*in_parent)(),
+                    [[maybe_unused]] void (*in_child)()) {
+#if defined(WEFT_POSIX) && !defined(WEFT_NO_THREADS)
+    pthread_atfork(before, in_parent, in_child);
+#endif
+}
 
 class Lock {
 public:

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weft/core/config.hpp>
+
 #include <cstddef>
 #include <cstdint>
 

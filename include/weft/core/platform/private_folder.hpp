@@ -15,6 +15,10 @@
 #include <utility>
 #include <vector>
 
+#if defined(WEFT_WINDOWS)
+#include <weft/core/platform/windows_folder.hpp>
+#else
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -24,11 +28,6 @@ WEFT_BEGIN_COLD
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
-
-/// A set-user-ID program has its caller's environment, which must not choose the code that it runs.
-inline bool trusts_environment() {
-    return getuid() == geteuid() && getgid() == getegid();
-}
 
 /// Files are reached through the folder once it is open, so the folder that was checked is the one that is used.
 /// Whatever fails gives no data, and no error.
@@ -135,3 +134,5 @@ private:
 } // namespace weft::detail
 
 WEFT_END_COLD
+
+#endif

@@ -26,7 +26,7 @@ inline constexpr const char* level_choices = "neon or dotprod";
 
 /// The highest level that the processor and the operating system support.
 inline int supported_level() {
-#if defined(__x86_64__)
+#if defined(__x86_64__) && defined(__ELF__)
     __builtin_cpu_init();
     if (!__builtin_cpu_supports("x86-64-v4"))
         return __builtin_cpu_supports("x86-64-v3") ? 1 : 0;

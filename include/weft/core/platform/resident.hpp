@@ -3,7 +3,22 @@
 // Keeps a shared library that uses weft loaded until the process ends. The workers, the pools and the kernel caches
 // belong to the process and refer to the code of whichever library came first, so `dlclose` must not unmap it.
 
-#if defined(__PIC__) && !defined(__PIE__) && __has_include(<dlfcn.h>)
+#include <weft/core/config.hpp>
+#include <weft/core/platform/windows.hpp>
+
+#if defined(WEFT_WINDOWS)
+
+namespace weft::detail {
+
+inline const bool is_resident = [] {
+    constexpr windows::Word pin_by_address = 1 | 4;
+    windows::Handle module = nullptr;
+    return windows::find_module(pin_by_address, &is_resident, &module) != 0;
+}();
+
+} // namespace weft::detail
+
+#elif defined(WEFT_POSIX) && defined(__PIC__) && !defined(__PIE__) && __has_include(<dlfcn.h>)
 
 #include <dlfcn.h>
 

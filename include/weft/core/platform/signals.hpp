@@ -1,11 +1,17 @@
 #pragma once
 
+#include <weft/core/config.hpp>
+
+#if defined(WEFT_POSIX)
 #include <csignal>
 
 #include <pthread.h>
+#endif
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
+
+#if defined(WEFT_POSIX)
 
 /// Blocks signals on this thread until the end of the scope. Threads that are started meanwhile keep them blocked, so
 /// that a signal for the process goes to one of the program's own threads. A fault still reaches its handler.
@@ -29,6 +35,12 @@ public:
 private:
     sigset_t before_;
 };
+
+#else
+
+struct [[maybe_unused]] BlockedSignals {};
+
+#endif
 
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -2,6 +2,7 @@
 
 // The tasks of one parallel loop, and how threads share them, whoever owns those threads.
 
+#include <weft/core/catching.hpp>
 #include <weft/core/config.hpp>
 
 #include <atomic>
@@ -35,7 +36,7 @@ struct Batch {
     /// Each slot starts with its own range, whose data the statement before may have left in its cache, and then helps
     /// with the others. Slot 0 does so even if there is one task for each, since a thread may never come.
     WEFT_PLANNING void work(int slot) noexcept {
-        try {
+        const std::exception_ptr failure = failure_of([&] {
             for (int turn = 0; turn < (slot == 0 || count > slots ? ranges : 1); ++turn) {
                 const std::int64_t range = (slot + turn) % ranges;
                 const std::int64_t first = count * range / ranges;
@@ -46,10 +47,9 @@ struct Batch {
                         task(context, first + next, slot);
                 }
             }
-        } catch (...) {
-            if (!has_failed.exchange(true))
-                error = std::current_exception();
-        }
+        });
+        if (failure && !has_failed.exchange(true))
+            error = failure;
     }
 };
 

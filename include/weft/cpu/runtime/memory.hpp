@@ -2,6 +2,7 @@
 
 // Host memory, for tensors and scratch alike.
 
+#include <weft/core/allocator.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/platform/mutex.hpp>
 #include <weft/core/platform/pages.hpp>
@@ -53,11 +54,15 @@ private:
     }
 };
 
-/// Uninitialised host memory from the pool. AddressSanitizer sees its exact size, and sees it freed.
+/// Uninitialised host memory from the user's allocator, or else from the pool. AddressSanitizer sees its exact size,
+/// and sees it freed.
 class HostBuffer : public Storage {
 public:
     explicit HostBuffer(std::size_t bytes, Pool::Lifetime lifetime = Pool::Lifetime::passing)
-        : block_(HostPool::instance().take(bytes, lifetime)) {
+        : allocator_(user_allocator.load(std::memory_order_acquire)),
+          block_(allocator_ == nullptr
+                     ? HostPool::instance().take(bytes, lifetime)
+                     : Pool::Block{allocate_from(*allocator_, whole_granules(bytes)), whole_granules(bytes)}) {
         handle = block_.buffer;
 #if defined(ASAN_POISON_MEMORY_REGION)
         ASAN_POISON_MEMORY_REGION(handle, block_.bytes);
@@ -69,6 +74,13 @@ public:
     HostBuffer& operator=(const HostBuffer&) = delete;
 
     ~HostBuffer() {
+        if (allocator_ != nullptr) {
+#if defined(ASAN_POISON_MEMORY_REGION)
+            ASAN_UNPOISON_MEMORY_REGION(handle, block_.bytes);
+#endif
+            allocator_->deallocate(handle, block_.bytes);
+            return;
+        }
 #if defined(ASAN_POISON_MEMORY_REGION)
         ASAN_POISON_MEMORY_REGION(handle, block_.bytes);
 #endif
@@ -78,6 +90,7 @@ public:
     [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(handle); }
 
 private:
+    Allocator* allocator_;
     Pool::Block block_;
 };
 

@@ -101,9 +101,10 @@ private:
     bool start_worker(int slot) {
         Bed& bed = beds_[static_cast<std::size_t>(slot)];
         bed.pool = this;
-        const auto entry = [](void* own) -> void* { static_cast<Bed*>(own)->pool->serve(*static_cast<Bed*>(own)); };
-        return start_background_thread(entry, &bed);
+        return start_background_thread<&enter>(&bed);
     }
+
+    static void enter(void* bed) { static_cast<Bed*>(bed)->pool->serve(*static_cast<Bed*>(bed)); }
 
     void offer(Batch& batch) {
         const std::size_t slots = static_cast<std::size_t>(batch.ranges);

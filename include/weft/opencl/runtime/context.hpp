@@ -3,6 +3,7 @@
 // What the process keeps for each device, or user's queue, in use: one in-order queue, the buffer pool and the built
 // kernels. The order of the queue is what lets a buffer return to the pool while a kernel that reads it has yet to run.
 
+#include <weft/core/catching.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/counters.hpp>
 #include <weft/core/element.hpp>
@@ -103,11 +104,8 @@ public:
         std::erase_if(registry().contexts, is_leaving);
         std::exception_ptr failure;
         for (Context* context : leaving) {
-            try {
-                context->finish();
-            } catch (...) {
-                failure = std::current_exception();
-            }
+            if (const std::exception_ptr own = failure_of([&] { context->finish(); }))
+                failure = own;
             Context* expected = context;
             registry().current.compare_exchange_strong(expected, nullptr);
             delete context;

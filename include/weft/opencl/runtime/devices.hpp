@@ -169,9 +169,9 @@ inline std::string lowercase(std::string text) {
 /// The device that `wanted` names by its index or by part of its own or its platform's name, which may be empty.
 /// Among several that can run the kernels, a GPU with its own memory comes first, then any GPU.
 inline const DeviceInfo& choose_device(const std::vector<DeviceInfo>& devices, const std::string& wanted) {
-    if (const char* const library = named_library(); library != nullptr && devices.empty())
+    if (const std::string library = named_library(); !library.empty() && devices.empty())
         fail<DeviceError>("OpenCL: no device was found in ", library, ", which WEFT_OPENCL_LIBRARY names. ",
-                          SharedLibrary::obstacle(library));
+                          SharedLibrary::obstacle(library.c_str()));
     if (devices.empty())
         fail<DeviceError>("OpenCL: no device was found; install a GPU driver, or PoCL to run on the CPU");
     std::size_t index = devices.size();

@@ -7,6 +7,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/message.hpp>
+#include <weft/core/platform/environment.hpp>
 #include <weft/core/platform/private_folder.hpp>
 
 #include <algorithm>
@@ -37,15 +38,8 @@ public:
 
     /// `WEFT_CACHE_DIR`, or else `weft` in the user's cache folder. A set-user-ID program cannot trust either.
     static std::string default_folder() {
-        if (!trusts_environment())
-            return "";
-        if (const char* chosen = std::getenv("WEFT_CACHE_DIR"))
-            return chosen;
-        const char* caches = std::getenv("XDG_CACHE_HOME");
-        if (caches != nullptr && *caches == '/')
-            return text(caches, "/weft");
-        const char* home = std::getenv("HOME");
-        return home != nullptr && *home == '/' ? text(home, "/.cache/weft") : "";
+        const std::string caches = user_cache_folder();
+        return trusted_path("WEFT_CACHE_DIR").value_or(caches.empty() ? "" : text(caches, "/weft"));
     }
 
     /// The binary saved under `key`, or an empty one.

@@ -5,8 +5,8 @@
 #include <weft/core/config.hpp>
 #include <weft/core/error.hpp>
 #include <weft/core/message.hpp>
+#include <weft/core/platform/environment.hpp>
 #include <weft/core/platform/library.hpp>
-#include <weft/core/platform/private_folder.hpp>
 #include <weft/opencl/runtime/process.hpp>
 
 // The C header is included once for the whole file. Unless the user has chosen a version, it declares them all.
@@ -23,35 +23,30 @@
 
 #include <array>
 #include <cstddef>
-#include <cstdlib>
+#include <string>
 
 namespace weft::detail::driver {
 inline namespace WEFT_ABI {
 
-/// The library that `WEFT_OPENCL_LIBRARY` names, or null.
-inline const char* named_library() {
-    const char* const name = std::getenv("WEFT_OPENCL_LIBRARY");
-    return name != nullptr && *name != '\0' && trusts_environment() ? name : nullptr;
+/// The library that `WEFT_OPENCL_LIBRARY` names, or nothing.
+inline std::string named_library() {
+    return trusted_path("WEFT_OPENCL_LIBRARY").value_or("");
 }
 
-/// Android's library has no version in its name. Elsewhere that name is a link for developers, which may lead to a
-/// loader that sees other devices, so it comes late. On some phones only the vendor's own library has the functions.
 inline SharedLibrary usual_library() {
-    for (const char* name :
-         {"libOpenCL.so.1", "/System/Library/Frameworks/OpenCL.framework/OpenCL", "libOpenCL.so", "libGLES_mali.so"}) {
-        if (const SharedLibrary library(name); library.is_loaded())
+    for (std::size_t i = 0;; ++i) {
+        if (const SharedLibrary library(opencl_libraries[i]); library.is_loaded() || i + 1 == opencl_libraries.size())
             return library;
     }
-    return SharedLibrary("libPVROCL.so");
 }
 
 /// The address of an OpenCL function, or null. Unless the user names a library, one that the program already uses
 /// comes first.
 inline void* find_function(const char* name) {
-    static const bool is_named = named_library() != nullptr;
+    static const bool is_named = !named_library().empty();
     if (void* function = is_named ? nullptr : SharedLibrary::find_linked(name))
         return function;
-    static const SharedLibrary library = is_named ? SharedLibrary(named_library()) : usual_library();
+    static const SharedLibrary library = is_named ? SharedLibrary(named_library().c_str()) : usual_library();
     return library.find(name);
 }
 

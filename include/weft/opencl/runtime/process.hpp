@@ -16,7 +16,7 @@ namespace weft::detail::driver {
 
 /// The list that `all_devices` has found, and the lock on looking for it.
 [[gnu::visibility("default")]] inline constinit std::atomic<const void*> known_devices{nullptr};
-[[gnu::visibility("default")]] inline constinit std::mutex device_search;
+[[gnu::visibility("default")]] inline std::mutex device_search;
 
 /// The registry of contexts, which the first file to need it makes.
 [[gnu::always_inline, gnu::visibility("default")]] inline void* shared_registry(void* (*make)()) {

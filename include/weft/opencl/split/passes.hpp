@@ -4,6 +4,7 @@
 // of several stages is cut between those, and a lone stage within its formula. The targets are written last, so the
 // smaller passes are safe in place wherever the whole one is.
 
+#include <weft/core/catching.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
@@ -244,14 +245,13 @@ void run_or_split(const Pass& pass, PassReport* report, PassRunner run_whole) {
         PassSplitter<B>(report).split(pass);
         return;
     }
-    try {
-        run_whole(pass, report);
-    } catch (const driver::KernelTooLarge&) {
+    const auto split = [&](const driver::KernelTooLarge& /*error*/) {
         if (report != nullptr)
             *report = {};
         if (!PassSplitter<B>(report).split(pass))
-            throw;
-    }
+            rethrow();
+    };
+    catching<driver::KernelTooLarge>([&] { run_whole(pass, report); }, split);
 }
 
 template <class B, PassRunner run_whole>
