@@ -4,12 +4,10 @@
 // and some systems free its memory before they call the destructor.
 
 #include <weft/core/config.hpp>
+#include <weft/core/platform/windows.hpp>
 
-#if defined(WEFT_NO_THREADS)
-#define WEFT_THREAD_LOCAL
-#else
+#if defined(WEFT_POSIX) && !defined(WEFT_NO_THREADS)
 #include <pthread.h>
-#define WEFT_THREAD_LOCAL thread_local
 #endif
 
 namespace weft::detail {
@@ -20,6 +18,10 @@ template <void (*CleanUp)(void*)>
 bool at_thread_exit([[maybe_unused]] void* data) {
 #if defined(WEFT_NO_THREADS)
     return true;
+#elif defined(WEFT_WINDOWS)
+    // The slot belongs to a fiber, if there is one, and a fiber may end before its thread.
+    static const windows::Word slot = windows::allocate_thread_slot(CleanUp);
+    return slot != ~windows::Word{0} && windows::is_fiber() == 0 && windows::set_thread_slot(slot, data) != 0;
 #else
     static pthread_key_t key;
     static const bool has_key = pthread_key_create(&key, CleanUp) == 0;

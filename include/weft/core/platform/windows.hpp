@@ -30,6 +30,7 @@ Handle create_thread(void* security, std::size_t stack_bytes, Word (*entry)(void
 int switch_to_thread() __asm__("SwitchToThread");
 Word allocate_thread_slot(void (*clean_up)(void*)) __asm__("FlsAlloc");
 int set_thread_slot(Word slot, void* value) __asm__("FlsSetValue");
+int is_fiber() __asm__("IsThreadAFiber");
 Handle current_process() __asm__("GetCurrentProcess");
 int process_affinity(Handle process, std::uint64_t* own, std::uint64_t* all) __asm__("GetProcessAffinityMask");
 Word processor_count(unsigned short group) __asm__("GetActiveProcessorCount");
