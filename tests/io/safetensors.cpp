@@ -188,3 +188,39 @@ TEST_CASE("a tensor of a safetensors file does not overflow as it is narrowed") 
     CHECK(contains(cause_of([&] { return wf::SafetensorsFile(folder / "a").load<wf::half>("x"); }),
                    "it holds 70000, which is beyond the range of half"));
 }
+
+TEST_CASE("an index joins the shards of a model") {
+    const Folder folder;
+    std::filesystem::create_directories(folder / "model/parts");
+    wf::save_safetensors(folder / "model/one", {{"a", wf::arange(3)}, {"unlisted", wf::arange(1)}}, {{"format", "pt"}});
+    wf::save_safetensors(folder / "model/parts/two", {{"b", wf::arange(2) + 5}});
+    wf::save_safetensors(folder / "outside", {{"a", wf::arange(3)}});
+    const auto open = [&](const std::string& json) {
+        std::filesystem::rename(folder.holding(json), folder / "model/m.safetensors.index.json");
+        return wf::SafetensorsFile(folder / "model/m.safetensors.index.json");
+    };
+    const wf::SafetensorsFile model =
+        open(R"({"metadata": {"total_size": 20, "x": [1]}, "weight_map": {"b": "./parts/two", "a": "one"}, "y": {}})");
+    CHECK(model.names() == std::vector<std::string>{"a", "b"});
+    CHECK(model.metadata() == Metadata{{"format", "pt"}, {"total_size", "20"}});
+    CHECK_ELEMENTS(model.load<int>("b"), list({5, 6}));
+    CHECK(model.shape("a") == wf::Shape{3});
+    CHECK(cause_of([&] { static_cast<void>(model.dtype("unlisted")); }) == R"(it has no tensor named "unlisted")");
+
+    const auto refusal = [&](const std::string& json) { return cause_of([&] { static_cast<void>(open(json)); }); };
+    const auto with_shard = [&](const std::string& name) {
+        return refusal(R"({"weight_map": {"a": ")" + name + "\"}}");
+    };
+    for (const char* name :
+         {"../outside", "parts/../../outside", R"(..\\outside)", "C:one", R"(one\u0000)", ".. /outside", ""})
+        CHECK(contains(with_shard(name), "is not a path inside the index's folder"));
+    CHECK(contains(with_shard((folder / "outside").generic_string()), "is not a path inside the index's folder"));
+    CHECK(with_shard("parts/two") == R"(it lists "a" in "parts/two", which has no such tensor)");
+    CHECK_THROWS_AS(open(R"({"weight_map": {"a": "absent"}})"), wf::IoError);
+    CHECK(refusal(R"({"weight_map": {"a": "one", "a": "one"}})") == R"(it lists "a" twice)");
+    CHECK(refusal(R"({"weight_map": {"a": {"b": "one"}}})") == R"(the shard of "a" is not a string)");
+    CHECK(refusal(R"({"weight_map": ["one"]})") == "its weight_map is not a JSON object");
+    CHECK(refusal(R"({"metadata": {}})") == "it has no weight_map");
+    CHECK(refusal(R"({"x": )" + std::string(99, '[')) == "it is nested more than 16 deep, which is max_nesting");
+    CHECK(refusal(R"({"weight_map": {)") == "it is not valid JSON, at its byte 17");
+}

@@ -13,6 +13,7 @@
 #include <weft/io/npy.hpp>
 #include <weft/io/output_file.hpp>
 #include <weft/io/safetensors_header.hpp>
+#include <weft/io/safetensors_index.hpp>
 
 #include <nlohmann/json.hpp>
 
@@ -22,6 +23,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <ranges>
 #include <set>
 #include <string>
@@ -39,11 +41,7 @@ struct OpenSafetensors {
         : options(check_options("SafetensorsFile", load_options)), file("SafetensorsFile", from),
           header(file.within_memory([&] { return read_safetensors_header(file, options); })), start(file.position()) {}
 
-    [[nodiscard]] const SafetensorsEntry& entry(const std::string& name) const {
-        if (!header.entries.contains(name))
-            file.fail("it has no tensor named ", excerpt(name));
-        return header.entries.at(name);
-    }
+    [[nodiscard]] const SafetensorsEntry& entry(const std::string& name) const { return header.entries.at(name); }
 
     template <class T>
     Source read(const std::string& name) {
@@ -69,6 +67,52 @@ struct OpenSafetensors {
     Mutex mutex;
 };
 
+/// The tensors of one file, or those that an index lists in its shards.
+class SafetensorsShards {
+public:
+    SafetensorsShards(const std::filesystem::path& path, const LoadArrayOptions& options) {
+        if (!is_safetensors_index(path)) {
+            OpenSafetensors& only = shards_.try_emplace("", path, options).first->second;
+            root_ = &only.file;
+            metadata = only.header.metadata;
+            for (const auto& [name, entry] : only.header.entries)
+                holders.emplace_hint(holders.end(), name, &only);
+            return;
+        }
+        check_options("SafetensorsFile", options);
+        InputFile& file = index_file_.emplace("SafetensorsFile", path);
+        root_ = &file;
+        const SafetensorsIndex index = file.within_memory([&] { return read_safetensors_index(file, options); });
+        metadata = index.metadata;
+        for (const auto& [name, shard_name] : index.shards) {
+            // One shard may have several spellings, and is opened once.
+            const std::filesystem::path relative =
+                std::filesystem::path(std::u8string(shard_name.begin(), shard_name.end())).lexically_normal();
+            const auto [place, is_new] = shards_.try_emplace(relative, path.parent_path() / relative, options);
+            OpenSafetensors& shard = place->second;
+            if (!shard.header.entries.contains(name))
+                file.fail("it lists ", excerpt(name), " in ", excerpt(shard_name), ", which has no such tensor");
+            holders.emplace_hint(holders.end(), name, &shard);
+            if (is_new)
+                metadata.insert(shard.header.metadata.begin(), shard.header.metadata.end());
+        }
+    }
+
+    [[nodiscard]] OpenSafetensors& holder(const std::string& name) const {
+        if (!holders.contains(name))
+            root_->fail("it has no tensor named ", excerpt(name));
+        return *holders.at(name);
+    }
+
+    std::map<std::string, OpenSafetensors*> holders; ///< for each tensor
+    std::map<std::string, std::string> metadata;
+
+private:
+    std::map<std::filesystem::path, OpenSafetensors> shards_;
+    std::optional<InputFile> index_file_;
+    const File* root_; // the one that the user named
+};
+
 inline const SafetensorsType* safetensors_type_of(const NamedTensor& tensor) {
     return &*std::ranges::find(safetensors_types, NamedTensorAccess::host(tensor).type, &SafetensorsType::type);
 }
@@ -86,46 +130,48 @@ inline std::string json_text(const nlohmann::json& value) {
 namespace weft {
 inline namespace WEFT_ISA {
 
-/// An open safetensors file, whose tensors are read when they are asked for. Copies and threads may share it.
+/// An open safetensors file or sharded model, whose tensors are read when they are asked for. Copies and threads may
+/// share it.
 class SafetensorsFile {
 public:
-    /// Reads and checks the header. Throws IoError for a missing, damaged or incomplete file.
+    /// Reads and checks the header, or for a path that ends in ".index.json" the index and the headers of its shards.
+    /// Throws IoError for a missing, damaged or incomplete file.
     WEFT_TAGGED explicit SafetensorsFile(const std::filesystem::path& path, const LoadArrayOptions& options = {})
-        : open_(std::make_shared<detail::OpenSafetensors>(path, options)) {}
+        : open_(std::make_shared<const detail::SafetensorsShards>(path, options)) {}
 
     /// The names of the tensors, sorted.
     WEFT_TAGGED [[nodiscard]] std::vector<std::string> names() const {
         std::vector<std::string> result;
-        result.reserve(open_->header.entries.size());
-        for (const auto& [name, entry] : open_->header.entries)
+        result.reserve(open_->holders.size());
+        for (const auto& [name, holder] : open_->holders)
             result.push_back(name);
         return result;
     }
 
     /// Whether there is a tensor of this name. The functions below throw IoError if there is none.
-    WEFT_TAGGED [[nodiscard]] bool contains(const std::string& name) const {
-        return open_->header.entries.contains(name);
-    }
+    WEFT_TAGGED [[nodiscard]] bool contains(const std::string& name) const { return open_->holders.contains(name); }
 
     /// A tensor's shape.
-    WEFT_TAGGED [[nodiscard]] Shape shape(const std::string& name) const { return open_->entry(name).shape; }
+    WEFT_TAGGED [[nodiscard]] Shape shape(const std::string& name) const {
+        return open_->holder(name).entry(name).shape;
+    }
 
     /// A tensor's element type as NumPy or PyTorch names it, such as "float32" or "bfloat16".
     WEFT_TAGGED [[nodiscard]] std::string dtype(const std::string& name) const {
-        return detail::find_safetensors_type(open_->entry(name).dtype)->name;
+        return detail::find_safetensors_type(open_->holder(name).entry(name).dtype)->name;
     }
 
     /// A tensor, converted as by `load_npy<T>`. Throws IoError if `T` cannot hold its type or one of its numbers.
     template <detail::Element T, Backend B = Cpu>
     WEFT_TAGGED [[nodiscard]] Tensor<T, B> load(const std::string& name) const {
-        return detail::from_host<T, B>(open_->read<detail::canonical_t<T>>(name));
+        return detail::from_host<T, B>(open_->holder(name).read<detail::canonical_t<T>>(name));
     }
 
     /// The file's free text, by key.
-    WEFT_TAGGED [[nodiscard]] std::map<std::string, std::string> metadata() const { return open_->header.metadata; }
+    WEFT_TAGGED [[nodiscard]] std::map<std::string, std::string> metadata() const { return open_->metadata; }
 
 private:
-    std::shared_ptr<detail::OpenSafetensors> open_;
+    std::shared_ptr<const detail::SafetensorsShards> open_;
 };
 
 } // namespace WEFT_ISA
