@@ -12,6 +12,7 @@
 #include <weft/linalg/lstsq.hpp>
 #include <weft/linalg/lu.hpp>
 #include <weft/linalg/norm.hpp>
+#include <weft/linalg/pinv.hpp>
 #include <weft/linalg/qr.hpp>
 #include <weft/linalg/svd.hpp>
 #include <weft/linalg/symmetric.hpp>

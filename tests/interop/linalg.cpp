@@ -306,3 +306,34 @@ TEST_CASE("the manual's linear algebra") {
     CHECK(agrees(s, Doubles{3, 1}));
     CHECK(agrees(test::elements(lengths), test::constant({2, 1}, std::sqrt(5.0L))));
 }
+
+TEST_CASE("solve_ex and inv_ex mark the singular matrices, and solve the rest") {
+    // A batch of 2 is solved matrix by matrix, and one of 40 across the lanes.
+    for (const std::int64_t count : {2, 40}) {
+        Doubles a = broadcast_to(Doubles{{2, 0}, {2, 4}}, {count, 2, 2});
+        slice(a, 1) = Doubles{{1, 2}, {2, 4}};
+        const auto unless_second = [&](const test::Array& item, const test::Dims& shape) {
+            return test::generate(shape, [&](const test::Dims& at) {
+                return at[0] == 1 ? std::numeric_limits<test::Real>::quiet_NaN() : item.at(at);
+            });
+        };
+        const test::Array second = test::generate({count}, [](const test::Dims& at) { return at[0] == 1; });
+        const auto [x, singular] = la::solve_ex(a, Doubles{2, 10});
+        CHECK_ELEMENTS(x, unless_second(test::list({1, 2}), {count, 2}));
+        CHECK_ELEMENTS(singular, second);
+        const la::Solved<double> inverses = la::inv_ex(a);
+        CHECK_ELEMENTS(inverses.result + 0.0, unless_second({{2, 2}, {0.5, 0, -0.25, 0.25}}, {count, 2, 2}));
+        CHECK_ELEMENTS(inverses.singular, second);
+    }
+    CHECK_ELEMENTS(la::solve_ex(wf::ones<double>({2, 2}), wf::ones<double>({3, 2, 1})).singular, test::list({1, 1, 1}));
+}
+
+TEST_CASE("pinv inverts what it can") {
+    // A matrix of rank 1 has its transpose, over the sum of its squares, for a pseudo-inverse.
+    const Doubles a{{{1, 2, 3}, {2, 4, 6}}, {{0, 4, 0}, {0.5, 0, 0}}};
+    CHECK(agrees(la::pinv(a), Doubles{{{1 / 70.0, 2 / 70.0}, {2 / 70.0, 4 / 70.0}, {3 / 70.0, 6 / 70.0}},
+                                      {{0, 2}, {0.25, 0}, {0, 0}}}));
+    CHECK(agrees(la::pinv(slice(a, 1), {.rcond = 0.2}), Doubles{{0, 0}, {0.25, 0}, {0, 0}}));
+    CHECK(la::pinv(wf::zeros<double>({0, 3})).shape() == wf::Shape{3, 0});
+    CHECK_THROWS_AS(la::pinv(a, {.rcond = -1}), wf::ValueError);
+}

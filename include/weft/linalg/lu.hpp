@@ -55,19 +55,29 @@ bool factor_finds_singular(const DenseMatrix<Real>& a, LuFactors<Real>& factors)
     return std::abs(DenseMatrix<Real>(factors.solve(factoring_errors(a, factors))).trace()) > Real(0.9);
 }
 
+/// Throws for a singular matrix, unless there is a `singular` to mark its solutions in. Those are then NaN.
 template <class Real>
-Stack<Real> solutions(const char* operation, const Stack<Real>& a, const Stack<Real>& b) {
+Stack<Real> solutions(const char* operation, const Stack<Real>& a, const Stack<Real>& b,
+                      Tensor<bool>* singular = nullptr) {
     Stack<Real> x(broadcast_shapes(operation, a.batch(), b.batch()), b.item_with_rows(a.rows()));
+    if (singular != nullptr)
+        *singular = zeros<bool>(x.batch());
+    bool is_singular = false;
     LuFactors<Real> factors;
     Index factored = -1;
     const auto solve_item = [&](Index i) {
         if (const Index item = a.item_for(i, x.batch()); item != factored) {
             factored = item;
-            if (factor_finds_singular(a.get(item), factors))
+            is_singular = factor_finds_singular(a.get(item), factors);
+            if (is_singular && singular == nullptr)
                 fail<ValueError>(operation, ": ", a.name_of_item(item), " is singular");
         }
-        if (!x.is_empty())
+        if (is_singular) {
+            singular->data()[i] = true;
+            x.set(i, DenseMatrix<Real>::Constant(x.rows(), x.columns(), nan_v<Real>));
+        } else if (!x.is_empty()) {
             x.set(i, factors.solve(b.get(b.item_for(i, x.batch()))));
+        }
     };
     if (!SmallSystems<Real>::suit(a, b, x)) {
         for (Index i = 0; i < x.count() && !a.is_empty(); ++i)
@@ -87,10 +97,10 @@ Stack<Real> solutions(const char* operation, const Stack<Real>& a, const Stack<R
 }
 
 template <class Real>
-Stack<Real> inverses(const Stack<Real>& a) {
+Stack<Real> inverses(const char* operation, const Stack<Real>& a, Tensor<bool>* singular = nullptr) {
     Stack<Real> identity({}, {a.is_empty() ? 0 : a.rows(), a.rows()});
     identity.set(0, DenseMatrix<Real>::Identity(identity.rows(), identity.columns()));
-    return solutions("inv", a, identity);
+    return solutions(operation, a, identity, singular);
 }
 
 /// The product of the pivots, with its exponent kept apart so that it cannot overflow on the way.
@@ -123,6 +133,16 @@ Stack<Real> determinants(const Stack<Real>& a) {
 } // namespace weft::detail
 
 namespace weft::linalg {
+inline namespace WEFT_ISA {
+
+/// What `solve_ex` and `inv_ex` return.
+template <detail::Element T>
+struct Solved {
+    Tensor<T> result;      ///< NaN for each singular matrix
+    Tensor<bool> singular; ///< with the leading axes of the result
+};
+
+} // namespace WEFT_ISA
 inline namespace WEFT_ABI {
 
 /// The `x` of `matmul(a, x) = b`, for `a` of shape (..., m, m), and `b` of shape (m,) or (..., m, k). Leading axes
@@ -137,8 +157,30 @@ template <Expression A, Expression B>
 /// The inverse of each matrix of (..., m, m). Throws ValueError if one is singular.
 template <Expression A>
 [[nodiscard]] detail::linalg_tensor_t<A> inv(const A& a) {
-    return detail::inverses(detail::square_matrices("inv", a, detail::NonFinite::propagated))
+    return detail::inverses("inv", detail::square_matrices("inv", a, detail::NonFinite::propagated))
         .template take<detail::linalg_t<A>>();
+}
+
+/// `solve`, which marks the singular matrices of a batch and solves the others, where `solve` would throw.
+template <Expression A, Expression B>
+[[nodiscard]] Solved<detail::linalg_t<A, B>> solve_ex(const A& a, const B& b) {
+    constexpr detail::NonFinite propagated = detail::NonFinite::propagated;
+    const detail::Stack<detail::real_t<A>> left = detail::square_matrices("solve_ex", a, propagated);
+    Solved<detail::linalg_t<A, B>> solved;
+    solved.result =
+        detail::solutions("solve_ex", left, detail::right_sides("solve_ex", left, b, propagated), &solved.singular)
+            .template take<detail::linalg_t<A, B>>();
+    return solved;
+}
+
+/// `inv`, which marks the singular matrices likewise.
+template <Expression A>
+[[nodiscard]] Solved<detail::linalg_t<A>> inv_ex(const A& a) {
+    Solved<detail::linalg_t<A>> solved;
+    solved.result = detail::inverses("inv_ex", detail::square_matrices("inv_ex", a, detail::NonFinite::propagated),
+                                     &solved.singular)
+                        .template take<detail::linalg_t<A>>();
+    return solved;
 }
 
 /// The determinant of each matrix of (..., m, m), with shape (...). It is 0 for a singular one.
