@@ -41,6 +41,7 @@
 #include <weft/ops/compress.hpp>
 #include <weft/ops/convolve.hpp>
 #include <weft/ops/creation.hpp>
+#include <weft/ops/cross.hpp>
 #include <weft/ops/diff.hpp>
 #include <weft/ops/divisors.hpp>
 #include <weft/ops/einsum.hpp>
@@ -49,6 +50,7 @@
 #include <weft/ops/floor_division.hpp>
 #include <weft/ops/grid.hpp>
 #include <weft/ops/hyperbolic.hpp>
+#include <weft/ops/interp.hpp>
 #include <weft/ops/join.hpp>
 #include <weft/ops/matmul.hpp>
 #include <weft/ops/matmul_integer.hpp>
@@ -56,9 +58,11 @@
 #include <weft/ops/moments.hpp>
 #include <weft/ops/named_arithmetic.hpp>
 #include <weft/ops/named_logic.hpp>
+#include <weft/ops/packbits.hpp>
 #include <weft/ops/pad.hpp>
 #include <weft/ops/power.hpp>
 #include <weft/ops/print.hpp>
+#include <weft/ops/quantile.hpp>
 #include <weft/ops/quantize.hpp>
 #include <weft/ops/random.hpp>
 #include <weft/ops/rearrange.hpp>
@@ -81,5 +85,6 @@
 #include <weft/ops/tensordot.hpp>
 #include <weft/ops/tile.hpp>
 #include <weft/ops/trigonometric.hpp>
+#include <weft/ops/unique.hpp>
 
 #include <weft/core/restore_macros.hpp>

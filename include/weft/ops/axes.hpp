@@ -90,10 +90,11 @@ WEFT_PLANNING inline Shape moved_order(const char* operation, const Shape& shape
     return order;
 }
 
-WEFT_PLANNING inline Layout diagonal_layout(const Layout& layout, Index offset, const Shape& axes) {
+WEFT_PLANNING inline Layout diagonal_layout(const Layout& layout, Index offset, const Shape& axes,
+                                            const char* operation = "diagonal") {
     if (layout.shape().size() < 2)
-        fail<ShapeError>("diagonal: needs at least 2 axes, but the shape is ", layout.shape());
-    const Shape positions = normalize_axes("diagonal", axes, layout.shape());
+        fail<ShapeError>(operation, ": needs at least 2 axes, but the shape is ", layout.shape());
+    const Shape positions = normalize_axes(operation, axes, layout.shape());
     // The diagonal starts some way along one axis, and at the start of the other.
     const std::size_t shifted = static_cast<std::size_t>(positions[offset < 0 ? 0 : 1]);
     const std::size_t other = static_cast<std::size_t>(positions[offset < 0 ? 1 : 0]);

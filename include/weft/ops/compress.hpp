@@ -106,6 +106,12 @@ template <Expression E>
     return result;
 }
 
+/// `nonzero(condition)`, under the name that NumPy also has for it.
+template <Expression E>
+[[nodiscard]] std::vector<Tensor<std::int64_t, backend_t<E>>> where(const E& condition) {
+    return weft::nonzero(condition);
+}
+
 /// One row for each element that is not 0, in row-major order, with its index along each axis.
 template <Expression E>
 [[nodiscard]] Tensor<std::int64_t, backend_t<E>> argwhere(const E& x) {

@@ -9,6 +9,7 @@
 #include <weft/core/config.hpp>
 #include <weft/expr/map/map.hpp>
 #include <weft/expr/transfer.hpp>
+#include <weft/ops/axes.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/closeness.hpp>
 #include <weft/ops/reducers.hpp>
@@ -56,6 +57,15 @@ template <Expression E>
 template <Expression E>
 [[nodiscard]] auto prod(const E& x, const detail::Axes& axes = _, detail::KeepDims keep = {}) {
     return detail::product_of(detail::Reducing("prod", x.shape(), axes, keep), x);
+}
+
+/// The sum of `diagonal(x, offset, axis1, axis2)` along the diagonal, in the type of `sum`.
+template <Expression E, detail::Integer K = int, detail::Integer A1 = int, detail::Integer A2 = int>
+[[nodiscard]] auto trace(const E& x, K offset = 0, A1 axis1 = 0, A2 axis2 = 1) {
+    const auto line = detail::reindex(detail::precise(x), [&](const detail::Layout& layout) {
+        return detail::diagonal_layout(layout, detail::to_index(offset), {axis1, axis2}, "trace");
+    });
+    return detail::promoted_like<E>(detail::sum_of(detail::Reducing("trace", line.shape(), -1, {}), line));
 }
 
 /// The sum, with each NaN taken as 0.
