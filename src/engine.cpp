@@ -44,8 +44,7 @@ void run_map(const Job& job) {
 }
 
 const Evaluator* map_evaluator() {
-    static constexpr Evaluator functions{&Engine<Cpu>::run_pass<>, &Engine<Cpu>::report<>};
-    return &functions;
+    return Engine<Cpu>::map_evaluator();
 }
 
 const Evaluator* chain_evaluator() {

@@ -111,6 +111,6 @@ add_dependencies(main_tests ${targets})
 
 set(label extended)
 include(cpu/instruction_sets.cmake)
-foreach(folder docs interop differential opencl/process misuse core/flags cpu/dispatch cpu/flags faults threads)
+foreach(folder docs interop differential opencl/process misuse core/flags cpu/dispatch cpu/flags faults steady threads)
     add_subdirectory(${folder})
 endforeach()

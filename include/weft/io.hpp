@@ -2,6 +2,7 @@
 
 // NumPy's .npy files, and tables of numbers as text.
 
+#include <weft/io/trace.hpp>
 #include <weft/weft.hpp>
 
 #include <weft/core/hide_macros.hpp>

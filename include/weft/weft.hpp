@@ -3,6 +3,8 @@
 // Tensors, views, lazy expressions and the CPU backend.
 
 #include <weft/core/hide_macros.hpp>
+#include <weft/expr/observe/profile.hpp>
+#include <weft/expr/observe/record.hpp>
 
 #include <weft/core/arena.hpp>
 #include <weft/core/border.hpp>

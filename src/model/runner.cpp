@@ -65,6 +65,7 @@ std::shared_ptr<Session> load(const InputFile& file, std::unique_ptr<const Conte
     if (!is_tflite(contents->bytes()))
         refuse_other_formats(file, contents->bytes());
     const auto read = [&] {
+        const ObserverScope unobserved(nullptr);
         Network network = read_network(*contents, path);
         contents.reset();
         return std::make_shared<Session>(std::move(network), std::move(settings));
@@ -113,6 +114,44 @@ void check_input(const TensorInfo& wanted, const Source& given) {
                                      ", but it is ", name_of(given.type), " ", given.shape());
     fits_shape ? fail<ValueError>(message) : fail<ShapeError>(message);
 }
+
+SourceList run_session(Session& session, std::size_t entry, SourceList inputs) {
+    const ObserverScope planning(nullptr);
+    const ReserveScope own_memory(nullptr);
+    return within([] { return "Model"; }, [&] { return session.run(entry, std::move(inputs), planning.outer()); });
+}
+
+/// A run in a recording. Later runs copy their results to where those of the first lie.
+class RecordedRun final : public Action {
+public:
+    mutable SourceList outputs;
+
+    RecordedRun(std::shared_ptr<Session> session, std::size_t entry, SourceList inputs)
+        : Action(Kind::on_host, session->device().synchronizer()), session_(std::move(session)), entry_(entry),
+          inputs_(std::move(inputs)) {}
+
+    void run() const override {
+        SourceList results = run_session(*session_, entry_, inputs_);
+        for (std::size_t i = 0; i < outputs.size(); ++i) {
+            if (results[i].shape() != outputs[i].shape() || results[i].type != outputs[i].type)
+                fail<ShapeError>("Model: the output ", quoted(session_->interface(entry_).outputs[i].name), " was ",
+                                 outputs[i].shape(), " when it was recorded, and is now ", results[i].shape());
+        }
+        for (std::size_t i = 0; i < outputs.size(); ++i) {
+            if (outputs[i].layout.dense_size() != 0)
+                session_->device().evaluate(nullptr, {&results[i], 1}, outputs[i]);
+        }
+        if (outputs.empty())
+            outputs = std::move(results);
+    }
+
+    void submit() const override {}
+
+private:
+    std::shared_ptr<Session> session_;
+    std::size_t entry_;
+    SourceList inputs_;
+};
 
 } // namespace
 
@@ -167,10 +206,10 @@ Runner Runner::signature(std::string_view name) const {
     fail<ValueError>("Model: there is no signature ", quoted(name), "; the signatures are ", list_names(names));
 }
 
-std::vector<Source> Runner::run(std::span<const NamedSource> given, std::vector<PassTime>* times) const {
+SourceList Runner::run(std::span<const NamedSource> given) const {
     const std::vector<TensorInfo>& wanted = inputs();
-    std::vector<Source> ordered(wanted.size());
-    std::vector<bool> is_given(wanted.size());
+    SourceList ordered(wanted.size());
+    RecycledVector<bool> is_given(wanted.size());
     for (std::size_t i = 0; i < given.size(); ++i) {
         const std::size_t position = given[i].name.empty() ? i : find_name(wanted, given[i].name, "input");
         if (position >= wanted.size())
@@ -186,7 +225,16 @@ std::vector<Source> Runner::run(std::span<const NamedSource> given, std::vector<
             fail<ValueError>("Model: the input ", quoted(wanted[position].name), ", ", describe(wanted[position]),
                              ", is missing");
     }
-    return within([] { return "Model"; }, [&] { return session_->run(entry_, std::move(ordered), times); });
+    WorkKeeper* const recorder = current_recorder();
+    if (recorder == nullptr)
+        return run_session(*session_, entry_, std::move(ordered));
+    for (const Source& input : ordered)
+        recorder->use(input.is_memory() ? input.origin : nullptr, false);
+    const std::shared_ptr<const RecordedRun> run = std::make_shared<const RecordedRun>(session_, entry_, ordered);
+    recorder->perform(run, "a model");
+    for (const Source& output : run->outputs)
+        recorder->use(output.origin, true);
+    return run->outputs;
 }
 
 void Runner::reset_state() const {
@@ -195,6 +243,10 @@ void Runner::reset_state() const {
 
 std::string Runner::explain() const {
     return session_->explain(entry_);
+}
+
+std::int64_t Runner::peak_bytes() const {
+    return static_cast<std::int64_t>(session_->peak_bytes(entry_));
 }
 
 std::size_t Runner::find_output(std::string_view name) const {

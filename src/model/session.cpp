@@ -53,7 +53,7 @@ Source without_offset(const Device& device, const Source& input) {
     if (input.layout.offset() == 0)
         return input;
     if (device.is_host())
-        return {std::make_shared<const ShiftedStorage>(input), {input.shape(), input.layout.strides(), 0}, input.type};
+        return {make_recycled<const ShiftedStorage>(input), {input.shape(), input.layout.strides(), 0}, input.type};
     const std::size_t bytes = static_cast<std::size_t>(element_count(input.shape())) * size_of(input.type);
     Source copy{device.allocate(bytes), Layout(input.shape()), input.type};
     device.evaluate(nullptr, {&input, 1}, copy);
@@ -88,10 +88,10 @@ void Session::plan_ahead(std::size_t entry) {
     }
     // Without exceptions there is no way back from a plan that turns out to need data, so the first run plans it.
 #if defined(WEFT_EXCEPTIONS)
-    Taken taken;
     try {
-        record(taken.emplace_back(KeptPlan{key, Plan(*settings_.device)}), nullptr);
-        keep(taken);
+        Taken taken = std::make_unique<KeptPlan>(key, *settings_.device);
+        record(*taken, nullptr);
+        shelve(std::move(taken));
     } catch (const Recorder::NeedsData&) { // NOLINT(bugprone-empty-catch): the first run plans it
     } catch (const Budget::Spent&) {       // NOLINT(bugprone-empty-catch): likewise
     }
@@ -126,7 +126,7 @@ bool Session::record(KeptPlan& kept, Progress* progress) {
     return recorder.is_whole();
 }
 
-std::vector<Source> Session::run(std::size_t entry, std::vector<Source> inputs, std::vector<PassTime>* times) {
+SourceList Session::run(std::size_t entry, SourceList inputs, Observer* profiler) {
     std::optional<Lock> lock;
     Key key{entry};
     if (has_state_) {
@@ -136,7 +136,7 @@ std::vector<Source> Session::run(std::size_t entry, std::vector<Source> inputs, 
             inputs.push_back(value);
         }
     }
-    Progress progress{.times = times};
+    Progress progress{.profiler = profiler};
     for (Source& input : inputs) {
         input = without_offset(*settings_.device, input);
         progress.kept.push_back(std::static_pointer_cast<const Storage>(std::exchange(input.origin, nullptr)));
@@ -145,53 +145,87 @@ std::vector<Source> Session::run(std::size_t entry, std::vector<Source> inputs, 
     return run_plans(key, progress);
 }
 
-std::vector<Source> Session::run_plans(const Key& key, Progress& progress) {
+SourceList Session::run_plans(const Key& key, Progress& progress) {
     Taken taken = take(key, progress);
     bool is_whole = true;
     const auto resume = [&] {
-        while (!taken.empty() && !taken.front().plan.resume(progress)) {
-            keep(taken);
+        while (taken != nullptr && !taken->plan.resume(progress)) {
+            shelve(std::move(taken));
             taken = take(key, progress);
         }
     };
     catching<Error>(resume, [&](const Error& /*error*/) {
-        keep(taken);
+        shelve(std::move(taken));
         rethrow();
     });
-    if (taken.empty())
-        is_whole = record(taken.emplace_back(KeptPlan{key, Plan(*settings_.device)}), &progress);
+    if (taken == nullptr) {
+        taken = std::make_unique<KeptPlan>(key, *settings_.device);
+        is_whole = record(*taken, &progress);
+    }
 
-    std::vector<Source> outputs = taken.front().plan.outputs;
+    SourceList outputs(taken->plan.outputs.begin(), taken->plan.outputs.end());
     for (Source& output : outputs) {
         if (output.origin != nullptr)
             output.origin = progress.kept[static_cast<const Slot&>(output.storage()).number];
     }
-    const std::vector<std::string>& changed = taken.front().changed_state;
+    const std::vector<std::string>& changed = taken->changed_state;
     for (std::size_t i = changed.size(); i-- > 0; outputs.pop_back())
         state_[changed[i]] = std::move(outputs.back());
     if (is_whole)
-        keep(taken);
+        keep(std::move(taken));
     return outputs;
 }
 
 Session::Taken Session::take(const Key& key, const Progress& progress) {
+    const auto suits = [&](const Taken& kept) { return kept->key == key && kept->plan.agrees_with(progress); };
+    Taken taken(latest_plan_.exchange(nullptr));
+    if (taken != nullptr && suits(taken))
+        return taken;
+    shelve(std::move(taken));
     const Lock lock(plans_mutex_);
-    const Taken::iterator found = std::find_if(idle_plans_.begin(), idle_plans_.end(), [&](const KeptPlan& kept) {
-        return kept.key == key && kept.plan.agrees_with(progress);
-    });
-    Taken taken;
-    if (found != idle_plans_.end())
-        taken.splice(taken.begin(), idle_plans_, found);
+    const auto found = std::find_if(idle_plans_.rbegin(), idle_plans_.rend(), suits);
+    if (found == idle_plans_.rend())
+        return nullptr;
+    taken = std::move(*found);
+    idle_plans_.erase(std::next(found).base());
     return taken;
 }
 
-/// Afterwards `plan` is empty.
-void Session::keep(Taken& plan) {
+/// The latest plan holds on to its memory. A caller's loop may hold one run's outputs while the next is made.
+void Session::keep(Taken plan) {
+    plan->plan.reserve.end_run(2);
+    shelve(Taken(latest_plan_.exchange(plan.release())));
+}
+
+void Session::shelve(Taken plan) {
+    if (plan == nullptr)
+        return;
+    plan->plan.reserve.end_run(0);
     Taken dropped; // destroyed outside the lock
     const Lock lock(plans_mutex_);
-    idle_plans_.splice(idle_plans_.begin(), plan);
-    if (idle_plans_.size() > most_plans)
-        dropped.splice(dropped.begin(), idle_plans_, std::prev(idle_plans_.end()));
+    idle_plans_.push_back(std::move(plan));
+    if (idle_plans_.size() >= most_plans) {
+        dropped = std::move(idle_plans_.front());
+        idle_plans_.erase(idle_plans_.begin());
+    }
+}
+
+/// False if the entry has no plan.
+template <class Use>
+bool Session::with_latest_plan(std::size_t entry, const Use& use) {
+    Taken latest(latest_plan_.exchange(nullptr));
+    if (latest != nullptr && latest->key.entry == entry) {
+        use(latest->plan);
+        shelve(Taken(latest_plan_.exchange(latest.release())));
+        return true;
+    }
+    shelve(std::move(latest));
+    const Lock lock(plans_mutex_);
+    const auto found = std::find_if(idle_plans_.rbegin(), idle_plans_.rend(),
+                                    [&](const Taken& kept) { return kept->key.entry == entry; });
+    if (found != idle_plans_.rend())
+        use((*found)->plan);
+    return found != idle_plans_.rend();
 }
 
 void Session::reset_state() {
@@ -199,12 +233,17 @@ void Session::reset_state() {
     state_.clear();
 }
 
+std::size_t Session::peak_bytes(std::size_t entry) {
+    std::size_t bytes = 0;
+    if (!with_latest_plan(entry, [&](const Plan& plan) { bytes = plan.peak_bytes() + plan.scratch_bytes(); }))
+        fail<ValueError>("Model: its memory depends on the inputs, so run the model first");
+    return bytes;
+}
+
 std::string Session::explain(std::size_t entry) {
-    const Lock lock(plans_mutex_);
-    for (const KeptPlan& kept : idle_plans_) {
-        if (kept.key.entry == entry)
-            return kept.plan.explain();
-    }
+    std::string words;
+    if (with_latest_plan(entry, [&](const Plan& plan) { words = plan.explain(); }))
+        return words;
     const Graph& graph = network_.graphs[network_.entries[entry].graph];
     return text(graph.operations.size(), " operations on ", settings_.device->name(),
                 ". Their passes depend on the inputs, so run the model first.\n");

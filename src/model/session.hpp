@@ -9,11 +9,13 @@
 #include <model/plan/interpreter.hpp>
 #include <model/plan/plan.hpp>
 
+#include <atomic>
 #include <cstddef>
-#include <list>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace weft::detail::model {
@@ -22,6 +24,9 @@ class Session {
 public:
     /// Rewrites the network, and plans each entry whose inputs have fixed shapes.
     Session(Network network, Settings settings);
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+    ~Session() { delete latest_plan_.load(); }
 
     struct Interface {
         std::vector<TensorInfo> inputs;
@@ -32,9 +37,11 @@ public:
     [[nodiscard]] const Interface& interface(std::size_t entry) const { return interfaces_[entry]; }
 
     /// The inputs are in order, and have been checked.
-    std::vector<Source> run(std::size_t entry, std::vector<Source> inputs, std::vector<PassTime>* times);
+    SourceList run(std::size_t entry, SourceList inputs, Observer* profiler);
     void reset_state();
     std::string explain(std::size_t entry);
+    std::size_t peak_bytes(std::size_t entry);
+    [[nodiscard]] const Device& device() const { return *settings_.device; }
 
 private:
     /// The least recently used plan makes way for a new one beyond this number.
@@ -43,7 +50,7 @@ private:
     /// What a plan is made for. The state follows the inputs.
     struct Key {
         std::size_t entry;
-        std::vector<Source> inputs{}; // without memory
+        SourceList inputs{}; // without memory
         std::vector<std::string> state{};
 
         bool operator==(const Key&) const = default;
@@ -52,15 +59,20 @@ private:
     struct KeptPlan {
         Key key;
         Plan plan;
-        std::vector<std::string> changed_state{}; // these follow the outputs
+        std::vector<std::string> changed_state; // these follow the outputs
+
+        KeptPlan(Key its_key, const Device& device) : key(std::move(its_key)), plan(device) {}
     };
 
-    /// A list of one plan or none, which this thread holds.
-    using Taken = std::list<KeptPlan>;
+    /// A plan that this thread holds, or none.
+    using Taken = std::unique_ptr<KeptPlan>;
 
-    std::vector<Source> run_plans(const Key& key, Progress& progress);
+    SourceList run_plans(const Key& key, Progress& progress);
     Taken take(const Key& key, const Progress& progress);
-    void keep(Taken& plan);
+    void keep(Taken plan);
+    void shelve(Taken plan);
+    template <class Use>
+    bool with_latest_plan(std::size_t entry, const Use& use);
     bool record(KeptPlan& kept, Progress* progress);
     void plan_ahead(std::size_t entry);
 
@@ -69,9 +81,10 @@ private:
     std::vector<Interface> interfaces_;
     Preparations preparations_;
     bool has_state_ = false;
+    std::atomic<KeptPlan*> latest_plan_{nullptr}; // owned; repeated runs take it and return it without a lock
     Mutex plans_mutex_;
-    std::list<KeptPlan> idle_plans_; // the latest first
-    Mutex state_mutex_;              // held for a whole run, if there is state
+    std::vector<Taken> idle_plans_; // the earlier ones, oldest first
+    Mutex state_mutex_;             // held for a whole run, if there is state
     std::map<std::string, Source> state_;
 };
 

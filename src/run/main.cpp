@@ -137,8 +137,7 @@ Source moved_to(const model::Device& to, const model::Device& from, const Source
     return copy;
 }
 
-void save_outputs(const std::string& path, const std::vector<wf::TensorInfo>& names,
-                  const std::vector<Source>& outputs) {
+void save_outputs(const std::string& path, const std::vector<wf::TensorInfo>& names, std::span<const Source> outputs) {
     std::map<std::string, wf::NamedTensor> named; // a model may list one tensor twice
     for (std::size_t i = 0; i < outputs.size(); ++i) {
         const auto add = [&]<class T>(T) {
@@ -171,13 +170,13 @@ std::string summary_of(const Source& output) {
 
 /// The median time of each pass, over runs that have the same passes as the last.
 void print_profile(std::FILE* report, const model::Runner& runner, const std::vector<model::NamedSource>& inputs) {
-    std::vector<std::vector<model::PassTime>> runs(7);
-    for (std::vector<model::PassTime>& times : runs)
-        static_cast<void>(runner.run(inputs, &times));
+    std::vector<std::vector<wf::Profile::Pass>> runs(7);
+    for (std::vector<wf::Profile::Pass>& times : runs)
+        times = wf::profile([&] { static_cast<void>(runner.run(inputs)); }).passes;
     std::vector<double> medians;
     for (std::size_t pass = 0; pass < runs.back().size(); ++pass) {
         std::vector<double> seen;
-        for (const std::vector<model::PassTime>& times : runs) {
+        for (const std::vector<wf::Profile::Pass>& times : runs) {
             if (times.size() == runs.back().size())
                 seen.push_back(times[pass].seconds * 1000);
         }
@@ -215,7 +214,7 @@ void run(CommandLine& line) {
     }
     std::fflush(report);
 
-    std::vector<Source> outputs;
+    model::SourceList outputs;
     const auto timed_run = [&] {
         outputs.clear();
         start = Clock::now();

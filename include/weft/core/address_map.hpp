@@ -25,6 +25,11 @@ public:
         return entries_[slot].value;
     }
 
+    /// The value of an address that has one, or null.
+    [[nodiscard]] const T* find(const void* address) const {
+        return slots_.empty() || slot_of(address) == empty ? nullptr : &entries_[slot_of(address)].value;
+    }
+
 private:
     static constexpr std::size_t empty = ~std::size_t{0};
 

@@ -38,9 +38,14 @@ public:
     [[nodiscard]] T& back() const { return items_[size_ - 1]; }
     T& operator[](std::size_t position) const { return items_[position]; }
 
-    T& push_back(T item) {
+    /// After this, the next `push_back` cannot fail.
+    void make_room() {
         if (size_ == capacity_)
             reserve(2 * capacity_ + 4);
+    }
+
+    T& push_back(T item) {
+        make_room();
         return *new (static_cast<void*>(items_ + size_++)) T(static_cast<T&&>(item));
     }
 

@@ -5,6 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
 #include <weft/core/layout.hpp>
+#include <weft/core/observer.hpp>
 #include <weft/core/shape.hpp>
 
 #include <cstddef>
@@ -61,6 +62,8 @@ struct Source {
     WEFT_TAGGED [[nodiscard]] std::byte* host_address() const {
         if (origin == nullptr || storage().handle == nullptr)
             return nullptr;
+        if (WorkKeeper* const recorder = current_recorder()) [[unlikely]]
+            recorder->use_on_host(origin.get());
         return static_cast<std::byte*>(storage().handle) + layout.offset() * static_cast<Index>(size_of(type));
     }
 
@@ -124,12 +127,20 @@ struct Engine;
 
 /// New contiguous, uninitialised memory on the backend `B`.
 template <class B>
-WEFT_PLANNING Source allocate(const char* operation, DType type, const Shape& shape) {
+WEFT_PLANNING Source allocate_for(WorkKeeper::Purpose purpose, const char* operation, DType type, const Shape& shape) {
     check_shape(operation, shape);
     const Index bytes = element_count(shape) * static_cast<Index>(size_of(type));
     if (!fits<std::ptrdiff_t>(bytes))
         fail<DeviceError>(operation, ": shape ", shape, " does not fit the address space");
+    if (WorkKeeper* const recorder = current_recorder(); recorder != nullptr && bytes != 0)
+        return {recorder->allocate(&Engine<B>::allocate, static_cast<std::size_t>(bytes), purpose), Layout(shape),
+                type};
     return {bytes == 0 ? nullptr : Engine<B>::allocate(static_cast<std::size_t>(bytes)), Layout(shape), type};
+}
+
+template <class B>
+Source allocate(const char* operation, DType type, const Shape& shape) {
+    return allocate_for<B>(WorkKeeper::Purpose::tensor, operation, type, shape);
 }
 
 } // namespace WEFT_ABI

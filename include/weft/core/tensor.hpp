@@ -54,7 +54,9 @@ private:
 template <class T, class B>
 Source from_braces(const Nested<T>& braces) {
     Source host = allocate<Cpu>("Tensor", dtype_of<T>, braces.shape());
-    braces.flatten("Tensor", reinterpret_cast<T*>(host.host_address()), host.shape(), 0);
+    braces.flatten("Tensor", static_cast<T*>(host.is_memory() ? host.storage().handle : nullptr), host.shape(), 0);
+    if (WorkKeeper* const recorder = current_recorder()) // which restores the elements if the step changes them
+        recorder->use(host.origin, false);
     if constexpr (std::same_as<B, Cpu>) {
         return host;
     } else {
@@ -110,6 +112,7 @@ public:
     }
 
     WEFT_TAGGED friend void swap(Tensor& a, Tensor& b) noexcept {
+        detail::note_exchange(detail::Access::source(a).origin.get(), detail::Access::source(b).origin.get());
         swap(detail::Access::source(a), detail::Access::source(b));
     }
 

@@ -96,6 +96,8 @@ struct Engine<Cpu> {
     template <std::size_t Sizes = all_sizes>
     static PassReport report(const Pass& pass);
     template <std::size_t Sizes = all_sizes>
+    static const Evaluator* map_evaluator();
+    template <std::size_t Sizes = all_sizes>
     static const Evaluator* chain_evaluator();
     template <std::size_t Sizes = all_sizes>
     static const Evaluator* row_evaluator();

@@ -19,10 +19,16 @@ inline namespace WEFT_ABI {
 
 namespace cpu {
 
-template <std::size_t Sizes>
-MapLoop map_loop(const Pass& pass, const List<Source>& inputs) {
-    return {kernel_of(*pass.stages[0].step), movers_for<Sizes>, {inputs.begin(), inputs.size()}, pass.targets};
-}
+struct PassInputs {
+    List<Source> inputs;
+};
+
+/// The loop of a pass with one map.
+struct MapPass : private PassInputs, MapLoop {
+    MapPass(const Pass& pass, const Movers& movers)
+        : PassInputs{unfused_inputs(pass.stages[0])},
+          MapLoop(kernel_of(*pass.stages[0].step), movers, {inputs.begin(), inputs.size()}, pass.targets) {}
+};
 
 template <class Loop>
 PassReport report_of(const Loop& loop) {
@@ -36,8 +42,15 @@ PassReport report_of(const Loop& loop) {
 }
 
 template <class Loop, std::size_t Sizes>
+WEFT_PLANNING PreparedPass prepare_loop(const Pass& pass) {
+    return {make_recycled<const Loop>(pass, movers_for<Sizes>),
+            [](const void* loop) { static_cast<const Loop*>(loop)->run(); }};
+}
+
+template <class Loop, std::size_t Sizes>
 inline constexpr Evaluator loop_evaluator{[](const Pass& pass) { Loop(pass, movers_for<Sizes>).run(); },
-                                          [](const Pass& pass) { return report_of(Loop(pass, movers_for<Sizes>)); }};
+                                          [](const Pass& pass) { return report_of(Loop(pass, movers_for<Sizes>)); },
+                                          &prepare_loop<Loop, Sizes>};
 
 } // namespace cpu
 
@@ -52,14 +65,17 @@ WEFT_PLANNING void Engine<Cpu>::run_map(const Job& job) {
 
 template <std::size_t Sizes>
 WEFT_PLANNING void Engine<Cpu>::run_pass(const Pass& pass) {
-    const List<Source> inputs = unfused_inputs(pass.stages[0]);
-    cpu::map_loop<Sizes>(pass, inputs).run();
+    cpu::MapPass(pass, cpu::movers_for<Sizes>).run();
 }
 
 template <std::size_t Sizes>
 PassReport Engine<Cpu>::report(const Pass& pass) {
-    const List<Source> inputs = unfused_inputs(pass.stages[0]);
-    return cpu::report_of(cpu::map_loop<Sizes>(pass, inputs));
+    return cpu::report_of(cpu::MapPass(pass, cpu::movers_for<Sizes>));
+}
+
+template <std::size_t Sizes>
+const Evaluator* Engine<Cpu>::map_evaluator() {
+    return &cpu::loop_evaluator<cpu::MapPass, Sizes>;
 }
 
 template <std::size_t Sizes>

@@ -51,7 +51,7 @@ template <class T, class B, class E>
     if (target.layout.dense_size() == 0)
         return;
     if constexpr (!has_nodes<E>) {
-        if (Device::run_unplanned(program, Parts::sources(value), target))
+        if (current_observer == nullptr && Device::run_unplanned(program, Parts::sources(value), target))
             return;
     }
     execute_one<B, has_nodes<E>, Formula::sizes | sizeof(T)>(is_input<Formula> ? nullptr : &program,
@@ -84,6 +84,12 @@ bool needs_new_storage(const Target& target, const E& value) {
     }
 }
 
+WEFT_PLANNING inline void replace_storage(Source& target, const Source& memory) {
+    if (target.origin != memory.origin)
+        note_exchange(target.origin.get(), memory.origin.get());
+    target = memory;
+}
+
 template <class Target, class E>
 void assign_one(Target& target, const E& value) {
     check_writable<Target>();
@@ -92,7 +98,7 @@ void assign_one(Target& target, const E& value) {
     const bool replace = needs_new_storage(target, value);
     if constexpr (IsTensor<Target> && !Plain<E>) {
         if (replace) {
-            Access::source(target) = evaluate_new<T, B>(value);
+            replace_storage(Access::source(target), evaluate_new<T, B>(value));
             return;
         }
     }
@@ -168,7 +174,7 @@ void assign(std::tuple<Targets...> targets, const Es&... values) {
         detail::store_all<B, detail::element_t<Targets>...>(results, positions, values...);
         const auto adopt = []<class Target>(Target& target, const detail::Source& result) {
             if constexpr (detail::IsTensor<Target>)
-                detail::Access::source(target) = result;
+                detail::replace_storage(detail::Access::source(target), result);
         };
         (adopt(std::get<Is>(targets), results[Is]), ...);
     }(std::index_sequence_for<Es...>());

@@ -66,6 +66,7 @@ concept HasEngine =
         Engine<B>::template run_map<all_sizes>(job);
         Engine<B>::run_pass(pass);
         { Engine<B>::report(pass) } -> std::same_as<PassReport>;
+        { Engine<B>::map_evaluator() } -> std::same_as<const Evaluator*>;
         { Engine<B>::chain_evaluator() } -> std::same_as<const Evaluator*>; // null if `run_pass` takes stencils too
         { Engine<B>::row_evaluator() } -> std::same_as<const Evaluator*>;
     };

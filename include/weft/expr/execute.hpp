@@ -2,15 +2,20 @@
 
 // Runs the jobs of one statement as if every right side were evaluated before any target is written.
 
+#include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/observer.hpp>
 #include <weft/core/overlap.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/backend.hpp>
 #include <weft/expr/node.hpp>
 #include <weft/expr/schedule.hpp>
 
+#include <concepts>
 #include <cstddef>
+#include <initializer_list>
 #include <span>
 #include <utility>
 
@@ -72,6 +77,34 @@ struct AliasedTarget {
     Source target;
 };
 
+/// What `Observer::run_pass` gets.
+struct ObservedPass {
+    const Pass* pass;
+    const Evaluator* evaluator; ///< null for a plain map on the host
+    std::span<const Job> jobs;  ///< of its statement
+    void (*wait)();             ///< for its device; null on the host
+};
+
+template <class B>
+WEFT_PLANNING void run_observed(const Pass& pass, std::span<const Job> jobs) {
+    ObservedPass observed{&pass, pass.evaluator(), jobs, nullptr};
+    if constexpr (!std::same_as<B, Cpu>) {
+        observed.evaluator = observed.evaluator != nullptr ? observed.evaluator : Engine<B>::map_evaluator();
+        observed.wait = &Engine<B>::synchronize;
+    }
+    const ObserverScope unobserved(nullptr);
+    unobserved.outer()->run_pass(&observed);
+}
+
+template <class B, std::size_t Sizes>
+WEFT_PLANNING void run_job(const Job& job) {
+    if (current_observer == nullptr)
+        return Engine<B>::template run_map<Sizes>(job);
+    Pass pass{{}, job.targets};
+    pass.stages.push_back(unfused_stage(job, job.targets[0].type));
+    run_observed<B>(pass, {&job, 1});
+}
+
 /// Gives each target that is a hazard a temporary in its place.
 template <class B>
 WEFT_PLANNING List<AliasedTarget> divert_hazards(std::span<const Job> jobs, const List<LateReader>& readers) {
@@ -84,7 +117,8 @@ WEFT_PLANNING List<AliasedTarget> divert_hazards(std::span<const Job> jobs, cons
         }
     }
     for (const AliasedTarget& aliased : aliased_targets)
-        *aliased.slot = allocate<B>("assign", aliased.target.type, aliased.target.shape());
+        *aliased.slot =
+            allocate_for<B>(WorkKeeper::Purpose::temporary, "assign", aliased.target.type, aliased.target.shape());
     return aliased_targets;
 }
 
@@ -98,12 +132,34 @@ WEFT_PLANNING List<AliasedTarget> run_with_nodes(std::span<const Job> jobs) {
     schedule.for_each_late_reader(
         [&](const Step& step, const Source* partner) { readers.push_back({&step, partner}); });
     List<AliasedTarget> aliased_targets = divert_hazards<B>(jobs, readers);
-    schedule.for_each_pass([](const Node& node) { return allocate<B>(node.name, node.type, node.shape); },
-                           [](const Pass& pass) {
-                               const Evaluator* own = pass.evaluator();
-                               own != nullptr ? own->run(pass) : Engine<B>::run_pass(pass);
-                           });
+    schedule.for_each_pass(
+        [](const Node& node) {
+            return allocate_for<B>(WorkKeeper::Purpose::temporary, node.name, node.type, node.shape);
+        },
+        [&](const Pass& pass) {
+            if (current_observer != nullptr)
+                return run_observed<B>(pass, jobs);
+            const Evaluator* own = pass.evaluator();
+            own != nullptr ? own->run(pass) : Engine<B>::run_pass(pass);
+        });
     return aliased_targets;
+}
+
+/// Calls a function that reads and writes memory outside any statement, so that an observer sees it as one pass. It
+/// owns what it uses. A recording hears of a device's launches one by one.
+template <class B, class Function>
+void run_eagerly(const char* operation, std::initializer_list<const Source*> read,
+                 std::initializer_list<const Source*> written, const Function& function) {
+    constexpr bool is_on_host = std::same_as<B, Cpu>;
+    if (current_observer == nullptr || !is_on_host)
+        return function();
+    if (WorkKeeper* const recorder = current_recorder()) {
+        for (const Source* source : read)
+            recorder->use(source->origin, false);
+        for (const Source* source : written)
+            recorder->use(source->origin, true);
+    }
+    current_observer->perform(make_recycled<const Calling<Function>>(function), operation);
 }
 
 /// Runs a statement whose jobs are not empty. `Sizes` holds the element sizes that they read and write, or-ed together.
@@ -113,14 +169,14 @@ WEFT_PLANNING void schedule_and_run(std::span<const Job> jobs) {
         check_inputs(job);
     const auto finish = [](const List<AliasedTarget>& aliased_targets) {
         for (AliasedTarget& aliased : aliased_targets)
-            Engine<B>::template run_map<Sizes>(make_job(nullptr, {aliased.slot, 1}, {&aliased.target, 1}));
+            run_job<B, Sizes>(make_job(nullptr, {aliased.slot, 1}, {&aliased.target, 1}));
     };
     if constexpr (HasNodes) {
         finish(run_with_nodes<B>(jobs));
     } else {
         const List<AliasedTarget> aliased_targets = divert_hazards<B>(jobs, {});
         for (const Job& job : jobs)
-            Engine<B>::template run_map<Sizes>(job);
+            run_job<B, Sizes>(job);
         finish(aliased_targets);
     }
 }

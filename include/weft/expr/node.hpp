@@ -20,7 +20,9 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 
 /// Formulas as a backend runs them. `Engine<B>::Compiled<Formulas...>` derives from it.
-struct Program {};
+struct Program {
+    std::size_t bytes = 0; ///< of the whole object, if that is a map on the host, which a recording copies
+};
 
 struct Evaluator;
 

@@ -4,11 +4,13 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/message.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/node.hpp>
 #include <weft/expr/reduce/node.hpp>
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string>
 
@@ -82,12 +84,27 @@ struct PassReport {
     std::string source{}; ///< of the kernels that are generated for it
 };
 
+/// A pass whose loop has been laid out, for as long as the pass and its memory stay.
+struct PreparedPass {
+    std::shared_ptr<const void> plan;
+    void (*run)(const void* plan) = nullptr;
+};
+
 /// Runs the passes that hold a certain kind of node. The node points to its evaluator, so a file compiles only the
 /// evaluators that it uses.
 struct Evaluator {
     void (*run)(const Pass& pass);
     PassReport (*report)(const Pass& pass);
+    PreparedPass (*prepare)(const Pass& pass) = nullptr;
 };
+
+/// The stages of a pass and its result, for people.
+WEFT_PLANNING inline std::string describe(const Pass& pass) {
+    std::string stages;
+    for (const Stage& stage : pass.stages)
+        stages += text(stages.empty() ? "" : ", ", stage.step->name);
+    return text(stages, " to ", name_of(pass.targets[0].type), " ", pass.targets[0].shape());
+}
 
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -2,6 +2,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
 #include <weft/expr/assign.hpp>
 #include <weft/model/operator.hpp>
 #include <weft/model/outputs.hpp>
@@ -10,6 +11,7 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <initializer_list>
@@ -46,18 +48,24 @@ struct ModelOptions {
 
 /// One input of a model: its name and any expression on the backend. A tensor or a view is read where it lies.
 template <Backend B = Cpu>
-struct ModelInput : private detail::model::NamedSource {
+class ModelInput {
+public:
     template <Expression E>
-    WEFT_TAGGED ModelInput(std::string input_name, const E& expression) {
-        name = std::move(input_name);
+    WEFT_TAGGED ModelInput(std::string_view name, const E& expression) : name_(name.begin(), name.end()) {
         if constexpr (detail::InMemory<E> && std::same_as<detail::shared_backend_t<B, E>, B>)
-            source = detail::Access::source(expression);
+            source_ = detail::Access::source(expression);
         else
-            source = detail::evaluate_new<detail::element_t<E>, B>(expression);
+            source_ = detail::evaluate_new<detail::element_t<E>, B>(expression);
     }
 
     /// Internal.
-    WEFT_TAGGED [[nodiscard]] const NamedSource& erased() const { return *this; }
+    WEFT_TAGGED [[nodiscard]] detail::model::NamedSource erased() const {
+        return {{name_.data(), name_.size()}, source_};
+    }
+
+private:
+    std::vector<char, detail::Recycled<char>> name_;
+    detail::Source source_;
 };
 
 /// A network from an ONNX or a TFLite file, on the backend `B`. Several threads may run one model. Copies share the
@@ -80,12 +88,15 @@ public:
 
     /// Runs the model on all its inputs, by name. Throws ValueError for a name that is wrong, missing or repeated, or
     /// for another element type, and ShapeError for a shape that the model cannot take.
-    WEFT_TAGGED ModelOutputs<B> run(const std::vector<ModelInput<B>>& inputs) const {
-        std::vector<detail::model::NamedSource> erased;
-        erased.reserve(inputs.size());
+    WEFT_TAGGED ModelOutputs<B> run(std::span<const ModelInput<B>> inputs) const {
+        detail::List<detail::model::NamedSource> erased(inputs.size());
         for (const ModelInput<B>& input : inputs)
             erased.push_back(input.erased());
-        return {runner_, runner_.run(erased)};
+        return {runner_, runner_.run({erased.begin(), erased.size()})};
+    }
+
+    WEFT_TAGGED ModelOutputs<B> run(std::initializer_list<ModelInput<B>> inputs) const {
+        return run(std::span(inputs.begin(), inputs.size()));
     }
 
     /// The same by position.
@@ -99,6 +110,11 @@ public:
     WEFT_TAGGED [[nodiscard]] std::vector<std::string> signatures() const { return runner_.signatures(); }
     /// The same model, which runs another signature. Throws ValueError if there is none of that name.
     WEFT_TAGGED [[nodiscard]] Model signature(std::string_view name) const { return Model(runner_.signature(name)); }
+
+    /// The bytes that a run takes on the backend besides its inputs and the weights: temporaries, scratch and outputs.
+    /// It is known from loading if the inputs have fixed shapes. Otherwise it is that of the latest run, and before the
+    /// first this throws ValueError.
+    WEFT_TAGGED [[nodiscard]] std::int64_t peak_bytes() const { return runner_.peak_bytes(); }
 
     /// Puts a TFLite model's variables, such as the state of an LSTM, back to what they were when it was loaded.
     WEFT_TAGGED void reset_state() const { runner_.reset_state(); }

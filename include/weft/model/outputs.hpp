@@ -10,7 +10,6 @@
 #include <cstddef>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -31,7 +30,7 @@ template <Backend B = Cpu>
 class ModelOutputs {
 public:
     /// Internal.
-    WEFT_TAGGED ModelOutputs(detail::model::Runner runner, std::vector<detail::Source> outputs)
+    WEFT_TAGGED ModelOutputs(detail::model::Runner runner, detail::model::SourceList outputs)
         : runner_(std::move(runner)), outputs_(std::move(outputs)) {}
 
     WEFT_TAGGED [[nodiscard]] std::size_t size() const { return outputs_.size(); }
@@ -70,7 +69,7 @@ private:
     }
 
     detail::model::Runner runner_;
-    std::vector<detail::Source> outputs_;
+    detail::model::SourceList outputs_;
 };
 
 } // namespace WEFT_ISA

@@ -4,6 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
 
@@ -52,9 +53,11 @@ std::string describe(const TensorInfo& tensor);
 
 /// A tensor of a model, which an empty name leaves to its position.
 struct NamedSource {
-    std::string name;
+    std::string_view name;
     Source source;
 };
+
+using SourceList = std::vector<Source, Recycled<Source>>;
 
 /// One call of a user's operator.
 struct UserCall {
@@ -77,11 +80,6 @@ struct Settings {
     std::map<std::string, std::function<void(UserCall&)>> operators{};
 };
 
-struct PassTime {
-    std::string description;
-    double seconds;
-};
-
 /// One entry of a loaded model. Copies share the model.
 class Runner {
 public:
@@ -93,11 +91,11 @@ public:
     [[nodiscard]] std::vector<std::string> signatures() const;
     [[nodiscard]] Runner signature(std::string_view name) const;
 
-    /// The outputs in order. With `times`, it waits for each pass and notes how long it took.
-    [[nodiscard]] std::vector<Source> run(std::span<const NamedSource> given,
-                                          std::vector<PassTime>* times = nullptr) const;
+    /// The outputs in order.
+    [[nodiscard]] SourceList run(std::span<const NamedSource> given) const;
     void reset_state() const;
     [[nodiscard]] std::string explain() const;
+    [[nodiscard]] std::int64_t peak_bytes() const;
 
     /// The position of an output. Throws ValueError, which lists the names.
     [[nodiscard]] std::size_t find_output(std::string_view name) const;

@@ -45,7 +45,7 @@ inline void release_buffers() {
 }
 
 inline void finish_queues() {
-    driver::Context::for_each([](const driver::Context& context) { context.finish(); });
+    driver::Context::finish_all();
 }
 
 inline bool has_double() {

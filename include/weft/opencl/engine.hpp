@@ -67,6 +67,7 @@ struct Engine<OpenCL> {
     static void run_pass(const Pass& pass) { ocl::map_evaluator()->run(pass); }
     static PassReport report(const Pass& pass) { return ocl::map_evaluator()->report(pass); }
 
+    static const Evaluator* map_evaluator() { return ocl::map_evaluator(); }
     /// The plain kernels take stencils and chains of maps too.
     static const Evaluator* chain_evaluator() { return nullptr; }
     static const Evaluator* row_evaluator() { return ocl::row_evaluator(); }

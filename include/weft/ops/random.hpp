@@ -54,8 +54,11 @@ inline namespace WEFT_ABI {
 /// children and the ranks of a job all draw different numbers.
 inline std::uint64_t seed_of(const random::Options& options) {
     std::uint64_t seed = options.seed;
-    if (!options.seed.is_given && !options.stream.is_given && !draw_entropy(seed))
-        fail<Error>("random: the system gives no entropy; pass a seed, as in {.seed = 1}");
+    if (!options.seed.is_given && !options.stream.is_given) {
+        refuse_recording("it would draw the same random numbers each time; draw them outside the step");
+        if (!draw_entropy(seed))
+            fail<Error>("random: the system gives no entropy; pass a seed, as in {.seed = 1}");
+    }
     return seed;
 }
 

@@ -134,9 +134,11 @@ Target scatter_add(Target&& target, const A& indices, const V& values, Axis axis
                 "scatter_add", target.shape(), stored.shape(), detail::to_index(axis), options.mode);
         const detail::Source terms = detail::stored_apart<Value, B, false>("scatter_add", values, memory);
         detail::check_broadcast("scatter_add", terms.shape(), indexing.shape);
-        if (detail::element_count(indexing.shape) != 0)
-            detail::check_indices<B, I>(indexing, stored);
-        detail::scatter_sum<B, T, Value, I>(indexing, memory, stored, terms);
+        detail::run_eagerly<B>("scatter_add", {&stored, &terms, &memory}, {&memory}, [=] {
+            if (detail::element_count(indexing.shape) != 0)
+                detail::check_indices<B, I>(indexing, stored);
+            detail::scatter_sum<B, T, Value, I>(indexing, memory, stored, terms);
+        });
     }
     return std::forward<Target>(target);
 }

@@ -138,8 +138,10 @@ template <Expression E, detail::Integer Count, detail::Integer Axis = int>
         detail::Source rows = detail::as_contiguous_source<B>(transpose(detail::precise(x), axes.order));
         if (rows.is_node())
             rows = detail::evaluate_new<T, B>(detail::Leaf<T, B, true>({}, rows.shape(), rows));
-        detail::Sorter<B>::template rank<detail::sort_key_t<E>>({rows, detail::element_count(axes.outer), axes.length},
-                                                                keep, options.largest, indices, &values);
+        detail::run_eagerly<B>("top_k", {&rows}, {&indices, &values}, [=] {
+            detail::Sorter<B>::template rank<detail::sort_key_t<E>>(
+                {rows, detail::element_count(axes.outer), axes.length}, keep, options.largest, indices, &values);
+        });
     }
     TopK<value_type_t<E>, B> result{detail::Access::make<Tensor<value_type_t<E>, B>>(values),
                                     detail::Access::make<Tensor<std::int64_t, B>>(indices)};

@@ -15,6 +15,8 @@ struct EagerRoutine {
     static const char* method() { return "an eager function"; }
 
     void run(std::span<const Source> inputs, const Source& target) const {
+        refuse_recording("an eager function may do anything");
+        const ObserverScope unobserved(nullptr);
         const Source result = function(*device, inputs).at(0);
         if (result.type != target.type || result.shape() != target.shape())
             fail<ShapeError>("an eager function gave ", name_of(result.type), " ", result.shape(), " for ",

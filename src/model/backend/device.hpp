@@ -56,6 +56,8 @@ public:
     virtual void upload(const Source& device, const Source& host) const = 0;
     virtual void download(const Source& host, const Source& device) const = 0;
     virtual void synchronize() const = 0;
+    /// The same as a plain function, or null on the host.
+    [[nodiscard]] virtual decltype(Action::wait) synchronizer() const = 0;
 
     // Running
     /// Evaluates a map of any sources, or a copy of one if there is no program.

@@ -39,6 +39,9 @@ public:
     void upload(const Source& device, const Source& host) const override { copy_across<B, Cpu>(device, host); }
     void download(const Source& host, const Source& device) const override { copy_across<Cpu, B>(host, device); }
     void synchronize() const override { Engine<B>::synchronize(); }
+    [[nodiscard]] decltype(Action::wait) synchronizer() const override {
+        return std::same_as<B, Cpu> ? nullptr : &Engine<B>::synchronize;
+    }
 
     void evaluate(const Program* program, std::span<const Source> inputs, const Source& target) const override {
         if (program == nullptr)

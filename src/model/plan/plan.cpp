@@ -1,11 +1,8 @@
 #include <model/plan/plan.hpp>
 
-#include <weft/model/runner.hpp>
-
 #include <model/errors.hpp>
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
 
 namespace weft::detail::model {
@@ -19,22 +16,16 @@ bool is_same_outcome(const Outcome& one, const Outcome& other) {
     });
 }
 
-/// Runs one step of a plan. In a profile it waits for the device, and notes the time.
+/// Runs one step of a plan, under the profiler if there is one.
 template <class Step, class Describe>
-void run_step(const Device& device, const Operation* origin, std::vector<PassTime>* times, const Step& step,
+void run_step(const Device& device, const Operation* origin, Observer* profiler, const Step& step,
               const Describe& describe) {
-    using Clock = std::chrono::steady_clock;
-    const auto timed = [&] {
-        if (times == nullptr)
-            return step();
-        device.synchronize();
-        const Clock::time_point start = Clock::now();
-        step();
-        device.synchronize();
-        const std::chrono::duration<double> taken = Clock::now() - start;
-        times->push_back({describe(), taken.count()});
-    };
-    within([&] { return place_of(origin); }, timed);
+    within([&] { return place_of(origin); },
+           [&] {
+               if (profiler == nullptr)
+                   return step();
+               profiler->perform(make_recycled<const Calling<Step>>(step, device.synchronizer()), describe().c_str());
+           });
 }
 
 std::string describe_interruption(const Interruption& interruption) {
@@ -70,30 +61,43 @@ void Plan::bind(const Progress& progress, std::size_t first) const {
 }
 
 void Plan::run(const Segment& segment, Progress& progress) const {
+    const ReserveScope reserved(&reserve);
     while (progress.kept.size() < segment.kept_count) {
         Slot& slot = *slots[progress.kept.size()];
         slot.bind(*progress.kept.emplace_back(device_->allocate(slot.bytes)));
     }
-    std::vector<std::shared_ptr<const Storage>> buffers;
+    RecycledVector<std::shared_ptr<const Storage>> buffers;
     buffers.reserve(segment.buffer_bytes.size());
     for (const std::size_t bytes : segment.buffer_bytes)
         buffers.push_back(device_->allocate(bytes));
     for (const auto& [slot, buffer] : segment.temporaries)
         slot->bind(*buffers[buffer]);
-    for (const PlannedPass& planned : segment.passes) {
-        run_step(
-            *device_, planned.origin, progress.times, [&] { device_->run(planned.pass); },
-            [&] { return describe(planned); });
-    }
+    run_passes(segment, progress.profiler);
     buffers.clear();
     progress.outcomes.emplace_back();
     if (const Interruption& last = segment.interruption; last.name != nullptr) {
         run_step(
-            *device_, last.origin, progress.times, [&] { interrupt(last, progress); },
+            *device_, last.origin, progress.profiler, [&] { interrupt(last, progress); },
             [&] { return describe_interruption(last); });
     }
     for (const std::size_t number : segment.released)
         progress.kept[number] = nullptr;
+}
+
+void Plan::run_passes(const Segment& segment, Observer* profiler) const {
+    const bool is_host = device_->is_host();
+    std::size_t count = 0;
+    for (const PlannedPass& planned : segment.passes) {
+        const auto step = [&] {
+            if (is_host)
+                return device_->run(planned.pass);
+            const Action* const queued = planned.launches.run(*device_, planned.pass);
+            // The device starts with the first pass, and gets the rest in batches.
+            if (++count; queued != nullptr && (count % 16 == 1 || count == segment.passes.size()))
+                queued->submit();
+        };
+        run_step(*device_, planned.origin, profiler, step, [&] { return describe(planned); });
+    }
 }
 
 void Plan::interrupt(const Interruption& interruption, Progress& progress) const {
@@ -130,6 +134,15 @@ std::size_t Plan::peak_bytes() const {
             kept -= number >= input_count ? slots[number]->bytes : 0;
     }
     return peak;
+}
+
+std::size_t Plan::scratch_bytes() const {
+    Index most = 0;
+    for (const Segment& segment : segments) {
+        for (const PlannedPass& planned : segment.passes)
+            most = std::max(most, device_->report(planned.pass).scratch_bytes);
+    }
+    return static_cast<std::size_t>(most);
 }
 
 std::string Plan::describe(const PlannedPass& planned) const {

@@ -6,11 +6,14 @@
 // the data, or at an eager function that decides the shapes of its results. What it finds is the segment's outcome.
 // The rest of the plan holds only for that outcome; a run that meets another one carries on in another plan.
 
+#include <weft/core/recycling.hpp>
+#include <weft/core/reserve.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/pass.hpp>
 
 #include <model/array/eager.hpp>
 #include <model/backend/device.hpp>
+#include <model/plan/launches.hpp>
 
 #include <cstddef>
 #include <deque>
@@ -22,7 +25,6 @@
 namespace weft::detail::model {
 
 struct Operation;
-struct PassTime;
 
 /// Stands in a plan's sources for memory that each run provides.
 struct Slot : Storage {
@@ -39,6 +41,7 @@ struct PlannedPass {
     Pass pass;
     const Operation* origin = nullptr;
     std::string stages; ///< their names, for people
+    mutable Launches launches;
 };
 
 /// Types and shapes, with their elements only if they were read back.
@@ -66,9 +69,9 @@ struct Segment {
 /// How far one run has come. It does not depend on the plan that took it there.
 struct Progress {
     /// The inputs, and then all that outlives a segment, in the order in which it is made.
-    std::vector<std::shared_ptr<const Storage>> kept{};
-    std::vector<Outcome> outcomes{};
-    std::vector<PassTime>* times = nullptr; ///< if the run is profiled
+    RecycledVector<std::shared_ptr<const Storage>> kept{};
+    RecycledVector<Outcome> outcomes{};
+    Observer* profiler = nullptr;
 };
 
 /// One thread runs a plan at a time, since the slots hold that run's addresses.
@@ -85,14 +88,18 @@ public:
 
     /// The bytes that a run takes besides its inputs, the weights and the scratch of a pass.
     [[nodiscard]] std::size_t peak_bytes() const;
+    [[nodiscard]] std::size_t scratch_bytes() const;
     [[nodiscard]] std::string explain() const;
 
     std::vector<std::shared_ptr<Slot>> slots; ///< by their numbers
     std::size_t input_count = 0;
     std::deque<Segment> segments;
     std::vector<Source> outputs; ///< over slots
+    /// The host memory of its runs, while it is the latest plan of its model.
+    mutable Reserve reserve;
 
 private:
+    void run_passes(const Segment& segment, Observer* profiler) const;
     void bind(const Progress& progress, std::size_t first) const;
     void interrupt(const Interruption& interruption, Progress& progress) const;
     [[nodiscard]] std::string describe(const PlannedPass& planned) const;

@@ -39,6 +39,11 @@ PassReport Engine<Cpu>::report(const Pass& pass) {
 }
 
 template <std::size_t Sizes>
+const Evaluator* Engine<Cpu>::map_evaluator() {
+    return cpu::core::map_evaluator();
+}
+
+template <std::size_t Sizes>
 const Evaluator* Engine<Cpu>::chain_evaluator() {
     return cpu::core::chain_evaluator();
 }

@@ -18,6 +18,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 #include <utility>
 
 namespace weft::detail {
@@ -86,6 +87,8 @@ public:
     static constexpr Index work_per_element = 6 * (costly_calls_v<Formulas> + ...) * Index{local::bit_floor(sizes)};
 
     explicit CompiledKernel(const Formulas&... formulas) : Kernel{{}, nullptr, lane_count}, formulas_{{formulas}...} {
+        static_assert(std::is_trivially_copyable_v<List>);
+        bytes = sizeof(CompiledKernel);
         work = work_per_element;
         if constexpr ((has_taps_v<Formulas> || ...)) {
             loop = &run<Reader>;

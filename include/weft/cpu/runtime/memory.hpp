@@ -7,6 +7,7 @@
 #include <weft/core/platform/mutex.hpp>
 #include <weft/core/platform/pages.hpp>
 #include <weft/core/pool.hpp>
+#include <weft/core/reserve.hpp>
 #include <weft/core/source.hpp>
 
 #include <cstddef>
@@ -59,10 +60,15 @@ private:
 class HostBuffer : public Storage {
 public:
     explicit HostBuffer(std::size_t bytes, Pool::Lifetime lifetime = Pool::Lifetime::passing)
-        : allocator_(user_allocator.load(std::memory_order_acquire)),
-          block_(allocator_ == nullptr
-                     ? HostPool::instance().take(bytes, lifetime)
-                     : Pool::Block{allocate_from(*allocator_, whole_granules(bytes)), whole_granules(bytes)}) {
+        : allocator_(user_allocator.load(std::memory_order_acquire)) {
+        if (allocator_ != nullptr) {
+            block_ = {allocate_from(*allocator_, whole_granules(bytes)), whole_granules(bytes)};
+        } else if (current_reserve != nullptr && lifetime == Pool::Lifetime::passing) {
+            loan_ = &static_cast<Reserve*>(current_reserve)->take(HostPool::instance(), bytes);
+            block_ = loan_->block;
+        } else {
+            block_ = HostPool::instance().take(bytes, lifetime);
+        }
         handle = block_.buffer;
 #if defined(ASAN_POISON_MEMORY_REGION)
         ASAN_POISON_MEMORY_REGION(handle, block_.bytes);
@@ -84,14 +90,15 @@ public:
 #if defined(ASAN_POISON_MEMORY_REGION)
         ASAN_POISON_MEMORY_REGION(handle, block_.bytes);
 #endif
-        HostPool::instance().give_back(handle, block_.bytes);
+        loan_ != nullptr ? loan_->give_back() : HostPool::instance().give_back(handle, block_.bytes);
     }
 
     [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(handle); }
 
 private:
     Allocator* allocator_;
-    Pool::Block block_;
+    Pool::Block block_{};
+    Reserve::Loan* loan_ = nullptr;
 };
 
 /// Lays out the pieces of one thread's scratch, each on its own cache lines.

@@ -30,7 +30,7 @@ inline namespace WEFT_ABI {
 /// could inherit from a thread that it lacks. So threads may pack the same form at once, and then one is kept.
 class PackedForms {
 public:
-    PackedForms() = default;
+    PackedForms() { refuse_recording("it makes a layer, whose weights are packed once; make that first"); }
     PackedForms(const PackedForms&) = delete;
     PackedForms& operator=(const PackedForms&) = delete;
 

@@ -62,6 +62,8 @@ public:
                                   Pool::Lifetime lifetime = Pool::Lifetime::passing) const {
         check_shape("product", shape);
         const Index bytes = element_count(shape) * static_cast<Index>(size_of(type));
+        if (report_ == nullptr && lifetime == Pool::Lifetime::passing && bytes != 0)
+            return allocate_for<OpenCL>(WorkKeeper::Purpose::temporary, "product", type, shape);
         if (report_ == nullptr)
             return {make_recycled<const DeviceBuffer>(static_cast<std::size_t>(bytes), lifetime), Layout(shape), type};
         report_->scratch_bytes += lifetime == Pool::Lifetime::passing ? bytes : 0;
@@ -85,6 +87,7 @@ public:
         if (report_ != nullptr)
             return pack(Pool::Lifetime::lasting);
         check_device(problem.right, *context_);
+        const ObserverScope once(nullptr); // a recording does not repeat the packing
         return problem.packed->get(key, [&] { return pack(Pool::Lifetime::lasting); });
     }
 

@@ -83,6 +83,7 @@
 #define clGetDeviceIDs WEFT_THUNK(clGetDeviceIDs)
 #define clGetDeviceInfo WEFT_THUNK(clGetDeviceInfo)
 #define clGetEventInfo WEFT_THUNK(clGetEventInfo)
+#define clGetKernelInfo WEFT_THUNK(clGetKernelInfo)
 #define clGetKernelWorkGroupInfo WEFT_THUNK(clGetKernelWorkGroupInfo)
 #define clGetPlatformIDs WEFT_THUNK(clGetPlatformIDs)
 #define clGetPlatformInfo WEFT_THUNK(clGetPlatformInfo)
@@ -132,6 +133,7 @@ namespace weft_clhpp = cl;
 #undef clGetDeviceIDs
 #undef clGetDeviceInfo
 #undef clGetEventInfo
+#undef clGetKernelInfo
 #undef clGetKernelWorkGroupInfo
 #undef clGetPlatformIDs
 #undef clGetPlatformInfo

@@ -10,14 +10,17 @@
 #include <weft/core/error.hpp>
 #include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
+#include <weft/core/observer.hpp>
 #include <weft/core/platform/signals.hpp>
 #include <weft/core/pool.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/opencl/runtime/builder.hpp>
 #include <weft/opencl/runtime/clhpp.hpp>
 #include <weft/opencl/runtime/devices.hpp>
 #include <weft/opencl/runtime/kernel_cache.hpp>
 #include <weft/opencl/runtime/monitor.hpp>
 #include <weft/opencl/runtime/pacer.hpp>
+#include <weft/opencl/runtime/prepared_launch.hpp>
 #include <weft/opencl/runtime/process.hpp>
 
 #include <algorithm>
@@ -37,17 +40,6 @@
 
 namespace weft::detail::driver {
 inline namespace WEFT_ABI {
-
-struct KernelArgument {
-    ElementBytes value;
-    std::size_t size;
-    bool is_local = false;           ///< `size` bytes of local memory
-    const void* structure = nullptr; ///< the bytes, if they are too many for `value`
-
-    [[nodiscard]] const void* data() const {
-        return is_local ? nullptr : structure != nullptr ? structure : value.data();
-    }
-};
 
 /// A kernel needs more arguments, or a larger work-group, than the device allows. A smaller kernel may still run.
 class KernelTooLarge : public DeviceError {
@@ -123,6 +115,10 @@ public:
             visit(*context);
     }
 
+    static void finish_all() {
+        for_each([](const Context& context) { context.finish(); });
+    }
+
     [[nodiscard]] const DeviceInfo& device() const { return device_; }
     [[nodiscard]] const weft_clhpp::Context& handle() const { return context_; }
 
@@ -156,25 +152,28 @@ public:
     /// Runs a kernel on at least `items` work-items, in whole groups.
     void launch(const Kernel& kernel, std::span<const KernelArgument> arguments, std::size_t items,
                 std::size_t group_size) {
+        const Grid grid{(items + group_size - 1) / group_size * group_size, group_size};
+        if (current_observer != nullptr) {
+            return current_observer->perform(
+                make_recycled<const PreparedLaunch<Context>>(*this, *kernel, arguments, grid), "a kernel");
+        }
         const std::lock_guard<std::mutex> lock(launch_mutex_); // a kernel object holds its arguments until it is queued
-        for (std::size_t i = 0; i < arguments.size(); ++i)
-            check(kernel->handle.setArg(static_cast<cl_uint>(i), arguments[i].size, arguments[i].data()),
-                  "setting a kernel's argument");
-        const std::size_t padded = (items + group_size - 1) / group_size * group_size;
-        const bool ends_stretch = pacer_.count_launch();
-        const bool is_watched = !device_.failures_persist; // an event makes a launch slower
-        weft_clhpp::Event event;
-        enqueue("launching a kernel", [&] {
-            return queue().enqueueNDRangeKernel(kernel->handle, weft_clhpp::NullRange, padded, group_size, nullptr,
-                                                ends_stretch || is_watched ? &event : nullptr);
-        });
-        counters.kernels_launched.fetch_add(1, std::memory_order_relaxed);
-        if (is_watched)
-            monitor_->watch(event);
-        if (!ends_stretch)
-            return;
-        if (const weft_clhpp::Event earlier = pacer_.end_stretch(std::move(event)); earlier() != nullptr)
-            monitor_->wait("earlier work", [&] { return earlier.wait(); });
+        set_arguments(kernel->handle, arguments);
+        queue_launch(kernel->handle, grid, true);
+    }
+
+    /// Queues a kernel object whose arguments are set, and that no other thread uses. `flush` starts it.
+    void launch_prepared(const weft_clhpp::Kernel& kernel, Grid grid) {
+        const std::lock_guard<std::mutex> lock(launch_mutex_);
+        queue_launch(kernel, grid, false);
+    }
+
+    /// Starts what is queued. If this throws, none of that uses the host's memory any longer.
+    void flush(const char* action) {
+        const cl_int status = monitor_->listen([&] { return queue_.flush(); });
+        if (status != CL_SUCCESS)
+            queue_.finish();
+        check(status, action);
     }
 
     /// Throws KernelTooLarge if the device cannot take so many arguments. OpenCL promises one for every 8 bytes,
@@ -200,7 +199,7 @@ public:
 
     /// Adds a command and starts it. If this throws, the command no longer uses the host's memory.
     template <class Command>
-    void enqueue(const char* action, const Command& command) {
+    void enqueue(const char* action, const Command& command, bool flushes = true) {
         cl_int status = monitor_->listen(command);
         // Some drivers allocate a buffer only now, so idle ones may have to make room.
         if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE) {
@@ -209,10 +208,8 @@ public:
             status = monitor_->listen(command);
         }
         check(status, action);
-        status = monitor_->listen([&] { return queue_.flush(); });
-        if (status != CL_SUCCESS)
-            queue_.finish();
-        check(status, action);
+        if (flushes)
+            flush(action);
     }
 
 private:
@@ -277,6 +274,25 @@ private:
                               device.lack, "; install another driver, or PoCL to run on the CPU");
         registry().contexts.reserve(registry().contexts.size() + 1);
         return *registry().contexts.emplace_back(new Context(device, handle, queue));
+    }
+
+    /// The launch mutex must be locked.
+    void queue_launch(const weft_clhpp::Kernel& kernel, Grid grid, bool flushes) {
+        const bool ends_stretch = pacer_.count_launch();
+        const bool is_watched = !device_.failures_persist; // an event makes a launch slower
+        weft_clhpp::Event event;
+        const auto command = [&] {
+            return queue().enqueueNDRangeKernel(kernel, weft_clhpp::NullRange, grid.items, grid.group_size, nullptr,
+                                                ends_stretch || is_watched ? &event : nullptr);
+        };
+        enqueue("launching a kernel", command, flushes || ends_stretch);
+        counters.kernels_launched.fetch_add(1, std::memory_order_relaxed);
+        if (is_watched)
+            monitor_->watch(event);
+        if (!ends_stretch)
+            return;
+        if (const weft_clhpp::Event earlier = pacer_.end_stretch(std::move(event)); earlier() != nullptr)
+            monitor_->wait("earlier work", [&] { return earlier.wait(); });
     }
 
     [[nodiscard]] BuiltKernel build(const std::string& source) const {

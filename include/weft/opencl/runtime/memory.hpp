@@ -3,7 +3,9 @@
 // Device memory, and copies to and from the host.
 
 #include <weft/core/config.hpp>
+#include <weft/core/observer.hpp>
 #include <weft/core/pool.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/opencl/runtime/clhpp.hpp>
@@ -11,6 +13,8 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
+#include <utility>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -20,9 +24,13 @@ inline driver::Context& context_of(const Storage& storage) {
     return *static_cast<driver::Context*>(storage.context);
 }
 
-/// Throws DeviceError if a source is in the memory of another device, context or queue.
+/// For each source that a kernel uses. Throws DeviceError if it is in the memory of another device, context or queue.
 inline void check_device(const Source& source, const driver::Context& context) {
-    if (!source.is_memory() || source.storage().context == &context)
+    if (!source.is_memory())
+        return;
+    if (WorkKeeper* const recorder = current_recorder())
+        recorder->use(source.origin, false);
+    if (source.storage().context == &context)
         return;
     const driver::DeviceInfo& device = context_of(source.storage()).device();
     if (device.handle() == context.device().handle())
@@ -89,10 +97,37 @@ public:
     }
 
     static Event start(const Source& device, const Source& host, Direction direction) {
-        return device.layout.dense_size() == 0 ? Event() : Event(std::make_unique<HostCopy>(device, host, direction));
+        if (device.layout.dense_size() == 0)
+            return {};
+        if (current_observer == nullptr)
+            return Event(std::make_unique<HostCopy>(device, host, direction));
+        if (WorkKeeper* const recorder = current_recorder()) {
+            recorder->use(device.origin, false);
+            recorder->use(host.origin, direction == Direction::download);
+        }
+        const std::string label =
+            text(direction == Direction::upload ? "upload of " : "download of ", name_of(host.type), " ", host.shape());
+        current_observer->perform(make_recycled<const Repeatable>(device, host, direction), label.c_str());
+        return {};
     }
 
 private:
+    class Repeatable final : public Action {
+    public:
+        Repeatable(Source device, Source host, Direction direction)
+            : Action(Kind::copy, &driver::Context::finish_all), device_(std::move(device)), host_(std::move(host)),
+              direction_(direction) {}
+
+        void run() const override { event_ = start(device_, host_, direction_); }
+        void submit() const override { event_.wait(); }
+
+    private:
+        Source device_;
+        Source host_;
+        Direction direction_;
+        mutable Event event_;
+    };
+
     std::shared_ptr<const Origin> host_;
     std::shared_ptr<driver::Monitor> monitor_;
     weft_clhpp::Event event_;
