@@ -9,6 +9,7 @@
 
 #include <weft/core/hide_macros.hpp>
 
+#include <weft/linalg/eig.hpp>
 #include <weft/linalg/lstsq.hpp>
 #include <weft/linalg/lu.hpp>
 #include <weft/linalg/norm.hpp>

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -336,4 +337,33 @@ TEST_CASE("pinv inverts what it can") {
     CHECK(agrees(la::pinv(slice(a, 1), {.rcond = 0.2}), Doubles{{0, 0}, {0.25, 0}, {0, 0}}));
     CHECK(la::pinv(wf::zeros<double>({0, 3})).shape() == wf::Shape{3, 0});
     CHECK_THROWS_AS(la::pinv(a, {.rcond = -1}), wf::ValueError);
+}
+
+TEST_CASE("eig finds complex eigenvalues, and vectors of length 1") {
+    using Number = std::complex<double>;
+    // The second matrix is the first after a change of units, which only balancing undoes.
+    const Doubles a{{{1, -2, 0}, {2, 1, 0}, {4, 5, 3}}, {{1, -2e-12, 0}, {2e12, 1, 0}, {4e24, 5e12, 3}}};
+    const auto [values, vectors] = la::eig(a);
+    const wf::Tensor<Number> alone = la::eigvals(a);
+    for (int item = 0; item < 2; ++item) {
+        for (const Number wanted : {Number(1, 2), Number(1, -2), Number(3)}) {
+            const auto is_wanted = [&](Number value) { return std::abs(value - wanted) < 1e-13; };
+            CHECK(std::ranges::count_if(slice(values, item), is_wanted) == 1);
+            CHECK(std::ranges::count_if(slice(alone, item), is_wanted) == 1);
+        }
+        for (int k = 0; k < 3; ++k) {
+            double squares = 0;
+            for (int row = 0; row < 3; ++row) {
+                Number misfit = -values(item, k) * vectors(item, row, k);
+                for (int column = 0; column < 3; ++column)
+                    misfit += a(item, row, column) * vectors(item, column, k);
+                CHECK(std::abs(misfit) < 1e-13);
+                squares += std::norm(vectors(item, row, k));
+            }
+            CHECK(std::abs(squares - 1) < 1e-14);
+        }
+    }
+    static_assert(std::is_same_v<decltype(la::eigvals(wf::Tensor<float>())), wf::Tensor<std::complex<float>>>);
+    CHECK(la::eig(wf::zeros<double>({2, 0, 0})).eigenvalues.shape() == wf::Shape{2, 0});
+    CHECK_THROWS_AS(la::eig(wf::zeros<double>({2, 3})), wf::ShapeError);
 }
