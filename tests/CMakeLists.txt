@@ -110,6 +110,7 @@ list(FILTER targets INCLUDE REGEX "^weft_test_")
 add_dependencies(main_tests ${targets})
 
 set(label extended)
+weft_add_suite(layers layers/arm_layers.cpp layers/suppression.cpp)
 include(cpu/instruction_sets.cmake)
 foreach(folder docs interop differential opencl/process misuse core/flags cpu/dispatch cpu/flags faults steady threads)
     add_subdirectory(${folder})

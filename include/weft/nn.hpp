@@ -21,15 +21,19 @@
 #include <weft/nn/conv.hpp>
 #include <weft/nn/conv3d.hpp>
 #include <weft/nn/conv_transpose.hpp>
+#include <weft/nn/conv_transpose3d.hpp>
 #include <weft/nn/crop_and_resize.hpp>
+#include <weft/nn/extended_lstm.hpp>
 #include <weft/nn/gather.hpp>
 #include <weft/nn/linear.hpp>
+#include <weft/nn/locally_connected.hpp>
 #include <weft/nn/lrn.hpp>
 #include <weft/nn/nms.hpp>
 #include <weft/nn/norm.hpp>
 #include <weft/nn/pool.hpp>
 #include <weft/nn/proposals.hpp>
 #include <weft/nn/quantized_activation.hpp>
+#include <weft/nn/quantized_basic_lstm.hpp>
 #include <weft/nn/quantized_layers.hpp>
 #include <weft/nn/quantized_lstm.hpp>
 #include <weft/nn/quantized_pool.hpp>
@@ -39,6 +43,7 @@
 #include <weft/nn/roi_align.hpp>
 #include <weft/nn/roi_pool.hpp>
 #include <weft/nn/scatter.hpp>
+#include <weft/nn/soft_nms.hpp>
 #include <weft/nn/softmax.hpp>
 #include <weft/nn/unpool.hpp>
 

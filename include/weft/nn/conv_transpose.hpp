@@ -76,70 +76,89 @@ WEFT_PLANNING inline List<StridePhase> phases_of(const Slide& axis, Index inputs
     return phases;
 }
 
+inline Layout narrow_steps(const Layout& layout, std::size_t axis, const EvenSteps& steps) {
+    return narrow_axis(layout, axis, steps.start, steps.count, steps.count > 1 ? steps.step : 1);
+}
+
 /// The part of a layout at some positions along `axis`, and at others along the next.
 inline Layout narrow_plane(const Layout& layout, std::size_t axis, const EvenSteps& down, const EvenSteps& across) {
-    const Layout rows = narrow_axis(layout, axis, down.start, down.count, down.count > 1 ? down.step : 1);
-    return narrow_axis(rows, axis + 1, across.start, across.count, across.count > 1 ? across.step : 1);
+    return narrow_steps(narrow_steps(layout, axis, down), axis + 1, across);
+}
+
+/// The shape of the result with its channels last, for weights and options that have been checked.
+template <class Options>
+WEFT_PLANNING Shape transposed_shape(const char* name, const Shape& input, const Shape& weights,
+                                     const Options& options) {
+    const Shape stride = options.stride.shape();
+    const Shape dilation = options.dilation.shape();
+    const Shape padding = options.padding.shape();
+    const Shape extra = options.output_padding.shape();
+    check_batch_rank(name, input, stride.size());
+    const bool is_planar = options.layout == nn::Layout::nchw;
+    if (const Index channels = is_planar ? input[1] : input.back(); channels != weights[0])
+        fail<ShapeError>(name, ": the input ", input, " has ", channels, " channels in this layout, but the weights ",
+                         weights, " take ", weights[0]);
+    Shape shape{input[0]};
+    Index outputs = 0;
+    const bool overflows = __builtin_mul_overflow(weights[1], options.groups, &outputs);
+    for (std::size_t axis = 0; axis < stride.size(); ++axis) {
+        const Index extent = input[axis + (is_planar ? 2 : 1)];
+        if (extra[axis] < 0 || extra[axis] >= local::max(stride[axis], dilation[axis]))
+            fail<ValueError>(name, ": output_padding must be at least 0, and less than the stride ", stride,
+                             " or the dilation ", dilation, ", but is ", extra);
+        if (overflows || extent > (Index{1} << 60U) / stride[axis])
+            fail<ShapeError>(name, ": the result for the input ", input, " has too many elements");
+        shape.push_back((extent - 1) * stride[axis] + (weights[axis + 2] - 1) * dilation[axis] + 1 + extra[axis] -
+                        padding[axis] - padding[axis + stride.size()]);
+        if (extent == 0 || shape.back() < 1)
+            fail<ShapeError>(name, ": the input ", input, ", the weights ", weights, " and the padding ", padding,
+                             " leave no pixels");
+    }
+    shape.push_back(outputs);
+    check_shape(name, shape);
+    return shape;
+}
+
+/// The convolution of which a transposed one is the transpose.
+WEFT_PLANNING inline Convolution describe_forward(const char* name, const Shape& weights,
+                                                  const nn::ConvTransposeOptions& options, DType sum,
+                                                  const char* axes) {
+    return describe_convolution(
+        name, weights,
+        {options.stride, options.padding, options.dilation, options.groups, options.layout, options.algorithm}, sum,
+        axes);
 }
 
 struct TransposedConvolution {
-    static constexpr const char* name = "conv_transpose2d";
+    Convolution forward;
+    Shape shape; ///< (N, OH, OW, O)
 
-    Convolution forward; ///< that of which it is the transpose
-    Shape shape;         ///< (N, OH, OW, O)
-
-    WEFT_PLANNING TransposedConvolution(const Shape& input, const Shape& weights,
+    WEFT_PLANNING TransposedConvolution(const char* name, const Shape& input, const Shape& weights,
                                         const nn::ConvTransposeOptions& options, DType sum)
-        : forward(describe_convolution(
-              name, weights,
-              {options.stride, options.padding, options.dilation, options.groups, options.layout, options.algorithm},
-              sum, "(in, out / groups, kh, kw)")) {
-        check_batch_rank(name, input, 2);
-        const bool is_planar = options.layout == nn::Layout::nchw;
-        if (const Index channels = input[is_planar ? 1 : 3]; channels != weights[0])
-            fail<ShapeError>(name, ": the input ", input, " has ", channels,
-                             " channels in this layout, but the weights ", weights, " take ", weights[0]);
-        shape = {input[0], 0, 0, 0};
-        bool overflows = __builtin_mul_overflow(weights[1], options.groups, &shape[3]);
-        const Shape extra = options.output_padding.shape();
-        for (std::size_t axis = 0; axis < 2; ++axis) {
-            const Slide& slide = forward.axes[axis];
-            const Index extent = input[axis + (is_planar ? 2 : 1)];
-            if (extra[axis] < 0 || extra[axis] >= local::max(slide.stride, slide.dilation))
-                fail<ValueError>(name, ": output_padding must be at least 0, and less than the stride ",
-                                 options.stride.shape(), " or the dilation ", options.dilation.shape(), ", but is ",
-                                 extra);
-            overflows = overflows || extent > (Index{1} << 60U) / slide.stride;
-            if (overflows)
-                fail<ShapeError>(name, ": the result for the input ", input, " has too many elements");
-            shape[axis + 1] = (extent - 1) * slide.stride + slide.reach() + extra[axis] - slide.before - slide.after;
-            if (extent == 0 || shape[axis + 1] < 1)
-                fail<ShapeError>(name, ": the input ", input, ", the weights ", weights, " and the padding ",
-                                 options.padding.shape(), " leave no pixels");
-        }
-        check_shape(name, shape);
-    }
-
-    /// From (C, O / groups, KH, KW) to (O, C / groups, KH, KW).
-    [[nodiscard]] WEFT_PLANNING Source turn(Source weights) const {
-        const Shape own = weights.shape();
-        const Index channels = own[0] / forward.groups;
-        reshape_source(weights, {forward.groups, channels, own[1], own[2], own[3]});
-        weights.layout = transpose_layout(weights.layout, {0, 2, 1, 3, 4});
-        reshape_source(weights, {shape[3], channels, own[2], own[3]});
-        return weights;
-    }
+        : forward(describe_forward(name, weights, options, sum, "(in, out / groups, kh, kw)")),
+          shape(transposed_shape(name, input, weights, options)) {}
 };
 
+/// From (C, O / groups, KH, KW) to (O, C / groups, KH, KW), or back.
+WEFT_PLANNING inline Source swap_channels(Source weights, Index groups) {
+    const Shape own = weights.shape();
+    const Index channels = own[0] / groups;
+    reshape_source(weights, {groups, channels, own[1], own[2], own[3]});
+    weights.layout = transpose_layout(weights.layout, {0, 2, 1, 3, 4});
+    reshape_source(weights, {own[1] * groups, channels, own[2], own[3]});
+    return weights;
+}
+
+/// Each phase takes some of the taps, so `extras` has no packed forms.
 template <Expression X, Expression W, Expression... Bias>
-auto convolve_transposed(const X& x, const W& weights, const nn::ConvTransposeOptions& options, const Bias&... bias) {
+auto convolve_transposed(const char* name, const X& x, const W& weights, const nn::ConvTransposeOptions& options,
+                         const ProductExtras& extras, const Bias&... bias) {
     using B = product_backend_t<X, W>;
     using Types = product_types_t<X, W>;
     using Sum = typename Types::Sum;
-    constexpr const char* name = TransposedConvolution::name;
-    const TransposedConvolution plan(x.shape(), weights.shape(), options, dtype_of<Sum>);
+    const TransposedConvolution plan(name, x.shape(), weights.shape(), options, dtype_of<Sum>);
     const Source images = Types::operand(to_nhwc(x, options.layout));
-    const Source kernels = plan.turn(Types::operand(weights));
+    const Source kernels = swap_channels(Types::operand(weights), options.groups);
 
     // As a node, the bias is the epilogue of each phase.
     const auto finished = [&](const Source& sums) {
@@ -158,7 +177,7 @@ auto convolve_transposed(const X& x, const W& weights, const nn::ConvTransposeOp
             const auto phase = finished(convolve_sources<Types, B>(
                 name, {images.origin, narrow_plane(images.layout, 1, down.inputs, across.inputs), images.type},
                 {kernels.origin, narrow_plane(kernels.layout, 2, down.taps, across.taps), kernels.type},
-                {{down.slide, across.slide}, options.groups, options.algorithm}));
+                {{down.slide, across.slide}, options.groups, options.algorithm}, extras));
             if (phase.shape() == plan.shape)
                 return from_nhwc(phase, options.layout);
             assembly.write(narrow_plane(whole, 1, down.outputs, across.outputs),
@@ -179,14 +198,14 @@ inline namespace WEFT_ABI {
 /// of `conv2d`.
 template <Expression X, Expression W>
 [[nodiscard]] auto conv_transpose2d(const X& x, const W& weights, const ConvTransposeOptions& options = {}) {
-    return detail::convolve_transposed(x, weights, options);
+    return detail::convolve_transposed("conv_transpose2d", x, weights, options, {});
 }
 
 /// The same, plus a bias (out,).
 template <Expression X, Expression W, Expression C>
 [[nodiscard]] auto conv_transpose2d(const X& x, const W& weights, const C& bias,
                                     const ConvTransposeOptions& options = {}) {
-    return detail::convolve_transposed(x, weights, options, bias);
+    return detail::convolve_transposed("conv_transpose2d", x, weights, options, {}, bias);
 }
 
 } // namespace WEFT_ABI

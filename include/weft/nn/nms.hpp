@@ -35,6 +35,8 @@ struct MulticlassNmsOptions {
     /// Unless it is 0, all the boxes of an item compete as one class, by their best scores, and each that is kept is
     /// reported for this many of its best classes. The limits then count boxes.
     std::int64_t best_classes = 0;
+    /// Below 1, each box that is kept multiplies the threshold of its class by this, while that is above 0.5.
+    double eta = 1;
 };
 
 /// One row for each detection. The items of the batch come in turn, each with its best detection first.
@@ -95,7 +97,7 @@ nn::Detections<T, B> detect_classes(const View<const T, B>& corners, const View<
         slice(reshape(mask, shape), _, *options.background) = false;
     const List<Candidate> kept = suppress_classes(corners, scores, mask, shape,
                                                   {iou_threshold, shape[0], shape[0] * shape[1], options.max_output,
-                                                   options.max_per_class, options.max_candidates});
+                                                   options.max_per_class, options.max_candidates, options.eta});
     const auto item_of = [&](const Candidate& c) { return c.group / shape[1]; };
     const List<Candidate*> order = order_by(kept, shape[0], item_of);
     return {take(corners, numbers_of<B>(order, [](const Candidate& c) { return c.box; }), 0, {IndexMode::clip}),
@@ -184,6 +186,8 @@ multiclass_nms(const E& boxes, const S& scores, double iou_threshold, const Mult
     detail::check_limit("multiclass_nms", "max_per_class", options.max_per_class);
     detail::check_limit("multiclass_nms", "max_candidates", options.max_candidates);
     detail::check_limit("multiclass_nms", "best_classes", options.best_classes);
+    if (!(options.eta > 0 && options.eta <= 1))
+        detail::fail<ValueError>("multiclass_nms: eta must be above 0 and at most 1, but it is ", options.eta);
     if (options.background && (*options.background < 0 || *options.background >= shape[2]))
         detail::fail<ValueError>("multiclass_nms: the background must be one of ", shape[2], " classes, but it is ",
                                  *options.background);

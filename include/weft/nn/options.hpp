@@ -6,6 +6,7 @@
 #include <weft/core/element.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/window_size.hpp>
+#include <weft/ops/axes.hpp>
 #include <weft/ops/rearrange.hpp>
 
 #include <cstddef>
@@ -66,9 +67,10 @@ auto to_nhwc(E&& images, nn::Layout layout) {
     return transpose(std::forward<E>(images), layout == nn::Layout::nchw ? Shape{0, 2, 3, 1} : Shape{0, 1, 2, 3});
 }
 
+/// Images or volumes whose channels are last, in a layout.
 template <Expression E>
 auto from_nhwc(E&& images, nn::Layout layout) {
-    return transpose(std::forward<E>(images), layout == nn::Layout::nchw ? Shape{0, 3, 1, 2} : Shape{0, 1, 2, 3});
+    return moveaxis(std::forward<E>(images), -1, layout == nn::Layout::nchw ? 1 : -1);
 }
 
 } // namespace WEFT_ABI

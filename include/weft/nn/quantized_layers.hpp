@@ -5,6 +5,8 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/nn/conv.hpp>
+#include <weft/nn/conv3d.hpp>
+#include <weft/nn/conv_transpose.hpp>
 #include <weft/nn/linear.hpp>
 #include <weft/nn/quantized_product.hpp>
 #include <weft/ops/creation.hpp>
@@ -25,6 +27,39 @@ struct ConvolveBytes {
     template <class X, class W>
     auto operator()(const X& x, const W& weights, const ProductExtras& extras) const {
         return convolve(name, x, weights, options, extras);
+    }
+};
+
+struct ConvolveVolumeBytes {
+    static constexpr const char* name = "QuantizedConv3d";
+
+    nn::Conv3dOptions options;
+
+    void check(const Shape& weights) const { VolumeConvolution(name, weights, options, dtype_of<std::int32_t>); }
+
+    template <class X, class W>
+    auto operator()(const X& x, const W& weights, const ProductExtras& extras) const {
+        return convolve_volumes(name, x, weights, options, extras);
+    }
+};
+
+/// Its weights have the outputs first, as those of the other quantised layers do.
+struct ConvolveTransposedBytes {
+    static constexpr const char* name = "QuantizedConvTranspose2d";
+
+    nn::ConvTransposeOptions options;
+
+    void check(const Shape& weights) const {
+        describe_forward(name, weights, options, dtype_of<std::int32_t>, "(out, in / groups, kh, kw)");
+    }
+
+    template <class X, class W>
+    auto operator()(const X& x, const W& weights, const ProductExtras& extras) const {
+        check_batch_rank(name, x.shape(), 2);
+        check_input_channels(name, x.shape(), to_nhwc(x, options.layout).shape()[3], weights.shape(), options.groups);
+        const Source turned = swap_channels(Access::source(weights), options.groups);
+        const Leaf<element_t<W>, backend_t<W>, true> inputs_first({}, turned.shape(), turned);
+        return to_nhwc(convolve_transposed(name, x, inputs_first, options, {extras.zero_points}), options.layout);
     }
 };
 
@@ -53,19 +88,22 @@ inline namespace WEFT_ISA {
 
 /// `conv2d` from a `T`, which is `uint8` or `int8`, to a `T`: exact `int32` sums, the bias, and then `requantize`, in
 /// one pass. Padding holds the input's zero point. It keeps its own copy of parameters from any backend.
-template <detail::QuantizedByte T = std::uint8_t, Backend B = Cpu>
+/// `Kind` is internal, and gives the two aliases below.
+template <detail::QuantizedByte T = std::uint8_t, Backend B = Cpu, class Kind = detail::ConvolveBytes>
 class QuantizedConv2d {
 public:
+    using Options = decltype(Kind::options);
+
     /// The weights are `uint8` or `int8`, with a Quantization or an AxisQuantization along axis 0. The bias is `int32`,
     /// in steps of the input's scale times the weights'. Throws as `conv2d` and `requantize` do.
     template <detail::ByteExpression W, detail::AnyQuantization Q = Quantization, Expression C>
     WEFT_TAGGED QuantizedConv2d(const W& weights, const Q& weight_quantization, const C& bias,
-                                const LayerQuantization& layer, const ConvOptions& options = {})
+                                const LayerQuantization& layer, const Options& options = {})
         : product_({options}, weights, weight_quantization, bias, layer) {}
 
     template <detail::ByteExpression W, detail::AnyQuantization Q = Quantization>
     WEFT_TAGGED QuantizedConv2d(const W& weights, const Q& weight_quantization, const LayerQuantization& layer,
-                                const ConvOptions& options = {})
+                                const Options& options = {})
         : QuantizedConv2d(weights, weight_quantization, detail::absent_bias<std::int32_t>(weights.shape()), layer,
                           options) {}
 
@@ -73,13 +111,13 @@ public:
     /// ValueError unless they are finite.
     template <Expression W, Expression C>
     WEFT_TAGGED [[nodiscard]] static QuantizedConv2d
-    from_float(const W& weights, const C& bias, const LayerQuantization& layer, const ConvOptions& options = {}) {
+    from_float(const W& weights, const C& bias, const LayerQuantization& layer, const Options& options = {}) {
         return QuantizedConv2d(Product::from_float({options}, weights, bias, layer));
     }
 
     template <Expression W>
     WEFT_TAGGED [[nodiscard]] static QuantizedConv2d from_float(const W& weights, const LayerQuantization& layer,
-                                                                const ConvOptions& options = {}) {
+                                                                const Options& options = {}) {
         return from_float(weights, detail::absent_bias<float>(weights.shape()), layer, options);
     }
 
@@ -90,12 +128,21 @@ public:
     }
 
 private:
-    using Product = detail::QuantizedProduct<T, B, detail::ConvolveBytes>;
+    using Product = detail::QuantizedProduct<T, B, Kind>;
 
     WEFT_TAGGED explicit QuantizedConv2d(Product product) : product_(std::move(product)) {}
 
     Product product_;
 };
+
+/// QuantizedConv2d for volumes, with the weights and the options of `conv3d`.
+template <detail::QuantizedByte T = std::uint8_t, Backend B = Cpu>
+using QuantizedConv3d = QuantizedConv2d<T, B, detail::ConvolveVolumeBytes>;
+
+/// QuantizedConv2d transposed, with the options of `conv_transpose2d`. Unlike that function's, its weights are
+/// (out, in / groups, kh, kw).
+template <detail::QuantizedByte T = std::uint8_t, Backend B = Cpu>
+using QuantizedConvTranspose2d = QuantizedConv2d<T, B, detail::ConvolveTransposedBytes>;
 
 /// `linear` from a `T` to a `T`, with weights (out, in). All else is as in QuantizedConv2d.
 template <detail::QuantizedByte T = std::uint8_t, Backend B = Cpu>

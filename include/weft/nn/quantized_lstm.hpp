@@ -9,6 +9,7 @@
 #include <weft/nn/linear.hpp>
 #include <weft/nn/parameters.hpp>
 #include <weft/nn/quantized_lstm_steps.hpp>
+#include <weft/nn/recurrence.hpp>
 #include <weft/ops/quantization.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/selection.hpp>
@@ -189,10 +190,7 @@ public:
 
     /// The states that stand for 0, for an input of this shape.
     [[nodiscard]] Result start(const Shape& input) const {
-        if (input.size() != 3 || input[2] != features_)
-            fail<ShapeError>(name, ": the input must be ", time_axis_ == 1 ? "(N, steps, " : "(steps, N, ", features_,
-                             "), but its shape is ", input);
-        const Index batch = input[1 - time_axis_];
+        const Index batch = sequence_batch(name, input, features_, time_axis_ == 1);
         return {empty<std::int8_t, B>({input[0], input[1], outputs_}),
                 full<std::int8_t, B>({batch, outputs_}, output_.zero_point), zeros<std::int16_t, B>({batch, cells_})};
     }

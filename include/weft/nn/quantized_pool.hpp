@@ -39,6 +39,45 @@ struct SnapToWhole {
     }
 };
 
+template <class E, class Options>
+auto quantized_maxima(const char* name, const E& x, const Quantization& input, const Quantization& output,
+                      const Options& options) {
+    const Rescaling<element_t<E>> rescaling(name, input, output);
+    return rescaling.finish(rescaling.centred(pool_maxima(describe_pooling(name, x.shape(), options), x)));
+}
+
+/// How many elements a window has, as a `double`, which cannot overflow.
+inline double window_taps(const Shape& window) {
+    double taps = 1;
+    for (const Index side : window)
+        taps *= static_cast<double>(side);
+    return taps;
+}
+
+template <class E, class Options>
+auto quantized_means(const char* name, const E& x, const Quantization& input, const Quantization& output,
+                     const Options& options) {
+    using T = canonical_t<element_t<E>>;
+    constexpr std::int32_t most_taps = std::int32_t{1} << (31 - 8 * sizeof(T));
+    const Rescaling<T> rescaling(name, input, output);
+    const Pooling pooling = describe_pooling(name, x.shape(), options);
+    if (window_taps(options.window.shape()) > most_taps)
+        fail<ValueError>(name, ": the window ", options.window.shape(), " has more than ", most_taps, " elements");
+    return pooling.with<Sum<std::int32_t>, QuantizedMean<T>>(x, input.zero_point, rescaling.to.scale, output.zero_point,
+                                                             static_cast<int>(output.rounding));
+}
+
+template <class E, class Options>
+auto quantized_norms(const char* name, const E& x, const Quantization& input, const Quantization& output,
+                     const Options& options) {
+    const Rescaling<element_t<E>> rescaling(name, input, output);
+    const auto norms =
+        pool_norms(describe_pooling(name, x.shape(), options), rescaling.centred(x), options.root_mean_square);
+    // The root halves the relative error of the sum.
+    const double roundings = window_taps(options.window.shape()) / 2 + 2;
+    return rescaling.finish(make_map<SnapToWhole>(name, norms, truncation_slack(output.rounding, roundings)));
+}
+
 } // namespace WEFT_ABI
 } // namespace weft::detail
 
@@ -49,40 +88,42 @@ inline namespace WEFT_ABI {
 template <detail::QuantizedExpression E>
 [[nodiscard]] auto quantized_max_pool2d(const E& x, const Quantization& input, const Quantization& output,
                                         const PoolOptions& options = {}) {
-    constexpr const char* name = "quantized_max_pool2d";
-    const detail::Rescaling<detail::element_t<E>> rescaling(name, input, output);
-    return rescaling.finish(
-        rescaling.centred(detail::pool_maxima(detail::describe_pooling(name, x.shape(), options), x)));
+    return detail::quantized_maxima("quantized_max_pool2d", x, input, output, options);
 }
 
 /// The sum of each window is exact. Throws ValueError for a window so large that it might not fit an `int32`.
 template <detail::QuantizedExpression E>
 [[nodiscard]] auto quantized_avg_pool2d(const E& x, const Quantization& input, const Quantization& output,
                                         const PoolOptions& options = {}) {
-    using T = detail::canonical_t<detail::element_t<E>>;
-    constexpr const char* name = "quantized_avg_pool2d";
-    constexpr std::int64_t most_taps = std::int64_t{1} << (31 - 8 * sizeof(T));
-    const detail::Rescaling<T> rescaling(name, input, output);
-    const detail::Pooling pooling = detail::describe_pooling(name, x.shape(), options);
-    if (options.window.height * options.window.width > most_taps)
-        detail::fail<ValueError>(name, ": the window ", options.window.shape(), " has more than ", most_taps,
-                                 " elements");
-    return pooling.with<detail::Sum<std::int32_t>, detail::QuantizedMean<T>>(
-        x, input.zero_point, rescaling.to.scale, output.zero_point, static_cast<int>(output.rounding));
+    return detail::quantized_means("quantized_avg_pool2d", x, input, output, options);
 }
 
 /// Sums the squares in `float`, in an order that all backends share.
 template <detail::QuantizedExpression E>
 [[nodiscard]] auto quantized_l2_pool2d(const E& x, const Quantization& input, const Quantization& output,
                                        const PoolOptions& options = {}) {
-    constexpr const char* name = "quantized_l2_pool2d";
-    const detail::Rescaling<detail::element_t<E>> rescaling(name, input, output);
-    const auto norms = detail::pool_norms(detail::describe_pooling(name, x.shape(), options), rescaling.centred(x),
-                                          options.root_mean_square);
-    // The root halves the relative error of the sum.
-    const double roundings = static_cast<double>(options.window.height * options.window.width) / 2 + 2;
-    return rescaling.finish(
-        detail::make_map<detail::SnapToWhole>(name, norms, detail::truncation_slack(output.rounding, roundings)));
+    return detail::quantized_norms("quantized_l2_pool2d", x, input, output, options);
+}
+
+/// `quantized_max_pool2d` for a batch of volumes.
+template <detail::QuantizedExpression E>
+[[nodiscard]] auto quantized_max_pool3d(const E& x, const Quantization& input, const Quantization& output,
+                                        const Pool3dOptions& options = {}) {
+    return detail::quantized_maxima("quantized_max_pool3d", x, input, output, options);
+}
+
+/// `quantized_avg_pool2d` for a batch of volumes.
+template <detail::QuantizedExpression E>
+[[nodiscard]] auto quantized_avg_pool3d(const E& x, const Quantization& input, const Quantization& output,
+                                        const Pool3dOptions& options = {}) {
+    return detail::quantized_means("quantized_avg_pool3d", x, input, output, options);
+}
+
+/// `quantized_l2_pool2d` for a batch of volumes.
+template <detail::QuantizedExpression E>
+[[nodiscard]] auto quantized_l2_pool3d(const E& x, const Quantization& input, const Quantization& output,
+                                       const Pool3dOptions& options = {}) {
+    return detail::quantized_norms("quantized_l2_pool3d", x, input, output, options);
 }
 
 /// The mean of each channel of each item, from its exact sum.

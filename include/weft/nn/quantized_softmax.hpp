@@ -1,6 +1,6 @@
 #pragma once
 
-// Softmax and its logarithm, from `uint8` or `int8` to the same type. The powers come from a table and are summed as
+// Softmax and its logarithm, from stored integers to the same type. The powers come from a table and are summed as
 // integers, so every backend agrees. Each throws as `softmax` and `dequantize` do, and ValueError for a `beta` that is
 // negative or not finite.
 
@@ -30,11 +30,11 @@ auto tabulated_powers(const char* operation, const E& x, const Quantization& inp
     if (beta < 0 || !local::isfinite(beta))
         fail<ValueError>(operation, ": beta must be finite and not negative, but is ", beta);
     const Reducing rows(operation, x.shape(), axes, keepdims);
-    const auto table = tabulate<std::int32_t, backend_t<E>>(operation, {256}, [&](Index steps) {
+    const auto table = tabulate<std::int32_t, backend_t<E>>(operation, {1 << (8 * sizeof(T))}, [&](Index steps) {
         const double distance = static_cast<double>(steps) * input.scale;
         return static_cast<std::int32_t>(std::lround(local::ldexp(std::exp(-beta * distance), power_bits)));
     });
-    const auto steps_down = cast<std::uint8_t>(rows.with<Extreme<Op::maximum, T>>({}, x) - x);
+    const auto steps_down = cast<unsigned_t<sizeof(T)>>(rows.with<Extreme<Op::maximum, T>>({}, x) - x);
     const auto powers = take(table, steps_down, 0, {IndexMode::clip});
     return std::tuple(steps_down, powers, cast<float>(rows.with<Sum<std::int64_t>>({}, powers)));
 }
@@ -58,16 +58,18 @@ struct LogOfPowers {
 namespace weft::nn {
 inline namespace WEFT_ABI {
 
-/// `softmax`, with a scale of 1/256 and the lowest value as the zero point.
-template <detail::ByteExpression E>
+/// `softmax`, with the parameters of `quantized_sigmoid`: for bytes, a scale of 1/256 and the lowest value as the zero
+/// point.
+template <detail::QuantizedExpression E>
 [[nodiscard]] auto quantized_softmax(const E& x, const Quantization& input, const detail::Axes& axes = -1,
                                      const SoftmaxOptions& options = {}) {
     using T = detail::canonical_t<detail::element_t<E>>;
     const auto [steps_down, powers, sums] = detail::tabulated_powers("quantized_softmax", x, input, axes, options.beta);
-    return quantize<T>(powers * (1 / sums), {0x1p-8F, detail::min_v<T>});
+    return quantize<T>(powers * (1 / sums), sizeof(T) == 1 ? Quantization{0x1p-8F, detail::min_v<T>}
+                                                           : Quantization{1 / (detail::max_v<T> + 1.0F), 0});
 }
 
-/// `log_softmax`, with a scale of 1/16 and the highest value as the zero point.
+/// `log_softmax` of bytes, with a scale of 1/16 and the highest value as the zero point.
 template <detail::ByteExpression E>
 [[nodiscard]] auto quantized_log_softmax(const E& x, const Quantization& input, const detail::Axes& axes = -1,
                                          const SoftmaxOptions& options = {}) {

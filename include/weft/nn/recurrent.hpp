@@ -9,17 +9,16 @@
 #include <weft/core/view.hpp>
 #include <weft/nn/activation.hpp>
 #include <weft/nn/channels.hpp>
-#include <weft/nn/linear.hpp>
 #include <weft/nn/parameters.hpp>
+#include <weft/nn/recurrence.hpp>
 #include <weft/ops/slice.hpp>
 
 #include <cstdint>
-#include <utility>
 
 namespace weft::nn {
 inline namespace WEFT_ISA {
 
-enum class Nonlinearity : std::uint8_t { tanh, relu };
+enum class Nonlinearity : std::uint8_t { tanh, relu, relu6, sigmoid, identity };
 
 struct RnnOptions {
     Nonlinearity nonlinearity = Nonlinearity::tanh;
@@ -28,6 +27,11 @@ struct RnnOptions {
 };
 
 struct LstmOptions {
+    bool batch_first = false;
+    bool reverse = false;
+};
+
+struct GruOptions {
     bool batch_first = false;
     bool reverse = false;
 };
@@ -53,78 +57,22 @@ struct LstmResult {
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-/// The two products of a recurrent layer, and its loop over the steps.
-template <class T, class B>
-class Recurrence {
-public:
-    using State = Tensor<arithmetic_t<T>, B>;
+template <class T, class B, class E>
+void store_nonlinearity(View<T, B> target, const E& x, nn::Nonlinearity kind) {
+    using Kind = nn::Nonlinearity;
+    if (kind == Kind::tanh)
+        target.assign(tanh(x));
+    else if (kind == Kind::sigmoid)
+        target.assign(nn::sigmoid(x));
+    else
+        target.assign(clip(x, kind == Kind::identity ? -infinity_v<T> : 0, kind == Kind::relu6 ? 6 : infinity_v<T>));
+}
 
-    /// There are two biases, or none.
-    template <class W, class U, class... Biases>
-    Recurrence(const char* operation, Index gates, bool batch_first, bool reverse, const W& weight_ih,
-               const U& weight_hh, const Biases&... biases)
-        : operation_(operation), size_(checked_size(gates, weight_ih.shape(), weight_hh.shape(), biases...)),
-          features_(weight_ih.shape()[1]), batch_first_(batch_first), reverse_(reverse),
-          input_(weight_ih, (zeros<T, B>({gates * size_}) + ... + snapshot<T, B>(biases))), hidden_(weight_hh) {}
-
-    /// That of the hidden state.
-    [[nodiscard]] Index size() const { return size_; }
-
-    /// The shape of a state, for an input of this shape.
-    [[nodiscard]] Shape state_shape(const Shape& input) const {
-        if (input.size() != 3 || input[2] != features_)
-            fail<ShapeError>(operation_, ": the input must be ", batch_first_ ? "(N, steps, " : "(steps, N, ",
-                             features_, "), but its shape is ", input);
-        return {input[batch_first_ ? 0 : 1], size_};
+struct KeepByGate {
+    template <class V>
+    WEFT_INLINE V operator()(const V& gate, const V& last, const V& fresh) const {
+        return fresh + gate * (last - fresh);
     }
-
-    template <Expression E>
-    [[nodiscard]] State initial(const char* name, const Shape& input, const E& state) const {
-        if (state.shape() != state_shape(input))
-            fail<ShapeError>(operation_, ": ", name, " must have shape ", state_shape(input), ", not ", state.shape());
-        return state;
-    }
-
-    /// Calls `step(sums, next)`, which writes the next hidden state from the lazy sums of its gates. Returns them all,
-    /// and leaves the last in `hidden`.
-    template <class X, class Step>
-    State run(const X& x, State& hidden, const Step& step) const {
-        const State inputs = input_(x);
-        State output = empty<arithmetic_t<T>, B>({x.shape()[0], x.shape()[1], size_});
-        const auto at = [&](auto& sequence, Index time) {
-            return slice(swapaxes(sequence, 0, batch_first_ ? 1 : 0), time);
-        };
-        const Index steps = x.shape()[batch_first_ ? 1 : 0];
-        View<const arithmetic_t<T>, B> last = hidden;
-        for (Index count = 0; count < steps; ++count) {
-            const Index time = reverse_ ? steps - 1 - count : count;
-            step(hidden_(last) + at(inputs, time), at(output, time));
-            last.rebind(at(std::as_const(output), time));
-        }
-        hidden = last;
-        return output;
-    }
-
-private:
-    template <class... Biases>
-    [[nodiscard]] Index checked_size(Index gates, const Shape& input, const Shape& hidden,
-                                     const Biases&... biases) const {
-        if (input.size() != 2 || hidden.size() != 2 || hidden[0] != gates * hidden[1] || input[0] != hidden[0]) {
-            const char* rows = gates == 1 ? "hidden" : "4 hidden";
-            fail<ShapeError>(operation_, ": the weights must be (", rows, ", features) and (", rows,
-                             ", hidden), but their shapes are ", input, " and ", hidden);
-        }
-        (check_vector(operation_, "a bias", biases.shape(), hidden[0]), ...);
-        return hidden[1];
-    }
-
-    const char* operation_;
-    Index size_;
-    Index features_;
-    bool batch_first_;
-    bool reverse_;
-    nn::Linear<arithmetic_t<T>, B> input_;
-    nn::Linear<arithmetic_t<T>, B> hidden_;
 };
 
 } // namespace WEFT_ABI
@@ -143,23 +91,20 @@ public:
     template <Expression W, Expression U, Expression C, Expression D>
     WEFT_TAGGED RNN(const W& weight_ih, const U& weight_hh, const C& bias_ih, const D& bias_hh,
                     const RnnOptions& options = {})
-        : recurrence_("RNN", 1, options.batch_first, options.reverse, weight_ih, weight_hh, bias_ih, bias_hh),
+        : recurrence_("RNN", {1, options.batch_first, options.reverse}, weight_ih, weight_hh, bias_ih, bias_hh),
           nonlinearity_(options.nonlinearity) {}
 
     template <Expression W, Expression U>
     WEFT_TAGGED RNN(const W& weight_ih, const U& weight_hh, const RnnOptions& options = {})
-        : recurrence_("RNN", 1, options.batch_first, options.reverse, weight_ih, weight_hh),
+        : recurrence_("RNN", {1, options.batch_first, options.reverse}, weight_ih, weight_hh),
           nonlinearity_(options.nonlinearity) {}
 
     /// Starts from a hidden state (N, hidden).
     template <Expression X, Expression H>
     WEFT_TAGGED [[nodiscard]] Result operator()(const X& x, const H& hidden) const {
         Result result{{}, recurrence_.initial("the hidden state", x.shape(), hidden)};
-        result.output = recurrence_.run(x, result.hidden, [&](const auto& sums, auto next) {
-            if (nonlinearity_ == Nonlinearity::relu)
-                next = relu(sums);
-            else
-                next = tanh(sums);
+        result.output = recurrence_.run(x, result.hidden, [&](const auto& step) {
+            detail::store_nonlinearity(step.next, step.recurrent + step.input, nonlinearity_);
         });
         return result;
     }
@@ -175,6 +120,50 @@ private:
     Nonlinearity nonlinearity_;
 };
 
+/// The gated recurrent unit. The rows of the weights and biases are the reset, update and new gates in turn, and the
+/// reset gate multiplies the hidden state's product with its bias. Throws ShapeError for shapes that do not fit.
+template <detail::Float T, Backend B = Cpu>
+class GRU {
+public:
+    using Result = RnnResult<detail::arithmetic_t<T>, B>;
+
+    /// The weights are (3 hidden, features) and (3 hidden, hidden).
+    template <Expression W, Expression U, Expression C, Expression D>
+    WEFT_TAGGED GRU(const W& weight_ih, const U& weight_hh, const C& bias_ih, const D& bias_hh,
+                    const GruOptions& options = {})
+        : recurrence_("GRU", {3, options.batch_first, options.reverse}, weight_ih, weight_hh, bias_ih, bias_hh) {}
+
+    template <Expression W, Expression U>
+    WEFT_TAGGED GRU(const W& weight_ih, const U& weight_hh, const GruOptions& options = {})
+        : recurrence_("GRU", {3, options.batch_first, options.reverse}, weight_ih, weight_hh) {}
+
+    /// Starts from a hidden state (N, hidden).
+    template <Expression X, Expression H>
+    WEFT_TAGGED [[nodiscard]] Result operator()(const X& x, const H& hidden) const {
+        Result result{{}, recurrence_.initial("the hidden state", x.shape(), hidden)};
+        Tensor<detail::arithmetic_t<T>, B> sums;
+        const auto part = [size = recurrence_.size()](const auto& all, std::int64_t number) {
+            return slice(all, _, range(number * size, (number + 1) * size));
+        };
+        result.output = recurrence_.run(x, result.hidden, [&](const auto& step) {
+            sums = step.recurrent;
+            const auto fresh = tanh(part(step.input, 2) + sigmoid(part(step.input, 0) + part(sums, 0)) * part(sums, 2));
+            step.next.assign(detail::make_map<detail::KeepByGate>("GRU", sigmoid(part(step.input, 1) + part(sums, 1)),
+                                                                  step.last, fresh));
+        });
+        return result;
+    }
+
+    /// Starts from zeros.
+    template <Expression X>
+    WEFT_TAGGED [[nodiscard]] Result operator()(const X& x) const {
+        return (*this)(x, zeros<detail::arithmetic_t<T>, B>(recurrence_.state_shape(x.shape())));
+    }
+
+private:
+    detail::Recurrence<T, B> recurrence_;
+};
+
 /// Long short-term memory. The rows of the weights and biases are the input, forget, cell and output gates in turn.
 /// Throws ShapeError for shapes that do not fit.
 template <detail::Float T, Backend B = Cpu>
@@ -186,11 +175,11 @@ public:
     template <Expression W, Expression U, Expression C, Expression D>
     WEFT_TAGGED LSTM(const W& weight_ih, const U& weight_hh, const C& bias_ih, const D& bias_hh,
                      const LstmOptions& options = {})
-        : recurrence_("LSTM", 4, options.batch_first, options.reverse, weight_ih, weight_hh, bias_ih, bias_hh) {}
+        : recurrence_("LSTM", {4, options.batch_first, options.reverse}, weight_ih, weight_hh, bias_ih, bias_hh) {}
 
     template <Expression W, Expression U>
     WEFT_TAGGED LSTM(const W& weight_ih, const U& weight_hh, const LstmOptions& options = {})
-        : recurrence_("LSTM", 4, options.batch_first, options.reverse, weight_ih, weight_hh) {}
+        : recurrence_("LSTM", {4, options.batch_first, options.reverse}, weight_ih, weight_hh) {}
 
     /// With peepholes (3 hidden,): the weights of each cell in its input, forget and output gates in turn.
     template <Expression W, Expression U, Expression C, Expression D, Expression P>
@@ -214,10 +203,10 @@ public:
         const auto gate = [&](std::int64_t number, std::int64_t peephole) {
             return sigmoid(detail::quick_fma(part(peepholes_, peephole), result.cell, part(gates, number)));
         };
-        result.output = recurrence_.run(x, result.hidden, [&](const auto& sums, auto next) {
-            gates = sums;
+        result.output = recurrence_.run(x, result.hidden, [&](const auto& step) {
+            gates = step.recurrent + step.input;
             result.cell = gate(1, 1) * result.cell + gate(0, 0) * tanh(part(gates, 2));
-            next = gate(3, 2) * tanh(result.cell);
+            step.next.assign(gate(3, 2) * tanh(result.cell));
         });
         return result;
     }

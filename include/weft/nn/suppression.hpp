@@ -26,16 +26,23 @@
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-/// Whether the intersection of two boxes over their union exceeds a threshold.
-struct Overlaps {
-    template <class V, class N>
-    WEFT_INLINE auto operator()(const V& ax1, const V& ay1, const V& ax2, const V& ay2, const V& bx1, const V& by1,
-                                const V& bx2, const V& by2, const N& threshold) const {
+struct IntersectionOverUnion {
+    template <class V>
+    WEFT_INLINE V operator()(const V& ax1, const V& ay1, const V& ax2, const V& ay2, const V& bx1, const V& by1,
+                             const V& bx2, const V& by2) const {
         const auto shared = [](const V& a1, const V& a2, const V& b1, const V& b2) {
             return maximum(minimum(a2, b2) - maximum(a1, b1), 0);
         };
         const V both = shared(ax1, ax2, bx1, bx2) * shared(ay1, ay2, by1, by2);
-        return both / ((ax2 - ax1) * (ay2 - ay1) + (bx2 - bx1) * (by2 - by1) - both) > threshold;
+        return both / ((ax2 - ax1) * (ay2 - ay1) + (bx2 - bx1) * (by2 - by1) - both);
+    }
+};
+
+/// Whether the intersection of two boxes over their union exceeds a threshold.
+struct Overlaps {
+    template <class N, class... Vs>
+    WEFT_INLINE auto operator()(const N& threshold, const Vs&... sides) const {
+        return IntersectionOverUnion{}(sides...) > threshold;
     }
 };
 
@@ -46,6 +53,7 @@ struct Suppression {
     Index max_per_item;
     Index max_per_group = max_v<Index>;
     Index max_candidates = max_v<Index>; ///< of each group
+    double eta = 1; ///< each kept box multiplies its group's threshold by this, while that is above 0.5
 };
 
 struct Candidate {
@@ -84,17 +92,19 @@ public:
             Candidate** last = first;
             while (last != order.end() && (*last)->group == (*first)->group)
                 ++last;
-            queues.push_back({first, 0, first, local::min<Index>(last - first, rule.max_candidates)});
+            queues.push_back(
+                {first, 0, first, local::min<Index>(last - first, rule.max_candidates), rule.iou_threshold});
             first = last;
         }
         const Index most = local::min(rule.max_per_group, rule.max_per_item);
         while (!queues.empty()) {
             const Round round = plan(queues);
-            const Tensor<bool> overlaps = compare(corners, round, rule.iou_threshold);
+            const Tensor<bool> overlaps = compare(corners, round);
             Queue* unfinished = round.queues;
             for (Index i = 0; i < round.count; ++i) {
                 Queue& queue = round.queues[i];
-                advance(queue, round, overlaps.data() + i * round.slots() * round.width, most);
+                if (!(queue.threshold < round.threshold))
+                    advance(queue, round, overlaps.data() + i * round.slots() * round.width, most, rule.eta);
                 if (queue.waiting > 0 && queue.found < most)
                     *unfinished++ = queue;
             }
@@ -111,6 +121,7 @@ private:
         Index found;
         Candidate** next;
         Index waiting;
+        double threshold;
     };
 
     /// Each queue of a round has a slot for each of `earlier` kept boxes, and then for each of `width` candidates.
@@ -119,6 +130,7 @@ private:
         Index count;
         Index earlier;
         Index width;
+        double threshold = 0; ///< the highest of its queues; one with a lower threshold waits for a later round
 
         [[nodiscard]] Index slots() const { return earlier + width; }
     };
@@ -139,11 +151,14 @@ private:
             round.width *= 2;
         round.count = local::clamp<Index>(most_pairs / (round.slots() * round.width), 1, round.count);
         round.queues = queues.end() - round.count;
+        round.threshold = round.queues->threshold;
+        for (Index i = 1; i < round.count; ++i)
+            round.threshold = local::max(round.threshold, round.queues[i].threshold);
         return round;
     }
 
     /// Whether the box of a slot overlaps a candidate, as (queues, slots, candidates).
-    static Tensor<bool> compare(const View<const T, B>& corners, const Round& round, double threshold) {
+    static Tensor<bool> compare(const View<const T, B>& corners, const Round& round) {
         Tensor<Index> slots = empty<Index>({round.count, round.slots()});
         Index* slot = slots.data();
         for (const Queue* queue = round.queues; queue != round.queues + round.count; ++queue) {
@@ -160,12 +175,12 @@ private:
         const auto next = [&](const Tensor<T, B>& sides, int axis) {
             return slice(sides, axis, _, newaxis, range(round.earlier, _));
         };
-        return moved_to<Cpu>(
-            Tensor<bool, B>(make_map<Overlaps>("nms", all(low, 0), all(low, 1), all(high, 0), all(high, 1),
-                                               next(low, 0), next(low, 1), next(high, 0), next(high, 1), threshold)));
+        return moved_to<Cpu>(Tensor<bool, B>(make_map<Overlaps>("nms", round.threshold, all(low, 0), all(low, 1),
+                                                                all(high, 0), all(high, 1), next(low, 0), next(low, 1),
+                                                                next(high, 0), next(high, 1))));
     }
 
-    static void advance(Queue& queue, const Round& round, const bool* overlaps, Index most) {
+    static void advance(Queue& queue, const Round& round, const bool* overlaps, Index most, double eta) {
         std::uint64_t dropped[widest / 8] = {}; // NOLINT(modernize-avoid-c-arrays): a byte for each candidate
         const auto drop_neighbours = [&](Index slot) {
             for (Index i = 0; i < round.width / 8; ++i) {
@@ -176,13 +191,18 @@ private:
         };
         for (Index slot = 0; slot < queue.found; ++slot)
             drop_neighbours(slot);
-        const Index count = local::min(round.width, queue.waiting);
+        Index count = local::min(round.width, queue.waiting);
         for (Index i = 0; i < count && queue.found < most; ++i) {
             if (reinterpret_cast<const unsigned char*>(dropped)[i] != 0)
                 continue;
             queue.next[i]->is_kept = true;
             queue.kept[queue.found++] = queue.next[i];
             drop_neighbours(round.earlier + i);
+            if (eta < 1 && queue.threshold > 0.5) {
+                // The round's comparisons no longer hold for the candidates after this one.
+                queue.threshold *= eta;
+                count = i + 1;
+            }
         }
         queue.next += count;
         queue.waiting -= count;
