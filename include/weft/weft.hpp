@@ -39,6 +39,7 @@
 #include <weft/ops/closeness.hpp>
 #include <weft/ops/comparison.hpp>
 #include <weft/ops/complex/parts.hpp>
+#include <weft/ops/complex/trigonometric.hpp>
 #include <weft/ops/compound.hpp>
 #include <weft/ops/compress.hpp>
 #include <weft/ops/convolve.hpp>

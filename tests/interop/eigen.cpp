@@ -125,6 +125,14 @@ TEST_CASE("16-bit floats are Eigen's own") {
     CHECK(static_cast<float>(wf::as_eigen(wf::borrow(brains.data(), {1}))(0, 0)) == -2.5F);
 }
 
+TEST_CASE("complex matrices pass both ways") {
+    using Number = std::complex<double>;
+    Eigen::MatrixXcd m(2, 2);
+    m << Number(1, 2), Number(0, -1), Number(3, 0), Number(-2, 5);
+    const wf::Tensor<Number> gram = matmul(conj(transpose(wf::from_eigen(m))), wf::from_eigen(m));
+    CHECK(wf::as_eigen(gram).isApprox(m.adjoint() * m));
+}
+
 TEST_CASE("the manual's Eigen matrix") {
 #include "interop/eigen.inc"
     CHECK_ELEMENTS(wf::from_eigen(m), {{2, 3}, {8, 10, 2, 2, 4, 8}});

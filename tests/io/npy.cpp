@@ -149,6 +149,19 @@ TEST_CASE("elements convert only to a type that holds them") {
     CHECK_THROWS_AS(wf::load_npy<bool>(array_file("uint8")), wf::IoError);
 }
 
+TEST_CASE("complex numbers load and save as NumPy's do") {
+    using Number = std::complex<float>;
+    const Folder folder;
+    for (const char* name : {"complex", "complex_fortran_big"}) {
+        wf::save_npy(folder / "complex.npy", wf::load_npy<Number>(array_file(name)));
+        CHECK(bytes_of(folder / "complex.npy") == bytes_of(array_file("complex")));
+    }
+    wf::save_npy(folder / "real.npy", wf::Tensor<double>{2, -3});
+    CHECK(wf::load_npy<Number>(folder / "real.npy")(1) == Number(-3, 0));
+    wf::save_npy(folder / "vast.npy", wf::Tensor<std::complex<double>>{std::complex(1.0, 1e300)});
+    CHECK_THROWS_AS(wf::load_npy<Number>(folder / "vast.npy"), wf::IoError);
+}
+
 TEST_CASE("complex numbers load as pairs, and long doubles are rounded") {
     for (const char* name : {"complex", "complex_fortran_big"})
         CHECK_ELEMENTS(wf::load_npy<float>(array_file(name), {.complex_as_pairs = true}), iota({2, 3, 2, 2}));

@@ -93,8 +93,11 @@ TEST_CASE("safetensors convert as .npy files do, and foreign types do not hide t
     CHECK(file.load<float>("plain")(0) == 0.1F);
     CHECK(file.contains("complex"));
     CHECK(!file.contains("__metadata__"));
-    CHECK(cause_of([&] { return file.load<float>("complex"); }) ==
-          R"("complex" holds complex64, for which there is no element type)");
+    CHECK(cause_of([&] { return file.load<float>("eight"); }) ==
+          R"("eight" holds float8_e4m3fn, for which there is no element type)");
+    CHECK(file.load<std::complex<double>>("complex")(1) == 1.0);
+    CHECK(
+        cause_of([&] { return file.load<float>("complex"); }).starts_with("float cannot hold the complex64 elements"));
     CHECK(cause_of([&] {
               return file.load<std::int32_t>("plain");
           }).starts_with(R"(int32 cannot hold the float64 elements of "plain"; load them as double)"));

@@ -74,6 +74,16 @@ void misuse([[maybe_unused]] wf::Tensor<float>& floats, [[maybe_unused]] wf::Ten
     const auto taken = take(bytes, floats);
 #elif defined(SCATTER_NARROWING)      // would narrow the element type
     scatter_add(bytes, bytes, floats);
+#elif defined(ORDERING_COMPLEX)       // complex numbers have no order
+    const auto less = wf::Tensor<std::complex<float>>() < 1;
+#elif defined(CLIPPING_COMPLEX)       // complex numbers have no order
+    const auto clipped = clip(wf::Tensor<std::complex<float>>(), 0, 1);
+#elif defined(MAX_OF_COMPLEX)         // complex numbers have no order
+    const auto greatest = max(wf::Tensor<std::complex<double>>());
+#elif defined(SORTING_COMPLEX)        // complex numbers have no order
+    const auto sorted = sort(wf::Tensor<std::complex<float>>());
+#elif defined(COMPLEX_INTO_FLOATS)    // a real tensor cannot take complex elements; say wf::real or wf::abs
+    floats *= std::complex<float>(0, 1);
 #elif defined(FOLDING_MIXED_TYPES)    // fold_batch_norm takes vectors of the weights' type
     const auto folded = wf::nn::fold_batch_norm(floats, floats, wf::Tensor<wf::half>(), floats, floats);
 #endif

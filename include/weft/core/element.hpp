@@ -59,6 +59,23 @@ template <class T>
 using part_t = std::conditional_t<std::same_as<T, std::complex<float>>, float,
                                   std::conditional_t<std::same_as<T, std::complex<double>>, double, T>>;
 
+template <class T>
+struct RealOnly {
+    static_assert(!Complex<T>,
+                  "weft: complex numbers have no order, and this takes real ones; say wf::abs or wf::real");
+    using type = part_t<T>;
+};
+
+/// `T`, for a function of real numbers. It refuses a complex type once, however many of the function's steps name it.
+template <class T>
+using real_only_t = typename RealOnly<T>::type;
+
+/// The same refusal, as a statement.
+template <class T>
+WEFT_INLINE constexpr auto require_real() {
+    return RealOnly<T>{};
+}
+
 /// The size of an element, or-ed with that of its parts, which are what a register holds.
 template <class T>
 inline constexpr std::size_t sizes_v = sizeof(T) | sizeof(part_t<T>);
@@ -194,13 +211,15 @@ WEFT_INLINE constexpr bool fits(N number) {
     return static_cast<std::uint64_t>(number) <= static_cast<std::uint64_t>(max_v<T>);
 }
 
-/// A scalar as a `T`, where it is known to fit. A real `T` takes the real part.
+/// A scalar as a `T`, where it is known to fit. A real number takes the real part of a complex one.
 template <Element T, Element N>
 WEFT_INLINE constexpr T number_as(N number) {
     if constexpr (Complex<T> && Complex<N>)
         return {static_cast<part_t<T>>(number.real()), static_cast<part_t<T>>(number.imag())};
     else if constexpr (Complex<T>)
         return {number_as<part_t<T>>(number), 0};
+    else if constexpr (Complex<N> && std::same_as<T, bool>)
+        return number.real() != 0 || number.imag() != 0;
     else if constexpr (Complex<N>)
         return number_as<T>(number.real());
     else if constexpr (ShortFloat<N> && !std::same_as<T, N>)

@@ -72,7 +72,7 @@ inline namespace WEFT_ABI {
 template <class Sum = void, Expression E>
 [[nodiscard]] auto integral(const E& image) {
     using B = backend_t<E>;
-    using T = detail::canonical_t<detail::element_t<E>>;
+    using T = detail::canonical_t<detail::real_only_t<detail::element_t<E>>>;
     using S = detail::canonical_t<std::conditional_t<std::is_void_v<Sum>, detail::integral_sum_t<T>, Sum>>;
     static_assert(detail::Integer<S> || std::floating_point<S>, "weft: integral sums in integers, float or double");
     if (image.rank() != 2 && image.rank() != 3)

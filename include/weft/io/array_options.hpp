@@ -12,7 +12,7 @@ inline namespace WEFT_ISA {
 
 /// For .npy, .npz and safetensors files. A file beyond a limit is refused before the memory is allocated.
 struct LoadArrayOptions {
-    /// Whether to load complex numbers, with their real and imaginary parts along a new last axis.
+    /// Whether complex numbers load as a real type, with their two parts along a new last axis.
     bool complex_as_pairs = false;
     /// The longest header, or list of an archive's contents.
     std::int64_t max_header_bytes = 100'000'000;

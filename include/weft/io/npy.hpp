@@ -33,6 +33,10 @@ inline namespace WEFT_ABI {
 /// What an assignment accepts, and the conversions to floats that `convert_npy_elements` checks for overflow: from any
 /// integer, and from `double` to `float`, since NumPy makes 64-bit numbers unasked.
 constexpr bool loadable(DType from, DType to) {
+    if (is_complex(to))
+        return loadable(part_dtype(from), part_dtype(to));
+    if (is_complex(from))
+        return false;
     return assignable(from, to) || (is_float(to) && !is_float(from)) || (from == DType::f64 && to == DType::f32);
 }
 
@@ -43,6 +47,8 @@ bool is_infinite_element(T element) {
         using Bits = unsigned_t<sizeof(T)>;
         constexpr Bits all_but_sign = std::numeric_limits<Bits>::max() / 2;
         return (local::bit_cast<Bits>(element) & all_but_sign) == local::bit_cast<Bits>(infinity_v<T>);
+    } else if constexpr (Complex<T>) {
+        return is_infinite_element(element.real()) || is_infinite_element(element.imag());
     } else {
         return false;
     }
@@ -78,7 +84,7 @@ void convert_npy_elements(const File& file, const std::byte* from, T* to, std::s
             type_of<From> element;
             std::memcpy(&element, from + i * sizeof(element), sizeof(element));
             to[i] = number_as<T>(element);
-            if (sizeof(T) <= sizeof(element) && is_infinite_element(to[i]) && !is_infinite_element(element))
+            if (sizeof(part_t<T>) <= sizeof(element) && is_infinite_element(to[i]) && !is_infinite_element(element))
                 file.fail("it holds ",
                           number_as<std::conditional_t<ShortFloat<type_of<From>>, float, type_of<From>>>(element),
                           ", which is beyond the range of ", name_of(dtype_of<T>), "; load it as ", name_of(From),
@@ -100,24 +106,31 @@ void read_converted(ByteStream& file, const NpyHeader& header, T* out, std::size
     }
 }
 
+template <class T>
+void read_numbers(ByteStream& file, const NpyHeader& header, T* out, std::size_t count) {
+    if (header.type == dtype_of<T> && !header.is_extended)
+        read_npy_elements(file, header, reinterpret_cast<std::byte*>(out), count);
+    else
+        read_converted(file, header, out, count, std::make_index_sequence<static_cast<std::size_t>(DType::f64) + 1>());
+}
+
 /// The elements that come next in a file, which are `loadable` as `T`.
 template <class T>
 Source read_array(const char* operation, ByteStream& file, const NpyHeader& header, const Shape& shape) {
     Source array = allocate<Cpu>(operation, dtype_of<T>, shape);
     const std::size_t count = static_cast<std::size_t>(element_count(shape));
-    if (header.type == array.type && !header.is_extended)
-        read_npy_elements(file, header, array.host_address(), count);
+    if (Complex<T> && header.is_complex)
+        read_numbers(file, header, reinterpret_cast<part_t<T>*>(array.host_address()), 2 * count);
     else
-        read_converted(file, header, reinterpret_cast<T*>(array.host_address()), count,
-                       std::make_index_sequence<static_cast<std::size_t>(DType::f64) + 1>());
+        read_numbers(file, header, reinterpret_cast<T*>(array.host_address()), count);
     return array;
 }
 
 /// The shape of an array of complex numbers, when each is loaded as a pair.
 inline Shape paired_shape(const File& file, Shape shape, const LoadArrayOptions& options) {
     if (!options.complex_as_pairs)
-        file.fail("it holds complex numbers, for which there is no element type; set complex_as_pairs to load their "
-                  "real and imaginary parts along a last axis");
+        file.fail("it holds complex numbers; load them as std::complex, or set complex_as_pairs to load their real and "
+                  "imaginary parts along a last axis");
     if (shape.size() == max_rank)
         file.fail("its shape has ", max_rank, " axes, and the parts of its complex numbers need one more");
     shape.push_back(2);
@@ -135,7 +148,7 @@ Source read_npy(const char* operation, ByteStream& file, const LoadArrayOptions&
         stored_shape.push_back(header.shape[stored_axis]);
         axes.push_back(static_cast<Index>(stored_axis));
     }
-    if (header.is_complex) {
+    if (header.is_complex && !Complex<T>) {
         stored_shape = paired_shape(file, stored_shape, options);
         axes.push_back(static_cast<Index>(axes.size()));
     }
@@ -184,8 +197,8 @@ inline namespace WEFT_ABI {
 }
 
 /// The array in a .npy file. Its elements are converted if an assignment to `T` would accept their type. Integers are
-/// also rounded to any floating-point type, and doubles to `float`. Throws IoError for any other type, for a finite
-/// number that would become infinite, and for a missing or damaged file.
+/// also rounded to any floating-point type, and doubles to `float`, also as the parts of complex numbers. Throws
+/// IoError for any other type, for a finite number that would become infinite, and for a missing or damaged file.
 template <detail::Element T, Backend B = Cpu>
 [[nodiscard]] Tensor<T, B> load_npy(const std::filesystem::path& path, const LoadArrayOptions& options = {}) {
     detail::check_options("load_npy", options);

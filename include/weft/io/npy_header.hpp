@@ -44,13 +44,13 @@ struct NpyHeader {
 /// NumPy's code for a type, such as "f4".
 inline std::string npy_code(DType type) {
     const char* integer = is_signed_integer(type) ? "i" : "u";
-    const char* number = is_float(type) ? "f" : integer;
+    const char* number = is_float(type) ? "f" : is_complex(type) ? "c" : integer;
     return text(type == DType::boolean ? "b" : number, size_of(type));
 }
 
 /// NumPy's name for a type, such as "float32".
 inline std::string numpy_name(DType type) {
-    return is_float(type) ? text("float", 8 * size_of(type)) : name_of(type);
+    return is_float(part_dtype(type)) ? text(is_complex(type) ? "complex" : "float", 8 * size_of(type)) : name_of(type);
 }
 
 inline std::string numpy_name(const NpyHeader& header) {

@@ -47,17 +47,18 @@ struct OpenSafetensors {
     Source read(const std::string& name) {
         const SafetensorsEntry& found = entry(name);
         const SafetensorsType& stored = *find_safetensors_type(found.dtype);
-        const bool paired = options.complex_as_pairs && stored.code == "C64";
-        if (!stored.type && !paired)
+        if (!stored.type)
             file.fail(excerpt(name), " holds ", stored.name, ", for which there is no element type");
-        const DType type = stored.type.value_or(DType::f32);
+        const bool paired = options.complex_as_pairs && is_complex(*stored.type) && !Complex<T>;
+        const DType type = paired ? part_dtype(*stored.type) : *stored.type;
         const Shape shape = paired ? paired_shape(file, found.shape, options) : found.shape;
         if (!loadable(type, dtype_of<T>))
             file.fail(name_of(dtype_of<T>), " cannot hold the ", stored.name, " elements of ", excerpt(name),
                       "; load them as ", name_of(type), ", then use wf::cast or wf::saturate_cast");
         const Lock lock(mutex);
         file.seek(start + static_cast<std::uint64_t>(found.offsets[0]));
-        return read_array<T>("SafetensorsFile", file, {.shape = shape, .type = type}, shape);
+        return read_array<T>("SafetensorsFile", file,
+                             {.shape = shape, .type = part_dtype(type), .is_complex = is_complex(type)}, shape);
     }
 
     LoadArrayOptions options;
@@ -114,7 +115,10 @@ private:
 };
 
 inline const SafetensorsType* safetensors_type_of(const NamedTensor& tensor) {
-    return &*std::ranges::find(safetensors_types, NamedTensorAccess::host(tensor).type, &SafetensorsType::type);
+    const DType type = NamedTensorAccess::host(tensor).type;
+    if (type == DType::c128)
+        fail<ValueError>("save_safetensors: the format has no ", name_of(type), "; cast it to ", name_of(DType::c64));
+    return &*std::ranges::find(safetensors_types, type, &SafetensorsType::type);
 }
 
 inline std::string json_text(const nlohmann::json& value) {

@@ -44,7 +44,7 @@ inline constexpr std::array<SafetensorsType, 22> safetensors_types{{
     {"U64", "uint64", 64, DType::u64},
     {"I64", "int64", 64, DType::i64},
     {"F64", "float64", 64, DType::f64},
-    {"C64", "complex64", 64, {}},
+    {"C64", "complex64", 64, DType::c64},
     {"F32", "float32", 32, DType::f32},
     {"U32", "uint32", 32, DType::u32},
     {"I32", "int32", 32, DType::i32},

@@ -76,7 +76,7 @@ inline namespace WEFT_ABI {
 /// The numbers in a CSV file or a like table, as (rows, columns). The delimiter, the decimal mark and the titles above
 /// the table are told from the file. Throws IoError, with the line, for whatever is ambiguous, is not a number or does
 /// not fit `T`, and ValueError for an option out of range.
-template <detail::Element T, Backend B = Cpu>
+template <detail::RealElement T, Backend B = Cpu>
 [[nodiscard]] Tensor<T, B> load_text(const std::filesystem::path& path, const LoadTextOptions& options = {}) {
     detail::check_options(options);
     detail::InputFile file("load_text", path, detail::EmptyFile::allowed);

@@ -117,6 +117,7 @@ inline namespace WEFT_ABI {
 /// on failure, and then leaves any earlier file as it was.
 template <Expression E>
 void save_text(const std::filesystem::path& path, const E& table, const SaveTextOptions& options = {}) {
+    detail::require_real<value_type_t<E>>();
     const detail::Index columns = detail::check_table(table.shape(), options);
     detail::write_text<detail::canonical_t<value_type_t<E>>>(path, detail::to_host(table), columns, options);
 }

@@ -55,6 +55,7 @@ template <Expression E>
 Tensor<double> host_doubles(const E& x) {
     static_assert(std::same_as<backend_t<E>, Cpu>,
                   "weft: linalg runs on the host; bring the elements back with wf::to<wf::Cpu>");
+    require_real<value_type_t<E>>();
     return weft::cast<double>(x);
 }
 

@@ -21,7 +21,9 @@ struct SaturateCast {
     template <class A>
     WEFT_INLINE auto operator()(const A& term) const {
         using From = arithmetic_t<element_t<A>>;
-        if constexpr (!Integer<T> || std::same_as<From, bool>) {
+        if constexpr (Complex<From> && Integer<T>) {
+            return (*this)(real_part(as_value<domain_t<A>>(term)));
+        } else if constexpr (!Integer<T> || std::same_as<From, bool>) {
             return Cast<T>{}(term);
         } else if constexpr (requires { A::domain::template saturate<T>(term); }) {
             return A::domain::template saturate<T>(term);
@@ -45,7 +47,7 @@ namespace weft {
 inline namespace WEFT_ABI {
 
 /// Converts to `T`. Between integers it keeps the low bits; from a float to an integer it truncates, clamps, and
-/// sends NaN to 0; to `bool` it tests for nonzero.
+/// sends NaN to 0; to `bool` it tests for nonzero. Any other real type takes the real part of a complex number.
 template <detail::Element T, detail::Operands A>
 [[nodiscard]] WEFT_INLINE auto cast(A&& a) {
     return detail::elementwise<detail::Cast<detail::canonical_t<T>>>("cast", std::forward<A>(a));

@@ -26,6 +26,16 @@ enum class FloatClass : std::uint8_t { nan, infinite, positive_infinite, negativ
 template <FloatClass tested>
 struct IsOfClass {
     template <class A>
+        requires Complex<element_t<A>>
+    WEFT_INLINE auto operator()(const A& a) const {
+        if constexpr (tested == FloatClass::positive_infinite || tested == FloatClass::negative_infinite)
+            require_real<element_t<A>>();
+        const auto z = as_value<domain_t<A>>(a);
+        return primitive<(tested == FloatClass::finite ? Op::bit_and : Op::bit_or), bool>((*this)(real_part(z)),
+                                                                                          (*this)(imaginary_part(z)));
+    }
+
+    template <class A>
     WEFT_INLINE auto operator()(const A& a) const {
         using T = common_t<A>;
         constexpr T infinity = infinity_v<T>;
@@ -51,6 +61,12 @@ inline constexpr double greatest_finite =
 
 struct NanToNum {
     template <class A, class N>
+        requires Complex<element_t<A>>
+    WEFT_INLINE auto operator()(const A& a, const N& nan, const N& posinf, const N& neginf) const {
+        return on_each_part(*this, a, nan, posinf, neginf);
+    }
+
+    template <class A, class N>
     WEFT_INLINE auto operator()(const A& a, const N& nan, const N& posinf, const N& neginf) const {
         using T = common_t<A>;
         const auto x = lift<T, domain_t<A>>(a);
@@ -75,9 +91,9 @@ struct IsClose {
         using T = std::conditional_t<rounds_integers<A, B>, double, common_float_t<A, B>>;
         const auto x = lift<T, Domain>(a);
         const auto y = lift<T, Domain>(b);
-        const auto tolerance = lift<T, Domain>(atol) + lift<T, Domain>(rtol) * abs(y);
-        if constexpr (Float<element_t<A>> || Float<element_t<B>>) {
-            return (abs(x - y) <= tolerance && abs(y) < infinity_v<T>) || x == y ||
+        const auto tolerance = lift<part_t<T>, Domain>(atol) + lift<part_t<T>, Domain>(rtol) * abs(y);
+        if constexpr (Float<element_t<A>> || Float<element_t<B>> || Complex<T>) {
+            return (abs(x - y) <= tolerance && IsOfClass<FloatClass::finite>{}(y)) || x == y ||
                    (is_nan(x) && is_nan(y) && equal_nan);
         } else {
             // As floats, large integers that differ could be equal.
@@ -150,7 +166,7 @@ template <detail::Operands X>
 /// Replaces NaN and the infinities. Integers stay as they are.
 template <detail::Operands X>
 [[nodiscard]] WEFT_INLINE auto nan_to_num(X&& x, const NanToNumOptions& options = {}) {
-    constexpr double greatest = detail::greatest_finite<typename std::remove_cvref_t<X>::value_type>;
+    constexpr double greatest = detail::greatest_finite<detail::part_t<typename std::remove_cvref_t<X>::value_type>>;
     return detail::math_function<detail::NanToNum>("nan_to_num", std::forward<X>(x), options.nan,
                                                    options.posinf.value_or(greatest),
                                                    options.neginf.value_or(-greatest));

@@ -9,6 +9,7 @@
 #include <weft/expr/map/assemble.hpp>
 #include <weft/expr/product/product.hpp>
 #include <weft/ops/comparison.hpp>
+#include <weft/ops/complex/reducers.hpp>
 #include <weft/ops/matmul.hpp>
 #include <weft/ops/pad.hpp>
 #include <weft/ops/rearrange.hpp>

@@ -201,8 +201,8 @@ template <detail::Element T, Backend B = Cpu, detail::Integer N>
 /// for wider or unsigned arguments, `float` for floats, or a promoted `double` for doubles. Without a `B`, it joins
 /// the backend that it meets.
 /// Throws ValueError for a step of 0, or an integer element that does not fit.
-template <class T = void, Backend B = detail::AnyBackend, detail::Element Start, detail::Element Stop,
-          detail::Element Step = int>
+template <class T = void, Backend B = detail::AnyBackend, detail::RealElement Start, detail::RealElement Stop,
+          detail::RealElement Step = int>
 [[nodiscard]] auto arange(Start start, Stop stop, Step step = 1) {
     using Result = detail::canonical_t<detail::sequence_t<T, decltype(start + stop + step)>>;
     using Computed = detail::arithmetic_t<Result>;
@@ -227,7 +227,7 @@ template <class T = void, Backend B = detail::AnyBackend, detail::Element Start,
 }
 
 /// The lazy sequence 0, 1, ... that ends before `stop`.
-template <class T = void, Backend B = detail::AnyBackend, detail::Element Stop>
+template <class T = void, Backend B = detail::AnyBackend, detail::RealElement Stop>
 [[nodiscard]] auto arange(Stop stop) {
     return arange<T, B>(0, stop);
 }

@@ -42,7 +42,7 @@ struct CommonFactor {
 
     template <class A, class B>
     WEFT_INLINE auto operator()(const A& a, const B& b) const {
-        using T = numeric_t<A, B>;
+        using T = real_only_t<numeric_t<A, B>>;
         static_assert(!Float<T>, "weft: gcd and lcm take integers; wf::cast a float first");
         const auto x = unsigned_magnitude<T, domain_t<A, B>>(a);
         const auto y = unsigned_magnitude<T, domain_t<A, B>>(b);

@@ -8,6 +8,7 @@
 #include <weft/core/source.hpp>
 #include <weft/expr/product/product.hpp>
 #include <weft/ops/arithmetic.hpp>
+#include <weft/ops/complex/reducers.hpp>
 #include <weft/ops/matmul.hpp>
 #include <weft/ops/reducers.hpp>
 #include <weft/ops/reducing.hpp>

@@ -21,7 +21,7 @@ inline namespace WEFT_ABI {
 
 template <Op op, bool SkipsNan, class E>
 auto extreme(const char* operation, const E& x, const Axes& axes, KeepDims keep) {
-    using T = canonical_t<value_type_t<E>>;
+    using T = canonical_t<real_only_t<value_type_t<E>>>;
     using R = std::conditional_t<SkipsNan && Float<T>, NanExtreme<op, T>, Extreme<op, T>>;
     return promoted_like<E>(Reducing(operation, x.shape(), axes, keep).of_elements().template with<R>({}, precise(x)));
 }
@@ -42,7 +42,7 @@ struct FoundPositions {
 
 template <Op op, bool SkipsNan, class E>
 auto arg_extreme(const char* operation, const E& x, const Axes& axes, KeepDims keep) {
-    using T = held_t<value_type_t<E>>;
+    using T = held_t<real_only_t<value_type_t<E>>>;
     using B = backend_t<E>;
     const Reducing reducing(operation, x.shape(), axes, keep);
     auto found = reducing.of_elements().template with<ArgExtreme<op, T, SkipsNan && Float<T>>>(

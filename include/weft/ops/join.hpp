@@ -35,7 +35,8 @@ struct Joined {
         ((type = type == dtype_of<Rest> ? type : promote(type, dtype_of<Rest>)), ...);
         return type;
     }();
-    static_assert(is_float(dtype) || (promotable(dtype_of<T>, dtype) && ... && promotable(dtype_of<Rest>, dtype)),
+    static_assert(is_float(part_dtype(dtype)) ||
+                      (promotable(dtype_of<T>, dtype) && ... && promotable(dtype_of<Rest>, dtype)),
                   "weft: no integer type holds both uint64 and a signed type; wf::cast one operand");
 };
 
@@ -185,6 +186,8 @@ template <detail::Joinable S, detail::Integer A = int>
     WEFT_JOIN_BRACES(name, bfloat16)                                                                                   \
     WEFT_JOIN_BRACES(name, float)                                                                                      \
     WEFT_JOIN_BRACES(name, double)                                                                                     \
+    WEFT_JOIN_BRACES(name, std::complex<float>)                                                                        \
+    WEFT_JOIN_BRACES(name, std::complex<double>)                                                                       \
     WEFT_JOIN_BRACES(name, detail::PromotedDouble)                                                                     \
     template <Expression E, class... Rest>                                                                             \
     E name(const E& first, const Rest&... /*rest*/) {                                                                  \

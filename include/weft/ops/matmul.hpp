@@ -4,6 +4,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/product/product.hpp>
+#include <weft/ops/complex/product.hpp>
 
 #include <concepts>
 #include <cstddef>

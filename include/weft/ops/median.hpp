@@ -58,7 +58,7 @@ struct Midpoint {
 
 template <class E>
 auto median_over(const Reducing& reducing, const E& x, bool skips_nan) {
-    using Stored = canonical_t<element_t<E>>;
+    using Stored = canonical_t<real_only_t<element_t<E>>>;
     using T = std::conditional_t<std::same_as<Stored, bool>, std::uint8_t, Stored>;
     using Middle = Leaf<T, backend_t<E>, true>;
     const RowAxes rows(x.shape(), reducing.frame.axes);

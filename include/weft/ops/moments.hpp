@@ -8,6 +8,8 @@
 #include <weft/expr/map/map.hpp>
 #include <weft/expr/map/reindex.hpp>
 #include <weft/ops/arithmetic.hpp>
+#include <weft/ops/complex/parts.hpp>
+#include <weft/ops/complex/reducers.hpp>
 #include <weft/ops/reducers.hpp>
 #include <weft/ops/reducing.hpp>
 
@@ -30,15 +32,33 @@ struct VarianceOptions {
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
+/// Makes both parts NaN where either is, so that a reduction of each part skips the same elements.
+struct SpreadNan {
+    template <class Z>
+    WEFT_INLINE Z operator()(const Z& z) const {
+        constexpr part_t<element_t<Z>> nan = nan_v<part_t<element_t<Z>>>;
+        return where(is_nan(z), element_t<Z>(nan, nan), z);
+    }
+};
+
+template <bool SkipsNan, class E>
+decltype(auto) with_nan_spread(const E& x) {
+    if constexpr (SkipsNan && Complex<element_t<E>>)
+        return call_on<SpreadNan>(x);
+    else
+        return x;
+}
+
 /// `IsGuarded` asks for `guarded_t`. `mean` and `var` both do, so that a statement with both computes one mean.
 template <bool SkipsNan, bool IsGuarded = false, class E>
 auto mean_of(const Reducing& reducing, const E& x) {
-    using T = element_t<E>;
+    using T = part_t<element_t<E>>;
     // A sum of 64-bit integers could wrap.
     using Total = std::conditional_t<Integer<T> && sizeof(T) == 8, float, total_t<T>>;
     using Unguarded = std::conditional_t<SkipsNan && Float<T>, NanMean<Total>, Mean<Total>>;
-    using R = std::conditional_t<IsGuarded, guarded_t<Unguarded, backend_t<E>>, Unguarded>;
-    return reducing.with<R>(static_cast<typename R::Parameter>(reducing.frame.row_length()), x);
+    using R = linear_t<element_t<E>, std::conditional_t<IsGuarded, guarded_t<Unguarded, backend_t<E>>, Unguarded>>;
+    return reducing.with<R>(static_cast<typename R::Parameter>(reducing.frame.row_length()),
+                            with_nan_spread<SkipsNan>(x));
 }
 
 /// `mean_of`, in `double` where `float` would round the elements.
@@ -68,7 +88,10 @@ template <bool SkipsNan, class E>
 auto variance_of(const Reducing& reducing, const E& x, double ddof) {
     using T = element_t<E>;
     using F = fraction_t<T>;
-    if constexpr (WideInteger<T>) {
+    if constexpr (Complex<T>) {
+        return variance_of<SkipsNan>(reducing, call_on<RealPart>(with_nan_spread<SkipsNan>(x)), ddof) +
+               variance_of<SkipsNan>(reducing, call_on<ImaginaryPart>(with_nan_spread<SkipsNan>(x)), ddof);
+    } else if constexpr (WideInteger<T>) {
         // These may be too wide for a double, but their distances from the first of their row may not be.
         const Shape firsts = reducing.frame.row_length() == 0 ? x.shape() : reducing.frame.kept();
         const auto first = reindex(x, [&](const Layout& all) { return Layout(firsts, all.strides(), all.offset()); });

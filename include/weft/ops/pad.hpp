@@ -170,7 +170,8 @@ template <Expression E>
     const Shape before = widths.side(0, x.shape());
     const Shape shape = detail::padded_shape(x.shape(), before, widths.side(1, x.shape()), border.mode);
     T constant{};
-    std::memcpy(&constant, detail::border_element("pad", border, detail::dtype_of<T>).data(), sizeof(T));
+    std::memcpy(static_cast<void*>(&constant), detail::border_element("pad", border, detail::dtype_of<T>).data(),
+                sizeof(T));
     return detail::promoted_like<E>(detail::pad_boxes(detail::make_piece<T, B>(detail::precise(x), x.shape()), shape,
                                                       before, border.mode, detail::constant_piece<T, B, E>(constant))
                                         .template finish<T, B>("pad", shape));

@@ -43,7 +43,7 @@ struct Power {
     template <class A, class B>
     WEFT_INLINE auto operator()(const A& base, const B& exponent) const {
         using T = numeric_t<A, B>;
-        if constexpr (Float<T>)
+        if constexpr (Float<part_t<T>>)
             return primitive<(Value<B> ? Op::pow : Op::pow_all), T>(base, exponent);
         else
             return integer_power(lift<T, domain_t<A, B>>(base), lift<T, domain_t<A, B>>(exponent));

@@ -161,12 +161,71 @@ private:
     List<std::string> words_;
 };
 
+/// The same for complex elements, whose real and imaginary parts each line up among themselves.
+template <Complex Z>
+class ComplexPrinter {
+public:
+    WEFT_PLANNING void add(const Tensor<Z>& part) {
+        for (const Z element : part) {
+            real_.push_back(element.real());
+            imaginary_.push_back(element.imag());
+        }
+    }
+
+    WEFT_PLANNING std::string finish(const Excerpt& excerpt) const {
+        if (excerpt.rank() == 0) {
+            const std::string real = alone(real_[0]);
+            return real == "0" ? alone(imaginary_[0]) + "j" : text("(", real, with_sign(alone(imaginary_[0])), "j)");
+        }
+        List<std::string> words = column(real_, false);
+        const List<std::string> endings = column(imaginary_, true);
+        for (std::size_t i = 0; i < words.size(); ++i) {
+            words[i] += endings[i];
+            words[i].insert(words[i].find_last_not_of(' ') + 1, 1, 'j');
+        }
+        return Brackets(excerpt, words, 0).result();
+    }
+
+private:
+    static constexpr DType type = dtype_of<part_t<Z>>;
+
+    static std::string with_sign(const std::string& number) {
+        return number.starts_with('-') ? number : text("+", number);
+    }
+
+    static std::string alone(double x) {
+        const std::string number = scalar_text(type, x);
+        return number.ends_with(".0") ? number.substr(0, number.size() - 2) : number;
+    }
+
+    WEFT_PLANNING static List<std::string> column(const List<double>& values, bool has_signs) {
+        const FloatColumn format(type, values);
+        List<std::string> words;
+        std::size_t width = 0;
+        for (const double x : values)
+            width =
+                local::max(width, words.push_back(has_signs ? with_sign(format.text_of(x)) : format.text_of(x)).size());
+        for (std::string& word : words)
+            word.insert(0, width - word.size(), ' ');
+        return words;
+    }
+
+    List<double> real_;
+    List<double> imaginary_;
+};
+
+template <class T>
+struct PrinterOf : Printer {};
+
+template <Complex Z>
+struct PrinterOf<Z> : ComplexPrinter<Z> {};
+
 template <class E>
 std::string text_of(const E& x) {
     if (x.size() == 0)
         return "[]";
     const Excerpt excerpt(x.shape());
-    Printer printer;
+    PrinterOf<element_t<E>> printer;
     const auto add_parts = [&]<class Whole>(const Whole& whole) {
         for (Index number = 0; number < excerpt.parts(); ++number)
             printer.add(to<Cpu>(reindex(whole, [&](const Layout& layout) { return excerpt.part(layout, number); })));

@@ -12,6 +12,7 @@
 #include <weft/ops/axes.hpp>
 #include <weft/ops/cast.hpp>
 #include <weft/ops/closeness.hpp>
+#include <weft/ops/complex/reducers.hpp>
 #include <weft/ops/reducers.hpp>
 #include <weft/ops/reducing.hpp>
 
@@ -24,7 +25,7 @@ template <int Replacement>
 struct ReplaceNan {
     template <class V>
     WEFT_INLINE auto operator()(const V& value) const {
-        if constexpr (Float<element_t<V>>)
+        if constexpr (Float<part_t<element_t<V>>>)
             return where(is_nan(convert<arithmetic_t<element_t<V>>>(value)), Replacement, value);
         else
             return value;
@@ -33,7 +34,8 @@ struct ReplaceNan {
 
 template <class E>
 auto sum_of(const Reducing& reducing, const E& x) {
-    return promoted_like<E>(reducing.with<guarded_t<Sum<total_t<value_type_t<E>>>, backend_t<E>>>({}, precise(x)));
+    using T = total_t<value_type_t<E>>;
+    return promoted_like<E>(reducing.with<linear_t<T, guarded_t<Sum<part_t<T>>, backend_t<E>>>>({}, precise(x)));
 }
 
 template <class E>

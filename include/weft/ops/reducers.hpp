@@ -25,7 +25,7 @@ inline namespace WEFT_ABI {
 /// The type of a sum or a product: 64 bits for integers, and at least `float`.
 template <class T>
 using total_t =
-    std::conditional_t<Float<T>, arithmetic_t<T>,
+    std::conditional_t<Float<part_t<T>>, arithmetic_t<T>,
                        std::conditional_t<std::is_unsigned_v<T> && Integer<T>, std::uint64_t, std::int64_t>>;
 
 /// The type of a mean.

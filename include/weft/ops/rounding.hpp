@@ -29,7 +29,9 @@ struct ToWhole {
     WEFT_INLINE auto operator()(const A& a) const {
         using T = common_t<A>;
         const auto x = lift<T, domain_t<A>>(a);
-        if constexpr (!Float<T>)
+        if constexpr (Complex<T>)
+            return primitive<(toward == Toward::nearest ? Op::round_even : Op::floor), T>(x);
+        else if constexpr (!Float<T>)
             return x;
         else if constexpr (toward == Toward::down)
             return primitive<Op::floor, T>(x);
@@ -67,6 +69,12 @@ template <class T>
 }
 
 struct RoundToDecimals {
+    template <class A, class D>
+        requires Complex<element_t<A>>
+    WEFT_INLINE auto operator()(const A& a, const D& decimals) const {
+        return on_each_part(*this, a, decimals);
+    }
+
     template <class A, class D>
     WEFT_INLINE auto operator()(const A& a, const D& decimals) const {
         using T = numeric_t<A>;

@@ -9,6 +9,7 @@
 #include <weft/expr/map/map.hpp>
 #include <weft/expr/reduce/node.hpp>
 #include <weft/ops/cast.hpp>
+#include <weft/ops/complex/parts.hpp>
 #include <weft/ops/rearrange.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/reducers.hpp>
@@ -64,7 +65,10 @@ struct MendedProduct {
 template <class E, class... Axis>
 auto running_sum(const char* operation, const E& x, Axis... axis) {
     using T = total_t<value_type_t<E>>;
-    if constexpr (!Float<T>)
+    if constexpr (Complex<T>)
+        return weft::make_complex(running_sum(operation, call_on<RealPart>(x), axis...),
+                                  running_sum(operation, call_on<ImaginaryPart>(x), axis...));
+    else if constexpr (!Float<T>)
         return scan_as<Add, T>(operation, x, axis...);
     else if constexpr (std::same_as<backend_t<E>, Cpu>)
         return promoted_like<E>(scan_as<MendedSum, T>(operation, precise(x), axis...));

@@ -47,7 +47,7 @@ struct Extremum {
             return compute<op, T>(a, b);
         } else if constexpr (std::same_as<T, bool>) {
             return primitive<(op == Op::minimum ? Op::bit_and : Op::bit_or), bool>(a, b);
-        } else if constexpr (Float<T>) {
+        } else if constexpr (Float<part_t<T>>) {
             const auto y = lift<T, domain_t<A, B>>(b);
             return choose<T>(is_nan(y), y, primitive<op, T>(a, y));
         } else {
@@ -66,7 +66,7 @@ struct NumericExtremum {
     WEFT_INLINE auto operator()(const A& a, const B& b) const {
         using T = common_t<A, B>;
         const auto x = lift<T, domain_t<A, B>>(a);
-        if constexpr (Float<T>) {
+        if constexpr (Float<part_t<T>>) {
             const auto wins = op == Op::minimum ? primitive<Op::less, T>(b, x) : primitive<Op::less, T>(x, b);
             return choose<T>(primitive<Op::bit_or, bool>(wins, is_nan(x)), b, x);
         } else {

@@ -30,12 +30,29 @@ struct Sign {
     WEFT_INLINE auto operator()(const A& a) const {
         using T = numeric_t<A>;
         const auto x = lift<T, domain_t<A>>(a);
-        if constexpr (Float<T>)
+        if constexpr (Complex<T>)
+            return direction(real_part(x), imaginary_part(x));
+        else if constexpr (Float<T>)
             return where(x > 0, 1, where(x < 0, -1, abs(x)));
         else if constexpr (std::is_signed_v<T>)
             return minimum(maximum(x, -1), 1);
         else
             return minimum(x, 1);
+    }
+
+private:
+    /// An infinite part prevails over a finite one. The parts are divided by the greater first, or `hypot` could
+    /// overflow.
+    template <class V>
+    WEFT_INLINE static auto direction(const V& x, const V& y) {
+        using T = element_t<V>;
+        const V greater = where(abs(x) < abs(y) || abs(y) == infinity_v<T>, abs(y), abs(x));
+        const auto scaled = [&](const V& part) {
+            return where(greater == infinity_v<T>, where(abs(part) == greater, Sign{}(part), 0), part / greater);
+        };
+        const V size = where(abs(x) == infinity_v<T> && abs(y) == infinity_v<T>, nan_v<T>,
+                             primitive<Op::hypot, T>(scaled(x), scaled(y)));
+        return where(x == 0 && y == 0, 0, complex_of(scaled(x) / size, scaled(y) / size));
     }
 };
 
@@ -53,7 +70,7 @@ struct SignBit {
 struct CopySign {
     template <class A, class B>
     WEFT_INLINE auto operator()(const A& a, const B& b) const {
-        using T = common_float_t<A, B>;
+        using T = real_only_t<common_float_t<A, B>>;
         return with_sign_of(lift<T, domain_t<A, B>>(a), lift<T, domain_t<A, B>>(b));
     }
 };
@@ -61,14 +78,14 @@ struct CopySign {
 struct FloatAbs {
     template <class A>
     WEFT_INLINE auto operator()(const A& a) const {
-        return primitive<Op::abs, common_float_t<A>>(a);
+        return primitive<Op::abs, real_only_t<common_float_t<A>>>(a);
     }
 };
 
 struct Heaviside {
     template <class A, class B>
     WEFT_INLINE auto operator()(const A& a, const B& at_zero) const {
-        using T = common_float_t<A, B>;
+        using T = real_only_t<common_float_t<A, B>>;
         const auto x = lift<T, domain_t<A, B>>(a);
         return where(x > 0, 1, where(x < 0, 0, choose<T>(x == 0, at_zero, x)));
     }
@@ -80,7 +97,7 @@ struct Heaviside {
 namespace weft {
 inline namespace WEFT_ABI {
 
-/// -1, 0 or 1, in the type of `x`. NaN stays NaN.
+/// -1, 0 or 1, in the type of `x`. NaN stays NaN. For a complex number other than 0 it is `x / abs(x)`.
 template <detail::Operands X>
 [[nodiscard]] WEFT_INLINE auto sign(X&& x) {
     return detail::math_function<detail::Sign>("sign", std::forward<X>(x));

@@ -20,7 +20,7 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 
 template <class E>
-using sort_key_t = unsigned_t<sizeof(value_type_t<E>)>;
+using sort_key_t = unsigned_t<sizeof(real_only_t<value_type_t<E>>)>;
 
 /// An order of the axes that puts some of them last, where they form the rows.
 struct RowAxes {

@@ -144,6 +144,15 @@ template <Expression A, Expression C>
     return detail::sum_over_axes("dot", a, b, scales ? 0 : detail::SummedAxes(-1, b.rank() == 1 ? -1 : -2));
 }
 
+/// The sum of `conj(a) * b` over all the elements, in row-major order. Throws ShapeError if their numbers differ.
+template <Expression A, Expression C>
+[[nodiscard]] auto vdot(const A& a, const C& b) {
+    if constexpr (detail::Complex<value_type_t<A>>)
+        return detail::sum_over_axes("vdot", weft::conj(weft::reshape(a, {a.size()})), weft::reshape(b, {b.size()}), 1);
+    else
+        return detail::sum_over_axes("vdot", weft::reshape(a, {a.size()}), weft::reshape(b, {b.size()}), 1);
+}
+
 /// Each element of `a` times each of `b`, as a matrix (a.size(), b.size()). It is a map, and fuses as any other.
 template <Expression A, Expression C>
 [[nodiscard]] auto outer(const A& a, const C& b) {

@@ -17,7 +17,7 @@ template <bool to_degrees>
 struct ConvertAngle {
     template <class A>
     WEFT_INLINE auto operator()(const A& angle) const {
-        using T = common_float_t<A>;
+        using T = real_only_t<common_float_t<A>>;
         return primitive<Op::multiply, T>(angle,
                                           to_degrees ? 180 / std::numbers::pi_v<T> : std::numbers::pi_v<T> / 180);
     }

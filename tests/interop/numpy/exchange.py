@@ -27,7 +27,7 @@ rename_capsule = declare(api.PyCapsule_SetName, ctypes.c_int, ctypes.py_object, 
 NAMES = {False: (b"dltensor", b"used_dltensor"), True: (b"dltensor_versioned", b"used_dltensor_versioned")}
 VERSION = np.lib.NumpyVersion(np.__version__)
 FORMS = [False, True] if VERSION >= "2.1.0" else [False]
-TYPES = "int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32 float64".split()
+TYPES = "int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32 float64 complex64 complex128".split()
 TYPES += ["bool"] if VERSION >= "1.25.0" else []
 
 
@@ -98,7 +98,7 @@ class Exchange(unittest.TestCase):
 
     def test_a_refused_array_is_freed_by_its_capsule(self):
         for array, message in [(np.ones(2), "the elements are double, not float"),
-                               (np.ones(2, np.complex64), "no element type with code 5, 64 bits"),
+                               (np.ones(2, np.complex64), "the elements are complex<float>, not float"),
                                (np.ones([1] * 9, np.float32), "0 to 8 axes, not 9")]:
             references = sys.getrefcount(array)
             with self.assertRaisesRegex(ValueError, message):

@@ -49,7 +49,9 @@ void* transposed(void* managed, bool is_versioned, const char* type) {
           Entry{"uint16", transposed_as<std::uint16_t>}, Entry{"int32", transposed_as<std::int32_t>},
           Entry{"uint32", transposed_as<std::uint32_t>}, Entry{"int64", transposed_as<std::int64_t>},
           Entry{"uint64", transposed_as<std::uint64_t>}, Entry{"float16", transposed_as<wf::half>},
-          Entry{"float32", transposed_as<float>}, Entry{"float64", transposed_as<double>}}) {
+          Entry{"float32", transposed_as<float>}, Entry{"float64", transposed_as<double>},
+          Entry{"complex64", transposed_as<std::complex<float>>},
+          Entry{"complex128", transposed_as<std::complex<double>>}}) {
         if (entry.first == type)
             return guarded([&] { return entry.second(managed, is_versioned); });
     }

@@ -13,9 +13,11 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu {
 
-/// Whether `count` adjacent floats are all finite.
-template <class T>
+/// Whether `count` adjacent floats, or complex numbers, are all finite.
+template <class Number>
 [[gnu::flatten, gnu::noinline]] bool are_finite(const std::byte* elements, Index count) {
+    using T = part_t<Number>;
+    count *= Complex<Number> ? 2 : 1;
     constexpr Index lanes = simd::register_bytes / sizeof(T);
     using Domain = simd::PackDomain<lanes>;
     using Bits = signed_t<sizeof(T)>;

@@ -101,12 +101,13 @@ struct ReducerKernel : FoldKernel {
     }
 
     static void mend_results(std::byte* results, const std::byte* shrunk, Index rows) {
-        for (Index at = 0; at < rows * Index{sizeof(Result)}; at += Index{sizeof(Result)}) {
-            Result result;
-            std::memcpy(&result, shrunk + at, sizeof(Result));
-            result /= Result{shrinkage};
-            if (!cpu::are_finite<Result>(results + at, 1))
-                std::memcpy(results + at, &result, sizeof(Result));
+        using Part = part_t<Result>;
+        for (Index at = 0; at < rows * Index{sizeof(Result)}; at += Index{sizeof(Part)}) {
+            Part result;
+            std::memcpy(&result, shrunk + at, sizeof(Part));
+            result /= Part{shrinkage};
+            if (!cpu::are_finite<Part>(results + at, 1))
+                std::memcpy(results + at, &result, sizeof(Part));
         }
     }
 
@@ -220,6 +221,15 @@ private:
         }
     };
 
+    WEFT_INLINE static void shrink(typename Packs::Packs& term) {
+        using Part = part_t<typename Base::Result>;
+        std::get<0>(term) = primitive<Op::multiply, Part>(std::get<0>(term), shrinkage);
+        if constexpr (Complex<typename Base::Result>) {
+            constexpr std::size_t imaginary = std::tuple_size_v<typename R::State> / 2;
+            std::get<imaginary>(term) = primitive<Op::multiply, Part>(std::get<imaginary>(term), shrinkage);
+        }
+    }
+
     /// Folds some lines by the reducer's shortcut. Returns false, and changes nothing, if that would not be exact.
     WEFT_INLINE static bool take_shortcut(Descent& descent, Index lines, typename Packs::Packs& state) {
         const Ports first = descent.ports;
@@ -255,8 +265,7 @@ private:
                 typename Packs::Packs term = descent.next(Lift{}, inputs);
                 if constexpr (retries) {
                     if (states.are_shrunk) [[unlikely]]
-                        std::get<0>(term) =
-                            primitive<Op::multiply, typename Base::Result>(std::get<0>(term), shrinkage);
+                        shrink(term);
                 }
                 state = R::combine(state, term);
             }

@@ -36,7 +36,7 @@ struct ScanKernel : Program {
 
 template <class F, class T>
 class CompiledScan : public ScanKernel {
-    static constexpr std::size_t lane_count = simd::register_bytes / sizeof(T);
+    static constexpr std::size_t lane_count = simd::register_bytes / sizeof(part_t<T>);
     using Domain = simd::PackDomain<lane_count>;
 
 public:

@@ -71,16 +71,12 @@ WEFT_INLINE auto complex_of(const V& real, const V& imaginary) {
     return V::domain::pair(real, imaginary);
 }
 
-/// Refuses a complex `T`, once however many steps of an operation need an order.
-template <class T>
-constexpr void require_order() {
-    static_assert(!Complex<T>, "weft: complex numbers have no order; take wf::abs, wf::real or wf::imag first");
-}
-
-/// Likewise, for any other operation on real numbers.
-template <class T>
-constexpr void require_real() {
-    static_assert(!Complex<T>, "weft: this operation takes real numbers; take wf::abs, wf::real or wf::imag first");
+/// A function of real values, applied to both parts of a complex one.
+template <class F, class Z, class... Rest>
+WEFT_INLINE auto on_each_part(const F& function, const Z& z, const Rest&... rest) {
+    const auto value = as_value<domain_t<Z, Rest...>>(z);
+    const auto real = function(real_part(value), rest...);
+    return complex_of(real, function(imaginary_part(value), rest...));
 }
 
 /// A primitive on complex values, in terms of those on their parts. ops/complex/ specialises the ones that exist.
@@ -88,10 +84,7 @@ template <Op op>
 struct ComplexPrimitive {
     template <class Z, class... Rest>
     static auto apply(const Z& z, const Rest&... /*rest*/) {
-        if constexpr (is_comparison(op) || op == Op::minimum || op == Op::maximum)
-            require_order<element_t<Z>>();
-        else
-            require_real<element_t<Z>>();
+        require_real<element_t<Z>>();
         if constexpr (is_comparison(op))
             return Z::domain::literal(false);
         else
@@ -141,7 +134,8 @@ WEFT_INLINE bool may_be_set(const K& flag) {
 /// The same bits as another type of the same size.
 template <class T, class V>
 WEFT_INLINE auto reinterpret_as(const V& value) {
-    return V::domain::template reinterpret<T>(value);
+    require_real<element_t<V>>();
+    return V::domain::template reinterpret<T>(real_part(value));
 }
 
 /// `condition ? a : b`, as a `T`.

@@ -86,7 +86,7 @@ WEFT_PLANNING Source make_convolution(const char* operation, const Source& image
         return images.shape()[axis + 1] + convolution.axes[axis].before + convolution.axes[axis].after;
     };
     check_shape(operation, {images.shape()[0], padded(0), padded(1), images.shape()[3]});
-    step.evaluator = Products<B>::template convolution_evaluator<typename Types::Factor>();
+    step.evaluator = Products<B>::template convolution_evaluator<real_only_t<typename Types::Factor>>();
     return {make_recycled<const ConvolutionNode>(step, sum, images, weights, extras, convolution), Layout(step.shape),
             sum};
 }

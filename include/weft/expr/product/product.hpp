@@ -103,20 +103,21 @@ struct ProductTypes {
                   "weft: uint64 and a signed integer have no common type; say wf::cast<T> on one of them");
 
     using Result = type_of<promote(dtype_of<L>, dtype_of<R>)>;
-    using Sum = std::conditional_t<Float<Result>, Result, signed_t<sizeof(Result) == 8 ? 8 : 4>>;
+    using Sum = std::conditional_t<Float<part_t<Result>>, Result, signed_t<sizeof(Result) == 8 ? 8 : 4>>;
 
     static constexpr bool are_bytes = Integer<L> && Integer<R> && sizeof(L) == 1 && sizeof(R) == 1;
     using Factor = std::conditional_t<are_bytes, std::uint8_t, Sum>;
 
-    /// An operand, in a type that the backend reads.
+    /// An operand, in a type that the backend reads. A real one stays real.
     template <Expression E>
     static Source operand(const E& expression) {
         using T = canonical_t<element_t<E>>;
+        using Wanted = std::conditional_t<Complex<T>, Sum, part_t<Sum>>;
         constexpr bool widens_itself = ShortFloat<T> && std::same_as<Sum, float> && Products<B>::reads_short_floats;
-        if constexpr (are_bytes || widens_itself || std::same_as<T, Sum>)
+        if constexpr (are_bytes || widens_itself || std::same_as<T, Wanted>)
             return as_stored_source<B>(expression);
         else
-            return as_source<B>(make_map<Cast<Sum>>("cast", expression));
+            return as_source<B>(make_map<Cast<Wanted>>("cast", expression));
     }
 };
 
@@ -141,6 +142,16 @@ WEFT_PLANNING inline Shape leading_axes(const Shape& shape, std::size_t count) {
     return result;
 }
 
+/// Throws ShapeError unless the batch axes of two operands broadcast.
+WEFT_PLANNING inline Shape product_shape(const char* operation, const Shape& left, const Shape& right) {
+    Shape shape =
+        broadcast_shapes(operation, leading_axes(left, left.size() - 2), leading_axes(right, right.size() - 2));
+    shape.push_back(left[left.size() - 2]);
+    shape.push_back(right.back());
+    check_shape(operation, shape);
+    return shape;
+}
+
 /// Sums that have no terms.
 template <class T, class B>
 Source zero_sums(const char* operation, const Shape& shape) {
@@ -149,19 +160,15 @@ Source zero_sums(const char* operation, const Shape& shape) {
 }
 
 /// The product of (..., M, K) and (..., K, N), whose batch axes broadcast, as a source of type `Types::Sum`.
+/// ops/complex/product.hpp has the overload for complex sums.
 template <class Types, class B>
+    requires(!Complex<typename Types::Sum>)
 WEFT_PLANNING Source make_product(const char* operation, Source left, Source right, const ProductExtras& extras = {}) {
     using Sum = typename Types::Sum;
-    const std::size_t left_batch = left.shape().size() - 2;
-    const std::size_t right_batch = right.shape().size() - 2;
-    const Shape batch =
-        broadcast_shapes(operation, leading_axes(left.shape(), left_batch), leading_axes(right.shape(), right_batch));
     Step step;
     step.name = operation;
-    step.shape = batch;
-    step.shape.push_back(left.shape()[left_batch]);
-    step.shape.push_back(right.shape().back());
-    check_shape(operation, step.shape);
+    step.shape = product_shape(operation, left.shape(), right.shape());
+    const Shape batch = leading_axes(step.shape, step.shape.size() - 2);
     if (left.shape().back() == 0)
         return zero_sums<Sum, B>(operation, step.shape);
     step.evaluator = Products<B>::template matrix_evaluator<typename Types::Factor>();

@@ -4,14 +4,15 @@
 // along the reduced ones.
 //
 // A reducer is a type with
-//     State, identity()          a tuple of the element types of a partial result, and the one that changes nothing
+//     State, identity()          a tuple of the real types of a partial result, and the one that changes nothing
 //     lift(values...)            the state of one element, from the values of the operands
 //     combine(a, b)              the state of two states; it is associative and commutative
 //     Parameter, finish(s, n)    the result of a whole row, given one run-time scalar
 //
 // and optionally, for the CPU,
 //     retries                    where the result, which is linear in the first part of the state, is not finite, the
-//                                row is folded again with that part multiplied by `shrinkage`
+//                                row is folded again with that part multiplied by `shrinkage`; the second half of a
+//                                complex result's state is likewise that of its imaginary part
 //     seeks, Extreme             Op::minimum or Op::maximum, and that function of two values, if the state is the
 //                                extreme of the first operand and perhaps its first position, which is the last operand
 //     Shortcut<T>                a cheaper way to fold up to `terms` elements of type T into a state, or void:

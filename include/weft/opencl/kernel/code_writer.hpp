@@ -163,7 +163,7 @@ private:
         case Parameter::buffer:
             return text("global ", type, "*");
         case Parameter::local_memory:
-            return text("local ", type, "*");
+            return text("local ", type, "2*"); // aligned for a state of any type
         case Parameter::scalar:
             return type;
         default:

@@ -48,17 +48,19 @@ struct ComplexPrimitive<Op::multiply> {
 };
 
 /// A power of two that moves a number away from both ends of its range, so that a few steps on it neither overflow nor
-/// lose digits to underflow. Both are even powers, so their square roots are exact.
+/// lose digits to underflow.
 template <class V>
 struct Headroom {
     using T = element_t<V>;
-    static constexpr T growth = 4 / (epsilon_v<T> * epsilon_v<T>);
+    static constexpr T root = 2 / epsilon_v<T>;
 
     V factor;
     V inverse;
+    V root_of_inverse;
 
     WEFT_INLINE explicit Headroom(const V& magnitude)
-        : factor(pick(magnitude, T{0.25}, growth)), inverse(pick(magnitude, T{4}, 1 / growth)) {}
+        : factor(pick(magnitude, T{0.25}, root * root)), inverse(pick(magnitude, 4, 1 / (root * root))),
+          root_of_inverse(pick(magnitude, 2, 1 / root)) {}
 
     WEFT_INLINE static V pick(const V& magnitude, T if_huge, T if_tiny) {
         return choose<T>(magnitude > max_v<T> / 4, if_huge,
