@@ -10,6 +10,7 @@ write_basic_package_version_file("${PROJECT_BINARY_DIR}/weftConfigVersion.cmake"
 
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/weft" TYPE INCLUDE)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/src" DESTINATION "${CMAKE_INSTALL_DATADIR}/weft" PATTERN run EXCLUDE)
+install(FILES "${CMAKE_CURRENT_LIST_DIR}/weft_gdb.py" DESTINATION "${CMAKE_INSTALL_DATADIR}/weft")
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/weft")
 install(TARGETS weft EXPORT weftTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(EXPORT weftTargets NAMESPACE weft:: DESTINATION "${weft_package_dir}")

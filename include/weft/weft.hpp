@@ -32,6 +32,7 @@
 #include <weft/expr/map/map.hpp>
 #include <weft/expr/stencil/stencil.hpp>
 #include <weft/expr/transfer.hpp>
+#include <weft/ops/advice.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/axes.hpp>
 #include <weft/ops/bitwise.hpp>

@@ -14,6 +14,8 @@ foreach(line IN LISTS misuse_cases)
     set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "error: [^\n]*${CMAKE_MATCH_2}")
 endforeach()
 
+weft_add_test(misuse/habits ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/habits.cmake)
+
 # These flags give a warning, also where weft is a system header, unless the user accepts them.
 set(include_config ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -isystem ${PROJECT_SOURCE_DIR}/include
                    -include weft/core/config.hpp -x c++ /dev/null)

@@ -47,8 +47,14 @@ void misuse([[maybe_unused]] wf::Tensor<float>& floats, [[maybe_unused]] wf::Ten
         return -x;
     };
     const auto positive = wf::map(branch, floats);
-#elif defined(TYPED_LAMBDA)           // a lambda takes one auto parameter for each operand
-    const auto doubled = wf::map([](float x) { return 2 * x; }, floats);
+#elif defined(FLOAT_ACCUMULATOR)      // start a sum with auto sum = x, not with float sum
+    const auto add_taps = [](auto w) {
+        float total = 0;
+        for (int offset = -1; offset <= 1; ++offset)
+            total += w(offset);
+        return total;
+    };
+    floats = wf::stencil<1>(add_taps, floats);
 #elif defined(TOO_FEW_OFFSETS)        // takes one offset for each radius
     const auto shifted = wf::stencil<1, 1>([](auto w) { return w(1); }, floats);
 #elif defined(JOIN_WITHOUT_A_LIST)    // the operands go in one list

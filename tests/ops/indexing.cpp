@@ -197,3 +197,11 @@ BACKEND_TEST_CASE("repeating a gather or a scatter allocates nothing and builds 
     CHECK(cost.allocations == 0);
     CHECK(cost.programs_built == 0);
 }
+
+BACKEND_TEST_CASE("indices may come in a container") {
+    wf::Tensor<float, B> x{10, 20, 30};
+    CHECK_ELEMENTS(take(x, std::vector<int>{2, -3, 2}), test::list({30, 10, 30}));
+    CHECK(take(x, std::vector<std::size_t>(), 0).shape() == wf::Shape{0});
+    if constexpr (test::on_cpu<B>)
+        CHECK_ELEMENTS(scatter_add(x, std::vector<std::size_t>{1, 1}, 1), test::list({10, 22, 30}));
+}

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 using test::iota;
 using test::list;
@@ -63,4 +64,27 @@ TEST_CASE("slice refuses bad subscripts") {
     CHECK_ERROR(wf::ValueError, "slice: the step of a range cannot be 0", slice(a, range(_, _, 0)));
     CHECK_THROWS_AS(slice(a, newaxis, newaxis, newaxis, newaxis, newaxis, newaxis, newaxis), wf::ShapeError);
     STATIC_REQUIRE(std::is_same_v<decltype(slice(a, 0)), wf::View<const int>>);
+}
+
+BACKEND_TEST_CASE("brackets and parentheses slice as NumPy's do") {
+    wf::Tensor<float, B> a = test::tensor<float, B>(test::iota({2, 3}));
+    static_assert(std::is_same_v<decltype(a[0]), wf::View<float, B>>);
+    static_assert(std::is_same_v<decltype(std::as_const(a)(wf::_, 0)), wf::View<const float, B>>);
+    a[0][-1] = a[1][0];
+    a(wf::_, 1) = a(wf::range(wf::_, wf::_, -1), 2);
+    CHECK_ELEMENTS(a, {{2, 3}, {0, 5, 3, 3, 3, 5}});
+    CHECK_ERROR(wf::ShapeError, "slice: index 2 is out of range for axis 0 of shape (2, 3)", a[2]);
+    if constexpr (test::on_cpu<B>)
+        CHECK_ELEMENTS((a + 1)[wf::range(1, wf::_)](0, wf::ellipsis), test::list({4, 4, 6}));
+}
+
+TEST_CASE("shape<N>() unpacks the extents, and checks their number") {
+    const wf::Tensor<float> a = wf::empty<float>({2, 3});
+    const auto [height, width] = a.shape<2>();
+    CHECK(height == 2);
+    CHECK(width == 3);
+    CHECK((a[0] + 1).shape<1>()[0] == 3);
+    CHECK_ERROR(wf::ShapeError, "shape: (2, 3) has 2 axes, not 3", a.shape<3>());
+    // Overloads for a number and for a tensor stay unambiguous.
+    static_assert(!std::is_convertible_v<decltype(sum(a)), float>);
 }

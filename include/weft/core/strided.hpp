@@ -5,6 +5,7 @@
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -12,6 +13,46 @@
 #include <utility>
 
 namespace weft::detail {
+inline namespace WEFT_ABI {
+
+/// The extents of a shape that must have `Rank` axes.
+template <std::size_t Rank>
+std::array<std::int64_t, Rank> extents_of(const Shape& shape) {
+    static_assert(Rank <= max_rank, "weft: a tensor has at most 8 axes");
+    if (shape.size() != Rank)
+        fail<ShapeError>("shape: ", shape, " has ", shape.size(), " axes, not ", Rank);
+    return [&]<std::size_t... Axis>(std::index_sequence<Axis...>) {
+        return std::array<std::int64_t, Rank>{shape[Axis]...};
+    }(std::make_index_sequence<Rank>());
+}
+
+/// Arguments of `operator()` that select more than one element.
+template <class... Subscripts>
+concept Slicing = !(Integer<Subscripts> && ...);
+
+/// The body of `x[i]` and `x(_, i)`. It finds `weft::slice` by its argument.
+template <class E, class... Subscripts>
+auto subscripted(E& x, [[maybe_unused]] const Subscripts&... subscripts) {
+    if constexpr (requires { slice(x, subscripts...); }) {
+        return slice(x, subscripts...);
+    } else {
+        constexpr bool has_arrays = ((Expression<Subscripts> || IntegerRange<Subscripts>) || ...);
+        static_assert(!has_arrays, "weft: a subscript cannot be a tensor or a list; say take(x, indices, axis), "
+                                   "compress(mask, x) or x = where(mask, value, x)");
+        static_assert(has_arrays, "weft: a subscript is an integer, wf::range, wf::_, wf::newaxis or wf::ellipsis");
+        return slice(x);
+    }
+}
+
+/// The body of an expression's conversions, which exist to give this message.
+template <class N>
+N refuse_conversion() {
+    static_assert(always_false<N>, "weft: a tensor is not a number; say wf::item(x) for its one element, as in "
+                                   "if (item(max(a) > 1)) or if (item(any(mask)))");
+    return {};
+}
+
+} // namespace WEFT_ABI
 
 /// What Tensor and View have in common: elements in memory, and their shape.
 template <class T, class B>
@@ -24,12 +65,24 @@ public:
 
     WEFT_TAGGED [[nodiscard]] const Shape& shape() const& { return source_.shape(); }
     WEFT_TAGGED [[nodiscard]] Shape shape() const&& { return source_.shape(); }
+    /// The extents, as in `auto [h, w] = a.shape<2>()`. Throws ShapeError for another rank.
+    template <std::size_t Rank>
+    WEFT_TAGGED [[nodiscard]] std::array<std::int64_t, Rank> shape() const {
+        return extents_of<Rank>(shape());
+    }
     /// The distance between neighbours along each axis, in elements.
     WEFT_TAGGED [[nodiscard]] const Shape& strides() const& { return source_.layout.strides(); }
     WEFT_TAGGED [[nodiscard]] Shape strides() const&& { return source_.layout.strides(); }
     WEFT_TAGGED [[nodiscard]] std::size_t rank() const { return shape().size(); }
     /// The number of elements.
     WEFT_TAGGED [[nodiscard]] std::int64_t size() const { return element_count(shape()); }
+
+    // An implicit conversion would make a call ambiguous between overloads for a number and for a tensor. Compilers
+    // quote the line that declares this one when it is passed over.
+    template <RealElement N>
+    WEFT_TAGGED explicit operator N() const { // say wf::item(x) to read a number
+        return refuse_conversion<N>();
+    }
 
 protected:
     WEFT_TAGGED Strided() = default;

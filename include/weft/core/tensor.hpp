@@ -51,6 +51,18 @@ private:
     bool is_number_ = false;
 };
 
+template <class R>
+concept NumberContainer = !Expression<R> && requires(const R& numbers) {
+    { *numbers.begin() } -> Plain;
+};
+
+template <class Argument>
+void refuse_construction() {
+    static_assert(always_false<Argument>,
+                  "weft: a Tensor is made from its elements; say wf::zeros<T>({h, w}) for a shape, "
+                  "or wf::borrow(v.data(), {v.size()}) for a container");
+}
+
 template <class T, class B>
 Source from_braces(const Nested<T>& braces) {
     Source host = allocate<Cpu>("Tensor", dtype_of<T>, braces.shape());
@@ -88,6 +100,16 @@ public:
     WEFT_TAGGED Tensor(const E& expression) : Tensor(detail::evaluate_new<T, B>(expression)) {}
 
     WEFT_TAGGED Tensor(const Tensor& other) : Tensor(detail::evaluate_new<T, B>(other)) {}
+
+    // In other libraries these give a shape, or copy a container.
+    template <detail::Integer N, detail::Integer... More>
+    WEFT_TAGGED explicit Tensor(N /*extent*/, More... /*extents*/) {
+        detail::refuse_construction<N>();
+    }
+    template <detail::NumberContainer R>
+    WEFT_TAGGED explicit Tensor(const R& /*numbers*/) {
+        detail::refuse_construction<R>();
+    }
 
     /// Leaves `other` with shape (0,).
     WEFT_TAGGED Tensor(Tensor&& other) noexcept { swap(*this, other); }
@@ -134,6 +156,28 @@ public:
     template <detail::Integer... I>
     WEFT_TAGGED const T& operator()(I... indices) const {
         return this->template element<true>(indices...);
+    }
+
+    /// `slice` along the first axis. It is a view even of one element.
+    template <class Subscript>
+    WEFT_TAGGED [[nodiscard]] auto operator[](const Subscript& subscript) {
+        return detail::subscripted(*this, subscript);
+    }
+    template <class Subscript>
+    WEFT_TAGGED [[nodiscard]] auto operator[](const Subscript& subscript) const {
+        return detail::subscripted(*this, subscript);
+    }
+
+    /// `slice` with these subscripts, unless all of them are integers.
+    template <class... Subscripts>
+        requires detail::Slicing<Subscripts...>
+    WEFT_TAGGED [[nodiscard]] auto operator()(const Subscripts&... subscripts) {
+        return detail::subscripted(*this, subscripts...);
+    }
+    template <class... Subscripts>
+        requires detail::Slicing<Subscripts...>
+    WEFT_TAGGED [[nodiscard]] auto operator()(const Subscripts&... subscripts) const {
+        return detail::subscripted(*this, subscripts...);
     }
 
     /// The element at one index per axis; a negative one counts from the end. Throws ShapeError if there is none.

@@ -84,6 +84,19 @@ public:
         return this->template element<false>(indices...);
     }
 
+    /// `slice` along the first axis. It is a view even of one element.
+    template <class Subscript>
+    WEFT_TAGGED [[nodiscard]] auto operator[](const Subscript& subscript) const {
+        return detail::subscripted(*this, subscript);
+    }
+
+    /// `slice` with these subscripts, unless all of them are integers.
+    template <class... Subscripts>
+        requires detail::Slicing<Subscripts...>
+    WEFT_TAGGED [[nodiscard]] auto operator()(const Subscripts&... subscripts) const {
+        return detail::subscripted(*this, subscripts...);
+    }
+
     /// The element at one index per axis; a negative one counts from the end. Throws ShapeError if there is none.
     template <detail::Integer... I>
     WEFT_TAGGED T& at(I... indices) const {

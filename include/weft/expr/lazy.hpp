@@ -106,14 +106,49 @@ public:
 
     Lazy(const Lazy&) = default;
     Lazy(Lazy&&) noexcept = default;
-    Lazy& operator=(const Lazy&) = delete;
-    Lazy& operator=(Lazy&&) = delete;
+    Lazy& operator=(const Lazy&) = delete; // auto keeps an expression lazy; declare a wf::Tensor to assign to
+    Lazy& operator=(Lazy&&) = delete;      // auto keeps an expression lazy; declare a wf::Tensor to assign to
     ~Lazy() = default;
+
+    template <class A>
+    Lazy& operator=(const A&) = delete; // auto keeps an expression lazy; declare a wf::Tensor to assign to
+
+    void begin() const = delete; // an expression is lazy; iterate over wf::eval(e)
+    void end() const = delete;   // an expression is lazy; iterate over wf::eval(e)
+    void data() const = delete;  // an expression is lazy; assign it to a wf::Tensor first
 
     [[nodiscard]] const Shape& shape() const& { return shape_; }
     [[nodiscard]] Shape shape() const&& { return shape_; }
+    /// The extents, as in `auto [h, w] = a.shape<2>()`. Throws ShapeError for another rank.
+    template <std::size_t Rank>
+    [[nodiscard]] std::array<std::int64_t, Rank> shape() const {
+        return extents_of<Rank>(shape());
+    }
     [[nodiscard]] std::size_t rank() const { return shape_.size(); }
     [[nodiscard]] std::int64_t size() const { return element_count(shape_); }
+
+    /// `slice` along the first axis.
+    template <class Subscript>
+    [[nodiscard]] auto operator[](const Subscript& subscript) const {
+        return subscripted(*this, subscript);
+    }
+
+    /// `slice` with these subscripts, which must not all be integers.
+    template <class... Subscripts>
+    [[nodiscard]] auto operator()(const Subscripts&... subscripts) const {
+        static_assert(
+            Slicing<Subscripts...>,
+            "weft: a lazy expression has no elements yet; assign it to a wf::Tensor, or say wf::item(slice(e, i, j))");
+        if constexpr (Slicing<Subscripts...>)
+            return subscripted(*this, subscripts...);
+        else
+            return value_type{};
+    }
+
+    template <RealElement N>
+    explicit operator N() const { // say wf::item(x) to read a number
+        return refuse_conversion<N>();
+    }
 
 private:
     friend struct Parts;
@@ -134,6 +169,10 @@ struct SharedBackend {
 };
 
 template <class B, Plain A, class... Rest>
+struct SharedBackend<B, A, Rest...> : SharedBackend<B, Rest...> {};
+
+template <class B, class A, class... Rest>
+    requires IntegerRange<A>
 struct SharedBackend<B, A, Rest...> : SharedBackend<B, Rest...> {};
 
 template <class B, Expression A, class... Rest>

@@ -68,6 +68,22 @@ Source contiguous_source(const E& expression) {
     return evaluate_new<element_t<E>, backend_t<E>>(expression);
 }
 
+/// An expression on `B` whose elements are `element(0)`, `element(1)` and so on, which the host computes now.
+template <class T, class B, class Function>
+Leaf<T, B, false> tabulate(const char* operation, const Shape& shape, const Function& element) {
+    const Source host = allocate<Cpu>(operation, dtype_of<T>, shape);
+    T* elements = reinterpret_cast<T*>(host.host_address());
+    for (Index i = 0; i < host.layout.dense_size(); ++i)
+        elements[i] = element(i);
+    if constexpr (std::same_as<B, Cpu>) {
+        return {{}, shape, host};
+    } else {
+        const Source device = allocate<B>(operation, dtype_of<T>, shape);
+        Engine<B>::upload(device, host).wait();
+        return {{}, shape, device};
+    }
+}
+
 /// Starts a copy between contiguous memory of equal size on the host and on a device.
 template <class To, class From>
 Event transfer(const Source& target, const Source& source) {

@@ -8,6 +8,7 @@
 #include <weft/expr/map/map.hpp>
 #include <weft/ops/arithmetic.hpp>
 
+#include <concepts>
 #include <cstdint>
 #include <limits>
 #include <utility>
@@ -15,12 +16,25 @@
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
+/// The result of a bit operation on floats. It is a plain number, so that the refusal is the only error.
+template <Op op>
+auto refuse_bits() {
+    constexpr bool is_shift = op == Op::shift_left || op == Op::shift_right;
+    static_assert(op != Op::bit_xor,
+                  "weft: ^ is the exclusive or of integers or bool; for a power say pow(a, 2) or square(a)");
+    static_assert(!is_shift, "weft: shifts take integers; wf::cast a float first, or fill a tensor with a = {1, 2, 3}");
+    static_assert(op == Op::bit_xor || is_shift, "weft: bit operations take integers or bool; wf::cast a float first");
+    return std::uint8_t{0};
+}
+
 template <Op op>
 struct Bitwise {
     template <class... As>
     WEFT_INLINE auto operator()(const As&... terms) const {
-        static_assert(!Float<common_t<As...>>, "weft: bit operations take integers or bool; wf::cast a float first");
-        return compute<op, common_t<As...>>(terms...);
+        if constexpr (std::integral<common_t<As...>>)
+            return compute<op, common_t<As...>>(terms...);
+        else
+            return refuse_bits<op>();
     }
 };
 
@@ -28,8 +42,10 @@ template <Op by_lane, Op by_number>
 struct Shift {
     template <class A, class B>
     WEFT_INLINE auto operator()(const A& a, const B& count) const {
-        static_assert(!Float<common_t<A, B>>, "weft: shifts take integers; wf::cast a float first");
-        return compute<(Value<B> ? by_lane : by_number), numeric_t<A, B>>(a, count);
+        if constexpr (std::integral<common_t<A, B>>)
+            return compute<(Value<B> ? by_lane : by_number), numeric_t<A, B>>(a, count);
+        else
+            return refuse_bits<by_lane>();
     }
 };
 

@@ -236,9 +236,9 @@ template <class T = void, Backend B = detail::AnyBackend, detail::RealElement St
 /// a `T`, their type is `float` if a limit is a `float` and neither a `double`, and otherwise a promoted `double`.
 /// Without a `B`, they join the backend that they meet.
 template <class T = void, Backend B = detail::AnyBackend, std::convertible_to<double> Start = double,
-          std::convertible_to<double> Stop = double, detail::Integer N>
+          std::convertible_to<double> Stop = double, detail::Integer N = int>
     requires(std::is_void_v<T> || detail::Float<T>)
-[[nodiscard]] auto linspace(Start start, Stop stop, N count) {
+[[nodiscard]] auto linspace(Start start, Stop stop, N count = 50) {
     constexpr bool has_floats =
         (detail::Float<Start> || detail::Float<Stop>) && !std::same_as<Start, double> && !std::same_as<Stop, double>;
     using Result = detail::sequence_t<T, std::conditional_t<has_floats, float, double>>;

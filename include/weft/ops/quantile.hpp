@@ -10,7 +10,6 @@
 #include <weft/core/opaque.hpp>
 #include <weft/expr/map/map.hpp>
 #include <weft/expr/transfer.hpp>
-#include <weft/ops/quantization.hpp>
 #include <weft/ops/reducing.hpp>
 #include <weft/ops/sort.hpp>
 #include <weft/ops/take.hpp>

@@ -8,6 +8,7 @@
 #include <weft/core/rounding.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/lazy.hpp>
+#include <weft/expr/transfer.hpp>
 
 #include <concepts>
 #include <cstddef>
@@ -126,22 +127,6 @@ Shape check_quantization(const char* operation, const Q& q, [[maybe_unused]] con
             spread.push_back(1);
     }
     return spread;
-}
-
-/// An expression on `B` whose elements are `element(0)`, `element(1)` and so on, which the host computes now.
-template <class T, class B, class Function>
-Leaf<T, B, false> tabulate(const char* operation, const Shape& shape, const Function& element) {
-    const Source host = allocate<Cpu>(operation, dtype_of<T>, shape);
-    T* elements = reinterpret_cast<T*>(host.host_address());
-    for (Index i = 0; i < host.layout.dense_size(); ++i)
-        elements[i] = element(i);
-    if constexpr (std::same_as<B, Cpu>) {
-        return {{}, shape, host};
-    } else {
-        const Source device = allocate<B>(operation, dtype_of<T>, shape);
-        Engine<B>::upload(device, host).wait();
-        return {{}, shape, device};
-    }
 }
 
 /// `parameter(position)` as an operand of a map: one number for a whole tensor, and otherwise a table.

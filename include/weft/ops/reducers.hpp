@@ -429,7 +429,7 @@ template <class F, class T>
 struct UserCombiner {
     using Checked = typename CheckedLambda<F, Input<T>, Input<T>>::type;
     using Result = typename Call<Checked, Input<T>, Input<T>>::value_type;
-    static_assert(std::same_as<Result, T> || std::same_as<Checked, Refused>,
+    static_assert(std::same_as<Result, T> || !std::same_as<Checked, F>,
                   "weft: the lambda must return the type of its operands; wf::cast the tensor first");
 
     template <class V>

@@ -8,6 +8,7 @@
 #include <weft/expr/reduce/node.hpp>
 #include <weft/ops/slice.hpp>
 
+#include <concepts>
 #include <cstddef>
 
 namespace weft::detail {
@@ -17,6 +18,12 @@ class KeepDims {
 public:
     constexpr KeepDims() = default;
     constexpr explicit KeepDims(bool keeps) : keeps_(keeps) {}
+
+    template <std::same_as<bool> Truth>
+    KeepDims(Truth /*keeps*/) {
+        static_assert(always_false<Truth>, "weft: to keep the axes, pass wf::keepdims and not true");
+    }
+
     constexpr explicit operator bool() const { return keeps_; }
 
 private:
@@ -41,6 +48,11 @@ public:
     template <Expression E>
     Axes(const E& /*expression*/) {
         static_assert(always_false<E>, "weft: a reduction takes axes; wf::minimum and wf::maximum compare two tensors");
+    }
+
+    template <Float N>
+    Axes(N /*number*/) {
+        static_assert(always_false<N>, "weft: axes are integers; wf::minimum and wf::maximum compare with a number");
     }
 
     /// Throws ShapeError for an axis that is out of range or named twice.

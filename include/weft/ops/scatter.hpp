@@ -44,6 +44,8 @@ template <class T, class B, bool Contiguous, class A>
 Source stored_apart(const char* operation, const A& operand, const Source& target) {
     if constexpr (Plain<A>) {
         return Access::source(full<T, B>({}, checked_number<T>(operation, operand)));
+    } else if constexpr (IntegerRange<A>) {
+        return listed_indices<B>(operand);
     } else {
         if constexpr (InMemory<A> && dtype_of<element_t<A>> == dtype_of<T>) {
             const Source& source = Access::source(operand);

@@ -16,6 +16,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <span>
 #include <utility>
 
@@ -33,9 +34,9 @@ struct TakeOptions {
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
-/// An expression, or one integer. A braced list becomes the function's default, which is a tensor.
+/// An expression, a container or one integer. A braced list becomes the function's default, which is a tensor.
 template <class A>
-concept IndexArgument = Expression<A> || Integer<A>;
+concept IndexArgument = Expression<A> || Integer<A> || IntegerRange<A>;
 
 /// The backend on which arguments are evaluated together.
 template <class... As>
@@ -65,11 +66,21 @@ Source contiguous_on(const E& expression) {
         return evaluate_new<element_t<E>, B>(expression);
 }
 
+/// A copy of the integers of a container, as a vector on `B`.
+template <class B, IntegerRange R>
+Source listed_indices(const R& indices) {
+    auto next = std::begin(indices);
+    return as_source<B>(tabulate<Index, B>("take", {std::distance(next, std::end(indices))},
+                                           [&](Index /*position*/) { return to_index(*next++); }));
+}
+
 /// Indices as an input that reaches a routine in contiguous memory.
 template <class B, IndexArgument A>
 Source index_source(const A& indices) {
     if constexpr (Expression<A>)
         return as_contiguous_source<B>(indices);
+    else if constexpr (IntegerRange<A>)
+        return listed_indices<B>(indices);
     else
         return Access::source(full<Index, B>({}, indices));
 }
@@ -115,8 +126,8 @@ namespace weft {
 inline namespace WEFT_ABI {
 
 /// The slices of `x` at `indices` along an axis, whose place the axes of `indices` take. The indices are an integer
-/// expression, a braced list or one integer, and count from the end if negative. The result is lazy: evaluating it
-/// throws ShapeError for an index out of range, unless `.mode` says otherwise.
+/// expression, a container, a braced list or one integer, and count from the end if negative. The result is lazy:
+/// evaluating it throws ShapeError for an index out of range, unless `.mode` says otherwise.
 template <Expression E, detail::IndexArgument A = Tensor<std::int64_t, backend_t<E>>, detail::Integer Axis>
 [[nodiscard]] auto take(const E& x, const A& indices, Axis axis, const TakeOptions& options = {}) {
     return detail::make_gather("take", detail::index_slices, x, indices, detail::to_index(axis), options);

@@ -159,10 +159,18 @@ struct FormulaListOf<std::index_sequence<Positions...>, Formulas...> : Slot<Posi
 template <class... Formulas>
 using FormulaList = FormulaListOf<std::index_sequence_for<Formulas...>, Formulas...>;
 
+template <bool IsCaptureless, bool IsGeneric>
+void refuse_lambda() {
+    static_assert(IsCaptureless, "weft: a lambda must not capture; pass its run-time scalars as further operands");
+    static_assert(IsGeneric, "weft: a lambda takes one auto parameter for each operand");
+}
+
 /// Stands in for a lambda that has been refused, so that the refusal is the only error.
+template <bool IsCaptureless, bool IsGeneric>
 struct Refused {
     template <class... As>
     WEFT_INLINE std::uint8_t operator()(const As&... /*operands*/) const {
+        refuse_lambda<IsCaptureless, IsGeneric>();
         return 0;
     }
 };
@@ -170,12 +178,11 @@ struct Refused {
 template <class F, class... Formulas>
 struct CheckedLambda {
     static constexpr bool is_captureless = std::is_empty_v<F> && std::is_default_constructible_v<F>;
-    static constexpr bool is_generic =
-        std::is_invocable_v<const F&, decltype(std::declval<const Formulas&>().probe(nullptr))...>;
-    static_assert(is_captureless, "weft: a lambda must not capture; pass its run-time scalars as further operands");
-    static_assert(is_generic, "weft: a lambda takes one auto parameter for each operand");
+    static constexpr bool is_generic = !requires {
+        &F::operator();
+    } && requires(const F& function, const Formulas&... operands) { function(operands.probe(nullptr)...); };
 
-    using type = std::conditional_t<is_captureless && is_generic, F, Refused>;
+    using type = std::conditional_t<is_captureless && is_generic, F, Refused<is_captureless, is_generic>>;
 };
 
 template <class Formula>

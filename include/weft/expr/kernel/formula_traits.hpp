@@ -11,9 +11,15 @@
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
+/// Stands in the type of every reduction, because a compiler's message for `float s = sum(a)` shows nothing but types.
+struct say_wf_item_to_read_a_number; // NOLINT(readability-identifier-naming)
+
+template <class T, bool OfCostly, class Advice>
+struct ReducedInput : Input<T> {};
+
 /// An input that is the result of a reduction, or is computed from such results alone.
 template <class T, bool OfCostly>
-struct Reduced : Input<T> {};
+using Reduced = ReducedInput<T, OfCostly, say_wf_item_to_read_a_number>;
 
 /// How often a formula calls a function that is marked as costly, such as `exp`.
 template <class Formula>

@@ -111,6 +111,15 @@ struct Last : decltype((std::type_identity<Ts>{}, ...)) {};
 template <class... Ts>
 using last_t = typename Last<Ts...>::type;
 
+/// The body of a value's conversion to a number. All values share it, so that the message is given once.
+template <class Unused>
+float refuse_number() {
+    static_assert(always_false<Unused>,
+                  "weft: a lambda's values are not numbers; write exp(x) without std::, and start "
+                  "a sum with auto sum = x, not with float sum");
+    return 0;
+}
+
 /// A run-time scalar inside a lambda. Like a literal, it takes the type of the value that it meets; unlike one, it
 /// cannot be branched on, so one kernel serves all of its values.
 template <class T, class Domain>
@@ -122,6 +131,8 @@ struct ScalarValue : DetailTag {
     mutable T value;               // GCC does not keep a const object in registers unless it has a mutable member
     int slot = -1;                 ///< identifies an operand, so that using it twice takes one kernel argument
     const char* operation = "map"; ///< for errors
+
+    operator float() const { return refuse_number<std::conditional_t<always_false<T>, T, void>>(); }
 };
 
 template <class V>
@@ -253,6 +264,8 @@ struct ValueBase : DetailTag {
         static_assert(always_false<Truth>, "weft: a lambda cannot branch on its values; choose with where(c, a, b)");
         return false;
     }
+
+    operator float() const { return refuse_number<std::conditional_t<always_false<T>, T, void>>(); }
 };
 
 struct ProbeDomain;

@@ -1,0 +1,20 @@
+# Stops PROGRAM in GDB, and compares what PRINTERS show for each variable with its comment in program.cpp.
+file(READ ${CMAKE_CURRENT_LIST_DIR}/program.cpp source)
+string(REPLACE ";" "" source "${source}")
+string(REGEX MATCHALL "// [a-z]+ is [^\n]+" cases "${source}")
+foreach(case IN LISTS cases)
+    string(REGEX MATCH "// ([a-z]+) is" name "${case}")
+    list(APPEND commands -ex "echo // ${CMAKE_MATCH_1} is\\040" -ex "output ${CMAKE_MATCH_1}" -ex "echo \\n")
+endforeach()
+execute_process(COMMAND ${GDB} -batch -nx -ex "source ${PRINTERS}" -ex "break stop_here" -ex run -ex up ${commands}
+                        ${PROGRAM}
+                OUTPUT_VARIABLE shown ERROR_VARIABLE shown)
+if(NOT cases)
+    message(FATAL_ERROR "program.cpp has no cases")
+endif()
+foreach(case IN LISTS cases)
+    string(FIND "${shown}" "${case}\n" place)
+    if(place EQUAL -1)
+        message(FATAL_ERROR "gdb did not print\n${case}\nbut\n${shown}")
+    endif()
+endforeach()
