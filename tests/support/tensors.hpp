@@ -95,7 +95,8 @@ wf::Stats cost_of(const Action& action) {
     action();
     const wf::Stats after = wf::stats();
     return {after.allocations - before.allocations, after.bytes_allocated - before.bytes_allocated,
-            after.kernels_launched - before.kernels_launched, after.programs_built - before.programs_built};
+            after.kernels_launched - before.kernels_launched, after.programs_built - before.programs_built,
+            after.bytes_transferred - before.bytes_transferred};
 }
 
 inline bool contains(const std::string& text, const std::string& part) {

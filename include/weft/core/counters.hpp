@@ -11,6 +11,7 @@ struct Counters {
     std::atomic<std::int64_t> bytes_allocated{0};
     std::atomic<std::int64_t> kernels_launched{0};
     std::atomic<std::int64_t> programs_built{0};
+    std::atomic<std::int64_t> bytes_transferred{0};
 };
 
 [[gnu::visibility("default")]] inline constinit Counters counters;

@@ -7,6 +7,7 @@
 #include <weft/cpu/kernel/fold.hpp>
 #include <weft/cpu/kernel/map.hpp>
 #include <weft/cpu/kernel/scan.hpp>
+#include <weft/cpu/map/small.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/streaming.hpp>
 #include <weft/cpu/runtime/threads.hpp>
@@ -40,10 +41,15 @@ struct Engine<Cpu> {
     }
     static void synchronize() {}
 
-    /// Runs contiguous work of one shape without planning, if it suits one thread and fits the caches. Returns false
-    /// for any other.
+    /// Returns false for a map that needs a plan.
     template <class Kernel, std::size_t Inputs>
     static bool run_unplanned(const Kernel& kernel, std::span<const Source, Inputs> inputs, const Source& target) {
+        return run_contiguous(kernel, inputs, target) || cpu::run_small_map(kernel, inputs, target);
+    }
+
+    /// Runs contiguous work of one shape, if it suits one thread and fits the caches. Returns false for any other.
+    template <class Kernel, std::size_t Inputs>
+    static bool run_contiguous(const Kernel& kernel, std::span<const Source, Inputs> inputs, const Source& target) {
         const Index count = target.layout.dense_size();
         const Index size = static_cast<Index>(size_of(target.type));
         constexpr Index most_bytes = (Inputs + 1) * Kernel::widest_pack_bytes / Kernel::lane_count;
@@ -54,6 +60,7 @@ struct Engine<Cpu> {
         std::array<cpu::PortType, Inputs + 1> types{};
         ports[Inputs] = target.host_address();
         types[Inputs] = {size, true, true};
+        bool is_in_place = false;
         for (std::size_t i = 0; i != Inputs; ++i) {
             if (inputs[i].layout.dense_size() != count || inputs[i].is_index())
                 return false;
@@ -63,10 +70,15 @@ struct Engine<Cpu> {
                                                  reinterpret_cast<std::intptr_t>(ports[Inputs]));
             if (gap < count * size && -gap < count * types[i].size && (gap != 0 || size != types[i].size))
                 return false;
+            is_in_place = is_in_place || gap == 0;
         }
         const Index whole = count & -Index{Kernel::lane_count};
         kernel.loop(kernel, ports.data(), whole);
-        if (whole < count) {
+        if (whole < count && whole > 0 && !is_in_place) {
+            for (std::size_t port = 0; port <= Inputs; ++port)
+                ports[port] += (count - Index{Kernel::lane_count}) * types[port].size;
+            kernel.loop(kernel, ports.data(), Kernel::lane_count);
+        } else if (whole < count) {
             std::array<std::byte*, Inputs + 1> moved;
             std::array<std::byte, (Inputs + 1) * Kernel::widest_pack_bytes> spare;
             cpu::run_tail(kernel, kernel.loop, ports.data(), types.data(), types.size(), {whole, count}, moved.data(),

@@ -9,10 +9,12 @@
 #include <weft/cpu/map/loop.hpp>
 #include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/reduce/loop.hpp>
+#include <weft/cpu/reduce/small.hpp>
 #include <weft/cpu/stencil/pipeline.hpp>
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -27,7 +29,35 @@ struct PassInputs {
 struct MapPass : private PassInputs, MapLoop {
     MapPass(const Pass& pass, const Movers& movers)
         : PassInputs{unfused_inputs(pass.stages[0])},
-          MapLoop(kernel_of(*pass.stages[0].step), movers, {inputs.begin(), inputs.size()}, pass.targets) {}
+          MapLoop(kernel_of(*pass.stages[0].step), movers, {inputs.begin(), inputs.size()}, pass.targets),
+          pass_(&pass) {}
+
+    void run() const {
+        if (pass_->targets.size() != 1 ||
+            !run_small_map(kernel_of(*pass_->stages[0].step), {inputs.begin(), inputs.size()}, pass_->targets[0]))
+            MapLoop::run();
+    }
+
+private:
+    const Pass* pass_;
+};
+
+/// The loop of a pass over rows, which is planned only when the pass turns out not to be small.
+class RowPass {
+public:
+    RowPass(const Pass& pass, const Movers& movers) : pass_(&pass), movers_(&movers) {}
+
+    [[nodiscard]] const ReduceLoop& loop() const { return loop_ ? *loop_ : loop_.emplace(*pass_, *movers_); }
+
+    void run() const {
+        if (!run_small_reduction(*pass_))
+            loop().run();
+    }
+
+private:
+    const Pass* pass_;
+    const Movers* movers_;
+    mutable std::optional<ReduceLoop> loop_;
 };
 
 template <class Loop>
@@ -39,6 +69,10 @@ PassReport report_of(const Loop& loop) {
     return {text(loop.method(), streams ? ", non-temporal stores, " : ", ", simd::instruction_set, ", ", threads,
                  threads == 1 ? " thread" : " threads"),
             threads * loop.scratch_bytes()};
+}
+
+inline PassReport report_of(const RowPass& pass) {
+    return report_of(pass.loop());
 }
 
 template <class Loop, std::size_t Sizes>
@@ -85,7 +119,7 @@ const Evaluator* Engine<Cpu>::chain_evaluator() {
 
 template <std::size_t Sizes>
 const Evaluator* Engine<Cpu>::row_evaluator() {
-    return &cpu::loop_evaluator<cpu::ReduceLoop, Sizes>;
+    return &cpu::loop_evaluator<cpu::RowPass, Sizes>;
 }
 
 } // namespace WEFT_ABI

@@ -122,6 +122,26 @@ WEFT_PLANNING List<AliasedTarget> divert_hazards(std::span<const Job> jobs, cons
     return aliased_targets;
 }
 
+/// Runs a statement that is one reduction or product of stored operands, which needs no schedule. Returns false for any
+/// other.
+[[gnu::noinline]] inline bool run_lone_node(const Job& job) {
+    const Source& target = job.targets[0];
+    if (current_observer != nullptr || job.program != nullptr || !job.inputs[0].is_node())
+        return false;
+    const Node& node = node_of(job.inputs[0]);
+    if ((node.kind != StepKind::reduce && node.kind != StepKind::product) || target.layout.dense_size() <= 0 ||
+        node.shape != target.shape() || !only_passes_on(job))
+        return false;
+    for (const Source& input : node.inputs) {
+        if (!input.is_memory() || overlap(target, input) != Overlap::none)
+            return false;
+    }
+    Pass pass{{}, job.targets, node.kind == StepKind::reduce ? static_cast<const AxisNode*>(&node) : nullptr};
+    pass.stages.push_back(unfused_stage(node, node.type));
+    node.evaluator->run(pass);
+    return true;
+}
+
 template <class B>
 WEFT_PLANNING List<AliasedTarget> run_with_nodes(std::span<const Job> jobs) {
     const List<const Node*> nodes = find_nodes(jobs);
@@ -172,7 +192,8 @@ WEFT_PLANNING void schedule_and_run(std::span<const Job> jobs) {
             run_job<B, Sizes>(make_job(nullptr, {aliased.slot, 1}, {&aliased.target, 1}));
     };
     if constexpr (HasNodes) {
-        finish(run_with_nodes<B>(jobs));
+        if (jobs.size() != 1 || !run_lone_node(jobs[0]))
+            finish(run_with_nodes<B>(jobs));
     } else {
         const List<AliasedTarget> aliased_targets = divert_hazards<B>(jobs, {});
         for (const Job& job : jobs)

@@ -154,7 +154,10 @@ template <class B, Expression E>
 Source as_source(const E& expression, [[maybe_unused]] const Evaluator* evaluator = nullptr) {
     if constexpr (is_input<formula_t<E>>) {
         const Source& source = Parts::sources(expression)[0];
-        return {source.origin, source.layout.broadcast(expression.shape()), source.type};
+        if constexpr (InMemory<E>)
+            return source;
+        else
+            return {source.origin, source.layout.broadcast(expression.shape()), source.type};
     } else {
         Step step;
         step.shape = expression.shape();

@@ -69,8 +69,10 @@ Leaf<T, B, true> make_routine(const char* operation, const Shape& shape, R routi
 /// An expression as an input that reaches a routine in memory, with any strides.
 template <class B, Expression E>
 Source as_stored_source(const E& expression) {
-    const Source source = as_source<B>(expression);
-    return source.is_index() && source.layout.dense_size() != 0 ? make_copy_node("copy", source) : source;
+    Source source = as_source<B>(expression);
+    if (source.is_index() && source.layout.dense_size() != 0)
+        source = make_copy_node("copy", source);
+    return source;
 }
 
 /// An expression as an input that reaches a routine in contiguous memory.

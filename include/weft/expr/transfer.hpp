@@ -152,6 +152,18 @@ template <Expression E>
 [[nodiscard]] value_type_t<E> item(const E& expression) {
     if (expression.size() != 1)
         detail::fail<ShapeError>("item: needs exactly one element, but the shape is ", expression.shape());
+    if constexpr (std::same_as<backend_t<E>, Cpu>) {
+        if (detail::current_recorder() == nullptr) {
+            value_type_t<E> value{};
+            const detail::BorrowedStorage place(&value);
+            // The source does not own the storage, so nothing is allocated or counted.
+            detail::store<value_type_t<E>, Cpu>({{std::shared_ptr<const detail::Origin>(), &place},
+                                                 detail::Layout(expression.shape()),
+                                                 detail::dtype_of<value_type_t<E>>},
+                                                detail::precise(expression));
+            return value;
+        }
+    }
     return *to<Cpu>(expression).data();
 }
 

@@ -8,6 +8,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <utility>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -42,9 +43,11 @@ WEFT_PLANNING Source multiply_matrices(const char* operation, Source left, Sourc
     if (a.back() != k_size)
         fail<ShapeError>(operation, ": cannot multiply ", a, " by ", b, ", since ", a.back(), " columns meet ", k_size,
                          " rows");
+    if (a.size() > 1 && b.size() > 1)
+        return make_product<Types, B>(operation, std::move(left), std::move(right), extras);
     left.layout = as_matrix(left.layout, true);
     right.layout = as_matrix(right.layout, false);
-    Source sums = make_product<Types, B>(operation, left, right, extras);
+    Source sums = make_product<Types, B>(operation, std::move(left), std::move(right), extras);
     Shape shape;
     Shape strides;
     const std::size_t rank = sums.shape().size();

@@ -7,6 +7,7 @@
 #include <weft/cpu/engine.hpp>
 #include <weft/cpu/product/driver.hpp>
 #include <weft/cpu/product/small_batch.hpp>
+#include <weft/cpu/product/small_matrix.hpp>
 #include <weft/cpu/product/words.hpp>
 #include <weft/expr/product/epilogue.hpp>
 #include <weft/expr/product/product.hpp>
@@ -152,6 +153,10 @@ public:
     explicit AnyMatrixProduct(const Pass& pass) : pass_(&pass) {}
 
     void run() const {
+        if constexpr (sizeof(Factor) > 1) {
+            if (run_small_product<Factor>(*pass_))
+                return;
+        }
         with_plan([](auto&& plan) { plan.run(); });
     }
 

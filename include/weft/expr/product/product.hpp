@@ -86,8 +86,8 @@ struct ProductExtras {
 struct ProductNode : Node, ProductExtras {
     mutable Sources<2> operands;
 
-    ProductNode(const Step& step, DType sum, const Source& left, const Source& right, const ProductExtras& extras)
-        : Node(step, sum), ProductExtras(extras), operands{left, right} {
+    ProductNode(const Step& step, DType sum, Source left, Source right, const ProductExtras& extras)
+        : Node(step, sum), ProductExtras(extras), operands{std::move(left), std::move(right)} {
         kind = StepKind::product;
         inputs = operands;
     }
@@ -172,16 +172,18 @@ WEFT_PLANNING Source make_product(const char* operation, Source left, Source rig
     if (left.shape().back() == 0)
         return zero_sums<Sum, B>(operation, step.shape);
     step.evaluator = Products<B>::template matrix_evaluator<typename Types::Factor>();
-    left.layout = over_batch(left.layout, batch);
-    right.layout = over_batch(right.layout, batch);
-    return {make_recycled<const ProductNode>(step, dtype_of<Sum>, left, right, extras), Layout(step.shape),
-            dtype_of<Sum>};
+    if (!batch.empty()) {
+        left.layout = over_batch(left.layout, batch);
+        right.layout = over_batch(right.layout, batch);
+    }
+    return {make_recycled<const ProductNode>(step, dtype_of<Sum>, std::move(left), std::move(right), extras),
+            Layout(step.shape), dtype_of<Sum>};
 }
 
 /// The source of a product as an expression of the type to which its operands promote.
 template <class Types, class B>
-auto product_result(const Source& sums) {
-    Leaf<typename Types::Sum, B, true> result({}, sums.shape(), sums);
+auto product_result(Source sums) {
+    Leaf<typename Types::Sum, B, true> result({}, sums.shape(), std::move(sums));
     if constexpr (std::same_as<typename Types::Sum, typename Types::Result>)
         return result;
     else

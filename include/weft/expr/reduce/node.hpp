@@ -121,10 +121,10 @@ auto make_reduction_node(const char* operation, const RowFrame& frame, const Sha
     using T = reduced_t<R>;
     using Owner =
         OwningNode<AxisNode, Recipe, typename Engine<B>::template CompiledReduction<Recipe>, Recipe::Operands::inputs>;
-    const auto node = make_recycled<const Owner>(
+    std::shared_ptr<const Origin> node = make_recycled<const Owner>(
         AxisNode(axis_step<B>(operation, StepKind::reduce, shape), dtype_of<T>, frame),
         Recipe{{{Parts::formula(operands)}...}, {parameter}}, all_sources(operands...).span());
-    return Lazy<Reduced<T, OfCostly>, B, true>({}, shape, Source{node, Layout(shape), dtype_of<T>});
+    return Lazy<Reduced<T, OfCostly>, B, true>({}, shape, Source{std::move(node), Layout(shape), dtype_of<T>});
 }
 
 /// A costly operand becomes a stage of its own, so that a pass that uses it again computes it once.
@@ -145,10 +145,10 @@ auto make_scan(const char* operation, const E& operand, std::size_t axis) {
     using T = canonical_t<element_t<E>>;
     using Owner = OwningNode<AxisNode, Scan<F, T>, typename Engine<B>::template CompiledScan<F, T>, 1>;
     const Shape& shape = operand.shape();
-    const auto node = make_recycled<const Owner>(
+    std::shared_ptr<const Origin> node = make_recycled<const Owner>(
         AxisNode(axis_step<B>(operation, StepKind::scan, shape), dtype_of<T>, {shape, 1U << axis}), Scan<F, T>{},
         Sources<1>{as_source<B>(operand)}.span());
-    return Leaf<T, B, true>({}, shape, Source{node, Layout(shape), dtype_of<T>});
+    return Leaf<T, B, true>({}, shape, Source{std::move(node), Layout(shape), dtype_of<T>});
 }
 
 } // namespace WEFT_ABI

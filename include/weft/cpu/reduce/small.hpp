@@ -1,0 +1,92 @@
+#pragma once
+
+// A lone reduction of a few elements, which runs without a plan. One row lies along the lanes, and several lie
+// across them.
+
+#include <weft/core/config.hpp>
+#include <weft/core/source.hpp>
+#include <weft/cpu/kernel/fold.hpp>
+#include <weft/cpu/map/small.hpp>
+#include <weft/expr/pass.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstring>
+
+namespace weft::detail {
+inline namespace WEFT_ABI {
+namespace cpu {
+
+/// The first element of every row, then the second of every row, and so on.
+inline Places places_by_columns(const Source& input, const RowFrame& frame) {
+    Places places(input);
+    for (const bool is_reduced : {false, true}) {
+        for (std::size_t axis = frame.domain.size(); axis-- > 0;) {
+            if (has_axis(frame.axes, axis) == is_reduced)
+                places.add_axis(frame.domain[axis], input.layout.broadcast_stride(axis, frame.domain.size()));
+        }
+    }
+    return places;
+}
+
+/// Returns false, and writes nothing, unless the pass is such a reduction.
+[[gnu::noinline]] inline bool run_small_reduction(const Pass& pass) {
+    constexpr Index longest_row = 64; // of several, whose terms are added in order
+    const Stage& stage = pass.stages[0];
+    if (pass.stages.size() != 1 || stage.step->kind != StepKind::reduce ||
+        stage.feeds.size() > SmallBuffers::most_ports)
+        return false;
+    const RowFrame& frame = static_cast<const AxisNode*>(stage.step)->frame;
+    const FoldKernel& kernel = *static_cast<const FoldKernel*>(stage.step->program);
+    const Source& target = pass.targets[0];
+    const Index count = element_count(frame.domain);
+    const Index rows = element_count(target.shape());
+    if (count == 0 || count > small_count || (rows > 1 && count > rows * longest_row) || rows > kernel.lanes)
+        return false;
+
+    const Index width = rows == 1 ? (count + kernel.lanes - 1) & -kernel.lanes : kernel.lanes;
+    const Index lines = rows == 1 ? 1 : count / rows;
+    SmallBuffers buffers;
+    std::array<Plane, SmallBuffers::most_ports> ports;
+    Plane* port = ports.data();
+    for (const Feed& feed : stage.feeds) {
+        const Source& input = *feed.source;
+        const Index size = static_cast<Index>(size_of(input.type));
+        // The last line is read as a whole pack.
+        std::byte* const buffer = buffers.take(count * size, ((lines - 1) * rows + width) * size);
+        if (buffer == nullptr)
+            return false;
+        if (rows == 1 && input.is_memory() && input.layout.dense_size() == count)
+            std::memcpy(buffer, input.host_address(), static_cast<std::size_t>(count * size));
+        else
+            places_by_columns(input, frame).gather(buffer);
+        *port++ = {buffer, rows * size, kernel.lanes * size};
+    }
+
+    Index widest = 0;
+    for (const Index size : kernel.part_sizes)
+        widest = size > widest ? size : widest;
+    const Index plane_bytes = widest * (width + kernel.lanes);
+    const Index state_bytes = plane_bytes * static_cast<Index>(kernel.part_sizes.size());
+    const Index result_bytes = kernel.lanes * static_cast<Index>(size_of(target.type));
+    const States states{buffers.take(state_bytes, state_bytes), plane_bytes};
+    std::byte* const results = buffers.take(result_bytes, result_bytes);
+    if (states.planes == nullptr || results == nullptr)
+        return false;
+    kernel.fold(kernel, ports.data(), lines, width, states, true, nullptr, false);
+    if (rows == 1) {
+        // Folding no lines leaves the identity in the lanes beyond the row.
+        kernel.fold(kernel, ports.data(), 0, kernel.lanes, states + count, true, nullptr, false);
+        for (Index next = kernel.lanes; next < width; next += kernel.lanes)
+            kernel.merge(states, states + next, kernel.lanes);
+    }
+    kernel.finish(kernel, results, states, rows, rows == 1);
+    if (kernel.are_finite != nullptr && !kernel.are_finite(results, rows))
+        return false;
+    write_small(target, results);
+    return true;
+}
+
+} // namespace cpu
+} // namespace WEFT_ABI
+} // namespace weft::detail
