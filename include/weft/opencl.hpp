@@ -8,6 +8,7 @@
 
 #include <weft/opencl/device.hpp>
 #include <weft/opencl/engine.hpp>
+#include <weft/opencl/host_memory.hpp>
 #include <weft/opencl/image/hooks.hpp>
 #include <weft/opencl/index/indexer.hpp>
 #if !defined(WEFT_COMPILED)

@@ -8,3 +8,8 @@ OPENCL_TEST_CASE("OpenCL") {
     CHECK_ELEMENTS(back, test::list({2, 5, 10}));
     CHECK_ELEMENTS(g, test::list({1, 2, 3}));
 }
+
+OPENCL_TEST_CASE("OpenCL: frames to and from a device") {
+#include "opencl/frames_to_and_from_a_device.inc"
+    CHECK_ELEMENTS(input, test::constant({1080, 1920}, 9));
+}

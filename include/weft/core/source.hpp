@@ -26,6 +26,8 @@ struct Origin {
 
 /// Memory on some backend. Owned storage is a subclass that returns the memory in its destructor.
 struct Storage : Origin {
+    /// Whether it is host memory that a device reaches without staging.
+    bool is_page_locked = false;
     /// The address on the host, or the backend's buffer object.
     void* handle = nullptr;
     /// The backend's context, or null on the host.

@@ -17,6 +17,9 @@
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
+/// When the caller will wait for a transfer.
+enum class Waiting : bool { at_once, later };
+
 /// A transfer in flight. It keeps the host memory alive, and its destructor waits.
 class Pending {
 public:
@@ -86,11 +89,35 @@ Leaf<T, B, false> tabulate(const char* operation, const Shape& shape, const Func
 
 /// Starts a copy between contiguous memory of equal size on the host and on a device.
 template <class To, class From>
-Event transfer(const Source& target, const Source& source) {
+Event transfer(const Source& target, const Source& source, Waiting waiting = Waiting::at_once) {
     if constexpr (std::same_as<From, Cpu>)
-        return Engine<To>::upload(target, source);
+        return Engine<To>::upload(target, source, waiting);
     else
-        return Engine<From>::download(target, source);
+        return Engine<From>::download(target, source, waiting);
+}
+
+template <class Target, class E>
+Event start_copy(Target& target, const E& value, Waiting waiting) {
+    using To = backend_t<Target>;
+    using From = loose_backend_t<E>;
+    if constexpr (std::same_as<To, From> || std::same_as<From, AnyBackend>) {
+        write_elements("copy", target, value);
+    } else if constexpr (Promoted<E> && std::same_as<part_t<element_t<Target>>, double>) {
+        return start_copy<Target>(target, precise(value), waiting);
+    } else if constexpr (Promoted<E>) {
+        return start_copy<Target>(target, call_on<Cast<float>>(precise(value)), waiting);
+    } else {
+        check_writable<Target>();
+        check_broadcast("copy", value.shape(), target.shape());
+        const Source source = contiguous_source(value);
+        const Source& memory = Access::source(target);
+        if (memory.type == source.type && memory.layout.dense_size() == value.size())
+            return transfer<To, From>(memory, source, waiting);
+        const Source arrived = allocate<To>("copy", source.type, source.shape());
+        transfer<To, From>(arrived, source).wait();
+        write_elements("copy", target, Access::make<View<const element_t<E>, To>>(arrived));
+    }
+    return {};
 }
 
 } // namespace WEFT_ABI
@@ -102,33 +129,14 @@ inline namespace WEFT_ABI {
 /// Starts `copy(target, value)`. Until the event has been waited for, leave the host side of the copy alone.
 template <Expression Target, Expression E>
 [[nodiscard]] Event copy_async(Target&& target, const E& value) {
-    using To = backend_t<Target>;
-    using From = detail::loose_backend_t<E>;
-    if constexpr (std::same_as<To, From> || std::same_as<From, detail::AnyBackend>) {
-        detail::write_elements("copy", target, value);
-    } else if constexpr (detail::Promoted<E> && std::same_as<detail::part_t<detail::element_t<Target>>, double>) {
-        return weft::copy_async(target, detail::precise(value));
-    } else if constexpr (detail::Promoted<E>) {
-        return weft::copy_async(target, detail::call_on<detail::Cast<float>>(detail::precise(value)));
-    } else {
-        detail::check_writable<Target>();
-        detail::check_broadcast("copy", value.shape(), target.shape());
-        const detail::Source source = detail::contiguous_source(value);
-        const detail::Source& memory = detail::Access::source(target);
-        if (memory.type == source.type && memory.layout.dense_size() == value.size())
-            return detail::transfer<To, From>(memory, source);
-        const detail::Source arrived = detail::allocate<To>("copy", source.type, source.shape());
-        detail::transfer<To, From>(arrived, source).wait();
-        detail::write_elements("copy", target, detail::Access::make<View<const detail::element_t<E>, To>>(arrived));
-    }
-    return {};
+    return detail::start_copy<Target>(target, value, detail::Waiting::later);
 }
 
 /// Writes an expression from any backend into the existing elements of a tensor or a view on any backend.
 /// The value broadcasts and promotes as in an assignment. Host memory is free to reuse on return.
 template <Expression Target, Expression E>
 void copy(Target&& target, const E& value) {
-    copy_async(std::forward<Target>(target), value).wait();
+    detail::start_copy<Target>(target, value, detail::Waiting::at_once).wait();
 }
 
 /// A new tensor on the backend `B`, with the elements of an expression from any backend.

@@ -22,6 +22,7 @@
 #include <weft/opencl/reduce/pass.hpp>
 #include <weft/opencl/reduce/window_fold.hpp>
 #include <weft/opencl/runtime/context.hpp>
+#include <weft/opencl/runtime/copies.hpp>
 #include <weft/opencl/runtime/memory.hpp>
 #include <weft/opencl/sort/sorter.hpp>
 #include <weft/opencl/split/passes.hpp>
@@ -40,8 +41,27 @@ inline std::shared_ptr<const Storage> allocate_buffer(std::size_t bytes) {
     return make_recycled<const DeviceBuffer>(bytes);
 }
 
+inline std::shared_ptr<const Storage> allocate_locked(std::size_t bytes) {
+    return make_recycled<const LockedBuffer>(bytes);
+}
+
+inline Source map_to_host(const Source& device, bool reads, bool writes) {
+    refuse_recording("it makes a host_view; write the tensor between runs");
+    if (device.layout.dense_size() == 0)
+        return {nullptr, device.layout, device.type};
+    if (writes && part_dtype(device.type) == DType::f64)
+        context_of(device.storage()).check_double();
+    // The gaps of a view belong to other elements.
+    const cl_map_flags flags = !writes                                   ? CL_MAP_READ
+                               : reads || device.layout.dense_size() < 0 ? CL_MAP_READ | CL_MAP_WRITE
+                                                                         : CL_MAP_WRITE_INVALIDATE_REGION;
+    return {make_recycled<const MappedBuffer>(device, flags),
+            {device.shape(), device.layout.strides(), device.layout.offset() - footprint(device.layout).begin},
+            device.type};
+}
+
 inline void release_buffers() {
-    driver::Context::for_each([](driver::Context& context) { context.release(); });
+    driver::Context::for_each([](driver::Context& context) { context.release_all(); });
 }
 
 inline void finish_queues() {
@@ -52,15 +72,15 @@ inline bool has_double() {
     return driver::Context::current().device().has_double;
 }
 
-inline Event upload(const Source& device, const Source& host) {
+inline Event upload(const Source& device, const Source& host, Waiting waiting) {
     // Kernels take the doubles in a device's memory for promoted ones, which they may compute as floats.
     if (part_dtype(device.type) == DType::f64)
         driver::Context::current().check_double();
-    return HostCopy::start(device, host, HostCopy::Direction::upload);
+    return start_copy(device, host, Direction::upload, waiting);
 }
 
-inline Event download(const Source& host, const Source& device) {
-    return HostCopy::start(device, host, HostCopy::Direction::download);
+inline Event download(const Source& host, const Source& device, Waiting waiting) {
+    return start_copy(device, host, Direction::download, waiting);
 }
 
 inline bool fuses(const Node& node, const Demand& demand) {

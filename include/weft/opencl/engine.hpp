@@ -43,8 +43,12 @@ struct Engine<OpenCL> {
     static void release_memory() { ocl::release_buffers(); }
     static void synchronize() { ocl::finish_queues(); }
     static bool has_double() { return ocl::has_double(); }
-    static Event upload(const Source& device, const Source& host) { return ocl::upload(device, host); }
-    static Event download(const Source& host, const Source& device) { return ocl::download(host, device); }
+    static Event upload(const Source& device, const Source& host, Waiting waiting = Waiting::at_once) {
+        return ocl::upload(device, host, waiting);
+    }
+    static Event download(const Source& host, const Source& device, Waiting waiting = Waiting::at_once) {
+        return ocl::download(host, device, waiting);
+    }
 
     /// Every launch is planned: planning costs less than the launch does.
     static bool run_unplanned(const Program& /*program*/, std::span<const Source> /*inputs*/,

@@ -88,11 +88,15 @@ struct MaskBlocks {
 };
 
 std::shared_ptr<const Storage> allocate_buffer(std::size_t bytes) WEFT_CORE_SYMBOL(opencl_allocate_buffer);
+std::shared_ptr<const Storage> allocate_locked(std::size_t bytes) WEFT_CORE_SYMBOL(opencl_allocate_locked);
+Source map_to_host(const Source& device, bool reads, bool writes) WEFT_CORE_SYMBOL(opencl_map_to_host);
 void release_buffers() WEFT_CORE_SYMBOL(opencl_release_buffers);
 void finish_queues() WEFT_CORE_SYMBOL(opencl_finish_queues);
 bool has_double() WEFT_CORE_SYMBOL(opencl_has_double);
-Event upload(const Source& device, const Source& host) WEFT_CORE_SYMBOL(opencl_upload);
-Event download(const Source& host, const Source& device) WEFT_CORE_SYMBOL(opencl_download);
+Event upload(const Source& device, const Source& host, Waiting waiting = Waiting::at_once)
+    WEFT_CORE_SYMBOL(opencl_upload);
+Event download(const Source& host, const Source& device, Waiting waiting = Waiting::at_once)
+    WEFT_CORE_SYMBOL(opencl_download);
 
 bool fuses(const Node& node, const Demand& demand) WEFT_CORE_SYMBOL(opencl_fuses);
 bool shares(const Node& node, const Demand& demand, std::span<const Step* const> steps) WEFT_CORE_SYMBOL(opencl_shares);

@@ -74,8 +74,11 @@
 #define clCreateKernel WEFT_THUNK(clCreateKernel)
 #define clCreateProgramWithBinary WEFT_THUNK(clCreateProgramWithBinary)
 #define clCreateProgramWithSource WEFT_THUNK(clCreateProgramWithSource)
+#define clEnqueueCopyBuffer WEFT_THUNK(clEnqueueCopyBuffer)
+#define clEnqueueMapBuffer WEFT_THUNK(clEnqueueMapBuffer)
 #define clEnqueueNDRangeKernel WEFT_THUNK(clEnqueueNDRangeKernel)
 #define clEnqueueReadBuffer WEFT_THUNK(clEnqueueReadBuffer)
+#define clEnqueueUnmapMemObject WEFT_THUNK(clEnqueueUnmapMemObject)
 #define clEnqueueWriteBuffer WEFT_THUNK(clEnqueueWriteBuffer)
 #define clFinish WEFT_THUNK(clFinish)
 #define clFlush WEFT_THUNK(clFlush)
@@ -124,8 +127,11 @@ namespace weft_clhpp = cl;
 #undef clCreateKernel
 #undef clCreateProgramWithBinary
 #undef clCreateProgramWithSource
+#undef clEnqueueCopyBuffer
+#undef clEnqueueMapBuffer
 #undef clEnqueueNDRangeKernel
 #undef clEnqueueReadBuffer
+#undef clEnqueueUnmapMemObject
 #undef clEnqueueWriteBuffer
 #undef clFinish
 #undef clFlush

@@ -22,6 +22,7 @@
 #include <weft/opencl/runtime/pacer.hpp>
 #include <weft/opencl/runtime/prepared_launch.hpp>
 #include <weft/opencl/runtime/process.hpp>
+#include <weft/opencl/runtime/staging.hpp>
 
 #include <algorithm>
 #include <array>
@@ -88,7 +89,7 @@ public:
         std::vector<Context*> leaving = registry().contexts;
         std::erase_if(leaving, std::not_fn(is_leaving));
         for (Context* context : leaving) {
-            context->release();
+            context->release_all();
             if (context->buffers_ != 0)
                 fail<DeviceError>("release_context: tensors, views or expressions still use ", context->buffers_.load(),
                                   " of its buffers");
@@ -126,7 +127,53 @@ public:
 
     /// Waits for the queue. Throws DeviceError if any of its work has failed.
     void finish() const {
-        monitor_->wait("earlier work", [&] { return queue().finish(); });
+        monitor_->wait("earlier work", [&] {
+            static_cast<void>(queue());
+            return finish_queues();
+        });
+    }
+
+    /// It is made when it is first needed.
+    Staging& staging() {
+        const std::lock_guard<std::mutex> lock(side_mutex_);
+        if (staging_ == nullptr) {
+            const auto new_queue = [&] {
+                return create<weft_clhpp::CommandQueue>(context_, device_.handle, cl_command_queue_properties{0});
+            };
+            const weft_clhpp::CommandQueue up = new_queue();
+            const weft_clhpp::CommandQueue down = new_queue();
+            Staging* const made = new Staging{{context_, up, buffers_}, {}, {}};
+            made->up.queue = up;
+            made->down.queue = down;
+            staging_ = made;
+        }
+        return *staging_;
+    }
+
+    /// Frees the idle buffers of the pool and of the copies.
+    void release_all() {
+        if (Staging* const made = staging_)
+            made->release();
+        release();
+    }
+
+    /// False for a user's queue, on which all of weft's work must lie.
+    [[nodiscard]] bool has_own_queue() const { return made_queue_; }
+
+    /// Notes that the host has got a buffer's memory, or has given it back.
+    void set_mapped(const void* buffer, bool is_mapped) {
+        const std::lock_guard<std::mutex> lock(side_mutex_);
+        is_mapped ? mapped_.push_back(buffer) : static_cast<void>(std::erase(mapped_, buffer));
+        has_mapped_ = !mapped_.empty();
+    }
+
+    /// Throws DeviceError if this is a buffer whose memory the host has.
+    void check_unmapped(const void* buffer) {
+        if (!has_mapped_)
+            return;
+        const std::lock_guard<std::mutex> lock(side_mutex_);
+        if (std::ranges::find(mapped_, buffer) != mapped_.end())
+            fail<DeviceError>("OpenCL: a tensor is used while a host_view of it exists; let the view go first");
     }
 
     /// Notes that a buffer, the pool's or a user's, has come or gone.
@@ -153,6 +200,8 @@ public:
     void launch(const Kernel& kernel, std::span<const KernelArgument> arguments, std::size_t items,
                 std::size_t group_size) {
         const Grid grid{(items + group_size - 1) / group_size * group_size, group_size};
+        for (const KernelArgument& argument : arguments)
+            check_unmapped(argument.as_handle());
         if (current_observer != nullptr) {
             return current_observer->perform(
                 make_recycled<const PreparedLaunch<Context>>(*this, *kernel, arguments, grid), "a kernel");
@@ -169,10 +218,11 @@ public:
     }
 
     /// Starts what is queued. If this throws, none of that uses the host's memory any longer.
-    void flush(const char* action) {
-        const cl_int status = monitor_->listen([&] { return queue_.flush(); });
+    void flush(const char* action, const weft_clhpp::CommandQueue* beside = nullptr) {
+        const weft_clhpp::CommandQueue& queue = beside != nullptr ? *beside : queue_;
+        const cl_int status = monitor_->listen([&] { return queue.flush(); });
         if (status != CL_SUCCESS)
-            queue_.finish();
+            queue.finish();
         check(status, action);
     }
 
@@ -225,7 +275,7 @@ private:
         Drain& operator=(const Drain&) = delete;
         ~Drain() { // NOLINT(bugprone-exception-escape): the driver has the function, as it had the others
             if (!is_forked)
-                for_each([](const Context& context) { context.queue_.finish(); });
+                for_each([](const Context& context) { context.finish_queues(); });
         }
     };
 
@@ -240,7 +290,14 @@ private:
           queue_(made_queue_ ? create<weft_clhpp::CommandQueue>(context_, device.handle, cl_command_queue_properties{0})
                              : queue),
           builder_(context_, device_) {}
-    ~Context() = default;
+    ~Context() { delete staging_.load(); }
+
+    cl_int finish_queues() const { // NOLINT(modernize-use-nodiscard)
+        const cl_int status = queue_.finish();
+        const Staging* const made = staging_;
+        const cl_int beside = made != nullptr ? made->finish() : CL_SUCCESS;
+        return status != CL_SUCCESS ? status : beside;
+    }
 
     template <class Object, class... Arguments>
     static Object create(const Arguments&... arguments) {
@@ -309,12 +366,14 @@ private:
         if (bytes > device_.largest_buffer)
             fail<DeviceError>("allocate: ", bytes, " bytes is more than ", device_.description.name,
                               " allows in one buffer, ", device_.largest_buffer);
+        // Where the memory is the host's anyway, this lets a host_view have it without a copy.
+        const cl_mem_flags flags = CL_MEM_READ_WRITE | (device_.shares_host_memory ? CL_MEM_ALLOC_HOST_PTR : 0);
         cl_int status = CL_SUCCESS;
-        weft_clhpp::Buffer buffer(context_, CL_MEM_READ_WRITE, bytes, nullptr, &status);
+        weft_clhpp::Buffer buffer(context_, flags, bytes, nullptr, &status);
         // Buffers that were released hold their memory until the commands that use them have run.
         if (status != CL_SUCCESS) {
             finish();
-            buffer = weft_clhpp::Buffer(context_, CL_MEM_READ_WRITE, bytes, nullptr, &status);
+            buffer = weft_clhpp::Buffer(context_, flags, bytes, nullptr, &status);
         }
         if (status != CL_SUCCESS)
             return nullptr;
@@ -339,6 +398,10 @@ private:
     KernelCache kernels_;
     std::mutex launch_mutex_;
     Pacer pacer_;
+    std::mutex side_mutex_;
+    std::atomic<Staging*> staging_{nullptr}; // owned
+    std::vector<const void*> mapped_;
+    std::atomic<bool> has_mapped_{false};
 };
 
 } // namespace WEFT_ABI

@@ -1,19 +1,19 @@
 #pragma once
 
-// Device memory, and copies to and from the host.
+// Device memory, and host memory that a device gives.
 
 #include <weft/core/config.hpp>
+#include <weft/core/counters.hpp>
 #include <weft/core/observer.hpp>
 #include <weft/core/pool.hpp>
 #include <weft/core/recycling.hpp>
 #include <weft/core/source.hpp>
-#include <weft/expr/transfer.hpp>
 #include <weft/opencl/runtime/clhpp.hpp>
 #include <weft/opencl/runtime/context.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
-#include <string>
 #include <utility>
 
 namespace weft::detail {
@@ -62,75 +62,69 @@ private:
     std::size_t bytes_ = 0;
 };
 
-/// A copy between contiguous memory on a device and on the host.
-class HostCopy final : public Pending {
+/// Uninitialised, page-locked host memory from the device in use.
+class LockedBuffer : public Storage {
 public:
-    enum class Direction : bool { upload, download };
-
-    HostCopy(const Source& device, const Source& host, Direction direction)
-        : host_(host.origin), monitor_(context_of(device.storage()).monitor()) {
-        driver::check_not_forked();
-        driver::Context& context = context_of(device.storage());
-        const weft_clhpp::Buffer buffer(static_cast<cl_mem>(device.storage().handle), true);
-        const std::size_t offset = static_cast<std::size_t>(device.layout.offset()) * size_of(device.type);
-        const std::size_t bytes = static_cast<std::size_t>(device.layout.dense_size()) * size_of(device.type);
-        context.enqueue("a copy", [&] {
-            return direction == Direction::upload
-                       ? context.queue().enqueueWriteBuffer(buffer, CL_FALSE, offset, bytes, host.host_address(),
-                                                            nullptr, &event_)
-                       : context.queue().enqueueReadBuffer(buffer, CL_FALSE, offset, bytes, host.host_address(),
-                                                           nullptr, &event_);
-        });
+    explicit LockedBuffer(std::size_t bytes)
+        : pool_(&driver::Context::current().staging().locked), block_(pool_->take(bytes)) {
+        handle = driver::LockedPool::address(block_);
+        is_page_locked = true;
     }
 
-    HostCopy(const HostCopy&) = delete;
-    HostCopy& operator=(const HostCopy&) = delete;
+    LockedBuffer(const LockedBuffer&) = delete;
+    LockedBuffer& operator=(const LockedBuffer&) = delete;
 
-    ~HostCopy() override { // NOLINT(bugprone-exception-escape): the driver has the function, as it had the others
+    ~LockedBuffer() {
         if (!driver::is_forked)
-            event_.wait();
-    }
-
-    void wait() override {
-        driver::check_not_forked();
-        monitor_->wait("a copy, or the work before it,", [&] { return event_.wait(); });
-    }
-
-    static Event start(const Source& device, const Source& host, Direction direction) {
-        if (device.layout.dense_size() == 0)
-            return {};
-        if (current_observer == nullptr)
-            return Event(std::make_unique<HostCopy>(device, host, direction));
-        if (WorkKeeper* const recorder = current_recorder()) {
-            recorder->use(device.origin, false);
-            recorder->use(host.origin, direction == Direction::download);
-        }
-        const std::string label =
-            text(direction == Direction::upload ? "upload of " : "download of ", name_of(host.type), " ", host.shape());
-        current_observer->perform(make_recycled<const Repeatable>(device, host, direction), label.c_str());
-        return {};
+            pool_->give_back(block_.buffer, block_.bytes);
     }
 
 private:
-    class Repeatable final : public Action {
-    public:
-        Repeatable(Source device, Source host, Direction direction)
-            : Action(Kind::copy, &driver::Context::finish_all), device_(std::move(device)), host_(std::move(host)),
-              direction_(direction) {}
+    Pool* pool_;
+    Pool::Block block_;
+};
 
-        void run() const override { event_ = start(device_, host_, direction_); }
-        void submit() const override { event_.wait(); }
+/// The part of a device's buffer that holds a source, as host memory.
+class MappedBuffer : public Storage {
+public:
+    MappedBuffer(const Source& device, cl_map_flags flags)
+        : device_(std::static_pointer_cast<const Storage>(device.origin)),
+          buffer_(static_cast<cl_mem>(device_->handle), true) {
+        driver::Context& owner = context_of(*device_);
+        owner.check_unmapped(device_->handle);
+        const Interval range = footprint(device.layout);
+        const Index size = static_cast<Index>(size_of(device.type));
+        const std::int64_t copied = owner.device().shares_host_memory ? 0 : range.size() * size;
+        owner.finish();
+        owner.set_mapped(device_->handle, true);
+        cl_int status = CL_SUCCESS;
+        handle =
+            owner.queue().enqueueMapBuffer(buffer_, CL_TRUE, flags, static_cast<std::size_t>(range.begin * size),
+                                           static_cast<std::size_t>(range.size() * size), nullptr, nullptr, &status);
+        if (status != CL_SUCCESS)
+            owner.set_mapped(device_->handle, false);
+        driver::check(status, "mapping a buffer");
+        gapless_run = range.size();
+        counters.bytes_transferred += flags == (CL_MAP_READ | CL_MAP_WRITE) ? 2 * copied : copied;
+    }
 
-    private:
-        Source device_;
-        Source host_;
-        Direction direction_;
-        mutable Event event_;
-    };
+    MappedBuffer(const MappedBuffer&) = delete;
+    MappedBuffer& operator=(const MappedBuffer&) = delete;
 
-    std::shared_ptr<const Origin> host_;
-    std::shared_ptr<driver::Monitor> monitor_;
-    weft_clhpp::Event event_;
+    ~MappedBuffer() { // NOLINT(bugprone-exception-escape): the driver has the functions, as it had the others
+        if (driver::is_forked) {
+            buffer_() = nullptr;
+            return;
+        }
+        driver::Context& owner = context_of(*device_);
+        owner.queue().enqueueUnmapMemObject(buffer_, handle);
+        owner.queue().flush();
+        owner.set_mapped(device_->handle, false);
+    }
+
+private:
+    std::shared_ptr<const Storage> device_;
+    weft_clhpp::Buffer buffer_;
 };
 
 } // namespace ocl

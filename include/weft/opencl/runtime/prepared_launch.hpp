@@ -28,6 +28,14 @@ struct KernelArgument {
     [[nodiscard]] const void* data() const {
         return is_local ? nullptr : structure != nullptr ? structure : value.data();
     }
+
+    /// The buffer that it names, if it is one.
+    [[nodiscard]] const void* as_handle() const {
+        const void* handle = nullptr;
+        if (size == sizeof(handle) && !is_local)
+            std::memcpy(static_cast<void*>(&handle), data(), sizeof(handle));
+        return handle;
+    }
 };
 
 struct Grid {
@@ -55,19 +63,23 @@ public:
         set_arguments(kernel_, arguments);
         WorkKeeper* const recorder = current_recorder();
         for (std::size_t i = 0; recorder != nullptr && i < arguments.size(); ++i) {
-            void* handle = nullptr;
-            if (arguments[i].size == sizeof(cl_mem) && !arguments[i].is_local)
-                std::memcpy(static_cast<void*>(&handle), arguments[i].data(), sizeof(cl_mem));
+            const void* const handle = arguments[i].as_handle();
             if (const Storage* const storage = handle != nullptr ? recorder->find_variable(handle) : nullptr)
                 variables_.push_back({static_cast<cl_uint>(i), storage});
+            else if (handle != nullptr)
+                fixed_.push_back(handle);
         }
     }
 
     void run() const override {
-        for (const Variable& variable : variables_)
+        for (const void* const handle : fixed_)
+            context_->check_unmapped(handle);
+        for (const Variable& variable : variables_) {
+            context_->check_unmapped(variable.storage->handle);
             check(
                 kernel_.setArg(variable.position, sizeof(cl_mem), static_cast<const void*>(&variable.storage->handle)),
                 "setting a kernel's argument");
+        }
         context_->launch_prepared(kernel_, grid_);
     }
 
@@ -83,6 +95,7 @@ private:
     Grid grid_;
     mutable weft_clhpp::Kernel kernel_;
     List<Variable> variables_;
+    List<const void*> fixed_;
 };
 
 } // namespace WEFT_ABI
