@@ -3,12 +3,24 @@
 
 include("${CMAKE_CURRENT_LIST_DIR}/weftDispatch.cmake")
 
+# Private options in GCC's spelling, which clang-cl takes after a prefix.
+function(_weft_compile_options target)
+    if(MSVC)
+        list(TRANSFORM ARGN PREPEND "/clang:")
+    endif()
+    target_compile_options(${target} PRIVATE ${ARGN})
+    # An unoptimised file can have more sections than an object of Windows holds by default.
+    if(MSVC OR (MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU"))
+        target_compile_options(${target} PRIVATE "$<IF:$<BOOL:${MSVC}>,/bigobj,-Wa$<COMMA>-mbig-obj>")
+    endif()
+endfunction()
+
 # The settings of a target that is built from weft's own sources.
 function(_weft_configure_library target optimisation)
     set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF
                           CXX_SCAN_FOR_MODULES OFF UNITY_BUILD OFF VISIBILITY_INLINES_HIDDEN ON)
     # These follow the flags of the build type, and so overrule them.
-    target_compile_options(${target} PRIVATE ${optimisation} -fno-fast-math -fno-lto)
+    _weft_compile_options(${target} ${optimisation} -fno-fast-math -fno-lto)
     # Loops pass between files with other flags, whose types have other names. That sanitizer would report each call.
     target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
     _weft_dispatch_levels()

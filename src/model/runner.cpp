@@ -9,6 +9,7 @@
 #include <model/contents.hpp>
 #include <model/errors.hpp>
 #include <model/readers.hpp>
+#include <model/selection.hpp>
 #include <model/session.hpp>
 
 #include <algorithm>
@@ -44,19 +45,24 @@ void refuse_other_formats(const InputFile& file, std::string_view bytes) {
 
 Network read_network(const Contents& contents, [[maybe_unused]] const std::filesystem::path* path) {
     const std::string_view bytes = contents.bytes();
+    const Part part{"format", is_tflite(bytes) ? "tflite" : "onnx"};
+    note_use(part);
     if (!is_tflite(bytes)) {
 #if defined(WEFT_EXCEPTIONS)
-        return read_onnx(contents, path != nullptr ? std::optional(*path) : std::nullopt);
+        if constexpr (is_selected({"format", "onnx"}))
+            return read_onnx(contents, path != nullptr ? std::optional(*path) : std::nullopt);
 #else
         fail<IoError>(
-            "Model: it is not a TFLite model, and reading ONNX needs weft::model to be built with exceptions");
+            "Model: it is not a TFLite model, and reading ONNX needs a library that is built with exceptions");
 #endif
+    } else if constexpr (is_selected({"format", "tflite"})) {
+        if (reinterpret_cast<std::uintptr_t>(bytes.data()) % 16 == 0)
+            return read_tflite(bytes);
+        const Constant aligned(bytes.size());
+        return read_tflite(
+            {static_cast<const char*>(std::memcpy(aligned.handle, bytes.data(), bytes.size())), bytes.size()});
     }
-    if (reinterpret_cast<std::uintptr_t>(bytes.data()) % 16 == 0)
-        return read_tflite(bytes);
-    const Constant aligned(bytes.size());
-    return read_tflite(
-        {static_cast<const char*>(std::memcpy(aligned.handle, bytes.data(), bytes.size())), bytes.size()});
+    refuse_unselected(part);
 }
 
 /// The contents are dropped as soon as they have been read.

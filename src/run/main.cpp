@@ -1,5 +1,6 @@
 // weft-run: describes a model, runs it and times it.
 
+#include <weft/io/output_file.hpp>
 #include <weft/model.hpp>
 #include <weft/npz.hpp>
 
@@ -41,6 +42,7 @@ Runs an ONNX or TFLite model. Without inputs it describes the model and times it
   --warm-up N         how many runs come before the first, which a model with state remembers
   --repeat N          how many runs to time after the first
   --profile           times each pass
+  --selection FILE    receives the parts of weft that the first run needs, for weft_add_model_library
   --json              prints one object with load_ms, first_ms, median_ms and peak_bytes, and the rest as errors do
 )";
 
@@ -57,6 +59,7 @@ struct Request {
     InputChoices inputs;
     std::string output;
     std::string signature;
+    std::string selection;
     bool uses_opencl;
     bool uses_half;
     bool profiles;
@@ -66,8 +69,8 @@ struct Request {
 
     explicit Request(CommandLine& line)
         : output(line.value("--output", "")), signature(line.value("--signature", "")),
-          uses_opencl(line.flag("--opencl")), uses_half(line.flag("--half")), profiles(line.flag("--profile")),
-          prints_json(line.flag("--json")) {
+          selection(line.value("--selection", "")), uses_opencl(line.flag("--opencl")), uses_half(line.flag("--half")),
+          profiles(line.flag("--profile")), prints_json(line.flag("--json")) {
         for (const std::string& path : line.values("--inputs"))
             inputs.archive = path;
         for (const std::string& count : line.values("--warm-up"))
@@ -85,6 +88,8 @@ struct Request {
             for (std::string extent; std::getline(extents, extent, ',');)
                 shape.push_back(whole_number("--shape", extent, 0));
         }
+        if (uses_opencl && !selection.empty())
+            throw UsageError("a selection serves only the CPU, so --selection does not go with --opencl");
         const std::vector<std::string>& operands = line.operands();
         if (operands.size() > 2)
             throw UsageError("it takes one model and at most one picture");
@@ -197,6 +202,9 @@ void run(CommandLine& line) {
     const model::Device& device = request.device();
     const std::string device_name = request.device_name();
 
+    std::optional<model::PartLog> parts;
+    if (!request.selection.empty())
+        parts.emplace();
     Clock::time_point start = Clock::now();
     model::Runner runner(std::filesystem::path(request.model_path),
                          {&device, request.uses_half ? wf::Precision::half : wf::Precision::full});
@@ -225,6 +233,11 @@ void run(CommandLine& line) {
     for (Index i = 0; i < request.warm_ups; ++i)
         timed_run();
     const double first_ms = timed_run();
+    if (parts) {
+        wf::detail::OutputFile file("--selection", request.selection);
+        file.write(parts->text());
+        file.commit();
+    }
     for (Source& output : outputs)
         output = moved_to(model::cpu_device(), device, output);
     if (!request.output.empty())
@@ -234,7 +247,7 @@ void run(CommandLine& line) {
                      summary_of(outputs[i]).c_str());
 
     // Unless it is told how often, it repeats for about a second, and not at all if only the outputs are wanted.
-    const bool only_computes = !request.output.empty() && !request.prints_json && !request.profiles;
+    const bool only_computes = (!request.output.empty() || parts) && !request.prints_json && !request.profiles;
     std::vector<double> times;
     for (double spent = 0; request.repeats
                                ? std::ssize(times) < *request.repeats

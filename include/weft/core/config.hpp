@@ -62,6 +62,13 @@ inline namespace WEFT_ABI {
 template <class...>
 inline constexpr bool always_false = false;
 
+/// WEFT_SMALL_MEMORY asks for less memory at some cost in speed.
+#if defined(WEFT_SMALL_MEMORY)
+inline constexpr bool saves_memory = true;
+#else
+inline constexpr bool saves_memory = false;
+#endif
+
 /// Returns a floating-point product unchanged, but hidden from the optimiser, which would otherwise fuse it with a
 /// following addition.
 template <class T>

@@ -44,10 +44,15 @@ enum class ErrorKind : std::uint8_t { other, shape, value, io, device };
 /// Receives the errors of code that is compiled without exceptions. If it returns, the program is aborted.
 using ErrorHandler = void (*)(ErrorKind kind, const char* message);
 
-namespace detail {
-[[gnu::visibility("default")]] inline constinit ErrorHandler error_handler = nullptr;
-}
+} // namespace weft
 
+namespace weft::detail {
+
+[[gnu::visibility("default")]] inline constinit ErrorHandler error_handler = nullptr;
+
+} // namespace weft::detail
+
+namespace weft {
 inline namespace WEFT_ABI {
 
 /// Sets the handler of all threads, before any of them uses weft, and returns the previous one. Without a handler, the

@@ -56,6 +56,8 @@ inline void end_spare_blocks(void* spare) {
 }
 
 WEFT_PLANNING inline void* new_block(std::size_t bytes) {
+    if constexpr (saves_memory)
+        return ::operator new(bytes, block_alignment);
     if (spare_blocks == nullptr) {
         SpareBlocks* const spare = new SpareBlocks{};
         for (std::size_t list = 0; list < SpareBlocks::sizes; ++list)

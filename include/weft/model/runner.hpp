@@ -80,6 +80,23 @@ struct Settings {
     std::map<std::string, std::function<void(UserCall&)>> operators{};
 };
 
+/// While it lives, it collects the parts of the runtime that this thread's models use as they load and plan.
+class PartLog {
+public:
+    PartLog();
+    PartLog(const PartLog&) = delete;
+    PartLog& operator=(const PartLog&) = delete;
+    ~PartLog();
+
+    /// A selection for `weft_add_model_library`.
+    [[nodiscard]] std::string text() const;
+
+    std::vector<std::string> lines; ///< sorted
+
+private:
+    PartLog* outer_;
+};
+
 /// One entry of a loaded model. Copies share the model.
 class Runner {
 public:

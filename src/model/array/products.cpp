@@ -135,7 +135,8 @@ private:
 
     /// The right operand. If it is known, the backend keeps what it packs it into.
     [[nodiscard]] Source weights(const Shape& order, bool can_pack, Shape use) {
-        if (can_pack && right_.is_known() && right_.size() != 0 && (site_.recorder() != nullptr || is_replaceable())) {
+        if (!saves_memory && can_pack && right_.is_known() && right_.size() != 0 &&
+            (site_.recorder() != nullptr || is_replaceable())) {
             const Source& own = right_.expr()->source;
             use.push_back(extras_.zero_points[0]);
             use.push_back(extras_.zero_points[1]);

@@ -183,6 +183,11 @@ std::span<const Signature> signatures() {
 }
 
 std::shared_ptr<const Program> compile_for_cpu(const Formula& formula) {
+    for (const Formula::Call& call : formula.calls) {
+        const Signature& function = signatures()[call.function];
+        const Part part{"function", function.name, name_of(function.operands[0]), name_of(function.result)};
+        Table::instance().programs[call.function] != nullptr ? note_use(part) : refuse_unselected(part);
+    }
     const std::size_t first = formula.calls[0].function;
     if (formula.calls.size() == 1 && formula.inputs.size() == signatures()[first].count)
         return {std::shared_ptr<const Program>(), Table::instance().programs[first]};

@@ -16,7 +16,9 @@
 
 #include <model/array/function.hpp>
 #include <model/backend/tflite_functors.hpp>
+#include <model/selection.hpp>
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -45,7 +47,7 @@ template <class B, class Base>
 class FunctionTable {
 public:
     std::vector<Signature> signatures;
-    std::vector<const Base*> programs;
+    std::vector<const Base*> programs; ///< null for those that the selection leaves out
 
     /// It is never destroyed, so a model may outlive `main`.
     static const FunctionTable& instance() {
@@ -69,7 +71,7 @@ private:
         add_ordered<float, double, I32, I64, U64>();
         add_bitwise<bool, I32, I64>();
         add_shifts<I32, I64, U64>();
-        binary<Power, float, double, I64>(Function::pow, "pow");
+        binary<"pow", Power, float, double, I64>(Function::pow);
         add_real<float, double>();
         add_float_only();
         add_quantized();
@@ -96,138 +98,142 @@ private:
     /// The signed loops also serve `uint64`.
     template <class... Ts>
     void add_arithmetic() {
-        binary<Add, Ts...>(Function::add, "add");
-        binary<Subtract, Ts...>(Function::subtract, "subtract");
-        binary<Multiply, Ts...>(Function::multiply, "multiply");
-        binary<Remainder, Ts...>(Function::remainder, "remainder");
-        binary<FloorDivide, Ts...>(Function::floor_divide, "floor_divide");
-        binary<Compare<Op::equal>, Ts...>(Function::equal, "equal");
-        unary<Negate, Ts...>(Function::negate, "negate");
-        unary<Abs, Ts...>(Function::abs, "abs");
-        unary<Sign, Ts...>(Function::sign, "sign");
-        (add<Where, bool, Ts, Ts>(Function::where, "where"), ...);
-        (add<Clip, Ts, Ts, Ts>(Function::clip, "clip"), ...);
+        binary<"add", Add, Ts...>(Function::add);
+        binary<"subtract", Subtract, Ts...>(Function::subtract);
+        binary<"multiply", Multiply, Ts...>(Function::multiply);
+        binary<"remainder", Remainder, Ts...>(Function::remainder);
+        binary<"floor_divide", FloorDivide, Ts...>(Function::floor_divide);
+        binary<"equal", Compare<Op::equal>, Ts...>(Function::equal);
+        unary<"negate", Negate, Ts...>(Function::negate);
+        unary<"abs", Abs, Ts...>(Function::abs);
+        unary<"sign", Sign, Ts...>(Function::sign);
+        (add<"where", Where, bool, Ts, Ts>(Function::where), ...);
+        (add<"clip", Clip, Ts, Ts, Ts>(Function::clip), ...);
     }
 
     template <class... Ts>
     void add_ordered() {
-        binary<Divide, Ts...>(Function::divide, "divide");
-        binary<Modulo, Ts...>(Function::modulo, "modulo");
-        binary<Minimum, Ts...>(Function::minimum, "minimum");
-        binary<Maximum, Ts...>(Function::maximum, "maximum");
-        binary<Compare<Op::less>, Ts...>(Function::less, "less");
-        binary<Compare<Op::less_equal>, Ts...>(Function::less_equal, "less_equal");
+        binary<"divide", Divide, Ts...>(Function::divide);
+        binary<"modulo", Modulo, Ts...>(Function::modulo);
+        binary<"minimum", Minimum, Ts...>(Function::minimum);
+        binary<"maximum", Maximum, Ts...>(Function::maximum);
+        binary<"less", Compare<Op::less>, Ts...>(Function::less);
+        binary<"less_equal", Compare<Op::less_equal>, Ts...>(Function::less_equal);
     }
 
     template <class... Ts>
     void add_bitwise() {
-        binary<Bitwise<Op::bit_and>, Ts...>(Function::bit_and, "and");
-        binary<Bitwise<Op::bit_or>, Ts...>(Function::bit_or, "or");
-        binary<Bitwise<Op::bit_xor>, Ts...>(Function::bit_xor, "xor");
-        unary<Bitwise<Op::bit_not>, Ts...>(Function::bit_not, "not");
+        binary<"and", Bitwise<Op::bit_and>, Ts...>(Function::bit_and);
+        binary<"or", Bitwise<Op::bit_or>, Ts...>(Function::bit_or);
+        binary<"xor", Bitwise<Op::bit_xor>, Ts...>(Function::bit_xor);
+        unary<"not", Bitwise<Op::bit_not>, Ts...>(Function::bit_not);
     }
 
     template <class... Ts>
     void add_shifts() {
-        binary<ShiftLeft, Ts...>(Function::shift_left, "shift_left");
-        binary<ShiftRight, Ts...>(Function::shift_right, "shift_right");
+        binary<"shift_left", ShiftLeft, Ts...>(Function::shift_left);
+        binary<"shift_right", ShiftRight, Ts...>(Function::shift_right);
     }
 
     template <class... Ts>
     void add_real() {
-        unary<ToWhole<Toward::down>, Ts...>(Function::floor, "floor");
-        unary<ToWhole<Toward::up>, Ts...>(Function::ceil, "ceil");
-        unary<ToWhole<Toward::nearest>, Ts...>(Function::round, "round");
-        unary<InFloat<Op::sqrt>, Ts...>(Function::sqrt, "sqrt");
-        unary<Elementary<Op::exp>, Ts...>(Function::exp, "exp");
-        unary<Elementary<Op::expm1>, Ts...>(Function::expm1, "expm1");
-        unary<Elementary<Op::log>, Ts...>(Function::log, "log");
-        unary<Elementary<Op::log1p>, Ts...>(Function::log1p, "log1p");
-        unary<Elementary<Op::sin>, Ts...>(Function::sin, "sin");
-        unary<Elementary<Op::cos>, Ts...>(Function::cos, "cos");
-        unary<Elementary<Op::tanh>, Ts...>(Function::tanh, "tanh");
-        unary<Elementary<Op::erf>, Ts...>(Function::erf, "erf");
-        unary<Activation<Sigmoid>, Ts...>(Function::sigmoid, "sigmoid");
-        binary<Activation<LeakyRelu>, Ts...>(Function::leaky_relu, "leaky_relu");
+        unary<"floor", ToWhole<Toward::down>, Ts...>(Function::floor);
+        unary<"ceil", ToWhole<Toward::up>, Ts...>(Function::ceil);
+        unary<"round", ToWhole<Toward::nearest>, Ts...>(Function::round);
+        unary<"sqrt", InFloat<Op::sqrt>, Ts...>(Function::sqrt);
+        unary<"exp", Elementary<Op::exp>, Ts...>(Function::exp);
+        unary<"expm1", Elementary<Op::expm1>, Ts...>(Function::expm1);
+        unary<"log", Elementary<Op::log>, Ts...>(Function::log);
+        unary<"log1p", Elementary<Op::log1p>, Ts...>(Function::log1p);
+        unary<"sin", Elementary<Op::sin>, Ts...>(Function::sin);
+        unary<"cos", Elementary<Op::cos>, Ts...>(Function::cos);
+        unary<"tanh", Elementary<Op::tanh>, Ts...>(Function::tanh);
+        unary<"erf", Elementary<Op::erf>, Ts...>(Function::erf);
+        unary<"sigmoid", Activation<Sigmoid>, Ts...>(Function::sigmoid);
+        binary<"leaky_relu", Activation<LeakyRelu>, Ts...>(Function::leaky_relu);
     }
 
     void add_float_only() {
-        unary<Elementary<Op::tan>, float>(Function::tan, "tan");
-        unary<Elementary<Op::asin>, float>(Function::asin, "asin");
-        unary<Elementary<Op::acos>, float>(Function::acos, "acos");
-        unary<Elementary<Op::atan>, float>(Function::atan, "atan");
-        binary<Elementary<Op::atan2>, float>(Function::atan2, "atan2");
-        unary<Elementary<Op::sinh>, float>(Function::sinh, "sinh");
-        unary<Elementary<Op::cosh>, float>(Function::cosh, "cosh");
-        unary<Elementary<Op::asinh>, float>(Function::asinh, "asinh");
-        unary<Elementary<Op::acosh>, float>(Function::acosh, "acosh");
-        unary<Elementary<Op::atanh>, float>(Function::atanh, "atanh");
-        unary<Activation<Softplus>, float>(Function::softplus, "softplus");
-        unary<Activation<Gelu>, float>(Function::gelu, "gelu");
-        unary<Activation<GeluTanh>, float>(Function::gelu_tanh, "gelu_tanh");
-        unary<Activation<HardSwish>, float>(Function::hard_swish, "hard_swish");
-        binary<Activation<Swish>, float>(Function::swish, "swish");
-        binary<Activation<Elu>, float>(Function::elu, "elu");
-        add<Activation<HardSigmoid>, float, float, float>(Function::hard_sigmoid, "hard_sigmoid");
+        unary<"tan", Elementary<Op::tan>, float>(Function::tan);
+        unary<"asin", Elementary<Op::asin>, float>(Function::asin);
+        unary<"acos", Elementary<Op::acos>, float>(Function::acos);
+        unary<"atan", Elementary<Op::atan>, float>(Function::atan);
+        binary<"atan2", Elementary<Op::atan2>, float>(Function::atan2);
+        unary<"sinh", Elementary<Op::sinh>, float>(Function::sinh);
+        unary<"cosh", Elementary<Op::cosh>, float>(Function::cosh);
+        unary<"asinh", Elementary<Op::asinh>, float>(Function::asinh);
+        unary<"acosh", Elementary<Op::acosh>, float>(Function::acosh);
+        unary<"atanh", Elementary<Op::atanh>, float>(Function::atanh);
+        unary<"softplus", Activation<Softplus>, float>(Function::softplus);
+        unary<"gelu", Activation<Gelu>, float>(Function::gelu);
+        unary<"gelu_tanh", Activation<GeluTanh>, float>(Function::gelu_tanh);
+        unary<"hard_swish", Activation<HardSwish>, float>(Function::hard_swish);
+        binary<"swish", Activation<Swish>, float>(Function::swish);
+        binary<"elu", Activation<Elu>, float>(Function::elu);
+        add<"hard_sigmoid", Activation<HardSigmoid>, float, float, float>(Function::hard_sigmoid);
     }
 
     void add_quantized() {
-        add<QuantizeToEven<I8>, float, float, I16>(Function::quantize, "quantize");
-        add<QuantizeToEven<U8>, float, float, I16>(Function::quantize, "quantize");
-        add<QuantizeToEven<I16>, float, float, I32>(Function::quantize, "quantize");
-        add<QuantizeToEven<U16>, float, float, I32>(Function::quantize, "quantize");
-        add<Dequantize, I8, float, I32>(Function::dequantize, "dequantize");
-        add<Dequantize, U8, float, I32>(Function::dequantize, "dequantize");
-        add<Dequantize, I32, float, I32>(Function::dequantize, "dequantize");
-        add<Rescale<I8>, I32, I32, float, I16>(Function::rescale, "rescale");
-        add<Rescale<U8>, I32, I32, float, I16>(Function::rescale, "rescale");
+        add<"quantize", QuantizeToEven<I8>, float, float, I16>(Function::quantize);
+        add<"quantize", QuantizeToEven<U8>, float, float, I16>(Function::quantize);
+        add<"quantize", QuantizeToEven<I16>, float, float, I32>(Function::quantize);
+        add<"quantize", QuantizeToEven<U16>, float, float, I32>(Function::quantize);
+        add<"dequantize", Dequantize, I8, float, I32>(Function::dequantize);
+        add<"dequantize", Dequantize, U8, float, I32>(Function::dequantize);
+        add<"dequantize", Dequantize, I32, float, I32>(Function::dequantize);
+        add<"rescale", Rescale<I8>, I32, I32, float, I16>(Function::rescale);
+        add<"rescale", Rescale<U8>, I32, I32, float, I16>(Function::rescale);
     }
 
     void add_fixed_point() {
-        add<ScaleFixed, I32, I32, I32>(Function::scale_fixed, "scale_fixed");
-        add<InverseRoot<false>, I32>(Function::inverse_root, "inverse_root");
-        add<InverseRoot<true>, I32>(Function::inverse_root_exponent, "inverse_root_exponent");
-        add<FixedExponential, I32>(Function::fixed_exponential, "fixed_exponential");
-        add<OneOverOnePlus, I32>(Function::one_over_one_plus, "one_over_one_plus");
-        add<AlignAddend, I8, I32, I32, I32>(Function::align_addend, "align_addend");
-        add<AlignAddend, U8, I32, I32, I32>(Function::align_addend, "align_addend");
+        add<"scale_fixed", ScaleFixed, I32, I32, I32>(Function::scale_fixed);
+        add<"inverse_root", InverseRoot<false>, I32>(Function::inverse_root);
+        add<"inverse_root_exponent", InverseRoot<true>, I32>(Function::inverse_root_exponent);
+        add<"fixed_exponential", FixedExponential, I32>(Function::fixed_exponential);
+        add<"one_over_one_plus", OneOverOnePlus, I32>(Function::one_over_one_plus);
+        add<"align_addend", AlignAddend, I8, I32, I32, I32>(Function::align_addend);
+        add<"align_addend", AlignAddend, U8, I32, I32, I32>(Function::align_addend);
         add_stages<I8, I16, I32>();
         add_stages<U8, I16, I32>();
         add_stages<I16, I32, I64>();
-        add<AddToGate, I16, I32, I32, I32>(Function::add_to_gate, "add_to_gate");
-        add<GateMean, I64, I64>(Function::gate_mean, "gate_mean");
-        add<GateVariance, I64, I32, I64, I32>(Function::gate_variance, "gate_variance");
-        add<NormalizeGate, I16, I32, I32, I32, I16, I32, I32, I32>(Function::normalize_gate, "normalize_gate");
-        add<UpdateCell, I16, I16, I16, I16, I32, I32, I32>(Function::update_cell, "update_cell");
-        add<EmitHidden, I16, I16, I32, I32, I32, I32>(Function::emit_hidden, "emit_hidden");
+        add<"add_to_gate", AddToGate, I16, I32, I32, I32>(Function::add_to_gate);
+        add<"gate_mean", GateMean, I64, I64>(Function::gate_mean);
+        add<"gate_variance", GateVariance, I64, I32, I64, I32>(Function::gate_variance);
+        add<"normalize_gate", NormalizeGate, I16, I32, I32, I32, I16, I32, I32, I32>(Function::normalize_gate);
+        add<"update_cell", UpdateCell, I16, I16, I16, I16, I32, I32, I32>(Function::update_cell);
+        add<"emit_hidden", EmitHidden, I16, I16, I32, I32, I32, I32>(Function::emit_hidden);
     }
 
     template <class T, class ZeroPoint, class Sum>
     void add_stages() {
-        add<FixedStage<T>, I32, I32, I32, I32, ZeroPoint, T, T>(Function::fixed_stage, "fixed_stage");
-        add<DoubleStage<T>, Sum, Sum, U64, U64, I32, T, T>(Function::double_stage, "double_stage");
+        add<"fixed_stage", FixedStage<T>, I32, I32, I32, I32, ZeroPoint, T, T>(Function::fixed_stage);
+        add<"double_stage", DoubleStage<T>, Sum, Sum, U64, U64, I32, T, T>(Function::double_stage);
     }
 
     template <class To, class... Froms>
     void casts_to() {
-        unary<Cast<To>, Froms...>(Function::cast, "cast");
+        unary<"cast", Cast<To>, Froms...>(Function::cast);
     }
 
-    template <class F, class... Ts>
-    void unary(Function function, const char* name) {
-        (add<F, Ts>(function, name), ...);
+    template <Word Name, class F, class... Ts>
+    void unary(Function function) {
+        (add<Name, F, Ts>(function), ...);
     }
 
-    template <class F, class... Ts>
-    void binary(Function function, const char* name) {
-        (add<F, Ts, Ts>(function, name), ...);
+    template <Word Name, class F, class... Ts>
+    void binary(Function function) {
+        (add<Name, F, Ts, Ts>(function), ...);
     }
 
-    template <class F, class... Operands>
-    void add(Function function, const char* name) {
+    template <Word Name, class F, class... Operands>
+    void add(Function function) {
         using Applied = Call<F, Input<Operands>...>;
-        append({function, name, dtype_of<typename Applied::value_type>, sizeof...(Operands), {dtype_of<Operands>...}},
-               new typename Engine<B>::template Compiled<Applied>(Applied{}));
+        constexpr std::array<DType, Signature::most_operands> operands{dtype_of<Operands>...};
+        constexpr DType result = dtype_of<typename Applied::value_type>;
+        const Base* program = nullptr;
+        if constexpr (is_selected({"function", Name.text(), name_of(operands[0]), name_of(result)}))
+            program = new typename Engine<B>::template Compiled<Applied>(Applied{});
+        append({function, Name.text(), result, sizeof...(Operands), operands}, program);
     }
 
     [[gnu::noinline]] void append(const Signature& signature, const Base* program) {

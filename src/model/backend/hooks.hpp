@@ -6,6 +6,7 @@
 
 #include <model/backend/detection.hpp>
 #include <model/backend/device.hpp>
+#include <model/selection.hpp>
 
 #include <concepts>
 #include <cstddef>
@@ -17,13 +18,25 @@
 
 namespace weft::detail::model {
 
+/// `use(T{}...)`, if the selection has the kernel of this name for the type, which is optional. `use` is generic, so
+/// that it is not compiled otherwise.
+template <Word Name, class... T, class Use>
+Source use_kernel(const Use& use) {
+    if constexpr (is_selected({"kernel", Name.text(), name_of(dtype_of<T>)...})) {
+        note_use({"kernel", Name.text(), name_of(dtype_of<T>)...});
+        return use(T{}...);
+    } else {
+        refuse_unselected({"kernel", Name.text(), name_of(dtype_of<T>)...});
+    }
+}
+
 /// `use(T{})` for the one of the types that is `type`.
-template <class... Ts, class Use>
-Source for_type(const char* operation, DType type, const Use& use) {
+template <Word Name, class... Ts, class Use>
+Source for_type(DType type, const Use& use) {
     Source result;
-    const bool is_taken = ((type == dtype_of<Ts> && (result = use(Ts{}), true)) || ...);
+    const bool is_taken = ((type == dtype_of<Ts> && (result = use_kernel<Name, Ts>(use), true)) || ...);
     if (!is_taken)
-        fail<ValueError>(operation, ": does not take elements of type ", name_of(type));
+        fail<ValueError>(Name.text(), ": does not take elements of type ", name_of(type));
     return result;
 }
 
@@ -72,7 +85,7 @@ public:
 
     [[nodiscard]] Source assemble(const char* operation, Assembly&& boxes, DType type,
                                   const Shape& shape) const override {
-        return std::move(boxes).finish_node<B>(operation, type, shape);
+        return use_kernel<"assemble">([&](auto...) { return std::move(boxes).finish_node<B>(operation, type, shape); });
     }
 
     [[nodiscard]] Source reduce(Reducer reducer, const Source& x, const Shape& axes) const override {
@@ -81,74 +94,78 @@ public:
         };
         switch (reducer) {
         case Reducer::sum:
-            return lazily<float, double, std::int32_t, Index>("sum", x, [&]<class E>(const E& elements) {
+            return lazily<"sum", float, double, std::int32_t, Index>(x, [&]<class E>(const E& elements) {
                 return fold("sum", guarded_t<Sum<element_t<E>>, B>{}, elements);
             });
         case Reducer::product:
-            return lazily<float, double, Index>("prod", x, [&](const auto& e) { return prod(e, axes, keepdims); });
+            return lazily<"prod", float, double, Index>(x, [&](const auto& e) { return prod(e, axes, keepdims); });
         case Reducer::minimum:
-            return lazily<float, double, std::int32_t, Index>("min", x, [&]<class E>(const E& elements) {
+            return lazily<"min", float, double, std::int32_t, Index>(x, [&]<class E>(const E& elements) {
                 return fold("min", Extreme<Op::minimum, element_t<E>>{}, elements);
             });
         case Reducer::maximum:
-            return lazily<float, double, std::int32_t, Index>("max", x, [&]<class E>(const E& elements) {
+            return lazily<"max", float, double, std::int32_t, Index>(x, [&]<class E>(const E& elements) {
                 return fold("max", Extreme<Op::maximum, element_t<E>>{}, elements);
             });
         case Reducer::mean:
-            return lazily<float, double>("mean", x, [&](const auto& e) { return mean(e, axes, keepdims); });
+            return lazily<"mean", float, double>(x, [&](const auto& e) { return mean(e, axes, keepdims); });
         case Reducer::argmin:
-            return lazily<float, double, Index>("argmin", x, [&](const auto& e) { return argmin(e, axes, keepdims); });
+            return lazily<"argmin", float, double, Index>(x, [&](const auto& e) { return argmin(e, axes, keepdims); });
         default:
-            return lazily<float, double, Index>("argmax", x, [&](const auto& e) { return argmax(e, axes, keepdims); });
+            return lazily<"argmax", float, double, Index>(x, [&](const auto& e) { return argmax(e, axes, keepdims); });
         }
     }
 
     [[nodiscard]] Source scan(Reducer reducer, const Source& x, Index axis) const override {
         if (reducer == Reducer::sum)
-            return lazily<float, double, Index>("cumsum", x, [&](const auto& e) { return cumsum(e, axis); });
-        return lazily<float, double, Index>("cumprod", x, [&](const auto& e) { return cumprod(e, axis); });
+            return lazily<"cumsum", float, double, Index>(x, [&](const auto& e) { return cumsum(e, axis); });
+        return lazily<"cumprod", float, double, Index>(x, [&](const auto& e) { return cumprod(e, axis); });
     }
 
     [[nodiscard]] Source softmax(const Source& x, const Shape& axes, bool takes_log) const override {
         if (takes_log)
-            return lazily<float>("log_softmax", x, [&](const auto& e) { return nn::log_softmax(e, axes); });
-        return lazily<float>("softmax", x, [&](const auto& e) { return nn::softmax(e, axes); });
+            return lazily<"log_softmax", float>(x, [&](const auto& e) { return nn::log_softmax(e, axes); });
+        return lazily<"softmax", float>(x, [&](const auto& e) { return nn::softmax(e, axes); });
     }
 
     [[nodiscard]] Source standardize(const Source& x, const Shape& axes, double epsilon) const override {
-        return lazily<float>("norm", x,
-                             [&](const auto& e) { return detail::standardize<B>("norm", e, axes, epsilon); });
+        return lazily<"norm", float>(x,
+                                     [&](const auto& e) { return detail::standardize<B>("norm", e, axes, epsilon); });
     }
 
     [[nodiscard]] Source argsort(const Source& x, Index keep, bool descending) const override {
-        Shape shape = x.shape();
-        shape[shape.size() - 1] = keep;
-        return make_routine_node("argsort", DType::i64, shape, Ranking{descending}, list_of({x}));
+        return use_kernel<"argsort">([&](auto...) {
+            Shape shape = x.shape();
+            shape[shape.size() - 1] = keep;
+            return make_routine_node("argsort", DType::i64, shape, Ranking{descending}, list_of({x}));
+        });
     }
 
     [[nodiscard]] Source gather(const Source& x, const Source& indices, Index axis, IndexMode mode,
                                 bool by_lines) const override {
         const AxisIndexing indexing =
             (by_lines ? index_lines : index_slices)("gather", x.shape(), indices.shape(), axis, mode);
-        if (indices.type == DType::u8)
-            return make_routine_node("look_up", x.type, indexing.shape, GatherRoutine<B, 1, std::uint8_t>{indexing, {}},
-                                     list_of({x, indices}));
-        return for_type<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(
-            "gather", integer_dtype(size_of(x.type), false), [&]<class T>(T) {
+        if (indices.type == DType::u8) {
+            return use_kernel<"look_up">([&](auto...) {
+                return make_routine_node("look_up", x.type, indexing.shape,
+                                         GatherRoutine<B, 1, std::uint8_t>{indexing, {}}, list_of({x, indices}));
+            });
+        }
+        return for_type<"gather", std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(
+            integer_dtype(size_of(x.type), false), [&]<class T>(T) {
                 return make_routine_node("gather", x.type, indexing.shape,
                                          GatherRoutine<B, sizeof(T), Index>{indexing, {}}, list_of({x, indices}));
             });
     }
 
     [[nodiscard]] Source multiply(const Source& a, const Source& b, const ProductExtras& extras) const override {
-        return for_factor("matmul", a, [&]<class T>(T) {
-            return multiply_matrices<ProductTypes<B, T, T>, B>("matmul", a, b, extras);
-        });
+        return for_factor<"matmul">(
+            a, [&]<class T>(T) { return multiply_matrices<ProductTypes<B, T, T>, B>("matmul", a, b, extras); });
     }
 
     [[nodiscard]] Source convolve(const Source& images, const Source& weights, const Convolution& convolution,
                                   const ProductExtras& extras) const override {
-        return for_factor("conv2d", images, [&]<class T>(T) {
+        return for_factor<"conv2d">(images, [&]<class T>(T) {
             return make_convolution<ProductTypes<B, T, T>, B>("conv2d", images, weights, convolution, extras);
         });
     }
@@ -156,48 +173,51 @@ public:
     [[nodiscard]] Source pool(Pooler pooler, const Source& x, const SlidingWindows& windows,
                               const Shape& shape) const override {
         if (pooler == Pooler::maximum) {
-            return lazily<float, std::int8_t, std::uint8_t, std::int32_t>("max_pool", x, [&]<class E>(const E& e) {
+            return lazily<"max_pool", float, std::int8_t, std::uint8_t, std::int32_t>(x, [&]<class E>(const E& e) {
                 using T = element_t<E>;
                 return make_window_fold<Extreme<Op::maximum, T>, WindowState<T>>("max_pool", e, windows, shape);
             });
         }
         if (pooler == Pooler::sum) {
-            return lazily<float, std::int32_t>("sum_pool", x, [&]<class E>(const E& e) {
+            return lazily<"sum_pool", float, std::int32_t>(x, [&]<class E>(const E& e) {
                 return make_window_fold<Sum<element_t<E>>, WindowState<element_t<E>>>("sum_pool", e, windows, shape);
             });
         }
-        return lazily<float>("avg_pool", x, [&](const auto& e) {
-            return make_window_fold<Sum<float>, WindowMean>("avg_pool", e, windows, shape);
-        });
+        return lazily<"avg_pool", float>(
+            x, [&](const auto& e) { return make_window_fold<Sum<float>, WindowMean>("avg_pool", e, windows, shape); });
     }
 
     [[nodiscard]] Source resample(const Source& image, ResamplingTables&& tables, const Shape& shape) const override {
-        return as_source<B>(
-            make_resampling<B>("resize", FloatResampling<float>{Rounding::half_even}, std::move(tables), image, shape));
+        return use_kernel<"resample">([&](auto...) {
+            return as_source<B>(make_resampling<B>("resize", FloatResampling<float>{Rounding::half_even},
+                                                   std::move(tables), image, shape));
+        });
     }
 
     [[nodiscard]] Source nonzero(const Source& mask) const override {
-        return Access::source(positions_in_mask<B>("nonzero", mask));
+        return use_kernel<"nonzero">([&](auto...) { return Access::source(positions_in_mask<B>("nonzero", mask)); });
     }
 
     [[nodiscard]] Source last_updates(const Source& slices, Index count) const override {
-        if constexpr (std::same_as<B, Cpu>) {
-            // One thread that writes in order needs no sort.
-            Tensor<Index> last = weft::full<Index>({count}, -1);
-            const Index* const named = reinterpret_cast<const Index*>(slices.host_address());
-            Index* const positions = last.data();
-            for (Index update = 0, total = slices.layout.dense_size(); update < total; ++update)
-                positions[named[update]] = update;
-            return Access::source(last);
-        } else {
-            const SortedUpdates<B> sorted(stored<Index>(slices));
-            return Access::source(sorted.last(count, sorted.order));
-        }
+        return use_kernel<"last_updates">([&](auto...) {
+            if constexpr (std::same_as<B, Cpu>) {
+                // One thread that writes in order needs no sort.
+                Tensor<Index> last = weft::full<Index>({count}, -1);
+                const Index* const named = reinterpret_cast<const Index*>(slices.host_address());
+                Index* const positions = last.data();
+                for (Index update = 0, total = slices.layout.dense_size(); update < total; ++update)
+                    positions[named[update]] = update;
+                return Access::source(last);
+            } else {
+                const SortedUpdates<B> sorted(stored<Index>(slices));
+                return Access::source(sorted.last(count, sorted.order));
+            }
+        });
     }
 
     [[nodiscard]] Source scatter(const Source& x, const Source& slices, const Source& updates,
                                  Update update) const override {
-        return for_type<float, Index>("scatter", x.type, [&]<class T>(T) {
+        return for_type<"scatter", float, Index>(x.type, [&]<class T>(T) {
             Tensor<T, B> result = stored<T>(x);
             scatter_slices<T, B>(result, stored<Index>(slices), stored<T>(updates),
                                  static_cast<nn::ScatterReduction>(update));
@@ -207,19 +227,21 @@ public:
 
     [[nodiscard]] Source draw(bool is_normal, const Shape& shape, const std::uint64_t* seed,
                               std::uint64_t stream) const override {
-        const random::Options options = seed != nullptr ? random::Options{*seed, stream} : random::Options{};
-        return is_normal ? evaluate_new<float, B>(random::normal<float, B>(shape, options))
-                         : evaluate_new<float, B>(random::uniform<float, B>(shape, options));
+        return use_kernel<"draw">([&](auto...) {
+            const random::Options options = seed != nullptr ? random::Options{*seed, stream} : random::Options{};
+            return is_normal ? evaluate_new<float, B>(random::normal<float, B>(shape, options))
+                             : evaluate_new<float, B>(random::uniform<float, B>(shape, options));
+        });
     }
 
     [[nodiscard]] Source suppress_boxes(const Source& boxes, const Source& scores,
                                         const BoxSuppression& options) const override {
-        return suppress_boxes_on<B>(boxes, scores, options);
+        return use_kernel<"suppress_boxes">([&](auto...) { return suppress_boxes_on<B>(boxes, scores, options); });
     }
 
     [[nodiscard]] Source pool_regions(const Source& images, const Source& boxes,
                                       const RegionPooling& options) const override {
-        return pool_regions_on<B>(images, boxes, options);
+        return use_kernel<"pool_regions">([&](auto...) { return pool_regions_on<B>(images, boxes, options); });
     }
 
 private:
@@ -259,9 +281,9 @@ private:
     }
 
     /// The source of `function(x)`, where `x` is an expression of one of the types.
-    template <class... Ts, class Make>
-    static Source lazily(const char* operation, const Source& x, const Make& function) {
-        return for_type<Ts...>(operation, x.type, [&]<class T>(T) {
+    template <Word Name, class... Ts, class Make>
+    static Source lazily(const Source& x, const Make& function) {
+        return for_type<Name, Ts...>(x.type, [&]<class T>(T) {
             auto result = function(Leaf<T, B, true>({}, x.shape(), x));
             if constexpr (Expression<decltype(result)>)
                 return as_source<B>(result);
@@ -271,10 +293,10 @@ private:
     }
 
     /// One product serves both kinds of byte, and one both `float` and `half` operands.
-    template <class Use>
-    static Source for_factor(const char* operation, const Source& left, const Use& use) {
+    template <Word Name, class Use>
+    static Source for_factor(const Source& left, const Use& use) {
         const DType factor = size_of(left.type) == 1 ? DType::u8 : left.type == DType::f16 ? DType::f32 : left.type;
-        return for_type<float, double, std::uint8_t, std::int32_t, Index>(operation, factor, use);
+        return for_type<Name, float, double, std::uint8_t, std::int32_t, Index>(factor, use);
     }
 };
 

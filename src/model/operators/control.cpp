@@ -88,7 +88,7 @@ Arrays lower_loop(const Context& c) {
 Arrays scan_sequences(const Context& c, const std::vector<Array>& inputs, const char* directions) {
     const Index scanned = c.integer("num_scan_inputs");
     require(scanned >= 1 && scanned <= std::ssize(inputs), "num_scan_inputs cannot be ", scanned);
-    std::vector<Array> sequences(inputs.end() - scanned, inputs.end());
+    std::vector<Array> sequences(inputs.end() - static_cast<std::ptrdiff_t>(scanned), inputs.end());
     std::vector<Index> axes = c.integers("scan_input_axes");
     std::vector<Index> reversed = c.integers(directions);
     axes.resize(sequences.size());
@@ -97,7 +97,7 @@ Arrays scan_sequences(const Context& c, const std::vector<Array>& inputs, const 
         sequences[i] = move_axis(reversed[i] != 0 ? flip(sequences[i], axes[i]) : sequences[i], axes[i], 0);
         require(sequences[i].extent(0) == sequences[0].extent(0), "its sequences differ in length");
     }
-    Iterations loop(c, {inputs.begin(), inputs.end() - scanned}, 0);
+    Iterations loop(c, {inputs.begin(), inputs.end() - std::ssize(sequences)}, 0);
     for (Index step = 0; step < sequences[0].extent(0); ++step) {
         std::vector<Array> items;
         items.reserve(sequences.size());

@@ -9,6 +9,7 @@
 #include <model/errors.hpp>
 #include <model/graph.hpp>
 #include <model/onnx/types.hpp>
+#include <model/selection.hpp>
 
 #include <cstddef>
 #include <functional>
@@ -96,16 +97,32 @@ struct Operator {
     /// state, runs graphs, or whose work far exceeds the size of its operands is not.
     enum class Folding : bool { allowed, never };
 
-    const char* type;
-    Arrays (*lower)(const Context& context);
-    Folding folding = Folding::allowed;
+    using Lower = Arrays (*)(const Context& context);
     /// Says what of an operation's attributes or declared types is not supported, or nothing. Loading then lists it.
-    std::string (*obstacle)(const Operation& operation, const Network& network) = nullptr;
+    using Obstacle = std::string (*)(const Operation& operation, const Network& network);
+
+    /// A row that the selection leaves out is all null, so its functions are never linked.
+    consteval Operator(const char* name, Lower function, Folding folds = Folding::allowed, Obstacle check = nullptr)
+        : folding(folds) {
+        if (is_selected({"operator", name})) {
+            type = name;
+            lower = function;
+            obstacle = check;
+        }
+    }
+
+    /// A definition outside the table, which every selection has.
+    constexpr explicit Operator(Lower function) : lower(function), folding(Folding::never) {}
+
+    const char* type = nullptr;
+    Lower lower = nullptr;
+    Folding folding;
+    Obstacle obstacle = nullptr;
 };
 
 using Operators = std::vector<Operator>;
 
-/// Null if there is none.
+/// Null if there is none. A library with a selection throws ValueError instead.
 const Operator* find_operator(std::string_view type);
 
 } // namespace weft::detail::model

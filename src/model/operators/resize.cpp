@@ -175,7 +175,7 @@ void append_taps(Taps& taps, const Resizing& how, Index extent, double x, double
         total += taps.weights.back();
     }
     if (total != 0 && (how.antialias || how.excludes_outside))
-        std::for_each(taps.weights.end() - taps.count, taps.weights.end(),
+        std::for_each(taps.weights.end() - static_cast<std::ptrdiff_t>(taps.count), taps.weights.end(),
                       [total](double& weight) { weight /= total; });
 }
 

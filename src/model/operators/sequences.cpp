@@ -24,13 +24,14 @@ std::vector<Array> copy_items(const Array& sequence) {
 
 Arrays lower_sequence_insert(const Context& c) {
     std::vector<Array> items = copy_items(c[0]);
-    items.insert(items.begin() + position_in(c, 2, std::ssize(items), std::ssize(items) + 1), c[1]);
+    items.insert(
+        items.begin() + static_cast<std::ptrdiff_t>(position_in(c, 2, std::ssize(items), std::ssize(items) + 1)), c[1]);
     return Array::sequence(std::move(items));
 }
 
 Arrays lower_sequence_erase(const Context& c) {
     std::vector<Array> items = copy_items(c[0]);
-    items.erase(items.begin() + position_in(c, 1, std::ssize(items), std::ssize(items)));
+    items.erase(items.begin() + static_cast<std::ptrdiff_t>(position_in(c, 1, std::ssize(items), std::ssize(items))));
     return Array::sequence(std::move(items));
 }
 

@@ -46,13 +46,20 @@ const Operator* find_operator(std::string_view type) {
         Table* const all = new Table;
 #define WEFT_NAME(family) &family##_operators,
         for (Operators (*const family)() : {WEFT_FAMILIES(WEFT_NAME)}) {
-            for (const Operator& row : family())
-                all->emplace(row.type, row);
+            for (const Operator& row : family()) {
+                if (row.type != nullptr)
+                    all->emplace(row.type, row);
+            }
         }
         return all;
     }();
     const Table::const_iterator found = table->find(type);
-    return found != table->end() ? &found->second : nullptr;
+    if (found == table->end() && !has_every_part)
+        refuse_unselected({"operator", type});
+    if (found == table->end())
+        return nullptr;
+    note_use({"operator", type});
+    return &found->second;
 }
 
 } // namespace weft::detail::model

@@ -38,12 +38,12 @@ std::string usual_obstacle(const Operation& operation, const Network& network);
 std::string quantized_obstacle(const Operation& operation, const Network& network);
 
 /// A row for an operator that has no quantised form.
-inline Operator unquantized(const char* type, Arrays (*lower)(const Context&)) {
+consteval Operator unquantized(const char* type, Arrays (*lower)(const Context&)) {
     return {type, lower, Operator::Folding::allowed, &quantized_obstacle};
 }
 
 /// A row for an operator that has state, runs graphs or multiplies matrices.
-inline Operator unfolded(const char* type, Arrays (*lower)(const Context&)) {
+consteval Operator unfolded(const char* type, Arrays (*lower)(const Context&)) {
     return {type, lower, Operator::Folding::never};
 }
 

@@ -134,7 +134,8 @@ StoredFunction stored_hard_swish(const Ends& e) {
             return std::clamp<Index>(nearest_integer(std::ldexp(static_cast<double>(x), count)), -32768, 32767);
         };
         const Index x = (stored - e.in.zero_point) * 128;
-        const Index gate = shifted(times(shifted(x, std::max(ramp.exponent - 1, 0)), ramp), std::min(ramp.exponent, 1));
+        const Index gate =
+            shifted(times(shifted(x, std::max<int>(ramp.exponent - 1, 0)), ramp), std::min<int>(ramp.exponent, 1));
         return shifted(((gate + 32768) >> 1) * times(x, output) / 32768, output.exponent) + e.out.zero_point;
     };
 }

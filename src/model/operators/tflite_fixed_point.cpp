@@ -124,7 +124,7 @@ Array output_stage(const Array& sums, const Operand& bias, const std::vector<Fix
     for (const FixedMultiplier& factor : factors) {
         if (factor.exponent >= 0 && factor.multiplier != 0)
             return output.store(scale_fixed(sums + bias, factors), limits);
-        shifted.push_back({factor.multiplier, std::max(-1 - factor.exponent, 0)});
+        shifted.push_back({factor.multiplier, std::max<int>(-1 - factor.exponent, 0)});
     }
     const Multipliers stage(shifted);
     return apply(Function::fixed_stage, output.type,

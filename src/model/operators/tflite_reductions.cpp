@@ -25,7 +25,7 @@ Array quantized_sum(const Context& c, const Shape& axes, bool averages) {
     FixedMultiplier factor = out.from(in.scale);
     if (averages && count > 0) {
         const int shift =
-            std::min({63 - std::countl_zero(static_cast<std::uint64_t>(count)), 32, 31 + factor.exponent});
+            std::min<int>({63 - std::countl_zero(static_cast<std::uint64_t>(count)), 32, 31 + factor.exponent});
         factor = {static_cast<std::int32_t>((Index{factor.multiplier} << shift) / count), factor.exponent - shift};
     }
     const Array sums = reduce(Reducer::sum, cast(c[0], DType::i32), axes);

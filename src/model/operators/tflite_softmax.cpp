@@ -70,7 +70,8 @@ Array wide_softmax(const Context& c, float beta) {
             return tabulate_stored(DType::i16, DType::i16,
                                    interpolate(function, range / 65535, zero_point, 2.0 / 65535));
         };
-        const Array distances = minimum(cast(arange(65536), DType::i32), largest_int32 >> std::max(factor.exponent, 0));
+        const Array distances =
+            minimum(cast(arange(65536), DType::i32), largest_int32 >> std::max<int>(factor.exponent, 0));
         const Array exponents = cast(maximum(scale_fixed(-distances, factor) + 32767, -32768), DType::i16);
         return Arrays{look_up(table([](double x) { return std::exp(x); }, 10, 32767), exponents),
                       table([](double x) { return 1 / (1 + x); }, 1, -32768)};

@@ -32,7 +32,7 @@ Attribute attribute_of(const Operation& operation, std::string_view name) {
 } // namespace
 
 void use_user_operator(Operation& operation, const std::function<void(UserCall&)>& function) {
-    static constexpr Operator definition{"user", &call_user, Operator::Folding::never};
+    static constexpr Operator definition{&call_user};
     operation.type = "user's " + operation.type;
     operation.definition = &definition;
     operation.user_function = &function;

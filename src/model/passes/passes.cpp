@@ -2,6 +2,7 @@
 
 #include <model/array/constant.hpp>
 #include <model/array/expr.hpp>
+#include <model/selection.hpp>
 
 namespace weft::detail::model {
 
@@ -16,20 +17,26 @@ Index loading_budget(const Network& network) {
 }
 
 void rewrite(Network& network, const Settings& settings) {
+    // Several passes know only ONNX's operators.
+    constexpr bool has_onnx = is_selected({"format", "onnx"});
     const std::vector<std::size_t> graphs = nest_graphs(network);
     resolve_operators(network, settings);
     order_operations(network, graphs);
-    skip_identities(network);
-    fuse_quantization(network);
+    if constexpr (has_onnx) {
+        skip_identities(network);
+        fuse_quantization(network);
+    }
     prune(network, graphs);
     {
         const Budget budget(loading_budget(network));
         fold_constants(network, graphs);
-        fold_into_weights(network);
+        if constexpr (has_onnx)
+            fold_into_weights(network);
     }
-    recognise_patterns(network);
+    if constexpr (has_onnx)
+        recognise_patterns(network);
     prune(network, graphs);
-    if (settings.device->is_host())
+    if (has_onnx && !saves_memory && settings.device->is_host())
         mark_weights(network);
 }
 

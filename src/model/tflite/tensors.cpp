@@ -104,7 +104,8 @@ Array decode(const FlatTable& sparsity, std::string_view bytes, const StoredType
     file.charge(count, size);
     if (sparsity)
         bytes = expanded = densify(sparsity, shape, bytes, size);
-    const std::span<const std::byte> elements = std::as_bytes(std::span(bytes)).first(count * size);
+    const std::span<const std::byte> elements =
+        std::as_bytes(std::span(bytes)).first(static_cast<std::size_t>(count) * size);
     if (stored.type == DType::boolean)
         return cast(constant(DType::u8, shape, elements), DType::boolean);
     return constant(stored.type, shape, elements);

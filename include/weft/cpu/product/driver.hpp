@@ -57,7 +57,8 @@ public:
           block_units_(
               local::min(units_, local::max<Index>(1, block_bytes() / (k_blocks_.largest() * unit * code.size)))),
           pitch_(local::min(block_units_ * unit, round_up(sizes.columns, code.lanes < 4 ? 4 : code.lanes)) * code.size),
-          chunk_(pitch_ < 256 * code.size || left.word_stride != 1
+          chunk_(saves_memory ? strip_rows
+                 : pitch_ < 256 * code.size || left.word_stride != 1
                      ? 48
                      : local::max<Index>(12288 / pitch_ / strip_rows, 1) * strip_rows),
           grid_(sizes.matrices, sizes.rows, route == RightRoute::packed_whole ? 300 : 720, sizes.groups * units_,

@@ -36,7 +36,7 @@ public:
     /// The tiles cut groups of `columns` columns into parts of at most `most_columns`.
     WEFT_PLANNING EpilogueRunner(const Epilogue& epilogue, const Movers& movers, Index columns, Index most_columns,
                                  ScratchPlan& scratch)
-        : movers_(&movers), most_lines_(divide_up(8192, most_columns + column_unit)) {
+        : movers_(&movers), most_lines_(divide_up(saves_memory ? 256 : 8192, most_columns + column_unit)) {
         const Shape& shape = epilogue.targets[0].shape();
         const std::size_t last = shape.size() - 1;
         List<Operand> operands;
@@ -67,8 +67,8 @@ public:
         plan_register_epilogue(epilogue, planes);
         runner_.emplace(*kernel_, movers, std::move(operands), epilogue.inputs.size(), Shape{columns},
                         Shape{most_lines_, most_columns}, scratch);
-        if (row_axes_.size() == 1 && columns == shape[last] && columns == most_columns && columns % 8 == 0 &&
-            columns < 256)
+        if (!saves_memory && row_axes_.size() == 1 && columns == shape[last] && columns == most_columns &&
+            columns % 8 == 0 && columns < 256)
             plan_joined_lines(epilogue, strides, scratch);
     }
 
