@@ -34,6 +34,20 @@ claim_build() {
     flock 9
 }
 
+# need_packages PACKAGE...: installs those of Debian's packages that are missing. Stages take turns at that.
+need_packages() {
+    local package missing=()
+    for package; do
+        [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    mkdir -p "$builds"
+    flock "$builds/packages.lock" apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive flock "$builds/packages.lock" \
+        apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
 # from_conda_forge PACKAGE VERSION: installs what Debian lacks in $builds/PACKAGE. Fails if there is no micromamba.
 from_conda_forge() {
     command -v micromamba >/dev/null || return

@@ -1,4 +1,4 @@
-# What the Arm toolchains share. Their programs run under QEMU, which proves results but not speed.
+# What the Linux cross toolchains share. Their programs run under QEMU, which proves results but not speed.
 # No root path is set: xsimd and Catch2 v2 are headers only, so the host's copies serve.
 
 set(CMAKE_SYSTEM_NAME Linux)

@@ -9,11 +9,14 @@
 #include <filesystem>
 #include <fstream>
 #include <iterator>
+#include <random>
 #include <stdexcept>
 #include <string>
 #include <system_error>
 
+#if !defined(_WIN32)
 #include <sys/resource.h>
+#endif
 
 namespace test {
 
@@ -34,10 +37,10 @@ inline std::string bytes_of(const Path& path) {
 class Folder {
 public:
     Folder() {
-        std::string name = std::filesystem::temp_directory_path() / "weft test XXXXXX";
-        if (mkdtemp(name.data()) == nullptr)
-            throw std::runtime_error("cannot create " + name);
-        path_ = name;
+        do
+            path_ = std::filesystem::temp_directory_path() / ("weft test " + std::to_string(std::random_device()()));
+        while (!std::filesystem::create_directory(path_));
+        std::filesystem::permissions(path_, std::filesystem::perms::owner_all);
     }
 
     Folder(const Folder&) = delete;
@@ -73,6 +76,7 @@ std::string cause_of(const Action& action) {
     return end_of_path == std::string::npos ? message : message.substr(end_of_path + 3);
 }
 
+#if !defined(_WIN32)
 /// The same, where writing fails after 64 bytes of a file, as it would on a full disk.
 template <class Action>
 std::string cause_without_room(const Action& action) {
@@ -86,5 +90,6 @@ std::string cause_without_room(const Action& action) {
     std::signal(SIGXFSZ, handler);
     return cause;
 }
+#endif
 
 } // namespace test

@@ -23,7 +23,7 @@ else()
     add_library(weft_test_main STATIC support/main.cpp)
     target_include_directories(weft_test_main SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/include)
     target_compile_features(weft_test_main PRIVATE cxx_std_20)
-    target_compile_options(weft_test_main PRIVATE -O0 -fno-sanitize=all)
+    _weft_compile_options(weft_test_main -O0 -fno-sanitize=all)
     target_link_libraries(weft_test_catch INTERFACE weft_test_main)
 endif()
 
@@ -42,7 +42,7 @@ weft_compile_together(weft_test_support)
 target_include_directories(weft_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(weft_test_support PUBLIC cxx_std_20)
 # Its loops would otherwise take longer than the code under test. Each operation must still round by itself.
-target_compile_options(weft_test_support PRIVATE -O2 -ffp-contract=off -fno-sanitize=all)
+_weft_compile_options(weft_test_support -O2 -ffp-contract=off -fno-sanitize=all)
 target_compile_definitions(weft_test_support INTERFACE WEFT_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
                                                        WEFT_EXAMPLE_DATA_DIR="${PROJECT_SOURCE_DIR}/examples/data")
 target_link_libraries(weft_test_support INTERFACE weft::weft weft_test_catch)

@@ -1,0 +1,5 @@
+include(${CMAKE_CURRENT_LIST_DIR}/emulated.cmake)
+set(CMAKE_SYSTEM_PROCESSOR i686)
+set(CMAKE_CXX_COMPILER i686-linux-gnu-g++)
+string(APPEND CMAKE_CXX_FLAGS_INIT " -msse2 -mfpmath=sse")
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-i386)

@@ -1,0 +1,61 @@
+# What each platform must show beyond the core tests. `edges` and `keywords` are firmware: they use no files, Catch2,
+# exceptions or RTTI, and so also run on bare metal.
+
+# Writes the bytes of files as C++ arrays, named after the files, into embedded.hpp.
+function(weft_embed)
+    set(text "#pragma once\n")
+    foreach(file IN LISTS ARGN)
+        get_filename_component(name ${file} NAME_WE)
+        set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+        file(READ ${CMAKE_CURRENT_SOURCE_DIR}/${file} digits HEX)
+        string(REGEX REPLACE ".." "0x\\0," numbers ${digits})
+        string(APPEND text "alignas(16) EMBEDDED static const unsigned char ${name}[] = {${numbers}};\n")
+    endforeach()
+    file(CONFIGURE OUTPUT embedded.hpp CONTENT "${text}")
+endfunction()
+
+weft_embed(../image/data/edges_input.npy ../image/data/edges_sizes.npy ../image/data/edges_masks.npy
+           data/keywords.tflite data/keywords_input.npy data/keywords_outputs.npy)
+
+function(weft_add_firmware name)
+    add_executable(weft_test_${name} ${name}.cpp)
+    target_include_directories(weft_test_${name} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+    target_compile_options(weft_test_${name} PRIVATE "$<IF:$<BOOL:${MSVC}>,/EHs-c-;/GR-,-fno-exceptions;-fno-rtti>")
+    target_link_libraries(weft_test_${name} PRIVATE ${ARGN})
+    if(CMAKE_SYSTEM_NAME STREQUAL "Generic")
+        target_sources(weft_test_${name} PRIVATE start_cortex_a.cpp)
+    endif()
+    add_test(NAME platforms/${name} COMMAND weft_test_${name})
+    set_tests_properties(platforms/${name} PROPERTIES TIMEOUT 120)
+endfunction()
+
+weft_add_firmware(edges weft::weft)
+if(CMAKE_SYSTEM_NAME STREQUAL "Generic")
+    weft_add_model_library(weft_test_keyword_model data/keywords.selection)
+    weft_add_firmware(keywords weft_test_keyword_model)
+    return()
+endif()
+
+add_library(weft_test_plugin SHARED plugin.cpp)
+set_target_properties(weft_test_plugin PROPERTIES CXX_VISIBILITY_PRESET hidden)
+target_link_libraries(weft_test_plugin PRIVATE weft::weft)
+
+set(sources platforms/files.cpp platforms/library.cpp platforms/workers.cpp core/allocator.cpp)
+set(libraries weft_test_plugin)
+if(WIN32)
+    # A driver without devices, under the name of the system's loader.
+    add_library(weft_test_driver SHARED driver.cpp)
+    set_target_properties(weft_test_driver PROPERTIES OUTPUT_NAME OpenCL PREFIX "")
+    add_executable(weft_test_windows windows.cpp)
+    target_link_libraries(weft_test_windows PRIVATE weft_test_support weft::opencl)
+    add_dependencies(weft_test_windows weft_test_driver)
+    weft_add_test(platforms/windows weft_test_windows)
+endif()
+if("models" IN_LIST WEFT_TEST_PLATFORM)
+    weft_add_model_library(weft_test_keyword_model data/keywords.selection data/dense.selection)
+    list(APPEND sources platforms/models.cpp)
+    list(APPEND libraries weft_test_keyword_model)
+endif()
+weft_add_suite(platforms ${sources})
+target_link_libraries(weft_test_platforms PRIVATE ${libraries})
+target_include_directories(weft_test_platforms SYSTEM PRIVATE $<TARGET_PROPERTY:weft::model,INTERFACE_INCLUDE_DIRECTORIES>)
