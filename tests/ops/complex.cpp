@@ -154,6 +154,8 @@ BACKEND_TEST_CASE("complex reductions and scans") {
     for (int j = 0; j < 256; ++j)
         swings(0, j) = j % 2 == 0 ? C64(0, 0x1p127F) : C64(0, -0x1p127F);
     CHECK(wf::item(sum(wf::to<B>(swings))) == C64(0));
+    const wf::Tensor<C64, B> recovering{{C64(1, -0x1p127F), C64(1, 0x1p127F), C64(1, 0x1p127F), C64(1, -0x1p127F)}};
+    CHECK(wf::to<wf::Cpu>(cumsum(recovering, 1))(0, 3) == C64(4, 0));
     imag(slice(swings, 0, wf::range(1, 256, 2))) = -0x1p-100F;
     imag(slice(swings, 0, wf::range(0, 256, 2))) = 0x1p100F;
     CHECK(wf::item(prod(wf::to<B>(swings))) == C64(1));
@@ -179,6 +181,11 @@ BACKEND_TEST_CASE("complex matrices multiply with complex and real ones") {
     CHECK(mismatches(matmul(transpose(y), transpose(x)), product(transpose(b), transpose(a))) == 0);
     CHECK(mismatches(matmul(real(x), y), product(real(a), b)) == 0);
     CHECK(mismatches(matmul(x, imag(y)), product(a, imag(b))) == 0);
+    // A real product whose epilogue reads and writes complex elements.
+    const wf::Tensor<C64> c = gaussian_integers<C64>({13, 8}, 7);
+    const wf::View<const C64> square = slice(a, wf::range(0, 8));
+    CHECK(mismatches(matmul(real(x), transpose(imag(slice(x, wf::range(0, 8))))) * wf::to<B>(c),
+                     [&](auto i, auto j) { return product(real(a), transpose(imag(square)))(i, j) * c(i, j); }) == 0);
 }
 
 BACKEND_TEST_CASE("complex elements of 16 bytes are gathered, scattered and joined") {

@@ -52,8 +52,9 @@ inline Source foreign_source(const char* operation, const void* pointer, DType t
     check_shape(operation, shape);
     if (element_count(shape) != 0 && pointer == nullptr)
         fail<ValueError>(operation, ": the data pointer is null, for shape ", shape);
-    if (element_count(shape) != 0 && reinterpret_cast<std::uintptr_t>(pointer) % size_of(type) != 0)
-        fail<ValueError>(operation, ": the ", name_of(type), " elements are not aligned to ", size_of(type), " bytes");
+    const std::size_t alignment = size_of(part_dtype(type));
+    if (element_count(shape) != 0 && reinterpret_cast<std::uintptr_t>(pointer) % alignment != 0)
+        fail<ValueError>(operation, ": the ", name_of(type), " elements are not aligned to ", alignment, " bytes");
     Source source = borrow_source(const_cast<void*>(pointer), type, shape, strides);
     if (owner != nullptr)
         source.origin = std::make_shared<const ForeignStorage>(source.storage(), std::move(owner));

@@ -9,7 +9,6 @@
 #include <weft/expr/map/map.hpp>
 #include <weft/expr/reduce/node.hpp>
 #include <weft/ops/cast.hpp>
-#include <weft/ops/complex/parts.hpp>
 #include <weft/ops/rearrange.hpp>
 #include <weft/ops/reduce.hpp>
 #include <weft/ops/reducers.hpp>
@@ -65,13 +64,12 @@ struct MendedProduct {
 template <class E, class... Axis>
 auto running_sum(const char* operation, const E& x, Axis... axis) {
     using T = total_t<value_type_t<E>>;
-    if constexpr (Complex<T>)
-        return weft::make_complex(running_sum(operation, call_on<RealPart>(x), axis...),
-                                  running_sum(operation, call_on<ImaginaryPart>(x), axis...));
-    else if constexpr (!Float<T>)
+    if constexpr (!Float<part_t<T>>)
         return scan_as<Add, T>(operation, x, axis...);
     else if constexpr (std::same_as<backend_t<E>, Cpu>)
         return promoted_like<E>(scan_as<MendedSum, T>(operation, precise(x), axis...));
+    else if constexpr (Complex<T>) // a product would turn infinite parts into NaN
+        return scan_as<Add, T>(operation, x / 2, axis...) / 0.5F;
     else
         return promoted_like<E>(scan_as<Add, T>(operation, precise(x) * 0.5F, axis...) * 2);
 }

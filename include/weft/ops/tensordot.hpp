@@ -9,7 +9,10 @@
 #include <weft/expr/product/product.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/axes.hpp>
+#include <weft/ops/complex/parts.hpp>
+#include <weft/ops/complex/product.hpp>
 #include <weft/ops/rearrange.hpp>
+#include <weft/ops/reduce.hpp>
 
 #include <cstddef>
 
@@ -147,10 +150,13 @@ template <Expression A, Expression C>
 /// The sum of `conj(a) * b` over all the elements, in row-major order. Throws ShapeError if their numbers differ.
 template <Expression A, Expression C>
 [[nodiscard]] auto vdot(const A& a, const C& b) {
+    if (a.size() != b.size())
+        detail::fail<ShapeError>("vdot: shapes ", a.shape(), " and ", b.shape(), " differ in size");
+    // A product would store the conjugates first.
     if constexpr (detail::Complex<value_type_t<A>>)
-        return detail::sum_over_axes("vdot", weft::conj(weft::reshape(a, {a.size()})), weft::reshape(b, {b.size()}), 1);
+        return weft::sum(weft::conj(weft::reshape(a, {a.size()})) * weft::reshape(b, {b.size()}));
     else
-        return detail::sum_over_axes("vdot", weft::reshape(a, {a.size()}), weft::reshape(b, {b.size()}), 1);
+        return weft::dot(weft::reshape(a, {a.size()}), weft::reshape(b, {b.size()}));
 }
 
 /// Each element of `a` times each of `b`, as a matrix (a.size(), b.size()). It is a map, and fuses as any other.

@@ -36,7 +36,8 @@ struct ScanKernel : Program {
 
 template <class F, class T>
 class CompiledScan : public ScanKernel {
-    static constexpr std::size_t lane_count = simd::register_bytes / sizeof(part_t<T>);
+    using Part = part_t<T>;
+    static constexpr std::size_t lane_count = simd::register_bytes / sizeof(Part);
     using Domain = simd::PackDomain<lane_count>;
 
 public:
@@ -51,22 +52,28 @@ public:
 private:
     static T read(const std::byte* from) {
         T element;
-        std::memcpy(&element, from, sizeof(T));
+        std::memcpy(static_cast<void*>(&element), from, sizeof(T));
         return element;
+    }
+
+    template <class Test>
+    static bool all_parts(const std::byte* element, const Test& test) {
+        return test(simd::load<Part>(element)) && test(simd::load<Part>(element + sizeof(T) - sizeof(Part)));
     }
 
     /// A sum that is not finite stays so. Only beside a huge carry can one overflow and the later ones recover.
     static bool is_last_telling(const std::byte* carry) {
-        constexpr T huge = std::numeric_limits<T>::max() * std::numeric_limits<T>::epsilon() / 8;
-        return requires { F::is_sum; } && (carry == nullptr || local::fabs(read(carry)) < huge);
+        constexpr Part huge = std::numeric_limits<Part>::max() * std::numeric_limits<Part>::epsilon() / 8;
+        return requires { F::is_sum; } &&
+               (carry == nullptr || all_parts(carry, [](Part x) { return local::fabs(x) < huge; }));
     }
 
     static void scan_in_order(const std::byte* in, Index in_stride, std::byte* out, Index out_stride, Index count,
                               const std::byte* carry) {
         Index finite = 0;
-        while (finite < count && local::isfinite(read(out + finite * out_stride)))
+        while (finite < count && all_parts(out + finite * out_stride, [](Part x) { return local::isfinite(x); }))
             ++finite;
-        if (finite == count || (carry != nullptr && local::isnan(read(carry))))
+        if (finite == count || (carry != nullptr && all_parts(carry, [](Part x) { return local::isnan(x); })))
             return;
         // The results before the first that is not finite are right.
         const std::byte* previous = finite == 0 ? carry : out + (finite - 1) * out_stride;

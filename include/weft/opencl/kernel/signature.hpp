@@ -75,7 +75,11 @@ struct Signature {
 
     /// Throws DeviceError if the user has asked for doubles, and the device has none.
     void check_required_double(const driver::Context& context) const {
-        if (std::ranges::any_of(traces, [](const Trace* trace) { return trace != nullptr && trace->requires_double; }))
+        if (context.device().has_double)
+            return;
+        if (std::ranges::any_of(traces,
+                                [](const Trace* trace) { return trace != nullptr && trace->requires_double; }) ||
+            uses_type([](DType type) { return type == DType::c128; }))
             context.check_double();
     }
 
@@ -164,8 +168,7 @@ public:
         signature_->check_required_double(context);
         return context.kernel(key, [&] {
             context.check_arguments(values_);
-            if (signature_->uses_double() &&
-                (!signature_->is_all_traced || signature_->uses_type([](DType type) { return type == DType::c128; })))
+            if (signature_->uses_double() && !signature_->is_all_traced)
                 context.check_double();
             return source();
         });

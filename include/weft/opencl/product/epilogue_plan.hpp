@@ -178,7 +178,7 @@ private:
     }
 
     [[nodiscard]] std::string variable(std::size_t number, Field lane) const {
-        return text("run", number, frame_.run == 1 ? "" : CodeWriter::component(lane));
+        return text("run", number, frame_.run == 1 ? "" : CodeWriter::component(accesses_[number].type, lane));
     }
 
     void write_lane(CodeWriter& code, Field lane) const {
