@@ -21,7 +21,7 @@ namespace weft::detail {
 struct Origin {
     bool is_node;
 
-    WEFT_TAGGED explicit Origin(bool node = false) : is_node(node) {}
+    WEFT_TAGGED constexpr explicit Origin(bool node = false) : is_node(node) {}
 };
 
 /// Memory on some backend. Owned storage is a subclass that returns the memory in its destructor.

@@ -105,12 +105,17 @@ protected:
           static_cast<Index>(indices) * (IsContiguous && axis + 1 == sizeof...(I) ? 1 : strides()[axis % max_rank]),
           ++axis),
          ...);
-        const Origin* origin = source_.origin.get();
+        // A store of a byte or of an Index may change the fields, as far as a compiler knows, so a loop reads them
+        // again for each element, and the fewest instructions are best. Any other loop is free of them if all come
+        // before the branch.
+        constexpr bool stays_in_loop = Integer<T> && (sizeof(T) == 1 || sizeof(T) == sizeof(Index));
+        const void* address = stays_in_loop ? static_cast<const void*>(source_.origin.get()) : storage_handle();
         if (rank() != sizeof...(I)) {
-            origin = refuse_indices(sizeof...(I));
-            __asm__ volatile("" : : "r"(origin), "r"(offset)); // keeps the call, and the offset before the branch
+            address = refuse_indices(sizeof...(I));
+            __asm__ volatile("" : : "r"(address), "r"(offset)); // keeps the call, and the offset before the branch
         }
-        return static_cast<T*>(static_cast<const Storage*>(origin)->handle)[offset];
+        return static_cast<T*>(stays_in_loop ? static_cast<const Storage*>(static_cast<const Origin*>(address))->handle
+                                             : const_cast<void*>(address))[offset];
     }
 
     WEFT_TAGGED [[nodiscard]] T& checked_element(const Shape& indices) const {
@@ -123,6 +128,16 @@ protected:
     }
 
 private:
+    /// An empty tensor has no storage. Its stand-in is chosen without a branch, so that the load can leave a loop.
+    WEFT_TAGGED [[nodiscard]] void* storage_handle() const {
+        static constexpr Storage none;
+        const std::uintptr_t own = reinterpret_cast<std::uintptr_t>(source_.origin.get());
+        const std::uintptr_t other =
+            reinterpret_cast<std::uintptr_t>(static_cast<const Origin*>(&none)) & (0 - std::uintptr_t{own == 0});
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        return static_cast<const Storage*>(reinterpret_cast<const Origin*>(own | other))->handle;
+    }
+
     WEFT_TAGGED [[noreturn]] void fail_index_count(const char* operation, std::size_t count) const {
         fail<ShapeError>(operation, ": shape ", shape(), " takes ", rank(), " indices, not ", +count);
     }
@@ -133,7 +148,7 @@ private:
 #if defined(__OPTIMIZE__) && !defined(__clang__)
     [[gnu::pure, gnu::noipa]]
 #endif
-    WEFT_TAGGED [[gnu::cold]] const Origin*
+    WEFT_TAGGED [[gnu::cold]] void*
     refuse_indices(std::size_t count) const {
         fail_index_count("operator()", count);
         return nullptr;
