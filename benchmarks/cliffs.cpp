@@ -220,6 +220,20 @@ void small_products(benchmark::State& state) {
         });
 }
 
+void vector_by_thin_matrix(benchmark::State& state) {
+    const int64_t columns = state.range(0);
+    const wf::Tensor<float> weights = below<float>(10, {million});
+    const wf::Tensor<float> points = below<float>(9, {million, columns});
+    wf::Tensor<float> out = wf::empty<float>({columns});
+    compare(
+        state, [&] { out = matmul(weights, points); },
+        [&] {
+            Eigen::RowVectorXf::Map(out.data(), columns).noalias() =
+                Eigen::RowVectorXf::Map(weights.data(), million) *
+                Matrix<Eigen::Dynamic, Eigen::Dynamic>::Map(points.data(), million, columns);
+        });
+}
+
 void small_inverses(benchmark::State& state) {
     const wf::Tensor<float> a = below<float>(1000, {10'000, 3, 3});
     wf::Tensor<float> out = wf::empty<float>(a.shape());
@@ -256,6 +270,7 @@ BENCHMARK(small_products<4, 4, 4>)->Arg(10'000)->Apply(in_turns);
 BENCHMARK(small_products<8, 8, 8>)->Arg(1000)->Apply(in_turns);
 BENCHMARK(small_products<1, 3, 1>)->Arg(100'000)->Apply(in_turns);
 BENCHMARK(small_products<3, 3, 1>)->Arg(100'000)->Apply(in_turns);
+BENCHMARK(vector_by_thin_matrix)->Arg(3)->Arg(8)->Apply(in_turns);
 BENCHMARK(small_inverses)->Apply(in_turns);
 
 } // namespace

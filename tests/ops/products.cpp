@@ -264,3 +264,21 @@ TEST_CASE("products say what does not fit") {
                 wf::einsum("ij,jk", a, a));
     CHECK_THROWS_AS(wf::einsum("abcde,fghij", zeros({1, 1, 1, 1, 1}), zeros({1, 1, 1, 1, 1})), ShapeError);
 }
+
+TEST_CASE("thin matrices with a long K are multiplied along it") {
+    // The first has several parts of K, and each ends in part of a register.
+    for (const test::Dims& sizes : {test::Dims{1, 1, 33001, 3}, {2, 5, 700, 6}, {1, 9, 515, 1}}) {
+        const test::Array a = test::noise({sizes[0], sizes[2], sizes[1]}, -9, 9);
+        const test::Array b = test::noise({sizes[2], sizes[3]}, -9, 9, 2);
+        const test::Array bias = test::noise({sizes[3]}, 1, 9, 3);
+        const test::Array expected = test::generate({sizes[0], sizes[1], sizes[3]}, [&](const test::Dims& at) {
+            test::Real sum = bias.at({at[2]});
+            for (std::int64_t k = 0; k < sizes[2]; ++k)
+                sum += a.at({at[0], k, at[1]}) * b.at({k, at[2]});
+            return sum;
+        });
+        const auto product = matmul(swapaxes(test::tensor<float>(a), 1, 2), test::tensor<float>(b));
+        CHECK_ELEMENTS(product + test::tensor<float>(bias), expected);
+        CHECK(test::contains(wf::explain(product), "K across the lanes"));
+    }
+}

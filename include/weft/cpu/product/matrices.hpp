@@ -8,6 +8,7 @@
 #include <weft/cpu/product/driver.hpp>
 #include <weft/cpu/product/small_batch.hpp>
 #include <weft/cpu/product/small_matrix.hpp>
+#include <weft/cpu/product/thin.hpp>
 #include <weft/cpu/product/words.hpp>
 #include <weft/expr/product/epilogue.hpp>
 #include <weft/expr/product/product.hpp>
@@ -170,6 +171,8 @@ private:
         if constexpr (sizeof(Factor) > 1) {
             if (SmallBatch::suits(*static_cast<const ProductNode*>(pass_->stages[0].step)))
                 return use(SmallBatch(*pass_, &multiply_planes<Factor>));
+            if (ThinProduct<Factor>::suits(*static_cast<const ProductNode*>(pass_->stages[0].step)))
+                return use(ThinProduct<Factor>(*pass_));
         }
         return use(MatrixProduct<Factor>(*pass_));
     }

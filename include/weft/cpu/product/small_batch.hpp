@@ -83,24 +83,70 @@ void multiply_planes(std::byte* sums, const std::byte* scratch, const MatrixPlan
     using V = simd::Vector<T>;
     const Index left_step = left.across;
     const Index right_step = right.down;
-    for (Index element = 0; element < rows * columns; ++element, sums += plane_bytes) {
-        const std::byte* const row = scratch + left.place + element / columns * left.down;
-        const std::byte* const column = scratch + right.place + element % columns * right.across;
-        for (Index at = 0; at < plane_bytes; at += 2 * Index{sizeof(V)}) {
-            V first{};
-            V second{};
-            for (Index k = 0; k < k_size; ++k) {
-                const std::byte* const a = row + k * left_step + at;
-                const std::byte* const b = column + k * right_step + at;
-                first = simd::PlainWords<T>::multiply_add(simd::load<V>(a), simd::load<V>(b), first);
-                second = simd::PlainWords<T>::multiply_add(simd::load<V>(a + sizeof(V)), simd::load<V>(b + sizeof(V)),
-                                                           second);
+    for (Index y = 0; y < rows; ++y) {
+        for (Index x = 0; x < columns; ++x, sums += plane_bytes) {
+            const std::byte* const row = scratch + left.place + y * left.down;
+            const std::byte* const column = scratch + right.place + x * right.across;
+            for (Index at = 0; at < plane_bytes; at += 2 * Index{sizeof(V)}) {
+                V first{};
+                V second{};
+                for (Index k = 0; k < k_size; ++k) {
+                    const std::byte* const a = row + k * left_step + at;
+                    const std::byte* const b = column + k * right_step + at;
+                    first = simd::PlainWords<T>::multiply_add(simd::load<V>(a), simd::load<V>(b), first);
+                    second = simd::PlainWords<T>::multiply_add(simd::load<V>(a + sizeof(V)),
+                                                               simd::load<V>(b + sizeof(V)), second);
+                }
+                simd::store(sums + at, first);
+                simd::store(sums + at + sizeof(V), second);
             }
-            simd::store(sums + at, first);
-            simd::store(sums + at + sizeof(V), second);
         }
     }
 }
+
+/// Finishes a block of matrices whose sums lie in planes, and writes the targets.
+class PlaneEpilogue {
+public:
+    WEFT_PLANNING PlaneEpilogue(const Pass& pass, Index block, ScratchPlan& scratch) : epilogue_(pass) {
+        for (const List<Source>* sources : {&epilogue_.inputs, &epilogue_.targets}) {
+            for (const Source& source : *sources) {
+                planes_.push_back({source, false, block, scratch});
+                sums_ = Epilogue::is_product(source) ? planes_.back().place : sums_;
+            }
+        }
+        const Shape& shape = pass.stages[0].step->shape;
+        elements_ = shape[shape.size() - 2] * shape.back() * block;
+        ports_ = scratch.reserve(static_cast<Index>(planes_.size() * sizeof(void*)));
+    }
+
+    [[nodiscard]] std::byte* sums(std::byte* scratch) const { return scratch + sums_; }
+
+    WEFT_PLANNING void run(std::byte* scratch, Interval matrices) const {
+        if (epilogue_.program == nullptr) {
+            planes_.back().transfer(scratch + sums_, matrices, true);
+            return;
+        }
+        std::byte** const ports = reinterpret_cast<std::byte**>(scratch + ports_);
+        const std::size_t inputs = epilogue_.inputs.size();
+        for (std::size_t port = 0; port < planes_.size(); ++port) {
+            const bool is_product = port < inputs && Epilogue::is_product(epilogue_.inputs[port]);
+            ports[port] = scratch + (is_product ? sums_ : planes_[port].place);
+            if (port < inputs && !is_product)
+                planes_[port].transfer(ports[port], matrices, false);
+        }
+        const Kernel& kernel = static_cast<const Kernel&>(*epilogue_.program);
+        kernel.loop(kernel, ports, round_up(elements_, kernel.lanes));
+        for (std::size_t port = inputs; port < planes_.size(); ++port)
+            planes_[port].transfer(ports[port], matrices, true);
+    }
+
+private:
+    Epilogue epilogue_;
+    List<MatrixPlanes> planes_; // of the inputs, and then of the targets
+    Index elements_ = 0;
+    Index sums_ = 0;
+    Index ports_ = 0;
+};
 
 class SmallBatch {
 public:
@@ -113,21 +159,13 @@ public:
     }
 
     WEFT_PLANNING SmallBatch(const Pass& pass, Multiply multiply)
-        : node_(static_cast<const ProductNode*>(pass.stages[0].step)), epilogue_(pass), multiply_(multiply),
-          size_(static_cast<Index>(size_of(node_->type))), count_(element_count(node_->shape) / result_size(*node_)) {
-        const Index unit = 2 * Index{simd::register_bytes} / size_;
-        block_ = round_up(local::clamp<Index>(block_bytes / (elements_of(*node_) * size_), 1, count_), unit);
-        planes_.push_back({*pass.stages[0].feeds[0].source, true, block_, scratch_});
-        planes_.push_back({*pass.stages[0].feeds[1].source, true, block_, scratch_});
-        for (const List<Source>* sources : {&epilogue_.inputs, &epilogue_.targets}) {
-            for (const Source& source : *sources) {
-                planes_.push_back({source, false, block_, scratch_});
-                sums_ = Epilogue::is_product(source) ? planes_.back().place : sums_;
-            }
-        }
-        ports_ = scratch_.reserve(static_cast<Index>(planes_.size() * sizeof(void*)));
-        threads_ = threads_for(count_, 4 * elements_of(*node_) * size_, divide_up(count_, block_));
-    }
+        : node_(static_cast<const ProductNode*>(pass.stages[0].step)), multiply_(multiply),
+          size_(static_cast<Index>(size_of(node_->type))), count_(element_count(node_->shape) / result_size(*node_)),
+          block_(round_up(local::clamp<Index>(block_bytes / (elements_of(*node_) * size_), 1, count_),
+                          2 * Index{simd::register_bytes} / size_)),
+          left_(*pass.stages[0].feeds[0].source, true, block_, scratch_),
+          right_(*pass.stages[0].feeds[1].source, true, block_, scratch_), epilogue_(pass, block_, scratch_),
+          threads_(threads_for(count_, 4 * elements_of(*node_) * size_, divide_up(count_, block_))) {}
 
     WEFT_PLANNING void run() const {
         const HostBuffer scratch(static_cast<std::size_t>(threads_ * scratch_.size()));
@@ -147,7 +185,7 @@ public:
 
 private:
     static constexpr Index most_elements = 200; // in the three matrices of one product
-    static constexpr Index block_bytes = 12288; // of a block's planes
+    static constexpr Index block_bytes = 18432; // of a block's planes
 
     static Index rows_of(const ProductNode& node) { return node.shape[node.shape.size() - 2]; }
     static Index result_size(const ProductNode& node) { return rows_of(node) * node.shape.back(); }
@@ -156,39 +194,23 @@ private:
     }
 
     WEFT_PLANNING void run_block(std::byte* scratch, Interval matrices) const {
-        for (std::size_t side = 0; side < 2; ++side)
-            planes_[side].transfer(scratch + planes_[side].place, matrices, false);
-        multiply_(scratch + sums_, scratch, planes_[0], planes_[1], rows_of(*node_), node_->operands[0].shape().back(),
+        left_.transfer(scratch + left_.place, matrices, false);
+        right_.transfer(scratch + right_.place, matrices, false);
+        multiply_(epilogue_.sums(scratch), scratch, left_, right_, rows_of(*node_), node_->operands[0].shape().back(),
                   node_->shape.back(), block_ * size_);
-        if (epilogue_.program == nullptr) {
-            planes_.back().transfer(scratch + sums_, matrices, true);
-            return;
-        }
-        std::byte** const ports = reinterpret_cast<std::byte**>(scratch + ports_);
-        const std::size_t inputs = epilogue_.inputs.size();
-        for (std::size_t port = 0; port + 2 < planes_.size(); ++port) {
-            const bool is_product = port < inputs && Epilogue::is_product(epilogue_.inputs[port]);
-            ports[port] = scratch + (is_product ? sums_ : planes_[port + 2].place);
-            if (port < inputs && !is_product)
-                planes_[port + 2].transfer(ports[port], matrices, false);
-        }
-        const Kernel& kernel = static_cast<const Kernel&>(*epilogue_.program);
-        kernel.loop(kernel, ports, round_up(result_size(*node_) * block_, kernel.lanes));
-        for (std::size_t port = inputs; port + 2 < planes_.size(); ++port)
-            planes_[port + 2].transfer(ports[port], matrices, true);
+        epilogue_.run(scratch, matrices);
     }
 
     const ProductNode* node_;
-    Epilogue epilogue_;
     Multiply multiply_;
     Index size_;
     Index count_;
-    Index block_ = 0;
+    Index block_;
     ScratchPlan scratch_;
-    List<MatrixPlanes> planes_; // of the two operands, and then of the epilogue's inputs and targets
-    Index sums_ = 0;
-    Index ports_ = 0;
-    int threads_ = 1;
+    MatrixPlanes left_;
+    MatrixPlanes right_;
+    PlaneEpilogue epilogue_;
+    int threads_;
 };
 
 } // namespace cpu
