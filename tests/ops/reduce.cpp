@@ -257,3 +257,14 @@ BACKEND_TEST_CASE("a user's own reduction and scan") {
                    test::scan_rows(values, 1, [](test::Real a, test::Real b) { return b == 0 ? a : b; }));
     CHECK_ERROR(wf::ValueError, "reduce: 4294967296 does not fit int32", wf::reduce(plus, std::int64_t{1} << 32U, x));
 }
+
+TEST_CASE("many short rows reduce into a target whose axes have another order") {
+    const test::Array values = test::noise({3, 17, 16, 19}, 1, 99);
+    const wf::Tensor<float> x = test::tensor<float>(values);
+    wf::Tensor<float> out = wf::empty<float>({19, 16, 17});
+    flip(out, 1) = sum(transpose(x), -1);
+    CHECK_ELEMENTS(out, test::generate({19, 16, 17}, [&](const test::Dims& at) {
+                       const auto term = [&](std::int64_t i) { return values.at({i, at[2], 15 - at[1], at[0]}); };
+                       return term(0) + term(1) + term(2);
+                   }));
+}

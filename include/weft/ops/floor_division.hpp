@@ -11,6 +11,7 @@
 #include <weft/ops/comparison.hpp>
 #include <weft/ops/selection.hpp>
 
+#include <concepts>
 #include <cstdint>
 #include <utility>
 
@@ -51,15 +52,21 @@ struct FloorDivide {
         using T = numeric_t<A, B>;
         const auto dividend = lift<T, domain_t<A, B>>(a);
         const auto divisor = lift<T, domain_t<A, B>>(b);
-        const auto quotient = dividend / divisor;
         if constexpr (Float<T>) {
+            const auto quotient = dividend / divisor;
             // Flooring the rounded quotient would disagree with `remainder`: 1 / 0.1 rounds up to 10, but is below it.
             const auto rest = dividend % divisor;
             const auto near_whole = (dividend - rest) / divisor - convert<T>(rounded_up(rest, divisor));
             const auto below = primitive<Op::floor, T>(near_whole);
             const auto whole = where(near_whole - below > 0.5F, below + 1, below);
             return where(divisor == 0, quotient, where(near_whole == 0, signed_zero(quotient), whole));
+        } else if constexpr (std::same_as<T, std::int64_t>) {
+            // A negative quotient is the complement of `(|a| - 1) / |b|`, which saves a costly product of 64 bits.
+            using Magnitude = std::uint64_t;
+            const auto sign = choose<T>((dividend == 0) | (divisor == 0), 0, (dividend ^ divisor) >> 63);
+            return convert<T>(convert<Magnitude>(abs(dividend) + sign) / convert<Magnitude>(abs(divisor))) ^ sign;
         } else {
+            const auto quotient = dividend / divisor;
             return quotient - convert<T>(rounded_up(dividend - quotient * divisor, divisor) & (divisor != 0));
         }
     }

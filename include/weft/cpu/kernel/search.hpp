@@ -55,8 +55,14 @@ public:
             return true;
 
         simd::Pack<T, lanes> extremes = Domain::literal(std::get<0>(R::identity()));
-        for (Index column = 0; column < line.width; column += Index{lanes})
-            extremes = Extremum{}(extremes, convert<T>(values_at(local::min(column, last))));
+        // Where a pack is one register, a second one hides the latency of the comparison.
+        constexpr Index step = sizeof(T) == 1 ? 2 * Index{lanes} : Index{lanes};
+        for (Index column = 0; column < line.width; column += step) {
+            simd::Pack<T, lanes> values = convert<T>(values_at(local::min(column, last)));
+            if constexpr (sizeof(T) == 1)
+                values = Extremum{}(values, convert<T>(values_at(local::min(column + Index{lanes}, last))));
+            extremes = Extremum{}(extremes, values);
+        }
         const T found = collapse<lanes>(extremes).registers[0][0];
         if (!line.is_fresh && (R::seeks == Op::minimum ? found >= known : found <= known))
             return false;

@@ -4,6 +4,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
+#include <weft/cpu/map/loop.hpp>
 #include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/reduce/plan.hpp>
 #include <weft/cpu/reduce/runner.hpp>
@@ -36,6 +37,17 @@ public:
     [[nodiscard]] Index scratch_bytes() const { return tiling_.scratch.size(); }
 
     WEFT_PLANNING void run() const {
+        if (!tiling_.turning)
+            return reduce();
+        const ReducePlan::Turning& turning = *tiling_.turning;
+        const HostBuffer results(static_cast<std::size_t>(turning.results.layout.dense_size()) * size_of(turning.results.type));
+        turning.memory.handle = results.data();
+        reduce();
+        MapLoop(copy_kernel(size_of(turning.results.type)), *movers_, {&turning.results, 1}, {&turning.target, 1}).run();
+    }
+
+private:
+    WEFT_PLANNING void reduce() const {
         const Index parts = tiling_.parts;
         const Index own_bytes = threads_ * scratch_bytes();
         const HostBuffer scratch(
@@ -76,7 +88,6 @@ public:
             own.join_parts(block, may_end ? end.load() : parts, results + block * parts * tiling_.part_bytes);
     }
 
-private:
     [[nodiscard]] Index pieces() const { return tiling_.blocks.count * tiling_.parts; }
 
     ReducePlan tiling_;

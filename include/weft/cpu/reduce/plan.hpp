@@ -23,6 +23,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -84,10 +86,11 @@ public:
     WEFT_PLANNING explicit ReducePlan(const Pass& pass) : plan(pass) {
         for (const RowStage& stage : plan.stages)
             lanes = local::max(lanes, lanes_of(*stage.step));
+        plan_turning();
         orient();
         join_axes();
         plan_search();
-        cut_tiles((plan.sweeps > 1 && along ? 4 : 1) * tile_bytes / widest_element());
+        cut_tiles((plan.sweeps > 1 && along ? 4 : searches ? 2 : 1) * tile_bytes / widest_element());
         cut_parts();
         for (const RowOperand& operand : plan.operands)
             hold(operand);
@@ -130,6 +133,14 @@ public:
     const RowOperand* fetched_output = nullptr;
     bool fetches_below = false; ///< whether a reduction across rows fetches the next tile
 
+    /// Results that are first stored in the order of the lead operand, and then transposed into the target.
+    struct Turning {
+        mutable Storage memory; ///< which each run provides
+        Source results;
+        Source target;
+    };
+    std::optional<Turning> turning;
+
 private:
     static constexpr Index tile_bytes = 16384;
     static constexpr Index least_tile = 768;  // elements, below which copying them costs less than moving to a tile
@@ -147,6 +158,37 @@ private:
     /// How many elements the lead operand has at even distances, along the innermost axes of one kind.
     static Index even_run(const Shape& shape, const Shape& strides) {
         return element_count(shape) == 0 ? shape.back() : BoxWalk(shape, strides).span(0).count;
+    }
+
+    /// Short rows whose target has its axes in another order would spend most of their time scattering the results.
+    WEFT_PLANNING void plan_turning() {
+        const RowStage& root = plan.stages.back();
+        RowOperand& operand = plan.operands[root.outputs[0]];
+        if (root.level != Level::row || root.outputs.size() != 1 || plan.kept.size() < 2 ||
+            element_count(plan.kept) < 4096 || element_count(plan.reduced) > 256)
+            return;
+        bool is_turned = false;
+        for (const Index stride : operand.kept)
+            is_turned = is_turned || local::abs(stride) < local::abs(operand.kept.back());
+        if (!is_turned)
+            return;
+        const Source& target = *operand.source;
+        Turning& own = turning.emplace();
+        own.results = {{std::shared_ptr<const Origin>(), &own.memory}, Layout(plan.kept), target.type};
+        own.target = {target.origin, {plan.kept, operand.kept, target.layout.offset()}, target.type};
+        plan.redirect(operand, own.results);
+    }
+
+    /// Whether loading and storing the states of a reduction costs as much as several lines of terms.
+    [[nodiscard]] WEFT_PLANNING bool has_large_states() const {
+        Index bytes = 0;
+        for (const RowStage& stage : plan.stages) {
+            if (stage.step->kind != StepKind::reduce)
+                continue;
+            for (const Index size : static_cast<const FoldKernel*>(stage.step->program)->part_sizes)
+                bytes += size;
+        }
+        return bytes > 8;
     }
 
     WEFT_PLANNING void orient() {
@@ -243,7 +285,7 @@ private:
             lines = local::clamp<Index>(capacity / width, 1, 64);
         } else {
             width = whole_packs(local::min(round_up(all_width, lanes), is_unbuffered() ? capacity : capacity / 8));
-            lines = local::clamp<Index>(capacity / width, 8, serial_terms);
+            lines = local::clamp<Index>(capacity / width, has_large_states() && is_unbuffered() ? 32 : 8, serial_terms);
         }
         blocks = along ? Cut(plan.kept, lines, 1) : Cut(plan.kept, width, lanes);
         chunks = along ? Cut(plan.reduced, width, lanes) : Cut(plan.reduced, lines, 1);

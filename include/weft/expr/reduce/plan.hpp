@@ -69,6 +69,13 @@ public:
                (reduced.back() != 1 && local::abs(operand.reduced.back()) <= local::abs(operand.kept.back()));
     }
 
+    /// Gives a target of rows other memory, whose shape is `kept`. More axes may then merge.
+    WEFT_PLANNING void redirect(RowOperand& target, const Source& memory) {
+        target.source = &memory;
+        target.kept = memory.layout.strides();
+        kept = simplified(kept, &RowOperand::kept);
+    }
+
     Shape kept;    ///< the fewest axes, and at least one
     Shape reduced; ///< likewise
     List<RowOperand> operands;
