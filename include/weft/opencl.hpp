@@ -2,6 +2,7 @@
 
 // The OpenCL backend. It needs the CLHPP and OpenCL headers to compile, and no OpenCL library to link or to start.
 
+#include <weft/opencl/tune.hpp>
 #include <weft/weft.hpp>
 
 #include <weft/core/hide_macros.hpp>

@@ -38,6 +38,7 @@ Runs an ONNX or TFLite model. Without inputs it describes the model and times it
   --signature NAME    the TFLite signature to run
   --opencl            runs on the OpenCL device
   --half              lets the device multiply in half precision
+  --tune              first finds the fastest kernels for the device, and keeps them in the cache
   --threads N         the most CPU threads
   --warm-up N         how many runs come before the first, which a model with state remembers
   --repeat N          how many runs to time after the first
@@ -62,6 +63,7 @@ struct Request {
     std::string selection;
     bool uses_opencl;
     bool uses_half;
+    bool tunes;
     bool profiles;
     bool prints_json;
     Index warm_ups = 0;
@@ -70,7 +72,7 @@ struct Request {
     explicit Request(CommandLine& line)
         : output(line.value("--output", "")), signature(line.value("--signature", "")),
           selection(line.value("--selection", "")), uses_opencl(line.flag("--opencl")), uses_half(line.flag("--half")),
-          profiles(line.flag("--profile")), prints_json(line.flag("--json")) {
+          tunes(line.flag("--tune")), profiles(line.flag("--profile")), prints_json(line.flag("--json")) {
         for (const std::string& path : line.values("--inputs"))
             inputs.archive = path;
         for (const std::string& count : line.values("--warm-up"))
@@ -230,6 +232,12 @@ void run(CommandLine& line) {
         device.synchronize();
         return milliseconds_since(start);
     };
+#if defined(WEFT_MODEL_OPENCL)
+    if (request.tunes && request.uses_opencl) {
+        wf::opencl::tune(timed_run);
+        runner.reset_state();
+    }
+#endif
     for (Index i = 0; i < request.warm_ups; ++i)
         timed_run();
     const double first_ms = timed_run();

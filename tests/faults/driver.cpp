@@ -27,7 +27,7 @@ struct FreshBuilder {
 
     /// The programs that it takes to build from source.
     std::int64_t build() const { // NOLINT(modernize-use-nodiscard)
-        const driver::Builder builder(driver::Context::current().handle(), device, driver::DiskCache(folder.path()));
+        driver::Builder builder(driver::Context::current().handle(), device, driver::DiskCache(folder.path()));
         return test::cost_of([&] { static_cast<void>(builder.build(tiny_source)); }).programs_built;
     }
 };

@@ -68,6 +68,7 @@ inline Disguise gpu_disguise() {
     return Disguise()
         .answer(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU})
         .answer(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool{CL_FALSE})
+        .answer(CL_DEVICE_LOCAL_MEM_TYPE, cl_device_local_mem_type{CL_LOCAL})
         .answer(CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint{128});
 }
 

@@ -2,6 +2,7 @@
 
 // Defines all of opencl/entries.hpp: the engine's own entry points here, and the others in their folders.
 
+#include <weft/core/catching.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/recycling.hpp>
 #include <weft/opencl/engine.hpp>
@@ -31,6 +32,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -58,6 +60,11 @@ inline Source map_to_host(const Source& device, bool reads, bool writes) {
     return {make_recycled<const MappedBuffer>(device, flags),
             {device.shape(), device.layout.strides(), device.layout.offset() - footprint(device.layout).begin},
             device.type};
+}
+
+inline void build_ahead(const std::string& source) {
+    // The pass that needs the kernel meets the same error, and reports it.
+    catching<DeviceError>([&] { driver::Context::current().build_ahead(source); }, [](const DeviceError& /*error*/) {});
 }
 
 inline void release_buffers() {

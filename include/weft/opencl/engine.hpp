@@ -42,6 +42,7 @@ struct Engine<OpenCL> {
     static std::shared_ptr<const Storage> allocate(std::size_t bytes) { return ocl::allocate_buffer(bytes); }
     static void release_memory() { ocl::release_buffers(); }
     static void synchronize() { ocl::finish_queues(); }
+    static void build_ahead(const std::string& source) { ocl::build_ahead(source); }
     static bool has_double() { return ocl::has_double(); }
     static Event upload(const Source& device, const Source& host, Waiting waiting = Waiting::at_once) {
         return ocl::upload(device, host, waiting);

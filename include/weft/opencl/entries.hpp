@@ -16,6 +16,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -90,6 +91,7 @@ struct MaskBlocks {
 std::shared_ptr<const Storage> allocate_buffer(std::size_t bytes) WEFT_CORE_SYMBOL(opencl_allocate_buffer);
 std::shared_ptr<const Storage> allocate_locked(std::size_t bytes) WEFT_CORE_SYMBOL(opencl_allocate_locked);
 Source map_to_host(const Source& device, bool reads, bool writes) WEFT_CORE_SYMBOL(opencl_map_to_host);
+void build_ahead(const std::string& source) WEFT_CORE_SYMBOL(opencl_build_ahead);
 void release_buffers() WEFT_CORE_SYMBOL(opencl_release_buffers);
 void finish_queues() WEFT_CORE_SYMBOL(opencl_finish_queues);
 bool has_double() WEFT_CORE_SYMBOL(opencl_has_double);

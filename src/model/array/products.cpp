@@ -116,7 +116,7 @@ private:
         return right_.is_known() && right_.size() != 0 && Constant::of(right_.expr()->source).is_replaceable();
     }
 
-    /// In half precision a device reads `half`, unless a constant is beyond its range or the operand is in memory.
+    /// In half precision a device reads `half`, unless a constant is beyond its range or a small operand is in memory.
     [[nodiscard]] Source source(const Array& x, const Shape& order) const {
         const Recorder* const recorder = site_.recorder();
         if (recorder == nullptr || !recorder->multiplies_halves() || x.expr()->type != DType::f32 || x.size() == 0)
@@ -130,7 +130,8 @@ private:
         }
         if (const Expr* const stored = narrow_source(*x.expr()); stored != nullptr && stored->type == DType::f16)
             return stored->source;
-        return x.expr()->is_source() ? x.expr()->source : make_half_node(x.expr(), order);
+        const bool copy_pays = right_.is_known() && x.size() >= Index{1} << 21U && x.extent(order.back()) % 8 == 0;
+        return x.expr()->is_source() && !copy_pays ? x.expr()->source : make_half_node(x.expr(), order);
     }
 
     /// The right operand. If it is known, the backend keeps what it packs it into.

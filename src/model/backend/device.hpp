@@ -20,6 +20,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 
 namespace weft::detail::model {
 
@@ -65,6 +66,8 @@ public:
     virtual void schedule(const Job& job, const std::function<Source(const Node&)>& make_temporary,
                           const std::function<void(const Pass&)>& visit) const = 0;
     virtual void run(const Pass& pass) const = 0;
+    /// Builds a kernel of a report, which a pass will soon need. Many threads may do so at once.
+    virtual void build_ahead(const std::string& source) const = 0;
     [[nodiscard]] virtual PassReport report(const Pass& pass) const = 0;
 
     // Lazy results

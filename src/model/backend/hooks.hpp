@@ -74,6 +74,11 @@ public:
         own != nullptr ? own->run(pass) : Engine<B>::run_pass(pass);
     }
 
+    void build_ahead([[maybe_unused]] const std::string& source) const override {
+        if constexpr (!std::same_as<B, Cpu>)
+            Engine<B>::build_ahead(source);
+    }
+
     [[nodiscard]] PassReport report(const Pass& pass) const override {
         const Evaluator* own = pass.evaluator();
         return own != nullptr ? own->report(pass) : Engine<B>::report(pass);

@@ -1,6 +1,7 @@
 #include <model/plan/launches.hpp>
 
 #include <weft/core/list.hpp>
+#include <weft/core/tuning.hpp>
 #include <weft/expr/execute.hpp>
 
 #include <algorithm>
@@ -74,6 +75,8 @@ bool Launches::fits_buffers() const {
 }
 
 const Action* Launches::run(const Device& device, const Pass& pass) {
+    if (current_timer != nullptr)
+        *this = {}; // the tuner may find other kernels
     if (!actions_.empty()) {
         // The queue is in order, so the buffers may go back to the pool before the kernels run.
         List<std::shared_ptr<const Storage>> buffers;

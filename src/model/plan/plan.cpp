@@ -1,9 +1,13 @@
 #include <model/plan/plan.hpp>
 
+#include <weft/core/counters.hpp>
+#include <weft/cpu/runtime/threads.hpp>
+
 #include <model/errors.hpp>
 
 #include <algorithm>
 #include <cstring>
+#include <string_view>
 
 namespace weft::detail::model {
 namespace {
@@ -26,6 +30,26 @@ void run_step(const Device& device, const Operation* origin, Observer* profiler,
                    return step();
                profiler->perform(make_recycled<const Calling<Step>>(step, device.synchronizer()), describe().c_str());
            });
+}
+
+/// Builds the kernels of a segment's passes on all threads. A report has their sources one after the other.
+void build_kernels(const Device& device, const Segment& segment) {
+    constexpr std::string_view first_line = "\n#pragma OPENCL FP_CONTRACT OFF";
+    std::vector<std::string> sources;
+    for (const PlannedPass& planned : segment.passes) {
+        const std::string all =
+            within([&] { return place_of(planned.origin); }, [&] { return device.report(planned.pass).source; });
+        for (std::size_t start = 0; start < all.size();) {
+            const std::size_t end = std::min(all.find(first_line, start), all.size());
+            if (std::string source = all.substr(start, end - start);
+                std::ranges::find(sources, source) == sources.end())
+                sources.push_back(std::move(source));
+            start = end + 1;
+        }
+    }
+    const Index count = std::ssize(sources);
+    parallel_for(count, static_cast<int>(std::min<Index>(num_threads(), count)),
+                 [&](Index number, int /*slot*/) { device.build_ahead(sources[static_cast<std::size_t>(number)]); });
 }
 
 std::string describe_interruption(const Interruption& interruption) {
@@ -87,7 +111,13 @@ void Plan::run(const Segment& segment, Progress& progress) const {
 void Plan::run_passes(const Segment& segment, Observer* profiler) const {
     const bool is_host = device_->is_host();
     std::size_t count = 0;
+    const std::int64_t built = counters.programs_built;
     for (const PlannedPass& planned : segment.passes) {
+        // A kernel that was in no cache suggests that the others are not either.
+        if (!is_host && !segment.has_run && counters.programs_built != built) {
+            segment.has_run = true;
+            build_kernels(*device_, segment);
+        }
         const auto step = [&] {
             if (is_host)
                 return device_->run(planned.pass);
@@ -98,6 +128,7 @@ void Plan::run_passes(const Segment& segment, Observer* profiler) const {
         };
         run_step(*device_, planned.origin, profiler, step, [&] { return describe(planned); });
     }
+    segment.has_run = true;
 }
 
 void Plan::interrupt(const Interruption& interruption, Progress& progress) const {

@@ -64,6 +64,7 @@ struct Segment {
     Interruption interruption;
     Outcome outcome;
     std::vector<std::size_t> released; ///< the kept memory that nothing later reads
+    mutable bool has_run = false;
 };
 
 /// How far one run has come. It does not depend on the plan that took it there.

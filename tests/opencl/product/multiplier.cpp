@@ -3,6 +3,7 @@
 
 #include "support/backends.hpp"
 #include "support/disguise.hpp"
+#include "support/products.hpp"
 
 #include <weft/nn.hpp>
 #include <weft/opencl/product/multiplier.hpp>
@@ -136,58 +137,72 @@ OPENCL_TEST_CASE("tiles fit the device's groups and local memory") {
     CHECK(group(1024, 256) == 0);
 }
 
-OPENCL_TEST_CASE("tensor cores take aligned operands of one 16-bit type") {
+OPENCL_TEST_CASE("tensor cores take bytes or one 16-bit type, where the operands are aligned or worth a copy") {
     using wf::detail::DType;
     wf::detail::driver::DeviceInfo device = wf::detail::driver::Context::current().device();
     device.has_tensor_cores = true;
     device.local_bytes = 49152;
-    const auto tile_rows = [&](DType left, DType right, std::int64_t side, std::int64_t offset = 0) {
-        const ocl::ProductGeometry square{.rows = side,
-                                          .columns = side,
-                                          .channels = side,
-                                          .left = {offset, 0, 1},
-                                          .right = {0, 1, side},
-                                          .across = {.extent = side, .places = side, .left = side}};
-        const std::optional<ocl::Tiling> tiling = ocl::choose_tensor_tiling(square, left, right, false, device);
-        return tiling ? tiling->tile.rows : 0;
+    const auto suit = [&](DType left, DType right, std::int64_t side) {
+        const auto square = [&](DType type) { return wf::detail::imaginary_memory("", type, {side, side}); };
+        const ocl::Output sums(square(DType::f32));
+        return ocl::TensorOperands(ocl::matrix_problem(DType::f32, square(left), square(right), sums), device).suit();
     };
-    CHECK(tile_rows(DType::f16, DType::f16, 8192) == 128);
-    CHECK(tile_rows(DType::bf16, DType::bf16, 64) == 64);
-    CHECK(tile_rows(DType::f16, DType::bf16, 64) == 0);
-    CHECK(tile_rows(DType::f32, DType::f32, 64) == 0);
-    CHECK(tile_rows(DType::f16, DType::f16, 68) == 0);
-    CHECK(tile_rows(DType::f16, DType::f16, 64, 4) == 0);
+    CHECK(suit(DType::f16, DType::f16, 64));
+    CHECK(suit(DType::bf16, DType::bf16, 4001));
+    CHECK(suit(DType::u8, DType::i8, 4096));
+    CHECK_FALSE(suit(DType::u8, DType::i8, 64));
+    CHECK_FALSE(suit(DType::f16, DType::bf16, 64));
+    CHECK_FALSE(suit(DType::f32, DType::f32, 64));
+    CHECK_FALSE(suit(DType::f16, DType::f16, 68));
     device.has_tensor_cores = false;
-    CHECK(tile_rows(DType::f16, DType::f16, 64) == 0);
+    CHECK_FALSE(suit(DType::f16, DType::f16, 64));
 }
 
 OPENCL_TEST_CASE("every tile of the tensor cores multiplies, whichever way its operands lie") {
     const ocl::ProductLauncher launcher(nullptr);
-    for (std::size_t turn = 0; launcher.device().has_tensor_cores && turn < 8; ++turn) {
-        const ocl::Tile& tile = ocl::tensor_tile_choices[turn / 4];
+    for (std::size_t turn = 0; launcher.device().has_tensor_cores && turn < 5 * ocl::tensor_tile_choices.size();
+         ++turn) {
+        ocl::Tile tile = ocl::tensor_tile_choices[turn / 5];
         CAPTURE(turn);
-        // Only an extent that lies along memory must be a multiple of 8.
-        const bool left_is_turned = (turn & 1U) != 0, right_is_turned = (turn & 2U) != 0;
-        const std::int64_t k_size = 5 * tile.step + (left_is_turned && !right_is_turned ? 3 : 8);
-        const Array a = test::noise({tile.rows + (left_is_turned ? 8 : 3), k_size}, -3, 3);
-        const Array b = test::noise({k_size, tile.columns + (right_is_turned ? 5 : 8)}, -3, 3, 2);
-        const Array expected = plain_product(a, b);
-        const auto source = [](const Array& matrix, bool is_turned) {
-            return is_turned ? wf::detail::as_source<wf::OpenCL>(by_columns<wf::half>(matrix))
-                             : wf::detail::as_source<wf::OpenCL>(on_device<wf::half>(matrix));
+        const bool are_bytes = turn % 5 == 4;
+        const bool left_is_turned = (turn % 5 & 1U) != 0, right_is_turned = (turn % 5 & 2U) != 0 || are_bytes;
+        tile.step *= are_bytes ? 2 : 1;
+        const std::int64_t k_size = 5 * tile.step + 3;
+        const Array a = test::noise({tile.rows + 19, k_size}, are_bytes ? 0 : -3, are_bytes ? 255 : 3);
+        const Array b = test::noise({k_size, tile.columns + (turn % 2 == 0 ? 4 : 5)}, -3, 3, 2);
+        // The lines are aligned, and what lies between them must not count.
+        const auto source = [](auto type, const Array& matrix, bool is_turned) {
+            const Array stored = is_turned ? test::permuted(matrix, {1, 0}) : matrix;
+            const std::int64_t width = stored.shape[1];
+            const auto padded =
+                on_device<decltype(type)>(test::generate({stored.shape[0], width / 16 * 16 + 16}, [&](const Dims& i) {
+                    return i[1] < width ? stored.at(i) : 99;
+                }));
+            const auto lines = slice(padded, wf::_, wf::range(0, width));
+            return wf::detail::as_source<wf::OpenCL>(transpose(lines, is_turned ? wf::Shape{1, 0} : wf::Shape{0, 1}));
         };
-        const Array unwritten = test::constant(expected.shape, -1);
-        const wf::detail::Source sums = turn % 3 == 1 ? wf::detail::as_source<wf::OpenCL>(by_columns(unwritten))
-                                                      : wf::detail::as_source<wf::OpenCL>(on_device(unwritten));
-        ocl::Problem problem =
-            ocl::matrix_problem(sums.type, source(a, left_is_turned), source(b, right_is_turned), ocl::Output(sums));
-        REQUIRE(ocl::Multiplier(launcher).tensor_tiling(problem));
-        REQUIRE(ocl::Multiplier(launcher).on_tensor_cores(problem, {tile, turn % 4 == 2 ? 2 : 1}));
-        CHECK_ELEMENTS(wf::detail::Leaf<float, wf::OpenCL, false>({}, sums.shape(), sums), expected);
+        const auto check = [&]<class Sum>(Sum, auto left, auto right, std::int32_t left_zero, std::int32_t right_zero) {
+            const Array expected = plain_product(test::transform(a, [&](Real x) { return x - left_zero; }),
+                                                 test::transform(b, [&](Real x) { return x - right_zero; }));
+            const Array unwritten = test::constant(expected.shape, -1);
+            const wf::detail::Source sums = turn % 3 == 1
+                                                ? wf::detail::as_source<wf::OpenCL>(by_columns<Sum>(unwritten))
+                                                : wf::detail::as_source<wf::OpenCL>(on_device<Sum>(unwritten));
+            ocl::Problem problem = ocl::matrix_problem(sums.type, source(left, a, left_is_turned),
+                                                       source(right, b, right_is_turned), ocl::Output(sums));
+            problem.set_extras({{left_zero, right_zero}});
+            REQUIRE(ocl::Multiplier(launcher).tensor_size(problem) != 0);
+            REQUIRE(ocl::Multiplier(launcher).on_tensor_cores(problem, {tile, turn % 4 == 2 ? 2 : 1}));
+            CHECK_ELEMENTS(wf::detail::Leaf<Sum, wf::OpenCL, false>({}, sums.shape(), sums), expected);
+        };
+        if (are_bytes)
+            check(std::int32_t{}, std::uint8_t{}, std::int8_t{}, turn % 3 == 0 ? 0 : 200, turn % 4 == 0 ? 0 : -7);
+        else
+            check(0.F, wf::half{}, wf::half{}, 0, 0);
     }
 }
 
-OPENCL_TEST_CASE("tensor cores take bfloat16, epilogues and convolutions") {
+OPENCL_TEST_CASE("tensor cores take bfloat16, epilogues, unaligned operands and convolutions") {
     if (!wf::detail::driver::Context::current().device().has_tensor_cores)
         return;
     const Array a = test::noise({70, 40}, -3, 3);
@@ -195,8 +210,20 @@ OPENCL_TEST_CASE("tensor cores take bfloat16, epilogues and convolutions") {
     const Array c = test::noise({70, 24}, -3, 3, 3);
     check_kernel("tensor cores", matmul(on_device<wf::bfloat16>(a), on_device<wf::bfloat16>(b)) + on_device(c),
                  test::transform(plain_product(a, b), c, std::plus<>()));
+    const Array odd = test::noise({259, 259}, -3, 3);
+    const Array square = plain_product(odd, odd);
+    check_kernel("tensor cores", wf::cast<float>(matmul(on_device<wf::half>(odd), on_device<wf::half>(odd))), square);
+    check_kernel("tensor cores", wf::matmul_integer(on_device<std::int8_t>(odd), on_device<std::int8_t>(odd)), square);
     check_convolution<wf::half>("tensor cores", {2, 9, 7, 24}, {40, 24, 3, 3}, {});
     check_convolution<wf::half>("tensor cores", {2, 9, 7, 16}, {32, 8, 3, 2}, {.stride = 2});
+}
+
+OPENCL_TEST_CASE("a GPU whose local memory is ordinary memory multiplies without it") {
+    static test::Disguise* const mali =
+        new test::Disguise(test::gpu_disguise().answer(CL_DEVICE_LOCAL_MEM_TYPE, cl_device_local_mem_type{CL_GLOBAL}));
+    const test::Disguised as_mali(*mali);
+    const Array a = test::noise({36, 36}, -3, 3);
+    check_kernel("direct sums", matmul(on_device(a), on_device(a)), plain_product(a, a));
 }
 
 OPENCL_TEST_CASE("a GPU's epilogue takes strided, broadcast and index inputs, several targets and wide indices") {

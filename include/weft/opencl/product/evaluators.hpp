@@ -57,7 +57,7 @@ inline void run_convolution(const Pass& pass, const ProductLauncher& launcher) {
 
     if (node.algorithm == ConvAlgorithm::winograd ||
         (is_free && launcher.plans_for_gpu() && node.type == DType::f32 && node.winograd_obstacle() == nullptr &&
-         !multiplier.tensor_tiling(problem))) {
+         multiplier.tensor_size(problem) == 0)) {
         // The error grows fast with the span of a transform, so it is 6 at most unless the user asks for more.
         const Index tile = local::max(g.down.taps, g.across.taps) == 3 ? 4 : 2;
         const WinogradPass winograd(launcher, problem, node.winograd_tile == 0 ? tile : node.winograd_tile);
@@ -66,8 +66,9 @@ inline void run_convolution(const Pass& pass, const ProductLauncher& launcher) {
     }
     // A tile of a few columns would be mostly idle.
     if (node.algorithm == ConvAlgorithm::direct || (is_free && g.columns <= 8 && !g.is_plain()))
-        return multiplier.direct(problem);
-    multiplier.multiply(problem);
+        multiplier.direct(problem);
+    else
+        multiplier.multiply(problem);
 }
 
 template <void (*run)(const Pass&, const ProductLauncher&)>

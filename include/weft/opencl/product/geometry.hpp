@@ -96,22 +96,22 @@ struct ProductGeometry {
             left.line = 0;
     }
 
-    /// Whether the left can be read as aligned vectors, along the channels or else across.
-    [[nodiscard]] bool left_has_vectors(bool along_channels, Index width = 4) const {
+    /// Whether the left can be read as aligned vectors of four, along the channels or else across.
+    [[nodiscard]] bool left_has_vectors(bool along_channels) const {
         Index multiples = left.offset | left.line | down.left;
         multiples |= along_channels ? channels | across.left : across.places | left.channel;
         for (const BatchAxis& axis : batch)
             multiples |= axis.left;
-        return multiples % width == 0 && (along_channels ? left.channel == 1 : across.left == 1 && !has_window());
+        return multiples % 4 == 0 && (along_channels ? left.channel == 1 : across.left == 1 && !has_window());
     }
 
-    /// Whether the right can be read as aligned vectors, along K or else along a row.
-    [[nodiscard]] bool right_has_vectors(bool along_k, Index width = 4) const {
+    /// Whether the right can be read as aligned vectors of four, along K or else along a row.
+    [[nodiscard]] bool right_has_vectors(bool along_k) const {
         Index multiples = right.offset | down.right | across.right;
         multiples |= along_k ? channels | right.line : columns | right.channel;
         for (const BatchAxis& axis : batch)
             multiples |= axis.right;
-        return multiples % width == 0 && (along_k ? right.channel : right.line) == 1;
+        return multiples % 4 == 0 && (along_k ? right.channel : right.line) == 1;
     }
 
     /// Whether the next channel is nearer in memory than the next row.

@@ -15,11 +15,15 @@
 #include <weft/opencl/engine.hpp>
 #include <weft/opencl/product/launcher.hpp>
 #include <weft/opencl/product/problem.hpp>
+#include <weft/opencl/product/tensor_operands.hpp>
 #include <weft/opencl/product/tiling.hpp>
+#include <weft/opencl/product/tuner.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <utility>
+#include <vector>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -29,32 +33,39 @@ class Multiplier {
 public:
     explicit Multiplier(const ProductLauncher& launcher) : launcher_(&launcher) {}
 
-    /// Only a GPU gains from local memory. Any other device gets the direct kernel, of which it builds few forms.
+    /// Only a GPU gains from local memory, and only if that is not ordinary memory. Any other device gets the direct
+    /// kernel, of which it builds few forms.
     void multiply(Problem& problem) const {
         const ProductGeometry& g = problem.geometry;
+        const driver::DeviceInfo& device = launcher_->device();
         const bool is_tiny = g.rows * g.columns <= 256 && g.k_size() <= 64;
-        if (!launcher_->plans_for_gpu() || is_tiny)
-            return direct(problem);
-        if (g.is_plain() && local::min(g.rows, g.columns) <= 4)
-            return skinny(problem);
-        if (const std::optional<Tiling> tiling = tensor_tiling(problem); tiling && on_tensor_cores(problem, *tiling))
-            return;
-        for (Index limit = static_cast<Index>(launcher_->device().widest_group);;) {
-            const std::optional<Tiling> tiling = choose_tiling(g, problem.type, launcher_->device(), limit);
-            if (!tiling)
-                return direct(problem);
-            if (tiled(problem, *tiling))
+        if (launcher_->plans_for_gpu() && !is_tiny) {
+            if (g.is_plain() && local::min(g.rows, g.columns) <= 4)
+                return skinny(problem);
+            if (run_tuned(*launcher_, "product", problem, [&] { return ways_to_multiply(problem); }))
                 return;
-            limit = tiling->tile.group() / 2;
+            Index limit = device.has_local_memory ? static_cast<Index>(device.widest_group) : 0;
+            if (const std::size_t size = tensor_size(problem); size != 0) {
+                Problem own = problem;
+                if (const std::optional<Tiling> tiling = choose_tiling(g, problem.type, device, limit, size);
+                    tiling && on_tensor_cores(own, *tiling))
+                    return;
+            }
+            while (const std::optional<Tiling> tiling = choose_tiling(g, problem.type, device, limit)) {
+                if (tiled(problem, *tiling))
+                    return;
+                limit = tiling->tile.group() / 2;
+            }
         }
+        direct(problem);
     }
 
-    void direct(Problem& problem) const {
+    /// Each work-item takes so many rows. False if the kernel does not allow the group, which may be 0 for any.
+    bool direct(Problem& problem, Index rows = 4, Index group = 0) const { // NOLINT(modernize-use-nodiscard)
         ProductGeometry& g = problem.geometry;
         const bool on_gpu = launcher_->plans_for_gpu();
         if (on_gpu && problem.packed != nullptr)
             pack(problem);
-        const Index rows = 4;
         const Index columns = on_gpu ? 4 : 8;
         const Index blocks = g.batches * divide_up(g.rows, rows) * divide_up(g.columns, columns);
         const bool needs_short_loops = launcher_->device().cuts_loops_short;
@@ -64,62 +75,57 @@ public:
         const bool groups_are_adjacent = !output.batch.empty() && !output.column.empty() &&
                                          output.batch.back().origin == output.column.back().origin;
         g.lanes = groups_are_adjacent ? g.batches : 1;
-        launch_in_parts(problem, {"direct sums",
-                                  embedded::product_direct_cl,
-                                  {{"BLOCK_ROWS", rows},
-                                   {"BLOCK_COLUMNS", columns},
-                                   {"RIGHT_WIDTH", width(on_gpu && g.right_has_vectors(false))}},
-                                  blocks * g.parts,
-                                  0,
-                                  on_gpu && output.is_turned()});
+        return launch_in_parts(problem, {"direct sums",
+                                         embedded::product_direct_cl,
+                                         {{"BLOCK_ROWS", rows},
+                                          {"BLOCK_COLUMNS", columns},
+                                          {"RIGHT_WIDTH", width(on_gpu && g.right_has_vectors(false))}},
+                                         blocks * g.parts,
+                                         group,
+                                         on_gpu && output.is_turned()});
     }
 
     /// Each input channel gives `multiplier` adjacent columns.
     void depthwise(Problem& problem, Index multiplier) const {
-        ProductGeometry& g = problem.geometry;
-        const bool on_gpu = launcher_->plans_for_gpu();
-        const bool turned = on_gpu && problem.output.is_turned();
-        if (on_gpu && !turned && problem.packed != nullptr)
-            pack(problem);
-        g.lanes = multiplier;
-        ProductGeometry reading = g;
-        reading.channels = g.columns;
-        const bool vectors = on_gpu && !turned;
-        const Index columns = turned ? 1 : 4;
-        launcher_->launch(problem,
-                          {"depthwise sums",
-                           embedded::product_depthwise_cl,
-                           {{"BLOCK_ROWS", 4},
-                            {"BLOCK_COLUMNS", columns},
-                            {"LEFT_WIDTH", width(vectors && multiplier == 1 && reading.left_has_vectors(true))},
-                            {"RIGHT_WIDTH", width(vectors && g.right_has_vectors(false))}},
-                           divide_up(g.rows, 4) * divide_up(g.columns, columns),
-                           0,
-                           turned});
+        const auto list_ways = [&] {
+            std::vector<Way> ways;
+            for (const Index group : {32, 64, 128, 256})
+                ways.push_back({text("groups of ", group), [this, multiplier, group](Problem& own) {
+                                    return depthwise_in(own, multiplier, group);
+                                }});
+            return ways;
+        };
+        if (!launcher_->plans_for_gpu() || !run_tuned(*launcher_, "depthwise", problem, list_ways))
+            depthwise_in(problem, multiplier, 0);
     }
 
     /// False if the kernel does not allow the tile's group.
     [[nodiscard]] bool tiled(Problem& problem, const Tiling& tiling) const {
-        ProductKernel kernel = tiled_kernel(problem, tiling, "tiled sums", embedded::product_tiled_cl);
         const ProductGeometry& g = problem.geometry;
+        if (g.taps() > 1 || (problem.packed != nullptr && g.right.line != 1))
+            pack(problem);
+        ProductKernel kernel = tiled_kernel(problem, tiling, "tiled sums", embedded::product_tiled_cl);
         kernel.macros.insert(kernel.macros.end(), {{"ITEM_ROWS", tiling.tile.item_rows},
                                                    {"ITEM_COLUMNS", tiling.tile.item_columns},
-                                                   {"LONG_EPILOGUE", g.parts == 1 && problem.output.is_long() ? 1 : 0},
                                                    {"LEFT_WIDTH", width(g.left_has_vectors(g.left_is_along_k()))},
                                                    {"RIGHT_WIDTH", width(g.right_has_vectors(g.right_is_along_k()))}});
         return launch_in_parts(problem, kernel);
     }
 
-    /// The tiling for tensor cores, or none if they cannot take the product.
-    [[nodiscard]] std::optional<Tiling> tensor_tiling(const Problem& problem) const {
-        return choose_tensor_tiling(problem.geometry, problem.left.type, problem.right.type, tiles_pack(problem),
-                                    launcher_->device());
+    /// The size of an operand's element if the tensor cores take the product, and otherwise 0.
+    [[nodiscard]] std::size_t tensor_size(const Problem& problem) const {
+        return TensorOperands(problem, launcher_->device()).suit() ? size_of(problem.left.type) : 0;
     }
 
-    /// Like `tiled`, for a product that has a `tensor_tiling`.
+    /// Like `tiled`, for a product that has a `tensor_size`.
     [[nodiscard]] bool on_tensor_cores(Problem& problem, const Tiling& tiling) const {
+        TensorOperands(problem, launcher_->device()).align(problem, *launcher_);
         ProductKernel kernel = tiled_kernel(problem, tiling, "sums on tensor cores", embedded::product_tensor_cl);
-        kernel.macros.push_back({"IS_BFLOAT", problem.left.type == DType::bf16 ? 1 : 0});
+        kernel.macros.insert(kernel.macros.end(), {{"IS_BFLOAT", problem.left.type == DType::bf16 ? 1 : 0},
+                                                   {"LEFT_IS_SIGNED", problem.left.type == DType::i8 ? 1 : 0},
+                                                   {"RIGHT_IS_SIGNED", problem.right.type == DType::i8 ? 1 : 0},
+                                                   {"LEFT_HAS_ZERO", problem.geometry.left.zero != 0 ? 1 : 0},
+                                                   {"RIGHT_HAS_ZERO", problem.geometry.right.zero != 0 ? 1 : 0}});
         return launch_in_parts(problem, kernel);
     }
 
@@ -135,15 +141,9 @@ private:
         g.parts = divide_up(length, g.part_length);
     }
 
-    static bool tiles_pack(const Problem& problem) {
-        return problem.geometry.taps() > 1 || (problem.packed != nullptr && problem.geometry.right.line != 1);
-    }
-
     /// Readies a problem for either kind of tile, and gives the macros that both have.
-    ProductKernel tiled_kernel(Problem& problem, const Tiling& tiling, const char* name, const char* file) const {
+    static ProductKernel tiled_kernel(Problem& problem, const Tiling& tiling, const char* name, const char* file) {
         ProductGeometry& g = problem.geometry;
-        if (tiles_pack(problem))
-            pack(problem);
         const Tile& tile = tiling.tile;
         cut(g, g.k_size(), tiling.parts, tile.step);
         return {name,
@@ -153,12 +153,74 @@ private:
                  {"STEP", tile.step},
                  {"BLOCK_ROWS", 4},
                  {"BLOCK_COLUMNS", 4},
+                 {"LONG_EPILOGUE", g.parts == 1 && problem.output.is_long() ? 1 : 0},
                  {"WINDOW", g.has_window() ? 1 : 0},
                  {"LEFT_ALONG_K", g.left_is_along_k() ? 1 : 0},
                  {"RIGHT_ALONG_K", g.right_is_along_k() ? 1 : 0}},
                 tile.count(g) * g.parts * tile.group(),
                 tile.group(),
                 problem.output.is_turned()};
+    }
+
+    bool depthwise_in(Problem& problem, Index multiplier, Index group) const { // NOLINT(modernize-use-nodiscard)
+        ProductGeometry& g = problem.geometry;
+        const bool on_gpu = launcher_->plans_for_gpu();
+        const bool turned = on_gpu && problem.output.is_turned();
+        if (on_gpu && !turned && problem.packed != nullptr)
+            pack(problem);
+        g.lanes = multiplier;
+        ProductGeometry reading = g;
+        reading.channels = g.columns;
+        const bool vectors = on_gpu && !turned;
+        const Index columns = turned ? 1 : 4;
+        return launcher_->launch(problem,
+                                 {"depthwise sums",
+                                  embedded::product_depthwise_cl,
+                                  {{"BLOCK_ROWS", 4},
+                                   {"BLOCK_COLUMNS", columns},
+                                   {"LEFT_WIDTH", width(vectors && multiplier == 1 && reading.left_has_vectors(true))},
+                                   {"RIGHT_WIDTH", width(vectors && g.right_has_vectors(false))}},
+                                  divide_up(g.rows, 4) * divide_up(g.columns, columns),
+                                  group,
+                                  turned});
+    }
+
+    /// Each tile with K whole and in the parts that the model likes best, if it is not hopeless, and the direct kernel.
+    [[nodiscard]] std::vector<Way> ways_to_multiply(const Problem& problem) const {
+        struct Choice {
+            Tiling tiling;
+            double cycles;
+        };
+        const driver::DeviceInfo& device = launcher_->device();
+        const std::size_t size = tensor_size(problem);
+        std::vector<Choice> choices;
+        double least = max_v<double>;
+        for_each_tiling(problem.geometry, problem.type, device, static_cast<Index>(device.widest_group), size,
+                        [&](const Tiling& tiling, double cycles) {
+                            least = local::min(least, cycles);
+                            const std::size_t count = choices.size();
+                            if (count < 2 || choices[count - 2].tiling.tile != tiling.tile)
+                                choices.push_back({tiling, cycles});
+                            else if (cycles < choices.back().cycles)
+                                choices.back() = {tiling, cycles};
+                        });
+        std::vector<Way> ways;
+        for (const Choice& choice : choices) {
+            const Tile& tile = choice.tiling.tile;
+            if (choice.cycles <= 3 * least)
+                ways.push_back({text("tiles of ", Shape(tile.rows, tile.columns, tile.step, tile.group()), " in ",
+                                     choice.tiling.parts),
+                                [this, size, tiling = choice.tiling](Problem& own) {
+                                    return size != 0 ? on_tensor_cores(own, tiling) : tiled(own, tiling);
+                                }});
+        }
+        for (Index turn = 0; size == 0 && turn < 4; ++turn) {
+            const Index rows = turn < 2 ? 4 : 8;
+            const Index group = turn % 2 == 0 ? 32 : 128;
+            ways.push_back({text("direct, ", rows, " rows in groups of ", group),
+                            [this, rows, group](Problem& own) { return direct(own, rows, group); }});
+        }
+        return ways;
     }
 
     void skinny(Problem& problem) const {

@@ -11,6 +11,7 @@
 #include <weft/opencl/runtime/devices.hpp>
 
 #include <array>
+#include <cstddef>
 #include <optional>
 #include <span>
 
@@ -29,6 +30,8 @@ struct Tile {
     Index step;
     double efficiency; ///< the share of a compute unit's multipliers that it keeps busy, at best
 
+    friend bool operator==(const Tile&, const Tile&) = default;
+
     [[nodiscard]] constexpr Index group() const { return rows / item_rows * (columns / item_columns); }
     [[nodiscard]] constexpr Index local_elements() const { return 2 * step * (rows + columns + 10); }
     [[nodiscard]] constexpr Index count(const ProductGeometry& g) const {
@@ -46,8 +49,13 @@ inline constexpr std::array<Tile, 8> tile_choices{{{128, 64, 8, 8, 16, 0.81},
                                                    {32, 64, 4, 4, 16, 0.57},
                                                    {32, 32, 4, 4, 16, 0.44}}};
 
-/// Each takes all of this local memory. Their efficiencies are relative to the ordinary multipliers too.
-inline constexpr std::array<Tile, 2> tensor_tile_choices{{{128, 128, 16, 8, 32, 7.5}, {64, 64, 8, 4, 64, 5}}};
+/// For 16-bit elements; bytes have twice the step. None takes more than this local memory. Their efficiencies are
+/// relative to the ordinary multipliers too.
+inline constexpr std::array<Tile, 5> tensor_tile_choices{{{128, 128, 16, 8, 32, 7.5},
+                                                          {128, 64, 8, 8, 32, 6.2},
+                                                          {64, 64, 8, 4, 64, 5},
+                                                          {64, 32, 4, 4, 64, 3.4},
+                                                          {32, 32, 4, 2, 128, 2.5}}};
 inline constexpr Index tensor_local_bytes = Index{48} << 10U;
 
 struct Tiling {
@@ -67,47 +75,42 @@ inline double estimated_cycles(const ProductGeometry& g, const Tiling& tiling, I
     return summing + waiting + (tiling.parts > 1 ? merging : 0);
 }
 
-template <class Fits>
-std::optional<Tiling> fastest_tiling(const ProductGeometry& g, DType type, const driver::DeviceInfo& device,
-                                     std::span<const Tile> tiles, const Fits& fits) {
+/// Calls `visit(tiling, cycles)` for each tile that the device has room for, with K in each plausible number of parts.
+/// `on_tensor_cores` gives the size of an operand's element there, or is 0.
+template <class Visit>
+void for_each_tiling(const ProductGeometry& g, DType type, const driver::DeviceInfo& device, Index group_limit,
+                     std::size_t on_tensor_cores, const Visit& visit) {
+    const Index size = static_cast<Index>(size_of(type));
     const Index units = local::max<Index>(device.compute_units, 1);
     const Index fewest = is_float(type) ? divide_up(g.k_size(), longest_sum) : 1;
-    std::optional<Tiling> best;
-    double least = max_v<double>;
-    for (const Tile& tile : tiles) {
-        if (!fits(tile))
+    for (Tile tile :
+         on_tensor_cores != 0 ? std::span<const Tile>(tensor_tile_choices) : std::span<const Tile>(tile_choices)) {
+        if (on_tensor_cores == 1) {
+            tile.step *= 2;
+            tile.efficiency *= 2;
+        } else if (on_tensor_cores == 0 &&
+                   (tile.group() > group_limit || tile.item_rows * tile.item_columns * size > 256 ||
+                    tile.local_elements() * size > static_cast<Index>(device.local_bytes) * 3 / 4)) {
             continue;
-        const Index most = local::max(fewest, local::min(g.k_size() / (2 * tile.step), 8 * units / tile.count(g)));
-        for (Index parts = fewest; parts <= most; parts += 1 + parts / 8) {
-            const double cycles = estimated_cycles(g, {tile, parts}, units);
-            if (cycles < least) {
-                least = cycles;
-                best = {tile, parts};
-            }
         }
+        const Index most = local::max(fewest, local::min(g.k_size() / (2 * tile.step), 8 * units / tile.count(g)));
+        for (Index parts = fewest; parts <= most; parts += 1 + parts / 8)
+            visit(Tiling{tile, parts}, estimated_cycles(g, {tile, parts}, units));
     }
-    return best;
 }
 
 /// The fastest tiling by the model, or none if the device has room for no tile.
 inline std::optional<Tiling> choose_tiling(const ProductGeometry& g, DType type, const driver::DeviceInfo& device,
-                                           Index group_limit) {
-    const Index size = static_cast<Index>(size_of(type));
-    return fastest_tiling(g, type, device, tile_choices, [&](const Tile& tile) {
-        return tile.group() <= group_limit && tile.item_rows * tile.item_columns * size <= 256 &&
-               tile.local_elements() * size <= static_cast<Index>(device.local_bytes) * 3 / 4;
+                                           Index group_limit, std::size_t on_tensor_cores = 0) {
+    std::optional<Tiling> best;
+    double least = max_v<double>;
+    for_each_tiling(g, type, device, group_limit, on_tensor_cores, [&](const Tiling& tiling, double cycles) {
+        if (cycles < least) {
+            least = cycles;
+            best = tiling;
+        }
     });
-}
-
-/// The tiling for tensor cores. There is none without them, or unless both operands have the same type of 16 bits and
-/// can be read 16 bytes at a time. Where the right is `packed`, only its number of columns matters.
-inline std::optional<Tiling> choose_tensor_tiling(const ProductGeometry& g, DType left, DType right, bool packed,
-                                                  const driver::DeviceInfo& device) {
-    if (!device.has_tensor_cores || static_cast<Index>(device.local_bytes) < tensor_local_bytes || left != right ||
-        !is_short_float(left) || !g.left_has_vectors(g.left_is_along_k(), 8) ||
-        !(packed ? (g.columns | g.right.offset) % 8 == 0 : g.right_has_vectors(g.right_is_along_k(), 8)))
-        return std::nullopt;
-    return fastest_tiling(g, DType::f32, device, tensor_tile_choices, [](const Tile& /*tile*/) { return true; });
+    return best;
 }
 
 } // namespace ocl

@@ -10,6 +10,11 @@
 #include <weft/opencl/runtime/devices.hpp>
 #include <weft/opencl/runtime/disk_cache.hpp>
 
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -31,9 +36,54 @@ public:
                         device.has_fma ? "" : " -DEMULATES_FMA")) {}
 
     /// Throws DeviceError, with the compiler's log, if the source does not build.
-    [[nodiscard]] weft_clhpp::Kernel build(const std::string& source) const {
-        const std::string key = text(device_->description.platform, "\n", device_->description.name, "\n",
-                                     device_->driver_version, "\n", options_, "\n", source);
+    [[nodiscard]] weft_clhpp::Kernel build(const std::string& source) {
+        {
+            const std::lock_guard<std::mutex> lock(mutex_);
+            hashes_.insert(std::hash<std::string>()(source));
+            if (const Ahead::node_type ready = ahead_.extract(source))
+                return ready.mapped();
+        }
+        return compile(source);
+    }
+
+    /// Builds a kernel that `build` will soon be asked for, unless it has been. Many threads may do so at once.
+    void build_ahead(const std::string& source) {
+        {
+            const std::lock_guard<std::mutex> lock(mutex_);
+            if (!hashes_.insert(std::hash<std::string>()(source)).second)
+                return;
+        }
+        weft_clhpp::Kernel kernel = compile(source);
+        const std::lock_guard<std::mutex> lock(mutex_);
+        ahead_.emplace(source, std::move(kernel));
+    }
+
+    void release() {
+        const std::lock_guard<std::mutex> lock(mutex_);
+        hashes_ = {};
+        ahead_ = {};
+    }
+
+    /// Text that is kept on the disk for this device and driver, or none.
+    [[nodiscard]] std::string load_note(const std::string& name) const {
+        const DiskCache::Binary note = cache_.load(key_of(name));
+        return {note.begin(), note.end()};
+    }
+
+    void save_note(const std::string& name, const std::string& note) const {
+        cache_.save(key_of(name), {note.begin(), note.end()});
+    }
+
+private:
+    using Ahead = std::map<std::string, weft_clhpp::Kernel>;
+
+    [[nodiscard]] std::string key_of(const std::string& source) const {
+        return text(device_->description.platform, "\n", device_->description.name, "\n", device_->driver_version, "\n",
+                    options_, "\n", source);
+    }
+
+    [[nodiscard]] weft_clhpp::Kernel compile(const std::string& source) const {
+        const std::string key = key_of(source);
         cl_int status = CL_SUCCESS;
         if (const DiskCache::Binary saved = cache_.load(key); !saved.empty()) {
             const weft_clhpp::Program program(context_, {device_->handle}, {saved}, nullptr, &status);
@@ -58,7 +108,6 @@ public:
         return kernel;
     }
 
-private:
     /// Builds a program whose creation gave `status`, and leaves the first failure there.
     weft_clhpp::Kernel finish(const weft_clhpp::Program& program, cl_int& status) const {
         if (status == CL_SUCCESS)
@@ -70,6 +119,9 @@ private:
     const DeviceInfo* device_;
     DiskCache cache_;
     std::string options_;
+    std::mutex mutex_;
+    std::set<std::size_t> hashes_; // of the sources so far
+    Ahead ahead_;
 };
 
 } // namespace WEFT_ABI

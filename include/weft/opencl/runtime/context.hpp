@@ -23,6 +23,7 @@
 #include <weft/opencl/runtime/prepared_launch.hpp>
 #include <weft/opencl/runtime/process.hpp>
 #include <weft/opencl/runtime/staging.hpp>
+#include <weft/opencl/runtime/tunings.hpp>
 
 #include <algorithm>
 #include <array>
@@ -194,7 +195,15 @@ public:
         return kernels_.get(key, [&] { return build(source()); });
     }
 
-    void release_kernels() { kernels_.release(); }
+    void build_ahead(const std::string& source) { builder_.build_ahead(source); }
+
+    void release_kernels() {
+        kernels_.release();
+        builder_.release();
+        tunings_.release();
+    }
+
+    Tunings& tunings() { return tunings_; }
 
     /// Runs a kernel on at least `items` work-items, in whole groups.
     void launch(const Kernel& kernel, std::span<const KernelArgument> arguments, std::size_t items,
@@ -352,7 +361,7 @@ private:
             monitor_->wait("earlier work", [&] { return earlier.wait(); });
     }
 
-    [[nodiscard]] BuiltKernel build(const std::string& source) const {
+    [[nodiscard]] BuiltKernel build(const std::string& source) {
         weft_clhpp::Kernel handle = builder_.build(source);
         std::size_t allowed = 0;
         check(handle.getWorkGroupInfo(device_.handle, CL_KERNEL_WORK_GROUP_SIZE, &allowed), "asking about a kernel");
@@ -395,6 +404,7 @@ private:
     weft_clhpp::Context context_;
     weft_clhpp::CommandQueue queue_;
     Builder builder_;
+    Tunings tunings_{builder_};
     KernelCache kernels_;
     std::mutex launch_mutex_;
     Pacer pacer_;

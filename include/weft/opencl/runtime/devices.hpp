@@ -45,6 +45,7 @@ struct DeviceInfo {
     bool has_exact_division;
     bool has_fma; ///< for `float`, in hardware
     bool shares_host_memory;
+    bool has_local_memory; ///< of its own; on Mali, for one, it is ordinary memory
     bool has_tensor_cores; ///< those that kernels_cl/product_tensor.cl needs
     bool failures_persist; ///< once a kernel has failed, so does every later call
     bool cuts_loops_short; ///< llvmpipe silently ends a work-item's loops after 65,535 turns in all
@@ -116,6 +117,7 @@ inline std::optional<DeviceInfo> describe(const weft_clhpp::Platform& platform, 
         (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
         (floats & CL_FP_FMA) != 0,
         ask_if_known(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool{}) != 0,
+        ask(device, CL_DEVICE_LOCAL_MEM_TYPE, cl_device_local_mem_type{}) == CL_LOCAL,
         // Only NVIDIA's own compiler is known to take inline PTX.
         is_nvidia && ask_if_known(compute_capability_major, cl_uint{}) >= 8,
         is_nvidia,
