@@ -246,7 +246,65 @@ void track_points(benchmark::State& state) {
 
 #endif
 
+/// One of OpenCV's maps, which is found by undistorting the coordinates along an axis themselves.
+Mat undistortion_map(const wf::Shape& size, std::size_t axis, const wf::Tensor<double>& camera,
+                     const std::vector<double>& distortion, im::Lens lens) {
+    const auto ramp = reshape(wf::arange<float>(size[axis]), axis == 0 ? wf::Shape{-1, 1} : wf::Shape{1, -1});
+    wf::Tensor<float> map = im::undistort(wf::eval(broadcast_to(ramp, size)), camera, distortion, {.lens = lens});
+    return as_mat(map).clone();
+}
+
+/// From NV12 to a normalised (1, 3, side, side) input. OpenCV is given its maps, and converts each plane to floats by
+/// itself, which is faster than `blobFromImage`.
+void preprocess(benchmark::State& state, int side, bool undistorts) {
+    const int rows = height / 2 * 2;
+    const int columns = width / 2 * 2;
+    const auto planes = im::rgb_to_nv12(slice(photograph(3), wf::range(0, rows), wf::range(0, columns)));
+    Image y = planes.y;
+    Image uv = planes.uv;
+    const wf::Tensor<float> mean = {123.7F, 116.3F, 103.5F};
+    const wf::Tensor<float> gain = {1 / 58.4F, 1 / 57.1F, 1 / 57.4F};
+    const wf::Tensor<double> camera = {{0.8 * columns, 0, 0.5 * columns}, {0, 0.8 * columns, 0.5 * rows}, {0, 0, 1}};
+    const std::vector<double> distortion{-0.28, 0.09, 0.002, -0.001};
+    wf::Tensor<float> input;
+    const auto finish = [&](const auto& rgb) {
+        input = expand_dims(transpose((wf::cast<float>(im::letterbox(rgb, {side, side})) - mean) * gain, {2, 0, 1}), 0);
+    };
+    const auto own = [&] {
+        undistorts ? finish(im::undistort(im::nv12_to_rgb(y, uv), camera, distortion)) : finish(im::nv12_to_rgb(y, uv));
+    };
+
+    const Mat map_x = undistortion_map({rows, columns}, 1, camera, distortion, im::Lens::pinhole);
+    const Mat map_y = undistortion_map({rows, columns}, 0, camera, distortion, im::Lens::pinhole);
+    const double scale = static_cast<double>(side) / std::max(rows, columns);
+    const cv::Size size(cvRound(columns * scale), cvRound(rows * scale));
+    Mat rgb;
+    Mat straight;
+    Mat boxed(side, side, CV_8UC3, cv::Scalar::all(114));
+    Mat inner = boxed(cv::Rect(cv::Point((cv::Size(side, side) - size) / 2), size));
+    std::vector<Mat> channels;
+    wf::Tensor<float> expected = wf::empty<float>({1, 3, side, side});
+    const auto peer = [&] {
+        cv::cvtColorTwoPlane(as_mat(y), as_mat(uv), rgb, cv::COLOR_YUV2RGB_NV12);
+        if (undistorts)
+            cv::remap(rgb, straight, map_x, map_y, cv::INTER_LINEAR);
+        cv::resize(undistorts ? straight : rgb, inner, size);
+        cv::split(boxed, channels);
+        for (int c = 0; c < 3; ++c)
+            channels[static_cast<std::size_t>(c)].convertTo(Mat(side, side, CV_32F, &expected(0, c, 0, 0)), CV_32F,
+                                                            gain(c), -mean(c) * gain(c));
+    };
+    compare(state, own, peer, [&] { return item(max(abs(input - expected))) < 2.5F / 57; });
+    report_traffic(state, bytes(y) + bytes(uv), bytes(input));
+}
+
 void add_camera_functions() {
+    // At 1080p, 640 takes every third pixel, and 608 blends four for each.
+    for (const int side : {640, 608}) {
+        add("preprocess_" + std::to_string(side), [=](benchmark::State& state) { preprocess(state, side, false); });
+        add("preprocess_undistorted_" + std::to_string(side),
+            [=](benchmark::State& state) { preprocess(state, side, true); });
+    }
     add(
         "rgb_to_hsv", 3, 0, [](const Image& x) { return im::rgb_to_hsv(x); },
         [](const Mat& x, Mat& y) { cv::cvtColor(x, y, cv::COLOR_RGB2HSV); });
@@ -266,20 +324,17 @@ void add_camera_functions() {
                                (bars.width + 1) / 2, cv::BORDER_CONSTANT, cv::Scalar::all(114));
         });
 
-    // OpenCV is given its maps, which are found by undistorting the coordinates themselves.
+    // OpenCV is given its maps.
     const wf::Tensor<double> camera = {{0.8 * width, 0, 0.5 * width}, {0, 0.8 * width, 0.5 * height}, {0, 0, 1}};
     const std::vector<double> distortion{-0.28, 0.09, 0.002, -0.001};
     for (const im::Lens lens : {im::Lens::pinhole, im::Lens::fisheye}) {
-        const auto map_of = [&](const wf::Shape& along) {
-            const auto ramp = reshape(wf::arange<float>(along[0] * along[1]), along);
-            wf::Tensor<float> map =
-                im::undistort(wf::eval(broadcast_to(ramp, {height, width})), camera, distortion, {.lens = lens});
-            return as_mat(map).clone();
+        const auto map_of = [&](std::size_t axis) {
+            return undistortion_map({height, width}, axis, camera, distortion, lens);
         };
         add(
             lens == im::Lens::pinhole ? "undistort" : "undistort_fisheye", 3, 1,
             [=](const Image& x) { return im::undistort(x, camera, distortion, {.lens = lens}); },
-            [map_x = map_of({1, width}), map_y = map_of({height, 1})](const Mat& x, Mat& y) {
+            [map_x = map_of(1), map_y = map_of(0)](const Mat& x, Mat& y) {
                 cv::remap(x, y, map_x, map_y, cv::INTER_LINEAR);
             });
     }

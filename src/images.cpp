@@ -4,6 +4,7 @@
 #include <weft/image.hpp>
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <type_traits>
 
@@ -11,25 +12,35 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu::core {
 
-void resample(const AnyRecipe& recipe, const ResamplingTables& tables, const Source& input, const Source& target) {
-    const auto run = [&]<class R>(const R& typed) { Resampler<Cpu>::run(typed, tables, input, target); };
-    const auto run_as = [&]<class R>(std::type_identity<R>) { run(*static_cast<const R*>(recipe.address)); };
+const Evaluator* pixel_evaluator() {
+    return PixelPasses<Cpu>::evaluator();
+}
+
+std::shared_ptr<const Program> compile_resampling(const AnyRecipe& recipe) {
+    std::shared_ptr<const Program> program;
+    const auto compile = [&]<class R>(const R& typed) { program = Resampler<Cpu>::compile(typed); };
+    const auto compile_as = [&]<class R>(std::type_identity<R>) { compile(*static_cast<const R*>(recipe.address)); };
     const auto copy_any_of = [&]<class... Ts>(Ts...) {
-        ((sizeof(Ts) == size_of(recipe.pixel) ? run(NearestResampling<Ts>{}) : void()), ...);
+        ((sizeof(Ts) == size_of(recipe.pixel) ? compile(NearestResampling<Ts>{}) : void()), ...);
     };
     const auto weigh_any_of = [&]<class... Ts>(Ts...) {
-        ((dtype_of<Ts> == recipe.pixel ? run_as(std::type_identity<FloatResampling<Ts>>{}) : void()), ...);
+        ((dtype_of<Ts> == recipe.pixel ? compile_as(std::type_identity<FloatResampling<Ts>>{}) : void()), ...);
     };
     if (recipe.method == ResamplingMethod::nearest)
         copy_any_of(std::uint8_t{}, std::uint16_t{}, float{}, double{});
     else if (recipe.method == ResamplingMethod::weighted)
         weigh_any_of(std::uint8_t{}, std::int16_t{}, std::uint16_t{}, half{}, bfloat16{}, float{}, double{});
     else if (recipe.method == ResamplingMethod::byte_bilinear)
-        run(ByteBilinearResampling{});
+        compile(ByteBilinearResampling{});
     else if (recipe.taps == 3)
-        run_as(std::type_identity<ByteBinomialResampling<3>>{});
+        compile_as(std::type_identity<ByteBinomialResampling<3>>{});
     else
-        run_as(std::type_identity<ByteBinomialResampling<5>>{});
+        compile_as(std::type_identity<ByteBinomialResampling<5>>{});
+    return program;
+}
+
+SharedPoints make_points(StageMaker& maker, const PixelImage& image, Index side) {
+    return cpu::make_points(maker, image, side);
 }
 
 const char* hysteresis_method() {

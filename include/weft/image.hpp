@@ -9,6 +9,7 @@
 #if !defined(WEFT_COMPILED)
 #include <weft/cpu/image/bilateral.hpp>
 #include <weft/cpu/image/distance.hpp>
+#include <weft/cpu/image/formula_points.hpp>
 #include <weft/cpu/image/hysteresis.hpp>
 #include <weft/cpu/image/labeller.hpp>
 #include <weft/cpu/image/resampler.hpp>
@@ -17,7 +18,6 @@
 #include <weft/cpu/image/sampler.hpp>
 #include <weft/cpu/image/sliding_box.hpp>
 #include <weft/cpu/image/summed_area.hpp>
-#include <weft/cpu/kernel/channels.hpp>
 #include <weft/cpu/stencil/block.hpp>
 #include <weft/cpu/stencil/tap_loop.hpp>
 #include <weft/image/auto_threshold.hpp>

@@ -18,19 +18,21 @@
 #include <weft/core/view.hpp>
 #include <weft/cpu/engine.hpp>
 #include <weft/cpu/index/indexer.hpp>
+#include <weft/cpu/kernel/channels.hpp>
 #include <weft/cpu/map/interleave.hpp>
 #include <weft/cpu/runtime/features.hpp>
+#include <weft/cpu/simd/lookup.hpp>
 #if defined(WEFT_COMPILED)
 #include <weft/cpu/compiled/hooks.hpp>
 #else
+#include <weft/cpu/image/pixel_loop.hpp>
 #include <weft/cpu/planners.hpp>
 #include <weft/cpu/product/matrices.hpp>
 #include <weft/cpu/sort/sorter.hpp>
 #endif
 #include <weft/expr/assign.hpp>
 #include <weft/expr/explain.hpp>
-#include <weft/expr/map/map.hpp>
-#include <weft/expr/stencil/stencil.hpp>
+#include <weft/expr/lambdas.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/ops/advice.hpp>
 #include <weft/ops/arithmetic.hpp>

@@ -18,6 +18,13 @@ TEST_CASE("Your own operator: a map and a stencil") {
     CHECK_ELEMENTS(heat, {{2, 2}, {-3, -1, 1, 3}});
 }
 
+TEST_CASE("Your own operator: pixels, positions and tables") {
+    const wf::Tensor<std::uint8_t> rgb = {{{1, 2, 3}, {0, 9, 1}}};
+    const wf::Tensor<std::uint8_t> tones = {50, 60};
+#include "operators/pixels_positions_and_tables.inc"
+    CHECK_ELEMENTS(graded, {{1, 2, 3}, {60, 2, 3, 50, 9, 1}});
+}
+
 TEST_CASE("Your own operator: a reduction and a scan") {
     const wf::Tensor<std::uint8_t> masks = {{1, 4}, {3, 6}};
     const wf::Tensor<float> series = {1, NAN, NAN, 4, NAN};

@@ -22,9 +22,10 @@ constexpr bool has_array_hooks =
 /// The types of a rule, a reducer or a recipe matter only in the bodies of these hooks.
 template <class B, class Any = hooks::Input<float>>
 constexpr bool has_vision_hooks =
-    hooks::HasTapLoops<B, float, Any, Any> && hooks::HasWindowFolds<B, float, Any, Any> &&
-    hooks::HasResampler<B, Any> && hooks::HasSampler<B, Any> && hooks::HasTracker<B> && hooks::HasBilateral<B> &&
-    hooks::HasLabeller<B> && hooks::Routine<hooks::DistanceTransform<B>> && hooks::Routine<hooks::Hysteresis<B>> &&
+    hooks::HasTapLoops<B, float, Any, Any> && hooks::HasWindowFolds<B, float, Any, Any> && hooks::HasPixelPasses<B> &&
+    hooks::CompilesRecipe<hooks::Resampler<B>, Any> && hooks::CompilesRecipe<hooks::Sampler<B>, Any> &&
+    hooks::HasTracker<B> && hooks::HasBilateral<B> && hooks::HasLabeller<B> &&
+    hooks::Routine<hooks::DistanceTransform<B>> && hooks::Routine<hooks::Hysteresis<B>> &&
     hooks::Routine<hooks::MaskedSums<B, float>>;
 
 } // namespace

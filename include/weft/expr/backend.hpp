@@ -30,9 +30,8 @@ struct Needles;
 struct Node;
 struct Pass;
 struct PassReport;
+struct Program;
 struct RegionTables;
-struct ResamplingTables;
-struct SamplingRule;
 struct SlidingWindows;
 struct SortRows;
 struct Step;
@@ -154,21 +153,27 @@ concept HasWindowFolds =
         WindowFolds<B>::template run<T, Reducer>(windows, finish, input, target);
     };
 
-/// Separable resampling, with the arithmetic of a recipe (expr/image/resampling.hpp).
+/// Runs the passes that hold pixel nodes (expr/image/pixel_node.hpp).
+template <class B>
+struct PixelPasses;
+
+template <class B>
+concept HasPixelPasses = requires {
+    { PixelPasses<B>::evaluator() } -> std::same_as<const Evaluator*>;
+};
+
+/// The program of a separable resampling, with the arithmetic of a recipe (expr/image/resampling.hpp).
 template <class B>
 struct Resampler;
 
-template <class B, class Recipe>
-concept HasResampler = requires(const Recipe& recipe, const ResamplingTables& tables, const Source& input,
-                                const Source& target) { Resampler<B>::run(recipe, tables, input, target); };
-
-/// Sampling at computed coordinates, with the arithmetic of a recipe (expr/image/sampling.hpp).
+/// The program of a sampling at computed coordinates, with the arithmetic of a recipe (expr/image/sampling.hpp).
 template <class B>
 struct Sampler;
 
-template <class B, class Recipe>
-concept HasSampler = requires(const Recipe& recipe, const SamplingRule& rule, std::span<const Source> inputs,
-                              const Source& target) { Sampler<B>::run(recipe, rule, inputs, target); };
+template <class Hook, class Recipe>
+concept CompilesRecipe = requires(const Recipe& recipe) {
+    { Hook::compile(recipe) } -> std::same_as<std::shared_ptr<const Program>>;
+};
 
 /// A routine from contiguous (H, W) bytes that are 0, `weak_edge` or `strong_edge` to a mask. The mask is 255 at the
 /// strong pixels and at the weak ones that are 8-connected to them.

@@ -8,6 +8,7 @@
 //     and in order (`reads_whole`), or row by row (`is_aligned`, in expr/reduce/fit.hpp). `can_fuse` then decides.
 //  3. For maps and stencils, `can_fuse` and `can_share` ask what the backend can hold: see `fuses` in cpu/engine.hpp,
 //     and opencl/map/fusion.hpp.
+//  4. Once a pass meets a colour conversion, a resampling or a warp, expr/image/pixel_fusion.hpp decides instead.
 //
 // Any other node gets a pass and a temporary of its own.
 

@@ -43,39 +43,7 @@ struct Stage {
     bool is_shared = false; ///< it was fused by the backend's `shares`
 };
 
-/// Stages that run together, each after those that feed it. The last writes the targets.
-struct Pass {
-    List<Stage> stages;
-    std::span<const Source> targets;
-    const AxisNode* anchor = nullptr; ///< if the pass works row by row, a node with those rows
-
-    /// The evaluator that a stage's node needs, or null if the backend's plain evaluator will do.
-    [[nodiscard]] const Evaluator* evaluator() const {
-        // A map node has an evaluator only for when it is fused into another stage. As the last stage it needs none.
-        const Step& root = *stages.back().step;
-        const Evaluator* found = anchor != nullptr ? anchor->evaluator : nullptr;
-        if (stages.size() == 1 && root.kind == StepKind::map && !root.is_stencil())
-            return found;
-        for (const Stage& stage : stages)
-            found = found != nullptr ? found : stage.step->evaluator;
-        return found;
-    }
-};
-
-inline Stage unfused_stage(const Step& step, DType type) {
-    Stage stage{&step, type, {}};
-    for (const Source& input : step.inputs)
-        stage.feeds.push_back({&input});
-    return stage;
-}
-
-/// What a stage reads, where nothing is fused into it.
-inline List<Source> unfused_inputs(const Stage& stage) {
-    List<Source> inputs(stage.feeds.size());
-    for (const Feed& feed : stage.feeds)
-        inputs.push_back(*feed.source);
-    return inputs;
-}
+struct Pass;
 
 /// What a backend says about one pass.
 struct PassReport {
@@ -96,7 +64,45 @@ struct Evaluator {
     void (*run)(const Pass& pass);
     PassReport (*report)(const Pass& pass);
     PreparedPass (*prepare)(const Pass& pass) = nullptr;
+    /// If it has rules of fusion of its own: whether a node joins a pass with these steps so far, its root first.
+    bool (*admits)(const Node& node, std::span<const Step* const> steps) = nullptr;
 };
+
+/// Stages that run together, each after those that feed it. The last writes the targets.
+struct Pass {
+    List<Stage> stages;
+    std::span<const Source> targets;
+    const AxisNode* anchor = nullptr; ///< if the pass works row by row, a node with those rows
+
+    /// The evaluator that a stage's node needs, or null if the backend's plain evaluator will do.
+    [[nodiscard]] const Evaluator* evaluator() const {
+        // A map node has an evaluator only for when it is fused into another stage. As the last stage it needs none.
+        const Step& root = *stages.back().step;
+        const Evaluator* found = anchor != nullptr ? anchor->evaluator : nullptr;
+        if (stages.size() == 1 && root.kind == StepKind::map && !root.is_stencil())
+            return found;
+        for (const Stage& stage : stages) {
+            const Evaluator* const own = stage.step->evaluator;
+            found = found == nullptr || (own != nullptr && own->admits != nullptr) ? own : found;
+        }
+        return found;
+    }
+};
+
+inline Stage unfused_stage(const Step& step, DType type) {
+    Stage stage{&step, type, {}};
+    for (const Source& input : step.inputs)
+        stage.feeds.push_back({&input});
+    return stage;
+}
+
+/// What a stage reads, where nothing is fused into it.
+inline List<Source> unfused_inputs(const Stage& stage) {
+    List<Source> inputs(stage.feeds.size());
+    for (const Feed& feed : stage.feeds)
+        inputs.push_back(*feed.source);
+    return inputs;
+}
 
 /// The stages of a pass and its result, for people.
 WEFT_PLANNING inline std::string describe(const Pass& pass) {

@@ -80,9 +80,7 @@ public:
             const Node* node = nodes[next];
             Placement& placement = placements_[node];
             placement.demand.shared_bytes = planned_passes_[placement.pass].shared_bytes;
-            if (placement.streams && (can_fuse<B>(*node, planned_passes_[placement.pass].steps,
-                                                  planned_passes_[placement.pass].anchor, placement.demand) ||
-                                      share(*node, placement)))
+            if (joins(*node, placement))
                 add_step(*node, placement.pass, placement.demand);
             else
                 start_pass(*node, {}, node);
@@ -161,6 +159,7 @@ private:
         const AxisNode* anchor;
         bool root_is_node = false;
         std::size_t shared_bytes = 0;
+        const Evaluator* ruler = nullptr; // that of a step, if it has rules of fusion of its own
     };
 
     /// The reduction or scan along whose rows a pass that ends in `step` can work, if there is one.
@@ -179,6 +178,16 @@ private:
                 found = offered;
         }
         return found;
+    }
+
+    WEFT_PLANNING bool joins(const Node& node, Placement& placement) {
+        PlannedPass& planned = planned_passes_[placement.pass];
+        const Evaluator* const ruler = planned.ruler != nullptr ? planned.ruler : node.evaluator;
+        if (ruler == nullptr || ruler->admits == nullptr)
+            return placement.streams &&
+                   (can_fuse<B>(node, planned.steps, planned.anchor, placement.demand) || share(node, placement));
+        return placement.demand.readers == 1 && planned.anchor == nullptr && planned.shared_bytes == 0 &&
+               planned.targets.size() <= 1 && ruler->admits(node, {planned.steps.begin(), planned.steps.size()});
     }
 
     bool share(const Node& node, Placement& placement) {
@@ -200,6 +209,8 @@ private:
     WEFT_PLANNING void add_step(const Step& step, std::size_t pass, Demand demand) {
         const AxisNode* anchor = planned_passes_[pass].anchor;
         planned_passes_[pass].steps.push_back(&step);
+        if (step.evaluator != nullptr && step.evaluator->admits != nullptr)
+            planned_passes_[pass].ruler = step.evaluator;
         for (std::size_t axis = 0; axis < step.radii.size(); ++axis) {
             demand.halo_axes |= step.radii[axis] > 0 ? 1U << axis : 0U;
             demand.taps = local::min(demand.taps * (2 * step.radii[axis] + 1), Index{1} << 30U);

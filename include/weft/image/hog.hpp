@@ -6,6 +6,7 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/expr/lambdas.hpp>
 #include <weft/core/local.hpp>
 #include <weft/image/feature.hpp>
 #include <weft/image/gradient.hpp>

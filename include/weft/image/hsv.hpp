@@ -5,7 +5,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/expr/fusion.hpp>
-#include <weft/expr/image/channels.hpp>
+#include <weft/expr/image/several_values.hpp>
 #include <weft/expr/map/map.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/ops/arithmetic.hpp>
@@ -17,6 +17,7 @@
 #include <weft/ops/sign.hpp>
 #include <weft/ops/slice.hpp>
 
+#include <array>
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
@@ -33,45 +34,26 @@ WEFT_INLINE auto scaled_ratio(const C& count, float unit, const D& divisor) {
     return cast<std::int16_t>((cast<std::int32_t>(count) * reciprocal + 2048) >> 12);
 }
 
-struct ColorValue {
+struct HsvOfRgb {
     template <class V>
-    WEFT_INLINE auto operator()(const V& red, const V& green, const V& blue) const {
-        return maximum(maximum(red, green), blue);
-    }
-};
-
-struct ColorSaturation {
-    template <class V>
-    WEFT_INLINE auto operator()(const V& red, const V& green, const V& blue) const {
-        using T = element_t<V>;
-        const auto value = ColorValue{}(red, green, blue);
-        const auto chroma = value - minimum(minimum(red, green), blue);
-        if constexpr (Float<T>)
-            return cast<T>(chroma / (abs(value) + epsilon_v<float>));
-        else
-            return cast<T>(scaled_ratio(chroma, 255, value));
-    }
-};
-
-struct ColorHue {
-    template <class V>
-    WEFT_INLINE auto operator()(const V& red, const V& green, const V& blue) const {
+    WEFT_INLINE std::array<V, 3> operator()(const V& red, const V& green, const V& blue) const {
         using T = element_t<V>;
         using Signed = std::conditional_t<Float<T>, arithmetic_t<T>, std::int16_t>;
         const auto r = cast<Signed>(red);
         const auto g = cast<Signed>(green);
         const auto b = cast<Signed>(blue);
-        const auto value = ColorValue{}(r, g, b);
+        const auto value = maximum(maximum(r, g), b);
         const auto chroma = value - minimum(minimum(r, g), b);
         if constexpr (Float<T>) {
             const auto step = 60 / (chroma + epsilon_v<float>);
             const auto hue =
                 where(value == r, (g - b) * step, where(value == g, (b - r) * step + 120, (r - g) * step + 240));
-            return cast<T>(where(hue < 0, hue + 360, hue));
+            return {cast<T>(where(hue < 0, hue + 360, hue)), cast<T>(chroma / (abs(value) + epsilon_v<float>)),
+                    cast<T>(value)};
         } else {
             const auto sectors = where(value == r, g - b, where(value == g, b - r + 2 * chroma, r - g + 4 * chroma));
             const auto hue = scaled_ratio(sectors, 30, chroma);
-            return cast<T>(where(hue < 0, hue + 180, hue));
+            return {cast<T>(where(hue < 0, hue + 180, hue)), cast<T>(scaled_ratio(chroma, 255, value)), cast<T>(value)};
         }
     }
 };
@@ -98,8 +80,15 @@ struct PrimaryOfHsv {
     }
 };
 
-/// An image with a channel for each function of the first three channels of another.
-template <class... Functions, class E>
+struct RgbOfHsv {
+    template <class... Vs>
+    WEFT_INLINE auto operator()(const Vs&... hsv) const {
+        return std::array{PrimaryOfHsv<5>{}(hsv...), PrimaryOfHsv<3>{}(hsv...), PrimaryOfHsv<1>{}(hsv...)};
+    }
+};
+
+/// The image whose pixels are a function of the first three channels of another.
+template <class F, class E>
 auto convert_color(const char* operation, const E& image) {
     using T = canonical_t<element_t<E>>;
     using B = backend_t<E>;
@@ -107,11 +96,7 @@ auto convert_color(const char* operation, const E& image) {
                   "weft: HSV takes images of uint8 or floats; wf::cast the image first");
     check_color(operation, image.shape());
     const auto pixels = erased<B>(image);
-    const auto first = slice(pixels, _, _, 0);
-    const auto second = slice(pixels, _, _, 1);
-    const auto third = slice(pixels, _, _, 2);
-    return make_channels<T, B>(operation, {image.shape()[0], image.shape()[1], sizeof...(Functions)},
-                               make_map<Functions>(operation, first, second, third)...);
+    return make_several_map<F>(operation, slice(pixels, _, _, 0), slice(pixels, _, _, 1), slice(pixels, _, _, 2));
 }
 
 } // namespace WEFT_ABI
@@ -124,14 +109,13 @@ inline namespace WEFT_ABI {
 /// For floats the hue is in degrees, and the saturation reaches 1. Throws ShapeError for any other shape.
 template <Expression E>
 [[nodiscard]] auto rgb_to_hsv(const E& rgb) {
-    return detail::convert_color<detail::ColorHue, detail::ColorSaturation, detail::ColorValue>("rgb_to_hsv", rgb);
+    return detail::convert_color<detail::HsvOfRgb>("rgb_to_hsv", rgb);
 }
 
 /// The inverse of `rgb_to_hsv`. A hue beyond a full turn wraps around.
 template <Expression E>
 [[nodiscard]] auto hsv_to_rgb(const E& hsv) {
-    return detail::convert_color<detail::PrimaryOfHsv<5>, detail::PrimaryOfHsv<3>, detail::PrimaryOfHsv<1>>(
-        "hsv_to_rgb", hsv);
+    return detail::convert_color<detail::RgbOfHsv>("hsv_to_rgb", hsv);
 }
 
 } // namespace WEFT_ABI

@@ -9,11 +9,12 @@
 #include <weft/image/host_numbers.hpp>
 #include <weft/image/resize.hpp>
 #include <weft/ops/bitwise.hpp>
-#include <weft/ops/pad.hpp>
+#include <weft/ops/creation.hpp>
 #include <weft/ops/selection.hpp>
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 namespace weft::image {
 inline namespace WEFT_ISA {
@@ -22,6 +23,7 @@ struct LetterboxOptions {
     AnyNumber fill = 114; ///< of every channel of the bars
     bool centered = true; ///< otherwise the image lies in the top-left corner
     Interpolation interpolation = Interpolation::bilinear;
+    ResizeLayout layout = ResizeLayout::hwc;
 };
 
 } // namespace WEFT_ISA
@@ -75,18 +77,24 @@ inline namespace WEFT_ABI {
 template <Expression E>
 [[nodiscard]] auto letterbox(const E& image, const Shape& size, const LetterboxOptions& options = {}) {
     using T = detail::element_t<E>;
-    detail::check_image<T>("letterbox", image.shape());
-    const detail::LetterboxPlace place("letterbox", image.shape(), size, options.centered);
-    const Border bars = Border::constant(options.fill.value);
-    detail::border_element("letterbox", static_cast<detail::BorderRule>(bars), detail::dtype_of<T>);
-    const auto resized = resize(image, place.size, {options.interpolation});
-    const std::int64_t top = place.corner[0];
-    const std::int64_t left = place.corner[1];
-    const std::int64_t bottom = size[0] - place.size[0] - top;
-    const std::int64_t right = size[1] - place.size[1] - left;
-    if (image.rank() == 2)
-        return pad(resized, {{top, bottom}, {left, right}}, {bars});
-    return pad(resized, {{top, bottom}, {left, right}, {0, 0}}, {bars});
+    const detail::ImageStack stack("letterbox", image.shape(), options.layout);
+    const detail::LetterboxPlace place("letterbox", stack.image, size, options.centered);
+    const detail::BorderRule bars = static_cast<detail::BorderRule>(Border::constant(options.fill.value));
+    const detail::ElementBytes fill = detail::border_element("letterbox", bars, detail::dtype_of<T>);
+    if (stack.image[0] == 0 || stack.image[1] == 0) {
+        T value{};
+        std::memcpy(&value, fill.data(), sizeof(T));
+        return detail::erased<backend_t<E>>(full<T, backend_t<E>>(stack.resized(size), value));
+    }
+    // Large areas are averaged much faster without bars.
+    if (options.interpolation == Interpolation::area && stack.image[1] >= 14 * place.size[1]) {
+        const auto resized =
+            resize(image, place.size, {.interpolation = Interpolation::area, .layout = options.layout});
+        return detail::resize_into("letterbox", resized, {"letterbox", resized.shape(), options.layout},
+                                   {place.size, place.corner, size}, {}, bars);
+    }
+    return detail::resize_into("letterbox", image, stack, {place.size, place.corner, size}, {options.interpolation},
+                               bars);
 }
 
 /// Takes coordinates in `letterbox(image, size, options)` back to the image, and clips them to it. The last axis holds
@@ -95,7 +103,10 @@ template <Expression E>
 [[nodiscard]] auto unletterbox_boxes(const E& boxes, const Shape& image_shape, const Shape& size,
                                      const LetterboxOptions& options = {}) {
     constexpr const char* name = "unletterbox_boxes";
-    const detail::LetterboxPlace place(name, image_shape, size, options.centered);
+    const detail::LetterboxPlace place(
+        name,
+        options.layout == ResizeLayout::hwc ? image_shape : detail::ImageStack(name, image_shape, options.layout).image,
+        size, options.centered);
     if (boxes.rank() == 0 || boxes.shape().back() % 2 != 0)
         detail::fail<ShapeError>(name, ": the last axis must hold pairs (x, y), but the shape is ", boxes.shape());
     const auto corner = [&](std::size_t axis) { return static_cast<float>(place.corner[axis]); };

@@ -9,6 +9,7 @@
 #include <weft/image/interpolation.hpp>
 #include <weft/image/rounding.hpp>
 #include <weft/ops/bitwise.hpp>
+#include <weft/ops/rearrange.hpp>
 
 #include <cmath>
 #include <concepts>
@@ -25,11 +26,20 @@ enum class Sampling : std::uint8_t {
     align_corners ///< `x (n - 1) / (m - 1)`: the centres of the corner pixels coincide
 };
 
+/// The axes of the images that are resized.
+enum class ResizeLayout : std::uint8_t {
+    hwc,  ///< one image, (H, W) or (H, W, C)
+    nhwc, ///< a batch, (N, H, W, C)
+    chw,  ///< one planar image, (C, H, W)
+    nchw  ///< a batch of planar images, (N, C, H, W)
+};
+
 struct ResizeOptions {
     Interpolation interpolation = Interpolation::bilinear;
     Sampling sampling = Sampling::half_pixel; ///< not used by `area`
     Border border = Border::replicate;
     Rounding rounding = Rounding::half_even; ///< for integer images; `toward_zero` gives the Arm Compute Library's
+    ResizeLayout layout = ResizeLayout::hwc;
 };
 
 } // namespace WEFT_ISA
@@ -208,6 +218,128 @@ inline float resize_slack(const Shape& from, const Shape& to, image::Interpolati
     return truncation_slack(rounding, static_cast<double>(roundings));
 }
 
+/// A batch or the planes of an image, as images that lie below each other.
+struct ImageStack {
+    Shape whole;
+    std::size_t row_axis;
+    Shape image;
+    Index count = 1;
+
+    WEFT_PLANNING ImageStack(const char* operation, const Shape& shape, image::ResizeLayout layout)
+        : whole(shape), row_axis(layout == image::ResizeLayout::hwc    ? 0
+                                 : layout == image::ResizeLayout::nchw ? 2
+                                                                       : 1) {
+        if (layout > image::ResizeLayout::nchw)
+            fail<ValueError>(operation, ": there is no layout ", static_cast<int>(layout));
+        if (layout == image::ResizeLayout::hwc)
+            check_image<float>(operation, shape);
+        else if (shape.size() != (layout == image::ResizeLayout::chw ? 3 : 4))
+            fail<ShapeError>(operation, ": the layout is ",
+                             layout == image::ResizeLayout::nhwc  ? "(N, H, W, C)"
+                             : layout == image::ResizeLayout::chw ? "(C, H, W)"
+                                                                  : "(N, C, H, W)",
+                             ", but the shape is ", shape);
+        for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+            if (axis < row_axis)
+                count *= shape[axis];
+            else
+                image.push_back(shape[axis]);
+        }
+    }
+
+    /// The shape of the one tall image that they make up, if each has this height and width.
+    [[nodiscard]] Shape tall(const Shape& size) const {
+        Shape shape = image;
+        shape[0] = count * size[0];
+        shape[1] = size[1];
+        return shape;
+    }
+
+    [[nodiscard]] Shape resized(const Shape& size) const {
+        Shape shape = whole;
+        shape[row_axis] = size[0];
+        shape[row_axis + 1] = size[1];
+        return shape;
+    }
+};
+
+/// Where a resized image lies in a result, whose other pixels are a constant. Each member has the vertical value first.
+struct ResizedPlace {
+    Shape size;
+    Shape corner;
+    Shape outer;
+};
+
+/// The taps of an axis of one image as those of `images` in a row, each of which lies from `corner` on in `outer`
+/// positions. `unit` is the sum of a position's weights.
+WEFT_PLANNING inline AxisTaps placed_taps(AxisTaps taps, Index inputs, Index images, Index corner, Index outer,
+                                          float unit) {
+    if (images == 1 && outer == taps.extent())
+        return taps;
+    AxisTaps all{taps.count, List<Index>(static_cast<std::size_t>(images * outer)),
+                 List<AxisTap>(static_cast<std::size_t>(images * outer * taps.count))};
+    for (Index first = 0; first < images * inputs; first += inputs) {
+        for (Index position = -corner; position < outer - corner; ++position) {
+            const bool is_inside = position >= 0 && position < taps.extent();
+            all.starts.push_back(is_inside ? first + taps.starts[static_cast<std::size_t>(position)] : 0);
+            for (Index k = 0; k < taps.count; ++k) {
+                AxisTap tap = is_inside ? taps.of(position)[k] : AxisTap{AxisTap::outside, k == 0 ? unit : 0};
+                tap.position += tap.position == AxisTap::outside ? 0 : static_cast<std::int32_t>(first);
+                all.taps.push_back(tap);
+            }
+        }
+    }
+    return all;
+}
+
+/// Whether every pixel of a resized axis lies exactly on one of the original, which is then the nearest.
+inline bool hits_pixels(Index inputs, Index outputs, const image::ResizeOptions& options) {
+    return inputs == outputs ||
+           (options.sampling == image::Sampling::half_pixel && options.interpolation != image::Interpolation::area &&
+            inputs < Index{1} << 22U && outputs != 0 && inputs % outputs == 0 && inputs / outputs % 2 == 1);
+}
+
+/// `outside` gives the constant, both for the options' border and around the resized images.
+template <class E, class T = element_t<E>, class B = backend_t<E>>
+Leaf<T, B, true> resize_into(const char* operation, const E& images, const ImageStack& stack, const ResizedPlace& place,
+                             const image::ResizeOptions& options, const BorderRule& outside) {
+    check_pixel_type<T>();
+    const Shape shape = stack.tall(place.outer);
+    check_image_sides(operation, stack.tall(stack.image));
+    check_image_sides(operation, shape);
+    Source input = as_stored_source<B>(images);
+    const auto resample_by = [&](const auto& recipe, AxisTaps (ResizedAxis::*taps)() const, float unit = 1) {
+        reshape_source(input, stack.tall(stack.image));
+        return as_source<B>(resample<B>(operation, recipe, input, shape, outside, [&](std::size_t axis) {
+            return placed_taps((ResizedAxis(stack.image[axis], place.size[axis], options).*taps)(), stack.image[axis],
+                               axis == 0 ? stack.count : 1, place.corner[axis], place.outer[axis], unit);
+        }));
+    };
+    const auto result = [&](const Source& node) -> Leaf<T, B, true> {
+        const Shape whole = stack.resized(place.outer);
+        return {Input<T>{}, whole, Source{node.origin, Layout(whole), node.type}};
+    };
+    const bool keeps_size = place.size[0] == stack.image[0] && place.size[1] == stack.image[1];
+    if (keeps_size && stack.resized(place.outer) == stack.whole) {
+        border_element(operation, outside, input.type); // for its check
+        return result(make_copy_node(operation, input));
+    }
+    if (options.interpolation == image::Interpolation::nearest || keeps_size ||
+        (!Float<T> && hits_pixels(stack.image[0], place.size[0], options) &&
+         hits_pixels(stack.image[1], place.size[1], options)))
+        return result(resample_by(NearestResampling<T>{}, &ResizedAxis::nearest));
+    if constexpr (std::same_as<T, std::uint8_t>) {
+        if (options.interpolation == image::Interpolation::bilinear && options.rounding != Rounding::toward_zero)
+            return result(
+                resample_by(ByteBilinearResampling{}, &ResizedAxis::byte_bilinear, ByteBilinearResampling::unit));
+    }
+    const float slack = Float<T> ? 0 : resize_slack(stack.image, place.size, options.interpolation, options.rounding);
+    return result(resample_by(FloatResampling<T>{options.rounding, slack},
+                              options.interpolation == image::Interpolation::bilinear  ? &ResizedAxis::bilinear
+                              : options.interpolation == image::Interpolation::bicubic ? &ResizedAxis::bicubic
+                                                                                       : &ResizedAxis::area));
+}
+
 } // namespace WEFT_ABI
 } // namespace weft::detail
 
@@ -215,37 +347,13 @@ namespace weft::image {
 inline namespace WEFT_ABI {
 
 /// Resizes each channel to `{height, width}`. Only `area` averages away what a smaller image cannot show.
-/// Throws ShapeError for a size below 1 x 1, and ValueError for Border::valid.
+/// Throws ShapeError for a size below 1 x 1 or a rank that the layout does not have, and ValueError for Border::valid.
 template <Expression E>
 [[nodiscard]] auto resize(const E& image, const Shape& size, const ResizeOptions& options = {}) {
-    using T = detail::element_t<E>;
-    using B = backend_t<E>;
-    using Axis = detail::ResizedAxis;
-    detail::check_image<T>("resize", image.shape());
-    const Shape shape = detail::with_chosen_size("resize", image.shape(), size);
-    const detail::BorderRule border = detail::filling_border("resize", options.border);
-    const detail::Source input = detail::as_stored_source<B>(image);
-    if (shape == input.shape()) {
-        detail::border_element("resize", border, input.type); // for its check
-        return detail::Leaf<T, B, true>(detail::Input<T>{}, shape, detail::make_copy_node("resize", input));
-    }
-    const auto resample = [&](const auto& recipe, detail::AxisTaps (Axis::*taps)() const) {
-        return detail::resample<B>("resize", recipe, input, shape, border, [&](std::size_t axis) {
-            return (Axis(input.shape()[axis], shape[axis], options).*taps)();
-        });
-    };
-    if (options.interpolation == Interpolation::nearest)
-        return resample(detail::NearestResampling<T>{}, &Axis::nearest);
-    if constexpr (std::same_as<T, std::uint8_t>) {
-        if (options.interpolation == Interpolation::bilinear && options.rounding != Rounding::toward_zero)
-            return resample(detail::ByteBilinearResampling{}, &Axis::byte_bilinear);
-    }
-    const float slack =
-        detail::Float<T> ? 0 : detail::resize_slack(input.shape(), shape, options.interpolation, options.rounding);
-    return resample(detail::FloatResampling<T>{options.rounding, slack},
-                    options.interpolation == Interpolation::bilinear  ? &Axis::bilinear
-                    : options.interpolation == Interpolation::bicubic ? &Axis::bicubic
-                                                                      : &Axis::area);
+    const detail::ImageStack stack("resize", image.shape(), options.layout);
+    const Shape resized = detail::with_chosen_size("resize", stack.image, size);
+    return detail::resize_into("resize", image, stack, {resized, {0, 0}, resized}, options,
+                               detail::filling_border("resize", options.border));
 }
 
 } // namespace WEFT_ABI

@@ -4,6 +4,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/expr/lambdas.hpp>
 #include <weft/core/list.hpp>
 #include <weft/core/local.hpp>
 #include <weft/core/tensor.hpp>

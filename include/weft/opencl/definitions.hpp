@@ -9,9 +9,8 @@
 #include <weft/opencl/entries.hpp>
 #include <weft/opencl/image/bilateral.hpp>
 #include <weft/opencl/image/hysteresis.hpp>
+#include <weft/opencl/image/pixel_pass.hpp>
 #include <weft/opencl/image/regions.hpp>
-#include <weft/opencl/image/resampler.hpp>
-#include <weft/opencl/image/sampler.hpp>
 #include <weft/opencl/image/tracker.hpp>
 #include <weft/opencl/index/compaction.hpp>
 #include <weft/opencl/index/gather.hpp>

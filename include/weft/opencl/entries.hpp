@@ -24,7 +24,7 @@ inline namespace WEFT_ABI {
 namespace ocl {
 
 /// A resampling recipe's arithmetic. Each sum takes the sum so far, a weight and a value.
-struct ResamplingTraces {
+struct ResamplingTraces : Program {
     Trace across;
     Trace down;
     Trace finish;
@@ -34,7 +34,7 @@ struct ResamplingTraces {
 };
 
 /// A sampling recipe's arithmetic.
-struct SamplingTraces {
+struct SamplingTraces : Program {
     Trace cell;  ///< from a coordinate to a start and a fraction
     Trace blend; ///< from du, dv and the taps to an element
     std::int32_t side;
@@ -128,10 +128,7 @@ void search(const Source& row, const CodeArguments& code, const Needles& needles
 
 void fold_windows(const WindowTraces& traces, const SlidingWindows& windows, const Source& input, const Source& target)
     WEFT_CORE_SYMBOL(opencl_fold_windows);
-void resample(const ResamplingTraces& traces, const ResamplingTables& tables, const Source& input, const Source& target)
-    WEFT_CORE_SYMBOL(opencl_resample);
-void sample(const SamplingTraces& traces, const SamplingRule& sampling, std::span<const Source> inputs,
-            const Source& target) WEFT_CORE_SYMBOL(opencl_sample);
+const Evaluator* pixel_evaluator() WEFT_CORE_SYMBOL(opencl_pixel_evaluator);
 void follow_edges(std::span<const Source> inputs, const Source& target) WEFT_CORE_SYMBOL(opencl_follow_edges);
 void refine_tracks(const TrackingRule& rule, const Source& previous, const Source& next, float scale,
                    const Source& states) WEFT_CORE_SYMBOL(opencl_refine_tracks);

@@ -19,6 +19,13 @@
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
+struct PixelImage;
+
+namespace cpu {
+class PointSupplier;
+class StageMaker;
+} // namespace cpu
+
 namespace cpu::core {
 
 /// `Sorter<Cpu>`, for keys of one size.
@@ -50,8 +57,10 @@ const Evaluator* convolution_evaluator(DType factor) WEFT_CORE_SYMBOL(cpu_convol
 
 const SortFunctions& sorter(std::size_t key_size) WEFT_CORE_SYMBOL(cpu_sorter);
 
-void resample(const AnyRecipe& recipe, const ResamplingTables& tables, const Source& input, const Source& target)
-    WEFT_CORE_SYMBOL(cpu_resample);
+const Evaluator* pixel_evaluator() WEFT_CORE_SYMBOL(cpu_pixel_evaluator);
+std::shared_ptr<const Program> compile_resampling(const AnyRecipe& recipe) WEFT_CORE_SYMBOL(cpu_compile_resampling);
+std::shared_ptr<const PointSupplier> make_points(StageMaker& maker, const PixelImage& image, Index side)
+    WEFT_CORE_SYMBOL(cpu_make_points);
 const char* hysteresis_method() WEFT_CORE_SYMBOL(cpu_hysteresis_method);
 void follow_edges(std::span<const Source> inputs, const Source& target) WEFT_CORE_SYMBOL(cpu_follow_edges);
 void refine_tracks(const TrackingRule& rule, const Source& previous, const Source& next, float scale,

@@ -87,10 +87,23 @@ struct Sorter<Cpu> {
 };
 
 template <>
+struct PixelPasses<Cpu> {
+    static constexpr auto& evaluator = cpu::core::pixel_evaluator;
+};
+
+namespace cpu {
+
+inline std::shared_ptr<const PointSupplier> make_points(StageMaker& maker, const PixelImage& image, Index side) {
+    return core::make_points(maker, image, side);
+}
+
+} // namespace cpu
+
+template <>
 struct Resampler<Cpu> {
     template <class R>
-    static void run(const R& recipe, const ResamplingTables& tables, const Source& input, const Source& target) {
-        cpu::core::resample({R::method, dtype_of<typename R::Pixel>, R::taps, &recipe}, tables, input, target);
+    static std::shared_ptr<const Program> compile(const R& recipe) {
+        return cpu::core::compile_resampling({R::method, dtype_of<typename R::Pixel>, R::taps, &recipe});
     }
 };
 

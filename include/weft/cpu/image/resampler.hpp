@@ -1,15 +1,15 @@
 #pragma once
 
-// Separable resampling. A thread takes a strip of the result, and keeps the rows that it has resampled horizontally in
-// a line buffer.
+// Separable resampling, as a stage. It keeps the rows that it has resampled horizontally in a line buffer, and asks the
+// stage before it for only the rows and columns that have weight.
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/cpu/image/row_copy.hpp>
+#include <weft/core/list.hpp>
+#include <weft/core/recycling.hpp>
+#include <weft/cpu/image/long_runs.hpp>
 #include <weft/cpu/image/row_gather.hpp>
-#include <weft/cpu/map/mover.hpp>
-#include <weft/cpu/runtime/memory.hpp>
-#include <weft/cpu/runtime/threads.hpp>
+#include <weft/cpu/image/stage.hpp>
 #include <weft/cpu/simd/pick.hpp>
 #include <weft/expr/image/resampling.hpp>
 
@@ -17,14 +17,59 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <type_traits>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
+
 namespace cpu {
 
+/// The columns of an image that some columns of a resampling read.
+class ColumnDemand {
+public:
+    WEFT_PLANNING ColumnDemand(const AxisTaps& taps, Columns columns, const PixelImage& image) : count_(image.width) {
+        // Memory is gathered from where it lies.
+        if (image.is_fused())
+            places_.assign(static_cast<std::size_t>(image.width), 0);
+        for (Index i = 0; i < columns.count; ++i) {
+            for (const AxisTap* tap = taps.of(columns[i]); tap != taps.of(columns[i] + 1); ++tap) {
+                has_outside_ = has_outside_ || tap->position == AxisTap::outside;
+                if (!places_.empty() && tap->position != AxisTap::outside && tap->weight != 0)
+                    places_.begin()[tap->position] = 1;
+            }
+        }
+        // A tap without weight reads the next column that has some.
+        for (std::size_t x = 0; x < places_.size(); ++x) {
+            if (std::exchange(places_[x], static_cast<std::int32_t>(list_.size())) != 0)
+                list_.push_back(static_cast<std::int32_t>(x));
+        }
+        // Whole rows need no gather, which is worth a few columns more.
+        if (list_.empty() || 8 * static_cast<Index>(list_.size()) > 7 * image.width)
+            places_.truncate(0);
+        else
+            count_ = static_cast<Index>(list_.size());
+    }
+
+    [[nodiscard]] Columns columns() const { return {places_.empty() ? nullptr : list_.begin(), count_}; }
+    [[nodiscard]] bool has_outside() const { return has_outside_; }
+
+    /// Where a tap is among those. The constant comes after the last.
+    [[nodiscard]] Index place(Index position) const {
+        return position == AxisTap::outside ? count_
+               : places_.empty()            ? position
+                                            : local::min<Index>(places_.begin()[position], count_ - 1);
+    }
+
+private:
+    List<std::int32_t> places_;
+    List<std::int32_t> list_;
+    Index count_;
+    bool has_outside_ = false;
+};
+
 template <class R>
-class Resampling {
+class ResampledRows final : public RowSupplier {
     using T = typename R::Pixel;
     using Weight = typename R::Weight;
     using RowSum = typename R::RowSum;
@@ -37,108 +82,54 @@ class Resampling {
     static constexpr Index lanes = simd::register_bytes / sizeof(T);
 
 public:
-    Resampling(const R& recipe, const ResamplingTables& tables, const Source& input, const Source& target)
-        : recipe_(recipe), tables_(&tables), image_(input.layout), input_(input.host_address()),
-          target_(target.host_address()), length_(tables.columns.extent() * image_.channels),
-          row_bytes_(image_.width * image_.channels * size), steps_(divide_up(tables.columns.count, taps_at_once)),
-          in_place_(image_.has_dense_rows() && row_bytes_ >= Index{simd::window_bytes} && !tables.has_constant),
-          gather_(in_place_ ? row_bytes_ : line_bytes(), registers()), weights_(copies ? 0 : registers()) {
-        if (!has_long_runs())
-            plan_columns();
+    ResampledRows(const R& recipe, StageMaker& maker, const PixelStage& stage, Columns columns,
+                  const ResamplingTables& tables, const ColumnDemand& demand)
+        : recipe_(recipe), tables_(&tables),
+          input_(maker, stage.images[0], demand.columns(), 1,
+                 {demand.has_outside() ? 1 : 0, BorderMode::constant, tables.constant}, true),
+          channels_(input_.is_interleaved() ? stage.channels : 1), planes_(stage.channels / channels_),
+          length_(columns.count * channels_), plane_bytes_(round_up(length_, lanes) * Index{sizeof(Kept)}),
+          steps_(divide_up(tables.columns.count, taps_at_once)),
+          gather_(local::max((demand.columns().count + (demand.has_outside() ? 1 : 0)) * channels_ * size,
+                             Index{simd::window_bytes}),
+                  registers()),
+          weights_(copies ? 0 : registers()), kept_(maker.scratch.reserve(tables.rows.count * planes_ * plane_bytes_)),
+          held_(maker.scratch.reserve(tables.rows.count * Index{sizeof(Index)})),
+          lines_(maker.scratch.reserve(tables.rows.count * Index{sizeof(std::byte*)})) {
+        is_interleaved = input_.is_interleaved();
+        maker.work += planes_ * length_ * size * (1 + tables.rows.count * steps_);
+        plan_columns(columns, demand);
     }
 
-    void run() const {
-        if constexpr (R::taps == 0) {
-            if (has_long_runs())
-                return run_with_rows_in_lanes();
+    void write(Index row, PixelLine to, std::byte* scratch) const override {
+        const AxisTaps& rows = tables_->rows;
+        const AxisTap* const taps = rows.of(row);
+        Index* const held = reinterpret_cast<Index*>(scratch + held_);
+        const std::byte** const lines = reinterpret_cast<const std::byte**>(scratch + lines_);
+        Index slot = floor_mod(rows.starts[static_cast<std::size_t>(row)], R::taps != 0 ? R::taps : rows.count);
+        for (Index k = 0; k < rows.count; ++k, slot = slot + 1 == rows.count ? 0 : slot + 1) {
+            std::byte* const kept = scratch + kept_ + slot * planes_ * plane_bytes_;
+            lines[k] = kept;
+            // Whatever a slot holds will do for a tap without weight.
+            if (held[slot] == taps[k].position + 2 || taps[k].weight == 0)
+                continue;
+            held[slot] = taps[k].position + 2;
+            const PixelLine from = input_.row(taps[k].position, 0, scratch);
+            for (Index plane = 0; plane < planes_; ++plane)
+                sum_across(from.address + plane * from.pitch, kept + plane * plane_bytes_);
         }
-        const Index height = tables_->rows.extent();
-        const Index taps = tables_->rows.count;
-        const int threads = threads_for(height, length_ * size * (1 + taps * steps_), height / 4);
-        ScratchPlan plan;
-        plan.reserve(line_bytes());
-        const Index line_buffer = plan.reserve(taps * kept_bytes());
-        const Index slots = plan.reserve(taps * Index{sizeof(Slot)});
-        const HostBuffer scratch(static_cast<std::size_t>(threads * plan.size()));
-        const Index strips = threads == 1 ? 1 : 2 * threads;
-        parallel_for(strips, threads, [&](Index strip, int thread) {
-            std::byte* line = scratch.data() + thread * plan.size();
-            run_strip(share_of(height, strip, strips), line, line + line_buffer, reinterpret_cast<Slot*>(line + slots));
-        });
+        for (Index plane = 0; plane < planes_; ++plane)
+            sum_down(recipe_, taps, lines, rows.count, plane * plane_bytes_, length_, to.address + plane * to.pitch);
     }
 
 private:
-    struct Slot {
-        Index held;           ///< the row of the input that this place in the line buffer holds
-        const std::byte* tap; ///< the row for this tap of the current result
-    };
+    static_assert(AxisTap::outside == RowReader::outside);
 
-    /// A copied row is followed by the border's constant, and by room for the last window of bytes that is gathered.
-    [[nodiscard]] Index line_bytes() const { return row_bytes_ + Index{simd::window_bytes}; }
-    [[nodiscard]] Index kept_bytes() const { return round_up(length_, lanes) * Index{sizeof(Kept)}; }
     [[nodiscard]] std::size_t registers() const {
         return static_cast<std::size_t>(round_up(length_, lanes) * steps_) * sizeof(RowSum) / simd::register_bytes;
     }
 
-    /// Whether each column of the result is made of so many that a register could gather only one at a time.
-    [[nodiscard]] bool has_long_runs() const {
-        return R::taps == 0 && tables_->columns.count >= 16 && image_.height >= 16 && in_place_;
-    }
-
-    /// Sums every row across, with one row in each lane, and then sums those down.
-    WEFT_PLANNING void run_with_rows_in_lanes() const {
-        const AxisTaps& rows = tables_->rows;
-        const Index bands = divide_up(image_.height, lanes);
-        const int threads = threads_for(image_.height, 4 * row_bytes_, bands);
-        const Index run_bytes = tables_->columns.count * image_.channels * Index{simd::register_bytes};
-        ScratchPlan plan;
-        plan.reserve(threads * run_bytes);
-        const Index kept = plan.reserve(image_.height * kept_bytes());
-        const Index table = plan.reserve(rows.count * Index{sizeof(Slot)});
-        const HostBuffer scratch(static_cast<std::size_t>(plan.size()));
-        std::memset(scratch.data(), 0, static_cast<std::size_t>(table));
-        parallel_for(bands, threads, [&](Index band, int thread) {
-            sum_band_across({band * lanes, local::min(image_.height, (band + 1) * lanes)},
-                            scratch.data() + thread * run_bytes, scratch.data() + kept);
-        });
-        Slot* const slots = reinterpret_cast<Slot*>(scratch.data() + table);
-        for (Index y = 0; y < rows.extent(); ++y) {
-            for (Index k = 0; k < rows.count; ++k)
-                slots[k].tap = scratch.data() + kept + rows.of(y)[k].position * kept_bytes();
-            sum_down(rows.of(y), slots, target_ + y * length_ * size);
-        }
-    }
-
-    [[gnu::noinline]] void sum_band_across(Interval band, std::byte* run, std::byte* kept) const {
-        using Domain = simd::PackDomain<lanes>;
-        const AxisTaps& columns = tables_->columns;
-        const Index channels = image_.channels;
-        for (Index x = 0; x < columns.extent(); ++x) {
-            const AxisTap* const taps = columns.of(x);
-            const Index first = taps[0].position;
-            copy_plane<size>(run, input_ + (band.begin * image_.row_stride + first * channels) * size,
-                             {(taps[columns.count - 1].position + 1 - first) * channels, lanes, 1},
-                             {band.size(), 1, image_.row_stride});
-            for (Index channel = 0; channel < channels; ++channel) {
-                simd::Pack<RowSum, lanes> sums = Domain::literal(RowSum{0});
-                for (Index k = 0; k < columns.count; ++k) {
-                    const std::byte* const pixels =
-                        run + ((taps[k].position - first) * channels + channel) * lanes * size;
-                    sums =
-                        primitive<Op::add, RowSum>(sums, weigh<T>(Domain::literal(static_cast<RowSum>(taps[k].weight)),
-                                                                  convert<RowSum>(Domain::template load<T>(pixels))));
-                }
-                std::array<std::byte, lanes * sizeof(Kept)> column;
-                Domain::store(column.data(), R::keep(sums));
-                for (Index row = 0; row < band.size(); ++row)
-                    simd::store(kept + (band.begin + row) * kept_bytes() +
-                                    (x * channels + channel) * Index{sizeof(Kept)},
-                                simd::load<Kept>(column.data() + row * Index{sizeof(Kept)}));
-            }
-        }
-    }
-
-    void plan_columns() {
+    void plan_columns(Columns wanted, const ColumnDemand& demand) {
         using Lane = std::conditional_t<copies, float, Weight>;
         constexpr std::size_t sums = Gather::lanes / taps_at_once;
         const AxisTaps& columns = tables_->columns;
@@ -149,10 +140,10 @@ private:
             std::array<const AxisTap*, sums> taps;
             std::array<Index, sums> channels;
             for (std::size_t i = 0; static_cast<Index>(i) < used; ++i) {
-                taps[i] = columns.of(x);
+                taps[i] = columns.of(wanted[x]);
                 channels[i] = channel;
-                x += ++channel == image_.channels ? 1 : 0;
-                channel = channel == image_.channels ? 0 : channel;
+                x += ++channel == channels_ ? 1 : 0;
+                channel = channel == channels_ ? 0 : channel;
             }
             for (Index step = 0; step < steps_; ++step) {
                 typename Gather::Offsets offsets;
@@ -163,8 +154,8 @@ private:
                         const AxisTap tap = taps[i][k];
                         const std::size_t lane =
                             i * static_cast<std::size_t>(taps_at_once) + static_cast<std::size_t>(k % taps_at_once);
-                        offsets[lane] = static_cast<std::int32_t>(
-                            tap.position < 0 ? row_bytes_ : (tap.position * image_.channels + channels[i]) * size);
+                        offsets[lane] =
+                            static_cast<std::int32_t>((demand.place(tap.position) * channels_ + channels[i]) * size);
                         weights[lane] = static_cast<Lane>(tap.weight);
                     }
                 }
@@ -173,39 +164,6 @@ private:
                     std::memcpy(&weights_.push_back(Register()), weights.data(), sizeof(Register));
             }
         }
-    }
-
-    void run_strip(Interval strip, std::byte* line, std::byte* line_buffer, Slot* slots) const {
-        const AxisTaps& rows = tables_->rows;
-        std::memset(line + row_bytes_, 0, simd::window_bytes);
-        std::memcpy(line + row_bytes_, tables_->constant.data(), sizeof(T));
-        for (Index k = 0; k < rows.count; ++k)
-            slots[k].held = image_.height;
-        for (Index y = strip.begin; y < strip.end; ++y) {
-            const AxisTap* taps = rows.of(y);
-            Index slot = floor_mod(rows.starts[static_cast<std::size_t>(y)], R::taps != 0 ? R::taps : rows.count);
-            for (Index k = 0; k < rows.count; ++k, slot = slot + 1 == rows.count ? 0 : slot + 1) {
-                std::byte* kept = line_buffer + slot * kept_bytes();
-                if (slots[slot].held != taps[k].position)
-                    sum_across(row_at(taps[k].position, line), kept);
-                slots[slot].held = taps[k].position;
-                slots[k].tap = kept;
-            }
-            sum_down(taps, slots, target_ + y * length_ * size);
-        }
-    }
-
-    const std::byte* row_at(Index position, std::byte* line) const {
-        if (position == AxisTap::outside) {
-            for (Index byte = 0; byte < row_bytes_; byte += size)
-                std::memcpy(line + byte, tables_->constant.data(), sizeof(T));
-            return line;
-        }
-        const std::byte* row = input_ + position * image_.row_stride * size;
-        if (in_place_)
-            return row;
-        copy_image_row<sizeof(T)>(image_, row, line);
-        return line;
     }
 
     /// One register of row sums.
@@ -233,7 +191,7 @@ private:
         const Index steps = R::taps != 0 ? divide_up(R::taps, taps_at_once) : steps_;
         typename Gather::Reader reader(gather_, row);
         const Register* weights = weights_.begin();
-        for (const std::byte* end = kept + kept_bytes(); kept != end; kept += simd::register_bytes) {
+        for (const std::byte* end = kept + plane_bytes_; kept != end; kept += simd::register_bytes) {
             simd::Pack<RowSum, count> sums;
             sums.registers[0] = next_sums(reader, weights, steps);
             if constexpr (sizeof(RowSum) > sizeof(Kept))
@@ -242,48 +200,47 @@ private:
         }
     }
 
-    [[gnu::flatten, gnu::noinline]] void sum_down(const AxisTap* taps, const Slot* slots, std::byte* to) const {
-        using Domain = simd::PackDomain<lanes>;
-        const R recipe = recipe_;
-        const Index count = R::taps != 0 ? R::taps : tables_->rows.count;
-        // Copies of a fixed number of taps stay in registers.
-        std::array<Kept, R::taps> weights;
-        std::array<const std::byte*, R::taps> rows;
-        for (std::size_t k = 0; k != R::taps; ++k) {
-            weights[k] = static_cast<Kept>(taps[k].weight);
-            rows[k] = slots[k].tap;
-        }
-        const auto term = [&](Index k, Index x) {
-            const std::size_t i = static_cast<std::size_t>(k);
-            const std::byte* row = R::taps != 0 ? rows[i] : slots[k].tap;
-            return R::term(Domain::literal(R::taps != 0 ? weights[i] : static_cast<Kept>(taps[k].weight)),
-                           Domain::template load<Kept>(row + x * Index{sizeof(Kept)}));
-        };
-        std::array<std::byte, simd::register_bytes> tail;
-        const Index length = length_;
-        for (Index x = 0; x < length; x += lanes) {
-            simd::Pack<Kept, lanes> sum = term(0, x);
-            if constexpr (!copies) {
-#pragma GCC unroll 4
-                for (Index k = 1; k < count; ++k)
-                    sum = primitive<Op::add, Kept>(sum, term(k, x));
-            }
-            Domain::store(x + lanes <= length ? to + x * size : tail.data(), recipe.finish(sum));
-        }
-        std::memcpy(to + length / lanes * lanes * size, tail.data(), static_cast<std::size_t>(length % lanes * size));
-    }
-
     R recipe_;
     const ResamplingTables* tables_;
-    ImageLayout image_;
-    const std::byte* input_;
-    std::byte* target_;
-    Index length_; ///< of a row of the result, in elements
-    Index row_bytes_;
-    Index steps_; ///< registers that are picked for one of sums
-    bool in_place_;
+    RowReader input_;
+    Index channels_; ///< in a plane
+    Index planes_;
+    Index length_;      ///< of a plane of the result, in elements
+    Index plane_bytes_; ///< of its row sums
+    Index steps_;       ///< registers that are picked for one of sums
     Gather gather_;
     List<Register> weights_;
+    Index kept_;
+    Index held_; ///< for each slot of the line buffer, 2 more than its row of the input
+    Index lines_;
+};
+
+template <class R>
+class ResamplingProgram final : public GatherProgram {
+public:
+    explicit ResamplingProgram(const R& recipe) : recipe_(recipe) {}
+
+    SharedRows rows(StageMaker& maker, const PixelStage& stage, Columns columns) const override {
+        const ResamplingTables& tables = static_cast<const ResamplingNode*>(stage.node)->tables;
+        return make_recycled<const ResampledRows<R>>(recipe_, maker, stage, columns, tables,
+                                                     ColumnDemand(tables.columns, columns, stage.images[0]));
+    }
+
+    [[nodiscard]] const char* run_alone([[maybe_unused]] const Pass& pass, [[maybe_unused]] bool runs) const override {
+        if constexpr (R::taps == 0) {
+            const ResamplingTables& tables = static_cast<const ResamplingNode*>(pass.stages[0].step)->tables;
+            const Source& input = *pass.stages[0].feeds[0].source;
+            if (LongRuns<R>::suits(tables, input)) {
+                if (runs)
+                    LongRuns<R>(recipe_, tables, input, pass.targets[0]).run();
+                return "resampling with a row in each lane";
+            }
+        }
+        return nullptr;
+    }
+
+private:
+    R recipe_;
 };
 
 } // namespace cpu
@@ -291,8 +248,8 @@ private:
 template <>
 struct Resampler<Cpu> {
     template <class R>
-    static void run(const R& recipe, const ResamplingTables& tables, const Source& input, const Source& target) {
-        cpu::Resampling<R>(recipe, tables, input, target).run();
+    static std::shared_ptr<const Program> compile(const R& recipe) {
+        return make_recycled<const cpu::ResamplingProgram<R>>(recipe);
     }
 };
 

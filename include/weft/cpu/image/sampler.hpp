@@ -1,12 +1,14 @@
 #pragma once
 
-// The outer loop of sampling at computed coordinates, as warps and `remap` do. span_sampler.hpp has the inner loop.
+// Sampling at computed coordinates, as warps and `remap` do. This is the outer loop from memory to memory, and
+// span_sampler.hpp has the inner one. In a fused pass, sampled_rows.hpp takes over.
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
 #include <weft/cpu/image/affine_rows.hpp>
 #include <weft/cpu/image/row_copy.hpp>
+#include <weft/cpu/image/sampled_rows.hpp>
 #include <weft/cpu/image/span_sampler.hpp>
 #include <weft/cpu/image/word_image.hpp>
 #include <weft/cpu/kernel/map.hpp>
@@ -19,6 +21,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <span>
 
 namespace weft::detail {
@@ -139,19 +142,39 @@ private:
     AffineRows affine_;
 };
 
+template <class R>
+class SamplingProgram final : public GatherProgram {
+public:
+    explicit SamplingProgram(const R& recipe) : recipe_(recipe) {}
+
+    SharedRows rows(StageMaker& maker, const PixelStage& stage, Columns columns) const override {
+        return make_recycled<const SampledRows<R>>(recipe_, maker, stage, columns);
+    }
+
+    [[nodiscard]] const char* run_alone(const Pass& pass, bool runs) const override {
+        if (runs) {
+            constexpr std::size_t size = sizeof(typename R::Pixel);
+            const SamplingRule& sampling = static_cast<const SamplingNode*>(pass.stages[0].step)->rule;
+            const List<Source> inputs = unfused_inputs(pass.stages[0]);
+            const Source lines = with_word_rows<size>(inputs[0]);
+            const WordImage image(lines, sampling);
+            SamplingLoop(sampling, {inputs.begin(), inputs.size()}, pass.targets[0], image)
+                .run(image.pixel_bytes == size ? &SpanSampler<R, true>::run : &SpanSampler<R, false>::run, &recipe_);
+        }
+        return "sampling in tiles";
+    }
+
+private:
+    R recipe_;
+};
+
 } // namespace cpu
 
 template <>
 struct Sampler<Cpu> {
     template <class R>
-    static void run(const R& recipe, const SamplingRule& sampling, std::span<const Source> inputs,
-                    const Source& target) {
-        constexpr std::size_t size = sizeof(typename R::Pixel);
-        const Source rows = cpu::with_word_rows<size>(inputs[0]);
-        const cpu::WordImage image(rows, sampling);
-        cpu::SamplingLoop(sampling, inputs, target, image)
-            .run(image.pixel_bytes == size ? &cpu::SpanSampler<R, true>::run : &cpu::SpanSampler<R, false>::run,
-                 &recipe);
+    static std::shared_ptr<const Program> compile(const R& recipe) {
+        return make_recycled<const cpu::SamplingProgram<R>>(recipe);
     }
 };
 

@@ -132,8 +132,8 @@ struct WordImage {
     public:
         WEFT_INLINE Window(const WordImage& image, Ints x, Ints y) : image_(&image) {
             for (std::size_t i = 0; i < Side; ++i, x += 1, y += 1) {
-                columns_[i] = image.resolve(x, image.width);
-                rows_[i] = image.resolve(y, image.height);
+                columns_[i] = resolve(image.mode, x, image.width);
+                rows_[i] = resolve(image.mode, y, image.height);
             }
         }
 
@@ -148,9 +148,8 @@ struct WordImage {
         std::array<Ints, Side> rows_;
     };
 
-private:
     /// `resolve_border` of each lane. A position in a constant border becomes negative.
-    [[nodiscard, gnu::noinline]] Ints resolve(Ints positions, std::int32_t extent) const {
+    [[nodiscard, gnu::noinline]] static Ints resolve(BorderMode mode, Ints positions, std::int32_t extent) {
         if (mode == BorderMode::constant)
             return positions | (outside(positions, extent) >> 31);
         if (mode == BorderMode::replicate || extent == 1)
@@ -167,6 +166,7 @@ private:
         return positions;
     }
 
+private:
     [[nodiscard, gnu::noinline]] Words words_at(Ints rows, Ints columns, std::int32_t byte) const {
         const Ints is_constant = (rows | columns) >> 31;
         rows &= ~is_constant;

@@ -3,11 +3,13 @@
 // Gathers: loads from computed offsets, and the integer products that usually follow them.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/simd/byte_lookup.hpp>
 #include <weft/cpu/simd/byte_shuffle.hpp>
 #include <weft/cpu/simd/pack.hpp>
 #include <weft/cpu/simd/vector.hpp>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -85,6 +87,39 @@ WEFT_INLINE void pick_word_pairs(const std::byte* from, Vector<std::int32_t> off
     const Vector<std::uint64_t> high = pick(half_of<1>(offsets, lane_indices<Vector<std::uint64_t>>()));
     first = narrow<std::uint32_t>(low, high);
     second = narrow<std::uint32_t>(low >> (8 * distance), high >> (8 * distance));
+}
+
+/// The four bytes at each start in each set of rows, which have `row_bytes`. The first lane and the last must show a
+/// few rows and one window of them to hold all the words. It returns false if they do not, or if a gather is as fast.
+template <std::size_t Count>
+WEFT_INLINE bool pick_nearby_words([[maybe_unused]] const std::byte* from, [[maybe_unused]] std::int32_t pitch,
+                                   [[maybe_unused]] std::int32_t row_bytes,
+                                   [[maybe_unused]] const std::array<Vector<std::int32_t>, Count>& rows,
+                                   [[maybe_unused]] Vector<std::int32_t> starts,
+                                   [[maybe_unused]] std::array<Vector<std::uint32_t>, Count>& words) {
+    if constexpr (window_bytes == 64) {
+        constexpr std::size_t last = register_bytes / 4 - 1;
+        const std::int32_t left = local::min(local::min(starts[0], starts[last]), row_bytes - 64);
+        const std::int32_t top = local::min(rows[0][0], rows[0][last]);
+        const std::int32_t bottom = local::max(rows[Count - 1][0], rows[Count - 1][last]);
+        const Vector<std::int32_t> across = starts - left;
+        Vector<std::int32_t> misses = across | (60 - across);
+#pragma GCC unroll 6
+        for (std::size_t i = 0; i < Count; ++i)
+            misses |= (rows[i] - top) | (bottom - rows[i]);
+        if (left < 0 || bottom - top > 10 || any_set(misses >> 31))
+            return false;
+        const Vector<std::uint8_t> order = bits_as<std::uint8_t>(across * 0x01010101 + 0x03020100);
+        for (std::int32_t row = top; row <= bottom; ++row) {
+            const Vector<std::uint32_t> picked = bits_as<std::uint32_t>(pick_bytes(from + row * pitch, &left, order));
+#pragma GCC unroll 6
+            for (std::size_t i = 0; i < Count; ++i)
+                words[i] = rows[i] == row ? picked : words[i];
+        }
+        return true;
+    } else {
+        return false;
+    }
 }
 
 /// A small rectangle of bytes, held in registers. Picking from it is several times faster than gathering from memory.

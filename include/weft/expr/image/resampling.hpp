@@ -15,12 +15,12 @@
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
 #include <weft/expr/backend.hpp>
+#include <weft/expr/image/pixel_node.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/routine.hpp>
 
 #include <cstdint>
-#include <span>
-#include <string>
+#include <memory>
 #include <utility>
 
 namespace weft::detail {
@@ -90,27 +90,29 @@ WEFT_INLINE V high_product(const V& a, const V& b) {
         primitive<Op::shift_right_all, std::int32_t>(primitive<Op::multiply, std::int32_t>(a, b), 16));
 }
 
-template <class B, class R>
-struct ResamplingRoutine {
-    R recipe;
+struct ResamplingNode : PixelNode {
+    /// From this many taps on, columns are better summed with a row in each lane, which needs the image in memory.
+    static constexpr Index long_run = 16;
+
     ResamplingTables tables;
 
-    void run(std::span<const Source> inputs, const Source& target) const {
-        Resampler<B>::run(recipe, tables, inputs[0], target);
-    }
-
-    [[nodiscard]] std::string method() const {
-        return text("separable resampling with ", tables.rows.count, " x ", tables.columns.count, " taps");
+    ResamplingNode(const Step& step, DType result_type, std::shared_ptr<const Program> own_program,
+                   List<Source> sources, ResamplingTables own_tables)
+        : PixelNode(step, result_type, std::move(own_program), std::move(sources)), tables(std::move(own_tables)) {
+        work = PixelWork::resampling;
+        can_fuse = tables.columns.count < long_run;
     }
 };
 
 template <class B, class R>
 Leaf<typename R::Pixel, B, true> make_resampling(const char* operation, const R& recipe, ResamplingTables tables,
                                                  const Source& input, const Shape& shape) {
+    using T = typename R::Pixel;
     List<Source> inputs;
     inputs.push_back(input);
-    return make_routine<typename R::Pixel, B>(operation, shape, ResamplingRoutine<B, R>{recipe, std::move(tables)},
-                                              std::move(inputs));
+    return pixels_of<T, B>(make_recycled<const ResamplingNode>(pixel_step<B>(operation, shape), dtype_of<T>,
+                                                               Resampler<B>::compile(recipe), std::move(inputs),
+                                                               std::move(tables)));
 }
 
 } // namespace WEFT_ABI

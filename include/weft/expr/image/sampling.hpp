@@ -16,6 +16,7 @@
 #include <weft/core/list.hpp>
 #include <weft/core/recycling.hpp>
 #include <weft/expr/backend.hpp>
+#include <weft/expr/image/pixel_node.hpp>
 #include <weft/expr/image/resampling.hpp>
 #include <weft/expr/kernel/primitive.hpp>
 #include <weft/expr/routine.hpp>
@@ -23,8 +24,6 @@
 #include <array>
 #include <cstdint>
 #include <memory>
-#include <span>
-#include <string>
 #include <type_traits>
 #include <utility>
 
@@ -66,26 +65,21 @@ std::shared_ptr<const Program> compile_coordinates(const U& u, const V& v) {
     return make_recycled<const typename Engine<B>::template Compiled<U, V>>(u, v);
 }
 
-template <class B, class R>
-struct SamplingRoutine {
-    R recipe;
-    SamplingRule sampling;
+struct SamplingNode : PixelNode {
+    using PixelNode::PixelNode;
 
-    void run(std::span<const Source> inputs, const Source& target) const {
-        Sampler<B>::run(recipe, sampling, inputs, target);
-    }
-
-    [[nodiscard]] std::string method() const {
-        return text("sampling of ", R::side, " x ", R::side, " taps at ", sampling.coordinates ? "computed" : "stored",
-                    " coordinates");
-    }
+    SamplingRule rule{};
 };
 
 template <class B, class R>
 Leaf<typename R::Pixel, B, true> make_sampling(const char* operation, const R& recipe, const SamplingRule& sampling,
                                                const Shape& shape, List<Source> inputs) {
-    return make_routine<typename R::Pixel, B>(operation, shape, SamplingRoutine<B, R>{recipe, sampling},
-                                              std::move(inputs));
+    using T = typename R::Pixel;
+    const std::shared_ptr<SamplingNode> node = make_recycled<SamplingNode>(
+        pixel_step<B>(operation, shape), dtype_of<T>, Sampler<B>::compile(recipe), std::move(inputs));
+    node->work = PixelWork::sampling;
+    node->rule = sampling;
+    return pixels_of<T, B>(node);
 }
 
 } // namespace WEFT_ABI

@@ -175,15 +175,16 @@ struct Refused {
     }
 };
 
-template <class F, class... Formulas>
-struct CheckedLambda {
+template <class F, class... Arguments>
+struct CheckedCall {
     static constexpr bool is_captureless = std::is_empty_v<F> && std::is_default_constructible_v<F>;
-    static constexpr bool is_generic = !requires {
-        &F::operator();
-    } && requires(const F& function, const Formulas&... operands) { function(operands.probe(nullptr)...); };
+    static constexpr bool is_generic = !requires { &F::operator(); } && std::is_invocable_v<const F&, Arguments...>;
 
     using type = std::conditional_t<is_captureless && is_generic, F, Refused<is_captureless, is_generic>>;
 };
+
+template <class F, class... Formulas>
+using CheckedLambda = CheckedCall<F, decltype(std::declval<const Formulas&>().probe(nullptr))...>;
 
 template <class Formula>
 inline constexpr bool gives_double = requires { requires std::same_as<part_t<typename Formula::value_type>, double>; };

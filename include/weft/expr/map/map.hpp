@@ -72,24 +72,3 @@ WEFT_INLINE auto elementwise([[maybe_unused]] const char* operation, As&&... ope
 
 } // namespace WEFT_ABI
 } // namespace weft::detail
-
-namespace weft {
-inline namespace WEFT_ABI {
-
-/// Applies a pure, captureless, generic lambda to each element of the operands, which broadcast together. Scalar
-/// operands arrive as run-time scalars, so one kernel serves all their values. Choose with `where`, not `if`.
-template <class F, detail::Argument... As>
-    requires(Expression<As> || ...)
-[[nodiscard]] auto map(F /*function*/, As&&... operands) {
-    using Checked = typename detail::CheckedLambda<F, detail::formula_t<detail::nominal_t<As>>...>::type;
-    using G = detail::seeing_t<Checked, As...>;
-    using Result = typename detail::Call<G, detail::formula_t<decltype(detail::precise(operands))>...>::Result;
-    if constexpr (detail::Promoted<Result>)
-        return detail::promoted(
-            detail::make_map<detail::Precisely<G>>("map", detail::precise(std::forward<As>(operands))...));
-    else
-        return detail::make_map<G>("map", detail::precise(std::forward<As>(operands))...);
-}
-
-} // namespace WEFT_ABI
-} // namespace weft

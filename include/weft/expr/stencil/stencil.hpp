@@ -37,6 +37,8 @@ template <int... Radii, class A>
 auto window_formula(const A& operand) {
     if constexpr (Plain<A>)
         return Parts::formula(operand);
+    else if constexpr (requires { Parts::formula(operand).template in_window<Radii...>(); })
+        return Parts::formula(operand).template in_window<Radii...>();
     else
         return Taps<canonical_t<element_t<A>>, Radii...>{};
 }
@@ -52,23 +54,27 @@ struct StencilNodes {
     }
 };
 
-template <class F, int... Radii, class... As>
-auto make_stencil(const char* operation, const Border& border, const As&... operands) {
-    static_assert(sizeof...(Radii) >= 1 && sizeof...(Radii) <= 3 && ((Radii >= 0) && ...),
-                  "weft: a stencil takes one to three radii, none negative, as in wf::stencil<1, 1>");
-    using B = settled_t<shared_backend_t<AnyBackend, As...>>;
-    constexpr std::size_t count = (std::size_t{Expression<As>} + ...);
-
-    Shape room;
-    const Shape& shape = shared_shape(operation, room, operands...);
-    Sources<count> inputs;
+/// The operands that are expressions, as the inputs of a stencil.
+template <class B, class... As>
+Sources<(std::size_t{Expression<As>} + ...)> stencil_inputs(const As&... operands) {
+    Sources<(std::size_t{Expression<As>} + ...)> inputs;
     Source* next = inputs.data();
     const auto add_input = [&]<class A>(const A& operand) {
         if constexpr (Expression<A>)
             *next++ = as_source<B>(operand);
     };
     (add_input(operands), ...);
+    return inputs;
+}
 
+template <class F, int... Radii, class... As>
+auto make_stencil(const char* operation, const Border& border, const As&... operands) {
+    static_assert(sizeof...(Radii) >= 1 && sizeof...(Radii) <= 3 && ((Radii >= 0) && ...),
+                  "weft: a stencil takes one to three radii, none negative, as in wf::stencil<1, 1>");
+    using B = settled_t<shared_backend_t<AnyBackend, As...>>;
+    Shape room;
+    const Shape& shape = shared_shape(operation, room, operands...);
+    const auto inputs = stencil_inputs<B>(operands...);
     Step step = stencil_step(operation, {Radii...}, static_cast<BorderRule>(border), shape, inputs);
     step.evaluator = Engine<B>::chain_evaluator();
     using Checked = typename CheckedLambda<F, decltype(window_formula<Radii...>(operands))...>::type;
@@ -80,39 +86,3 @@ auto make_stencil(const char* operation, const Border& border, const As&... oper
 
 } // namespace WEFT_ABI
 } // namespace weft::detail
-
-namespace weft {
-inline namespace WEFT_ISA {
-
-struct StencilOptions {
-    Border border = Border::mirror;
-};
-
-} // namespace WEFT_ISA
-inline namespace WEFT_ABI {
-
-/// Applies a pure, captureless, generic lambda to a window around each element. There are one to three radii, over the
-/// leading axes; any further axes are channels. Expressions broadcast together and arrive as windows, read as `w(dy,
-/// dx)`, and scalar operands arrive as run-time scalars. Throws ShapeError for too few axes, and ValueError for an
-/// offset beyond a radius.
-template <int... Radii, class F, detail::Argument... As>
-    requires(Expression<As> || ...)
-[[nodiscard]] auto stencil(F /*function*/, const StencilOptions& options, const As&... operands) {
-    using Checked = typename detail::CheckedLambda<F, detail::window_t<detail::nominal_t<As>, Radii...>...>::type;
-    using G = detail::seeing_t<Checked, As...>;
-    using Result = typename detail::Call<G, detail::window_t<decltype(detail::precise(operands)), Radii...>...>::Result;
-    if constexpr (detail::Promoted<Result>)
-        return detail::promoted(detail::make_stencil<detail::Precisely<G>, Radii...>("stencil", options.border,
-                                                                                     detail::precise(operands)...));
-    else
-        return detail::make_stencil<G, Radii...>("stencil", options.border, detail::precise(operands)...);
-}
-
-template <int... Radii, class F, detail::Argument... As>
-    requires(Expression<As> || ...)
-[[nodiscard]] auto stencil(F function, const As&... operands) {
-    return stencil<Radii...>(function, StencilOptions{}, operands...);
-}
-
-} // namespace WEFT_ABI
-} // namespace weft

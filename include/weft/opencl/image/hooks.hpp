@@ -16,7 +16,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <span>
+#include <memory>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -85,9 +85,14 @@ struct WindowFolds<OpenCL> {
 };
 
 template <>
+struct PixelPasses<OpenCL> {
+    static constexpr auto& evaluator = ocl::pixel_evaluator;
+};
+
+template <>
 struct Resampler<OpenCL> {
     template <class R>
-    static void run(const R& recipe, const ResamplingTables& tables, const Source& input, const Source& target) {
+    static std::shared_ptr<const Program> compile(const R& recipe) {
         using ocl::traced_input;
         using T = typename R::Pixel;
         using RowSum = typename R::RowSum;
@@ -113,17 +118,20 @@ struct Resampler<OpenCL> {
             }
         };
         const auto finish = [&] { return Results{recipe.finish(traced_input<Kept>(0)).instruction}; };
-        ocl::resample({ocl::trace_of(across), ocl::trace_of(down), ocl::trace_of(finish), dtype_of<RowSum>,
-                       dtype_of<Kept>, R::taps},
-                      tables, input, target);
+        return make_recycled<const ocl::ResamplingTraces>(ocl::ResamplingTraces{{},
+                                                                                ocl::trace_of(across),
+                                                                                ocl::trace_of(down),
+                                                                                ocl::trace_of(finish),
+                                                                                dtype_of<RowSum>,
+                                                                                dtype_of<Kept>,
+                                                                                R::taps});
     }
 };
 
 template <>
 struct Sampler<OpenCL> {
     template <class R>
-    static void run(const R& recipe, const SamplingRule& sampling, std::span<const Source> inputs,
-                    const Source& target) {
+    static std::shared_ptr<const Program> compile(const R& recipe) {
         using ocl::traced_input;
         using T = typename R::Pixel;
         using Results = std::vector<std::uint32_t>;
@@ -139,7 +147,8 @@ struct Sampler<OpenCL> {
             const ocl::Symbol<float> du = traced_input<float>(0);
             return Results{convert<T>(recipe.blend(window, du, traced_input<float>(1))).instruction};
         };
-        ocl::sample({ocl::trace_of(cell), ocl::trace_of(blend), R::side}, sampling, inputs, target);
+        return make_recycled<const ocl::SamplingTraces>(
+            ocl::SamplingTraces{{}, ocl::trace_of(cell), ocl::trace_of(blend), R::side});
     }
 };
 

@@ -106,6 +106,10 @@ public:
         std::vector<std::string> names;
         std::map<std::pair<DType, std::string>, std::string> known;
         for (const Instruction& step : trace.code) {
+            if (step.kind == Instruction::Kind::table) {
+                names.push_back(text("p", first_scalar + static_cast<Field>(step.value)));
+                continue;
+            }
             const std::string value = step.kind == Instruction::Kind::input
                                           ? loaded(step.type, input(static_cast<std::size_t>(step.value)))
                                       : step.kind == Instruction::Kind::scalar
@@ -179,6 +183,8 @@ private:
         OperandNames operands;
         for (std::size_t i = 0; i < step.value; ++i)
             operands[i] = names[step.operands[i]];
+        if (step.kind == Instruction::Kind::lookup)
+            return loaded(step.type, text(operands[0], "[", operands[1], "]"));
         const DType type = trace.code[step.operands[static_cast<std::size_t>(step.value) - 1]].type;
         if (step.kind == Instruction::Kind::reinterpret)
             return loaded(step.type, text("as_", c_type(is_emulated ? DType::u64 : step.type), "(",

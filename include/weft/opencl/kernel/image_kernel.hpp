@@ -6,7 +6,6 @@
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
-#include <weft/expr/image/resampling.hpp>
 #include <weft/opencl/kernel/code_writer.hpp>
 #include <weft/opencl/kernel/signature.hpp>
 #include <weft/opencl/kernel/trace.hpp>
@@ -49,21 +48,6 @@ public:
     /// The name stands for the start of the buffer. Sources in one buffer share it.
     void buffer(const char* name, const Source& source, bool is_written = false) {
         names_.emplace_back(name, arguments_.add_buffer(source, is_written));
-    }
-
-    /// Adds the parameters that every such kernel has.
-    void images(const Source& input, const Source& target, const ElementBytes& constant) {
-        const ImageLayout image(input.layout);
-        buffer("IMAGE", input);
-        index("IMAGE_OFFSET", input.layout.offset());
-        index("ROW_STRIDE", image.height == 1 ? 0 : image.row_stride);
-        index("COLUMN_STRIDE", image.width == 1 ? 0 : image.column_stride);
-        index("CHANNEL_STRIDE", image.channel_stride);
-        index("CHANNELS", image.channels);
-        number("CONSTANT", input.type, constant);
-        buffer("TARGET", target, true);
-        index("TARGET_OFFSET", target.layout.offset());
-        index("TARGET_WIDTH", target.shape()[1]);
     }
 
     /// A piece of arithmetic, with the parameter of its first scalar.

@@ -133,8 +133,13 @@ public:
     Field add_trace(const Trace* trace) {
         signature_->traces.push_back(trace);
         const Field first = static_cast<Field>(values_.size());
-        for (std::size_t n = 0; trace != nullptr && n < trace->scalars.size(); ++n)
-            add_scalar(trace->scalars[n].type, element_bytes(trace->scalars[n].bits, size_of(trace->scalars[n].type)));
+        for (std::size_t n = 0; trace != nullptr && n < trace->scalars.size(); ++n) {
+            const TracedScalar& scalar = trace->scalars[n];
+            if (scalar.is_table)
+                add(Parameter::read_only_buffer, scalar.type, argument(scalar.bits, sizeof(cl_mem)));
+            else
+                add_scalar(scalar.type, element_bytes(scalar.bits, size_of(scalar.type)));
+        }
         return first;
     }
 

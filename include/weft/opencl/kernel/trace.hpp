@@ -21,7 +21,7 @@ namespace ocl {
 
 /// It has no padding, so its bytes can be part of a kernel's key.
 struct Instruction {
-    enum class Kind : std::uint16_t { input, literal, scalar, apply, convert, reinterpret };
+    enum class Kind : std::uint16_t { input, literal, scalar, table, apply, convert, reinterpret, lookup };
 
     Kind kind;
     DType type;
@@ -36,6 +36,7 @@ struct TracedScalar {
     std::uint64_t bits;
     int slot;
     std::uint32_t instruction;
+    bool is_table = false; ///< then the bits are a buffer, of elements of the type
 };
 
 struct Trace : Program {
@@ -49,12 +50,14 @@ struct Trace : Program {
         return static_cast<std::uint32_t>(code.size() - 1);
     }
 
-    [[gnu::noinline]] std::uint32_t add_scalar(DType type, std::uint64_t bits, int slot) {
+    [[gnu::noinline]] std::uint32_t add_scalar(DType type, std::uint64_t bits, int slot, bool is_table = false) {
         for (const TracedScalar& known : scalars) {
             if (slot >= 0 && known.slot == slot && known.type == type)
                 return known.instruction;
         }
-        scalars.push_back({type, bits, slot, add({Instruction::Kind::scalar, type, {}, {}, scalars.size()})});
+        const Instruction leaf{is_table ? Instruction::Kind::table : Instruction::Kind::scalar,
+                               is_table ? DType::u64 : type, {}, {}, scalars.size()};
+        scalars.push_back({type, bits, slot, add(leaf), is_table});
         return scalars.back().instruction;
     }
 };
@@ -122,6 +125,12 @@ struct SymbolDomain {
         return {{}, recording->add({kind, dtype_of<T>, op, operands, value})};
     }
 };
+
+template <class T>
+Symbol<T> look_up(const void* buffer, int slot, const Symbol<std::int32_t>& place) {
+    const std::uint32_t table = recording->add_scalar(dtype_of<T>, reinterpret_cast<std::uintptr_t>(buffer), slot, true);
+    return SymbolDomain::record<T>(Instruction::Kind::lookup, {}, {table, place.instruction}, 2);
+}
 
 struct SymbolReader {
     using domain = SymbolDomain;

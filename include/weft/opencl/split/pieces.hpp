@@ -65,7 +65,7 @@ private:
     /// Any piece can have a leaf for itself, so it needs no temporary.
     [[nodiscard]] bool is_leaf(std::size_t number) const {
         const Kind kind = whole_->code[number].kind;
-        return kind == Kind::input || kind == Kind::literal || kind == Kind::scalar;
+        return kind < Kind::apply;
     }
 
     [[nodiscard]] Operands operands_of(std::size_t number) const {
@@ -111,8 +111,10 @@ private:
         const Instruction& step = whole_->code[value];
         if (step.kind == Kind::literal)
             return piece.trace.add(step);
-        if (step.kind == Kind::scalar)
-            return piece.trace.add_scalar(step.type, whole_->scalars[static_cast<std::size_t>(step.value)].bits, -1);
+        if (step.kind == Kind::scalar || step.kind == Kind::table) {
+            const TracedScalar& scalar = whole_->scalars[static_cast<std::size_t>(step.value)];
+            return piece.trace.add_scalar(scalar.type, scalar.bits, -1, scalar.is_table);
+        }
         piece.reads.push_back(value);
         return piece.trace.add({Kind::input, step.type, {}, {}, piece.reads.size() - 1});
     }

@@ -1,0 +1,152 @@
+#pragma once
+
+// The stage that reads some columns of an image in memory, or gives positions.
+
+#include <weft/core/config.hpp>
+#include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
+#include <weft/cpu/image/row_gather.hpp>
+#include <weft/cpu/image/stage.hpp>
+#include <weft/cpu/map/mover.hpp>
+#include <weft/cpu/runtime/prefetch.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+namespace weft::detail {
+inline namespace WEFT_ABI {
+namespace cpu {
+
+class StoredRows final : public RowSupplier {
+public:
+    /// Rows that are written while others are read must be copied.
+    WEFT_PLANNING StoredRows(StageMaker& maker, const PixelImage& image, Columns columns, bool may_interleave,
+                             bool is_written)
+        : image_(image), size_(static_cast<Index>(size_of(image.type))), count_(columns.count),
+          mover_(&mover_for(*maker.movers, size_of(image.type))),
+          reach_((((image.width - 1) >> image.column_shift) * image.column_stride + 1) * size_), gather_(reach_, 0),
+          history_(maker.scratch.reserve(2 * sizeof(std::uintptr_t))) {
+        const bool is_even = image.column_stride == 0 || (columns.list == nullptr && image.column_shift == 0);
+        const bool has_pixels = image.channel_stride == 1 && image.column_stride == image.channels;
+        maker.work += count_ * image.channels * size_;
+        if (image.source != nullptr) {
+            first_ = static_cast<std::byte*>(image.source->storage().handle);
+            is_interleaved = may_interleave && is_even && has_pixels;
+            is_stored = is_even && !is_written && (is_interleaved || image.column_stride == 1) &&
+                        count_ * (is_interleaved ? image.channels : 1) >= pack_room;
+            gathers_ = !(is_even && (has_pixels || image.column_stride == 1)) && reach_ >= Index{simd::window_bytes} &&
+                       image.column_stride * size_ <= 16 && fits<std::int32_t>(reach_) &&
+                       reach_ / size_ <= image.source->storage().gapless_run;
+        }
+        if (!is_even || gathers_) {
+            for (Index i = 0; i < count_; ++i)
+                offsets_.push_back((columns[i] >> image.column_shift) * image.column_stride);
+        }
+        if (gathers_)
+            plan_gather();
+    }
+
+    [[nodiscard]] Index identity(Index row) const override {
+        return image_.row_stride == 0 ? 0 : row >> image_.row_shift;
+    }
+
+    [[nodiscard]] PixelLine stored(Index row) const override {
+        return {first_ + offset_of(row) * size_, image_.channel_stride * size_};
+    }
+
+    void write(Index row, PixelLine to, std::byte* scratch) const override {
+        if (image_.source == nullptr)
+            return write_numbers(row, to);
+        const PixelLine from = stored(row);
+        prefetch_after(from.address, reinterpret_cast<std::uintptr_t*>(scratch + history_));
+        if (is_interleaved) {
+            std::memcpy(to.address, from.address, static_cast<std::size_t>(count_ * image_.channels * size_));
+        } else if (offsets_.empty()) {
+            mover_->copy_plane(to.address, from.address, {image_.channels, to.pitch / size_, image_.channel_stride},
+                               {count_, 1, image_.column_stride});
+        } else {
+            for (Index channel = 0; channel < image_.channels; ++channel)
+                gathers_ ? gather(from.address + channel * from.pitch, to.address + channel * to.pitch)
+                         : pick(from.address + channel * from.pitch, to.address + channel * to.pitch);
+        }
+    }
+
+private:
+    /// Elements are gathered as their bytes, so one loop serves every type.
+    using Gather = RowGather<std::uint8_t, std::uint8_t>;
+
+    [[nodiscard]] Index offset_of(Index row) const {
+        return image_.offset + (row >> image_.row_shift) * image_.row_stride;
+    }
+
+    /// The hardware does not foresee rows that skip others. A resampling takes them singly or in pairs, so the row
+    /// after the next is about as far on as this one is from the last but one.
+    void prefetch_after(const std::byte* row, std::uintptr_t* history) const {
+        const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(row);
+        const std::uintptr_t later = 2 * address - std::exchange(history[0], std::exchange(history[1], address));
+        for (Index byte = 0; gathers_ && byte < reach_; byte += 64)
+            prefetch(later + static_cast<std::uintptr_t>(byte));
+    }
+
+    void plan_gather() {
+        const Index elements = Index{Gather::lanes} / size_;
+        for (Index first = 0; first < count_; first += elements) {
+            Gather::Offsets bytes;
+            bytes.fill(Gather::unused);
+            std::int32_t* next = bytes.data();
+            for (Index i = first; i < local::min(first + elements, count_); ++i) {
+                for (Index byte = 0; byte < size_; ++byte)
+                    *next++ = static_cast<std::int32_t>(offsets_[static_cast<std::size_t>(i)] * size_ + byte);
+            }
+            gather_.add(bytes);
+        }
+    }
+
+    [[gnu::noinline]] void gather(const std::byte* from, std::byte* to) const {
+        Gather::Reader reader(gather_, from);
+        for (const std::byte* const end = to + count_ * size_; to < end; to += simd::register_bytes)
+            simd::store(to, reader.next());
+    }
+
+    WEFT_PLANNING void pick(const std::byte* from, std::byte* to) const {
+        for (const Index offset : offsets_) {
+            copy_element(to, from + offset * size_, size_);
+            to += size_;
+        }
+    }
+
+    WEFT_PLANNING void write_numbers(Index row, PixelLine to) const {
+        for (Index channel = 0; channel < image_.channels; ++channel, to.address += to.pitch) {
+            const Index first = offset_of(row) + channel * image_.channel_stride;
+            const auto bytes_of = [&](Index number) {
+                return element_bytes(static_cast<std::uint64_t>(number), static_cast<std::size_t>(size_));
+            };
+            if (image_.column_stride == 0)
+                mover_->copy_plane(to.address, bytes_of(first).data(), {}, {count_, 1, 0});
+            else if (offsets_.empty() && size_ == Index{sizeof(Index)})
+                write_positions(to.address, first, {count_, 1, image_.column_stride});
+            else
+                for (Index i = 0; i < count_; ++i) {
+                    const Index step = offsets_.empty() ? i * image_.column_stride : offsets_.begin()[i];
+                    copy_element(to.address + i * size_, bytes_of(first + step).data(), size_);
+                }
+        }
+    }
+
+    PixelImage image_;
+    Index size_;
+    Index count_;
+    const Mover* mover_;
+    Index reach_; // the bytes from the first element of a channel's row to the end of its last
+    Gather gather_;
+    Index history_; // the addresses of the last two rows
+    bool gathers_ = false;
+    std::byte* first_ = nullptr;
+    List<Index> offsets_; // of the columns in a row, unless they are evenly spaced
+};
+
+} // namespace cpu
+} // namespace WEFT_ABI
+} // namespace weft::detail

@@ -1,0 +1,246 @@
+#pragma once
+
+// All that the source of a kernel for a pass with pixel nodes depends on, and the arguments of one launch of it.
+
+#include <weft/core/config.hpp>
+#include <weft/expr/explain.hpp>
+#include <weft/expr/image/pixel_plan.hpp>
+#include <weft/expr/image/resampling.hpp>
+#include <weft/expr/image/sampling.hpp>
+#include <weft/opencl/engine.hpp>
+#include <weft/opencl/entries.hpp>
+#include <weft/opencl/kernel/signature.hpp>
+#include <weft/opencl/runtime/clhpp.hpp>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace weft::detail {
+inline namespace WEFT_ABI {
+namespace ocl {
+
+/// The taps of the rows and then of the columns, as pairs of `int`. It does not wait for the queue: the driver frees
+/// the host's copy once it has read it.
+WEFT_PLANNING inline Source upload_taps(const ResamplingTables& tables) {
+    using Taps = std::vector<AxisTap>;
+    std::unique_ptr<Taps> taps = std::make_unique<Taps>(tables.rows.taps.begin(), tables.rows.taps.end());
+    taps->insert(taps->end(), tables.columns.taps.begin(), tables.columns.taps.end());
+    Source device = allocate<OpenCL>("resample", DType::i32, {taps->size(), 2});
+    driver::Context& context = context_of(device.storage());
+    const weft_clhpp::Buffer buffer(static_cast<cl_mem>(device.storage().handle), true);
+    weft_clhpp::Event event;
+    context.enqueue("a copy", [&] {
+        return context.queue().enqueueWriteBuffer(buffer, CL_FALSE, 0, taps->size() * sizeof(AxisTap), taps->data(),
+                                                  nullptr, &event);
+    });
+    const auto free_taps = [](cl_event, cl_int, void* copy) { delete static_cast<Taps*>(copy); };
+    Taps* const pending = taps.release();
+    if (event.setCallback(CL_COMPLETE, free_taps, pending) != CL_SUCCESS) {
+        taps.reset(pending);
+        driver::check(event.wait(), "a copy");
+    }
+    return device;
+}
+
+/// A PixelImage. Sizes and places are parameters, or none where they are not needed.
+struct ImageSpec {
+    Field type;
+    Field channels;
+    Field stage = none;
+    Field buffer = none; ///< none for positions
+    Field offset = none;
+    Field row_stride = none;
+    Field column_stride = none;
+    Field channel_stride = none;
+    Field row_shift = 0;
+    Field column_shift = 0;
+    Field top = none;
+    Field left = none;
+    Field height = none;
+    Field width = none;
+    Field constant = none;
+    Field has_taps = 1;
+};
+
+struct InputSpec {
+    Field image;
+    Field channel;
+    Field step;
+};
+
+struct PixelStageSpec {
+    Field work;
+    Field type;
+    Field channels;
+    Field first_image;
+    Field images;
+    Field first_input;
+    Field inputs;
+    Field first_trace;
+    std::array<Field, 3> first_scalars{};
+    Field calls = 1;
+    std::array<Field, 2> sides{}; ///< of the window, or 0 if `counts` decide
+    Field border = static_cast<Field>(BorderMode::valid);
+    Field margin = 0;
+    Field table = none;
+    Field first_column_tap = none;
+    std::array<Field, 2> counts{none, none};
+    Field row_sum = 0;
+    Field kept = 0;
+};
+
+class PixelSpec : public Signature {
+public:
+    struct Frame {
+        ImageSpec target;
+        Field items;
+        /// A gather by itself takes its channels one at a time, so one kernel serves any number. This is that number.
+        Field channel_count = none;
+    };
+
+    Frame frame{};
+    std::vector<PixelStageSpec> stages;
+    std::vector<ImageSpec> images;
+    std::vector<InputSpec> inputs;
+
+    /// Without `runs`, nothing is uploaded.
+    WEFT_PLANNING PixelSpec(const Pass& pass, bool runs) : runs_(runs) {
+        const PixelPlan plan(pass.stages);
+        const PixelStage& root = plan.root();
+        bool is_wide = footprint(pass.targets[0].layout).end > narrow_index_limit;
+        for (const Stage& stage : pass.stages) {
+            for (const Feed& feed : stage.feeds)
+                is_wide = is_wide || footprint(feed.source->layout).end > narrow_index_limit;
+        }
+        wide_indices = is_wide ? 1 : 0;
+        is_all_traced = true;
+        takes_any_channels_ = pass.stages.size() == 1 && root.work() != PixelWork::formula;
+        for (const PixelStage& stage : plan.stages())
+            add_stage(stage);
+        frame.target = stored(plan.written(pass.targets[0]), true);
+        frame.target.width = arguments_.add_index(root.width);
+        // The cache serves the taps that the elements of a pixel share, but a warp's coordinates are found once.
+        items_ = root.height * root.width *
+                 (takes_any_channels_ && root.work() == PixelWork::resampling ? root.channels : 1);
+        frame.items = arguments_.add_index(items_);
+        frame.channel_count = takes_any_channels_ ? arguments_.add_index(root.channels) : none;
+    }
+
+    PixelSpec(const PixelSpec&) = delete;
+    PixelSpec& operator=(const PixelSpec&) = delete;
+    ~PixelSpec() = default;
+
+    [[nodiscard]] const Arguments& arguments() const { return arguments_; }
+    [[nodiscard]] Index items() const { return items_; }
+    [[nodiscard]] std::string key() const { return key_with('i', frame, stages, images, inputs); }
+
+private:
+    template <class T>
+    static Field field(T value) {
+        return static_cast<Field>(value);
+    }
+
+    ImageSpec stored(const PixelImage& image, bool is_written) {
+        ImageSpec spec{field(image.type), takes_any_channels_ ? 1 : field(image.channels)};
+        spec.buffer = image.source == nullptr ? none : arguments_.add_buffer(*image.source, is_written);
+        spec.offset = arguments_.add_index(image.offset);
+        spec.row_stride = arguments_.add_index(image.row_stride);
+        spec.column_stride = arguments_.add_index(image.column_stride);
+        if (takes_any_channels_ || image.channels > 1)
+            spec.channel_stride = arguments_.add_index(image.channel_stride);
+        spec.row_shift = image.row_shift;
+        spec.column_shift = image.column_shift;
+        spec.has_taps = image.has_taps ? 1 : 0;
+        return spec;
+    }
+
+    void add_image(const PixelImage& image) {
+        ImageSpec spec{field(image.type), field(image.channels)};
+        if (image.is_fused()) {
+            spec.stage = field(image.stage);
+            spec.top = image.top == 0 ? none : arguments_.add_index(image.top);
+            spec.left = image.left == 0 ? none : arguments_.add_index(image.left);
+        }
+        images.push_back(image.is_fused() ? spec : stored(image, false));
+    }
+
+    void add_extents(ImageSpec& spec, const PixelImage& image) {
+        spec.height = arguments_.add_index(image.height);
+        spec.width = arguments_.add_index(image.width);
+    }
+
+    WEFT_PLANNING void add_stage(const PixelStage& stage) {
+        PixelStageSpec spec{
+            field(stage.work()),        field(stage.type),          takes_any_channels_ ? 1 : field(stage.channels),
+            field(images.size()),       field(stage.images.size()), field(inputs.size()),
+            field(stage.inputs.size()), field(traces.size())};
+        for (const PixelImage& image : stage.images)
+            add_image(image);
+        if (stage.work() == PixelWork::formula) {
+            add_formula(stage, spec);
+        } else {
+            is_all_traced = is_all_traced && stage.type != DType::f64;
+            spec.inputs = 0;
+            stage.work() == PixelWork::resampling ? add_resampling(stage, spec) : add_sampling(stage, spec);
+        }
+        stages.push_back(spec);
+    }
+
+    void add_formula(const PixelStage& stage, PixelStageSpec& spec) {
+        const Step& step = *stage.step;
+        spec.first_scalars[0] = arguments_.add_trace(static_cast<const Trace*>(step.program));
+        spec.calls = stage.node == nullptr ? spec.channels : 1;
+        spec.sides = {field(2 * step.radius(0) + 1), field(2 * step.radius(1) + 1)};
+        spec.border = field(stage.has_border() ? step.border.mode : BorderMode::valid);
+        spec.margin = field(stage.margin());
+        for (const PixelInput& input : stage.inputs)
+            inputs.push_back({field(input.image), field(input.channel), field(input.step)});
+        ImageSpec* const own = images.data() + spec.first_image;
+        if (stage.has_border() || spec.margin != 0)
+            add_extents(own[0], stage.images[0]);
+        for (std::size_t i = 0; spec.border == field(BorderMode::constant) && i < stage.images.size(); ++i)
+            own[i].constant = arguments_.add_scalar(stage.images[i].type,
+                                                    border_element("stencil", step.border, stage.images[i].type));
+    }
+
+    void add_resampling(const PixelStage& stage, PixelStageSpec& spec) {
+        const ResamplingTraces& recipe = static_cast<const ResamplingTraces&>(*stage.step->program);
+        const ResamplingTables& tables = static_cast<const ResamplingNode*>(stage.node)->tables;
+        spec.first_scalars = {arguments_.add_trace(&recipe.across), arguments_.add_trace(&recipe.down),
+                              arguments_.add_trace(&recipe.finish)};
+        spec.sides = {recipe.taps, recipe.taps};
+        spec.row_sum = field(recipe.row_sum);
+        spec.kept = field(recipe.kept);
+        tables_.push_back(runs_ ? upload_taps(tables) : imaginary_memory("resample", DType::i32, {1}));
+        spec.table = arguments_.add_buffer(tables_.back(), false);
+        spec.first_column_tap = arguments_.add_index(static_cast<Index>(tables.rows.taps.size()));
+        if (recipe.taps == 0)
+            spec.counts = {arguments_.add_index(tables.rows.count), arguments_.add_index(tables.columns.count)};
+        images.back().constant = arguments_.add_scalar(stage.type, tables.constant);
+    }
+
+    void add_sampling(const PixelStage& stage, PixelStageSpec& spec) {
+        const SamplingTraces& recipe = static_cast<const SamplingTraces&>(*stage.step->program);
+        const SamplingRule& rule = static_cast<const SamplingNode*>(stage.node)->rule;
+        spec.first_scalars = {arguments_.add_trace(static_cast<const Trace*>(rule.coordinates.get())),
+                              arguments_.add_trace(&recipe.cell), arguments_.add_trace(&recipe.blend)};
+        spec.sides = {recipe.side, recipe.side};
+        spec.border = field(rule.mode);
+        ImageSpec& image = images[static_cast<std::size_t>(spec.first_image)];
+        add_extents(image, stage.images[0]);
+        image.constant = arguments_.add_scalar(stage.type, rule.constant);
+    }
+
+    Arguments arguments_{*this};
+    std::vector<Source> tables_;
+    Index items_ = 0;
+    bool runs_;
+    bool takes_any_channels_ = false;
+};
+
+} // namespace ocl
+} // namespace WEFT_ABI
+} // namespace weft::detail
