@@ -94,6 +94,9 @@ if(TARGET bench_networks)
     target_link_directories(bench_networks PRIVATE ${ort_folder})
 endif()
 
+# detect.py runs this in turn with OpenCV and ONNX Runtime.
+weft_add_benchmark(detect NEEDS weft_model_FOUND LINK weft::model)
+
 weft_add_benchmark(chain)
 weft_add_benchmark(indexing)
 

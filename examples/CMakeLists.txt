@@ -29,6 +29,14 @@ else()
     message(STATUS "Leaving out reaction_diffusion_mpi, which needs MPI (Debian and Ubuntu: libopenmpi-dev openmpi-bin)")
 endif()
 
+if(weft_model_FOUND)
+    add_executable(detect detect.cpp)
+    target_link_libraries(detect PRIVATE weft::model weft::opencl weft::image_io)
+else()
+    message(STATUS "Leaving out detect, which needs protozero and FlatBuffers "
+                   "(Debian and Ubuntu: libprotozero-dev libflatbuffers-dev)")
+endif()
+
 find_package(CURL QUIET)
 if(NOT weft_model_FOUND OR NOT weft_safetensors_FOUND OR NOT CURL_FOUND)
     message(STATUS "Leaving out classify and encode, which need protozero, FlatBuffers, nlohmann/json and libcurl "

@@ -1,4 +1,4 @@
-// The snippets of docs/models.md.
+// The snippets of docs/models.md, and the README's that loads a model.
 
 #include "docs/manual.hpp"
 #include "model/onnx_writer.hpp"
@@ -26,6 +26,18 @@ OPENCL_TEST_CASE("Models: running one") {
 #include "models/intro.inc"
     CHECK_ELEMENTS(boxes, {{1, 3, 1, 2}, {-0.0L, -3, -1, -4, -2, -5}});
     CHECK_ELEMENTS(logits, test::list({-1, -2}));
+}
+
+TEST_CASE("README: from a camera frame to boxes") {
+    const test::InScratchFolder folder;
+    save_model(
+        "yunet.onnx",
+        test::onnx::Graph().input("input", {1, 3, -1, -1}).add("Neg", {"input"}, {"bbox_8"}).outputs({"bbox_8"}));
+    const wf::Tensor<std::uint8_t> y = test::filled<std::uint8_t>({18, 32}, 235);
+    const wf::Tensor<std::uint8_t> uv = test::filled<std::uint8_t>({9, 16, 2}, 128);
+#include "readme/from_a_camera_frame_to_boxes.inc"
+    CHECK_ELEMENTS(slice(outputs.get<float>(0), 0, 2, wf::range(11, 13), 0), test::list({-0.0L, -255}));
+    CHECK(test::passes(input) == 1);
 }
 
 TEST_CASE("Models: an operator of your own") {

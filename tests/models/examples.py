@@ -1,4 +1,4 @@
-"""Checks how `classify` and `encode` use model files. Needs the packages of tests/model/oracles/requirements.txt.
+"""Checks how `classify`, `detect` and `encode` use model files. Needs the packages of tests/model/oracles/requirements.txt.
 
 usage: examples.py FOLDER/OF/THE/EXAMPLES
 
@@ -110,6 +110,48 @@ def check_classify():
         refuses("classify", "--model", path, option, value, picture, saying=option + " takes", status=2)
 
 
+def bright_cell_detector():
+    """It has YuNet's outputs. A cell's score is its brightness, and its box is the cell itself."""
+    nodes, outputs = [helper.make_node("ReduceMean", ["input"], ["gray"], axes=[1])], []
+    constants = {"white": np.float32(255), "zero": np.float32(0), "list": np.int64([1, -1, 1]),
+                 "cell": np.float32([0.5, 0.5, 0, 0])}
+    for s in 8, 16, 32:
+        nodes += [helper.make_node("AveragePool", ["gray"], [f"mean{s}"], kernel_shape=[s, s], strides=[s, s]),
+                  helper.make_node("Reshape", [f"mean{s}", "list"], [f"cells{s}"]),
+                  helper.make_node("Div", [f"cells{s}", "white"], [f"cls_{s}"]),
+                  helper.make_node("Identity", [f"cls_{s}"], [f"obj_{s}"]),
+                  helper.make_node("Mul", [f"cells{s}", "zero"], [f"zeros{s}"]),
+                  helper.make_node("Add", [f"zeros{s}", "cell"], [f"bbox_{s}"])]
+        outputs += [helper.make_tensor_value_info(f"{kind}_{s}", 1, None) for kind in ("cls", "obj", "bbox")]
+    graph = helper.make_graph(nodes, "", [helper.make_tensor_value_info("input", 1, [1, 3, "h", "w"])], outputs,
+                              [numpy_helper.from_array(np.array(value), name) for name, value in constants.items()])
+    model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 13)])
+    (scratch / "detector.onnx").write_bytes(model.SerializeToString())
+    return scratch / "detector.onnx"
+
+
+def check_detect():
+    model, frames, drawn = bright_cell_detector(), scratch / "frames.nv12", scratch / "drawn.png"
+    luma = np.full((96, 128), 16, np.uint8)
+    luma[32:48, 80:96] = 235
+    frame = luma.tobytes() + bytes([128]) * (48 * 128)
+    frames.write_bytes(2 * frame)
+    Image.fromarray(np.where(luma == 235, 255, 0).astype(np.uint8)).save(scratch / "square.png")
+    common, face = ["--size", "64", "--output", drawn, model], " 80.0 32.0 96.0 48.0 1.000\n"
+    for options in [], ["--opencl"]:
+        assert run("detect", *options, *common, scratch / "square.png") == "0" + face
+        assert run("detect", *options, "--nv12", "128x96", *common, frames) == "0" + face + "1" + face
+        assert Image.open(drawn).getpixel((80, 40)) == (0, 255, 0)
+    frames.write_bytes(frame + frame[:100])
+    refuses("detect", "--nv12", "128x96", *common, frames, saying="is cut short: it has 100 of 18432 bytes")
+    frames.write_bytes(b"")
+    refuses("detect", "--nv12", "128x96", *common, frames, saying="has no frames")
+    refuses("detect", "--nv12", "128x96", *common, scratch / "absent", saying="cannot open")
+    refuses("detect", model, saying="a model and one input", status=2)
+    for option, value in ("--nv12", "127x96"), ("--nv12", "128"), ("--size", "8"), ("--threshold", "2"):
+        refuses("detect", option, value, model, frames, saying=option + " takes", status=2)
+
+
 def pytorch_result(name, dtype):
     content = (here / "expected.safetensors").read_bytes()
     start = 8 + int.from_bytes(content[:8], "little")
@@ -137,4 +179,5 @@ programs = pathlib.Path(sys.argv[1])
 with tempfile.TemporaryDirectory() as folder:
     scratch = pathlib.Path(folder)
     check_classify()
+    check_detect()
     check_encode()
