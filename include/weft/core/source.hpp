@@ -107,9 +107,9 @@ struct Sources {
 
 /// The real (0) or the imaginary (1) parts of a complex source, where they lie.
 inline Source part_source(const Source& source, Index part) {
-    Shape strides = source.layout.strides();
-    for (std::size_t axis = 0; axis < strides.size(); ++axis)
-        strides[axis] *= 2;
+    Shape strides;
+    for (const Index stride : source.layout.strides())
+        strides.push_back(2 * stride);
     return {source.origin, {source.shape(), strides, 2 * source.layout.offset() + part}, part_dtype(source.type)};
 }
 
