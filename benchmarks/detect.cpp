@@ -48,11 +48,11 @@ double median_ms(const Work& work) {
 } // namespace
 
 // The other forms call these.
-void* operator new(std::size_t bytes) {
+[[gnu::noinline]] void* operator new(std::size_t bytes) {
     return allocate(bytes, alignof(std::max_align_t));
 }
 
-void* operator new(std::size_t bytes, std::align_val_t alignment) {
+[[gnu::noinline]] void* operator new(std::size_t bytes, std::align_val_t alignment) {
     return allocate(bytes, static_cast<std::size_t>(alignment));
 }
 
