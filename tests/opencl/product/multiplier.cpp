@@ -139,13 +139,10 @@ OPENCL_TEST_CASE("tiles fit the device's groups and local memory") {
 
 OPENCL_TEST_CASE("tensor cores take bytes or one 16-bit type, where the operands are aligned or worth a copy") {
     using wf::detail::DType;
-    wf::detail::driver::DeviceInfo device = wf::detail::driver::Context::current().device();
-    device.has_tensor_cores = true;
-    device.local_bytes = 49152;
     const auto suit = [&](DType left, DType right, std::int64_t side) {
         const auto square = [&](DType type) { return wf::detail::imaginary_memory("", type, {side, side}); };
         const ocl::Output sums(square(DType::f32));
-        return ocl::TensorOperands(ocl::matrix_problem(DType::f32, square(left), square(right), sums), device).suit();
+        return ocl::AlignedOperands(ocl::matrix_problem(DType::f32, square(left), square(right), sums), 16).suit();
     };
     CHECK(suit(DType::f16, DType::f16, 64));
     CHECK(suit(DType::bf16, DType::bf16, 4001));
@@ -154,8 +151,6 @@ OPENCL_TEST_CASE("tensor cores take bytes or one 16-bit type, where the operands
     CHECK_FALSE(suit(DType::f16, DType::bf16, 64));
     CHECK_FALSE(suit(DType::f32, DType::f32, 64));
     CHECK_FALSE(suit(DType::f16, DType::f16, 68));
-    device.has_tensor_cores = false;
-    CHECK_FALSE(suit(DType::f16, DType::f16, 64));
 }
 
 OPENCL_TEST_CASE("every tile of the tensor cores multiplies, whichever way its operands lie") {
@@ -224,6 +219,17 @@ OPENCL_TEST_CASE("a GPU whose local memory is ordinary memory multiplies without
     const test::Disguised as_mali(*mali);
     const Array a = test::noise({36, 36}, -3, 3);
     check_kernel("direct sums", matmul(on_device(a), on_device(a)), plain_product(a, a));
+    if (test::device_info().has_tensor_cores || test::device_info().cuts_loops_short)
+        return;
+    // K ends in part of a word.
+    const Array left = test::noise({21, 40}, 0, 255);
+    const Array right = test::noise({40, 18}, -128, 127, 2);
+    const Array centred = test::generate({21, 38}, [&](const Dims& i) { return left.at(i) - 200; });
+    check_kernel("dot products",
+                 wf::matmul_integer(slice(on_device<std::uint8_t>(left), wf::_, wf::range(0, 38)),
+                                    slice(by_columns<std::int8_t>(right), wf::range(0, 38)), {.zero_point = 200},
+                                    {.zero_point = -7}),
+                 plain_product(centred, test::generate({38, 18}, [&](const Dims& i) { return right.at(i) + 7; })));
 }
 
 OPENCL_TEST_CASE("a GPU's epilogue takes strided, broadcast and index inputs, several targets and wide indices") {

@@ -8,14 +8,15 @@
 #include <weft/expr/pass.hpp>
 #include <weft/opencl/embedded/product_depthwise.hpp>
 #include <weft/opencl/embedded/product_direct.hpp>
+#include <weft/opencl/embedded/product_dots.hpp>
 #include <weft/opencl/embedded/product_merge.hpp>
 #include <weft/opencl/embedded/product_skinny.hpp>
 #include <weft/opencl/embedded/product_tensor.hpp>
 #include <weft/opencl/embedded/product_tiled.hpp>
 #include <weft/opencl/engine.hpp>
+#include <weft/opencl/product/aligned_operands.hpp>
 #include <weft/opencl/product/launcher.hpp>
 #include <weft/opencl/product/problem.hpp>
-#include <weft/opencl/product/tensor_operands.hpp>
 #include <weft/opencl/product/tiling.hpp>
 #include <weft/opencl/product/tuner.hpp>
 
@@ -51,6 +52,8 @@ public:
                     tiling && on_tensor_cores(own, *tiling))
                     return;
             }
+            if ((device.has_integer_dot || !device.has_local_memory) && takes_dots(problem) && dots(problem))
+                return;
             while (const std::optional<Tiling> tiling = choose_tiling(g, problem.type, device, limit)) {
                 if (tiled(problem, *tiling))
                     return;
@@ -114,12 +117,14 @@ public:
 
     /// The size of an operand's element if the tensor cores take the product, and otherwise 0.
     [[nodiscard]] std::size_t tensor_size(const Problem& problem) const {
-        return TensorOperands(problem, launcher_->device()).suit() ? size_of(problem.left.type) : 0;
+        const driver::DeviceInfo& device = launcher_->device();
+        const bool has_cores = device.has_tensor_cores && static_cast<Index>(device.local_bytes) >= tensor_local_bytes;
+        return has_cores && AlignedOperands(problem, 16).suit() ? size_of(problem.left.type) : 0;
     }
 
     /// Like `tiled`, for a product that has a `tensor_size`.
     [[nodiscard]] bool on_tensor_cores(Problem& problem, const Tiling& tiling) const {
-        TensorOperands(problem, launcher_->device()).align(problem, *launcher_);
+        AlignedOperands(problem, 16).align(problem, *launcher_);
         ProductKernel kernel = tiled_kernel(problem, tiling, "sums on tensor cores", embedded::product_tensor_cl);
         kernel.macros.insert(kernel.macros.end(), {{"IS_BFLOAT", problem.left.type == DType::bf16 ? 1 : 0},
                                                    {"LEFT_IS_SIGNED", problem.left.type == DType::i8 ? 1 : 0},
@@ -185,6 +190,30 @@ private:
                                   turned});
     }
 
+    [[nodiscard]] bool takes_dots(const Problem& problem) const {
+        return size_of(problem.left.type) == 1 && !launcher_->device().cuts_loops_short &&
+               AlignedOperands(problem, 4).suit();
+    }
+
+    /// Like `direct`, for a product that `takes_dots`.
+    [[nodiscard]] bool dots(Problem& problem, Index group = 0) const {
+        AlignedOperands(problem, 4).align(problem, *launcher_);
+        const ProductGeometry& g = problem.geometry;
+        const bool left_is_signed = problem.left.type == DType::i8;
+        const bool right_is_signed = problem.right.type == DType::i8;
+        return launcher_->launch(problem, {"dot products of bytes",
+                                           embedded::product_dots_cl,
+                                           {{"BLOCK_ROWS", 4},
+                                            {"BLOCK_COLUMNS", 4},
+                                            {"LEFT_IS_SIGNED", left_is_signed ? 1 : 0},
+                                            {"RIGHT_IS_SIGNED", right_is_signed ? 1 : 0},
+                                            {"LEFT_HAS_ZERO", g.left.zero != (left_is_signed ? 0 : 128) ? 1 : 0},
+                                            {"RIGHT_HAS_ZERO", g.right.zero != (right_is_signed ? 0 : 128) ? 1 : 0}},
+                                           g.batches * divide_up(g.rows, 4) * divide_up(g.columns, 4),
+                                           group,
+                                           problem.output.is_turned()});
+    }
+
     /// Each tile with K whole and in the parts that the model likes best, if it is not hopeless, and the direct kernel.
     [[nodiscard]] std::vector<Way> ways_to_multiply(const Problem& problem) const {
         struct Choice {
@@ -220,6 +249,9 @@ private:
             ways.push_back({text("direct, ", rows, " rows in groups of ", group),
                             [this, rows, group](Problem& own) { return direct(own, rows, group); }});
         }
+        for (Index group = 32; size == 0 && group <= 128 && takes_dots(problem); group *= 4)
+            ways.push_back(
+                {text("dots in groups of ", group), [this, group](Problem& own) { return dots(own, group); }});
         return ways;
     }
 

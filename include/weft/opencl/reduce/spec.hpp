@@ -26,6 +26,7 @@ struct RowShape {
     Field resident = 0; ///< a row is one chunk, which stays in registers from sweep to sweep
     Field adjacent = 0; ///< a work-item's steps follow each other, as a scan needs, and are not dealt out in turn
     Field alone = 0;    ///< each team is one work-item, so there are no barriers
+    Field shuffles = 0; ///< the device may pass values within a sub-group
     Field kept_rank = 1;
     Field reduced_rank = 1;
     Field sweeps = 0;

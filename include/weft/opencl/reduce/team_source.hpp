@@ -71,6 +71,8 @@ public:
         const std::vector<std::string> total = state("total", "[m]");
         out_->each_row([&] { assign(shared("item"), total); });
         out_->block("for (int half_team = team / 2; half_team > 0; half_team /= 2)", [&] {
+            if (shape_.shuffles != 0)
+                round_in_sub_group(total);
             barrier();
             out_->block("if (member < half_team)", [&] {
                 out_->each_row([&] {
@@ -146,6 +148,24 @@ public:
 
 private:
     void barrier() { out_->line("barrier(CLK_LOCAL_MEM_FENCE);"); }
+
+    /// Once a team's members lie in one sub-group, they combine the same values without a barrier.
+    void round_in_sub_group(const std::vector<std::string>& total) {
+        out_->line("#if defined(__opencl_c_subgroups) && defined(cl_khr_subgroup_shuffle_relative)");
+        out_->block("if (get_max_sub_group_size() % (2 * half_team * spacing) == 0)", [&] {
+            out_->each_row([&] {
+                const std::vector<std::string> other = state("other", "");
+                for (std::size_t part = 0; part < types_.size(); ++part)
+                    out_->line("const ", c_type(types_[part]), " ", other[part], " = sub_group_shuffle_down(",
+                               total[part], ", half_team * spacing);");
+                out_->block("if (member < half_team)", [&] { combine(total, total, other); });
+            });
+            out_->block("if (member == 0 && half_team == 1)",
+                        [&] { out_->each_row([&] { assign(shared("item"), total); }); });
+            out_->line("continue;");
+        });
+        out_->line("#endif");
+    }
 
     void declare(const char* name, bool per_row) {
         const std::vector<std::string> parts = state(name, "");

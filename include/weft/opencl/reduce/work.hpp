@@ -86,6 +86,7 @@ struct RowGeometry {
         else
             shape.steps = element_count(work.reduced) > 4096 ? 256 : 16;
         shape.alone = team == 1 ? 1 : 0;
+        shape.shuffles = team > 1 && device.has_shuffles ? 1 : 0;
         const Index row_items = divide_up(element_count(work.kept), shape.own_rows());
         group = local::min(group, local::max<Index>(has_teams ? 32 : 1, ceil_power(row_items) * team));
         row_groups = divide_up(row_items, group / team);

@@ -84,16 +84,20 @@ private:
 
     [[nodiscard]] weft_clhpp::Kernel compile(const std::string& source) const {
         const std::string key = key_of(source);
+        // Optional features are declared only in OpenCL C 3.0, so a kernel that asks about them is built as that.
+        const bool asks = (device_->has_integer_dot || device_->has_shuffles) && device_->has_opencl_3 &&
+                          source.find("__opencl_c_") != std::string::npos;
+        const std::string options = asks ? options_ + " -cl-std=CL3.0" : options_;
         cl_int status = CL_SUCCESS;
         if (const DiskCache::Binary saved = cache_.load(key); !saved.empty()) {
             const weft_clhpp::Program program(context_, {device_->handle}, {saved}, nullptr, &status);
-            weft_clhpp::Kernel kernel = finish(program, status);
+            weft_clhpp::Kernel kernel = finish(program, options, status);
             if (status == CL_SUCCESS)
                 return kernel;
         }
 
         const weft_clhpp::Program program(context_, source, false, &status);
-        weft_clhpp::Kernel kernel = finish(program, status);
+        weft_clhpp::Kernel kernel = finish(program, options, status);
         if (status != CL_SUCCESS)
             fail<DeviceError>("OpenCL: building a kernel for ", device_->description.name, " failed with error ",
                               status, cause_of(status), ":\n",
@@ -109,9 +113,9 @@ private:
     }
 
     /// Builds a program whose creation gave `status`, and leaves the first failure there.
-    weft_clhpp::Kernel finish(const weft_clhpp::Program& program, cl_int& status) const {
+    weft_clhpp::Kernel finish(const weft_clhpp::Program& program, const std::string& options, cl_int& status) const {
         if (status == CL_SUCCESS)
-            status = program.build(std::vector<weft_clhpp::Device>{device_->handle}, options_.c_str());
+            status = program.build(std::vector<weft_clhpp::Device>{device_->handle}, options.c_str());
         return status == CL_SUCCESS ? weft_clhpp::Kernel(program, kernel_name, &status) : weft_clhpp::Kernel();
     }
 

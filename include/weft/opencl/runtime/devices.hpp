@@ -46,6 +46,9 @@ struct DeviceInfo {
     bool has_fma; ///< for `float`, in hardware
     bool shares_host_memory;
     bool has_local_memory; ///< of its own; on Mali, for one, it is ordinary memory
+    bool has_integer_dot;  ///< of four bytes
+    bool has_shuffles;     ///< within a sub-group
+    bool has_opencl_3;
     bool has_tensor_cores; ///< those that kernels_cl/product_tensor.cl needs
     bool failures_persist; ///< once a kernel has failed, so does every later call
     bool cuts_loops_short; ///< llvmpipe silently ends a work-item's loops after 65,535 turns in all
@@ -103,6 +106,7 @@ inline std::optional<DeviceInfo> describe(const weft_clhpp::Platform& platform, 
     constexpr cl_uint compute_capability_major = 0x4000; // of cl_nv_device_attribute_query
     const bool is_nvidia = platform_name == "NVIDIA CUDA";
     const cl_device_fp_config floats = ask(device, CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config{});
+    const std::string extensions = words(device, CL_DEVICE_EXTENSIONS);
     const DeviceInfo info{
         {name, platform_name, is_gpu, index},
         device,
@@ -118,12 +122,15 @@ inline std::optional<DeviceInfo> describe(const weft_clhpp::Platform& platform, 
         (floats & CL_FP_FMA) != 0,
         ask_if_known(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool{}) != 0,
         ask(device, CL_DEVICE_LOCAL_MEM_TYPE, cl_device_local_mem_type{}) == CL_LOCAL,
+        extensions.find("_integer_dot_product") != std::string::npos,
+        extensions.find("cl_khr_subgroup_shuffle_relative") != std::string::npos,
+        words(device, CL_DEVICE_VERSION).starts_with("OpenCL 3."),
         // Only NVIDIA's own compiler is known to take inline PTX.
         is_nvidia && ask_if_known(compute_capability_major, cl_uint{}) >= 8,
         is_nvidia,
         name.starts_with("llvmpipe"),
         lack_of(trimmed(ask_if_known(CL_DEVICE_OPENCL_C_VERSION, std::string())), words(device, CL_DEVICE_PROFILE),
-                words(device, CL_DEVICE_EXTENSIONS))};
+                extensions)};
     return has_answered ? std::optional(info) : std::nullopt;
 }
 

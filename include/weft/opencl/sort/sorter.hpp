@@ -2,6 +2,7 @@
 
 // A merge sort. One kernel sorts tiles in local memory, which finishes rows that fit in a tile. Longer rows have their
 // tiles merged in pairs, unless so few elements are wanted that the best of each tile can be sorted again instead.
+// On a GPU, very long rows of keys of up to 32 bits get a radix sort, or a radix selection if few elements are wanted.
 
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
@@ -10,13 +11,17 @@
 #include <weft/opencl/embedded/sort_items.hpp>
 #include <weft/opencl/embedded/sort_keys.hpp>
 #include <weft/opencl/embedded/sort_merge.hpp>
+#include <weft/opencl/embedded/sort_radix.hpp>
 #include <weft/opencl/embedded/sort_search.hpp>
+#include <weft/opencl/embedded/sort_select.hpp>
 #include <weft/opencl/embedded/sort_splits.hpp>
 #include <weft/opencl/embedded/sort_tiles.hpp>
 #include <weft/opencl/engine.hpp>
 #include <weft/opencl/entries.hpp>
 #include <weft/opencl/runtime/launch.hpp>
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <utility>
 
@@ -41,15 +46,22 @@ inline void run_each(const Launch& launch, Index items) {
     launch.run(items, local::min<Index>(launch.group_limit(), 128));
 }
 
-class MergeSort {
+class RowSort {
 public:
-    MergeSort(const SortRows& rows, const CodeArguments& code, Index keep, const Source* indices, const Source* values)
+    RowSort(const SortRows& rows, const CodeArguments& code, Index keep, const Source* indices, const Source* values)
         : rows_(rows), code_(code), keep_(keep), indices_(indices), values_(values),
           words_(code.size == 8 || rows.length >= Index{0xffffffff} ? 2 : 1) {}
 
-    WEFT_PLANNING void run() const {
-        Source items; // the elements themselves at first
-        for (Index width = rows_.length;;) {
+    /// From `long_row` elements on, going by digits takes fewer passes than merging.
+    WEFT_PLANNING void run(Index long_row = Index{1} << 18U) const {
+        const driver::DeviceInfo& device = driver::Context::current().device();
+        const bool is_long = device.description.is_gpu && device.has_local_memory && !device.cuts_loops_short &&
+                             words_ == 1 && rows_.length >= long_row && keep_ > run_length;
+        const bool selects = is_long && keep_ <= rows_.length / 16;
+        if (is_long && !selects && device.local_bytes >= radix_local_bytes && sort_by_digits())
+            return;
+        Source items = selects ? select() : Source(); // or else the elements themselves
+        for (Index width = selects ? keep_ : rows_.length;;) {
             Launch launch = start(embedded::sort_tiles_cl);
             Index group = group_size(launch);
             const Index depth = depth_for(width);
@@ -76,6 +88,9 @@ public:
 
 private:
     static constexpr Index run_length = 9; // RUN in the kernels
+    static constexpr Index radix_group = 256;
+    static constexpr Index radix_run = 15;
+    static constexpr std::uint64_t radix_local_bytes = 41 << 10U;
 
     [[nodiscard]] Index run_bytes() const { return run_length * words_ * 8; }
 
@@ -108,6 +123,54 @@ private:
         return launch;
     }
 
+    /// False, with nothing launched, if the kernels do not allow their group.
+    [[nodiscard]] WEFT_PLANNING bool sort_by_digits() const {
+        const auto step = [](int number) {
+            return Launch(text("#define RUN ", radix_run, "\n#define STEP ", number, "\n"),
+                          {embedded::sort_keys_cl, embedded::sort_items_cl, embedded::sort_radix_cl});
+        };
+        const std::array<Launch, 3> steps{step(0), step(1), step(2)};
+        if (std::ranges::any_of(steps, [](const Launch& launch) { return launch.group_limit() < radix_group; }))
+            return false;
+        const Index tiles = divide_up(rows_.length, radix_group * radix_run);
+        const Source counts = allocate<OpenCL>("sort", DType::u32, {rows_.count, radix_group, tiles});
+        const Source totals = allocate<OpenCL>("sort", DType::u32, {rows_.count, radix_group});
+        Source items;
+        for (std::uint32_t byte = 0; byte < code_.size; ++byte) {
+            const Source moved = byte + 1 < code_.size ? allocate_items(rows_.count * rows_.length) : Source();
+            for (std::size_t number = 0; number < steps.size(); ++number) {
+                Launch launch = steps[number];
+                pass_rows(launch).buffer(items).buffer(moved).buffer(counts).buffer(totals);
+                launch.number(static_cast<int>(tiles)).number(static_cast<int>(8 * byte));
+                launch.run(rows_.count * (number == 1 ? radix_group : tiles) * radix_group, radix_group);
+            }
+            items = moved;
+        }
+        return true;
+    }
+
+    /// The items that are wanted of each row, in no order.
+    [[nodiscard]] WEFT_PLANNING Source select() const {
+        constexpr Index search_words = 4 + 256;
+        const Source searches = allocate<OpenCL>("sort", DType::u32, {rows_.count, search_words});
+        Source items = allocate_items(rows_.count * keep_);
+        const Index busy = divide_up(8 * Index{driver::Context::current().device().compute_units}, rows_.count);
+        const auto step = [&](int shift, bool chooses) {
+            Launch launch = start(embedded::sort_select_cl);
+            const Index group = local::min<Index>(launch.group_limit(), 256);
+            const Index groups = chooses ? 1 : busy;
+            pass_rows(launch).buffer(searches).buffer(items).number(static_cast<int>(groups)).number(shift);
+            launch.number(int{chooses}).run(rows_.count * groups * group, group);
+        };
+        step(64, true);
+        for (int shift = 56; shift >= 0; shift -= 8) {
+            step(shift, false);
+            step(shift, true);
+        }
+        step(-8, false);
+        return items;
+    }
+
     /// Merges each row's `tiles` sorted tiles, of which there are at least two.
     WEFT_PLANNING void merge(Source items, Index tiles, Index group) const {
         const Index all_tiles = rows_.count * tiles;
@@ -134,7 +197,7 @@ private:
 
 inline void sort(const SortRows& rows, const CodeArguments& code, Index keep, const Source* indices,
                  const Source* values) {
-    MergeSort(rows, code, keep, indices, values).run();
+    RowSort(rows, code, keep, indices, values).run();
 }
 
 inline void find_middles(const SortRows& rows, const CodeArguments& code, bool skips_nan, const Source& pairs) {
@@ -148,12 +211,19 @@ inline void find_middles(const SortRows& rows, const CodeArguments& code, bool s
 }
 
 inline void search(const Source& row, const CodeArguments& code, const Needles& needles, const Source& places) {
-    Launch launch("#define WIDE\n", {embedded::sort_keys_cl, embedded::sort_search_cl});
+    Launch launch(code.size == 8 ? "#define WIDE\n" : "", {embedded::sort_keys_cl, embedded::sort_search_cl});
+    const driver::DeviceInfo& device = driver::Context::current().device();
+    const Index length = row.layout.dense_size();
+    const Index count = places.layout.dense_size();
+    const Index key_bytes = code.size == 8 ? 8 : 4;
+    const Index most = local::min<Index>(static_cast<Index>(device.local_bytes) / 2, 16 << 10U);
+    const Index cached = device.has_local_memory && count >= 64 * length && length * key_bytes <= most ? length : 0;
     pass_array(pass_code(launch, code), &row);
     pass_array(launch.number(row.layout.dense_size()), needles.elements);
     pass_array(launch, needles.after_ties);
     pass_array(launch.number(needles.only_element).number(int{needles.all_after_ties}), &places);
-    run_each(launch.number(places.layout.dense_size()), places.layout.dense_size());
+    launch.number(count).number(static_cast<int>(cached)).local_memory(local::max<Index>(cached, 1) * key_bytes);
+    run_each(launch, divide_up(count, local::max<Index>(cached / 32, 1)));
 }
 
 } // namespace ocl

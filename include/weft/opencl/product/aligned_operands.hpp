@@ -1,6 +1,6 @@
 #pragma once
 
-// Lays out the operands of a product as the tensor cores read them: in aligned chunks of 16 bytes.
+// Lays out the operands of a product in aligned chunks, as the tensor cores and the dot products of bytes read them.
 
 #include <weft/core/config.hpp>
 #include <weft/core/pool.hpp>
@@ -8,7 +8,6 @@
 #include <weft/opencl/engine.hpp>
 #include <weft/opencl/product/launcher.hpp>
 #include <weft/opencl/product/problem.hpp>
-#include <weft/opencl/product/tiling.hpp>
 
 #include <limits>
 
@@ -16,16 +15,16 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace ocl {
 
-class TensorOperands {
+class AlignedOperands {
 public:
-    TensorOperands(const Problem& problem, const driver::DeviceInfo& device)
-        : chunk_(16 / static_cast<Index>(size_of(problem.left.type))) {
+    /// A chunk is no smaller than an element.
+    AlignedOperands(const Problem& problem, Index chunk_bytes)
+        : chunk_(chunk_bytes / static_cast<Index>(size_of(problem.left.type))) {
         const ProductGeometry& g = problem.geometry;
         const DType left = problem.left.type;
         const DType right = problem.right.type;
         const bool are_bytes = size_of(left) == 1 && size_of(right) == 1;
-        if (!device.has_tensor_cores || static_cast<Index>(device.local_bytes) < tensor_local_bytes ||
-            !(are_bytes || (left == right && is_short_float(left))) || (g.has_window() && g.channels % chunk_ != 0))
+        if (!(are_bytes || (left == right && is_short_float(left))) || (g.has_window() && g.channels % chunk_ != 0))
             return;
         Index left_steps = g.left.offset | g.left.line | g.down.left;
         Index right_steps = g.right.offset;
@@ -49,7 +48,7 @@ public:
                  (g.batch_rank <= 1 && (problem.packed != nullptr || g.taps() > 1 || (is_large && g.rows >= 64))));
     }
 
-    /// Whether the tensor cores take the product.
+    /// Whether they are bytes or of one 16-bit type, and lie in chunks or are worth copying.
     [[nodiscard]] bool suit() const { return suit_; }
 
     /// Copies those that need it, so that they lie along K.
