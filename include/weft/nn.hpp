@@ -8,9 +8,9 @@
 
 #if !defined(WEFT_COMPILED)
 #include <weft/cpu/image/resampler.hpp>
+#include <weft/cpu/product/attention.hpp>
 #include <weft/cpu/product/convolution.hpp>
 #endif
-#include <weft/cpu/product/masked_sums.hpp>
 #include <weft/cpu/reduce/window_fold.hpp>
 #include <weft/nn/activation.hpp>
 #include <weft/nn/attention.hpp>

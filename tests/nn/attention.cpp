@@ -59,6 +59,24 @@ BACKEND_TEST_CASE("attention leaves out the keys and values that a query does no
     }
 }
 
+TEST_CASE("attention on the CPU is one pass for any strides, whose bits do not depend on the threads") {
+    test::Random random(21);
+    const Array q = test::sixteenths({2, 50, 19}, 0);
+    const Array k = test::sixteenths({600, 19}, 1);
+    const Array v = test::sixteenths({2, 600, 21}, 2);
+    const Array mask = test::sixteenths({50, 600}, 3);
+    const auto stored = [&](const Array& x) { return test::scattered<float, wf::Cpu>(random, x); };
+    const auto lazy = nn::attention(stored(q), stored(k), stored(v), stored(mask), {.scale = 0.5});
+    CHECK(wf::explain(lazy).starts_with("1 pass "));
+    const int threads = wf::num_threads();
+    wf::set_num_threads(1);
+    const Array alone = test::elements(lazy);
+    CHECK(test::greatest_error(alone, test::attention(q, k, v, mask, 0.5)) < 1e-6);
+    wf::set_num_threads(5);
+    CHECK_ELEMENTS(lazy, alone);
+    wf::set_num_threads(threads);
+}
+
 TEST_CASE("attention says what does not fit") {
     const wf::Tensor<float> x = blank({1, 5, 6, 4});
     CHECK_THROWS_AS(nn::attention(x, x, blank({2, 4, 3, 3})), wf::ShapeError);

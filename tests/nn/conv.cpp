@@ -28,6 +28,16 @@ TEST_CASE("convolutions cross their blocks in pixels, channels and K") {
     check_conv_case<wf::Cpu>(random, same_size_case({2, 61, 70, 17}, 33, {3, 3}, nn::Layout::nchw), methods);
 }
 
+TEST_CASE("depthwise windows of five taps meet every border, whatever the number of channels") {
+    test::Random random(22);
+    for (const Dims& input : {Dims{1, 3, 1, 5}, {2, 6, 19, 21}}) {
+        for (const std::int64_t stride : {1, 2})
+            check_conv_case<wf::Cpu>(random,
+                                     {input, {input[3], 1, 5, 5}, {{stride, stride}, {1, 1}, {2, 2}, {2, 2}, input[3]}},
+                                     {{ConvAlgorithm::direct}});
+    }
+}
+
 TEST_CASE("the bits of a convolution do not depend on the number of threads") {
     const wf::Tensor<float> x = wf::random::normal<float>({1, 29, 31, 48}, {.seed = 1});
     const wf::Tensor<float> w = wf::random::normal<float>({48, 48, 3, 3}, {.seed = 2});

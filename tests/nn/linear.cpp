@@ -31,7 +31,7 @@ BACKEND_TEST_CASE("a float layer takes an evaluated promoted result") {
     CHECK_ELEMENTS(convolved, test::constant({1, 1, 1, 2}, 6));
 }
 
-TEST_CASE("a half Linear rounds its weights, and widens them only once") {
+TEST_CASE("a half Linear rounds its weights, and takes no pass to widen them") {
     const nn::Linear<wf::half> layer(wf::full<float>({2, 8}, 2049));
     const auto result = layer(wf::ones<float>({3, 8}));
     CHECK(wf::explain(result).starts_with("1 pass "));

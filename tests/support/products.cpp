@@ -120,6 +120,20 @@ Array matrix_product(const Array& a, const Array& b) {
     return {shape, values};
 }
 
+Array attention(const Array& q, const Array& k, const Array& v, const Array& mask, Real scale) {
+    Dims order(k.shape.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::swap(order.back(), order[order.size() - 2]);
+    const Array scores = matrix_product(q, permuted(k, order));
+    Array powers =
+        generate(scores.shape, [&](const Dims& at) { return std::exp(scores.at(at) * scale + mask.at(at)); });
+    for (auto row = powers.values.begin(); row != powers.values.end(); row += powers.shape.back()) {
+        const Real total = std::accumulate(row, row + powers.shape.back(), Real{0});
+        std::transform(row, row + powers.shape.back(), row, [&](Real power) { return total == 0 ? 0 : power / total; });
+    }
+    return matrix_product(powers, v);
+}
+
 Array einstein_sum(const std::vector<std::string>& terms, const std::string& output,
                    const std::vector<Array>& operands) {
     std::map<char, Int> extents;

@@ -26,6 +26,9 @@ Real greatest_magnitude(const Array& array);
 /// (..., M, K) times (..., K, N), whose leading axes broadcast.
 Array matrix_product(const Array& a, const Array& b);
 
+/// `softmax(q k' * scale + mask) v`, where the mask broadcasts to the scores. A query that sees no key gives zeros.
+Array attention(const Array& q, const Array& k, const Array& v, const Array& mask, Real scale);
+
 /// For terms and an output that have letters and nothing else.
 Array einstein_sum(const std::vector<std::string>& terms, const std::string& output,
                    const std::vector<Array>& operands);

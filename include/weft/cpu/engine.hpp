@@ -119,6 +119,7 @@ struct Engine<Cpu> {
 template <>
 struct Products<Cpu> {
     static constexpr bool reads_short_floats = false;
+    static constexpr bool reads_narrow_weights = true;
 
     template <class Factor>
     static const Evaluator* matrix_evaluator();

@@ -21,6 +21,7 @@
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
+struct AttentionRule;
 struct AxisIndexing;
 struct BilateralWindow;
 struct Demand;
@@ -71,7 +72,9 @@ concept HasEngine =
     };
 
 /// Matrix products and convolutions. The factor is the type of both operands and of the node, or else `uint8`: then
-/// each operand is `uint8` or `int8`, and the node `int32`.
+/// each operand is `uint8` or `int8`, and the node `int32`. If the backend reads narrow weights, the factor of a matrix
+/// product may also be `half`, `bfloat16` or `int8`: then it is a `float` product whose right operand may have that
+/// type.
 template <class B>
 struct Products;
 
@@ -79,6 +82,7 @@ template <class B, class Factor>
 concept HasProducts = requires {
     // Whether an operand of a `float` product may be `half` or `bfloat16` in memory.
     { Products<B>::reads_short_floats } -> std::convertible_to<bool>;
+    { Products<B>::reads_narrow_weights } -> std::convertible_to<bool>;
     { Products<B>::template matrix_evaluator<Factor>() } -> std::same_as<const Evaluator*>;
     { Products<B>::template convolution_evaluator<Factor>() } -> std::same_as<const Evaluator*>;
 };
@@ -87,7 +91,7 @@ concept HasProducts = requires {
 /// Its inputs are contiguous weights (..., L, S), values (..., S, V) with any strides, and the contiguous plain product
 /// (..., L, V) of the two. The batch axes are equal, and may have strides of 0 in the weights and the values. Weights
 /// and sums have the type `T`, and the values are an operand of a product in that type. It copies the sums, and
-/// computes those that are NaN again.
+/// computes those that are NaN again. A backend with FusedAttention needs none.
 template <class B, class T>
 struct MaskedSums;
 
@@ -245,6 +249,16 @@ struct SlidingBoxes {};
 
 template <class B>
 concept HasSlidingBoxes = requires { sizeof(typename SlidingBoxes<B>::template Ranks<std::uint8_t>); };
+
+/// `run(rule, inputs, target)` computes attention in `T` without storing the scores, as expr/product/attention.hpp
+/// describes. Without it, attention is two products and a softmax.
+template <class B, class T>
+struct FusedAttention {};
+
+template <class B, class T>
+concept HasFusedAttention = requires(const AttentionRule& rule, std::span<const Source> inputs, const Source& target) {
+    FusedAttention<B, T>::run(rule, inputs, target);
+};
 
 /// `execute(jobs, has_nodes)` runs a statement in the compiled core.
 template <class B>

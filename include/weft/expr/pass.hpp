@@ -52,7 +52,8 @@ struct PassReport {
     std::string source{}; ///< of the kernels that are generated for it
 };
 
-/// A pass whose loop has been laid out, for as long as the pass and its memory stay.
+/// A pass whose loop has been laid out, for as long as the pass stays. Its storages may take other addresses between
+/// runs, if that makes no target overlap another source.
 struct PreparedPass {
     std::shared_ptr<const void> plan;
     void (*run)(const void* plan) = nullptr;

@@ -5,6 +5,7 @@
 #include <weft/core/list.hpp>
 #include <weft/core/local.hpp>
 #include <weft/expr/backend.hpp>
+#include <weft/expr/product/attention.hpp>
 #include <weft/expr/product/product.hpp>
 #include <weft/expr/routine.hpp>
 #include <weft/ops/arithmetic.hpp>
@@ -20,6 +21,7 @@
 #include <concepts>
 #include <cstdint>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
 namespace weft::nn {
@@ -66,7 +68,6 @@ S masked_scores(const S& scores) {
 template <Expression S, Expression M>
 auto masked_scores(const S& scores, const M& mask) {
     using T = element_t<S>;
-    static_assert(!Integer<element_t<M>>, "weft: a mask is bool, or floats to add; say mask != 0");
     check_broadcast("attention", mask.shape(), scores.shape());
     if constexpr (std::same_as<element_t<M>, bool>)
         return where(mask, scores, -infinity_v<T>);
@@ -106,28 +107,56 @@ auto masked_product(const W& weights, const V& values) {
     return make_routine<T, B>("attention", sums.shape(), MaskedSums<B, T>{}, std::move(inputs));
 }
 
-template <Expression Q, Expression K, Expression V, Expression... Mask>
-auto attend(const Q& queries, const K& keys, const V& values, const nn::AttentionOptions& options,
-            const Mask&... mask) {
-    using B = settled_t<shared_backend_t<AnyBackend, Q, K, V, Mask...>>;
-    static_assert(Float<element_t<Q>> && Float<element_t<K>> && Float<element_t<V>>,
-                  "weft: attention takes floats; say wf::cast<float> on the others");
-    check_attention(queries.shape(), keys.shape(), values.shape());
-    if (options.query_offset != 0 && !options.is_causal)
-        fail<ValueError>("attention: a query offset of ", options.query_offset, " needs .is_causal = true");
-    const Index length = queries.shape().back();
-    const double scale = options.scale.value_or(length == 0 ? 1 : 1 / local::sqrt(static_cast<double>(length)));
+/// Two products and a softmax, which store the scores.
+template <class B, Expression Q, Expression K, Expression V, Expression... Mask>
+auto attend_in_steps(const AttentionRule& rule, const Q& queries, const K& keys, const V& values, const Mask&... mask) {
     const auto scores =
-        masked_scores(attention_product(erased<B>(queries), weft::swapaxes(keys, -1, -2)) * scale, mask...);
-    if (!options.is_causal) {
+        masked_scores(attention_product(erased<B>(queries), weft::swapaxes(keys, -1, -2)) * rule.scale, mask...);
+    if (!rule.is_causal) {
         const auto weights = attention_weights(erased<B>(scores));
         return sizeof...(Mask) == 0 ? attention_product(weights, values) : masked_product(weights, values);
     }
     const Shape& shape = scores.shape();
     const auto is_past =
         positions<B>("attention", {shape.back()}) - positions<B>("attention", {shape[shape.size() - 2], 1}) <=
-        options.query_offset;
+        rule.query_offset;
     return masked_product(attention_weights(erased<B>(masked_scores(scores, is_past))), values);
+}
+
+template <class T, class B, Expression... Operands>
+Leaf<T, B, true> attend_fused(const AttentionRule& rule, const Operands&... operands) {
+    List<Source> inputs;
+    const auto add = [&]<class E>(const E& operand) {
+        if constexpr (std::same_as<canonical_t<element_t<E>>, bool>)
+            inputs.push_back(as_stored_source<B>(operand));
+        else
+            inputs.push_back(ProductTypes<B, T, T>::operand(operand));
+    };
+    (add(operands), ...);
+    const Source result = make_attention<B, T>(rule, std::move(inputs));
+    return {{}, result.shape(), result};
+}
+
+template <Expression Q, Expression K, Expression V, Expression... Mask>
+auto attend(const Q& queries, const K& keys, const V& values, const nn::AttentionOptions& options,
+            const Mask&... mask) {
+    using B = settled_t<shared_backend_t<AnyBackend, Q, K, V, Mask...>>;
+    static_assert(Float<element_t<Q>> && Float<element_t<K>> && Float<element_t<V>>,
+                  "weft: attention takes floats; say wf::cast<float> on the others");
+    static_assert((!Integer<element_t<Mask>> && ...), "weft: a mask is bool, or floats to add; say mask != 0");
+    check_attention(queries.shape(), keys.shape(), values.shape());
+    if (options.query_offset != 0 && !options.is_causal)
+        fail<ValueError>("attention: a query offset of ", options.query_offset, " needs .is_causal = true");
+    const Index length = queries.shape().back();
+    const double scale = options.scale.value_or(length == 0 ? 1 : 1 / local::sqrt(static_cast<double>(length)));
+    const AttentionRule rule{scale, options.is_causal, options.query_offset};
+    constexpr bool has_doubles = sizeof(element_t<Q>) == 8 || sizeof(element_t<K>) == 8 ||
+                                 ((sizeof(element_t<Mask>) == 8) || ... || (sizeof(element_t<V>) == 8));
+    using T = std::conditional_t<has_doubles, double, float>;
+    if constexpr (HasFusedAttention<B, T>)
+        return attend_fused<T, B>(rule, queries, keys, values, mask...);
+    else
+        return attend_in_steps<B>(rule, queries, keys, values, mask...);
 }
 
 } // namespace WEFT_ABI

@@ -26,7 +26,7 @@ auto connect_fully(const char* operation, const X& x, const W& weights, const Pr
         fail<ShapeError>(operation, ": the weights ", weights.shape(), " take a last axis of ", weights.shape()[1],
                          ", but the input is ", x.shape());
     const Source sums =
-        multiply_matrices<Types, B>(operation, Types::operand(x), Types::operand(transpose(weights)), extras);
+        multiply_matrices<Types, B>(operation, Types::operand(x), Types::weights(transpose(weights), extras), extras);
     return Leaf<typename Types::Sum, B, true>({}, sums.shape(), sums);
 }
 
@@ -78,7 +78,8 @@ private:
         return weights; // NOLINT(bugprone-return-const-ref-from-parameter): used within the constructor
     }
 
-    detail::Parameters<T, B> parameters_;
+    detail::Parameters<T, B, detail::Products<B>::reads_short_floats || detail::Products<B>::reads_narrow_weights>
+        parameters_;
 };
 
 } // namespace WEFT_ISA

@@ -46,10 +46,10 @@ Tensor<T, B> snapshot(const E& expression) {
 }
 
 /// Copies that never change, so the copies of a layer and the expressions that it has built all share them.
-template <class T, class B>
+template <class T, class B, bool StaysNarrow = Products<B>::reads_short_floats>
 class Parameters {
     /// The type in which the backend reads the weights, so that it does not widen them for every product.
-    using Stored = std::conditional_t<Products<B>::reads_short_floats, T, arithmetic_t<T>>;
+    using Stored = std::conditional_t<StaysNarrow, T, arithmetic_t<T>>;
 
 public:
     /// The first axis of the weights is that of the outputs.

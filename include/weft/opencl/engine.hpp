@@ -88,6 +88,7 @@ struct CompiledScheduler<OpenCL> {
 template <>
 struct Products<OpenCL> {
     static constexpr bool reads_short_floats = true;
+    static constexpr bool reads_narrow_weights = false;
 
     template <class Factor>
     static const Evaluator* matrix_evaluator() {

@@ -79,7 +79,7 @@ template <Expression A, Expression C>
         using B = detail::product_backend_t<A, C>;
         using Types = detail::product_types_t<A, C>;
         return detail::product_result<Types, B>(
-            detail::multiply_matrices<Types, B>("matmul", Types::operand(a), Types::operand(b)));
+            detail::multiply_matrices<Types, B>("matmul", Types::operand(a), Types::weights(b)));
     }
 }
 

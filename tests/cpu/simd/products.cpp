@@ -1,6 +1,7 @@
 // Products, and the integer arithmetic around them. The build compiles this once for each instruction set, and all
 // must give the same bytes.
 
+#include "support/products.hpp"
 #include "support/quantized.hpp"
 #include "support/tensors.hpp"
 
@@ -10,6 +11,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 
 using test::Array;
 
@@ -45,6 +47,38 @@ TEST_CASE("products of matrices") {
     }
 }
 
+TEST_CASE("floats times narrow weights, by every route") {
+    const Array weights = test::noise({531, 83}, -128, 127, 2);
+    const wf::Tensor<wf::half> halves = test::tensor<wf::half>(weights);
+    const wf::Tensor<std::int8_t> turned = test::tensor<std::int8_t>(test::permuted(weights, {1, 0}));
+    const wf::nn::Linear<wf::half> layer(transpose(halves));
+    for (const std::int64_t rows : {1, 3, 19}) {
+        const Array x = test::noise({rows, 531}, -9, 9);
+        const Array expected = test::matrix_product(x, weights);
+        CHECK_ELEMENTS(matmul(test::tensor<float>(x), halves), expected);
+        CHECK_ELEMENTS(matmul(test::tensor<float>(x), transpose(turned)), expected);
+        CHECK_ELEMENTS(layer(test::tensor<float>(x)), expected);
+    }
+    CHECK(wf::explain(matmul(wf::Tensor<float>(wf::ones<float>({1, 531})), halves)).starts_with("1 pass "));
+}
+
+TEST_CASE("attention over several blocks of keys") {
+    const Array k = test::sixteenths({530, 16}, 1);
+    const Array v = test::sixteenths({2, 530, 16}, 2);
+    for (const std::int64_t queries : {2, 15}) {
+        // The last block has the largest scores, and the first query sees none of it.
+        const Array q = test::sixteenths({2, queries, 16}, 3);
+        const Array bias = test::generate({530}, [](const test::Dims& at) { return at[0] / 64; });
+        const Array causal = test::generate({queries, 530}, [&](const test::Dims& at) {
+            return at[1] <= at[0] + 511 ? bias.at(at) : -std::numeric_limits<test::Real>::infinity();
+        });
+        const wf::Tensor<float> result =
+            wf::nn::attention(test::tensor<float>(q), test::tensor<float>(k), test::tensor<float>(v),
+                              test::tensor<float>(bias), {.is_causal = true, .query_offset = 511});
+        CHECK(test::greatest_error(test::elements(result), test::attention(q, k, v, causal, 0.25)) < 1e-6);
+    }
+}
+
 TEST_CASE("convolutions of bytes") {
     for (const test::ExtremeLayer& extreme : test::extreme_layers())
         check_layer(extreme.layer, extreme.x, extreme.weights);
@@ -52,6 +86,13 @@ TEST_CASE("convolutions of bytes") {
         test::IntegerLayer layer = test::spread_layer(18, depth == 3 ? 0 : -5);
         layer.output_scale = 0.05F;
         check_layer(layer, test::noise({1, 5, 6, 18}, 0, 255), test::noise({18, depth, 3, 3}, -128, 127, 2));
+    }
+    // A depthwise weight less its zero point takes one, two or three signed bytes.
+    for (const std::int32_t zero_point : {0, 127, -128}) {
+        test::IntegerLayer layer = test::spread_layer(24, zero_point);
+        layer.output_scale = 0.1F;
+        layer.padding = 2;
+        check_layer(layer, test::noise({2, 4, 11, 24}, 0, 255), test::noise({24, 1, 5, 5}, -128, 127, 2));
     }
 }
 

@@ -5,6 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
 #include <weft/core/source.hpp>
+#include <weft/expr/backend.hpp>
 #include <weft/expr/image/bilateral.hpp>
 #include <weft/expr/image/features.hpp>
 #include <weft/expr/image/regions.hpp>
@@ -54,6 +55,9 @@ const Evaluator* row_evaluator() WEFT_CORE_SYMBOL(cpu_row_evaluator);
 
 const Evaluator* matrix_evaluator(DType factor) WEFT_CORE_SYMBOL(cpu_matrix_evaluator);
 const Evaluator* convolution_evaluator(DType factor) WEFT_CORE_SYMBOL(cpu_convolution_evaluator);
+
+void attend(const AttentionRule& rule, std::span<const Source> inputs, const Source& target)
+    WEFT_CORE_SYMBOL(cpu_attend);
 
 const SortFunctions& sorter(std::size_t key_size) WEFT_CORE_SYMBOL(cpu_sorter);
 

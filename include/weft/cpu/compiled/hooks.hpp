@@ -63,6 +63,11 @@ const Evaluator* Products<Cpu>::convolution_evaluator() {
     return cpu::core::convolution_evaluator(dtype_of<Factor>);
 }
 
+template <class T>
+struct FusedAttention<Cpu, T> {
+    static constexpr auto& run = cpu::core::attend;
+};
+
 template <>
 struct Sorter<Cpu> {
     template <class Key>

@@ -28,7 +28,7 @@ public:
         Interleaver plan;
         plan.target_ = target.host_address();
         for (const Source& input : inputs) {
-            if (rows < 2 * chunk || !plan.add(input, rows))
+            if ((rows > 1 && rows < 2 * chunk) || !plan.add(input, rows))
                 return false;
         }
         if (plan.pitch_ > longest_row)

@@ -32,13 +32,16 @@ public:
           part_(local::min(length, round_up(divide_up(length, parts_of_run_), 16))),
           runs_together_(divide_up(runs, divide_up(runs, local::max<Index>(most / length, 1)))) {
         parts_of_run_ = divide_up(length, part_);
+        count_ = divide_up(runs_, runs_together_) * parts_of_run_;
     }
 
-    [[nodiscard]] Index count() const { return divide_up(runs_, runs_together_) * parts_of_run_; }
+    [[nodiscard]] Index count() const { return count_; }
     [[nodiscard]] Index largest() const { return runs_together_ * part_; }
     [[nodiscard]] Index total() const { return runs_ * length_; }
 
     KBlock operator[](Index block) const {
+        if (block == 0)
+            return {{0, runs_together_}, {0, part_}, 0};
         const Index run = block / parts_of_run_ * runs_together_;
         const Index word = block % parts_of_run_ * part_;
         return {{run, local::min(run + runs_together_, runs_)},
@@ -52,6 +55,7 @@ private:
     Index parts_of_run_;
     Index part_;
     Index runs_together_;
+    Index count_ = 0;
 };
 
 /// Few enough that a thread mostly reads what it has read before, and enough to even out threads of different speeds.
@@ -119,6 +123,8 @@ public:
     template <class Body>
     void run(Index scratch_bytes, const Body& body) const {
         const HostBuffer scratch(static_cast<std::size_t>(threads_ * scratch_bytes));
+        if (count() == 1)
+            return body(Task{0, {0, rows_}, {0, units_}}, scratch.data());
         const Index each = pieces_down_ * pieces_across_;
         const Index shares = local::min<Index>(count() * each, 16 * Index{threads_});
         parallel_for(shares, threads_, [&](Index share, int slot) {

@@ -5,7 +5,6 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
-#include <weft/core/recycling.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/product/blocks.hpp>
 #include <weft/cpu/product/depthwise_kernel.hpp>
@@ -16,27 +15,55 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 #include <utility>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu {
 
-template <class Factor>
+/// With many outputs for each input, a group is faster as a GEMM.
+inline bool suits_depthwise(const ConvolutionNode& node) {
+    const Index lanes = vector_bytes / static_cast<Index>(size_of(node.type));
+    return node.groups > 1 && node.inputs[1].shape()[1] == 1 && node.algorithm != ConvAlgorithm::gemm &&
+           2 * node.shape[3] <= node.groups * local::max<Index>(lanes, 4);
+}
+
+/// A copy of images in which each input channel is repeated for its outputs, followed by room for a register.
+template <std::size_t Size>
+WEFT_PLANNING Source repeat_channels(const ConvolutionNode& node, const Source& images) {
+    const Shape& shape = images.shape();
+    const Shape& strides = images.layout.strides();
+    const Shape repeated{shape[0], shape[1], shape[2], shape[3], node.shape[3] / shape[3]};
+    check_shape(node.name, repeated);
+    const Source memory = allocate<Cpu>(node.name, images.type, {element_count(repeated) + vector_bytes});
+    const Source spread{images.origin,
+                        {repeated, {strides[0], strides[1], strides[2], strides[3], 0}, images.layout.offset()},
+                        images.type};
+    execute_one<Cpu, false, Size>(nullptr, {&spread, 1}, {memory.origin, Layout(repeated), memory.type});
+    return {memory.origin, Layout({shape[0], shape[1], shape[2], node.shape[3]}), memory.type};
+}
+
+/// Calls `body(lines, scratch)` for shares of the lines of a convolution's result.
+template <class Body>
+void share_lines(const ConvolutionNode& node, int threads, Index scratch_bytes, const Body& body) {
+    const Index lines = node.shape[0] * node.shape[1];
+    const HostBuffer scratch(static_cast<std::size_t>(threads * scratch_bytes));
+    const Index tasks = threads == 1 ? 1 : threads * local::clamp<Index>(lines / threads / 3, 1, tasks_per_thread);
+    parallel_for(tasks, threads, [&](Index task, int slot) {
+        body(share_of(lines, task, tasks), scratch.data() + slot * scratch_bytes);
+    });
+}
+
+template <class Word>
 class Depthwise {
 public:
-    /// With many outputs for each input, a group is faster as a GEMM.
-    static bool suits(const ConvolutionNode& node) {
-        return node.groups > 1 && node.inputs[1].shape()[1] == 1 && node.algorithm != ConvAlgorithm::gemm &&
-               2 * node.shape[3] <= node.groups * local::max<Index>(lanes, 4);
-    }
-
-    WEFT_PLANNING Depthwise(const ConvolutionNode& node, const Epilogue& epilogue)
+    WEFT_PLANNING Depthwise(const ConvolutionNode& node, const Source& /*images*/, const Source& /*weights*/,
+                            const Epilogue& epilogue)
         : node_(&node), channels_(node.shape[3]), pitch_(round_up(channels_, lanes) * size),
-          chunk_(round_up(divide_up(4096, pitch_), 8)),
+          chunk_(round_up(divide_up(saves_memory ? 1024 : 8192, pitch_), 8)),
           threads_(threads_for_steps(static_cast<double>(element_count(node.shape)) / lanes *
                                      static_cast<double>(node.axes[0].taps * node.axes[1].taps + 32))),
           epilogue_runner_(epilogue, movers_for<all_sizes>, channels_, channels_, scratch_),
@@ -44,60 +71,31 @@ public:
 
     [[nodiscard]] PassReport report() const { return product_report("depthwise", threads_, scratch_.size()); }
 
-    WEFT_PLANNING void run(const Source& given_images, const Source& given_weights) const {
+    void run(const Source& given_images, const Source& given_weights) const {
         const Shape& window = given_weights.shape();
-        const Source weights = packed_form(*node_, 0, window[2] * window[3] * pitch_, [&](std::byte* to) {
-            const Shape& from = given_weights.layout.strides();
-            std::fill_n(to, window[2] * window[3] * pitch_, std::byte{});
-            widen({make_recycled<const BorrowedStorage>(to),
-                   {{window[2], window[3], channels_}, {window[3] * pitch_ / size, pitch_ / size, 1}, 0},
-                   dtype_of<Word>},
-                  {given_weights.origin,
-                   {{window[2], window[3], channels_}, {from[2], from[3], from[0]}, given_weights.layout.offset()},
-                   given_weights.type},
-                  Side::right);
-        });
-        const Source images = readable(given_images);
-        const Index lines = node_->shape[0] * node_->shape[1];
-        const HostBuffer scratch(static_cast<std::size_t>(threads_ * scratch_.size()));
-        const Index tasks =
-            threads_ == 1 ? 1 : threads_ * local::clamp<Index>(lines / threads_ / 3, 1, tasks_per_thread);
-        parallel_for(tasks, threads_, [&](Index task, int slot) {
-            run_lines(images, weights.host_address(), share_of(lines, task, tasks),
-                      scratch.data() + slot * scratch_.size());
+        const Source weights =
+            packed_form(*node_, 0, window[2] * window[3] * pitch_, [&](std::byte* to) { pack(given_weights, to); });
+        const bool is_readable =
+            given_images.shape()[3] == channels_ && given_images.layout.strides()[3] == 1 && channels_ >= lanes;
+        const Source images = is_readable ? given_images : repeat_channels<size>(*node_, given_images);
+        share_lines(*node_, threads_, scratch_.size(), [&](Interval lines, std::byte* scratch) {
+            run_lines(images, weights.host_address(), lines, scratch);
         });
     }
 
 private:
-    static constexpr bool are_bytes = sizeof(Factor) == 1;
-    using Word = std::conditional_t<are_bytes, std::uint32_t, Factor>;
     static constexpr Index size = sizeof(Word);
     static constexpr Index lanes = vector_bytes / size;
     static constexpr Index band_lines = 7;
     static constexpr Index cached_image_bytes = Index{768} << 10U; // as the layer before leaves them in a core's cache
 
-    void widen(const Source& target, const Source& source, [[maybe_unused]] Side side) const {
-        if constexpr (are_bytes)
-            store_shifted_bytes<Word>(target, source, node_->zero_points[static_cast<std::size_t>(side)]);
-        else
-            execute_one<Cpu, false, size>(nullptr, {&source, 1}, target);
-    }
-
-    /// The images, or a copy of them that has a word for each output channel, side by side.
-    [[nodiscard]] WEFT_PLANNING Source readable(const Source& images) const {
-        const Shape& shape = images.shape();
-        const Shape& strides = images.layout.strides();
-        if (!are_bytes && shape[3] == channels_ && strides[3] == 1 && channels_ >= lanes)
-            return images;
-        const Shape repeated{shape[0], shape[1], shape[2], shape[3], channels_ / shape[3]};
-        check_shape(node_->name, repeated);
-        const Source memory = allocate<Cpu>(node_->name, dtype_of<Word>, {element_count(repeated) + lanes});
-        widen({memory.origin, Layout(repeated), memory.type},
-              {images.origin,
-               {repeated, {strides[0], strides[1], strides[2], strides[3], 0}, images.layout.offset()},
-               images.type},
-              Side::left);
-        return {memory.origin, Layout({shape[0], shape[1], shape[2], channels_}), memory.type};
+    WEFT_PLANNING void pack(const Source& weights, std::byte* to) const {
+        const Shape& window = weights.shape();
+        const Shape& from = weights.layout.strides();
+        std::fill_n(to, window[2] * window[3] * pitch_, std::byte{});
+        for (Index y = 0; y < window[2]; ++y)
+            copy_plane<size>(to + y * window[3] * pitch_, weights.host_address() + y * from[2] * size,
+                             {window[3], pitch_ / size, from[3]}, {channels_, 1, from[0]});
     }
 
     /// The taps that lie inside an axis when the window is at `place`.
@@ -106,6 +104,18 @@ private:
         const Index begin = start >= 0 ? 0 : divide_up(-start, axis.dilation);
         const Index end = start + axis.reach() <= extent ? axis.taps : divide_up(extent - start, axis.dilation);
         return begin < end ? Interval{begin, end} : Interval{};
+    }
+
+    /// Null unless the window has three adjacent taps across, or five of `float`.
+    static const DepthwiseKernels* adjacent_kernels(const Slide& across) {
+        constexpr std::make_index_sequence<8> counts;
+        constexpr std::size_t wide = std::same_as<Word, float> ? 5 : 3;
+        static constexpr std::array kernels{
+            adjacent_tap_kernels<Word, 3, 1>(counts), adjacent_tap_kernels<Word, 3, 2>(counts),
+            adjacent_tap_kernels<Word, wide, 1>(counts), adjacent_tap_kernels<Word, wide, 2>(counts)};
+        const bool suits = (across.taps == 3 || across.taps == wide) && across.dilation == 1 && across.stride <= 2 &&
+                           local::max(across.before, across.after) <= across.taps / 2;
+        return suits ? &kernels[static_cast<std::size_t>(across.taps + across.stride - 4)] : nullptr;
     }
 
     /// One call of a kernel.
@@ -118,20 +128,18 @@ private:
 
     /// Chooses the kernel for the outputs from `x` on, and tells `run` of their taps.
     Step step_at(Index x, Index extent, DepthwiseRun& run) const {
-        static constexpr std::array any{&slide_any_window<Word, 1>, &slide_any_window<Word, 4>,
-                                        &slide_any_window<Word, 8>};
-        static constexpr std::array three{three_tap_kernels<Word, 1>(std::make_index_sequence<8>()),
-                                          three_tap_kernels<Word, 2>(std::make_index_sequence<8>())};
+        static constexpr std::array any{&slide_any_window<simd::PlainWords<Word>, 1>,
+                                        &slide_any_window<simd::PlainWords<Word>, 4>,
+                                        &slide_any_window<simd::PlainWords<Word>, 8>};
         const Slide& across = node_->axes[1];
         const Index start = x * across.stride - across.before;
         const Index remaining = node_->shape[2] - x;
-        if (across.taps == 3 && across.dilation == 1 && across.stride <= 2 && across.before <= 1 && across.after <= 1) {
-            const Index pixels = remaining >= 16 ? 8 : remaining > 8 ? remaining / 2 : remaining;
-            run.across.count = 3;
-            run.pads_first = start < 0;
-            run.pads_last = start + (pixels - 1) * across.stride + 3 > extent;
-            return {three[static_cast<std::size_t>(across.stride - 1)][static_cast<std::size_t>(pixels - 1)], pixels,
-                    local::max<Index>(start, 0), 0};
+        if (adjacent_kernels_ != nullptr) {
+            const Index pixels = pixels_to_take(remaining);
+            run.across.count = across.taps;
+            run.padded_first = local::max<Index>(-start, 0);
+            run.padded_last = local::max<Index>(start + (pixels - 1) * across.stride + across.taps - extent, 0);
+            return {(*adjacent_kernels_)[static_cast<std::size_t>(pixels - 1)], pixels, local::max<Index>(start, 0), 0};
         }
         const Interval taps = taps_inside(across, x, extent);
         const Index room = taps.size() == across.taps
@@ -156,13 +164,15 @@ private:
 
     [[gnu::noinline]] void run_lines(const Source& images, const std::byte* weights, Interval lines,
                                      std::byte* scratch) const {
-        epilogue_runner_.start(scratch);
         const auto& [down, across] = node_->axes;
         const Shape& shape = images.shape();
         const Shape& strides = images.layout.strides();
         const Index width = node_->shape[2];
         const bool epilogue_in_kernels = epilogue_runner_.can_end_in_kernels({0, channels_}, lanes);
-        const Plane sums{scratch + sums_, pitch_, size};
+        if (!epilogue_in_kernels)
+            epilogue_runner_.start(scratch);
+        // Where pixels are narrower than a register, each overwrites the excess of the one before.
+        const Plane sums{scratch + sums_, epilogue_runner_.joins_rows() ? channels_ * size : pitch_, size};
         Index first = lines.begin * width; // the pixel at which the epilogue starts
         // Pixels of up to two cache lines are read so nearly in order that the hardware prefetcher keeps up.
         const bool is_in_order = channels_ * size <= 128;
@@ -170,7 +180,7 @@ private:
             RegisterEpilogue result{sums};
             epilogue_runner_.extend(result, pixel, 0, epilogue_in_kernels);
             if (is_in_order)
-                result.fetched = {};
+                result.fetched.count = 0;
             return result;
         };
         RegisterEpilogue epilogue = epilogue_from(first);
@@ -183,6 +193,9 @@ private:
                          down.stride * strides[1] * size,
                          width,
                          &epilogue};
+        if (epilogue_in_kernels && channels_ % lanes != 0)
+            run.last_lanes = simd::first_lanes(channels_ % lanes)
+                             << (channels_ < lanes ? 0 : lanes - channels_ % lanes);
         const bool is_cached = element_count(shape) * size <= threads_ * cached_image_bytes;
         const bool skips_pixels = across.dilation != 1 || across.stride > across.taps;
         run.fetched_lines = is_cached || is_in_order || skips_pixels ? 0 : down.stride;
@@ -219,6 +232,7 @@ private:
     ScratchPlan scratch_;
     EpilogueRunner epilogue_runner_;
     Index sums_;
+    const DepthwiseKernels* adjacent_kernels_ = adjacent_kernels(node_->axes[1]);
 };
 
 } // namespace cpu

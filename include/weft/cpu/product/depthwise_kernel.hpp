@@ -39,8 +39,9 @@ struct DepthwiseRun {
     Index row = 0;           ///< of the first pixel, in the epilogue
     Index lines = 1;         ///< of outputs, whose windows have the same taps
     Index fetched_lines = 0; ///< of the last in each window, which the line above has not read
-    bool pads_first = false; ///< for three taps: the first pixel's first is padding
-    bool pads_last = false;
+    Index padded_first = 0;  ///< for adjacent taps: how many places of padding the first window starts with
+    Index padded_last = 0;
+    simd::LaneMask last_lanes = simd::all_lanes; ///< of the last vector, those that are stored
 };
 
 using DepthwiseKernel = void (*)(DepthwiseRun& run);
@@ -57,7 +58,8 @@ WEFT_INLINE void sum_window_lines(DepthwiseRun& run, const AddLine& add_line) {
     constexpr Index size = sizeof(T);
     for (Index at = 0;; at = local::min(at + vector_bytes, run.last_vector)) {
         for (Index line = 0; line < run.lines; ++line) {
-            const TilePlace place{run.row + line * run.width, at / size, Pixels};
+            const TilePlace place{run.row + line * run.width, at / size, Pixels,
+                                  at == run.last_vector ? run.last_lanes : simd::all_lanes};
             // Channels are the outer loop, which hardware does not predict, so this prefetches for the next pixels'
             // call.
             fetch_tile<Pixels, 1, simd::lane_count<V>>(*run.epilogue, place.row + Index{Pixels}, place.column);
@@ -80,8 +82,9 @@ WEFT_INLINE void sum_window_lines(DepthwiseRun& run, const AddLine& add_line) {
 }
 
 /// For pixels whose windows have the same taps, however many.
-template <class T, std::size_t Pixels>
+template <class Words, std::size_t Pixels>
 [[gnu::noinline, gnu::flatten]] void slide_any_window(DepthwiseRun& run) {
+    using T = typename Words::Word;
     using V = simd::Vector<T>;
     const DepthwiseRun::Taps across = run.across;
     const Index pixel_step = run.pixel_step;
@@ -91,33 +94,35 @@ template <class T, std::size_t Pixels>
             const std::byte* const first = image + x * across.image_step;
 #pragma GCC unroll 8
             for (std::size_t pixel = 0; pixel < Pixels; ++pixel)
-                sums[pixel] = simd::PlainWords<T>::multiply_add(
-                    simd::load<V>(first + static_cast<Index>(pixel) * pixel_step), weight, sums[pixel]);
+                sums[pixel] = Words::multiply_add(simd::load<V>(first + static_cast<Index>(pixel) * pixel_step), weight,
+                                                  sums[pixel]);
         }
     });
 }
 
-/// For three adjacent taps. Each pixel of the image is loaded once, for all the windows that it is in.
-template <class T, std::size_t Pixels, std::size_t Stride>
-[[gnu::noinline, gnu::flatten]] void slide_three_taps(DepthwiseRun& run) {
+/// For adjacent taps. Each pixel of the image is loaded once, for all the windows that it is in.
+template <class T, std::size_t Taps, std::size_t Pixels, std::size_t Stride>
+[[gnu::noinline, gnu::flatten]] void slide_adjacent_taps(DepthwiseRun& run) {
     using V = simd::Vector<T>;
-    constexpr std::size_t last = (Pixels - 1) * Stride + 2;
+    constexpr std::size_t last = (Pixels - 1) * Stride + Taps - 1;
     const DepthwiseRun::Taps across = run.across;
-    const bool pads_first = run.pads_first;
-    const bool pads_last = run.pads_last;
+    const std::size_t padded_first = static_cast<std::size_t>(run.padded_first);
+    const std::size_t padded_last = static_cast<std::size_t>(run.padded_last);
     sum_window_lines<T, Pixels>(run, [&](V* sums, const std::byte* image, const std::byte* weights) {
-        const V taps[3]{simd::load<V>(weights), simd::load<V>(weights + across.weights_step), // NOLINT(*-c-arrays)
-                        simd::load<V>(weights + 2 * across.weights_step)};
+        V taps[Taps]; // NOLINT(*-c-arrays)
+#pragma GCC unroll 5
+        for (std::size_t tap = 0; tap < Taps; ++tap)
+            taps[tap] = simd::load<V>(weights + static_cast<Index>(tap) * across.weights_step);
 #pragma GCC unroll 32
         for (std::size_t place = 0; place <= last; ++place) {
-            if ((place == 0 && pads_first) || (place == last && pads_last))
+            if ((place < Taps / 2 && place < padded_first) || (last - place < Taps / 2 && last - place < padded_last))
                 continue;
             V pixel = simd::load<V>(image);
             simd::keep_in_register(pixel);
             image += across.image_step;
             __asm__("" : "+r"(image)); // GCC would keep an address for each place, and run out of registers
-#pragma GCC unroll 3
-            for (std::size_t tap = 0; tap < 3; ++tap) {
+#pragma GCC unroll 5
+            for (std::size_t tap = 0; tap < Taps; ++tap) {
                 const std::size_t window = (place - tap) / Stride;
                 if (tap <= place && (place - tap) % Stride == 0 && window < Pixels)
                     sums[window] = simd::PlainWords<T>::multiply_add(pixel, taps[tap], sums[window]);
@@ -127,9 +132,21 @@ template <class T, std::size_t Pixels, std::size_t Stride>
 }
 
 /// For 1 to 8 pixels.
-template <class T, std::size_t Stride, std::size_t... I>
-consteval std::array<DepthwiseKernel, sizeof...(I)> three_tap_kernels(std::index_sequence<I...> /*counts*/) {
-    return {&slide_three_taps<T, I + 1, Stride>...};
+using DepthwiseKernels = std::array<DepthwiseKernel, 8>;
+
+template <class T, std::size_t Taps, std::size_t Stride, std::size_t... I>
+consteval DepthwiseKernels adjacent_tap_kernels(std::index_sequence<I...> /*counts*/) {
+    return {&slide_adjacent_taps<T, Taps, I + 1, Stride>...};
+}
+
+template <class Words, std::size_t... I>
+consteval DepthwiseKernels any_window_kernels(std::index_sequence<I...> /*counts*/) {
+    return {&slide_any_window<Words, I + 1>...};
+}
+
+/// How many of the remaining pixels of a line the next call takes, so that no call gets only a few.
+inline Index pixels_to_take(Index remaining) {
+    return remaining >= 16 ? 8 : remaining > 8 ? remaining / 2 : remaining;
 }
 
 } // namespace cpu

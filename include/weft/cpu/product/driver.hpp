@@ -13,12 +13,12 @@
 #include <weft/cpu/product/left_rows.hpp>
 #include <weft/cpu/product/micro_kernel.hpp>
 #include <weft/cpu/product/packer.hpp>
+#include <weft/cpu/product/tile_kernel.hpp>
 #include <weft/cpu/product/zero_terms.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -46,9 +46,11 @@ inline Index batch_offset(const Layout& layout, Index matrix) {
 
 class Driver {
 public:
-    WEFT_PLANNING Driver(const Multiplier& code, const ProductSizes& sizes, LeftRows& left, RightRoute route,
-                         const ZeroWords& zeros, const Epilogue& epilogue, const Movers& movers)
-        : code_(&code), sizes_(sizes), left_(&left), route_(route),
+    /// `stored` is the code for the right operand as it lies in memory, which is `code` unless its weights are narrow.
+    WEFT_PLANNING Driver(const Multiplier& code, const Multiplier& stored, TileChoice tiles, const ProductSizes& sizes,
+                         LeftRows& left, RightRoute route, const ZeroWords& zeros, const Epilogue& epilogue,
+                         const Movers& movers)
+        : code_(&code), stored_(&stored), sizes_(sizes), left_(&left), route_(route),
           k_blocks_(static_cast<Index>(left.offsets.size()), left.length,
                     route == RightRoute::in_place ? 16
                     : route == RightRoute::dots   ? 4096
@@ -57,43 +59,82 @@ public:
           block_units_(
               local::min(units_, local::max<Index>(1, block_bytes() / (k_blocks_.largest() * unit * code.size)))),
           pitch_(local::min(block_units_ * unit, round_up(sizes.columns, code.lanes < 4 ? 4 : code.lanes)) * code.size),
-          chunk_(saves_memory ? strip_rows
-                 : pitch_ < 256 * code.size || left.word_stride != 1
-                     ? 48
-                     : local::max<Index>(12288 / pitch_ / strip_rows, 1) * strip_rows),
           grid_(sizes.matrices, sizes.rows, route == RightRoute::packed_whole ? 300 : 720, sizes.groups * units_,
                 static_cast<double>(local::min(unit, sizes.columns)), threads_for_steps(steps())),
           epilogue_runner_(epilogue, movers, sizes.columns, local::min(block_units_ * unit, sizes.columns), scratch_),
           zero_terms_(zeros, grid_.most_rows(), pitch_, k_blocks_.largest(), scratch_) {
         grid_.refine(steps(), route == RightRoute::packed_whole);
+        if (tiles != nullptr && route != RightRoute::dots) {
+            tiles_ = tiles(sizes.rows, k_blocks_.largest(), sizes.columns);
+            overread_ = tile_side * panel_bytes;
+        }
+        gathers_ = left.gathers || tiles_ != nullptr;
+        const bool has_strips = route != RightRoute::dots && tiles_ == nullptr && !zero_terms_.has_row_terms();
+        ends_in_kernels_ = has_strips && epilogue_runner_.can_end_in_kernels({0, sizes.columns}, code.lanes);
+        const Index padded_pitch = pitch_;
+        if (simd::has_lane_masks && has_strips && epilogue_runner_.joins_rows() && !ends_in_kernels_)
+            pitch_ = sizes.columns * code.size;
+        // The sums of a chunk take about a quarter of the first-level cache, in rows that the epilogue can join.
+        const Index step = tiles_ != nullptr ? 2 * tile_side : pitch_ <= 256 ? 48 : pitch_ < 1024 ? 24 : strip_rows;
+        chunk_ = saves_memory            ? (tiles_ != nullptr ? step : strip_rows)
+                 : left.word_stride != 1 ? 48
+                                         : local::clamp<Index>(12288 / pitch_ / step, 1, gathers_ ? 2 : 8) * step;
+
         const Index rows = grid_.most_rows();
         left.reserve(rows, scratch_);
         starts_ = scratch_.reserve((rows + strip_rows) * Index{sizeof(void*)});
-        sums_ = scratch_.reserve((k_blocks_.count() > 1 ? rows : chunk_) * pitch_ + EpilogueRunner::slack);
-        panels_ = scratch_.reserve(route == RightRoute::packed_in_blocks ? k_blocks_.largest() * pitch_
-                                   : route == RightRoute::in_place       ? k_blocks_.largest() * panel_bytes
-                                                                         : 0);
-        gathered_ = scratch_.reserve(left.gathers ? chunk_ * gathered_pitch() : 0);
+        sums_ = scratch_.reserve(
+            (k_blocks_.count() > 1 ? round_up(rows, tile_side) : local::min(chunk_, round_up(rows, tile_side))) *
+                pitch_ +
+            EpilogueRunner::slack);
+        panels_ =
+            scratch_.reserve(route == RightRoute::packed_in_blocks ? k_blocks_.largest() * padded_pitch + overread_
+                             : route == RightRoute::in_place       ? k_blocks_.largest() * panel_bytes
+                                                                   : 0);
+        widened_ = scratch_.reserve(widens_blocks() ? k_blocks_.largest() * padded_pitch : 0);
+        gathered_ = scratch_.reserve(gathers_ ? chunk_ * gathered_pitch() : 0);
+        gathered_starts_ = scratch_.reserve(gathers_ ? (chunk_ + strip_rows) * Index{sizeof(void*)} : 0);
     }
 
+    [[nodiscard]] bool uses_tiles() const { return tiles_ != nullptr; }
     [[nodiscard]] int threads() const { return grid_.threads(); }
     [[nodiscard]] Index scratch_bytes() const { return scratch_.size(); }
 
-    [[nodiscard]] Index packed_bytes() const { return sizes_.groups * k_blocks_.total() * packed_pitch(); }
-    void pack(const RightOperand& right, std::byte* to) const {
-        pack_whole(*code_, right, k_blocks_, sizes_.groups, sizes_.columns, to);
+    /// The panels, and then the terms of the left zero point.
+    [[nodiscard]] Index packed_bytes() const {
+        return sizes_.groups * (k_blocks_.total() + (zero_terms_.has_column_terms() ? 1 : 0)) * packed_pitch_ +
+               overread_;
+    }
+
+    WEFT_PLANNING void pack(const RightOperand& right, std::byte* to) const {
+        pack_whole(*stored_, right, k_blocks_, sizes_.groups, sizes_.columns, to);
+        if (!zero_terms_.has_column_terms())
+            return;
+        const HostBuffer scratch(static_cast<std::size_t>(scratch_.size()));
+        for (Index group = 0; group < sizes_.groups; ++group) {
+            for (Index number = 0; number < k_blocks_.count(); ++number) {
+                const Index k_size = k_blocks_[number].size();
+                const Panels panels = Panels::packed(packed_at({to, 0, 0, 0}, group, k_blocks_[number], 0), k_size,
+                                                     packed_pitch_ / vector_bytes);
+                zero_terms_.sum_columns(*code_, scratch.data(), panels, k_size, number > 0,
+                                        number + 1 == k_blocks_.count(), to + packed_terms_offset(group));
+            }
+        }
     }
 
     /// `batch` has the batch axes of the right operand, and two more.
     WEFT_PLANNING void run(const RightOperand& right, const Layout& batch) const {
         grid_.run(scratch_.size(), [&](const TaskGrid::Task& task, std::byte* scratch) {
             RightOperand own = right;
-            own.address += batch_offset(batch, task.matrix) * code_->size;
+            own.address += batch_offset(batch, task.matrix) * stored_->size;
             run_task(task, own, scratch);
         });
     }
 
-    void run(const std::byte* packed) const { run({packed, 0, 0, 0}, Layout({1, 1})); }
+    void run(const std::byte* packed) const {
+        grid_.run(scratch_.size(),
+                  [&](const TaskGrid::Task& task, std::byte* scratch) { run_task(task, {packed, 0, 0, 0}, scratch); });
+    }
 
 private:
     static constexpr Index unit = EpilogueRunner::column_unit;
@@ -119,15 +160,33 @@ private:
         return static_cast<double>(sizes_.matrices * sizes_.groups * divide_up(sizes_.columns, code_->lanes)) *
                static_cast<double>(sizes_.rows + 4) * static_cast<double>(k_blocks_.total() + 8);
     }
-    [[nodiscard]] Index packed_pitch() const { return round_up(sizes_.columns, code_->lanes) * code_->size; }
+    [[nodiscard]] Index packed_terms_offset(Index group) const {
+        return (sizes_.groups * k_blocks_.total() + group) * packed_pitch_;
+    }
     [[nodiscard]] Index gathered_pitch() const { return round_up(k_blocks_.largest() * code_->size, 128) + 64; }
 
-    [[gnu::noinline]] void run_task(const TaskGrid::Task& task, const RightOperand& right, std::byte* scratch) const {
+    void run_task(const TaskGrid::Task& task, const RightOperand& right, std::byte* scratch) const {
+        if (tiles_ != nullptr)
+            tiles_->begin();
+        run_blocks(task, right, scratch);
+        if (tiles_ != nullptr)
+            tiles_->end();
+    }
+
+    [[gnu::noinline]] void run_blocks(const TaskGrid::Task& task, const RightOperand& right, std::byte* scratch) const {
         const std::byte** starts = reinterpret_cast<const std::byte**>(scratch + starts_);
-        epilogue_runner_.start(scratch);
+        if (!ends_in_kernels_)
+            epilogue_runner_.start(scratch);
         left_->locate(task.matrix, task.rows, scratch, starts);
         std::fill_n(starts + task.rows.size(), strip_rows, starts[task.rows.size() - 1]);
         const Index above = task.matrix * sizes_.rows;
+        if (sizes_.groups * units_ == block_units_ && task.units.size() == units_) {
+            const Block whole{
+                scratch, starts, {above + task.rows.begin, above + task.rows.end}, 0, {0, sizes_.columns}};
+            for (Index number = 0; number < k_blocks_.count(); ++number)
+                run_block(whole, number, right);
+            return;
+        }
         for (Index next = task.units.begin; next < task.units.end;) {
             const Index first = next % units_;
             const Index remaining = local::min(task.units.end - next, units_ - first);
@@ -145,28 +204,42 @@ private:
 
     [[nodiscard]] const std::byte* packed_at(const RightOperand& right, Index group, const KBlock& k_block,
                                              Index column) const {
-        return right.address + (group * k_blocks_.total() + k_block.start) * packed_pitch() +
-               column * k_block.size() * code_->size;
+        return right.address + (group * k_blocks_.total() + k_block.start) * packed_pitch_ +
+               column * k_block.size() * stored_->size;
     }
 
-    [[nodiscard]] Panels panels_of(const Block& block, const KBlock& k_block, const RightOperand& right) const {
-        const Index vectors = divide_up(block.columns.size(), code_->lanes);
+    [[nodiscard]] bool widens_blocks() const {
+        return stored_ != code_ && sizes_.rows > 1 && route_ != RightRoute::dots;
+    }
+
+    [[nodiscard]] Panels stored_panels(const Block& block, const KBlock& k_block, const RightOperand& right) const {
+        const Index vectors = (block.columns.size() * code_->size + vector_bytes - 1) / vector_bytes;
+        const Index bytes = code_->lanes * stored_->size;
         if (route_ == RightRoute::packed_whole)
-            return Panels::packed(packed_at(right, block.group, k_block, block.columns.begin), k_block.size(), vectors);
+            return Panels::packed(packed_at(right, block.group, k_block, block.columns.begin), k_block.size(), vectors,
+                                  bytes);
         std::byte* const buffer = block.scratch + panels_;
-        Panels panels = Panels::packed(buffer, k_block.size(), vectors);
+        Panels panels = Panels::packed(buffer, k_block.size(), vectors, bytes);
         Interval to_pack = block.columns;
         if (route_ != RightRoute::packed_in_blocks) {
             panels.first = right.address +
-                           (k_block.start * right.channel_stride + to_pack.begin * right.column_stride) * code_->size;
-            panels.pitch = panel_bytes;
-            panels.step = right.channel_stride * code_->size;
+                           (k_block.start * right.channel_stride + to_pack.begin * right.column_stride) * stored_->size;
+            panels.pitch = panel_vectors * bytes;
+            panels.step = right.channel_stride * stored_->size;
             panels.last = buffer;
             to_pack.begin += (vectors - 1) / panel_vectors * code_->panel_columns();
         }
         if (route_ != RightRoute::dots)
-            pack_panels(*code_, right, {k_block.start, k_block.start + k_block.size()}, to_pack, buffer);
+            pack_panels(*stored_, right, {k_block.start, k_block.start + k_block.size()}, to_pack, buffer);
         return panels;
+    }
+
+    [[nodiscard]] Panels panels_of(const Block& block, const KBlock& k_block, const RightOperand& right) const {
+        const Panels panels = stored_panels(block, k_block, right);
+        if (!widens_blocks())
+            return panels;
+        stored_->widen(block.scratch + widened_, panels.first, k_block.size() * panels.vectors);
+        return Panels::packed(block.scratch + widened_, k_block.size(), panels.vectors);
     }
 
     /// Prefetches the next panels of packed weights, which a network's earlier layers have pushed out of every cache.
@@ -177,62 +250,102 @@ private:
             return {reinterpret_cast<std::uintptr_t>(panels.first), 0};
         const KBlock next = k_blocks_[is_last ? 0 : number + 1];
         return fetch_during(packed_at(right, block.group, next, is_last ? block.columns.end : block.columns.begin),
-                            next.size() * panels.vectors * vector_bytes, block.rows.size(), panels.vectors,
-                            k_blocks_[number].size());
+                            next.size() * panels.vectors * code_->lanes * stored_->size, block.rows.size(),
+                            panels.vectors, k_blocks_[number].size());
+    }
+
+    /// What the left zero point adds to each column. It is complete at the last block of K.
+    [[nodiscard]] Plane column_terms(const Block& block, Index number, const RightOperand& right,
+                                     const Panels& panels) const {
+        if (!zero_terms_.has_column_terms())
+            return {};
+        if (route_ == RightRoute::packed_whole)
+            return {const_cast<std::byte*>(right.address) + packed_terms_offset(block.group) +
+                        block.columns.begin * code_->size,
+                    0, code_->size};
+        std::byte* const terms = zero_terms_.column_terms(block.scratch);
+        zero_terms_.sum_columns(*code_, block.scratch, panels, k_blocks_[number].size(), number > 0,
+                                number + 1 == k_blocks_.count(), terms);
+        return {terms, 0, code_->size};
     }
 
     void run_block(const Block& block, Index number, const RightOperand& right) const {
         const KBlock k_block = k_blocks_[number];
         const bool is_last = number + 1 == k_blocks_.count();
-        const Panels panels = panels_of(block, k_block, right);
+        Panels panels = panels_of(block, k_block, right);
+        if (simd::has_lane_masks && !zero_terms_.has_row_terms())
+            panels.last_lanes = simd::first_lanes(block.columns.size() - (panels.vectors - 1) * code_->lanes);
         const Runs in_place = left_->runs_of(k_block, block.group, code_->size);
         const Interval columns{block.group * sizes_.columns + block.columns.begin,
                                block.group * sizes_.columns + block.columns.end};
-        const bool epilogue_in_kernels = is_last && route_ != RightRoute::dots && !zero_terms_.has_row_terms() &&
-                                         epilogue_runner_.can_end_in_kernels(columns, code_->lanes);
-        RegisterEpilogue epilogue{};
+        const bool epilogue_in_kernels = is_last && ends_in_kernels_;
         Strip strip{nullptr,
-                    left_->gathers ? Runs::one(k_block.size()) : in_place,
-                    &epilogue,
+                    gathers_ ? Runs::one(k_block.size()) : in_place,
+                    nullptr,
                     {},
                     next_panels(block, number, right, panels)};
-        const bool fetches_panels = strip.lookahead.step != 0;
-        const std::uintptr_t row_step = fetches_panels
+        const bool fetches_rows =
+            !gathers_ && !left_->are_copies && in_place.count == 1 && block.rows.size() > strip_rows;
+        const std::uintptr_t row_step = strip.lookahead.step != 0 || !fetches_rows
                                             ? 0
                                             : fetch_during(nullptr, strip_rows * in_place.length * code_->size,
                                                            strip_rows, panels.vectors, in_place.length)
                                                   .step;
-        std::array<const std::byte*, strip_rows> copies{};
-        zero_terms_.sum_columns(*code_, block.scratch, panels, k_block.size(), number > 0, is_last);
-        const Index chunk = epilogue_in_kernels && !left_->gathers ? block.rows.size() : chunk_;
+        const Plane terms = column_terms(block, number, right, panels);
+        const Plane gathered{block.scratch + gathered_, gathered_pitch(), code_->size};
+        const Multiplier& code = widens_blocks() ? *code_ : *stored_;
+        const Index chunk = epilogue_in_kernels && !gathers_ ? block.rows.size() : chunk_;
         for (Index top = 0; top < block.rows.size(); top += chunk) {
             const Index rows = local::min(chunk, block.rows.size() - top);
             const Plane sums{block.scratch + sums_ + (k_blocks_.count() > 1 ? top * pitch_ : 0), pitch_, code_->size};
-            const Plane gathered{block.scratch + gathered_, gathered_pitch(), code_->size};
-            epilogue = RegisterEpilogue::in_buffer(sums, number > 0);
-            if (is_last) {
-                zero_terms_.extend(epilogue, block.scratch);
+            RegisterEpilogue epilogue = RegisterEpilogue::in_buffer(sums, number > 0);
+            strip.epilogue = &epilogue;
+            if (is_last && zero_terms_.has_column_terms())
+                epilogue.addends.push_back(terms);
+            if (is_last)
                 epilogue_runner_.extend(epilogue, block.rows.begin + top, columns.begin, epilogue_in_kernels);
+            const std::byte* const* starts = block.starts + top;
+            if (gathers_) {
+                left_->gather(*code_, starts, rows, in_place, gathered);
+                starts = point_to_lines(block.scratch, gathered, rows);
             }
-            if (left_->gathers)
-                left_->gather(*code_, block.starts + top, rows, in_place, gathered);
-            for (Index row = 0; row < rows; row += strip_rows) {
-                strip.place = {row, 0, local::min(strip_rows, rows - row)};
-                for (Index i = 0; left_->gathers && i < strip_rows; ++i)
-                    copies[static_cast<std::size_t>(i)] = gathered.at(local::min(row + i, rows - 1), 0);
-                strip.rows = left_->gathers ? copies.data() : block.starts + top + row;
-                if (!left_->gathers && in_place.count == 1 && top + row + strip_rows < block.rows.size())
-                    fetch_next_rows(strip, row_step);
-                if (route_ == RightRoute::dots)
-                    multiply_dots(strip, panels.first, right.column_stride, columns.size());
-                else
-                    multiply_panels(*code_, strip, panels);
-                zero_terms_.sum_rows(*code_, block.scratch, strip, top + row, number > 0);
+            const Index fetched_rows = fetches_rows ? block.rows.size() - top - strip_rows : 0;
+            if (tiles_ != nullptr) {
+                tiles_->multiply(gathered, rows, k_block.size(), panels, sums, number > 0);
+                if (is_last && zero_terms_.has_column_terms())
+                    ZeroTerms::add_column_terms(terms.address, sums, rows, panels.vectors);
+            } else if (route_ == RightRoute::dots) {
+                multiply_dots(starts, rows, strip, panels.first, right.column_stride, columns.size());
+            } else {
+                multiply_strips(code, starts, rows, strip, panels, fetched_rows, row_step);
             }
+            if (zero_terms_.has_row_terms())
+                zero_terms_.sum_rows(*code_, block.scratch, starts, strip.runs, {top, top + rows}, number > 0);
             if (!is_last || epilogue_in_kernels)
                 continue;
             zero_terms_.subtract_row_terms(block.scratch, sums, {top, top + rows}, panels.vectors);
             epilogue_runner_.run(block.scratch, sums, {block.rows.begin + top, block.rows.begin + top + rows}, columns);
+        }
+    }
+
+    [[nodiscard]] const std::byte* const* point_to_lines(std::byte* scratch, const Plane& lines, Index count) const {
+        const std::byte** const starts = reinterpret_cast<const std::byte**>(scratch + gathered_starts_);
+        for (Index row = 0; row < count + strip_rows; ++row)
+            starts[row] = lines.at(local::min(row, count - 1), 0);
+        return starts;
+    }
+
+    /// The strips that start below `fetched_rows` prefetch the next.
+    [[gnu::noinline]] void multiply_strips(const Multiplier& code, const std::byte* const* starts, Index rows,
+                                           Strip& strip, const Panels& panels, Index fetched_rows,
+                                           std::uintptr_t row_step) const {
+        for (Index row = 0; row < rows; row += strip_rows) {
+            strip.place.row = row;
+            strip.place.rows = local::min(strip_rows, rows - row);
+            strip.rows = starts + row;
+            if (row < fetched_rows)
+                fetch_next_rows(strip, row_step);
+            multiply_panels(code, strip, panels);
         }
     }
 
@@ -251,34 +364,43 @@ private:
         }
     }
 
-    void multiply_dots(const Strip& strip, const std::byte* first, Index stride, Index columns) const {
+    void multiply_dots(const std::byte* const* starts, Index rows, const Strip& strip, const std::byte* first,
+                       Index stride, Index columns) const {
         // Every row takes a few columns while they are in the first-level cache.
-        const Index together = strip.place.rows == 1 ? columns : 4;
+        const Index together = rows == 1 ? columns : 4;
         for (Index column = 0; column < columns; column += together) {
-            for (Index row = 0; row < strip.place.rows; ++row)
-                code_->dots(strip.rows[row] + strip.runs.shift, first + column * stride * code_->size,
-                            stride * code_->size, local::min(together, columns - column), strip.runs.length,
-                            strip.epilogue->to.at(strip.place.row + row, column), strip.epilogue->addends.count != 0);
+            for (Index row = 0; row < rows; ++row)
+                stored_->dots(starts[row] + strip.runs.shift, first + column * stride * stored_->size,
+                              stride * stored_->size, local::min(together, columns - column), strip.runs.length,
+                              strip.epilogue->to.at(row, column), strip.epilogue->addends.count != 0);
         }
     }
 
     const Multiplier* code_;
+    const Multiplier* stored_;
     ProductSizes sizes_;
     const LeftRows* left_;
     RightRoute route_;
     KBlocks k_blocks_;
+    Index packed_pitch_ = round_up(sizes_.columns, code_->lanes) * stored_->size;
     Index units_;       // of columns, in a group
     Index block_units_; // the most in a block
     Index pitch_;       // of the sums
-    Index chunk_;       // the rows that are finished together
     TaskGrid grid_;
     ScratchPlan scratch_;
     EpilogueRunner epilogue_runner_;
     ZeroTerms zero_terms_;
+    const TileKernel* tiles_ = nullptr;
+    Index overread_ = 0; // beyond the panels, by a product of any number of rows
+    bool gathers_ = false;
+    bool ends_in_kernels_ = false;
+    Index chunk_ = 0; // the rows that are finished together
     Index starts_ = 0;
     Index sums_ = 0;
     Index panels_ = 0;
+    Index widened_ = 0;
     Index gathered_ = 0;
+    Index gathered_starts_ = 0;
 };
 
 } // namespace cpu

@@ -5,6 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/overlap.hpp>
 #include <weft/core/planner.hpp>
 #include <weft/cpu/kernel/map.hpp>
 #include <weft/cpu/map/plane_runner.hpp>
@@ -18,6 +19,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <utility>
 
@@ -36,7 +38,8 @@ public:
     /// The tiles cut groups of `columns` columns into parts of at most `most_columns`.
     WEFT_PLANNING EpilogueRunner(const Epilogue& epilogue, const Movers& movers, Index columns, Index most_columns,
                                  ScratchPlan& scratch)
-        : movers_(&movers), most_lines_(divide_up(saves_memory ? 256 : 8192, most_columns + column_unit)) {
+        : movers_(&movers), width_(epilogue.targets[0].shape().back()),
+          most_lines_(divide_up(saves_memory ? 256 : 8192, most_columns + column_unit)) {
         const Shape& shape = epilogue.targets[0].shape();
         const std::size_t last = shape.size() - 1;
         List<Operand> operands;
@@ -50,43 +53,190 @@ public:
         }
         row_axes_ = leading_axes(shape, last);
         merge_axes(row_axes_, strides, 0);
-        List<Plane> planes; // of the operands, with no address unless they are that simple
         for (Operand& operand : operands) {
-            const Index across = operand.source->layout.strides()[last];
+            const Source& source = *operand.source;
             operand.strides = strides[operand.port];
-            operand.strides.push_back(shape[last] == 1 ? 1 : across);
-            const Index down = strides[operand.port].back();
-            const Index size = static_cast<Index>(size_of(operand.source->type));
-            const bool is_plane = operand.source->is_memory() && row_axes_.size() == 1 && across == 1;
-            planes.push_back({is_plane ? operand.source->host_address() : nullptr, down * size, size});
-            if (is_plane && down != 0 && fetched_.count < fetched_.planes.size())
-                fetched_.push_back(planes.back());
+            const Index down = operand.strides.back();
+            const Index across = shape[last] == 1 ? 1 : source.layout.strides()[last];
+            operand.strides.push_back(across);
+            const bool is_matrix = source.is_memory() && row_axes_.size() == 1;
+            const Port::Kind kind = Epilogue::is_product(source) ? Port::Kind::sums
+                                    : is_matrix && across == 1   ? Port::Kind::plane
+                                    : is_matrix && down == 0 && operand.port < epilogue.inputs.size()
+                                        ? Port::Kind::spread
+                                        : Port::Kind::other;
+            const Port& port = ports_.push_back({kind, &source, down * operand.size(), operand.size()});
+            if (kind == Port::Kind::plane && row_axes_[0] * local::abs(down) * operand.size() > 32768 &&
+                fetched_.size() < 2)
+                fetched_.push_back(operand.port);
+            has_lines_ = has_lines_ && port.kind != Port::Kind::other;
+        }
+        for (const Source& target : epilogue.targets) {
+            for (const Source& input : epilogue.inputs)
+                in_place_ = in_place_ || overlap(target, input) != Overlap::none;
         }
         kernel_ = &(epilogue.program != nullptr ? static_cast<const Kernel&>(*epilogue.program)
                                                 : copy_kernel(size_of(epilogue.targets[0].type)));
-        plan_register_epilogue(epilogue, planes);
+        plan_register_epilogue(epilogue);
         runner_.emplace(*kernel_, movers, std::move(operands), epilogue.inputs.size(), Shape{columns},
                         Shape{most_lines_, most_columns}, scratch);
-        if (!saves_memory && row_axes_.size() == 1 && columns == shape[last] && columns == most_columns &&
-            columns % 8 == 0 && columns < 256)
-            plan_joined_lines(epilogue, strides, scratch);
+        has_own_loop_ =
+            epilogue.program != nullptr && can_end_in_kernels({0, columns}, simd::lane_count<simd::Vector<float>>);
+        if (has_lines_ && !has_own_loop_)
+            plan_lines(!saves_memory && width_ == most_columns, scratch);
     }
 
-    /// Prepares the scratch of a task.
-    WEFT_PLANNING void start(std::byte* scratch) const {
-        for (const JoinedPort& port : joined_ports_) {
+    /// Whether `run` is much faster on sums whose rows follow each other without gaps.
+    [[nodiscard]] bool joins_rows() const { return joined_rows_ > 1; }
+
+    /// Prepares the scratch of a task that calls `run`.
+    void start(std::byte* scratch) const {
+        for (const Port& port : ports_) {
+            if (port.buffer < 0)
+                continue;
             const Source& source = *port.source;
-            if (port.buffer >= 0)
-                stage_plane(*movers_, scratch + port.buffer, source, source.layout.offset(),
-                            {joined_rows_, source.shape().back(), 0},
-                            {source.shape().back(), 1, source.layout.strides().back()});
+            std::byte* const buffer = scratch + port.buffer;
+            stage_plane(*movers_, buffer, source, source.layout.offset(), {},
+                        {width_, 1, source.layout.strides().back()});
+            for (Index bytes = width_ * port.size; bytes < joined_rows_ * width_ * port.size; bytes *= 2)
+                std::memcpy(buffer + bytes, buffer, static_cast<std::size_t>(bytes));
         }
     }
 
     [[gnu::noinline]] void run(std::byte* scratch, Plane sums, Interval rows, Interval columns) const {
-        if (!joined_ports_.empty() && rows.size() >= joined_rows_ && sums.pitch == columns.size() * sums.step &&
-            columns.size() == joined_ports_[0].source->shape().back())
-            run_joined_lines(scratch, sums, rows, columns.size());
+        if (has_own_loop_)
+            return run_clamped_sum(sums, rows, columns);
+        const auto run_joined = [&](Index lines, Index together) {
+            if (lines == 0 || !has_lines_ || together * columns.size() < kernel_->lanes ||
+                (in_place_ && together * columns.size() % kernel_->lanes != 0))
+                return;
+            run_lines(scratch, sums, rows.begin, columns, lines, together);
+            sums.address += lines * together * sums.pitch;
+            rows.begin += lines * together;
+        };
+        if (joins_rows() && columns.size() == width_ && sums.pitch == width_ * sums.step) {
+            run_joined(rows.size() >> std::countr_zero(static_cast<std::uint64_t>(joined_rows_)), joined_rows_);
+            run_joined(rows.size() < joined_rows_ ? 1 : 0, rows.size());
+        }
+        run_joined(rows.size(), 1);
+        if (rows.size() > 0)
+            run_any_layout(scratch, sums, rows, columns);
+    }
+
+    /// A last register that is not full needs masks.
+    [[nodiscard]] bool can_end_in_kernels(Interval columns, Index lanes) const {
+        return is_clamped_sum_ && (simd::has_lane_masks || columns.size() % lanes == 0);
+    }
+
+    /// Sets up the register epilogue of the sums that start at this element. It prefetches the operands of the pass's
+    /// epilogue and, if `computes`, computes that epilogue too.
+    void extend(RegisterEpilogue& epilogue, Index row, Index column, bool computes) const {
+        for (const std::size_t port : fetched_)
+            epilogue.fetched.push_back(ports_[port].from(row, column));
+        if (!computes)
+            return;
+        for (const std::size_t port : addends_)
+            epilogue.addends.push_back(ports_[port].from(row, column));
+        epilogue.to = ports_.back().from(row, column);
+        epilogue.clamps = bounds_ != Bounds{};
+        epilogue.bounds = bounds_;
+    }
+
+private:
+    /// An input or a target.
+    struct Port {
+        enum class Kind : std::uint8_t {
+            sums,
+            plane,  ///< its rows are contiguous and evenly spaced
+            spread, ///< it is the same for all rows, but not contiguous
+            other
+        };
+
+        Kind kind;
+        const Source* source;
+        Index pitch;
+        Index size;
+        Index buffer = -1; ///< where its one row is repeated, if it is
+
+        [[nodiscard]] Plane from(Index row, Index column) const {
+            return {source->host_address() + row * pitch + column * size, pitch, size};
+        }
+    };
+
+    /// The terms are added in the formula's order, so that the bits are those of the compiled map.
+    WEFT_PLANNING void plan_register_epilogue(const Epilogue& epilogue) {
+        const ClampedSum* const sum = epilogue.program == nullptr ? &clamped_sum_v<Input<float>> : kernel_->clamped_sum;
+        if (sum == nullptr || ports_.back().kind != Port::Kind::plane)
+            return;
+        bool has_product = false;
+        for (std::size_t turn = 0; turn < sum->terms; ++turn) {
+            const std::size_t term = (sum->last + 1 + turn) % sum->terms;
+            if (ports_[term].kind == Port::Kind::sums && !has_product && turn < 2)
+                has_product = true;
+            else if (ports_[term].kind == Port::Kind::plane)
+                addends_.push_back(term);
+            else
+                return;
+        }
+        is_clamped_sum_ = true;
+        bounds_ = sum->bounds;
+    }
+
+    /// Short rows would spend most of their time on loop overhead. If every operand is either dense or the same for all
+    /// rows, a few rows make one line, and operands of the second kind are repeated in a buffer.
+    WEFT_PLANNING void plan_lines(bool has_whole_rows, ScratchPlan& scratch) {
+        bool joins = has_whole_rows && width_ < 256 && ports_.back().pitch != 0;
+        for (const Port& port : ports_)
+            joins = joins && (port.kind == Port::Kind::sums || port.pitch == 0 || port.pitch == width_ * port.size);
+        while (joins && joined_rows_ < row_axes_[0] &&
+               joined_rows_ * width_ < (joined_rows_ * width_ % kernel_->lanes == 0 ? 256 : 1024))
+            joined_rows_ *= 2;
+        for (Port& port : ports_) {
+            if (port.kind == Port::Kind::spread || (port.kind == Port::Kind::plane && port.pitch == 0 && joins_rows()))
+                port.buffer = scratch.reserve(joined_rows_ * width_ * port.size);
+        }
+        planes_ = scratch.reserve(static_cast<Index>(ports_.size() * sizeof(Plane)));
+    }
+
+    /// For sums that no micro-kernel has ended, such as Winograd's.
+    [[gnu::noinline, gnu::flatten]] void run_clamped_sum(const Plane& sums, Interval rows, Interval columns) const {
+        using V = simd::Vector<float>;
+        constexpr Index lanes = simd::lane_count<V>;
+        RegisterEpilogue epilogue{};
+        extend(epilogue, rows.begin, columns.begin, true);
+        for (Index row = 0; row < rows.size();) {
+            const Index count = rows.size() - row >= 4 ? 4 : 1;
+            for (Index column = 0; column < columns.size(); column += lanes) {
+                const TilePlace place{row, column, count,
+                                      simd::first_lanes(local::min(lanes, columns.size() - column))};
+                const auto load = [&](Index line) { return simd::load<V>(sums.at(row + line, column)); };
+                if (count == 4) {
+                    V tile[4]{load(0), load(1), load(2), load(3)}; // NOLINT(*-avoid-c-arrays)
+                    store_tile<4, 1>(tile, epilogue, place);
+                } else {
+                    V only = load(0);
+                    store_tile<1, 1>(&only, epilogue, place);
+                }
+            }
+            row += count;
+        }
+    }
+
+    /// Each line is `together` rows.
+    void run_lines(std::byte* scratch, const Plane& sums, Index row, Interval columns, Index lines,
+                   Index together) const {
+        Plane* const planes = reinterpret_cast<Plane*>(scratch + planes_);
+        Plane* next = planes;
+        for (const Port& port : ports_) {
+            *next = port.kind == Port::Kind::sums ? sums
+                    : port.buffer >= 0 ? Plane{scratch + port.buffer + columns.begin * port.size, 0, port.size}
+                                       : port.from(row, columns.begin);
+            next++->pitch *= together;
+        }
+        kernel_->plane_loop(*kernel_, planes, lines, together * columns.size(), Stores::plain, nullptr);
+    }
+
+    WEFT_PLANNING void run_any_layout(std::byte* scratch, Plane sums, Interval rows, Interval columns) const {
         const std::size_t inner = row_axes_.size() - 1;
         Shape corner = row_axes_;
         corner.push_back(columns.begin);
@@ -103,102 +253,21 @@ public:
         }
     }
 
-    [[nodiscard]] bool can_end_in_kernels(Interval columns, Index lanes) const {
-        return whole_.to.address != nullptr && columns.size() % lanes == 0;
-    }
-
-    /// Sets up the register epilogue of the sums that start at this element. It prefetches the operands of the pass's
-    /// epilogue and, if `computes`, computes that epilogue too.
-    void extend(RegisterEpilogue& epilogue, Index row, Index column, bool computes) const {
-        const auto from_here = [&](const Plane& plane) {
-            return Plane{plane.at(row, column), plane.pitch, plane.step};
-        };
-        for (const Plane& plane : fetched_)
-            epilogue.fetched.push_back(from_here(plane));
-        if (!computes)
-            return;
-        for (const Plane& plane : whole_.addends)
-            epilogue.addends.push_back(from_here(plane));
-        epilogue.to = from_here(whole_.to);
-        epilogue.clamps = whole_.clamps;
-        epilogue.bounds = whole_.bounds;
-    }
-
-private:
-    /// The terms are added in the formula's order, so that the bits are those of the compiled map.
-    WEFT_PLANNING void plan_register_epilogue(const Epilogue& epilogue, const List<Plane>& planes) {
-        const ClampedSum* const sum = epilogue.program == nullptr ? &clamped_sum_v<Input<float>> : kernel_->clamped_sum;
-        if (sum == nullptr)
-            return;
-        RegisterEpilogue fused{planes.back(), {}, {}, !sum->is_plain_sum(), sum->bounds};
-        bool has_product = false;
-        for (std::size_t turn = 0; turn < sum->terms; ++turn) {
-            const std::size_t term = (sum->last + 1 + turn) % sum->terms;
-            if (Epilogue::is_product(epilogue.inputs[term]) && !has_product && turn < 2)
-                has_product = true;
-            else if (planes[term].address != nullptr)
-                fused.addends.push_back(planes[term]);
-            else
-                return;
-        }
-        whole_ = fused;
-    }
-
-    // Short rows would spend most of their time on loop overhead. If every operand is either dense or the same for all
-    // rows, a few rows make one line, and operands of the second kind are repeated in a buffer.
-    struct JoinedPort {
-        const Source* source;
-        Index buffer; // -1 if it has none
-    };
-
-    WEFT_PLANNING void plan_joined_lines(const Epilogue& epilogue, const List<Shape>& row_strides,
-                                         ScratchPlan& scratch) {
-        const Index columns = epilogue.targets[0].shape().back();
-        for (joined_rows_ = 1; joined_rows_ * columns < 256 || joined_rows_ * columns % column_unit != 0;)
-            joined_rows_ *= 2;
-        for (const List<Source>* sources : {&epilogue.inputs, &epilogue.targets}) {
-            for (const Source& source : *sources) {
-                const Index down = row_strides[joined_ports_.size()][0];
-                if (source.is_index() || (down != 0 && (down != columns || source.layout.strides().back() != 1))) {
-                    joined_ports_.truncate(0);
-                    return;
-                }
-                const Index bytes = joined_rows_ * columns * static_cast<Index>(size_of(source.type));
-                joined_ports_.push_back({&source, down == 0 && source.is_memory() && sources == &epilogue.inputs
-                                                      ? scratch.reserve(bytes)
-                                                      : -1});
-            }
-        }
-        joined_planes_ = scratch.reserve(static_cast<Index>(joined_ports_.size() * sizeof(Plane)));
-    }
-
-    /// Runs the rows that can be joined, and advances the sums and the rows to those that remain.
-    void run_joined_lines(std::byte* scratch, Plane& sums, Interval& rows, Index columns) const {
-        Plane* const planes = reinterpret_cast<Plane*>(scratch + joined_planes_);
-        const Index lines = rows.size() >> std::countr_zero(static_cast<std::uint64_t>(joined_rows_));
-        Plane* next = planes;
-        for (const JoinedPort& port : joined_ports_) {
-            const Index size = static_cast<Index>(size_of(port.source->type));
-            std::byte* const first = port.buffer >= 0 ? scratch + port.buffer
-                                     : Epilogue::is_product(*port.source)
-                                         ? sums.address
-                                         : port.source->host_address() + rows.begin * columns * size;
-            *next++ = {first, port.buffer >= 0 ? 0 : joined_rows_ * columns * size, size};
-        }
-        kernel_->plane_loop(*kernel_, planes, lines, joined_rows_ * columns, Stores::plain, nullptr);
-        sums.address += lines * joined_rows_ * sums.pitch;
-        rows.begin += lines * joined_rows_;
-    }
-
     const Kernel* kernel_ = nullptr;
     const Movers* movers_;
+    Index width_; // the columns of all groups
     Index most_lines_;
     Shape row_axes_;
-    Planes<2> fetched_;
-    RegisterEpilogue whole_{}; // with no target unless the kernels can compute the epilogue
-    List<JoinedPort> joined_ports_;
-    Index joined_rows_ = 0;
-    Index joined_planes_ = 0;
+    List<Port> ports_;
+    List<std::size_t> fetched_;
+    List<std::size_t> addends_;
+    Bounds bounds_;
+    bool is_clamped_sum_ = false;
+    bool in_place_ = false;     // then packs must not overlap
+    bool has_own_loop_ = false; // then the kernel is never run
+    bool has_lines_ = true;
+    Index joined_rows_ = 1; // a power of two
+    Index planes_ = 0;
     std::optional<PlaneRunner> runner_;
 };
 

@@ -17,11 +17,12 @@ namespace cpu {
 
 class LeftRows {
 public:
-    List<Index> offsets;   ///< of each run, in bytes
-    Index length = 0;      ///< of a run, in words
-    Index word_stride = 1; ///< in a run. Unless it is 1, there is one run and the rows are evenly spaced.
-    Index group_bytes = 0; ///< from the words of one group to those of the next
-    bool gathers = false;  ///< the runs of a few rows are copied into one before they are multiplied
+    List<Index> offsets;     ///< of each run, in bytes
+    Index length = 0;        ///< of a run, in words
+    Index word_stride = 1;   ///< in a run. Unless it is 1, there is one run and the rows are evenly spaced.
+    Index group_bytes = 0;   ///< from the words of one group to those of the next
+    bool are_copies = false; ///< rows point into scratch, which is in cache
+    bool gathers = false;    ///< the runs of a few rows are copied into one before they are multiplied
 
     /// Reserves the scratch that finding so many rows takes.
     virtual void reserve(Index /*rows*/, ScratchPlan& /*scratch*/) {}

@@ -11,10 +11,10 @@
 #include <weft/cpu/kernel/plane.hpp>
 #include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/product/register_epilogue.hpp>
+#include <weft/cpu/product/steps.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/simd/multiply_add.hpp>
 #include <weft/cpu/simd/vector.hpp>
-#include <weft/cpu/simd/word_scaler.hpp>
 
 #include <array>
 #include <cstddef>
@@ -29,10 +29,8 @@ inline constexpr Index strip_rows = 6;
 inline constexpr Index panel_vectors = simd::register_count / 8;
 inline constexpr Index vector_bytes = simd::register_bytes;
 inline constexpr Index panel_bytes = panel_vectors * vector_bytes;
-/// A kernel prefetches once in so many steps along K.
-inline constexpr Index steps_per_fetch = panel_bytes == 256 ? 1 : 4;
 
-/// Where the words of each row are, in bytes from its start.
+/// Where the words of each row are, in bytes from its start. There is at least one run.
 struct Runs {
     const Index* offsets;
     Index count;
@@ -56,15 +54,15 @@ struct Strip {
     Index panel_step = 0;
 };
 
-template <class Words, std::size_t Rows, std::size_t Vectors>
+template <class Words, std::size_t Rows, std::size_t Vectors, class Right = StoredWords<Words>>
 [[gnu::noinline, gnu::flatten]] void multiply_strip(Strip& strip) {
     using Word = typename Words::Word;
     using V = simd::Vector<Word>;
-    using Scaler = simd::WordScaler<Words>;
-    constexpr Index size = sizeof(Word);
+    using Steps = decltype(choose_steps<Words, Rows, Vectors, Right>());
+    constexpr std::ptrdiff_t size = sizeof(Word);
     // With a small K, a kernel would end before its own tile came from memory, so each prefetches the tile below.
     fetch_tile<Rows, Vectors, simd::lane_count<V>>(*strip.epilogue, strip.place.row + strip_rows, strip.place.column);
-    V sums[Rows * Vectors]; // NOLINT(*-avoid-c-arrays): lightly optimised builds keep a std::array in memory
+    V sums[Steps::sum_count]; // NOLINT(*-avoid-c-arrays): lightly optimised builds keep a std::array in memory
 #pragma GCC unroll 32
     for (V& sum : sums)
         sum = V{};
@@ -73,77 +71,60 @@ template <class Words, std::size_t Rows, std::size_t Vectors>
     for (std::size_t row = 0; row < Rows; ++row)
         rows[row] = strip.rows[row];
     const std::byte* panel = strip.panel;
-    const Index panel_step = strip.panel_step;
+    const std::ptrdiff_t panel_step = static_cast<std::ptrdiff_t>(strip.panel_step);
     Lookahead::Stream lookahead = strip.lookahead;
-    // NOLINTBEGIN(*-avoid-c-arrays)
-    const auto step = [&](Index at) {
-        V right[Vectors];
-#pragma GCC unroll 4
-        for (std::size_t v = 0; v < Vectors; ++v)
-            right[v] = Scaler::load_words(panel + v * sizeof(V));
-        panel += panel_step;
-#pragma GCC unroll 8
-        for (std::size_t row = 0; row < Rows; ++row) {
-            const typename Scaler::Left left = Scaler::load_word(rows[row] + at);
-#pragma GCC unroll 4
-            for (std::size_t v = 0; v < Vectors; ++v)
-                sums[row * Vectors + v] = Scaler::multiply_add(left, right[v], sums[row * Vectors + v]);
-            if ((row + 1) % Scaler::rows_ahead == 0)
-                simd::hold_order();
+    const Runs* runs = &strip.runs;
+    const Index* offset = runs->offsets;
+    do {
+        __asm__("" : "+r"(runs)); // what only this loop needs stays in memory, so that the inner one has registers
+        const std::ptrdiff_t length = static_cast<std::ptrdiff_t>(runs->length);
+        std::ptrdiff_t at = static_cast<std::ptrdiff_t>(*offset + runs->shift);
+        const std::ptrdiff_t end = at + length * size;
+        for (const std::ptrdiff_t whole = end - (length & (Steps::together - 1)) * size; at != whole;
+             at += Steps::together * size) {
+            prefetch(lookahead.address += lookahead.step * (Steps::together / steps_per_fetch));
+            if constexpr (Steps::together > steps_per_fetch)
+                prefetch(lookahead.address - lookahead.step);
+            Steps::many(sums, rows, at, panel, panel_step);
         }
-    };
-    // NOLINTEND(*-avoid-c-arrays)
-    for (Index run = 0; run < strip.runs.count; ++run) {
-        __asm__("" : : : "memory"); // what only this loop needs stays in memory, so that the inner one has registers
-        Index at = strip.runs.offsets[run] + strip.runs.shift;
-        const Index end = at + strip.runs.length * size;
-        for (const Index whole = end - strip.runs.length % steps_per_fetch * size; at != whole;) {
-            prefetch(lookahead.address += lookahead.step);
-            step(at);
-            if constexpr (steps_per_fetch == 4) {
-                step(at + size);
-                step(at + 2 * size);
-                step(at + 3 * size);
-            }
-            at += steps_per_fetch * size;
-        }
-        for (; steps_per_fetch > 1 && at != end; at += size)
-            step(at);
-    }
+        for (; Steps::together > 1 && at != end; at += size)
+            Steps::one(sums, rows, at, panel, panel_step);
+    } while (++offset != runs->offsets + runs->count);
     strip.lookahead = lookahead;
+    Steps::finish(sums);
     store_tile<Rows, Vectors>(sums, *strip.epilogue, strip.place);
 }
 
 /// One row times columns that are contiguous along K, `pitch` bytes apart. It writes a multiple of four sums.
-template <class Words>
+template <class Words, class Right = StoredWords<Words>>
 [[gnu::noinline, gnu::flatten]] void multiply_dots(const std::byte* row, const std::byte* first, Index pitch,
                                                    Index columns, Index length, std::byte* to, bool adds) {
     using Word = typename Words::Word;
     using V = simd::Vector<Word>;
     using Mask = simd::Vector<signed_t<sizeof(Word)>>;
     constexpr Index size = sizeof(Word);
-    const Index whole = length * size / vector_bytes * vector_bytes;
-    const Index last = length * size - vector_bytes;
+    constexpr Index lanes = simd::lane_count<V>;
+    const Index whole = length / lanes * lanes;
+    const Index last = length - lanes;
     // The last register overlaps the one before, and drops the lanes that were counted there.
     Mask is_new{};
     for (std::size_t lane = 0; lane < simd::lane_count<V>; ++lane)
-        is_new[lane] = last + static_cast<Index>(lane) * size >= whole ? -1 : 0;
-    const auto tail = [&](const std::byte* words) {
-        return simd::bits_as<Word>(simd::load<Mask>(words + last) & is_new);
-    };
+        is_new[lane] = last + static_cast<Index>(lane) >= whole ? -1 : 0;
+    const auto tail = [&](const V& words) { return simd::bits_as<Word>(reinterpret_cast<Mask>(words) & is_new); };
     for (Index column = 0; column < columns; column += 4) {
         const std::byte* right[4]; // NOLINT(*-avoid-c-arrays)
         V sums[4];                 // NOLINT(*-avoid-c-arrays)
 #pragma GCC unroll 4
         for (Index i = 0; i < 4; ++i) {
             right[i] = first + (column + i < columns ? column + i : column) * pitch;
-            sums[i] = Words::multiply_add(tail(row), tail(right[i]), V{});
+            sums[i] = Words::multiply_add(tail(simd::load<V>(row + last * size)),
+                                          tail(Right::load_words(right[i] + last * Right::size)), V{});
         }
-        for (Index at = 0; at < whole; at += vector_bytes) {
-            const V left = simd::load<V>(row + at);
+        for (Index at = 0; at < whole; at += lanes) {
+            const V left = simd::load<V>(row + at * size);
 #pragma GCC unroll 4
             for (Index i = 0; i < 4; ++i)
-                sums[i] = Words::multiply_add(left, simd::load<V>(right[i] + at), sums[i]);
+                sums[i] = Words::multiply_add(left, Right::load_words(right[i] + at * Right::size), sums[i]);
         }
 #pragma GCC unroll 4
         for (Index i = 0; i < 4; ++i) {
@@ -165,6 +146,7 @@ struct Multiplier {
     void (*dots)(const std::byte* row, const std::byte* first, Index pitch, Index columns, Index length, std::byte* to,
                  bool adds);
     void (*copy_plane)(std::byte* to, const std::byte* from, Span rows, Span columns);
+    void (*widen)(std::byte* to, const std::byte* from, Index vectors) = nullptr; ///< for narrow weights
 
     [[nodiscard]] Index panel_columns() const { return lanes * panel_vectors; }
 };
@@ -189,16 +171,17 @@ struct Panels {
     Index step;  ///< from one step along K to the next
     const std::byte* last;
     Index last_step;
-    Index vectors; ///< in all
+    Index vectors;                               ///< in all
+    simd::LaneMask last_lanes = simd::all_lanes; ///< of the last vector, those whose sums are stored
 
-    /// Packed one after the other.
-    static Panels packed(const std::byte* first, Index k_size, Index vectors) {
+    /// Packed one after the other, with `bytes` for each vector.
+    static Panels packed(const std::byte* first, Index k_size, Index vectors, Index bytes = vector_bytes) {
         const Index before = (vectors - 1) / panel_vectors;
         return {first,
-                k_size * panel_bytes,
-                panel_bytes,
-                first + before * k_size * panel_bytes,
-                (vectors - before * panel_vectors) * vector_bytes,
+                k_size * panel_vectors * bytes,
+                panel_vectors * bytes,
+                first + before * k_size * panel_vectors * bytes,
+                (vectors - before * panel_vectors) * bytes,
                 vectors};
     }
 };
@@ -210,6 +193,7 @@ inline void multiply_panels(const Multiplier& code, Strip& strip, const Panels& 
     strip.panel = panels.first;
     strip.panel_step = panels.step;
     strip.place.column = 0;
+    strip.place.lanes = simd::all_lanes;
     Index vectors = panels.vectors;
     for (; vectors > panel_vectors; vectors -= panel_vectors) {
         kernels.back()(strip);
@@ -218,6 +202,7 @@ inline void multiply_panels(const Multiplier& code, Strip& strip, const Panels& 
     }
     strip.panel = panels.last;
     strip.panel_step = panels.last_step;
+    strip.place.lanes = panels.last_lanes;
     kernels[static_cast<std::size_t>(vectors - 1)](strip);
 }
 

@@ -66,9 +66,9 @@ inline void pack_bytes(const Multiplier& code, const RightOperand& right, Interv
     }
     const Index full = code.panel_columns();
     const Index whole = columns.size() / full;
-    const Index pitch = k_range.size() * panel_bytes;
+    const Index pitch = k_range.size() * full * code.size;
     // Rows that are contiguous are read once, from end to end.
-    const bool by_rows = right.column_stride == 1 && k_range.end <= right.channels;
+    const bool by_rows = right.column_stride == 1 && code.widen == nullptr && k_range.end <= right.channels;
     for (Index k = 0; by_rows && k < k_range.size(); ++k) {
         const std::byte* from =
             right.address + ((k_range.begin + k) * right.channel_stride + columns.begin) * code.size;

@@ -6,6 +6,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
 #include <weft/core/source.hpp>
+#include <weft/cpu/product/byte_lines.hpp>
 #include <weft/cpu/product/driver.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/expr/product/convolution.hpp>
@@ -14,6 +15,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
+#include <utility>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -21,24 +24,34 @@ namespace cpu {
 
 class Patches final : public LeftRows {
 public:
-    /// (N, H, W, C) in words. The memory need only be there once rows are located.
-    Source images;
+    /// How images of bytes become words. A run may end within a word, whose other bytes meet weights of 0.
+    struct Bytes {
+        ByteShift shift;
+        std::int32_t padding; ///< four equal bytes
+    };
 
-    /// The window takes `places` positions down and across, and beyond the images reads the word `padding`.
-    /// If `copies`, the images may come with any strides, and otherwise with those that they have now.
-    WEFT_PLANNING Patches(const Multiplier& code, const Source& words, const std::array<Slide, 2>& axes,
-                          std::array<Index, 2> places, std::int32_t padding, bool copies)
-        : images(words), code_(&code), axes_(axes), places_(places), padding_(padding), copies_(copies) {
-        const Shape& shape = words.shape();
+    /// The images are (N, H, W, C), and the window takes `places` positions down and across. If `copies`, rows point
+    /// into a copy of the images even where they need not, and a register more may be read there.
+    WEFT_PLANNING Patches(const Multiplier& code, const Source& images, const std::array<Slide, 2>& axes,
+                          std::array<Index, 2> places, bool copies, const std::optional<Bytes>& bytes = {})
+        : images_(&images), code_(&code), axes_(axes), places_(places), bytes_(bytes),
+          size_(bytes ? ByteShift::element_size : code.size) {
+        const Shape& shape = images.shape();
+        are_copies = copies;
         for (std::size_t axis = 0; axis < 2; ++axis) {
             padded_[axis] = (places[axis] - 1) * axes[axis].stride + axes[axis].reach();
-            copies_ = copies_ || axes[axis].before > 0 || padded_[axis] > shape[axis + 1];
+            are_copies = are_copies || axes[axis].before > 0 || padded_[axis] > shape[axis + 1];
         }
-        copies_ = copies_ || (shape[3] > 1 && words.layout.strides()[3] != 1);
+        are_copies = are_copies || (shape[3] > 1 && images.layout.strides()[3] != 1) ||
+                     (bytes && !bytes->shift.changes_nothing());
         const Shape strides =
-            copies_ ? Layout({1, padded_[0], padded_[1], shape[3]}).strides() : words.layout.strides();
+            are_copies ? Layout({1, padded_[0], padded_[1], shape[3]}).strides() : images.layout.strides();
         for (std::size_t axis = 0; axis < 3; ++axis)
-            pitches_[axis] = strides[axis] * code.size;
+            pitches_[axis] = strides[axis] * size_;
+        are_pixels_ = images.layout.dense_size() >= 0 && (bytes || !are_copies);
+        for (std::size_t axis = 0; axis < 2; ++axis)
+            are_pixels_ = are_pixels_ && axes[axis].taps * axes[axis].stride == 1 && places[axis] == shape[axis + 1];
+        pitches_[2] = are_pixels_ ? shape[3] * size_ : pitches_[2];
     }
 
     [[nodiscard]] Index line_pitch() const { return pitches_[1]; }
@@ -46,11 +59,10 @@ public:
 
     /// Lists the runs of a patch. The pixels of a line of it are one run if they follow each other.
     WEFT_PLANNING void describe_runs(Index groups) {
-        const Index channels = images.shape()[3] / groups;
         const Index across = axes_[1].dilation * pixel_pitch();
-        const Index joined = across == channels * code_->size ? axes_[1].taps : 1;
-        length = joined * channels;
-        group_bytes = channels * code_->size;
+        group_bytes = images_->shape()[3] / groups * size_;
+        const Index joined = across == group_bytes ? axes_[1].taps : 1;
+        length = divide_up(joined * group_bytes, code_->size);
         for (Index y = 0; y < axes_[0].taps; ++y) {
             for (Index x = 0; x < axes_[1].taps; x += joined)
                 offsets.push_back(y * axes_[0].dilation * line_pitch() + x * across);
@@ -58,52 +70,65 @@ public:
     }
 
     WEFT_PLANNING void reserve(Index rows, ScratchPlan& scratch) override {
-        const Index lines = local::min(divide_up(rows - 1, places_[1]) + 1, images.shape()[0] * places_[0]);
-        const Index spanned = local::min(divide_up(lines - 1, places_[0]) + 1, images.shape()[0]);
+        const Index lines = local::min(divide_up(rows - 1, places_[1]) + 1, images_->shape()[0] * places_[0]);
+        const Index spanned = local::min(divide_up(lines - 1, places_[0]) + 1, images_->shape()[0]);
         const Index height =
             local::min((lines - 1) * axes_[0].stride + spanned * axes_[0].reach(), spanned * padded_[0]);
-        band_ = scratch.reserve(copies_ ? height * line_pitch() + vector_bytes : 0);
+        band_ = scratch.reserve(are_copies ? height * line_pitch() + vector_bytes : 0);
+        gathered_ = scratch.reserve(are_copies && bytes_ && !has_dense_lines() ? line_pitch() : 0);
     }
 
     void locate(Index /*matrix*/, Interval rows, std::byte* scratch, const std::byte** starts) const override {
-        const Interval lines{rows.begin / places_[1], (rows.end - 1) / places_[1] + 1};
-        const Index top = padded_line(lines.begin);
-        if (copies_) {
-            const Slide& across = axes_[1];
-            const Interval pixels = lines.size() > 1
-                                        ? Interval{0, padded_[1]}
-                                        : Interval{rows.begin % places_[1] * across.stride,
-                                                   (rows.end - 1) % places_[1] * across.stride + across.reach()};
-            for (Index line = top; line < padded_line(lines.end - 1) + axes_[0].reach(); ++line)
-                copy_line(scratch + band_ + (line - top) * line_pitch(), line, pixels);
+        const Index step = axes_[1].stride * pixel_pitch();
+        if (are_pixels_) {
+            const std::byte* first = images_->host_address() + rows.begin * images_->shape()[3] * (bytes_ ? 1 : size_);
+            if (bytes_ && are_copies)
+                bytes_->shift.convert(scratch + band_, std::exchange(first, scratch + band_),
+                                      rows.size() * images_->shape()[3]);
+            for (Index row = 0; row < rows.size(); ++row)
+                starts[row] = first + row * step;
+            return;
         }
-        for (Index line = lines.begin; line < lines.end; ++line) {
-            const std::byte* const first = copies_ ? scratch + band_ + (padded_line(line) - top) * line_pitch()
-                                                   : images.host_address() + line / places_[0] * pitches_[0] +
-                                                         line % places_[0] * axes_[0].stride * line_pitch();
-            const Index end = local::min(rows.end - line * places_[1], places_[1]);
-            for (Index x = local::max<Index>(rows.begin - line * places_[1], 0); x < end; ++x)
-                *starts++ = first + x * axes_[1].stride * pixel_pitch();
+        // A line of patches, as its image and its place in that.
+        Index item = rows.begin / places_[1] / places_[0];
+        Index y = rows.begin / places_[1] % places_[0];
+        Index x = rows.begin % places_[1];
+        const Index top = item * padded_[0] + y * axes_[0].stride;
+        const Interval pixels =
+            x + rows.size() > places_[1]
+                ? Interval{0, padded_[1]}
+                : Interval{x * axes_[1].stride, (x + rows.size() - 1) * axes_[1].stride + axes_[1].reach()};
+        // The padded images lie one below the other, and so many lines of the band have been seen to.
+        for (Index copied = 0; rows.size() > 0; x = 0) {
+            const Index line = item * padded_[0] + y * axes_[0].stride - top;
+            for (copied = local::max(copied, line); are_copies && copied < line + axes_[0].reach(); ++copied)
+                copy_line(scratch + band_ + copied * line_pitch(), item,
+                          y * axes_[0].stride + copied - line - axes_[0].before, pixels, scratch);
+            const std::byte* const first =
+                are_copies ? scratch + band_ + line * line_pitch()
+                           : images_->host_address() + item * pitches_[0] + y * axes_[0].stride * line_pitch();
+            for (const Index end = local::min(x + rows.size(), places_[1]); x < end; ++x, ++rows.begin)
+                *starts++ = first + x * step;
+            y = y + 1 < places_[0] ? y + 1 : 0;
+            item += y == 0 ? 1 : 0;
         }
     }
 
 private:
-    /// Where a line of patches starts, with the padded images one below the other.
-    [[nodiscard]] Index padded_line(Index line) const {
-        return line / places_[0] * padded_[0] + line % places_[0] * axes_[0].stride;
+    [[nodiscard]] bool has_dense_lines() const {
+        const Shape& strides = images_->layout.strides();
+        return strides[2] == images_->shape()[3] && (strides[3] == 1 || images_->shape()[3] == 1);
     }
 
-    /// Padding is 0, or four equal bytes.
     void fill(std::byte* line, Interval pixels) const {
         if (pixels.size() > 0)
-            std::memset(line + pixels.begin * pixel_pitch(), padding_ & 0xff,
+            std::memset(line + pixels.begin * pixel_pitch(), bytes_ ? bytes_->padding & 0xff : 0,
                         static_cast<std::size_t>(pixels.size() * pixel_pitch()));
     }
 
-    void copy_line(std::byte* to, Index line, Interval pixels) const {
-        const Shape& shape = images.shape();
-        const Shape& strides = images.layout.strides();
-        const Index y = line % padded_[0] - axes_[0].before;
+    void copy_line(std::byte* to, Index item, Index y, Interval pixels, std::byte* scratch) const {
+        const Shape& shape = images_->shape();
+        const Shape& strides = images_->layout.strides();
         const Interval inside{local::max(pixels.begin, axes_[1].before),
                               local::min(pixels.end, axes_[1].before + shape[2])};
         if (y < 0 || y >= shape[1] || inside.size() <= 0) {
@@ -112,22 +137,33 @@ private:
         }
         fill(to, {pixels.begin, inside.begin});
         fill(to, {inside.end, pixels.end});
-        const Index offset =
-            line / padded_[0] * strides[0] + y * strides[1] + (inside.begin - axes_[1].before) * strides[2];
-        const bool is_one_run = strides[2] == shape[3] && (strides[3] == 1 || shape[3] == 1);
-        code_->copy_plane(to + inside.begin * pixel_pitch(), images.host_address() + offset * code_->size,
-                          is_one_run ? Span{} : Span{inside.size(), shape[3], strides[2]},
-                          is_one_run ? Span{inside.size() * shape[3], 1, 1} : Span{shape[3], 1, strides[3]});
+        const Index offset = item * strides[0] + y * strides[1] + (inside.begin - axes_[1].before) * strides[2];
+        to += inside.begin * pixel_pitch();
+        const std::byte* from = images_->host_address() + offset * (bytes_ ? 1 : size_);
+        const Index count = inside.size() * shape[3];
+        if (!has_dense_lines()) {
+            (bytes_ ? &copy_plane<1> : code_->copy_plane)(bytes_ ? scratch + gathered_ : to, from,
+                                                          {inside.size(), shape[3], strides[2]},
+                                                          {shape[3], 1, strides[3]});
+            from = scratch + gathered_;
+        } else if (!bytes_) {
+            std::memcpy(to, from, static_cast<std::size_t>(count * size_));
+        }
+        if (bytes_)
+            bytes_->shift.convert(to, from, count);
     }
 
+    const Source* images_;
     const Multiplier* code_;
     std::array<Slide, 2> axes_;
     std::array<Index, 2> places_;
-    std::int32_t padding_;
-    bool copies_;
+    std::optional<Bytes> bytes_;
+    Index size_;                     // of an element where rows point
     std::array<Index, 2> padded_{};  // the extents that the window covers
     std::array<Index, 3> pitches_{}; // of an image, a line and a pixel, where rows point
+    bool are_pixels_ = false;        // the patches are single pixels, all of them and side by side
     Index band_ = 0;
+    Index gathered_ = 0; // a line of bytes that are not yet converted
 };
 
 } // namespace cpu

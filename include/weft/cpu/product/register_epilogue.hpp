@@ -7,6 +7,7 @@
 #include <weft/cpu/kernel/plane.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/simd/arithmetic.hpp>
+#include <weft/cpu/simd/masked.hpp>
 #include <weft/cpu/simd/vector.hpp>
 #include <weft/expr/product/clamped_sum.hpp>
 
@@ -22,8 +23,10 @@ namespace cpu {
 /// Planes of the same elements, of which the first `count` are in use.
 template <std::size_t Most>
 struct Planes {
-    std::array<Plane, Most> planes{};
+    std::array<Plane, Most> planes;
     std::size_t count = 0;
+
+    Planes() {} // NOLINT(modernize-use-equals-default): zeroing the planes takes as long as a small product
 
     void push_back(const Plane& plane) { planes[count++] = plane; }
     [[nodiscard]] const Plane* begin() const { return planes.data(); }
@@ -40,14 +43,20 @@ struct RegisterEpilogue {
     Bounds bounds{};
 
     /// Stores sums in a buffer, or adds them to what it holds.
-    static RegisterEpilogue in_buffer(const Plane& buffer, bool adds) { return {buffer, {{buffer}, adds ? 1U : 0U}}; }
+    static RegisterEpilogue in_buffer(const Plane& buffer, bool adds) {
+        RegisterEpilogue epilogue{buffer};
+        if (adds)
+            epilogue.addends.push_back(buffer);
+        return epilogue;
+    }
 };
 
 /// The place of some registers of sums in the planes of a RegisterEpilogue.
 struct TilePlace {
     Index row = 0;
     Index column = 0;
-    Index rows = 0; ///< a kernel for one row more computes the last one twice
+    Index rows = 0;                         ///< a kernel for one row more computes the last one twice
+    simd::LaneMask lanes = simd::all_lanes; ///< of the last register of each row, those that the planes have
 };
 
 template <std::size_t Rows, std::size_t Vectors, Index Lanes>
@@ -69,6 +78,7 @@ WEFT_INLINE void fetch_tile(const RegisterEpilogue& epilogue, Index top, Index l
 template <std::size_t Rows, std::size_t Vectors, class V>
 WEFT_INLINE void store_tile(V* sums, const RegisterEpilogue& epilogue, const TilePlace& place) {
     using Word = simd::lane_t<V>;
+    const simd::LaneMask lanes = place.lanes;
     const auto for_each_sum = [&](const Plane plane, const auto& use) {
         std::byte* const first = plane.address + place.row * plane.pitch + place.column * Index{sizeof(Word)};
         std::byte* const last = first + (place.rows - 1) * plane.pitch;
@@ -77,11 +87,14 @@ WEFT_INLINE void store_tile(V* sums, const RegisterEpilogue& epilogue, const Til
         for (std::size_t row = 0; row < Rows; ++row, line = row + 1 < Rows ? line + plane.pitch : last) {
 #pragma GCC unroll 4
             for (std::size_t v = 0; v < Vectors; ++v)
-                use(sums[row * Vectors + v], line + v * sizeof(V));
+                use(sums[row * Vectors + v], line + v * sizeof(V), v + 1 == Vectors);
         }
     };
-    for (const Plane& addend : epilogue.addends)
-        for_each_sum(addend, [](V& sum, const std::byte* at) { sum = simd::apply<Op::add>(sum, simd::load<V>(at)); });
+    for (const Plane& addend : epilogue.addends) {
+        for_each_sum(addend, [&](V& sum, const std::byte* at, bool is_last) {
+            sum = simd::apply<Op::add>(sum, is_last ? simd::load_masked<V>(at, lanes) : simd::load<V>(at));
+        });
+    }
     if constexpr (std::same_as<Word, float>) {
         if (epilogue.clamps) {
             const V low = simd::splat(epilogue.bounds.low);
@@ -91,7 +104,9 @@ WEFT_INLINE void store_tile(V* sums, const RegisterEpilogue& epilogue, const Til
                 sums[i] = simd::apply<Op::minimum>(simd::apply<Op::maximum>(sums[i], low), high);
         }
     }
-    for_each_sum(epilogue.to, [](const V& sum, std::byte* at) { simd::store(at, sum); });
+    for_each_sum(epilogue.to, [&](const V& sum, std::byte* at, bool is_last) {
+        is_last ? simd::store_masked(at, sum, lanes) : simd::store(at, sum);
+    });
 }
 
 } // namespace cpu

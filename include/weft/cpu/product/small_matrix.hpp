@@ -1,6 +1,6 @@
 #pragma once
 
-// One product of small matrices, which runs without a plan. Its sums are those of the micro-kernels, bit for bit.
+// One product of small matrices, which runs without a plan.
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
@@ -22,7 +22,7 @@ template <class T>
 [[gnu::noinline]] bool run_small_product(const Pass& pass) {
     using V = simd::Vector<T>;
     constexpr Index lanes = sizeof(V) / sizeof(T);
-    constexpr Index longest = 16; // a longer K may be summed in another order
+    constexpr Index longest = 16;
     const ProductNode& node = *static_cast<const ProductNode*>(pass.stages[0].step);
     const Source& left = *pass.stages[0].feeds[0].source;
     const Source& right = *pass.stages[0].feeds[1].source;

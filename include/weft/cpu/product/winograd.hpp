@@ -47,6 +47,9 @@ public:
         return best;
     }
 
+    Winograd(const ConvolutionNode& node, const Source& images, const Source& /*weights*/, const Epilogue& epilogue)
+        : Winograd(node, choose_tile(node), images, epilogue) {}
+
     WEFT_PLANNING Winograd(const ConvolutionNode& node, Index tile, const Source& images, const Epilogue& epilogue)
         : node_(&node), down_(transforms_for(node.axes[0].taps, tile)),
           across_(transforms_for(node.axes[1].taps, tile)), places_(down_.span() * across_.span()),
@@ -55,7 +58,7 @@ public:
           patches_(code, images,
                    {{{down_.span(), down_.tile, 1, node.axes[0].before},
                      {across_.span(), across_.tile, 1, node.axes[1].before}}},
-                   tiles_, 0, channels_ % lanes != 0),
+                   tiles_, channels_ % lanes != 0),
           threads_(threads_for_steps(cost(node, tile))),
           grid_(1, tile_count(), packed_bytes() <= (Index{640} << 10U) ? 24 : 54, divide_up(outputs_, unit), unit,
                 threads_),
@@ -277,13 +280,15 @@ private:
         using V = simd::Vector<T>;
         simd::MagnitudeCheck<T> check(winograd_energy_limit);
         for (Index at = 0; at < bytes; at += vector_bytes) {
-            V energy = simd::splat(T{1}); // keeps tiny squares from making it denormal, which is slow
-#pragma GCC unroll 4
-            for (Index place = 0; place < places_; ++place) {
-                const V sum = simd::load<V>(sums + place * sums_pitch_ + at);
-                energy = simd::PlainWords<T>::multiply_add(sum, sum, energy);
+            V even = simd::splat(T{1}); // keeps tiny squares from making it denormal, which is slow
+            V odd = even;
+            for (Index place = 0; place < places_; place += 2) {
+                const V first = simd::load<V>(sums + place * sums_pitch_ + at);
+                const V second = simd::load<V>(sums + (place + 1) * sums_pitch_ + at);
+                even = simd::PlainWords<T>::multiply_add(first, first, even);
+                odd = simd::PlainWords<T>::multiply_add(second, second, odd);
             }
-            check.include(energy);
+            check.include(even + odd);
         }
         return !check.fails();
     }

@@ -4,8 +4,10 @@
 // grouped along K, as `simd::ByteWords` takes them.
 
 #include <weft/core/config.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/engine.hpp>
+#include <weft/cpu/product/byte_lines.hpp>
 #include <weft/cpu/product/driver.hpp>
 #include <weft/cpu/simd/multiply_add.hpp>
 #include <weft/expr/assign.hpp>
@@ -73,6 +75,9 @@ public:
 
     static Index words(Index k_size) { return divide_up(k_size, per_word); }
 
+    /// For a left operand of this type that is converted as it is read.
+    [[nodiscard]] ByteShift left_shift(DType type) const { return {type, shifts_[0]}; }
+
     [[nodiscard]] ZeroWords zeros(Index words) const {
         const auto word = [](std::int32_t byte) {
             return static_cast<std::int32_t>(static_cast<std::uint8_t>(byte) * 0x01010101U);
@@ -81,9 +86,8 @@ public:
                 static_cast<std::uint32_t>(words * per_word * remaining_[0] * remaining_[1])};
     }
 
-    /// If `has_groups`, the last two axes are the groups and their K, and come out contiguous together.
     template <class Narrow = std::make_unsigned_t<Words::Left>>
-    [[nodiscard]] WEFT_PLANNING Source convert(Side side, const Source& bytes, bool has_groups = false) const {
+    [[nodiscard]] WEFT_PLANNING Source convert(Side side, const Source& bytes) const {
         const std::size_t number = static_cast<std::size_t>(side);
         const std::size_t last = bytes.shape().size() - 1;
         Shape shape = bytes.shape();
@@ -91,12 +95,12 @@ public:
         Shape strides = bytes.layout.strides();
         bool is_ready = per_word == 4 && shifts_[number] == 0 && strides[last] == 1 && shape[last] % 4 == 0 &&
                         bytes.layout.offset() % 4 == 0;
-        bool can_overlap = !has_groups && strides[last] == 1 && shape[last] % per_word == 0;
+        bool can_overlap = strides[last] == 1 && shape[last] % per_word == 0;
         Index reach = shape[last];
         for (std::size_t axis = 0; axis < last; ++axis) {
             can_overlap = can_overlap && strides[axis] >= 0 && strides[axis] % per_word == 0;
             reach += (shape[axis] - 1) * strides[axis];
-            distinct[axis] = strides[axis] == 0 && !(has_groups && axis + 1 == last) ? 1 : shape[axis];
+            distinct[axis] = strides[axis] == 0 ? 1 : shape[axis];
             is_ready = is_ready && strides[axis] % 4 == 0;
             strides[axis] /= per_word;
         }
@@ -141,7 +145,7 @@ public:
     }
 
 private:
-    static constexpr Index per_word = 4 / sizeof(Words::Left);
+    static constexpr Index per_word = ByteShift::per_word;
 
     std::array<std::int32_t, 2> shifts_{};    // subtracted as the words are made
     std::array<std::int32_t, 2> remaining_{}; // of the zero points. The last word of a run is filled with it.
@@ -153,10 +157,36 @@ inline PassReport product_report(const char* method, int threads, Index scratch_
             threads * scratch_bytes};
 }
 
-/// The evaluator of a class that plans a pass as it is constructed, and has `run` and `report`.
-template <class Plan>
-inline constexpr Evaluator evaluator_of{[](const Pass& pass) { Plan(pass).run(); },
-                                        [](const Pass& pass) { return Plan(pass).report(); }};
+/// A plan that is kept. What its choice would run without a plan runs so here too, for the sake of the same bits.
+template <class Choice, class Plan>
+struct KeptProduct {
+    const Pass* pass;
+    Plan plan;
+
+    explicit KeptProduct(const Pass& own) : pass(&own), plan(own) {}
+
+    static void run(const void* erased) {
+        const KeptProduct& self = *static_cast<const KeptProduct*>(erased);
+        if (!Choice::run_unplanned(*self.pass))
+            self.plan.run();
+    }
+};
+
+/// The evaluator of a choice among plans. `Choice::run_unplanned(pass)` returns whether it has run the pass.
+/// `Choice::with_plan(pass, use)` calls `use` with a null pointer to the class that suits the pass. That class plans
+/// the pass as it is constructed, and has `run` and `report`. It takes the addresses of its sources only as it runs.
+template <class Choice>
+inline constexpr Evaluator evaluator_of{
+    [](const Pass& pass) {
+        if (!Choice::run_unplanned(pass))
+            Choice::with_plan(pass, [&]<class Plan>(Plan*) { Plan(pass).run(); });
+    },
+    [](const Pass& pass) { return Choice::with_plan(pass, [&]<class Plan>(Plan*) { return Plan(pass).report(); }); },
+    [](const Pass& pass) {
+        return Choice::with_plan(pass, [&]<class Plan>(Plan*) {
+            return PreparedPass{make_recycled<const KeptProduct<Choice, Plan>>(pass), &KeptProduct<Choice, Plan>::run};
+        });
+    }};
 
 } // namespace cpu
 } // namespace WEFT_ABI

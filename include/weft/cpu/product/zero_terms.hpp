@@ -4,6 +4,7 @@
 // lr. The second term is one more row of the product, and the third one more column.
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/cpu/product/micro_kernel.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 
@@ -31,36 +32,41 @@ public:
           zero_row_(scratch.reserve(zeros.left != 0 ? k_size * size : 0)) {}
 
     [[nodiscard]] bool has_row_terms() const { return zeros_.right != 0; }
+    [[nodiscard]] bool has_column_terms() const { return zeros_.left != 0; }
+    /// Where a task keeps the terms of its columns, unless they are packed with the weights.
+    [[nodiscard]] std::byte* column_terms(std::byte* scratch) const { return scratch + of_columns_; }
 
-    /// Takes one block of K. `adds` is false for the first.
-    void sum_columns(const Multiplier& code, std::byte* scratch, const Panels& panels, Index k_size, bool adds,
-                     bool is_last) const {
-        if (zeros_.left == 0)
-            return;
+    /// Takes one block of K into `terms`, which are lr - lb after the last. `adds` is false for the first.
+    void sum_columns(const Multiplier& code, std::byte* scratch, Panels panels, Index k_size, bool adds, bool is_last,
+                     std::byte* terms) const {
         const std::byte* const row = scratch + zero_row_;
         std::fill_n(reinterpret_cast<std::int32_t*>(scratch + zero_row_), k_size, zeros_.left);
-        const RegisterEpilogue epilogue = RegisterEpilogue::in_buffer({scratch + of_columns_, 0, size}, adds);
+        const RegisterEpilogue epilogue = RegisterEpilogue::in_buffer({terms, 0, size}, adds);
         Strip strip{&row, Runs::one(k_size), &epilogue, {0, 0, 1}};
+        panels.last_lanes = simd::all_lanes;
         multiply_panels(code, strip, panels);
         for (Index at = 0; is_last && at < panels.vectors * vector_bytes; at += vector_bytes)
-            simd::store(epilogue.to.address + at, zeros_.product - simd::load<Terms>(epilogue.to.address + at));
+            simd::store(terms + at, zeros_.product - simd::load<Terms>(terms + at));
     }
 
-    /// Makes the register epilogue of the last block add lr - lb.
-    void extend(RegisterEpilogue& epilogue, std::byte* scratch) const {
-        if (zeros_.left != 0)
-            epilogue.addends.push_back({scratch + of_columns_, 0, size});
+    /// For sums that no micro-kernel has ended.
+    static void add_column_terms(const std::byte* terms, Plane sums, Index rows, Index vectors) {
+        for (Index row = 0; row < rows; ++row, sums.address += sums.pitch) {
+            for (Index at = 0; at < vectors * vector_bytes; at += vector_bytes)
+                simd::store(sums.address + at, simd::load<Terms>(sums.address + at) + simd::load<Terms>(terms + at));
+        }
     }
 
-    /// Takes one block of K for the rows of a strip, which start at `row`.
-    void sum_rows(const Multiplier& code, std::byte* scratch, const Strip& given, Index row, bool adds) const {
-        if (zeros_.right == 0)
-            return;
+    /// Takes one block of K for some rows of a task, whose first is at `starts`.
+    void sum_rows(const Multiplier& code, std::byte* scratch, const std::byte* const* starts, const Runs& runs,
+                  Interval rows, bool adds) const {
         const simd::Vector<std::int32_t> words = simd::splat(zeros_.right);
         const std::byte* const column = reinterpret_cast<const std::byte*>(&words);
         const RegisterEpilogue epilogue = RegisterEpilogue::in_buffer({scratch + of_rows_, vector_bytes, size}, adds);
-        Strip strip{given.rows, given.runs, &epilogue, {row, 0, given.place.rows}};
-        multiply_panels(code, strip, {column, 0, 0, column, 0, 1});
+        for (Index row = rows.begin; row < rows.end; row += strip_rows, starts += strip_rows) {
+            Strip strip{starts, runs, &epilogue, {row, 0, local::min(strip_rows, rows.end - row)}};
+            multiply_panels(code, strip, {column, 0, 0, column, 0, 1});
+        }
     }
 
     /// The sums start at the first of the rows.

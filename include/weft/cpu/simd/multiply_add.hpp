@@ -31,19 +31,24 @@ WEFT_INLINE void keep_in_register([[maybe_unused]] V& v) {
 #endif
 }
 
-template <std::size_t Distance, class V, std::size_t... I>
-WEFT_INLINE V add_lanes_apart(V v, std::index_sequence<I...> lanes) {
+template <Op op, std::size_t Distance, class V, std::size_t... I>
+WEFT_INLINE V fold_lanes_apart(V v, std::index_sequence<I...> lanes) {
     if constexpr (Distance == 0)
         return v;
     else
-        return add_lanes_apart<Distance / 2>(apply<Op::add>(v, __builtin_shufflevector(v, v, (I ^ Distance)...)),
-                                             lanes);
+        return fold_lanes_apart<op, Distance / 2>(apply<op>(v, __builtin_shufflevector(v, v, (I ^ Distance)...)),
+                                                  lanes);
 }
 
-/// The sum of the lanes, in each of them.
+/// All lanes combined, in each of them.
+template <Op op, class V>
+WEFT_INLINE V fold_lanes(V v) {
+    return fold_lanes_apart<op, lane_count<V> / 2>(v, lane_indices<V>());
+}
+
 template <class V>
 WEFT_INLINE V sum_lanes(V v) {
-    return add_lanes_apart<lane_count<V> / 2>(v, lane_indices<V>());
+    return fold_lanes<Op::add>(v);
 }
 
 template <class T>

@@ -32,6 +32,20 @@ WEFT_INLINE Vector<float> widen_short_float(Vector<std::uint16_t> bits) {
     }
 }
 
+/// A register of floats, from as many in memory.
+template <ShortFloat T>
+WEFT_INLINE Vector<float> load_short_floats(const std::byte* from) {
+    using Part = Vector<std::uint16_t, register_bytes / 2>;
+#if defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 64
+    if constexpr (std::same_as<T, half>)
+        return _mm512_maskz_cvtph_ps(0xffff, load<__m256i>(from));
+    else
+        return bfloat16_to_float<Vector<float>>(
+            bits_as<std::uint32_t>(_mm512_maskz_cvtepu16_epi32(0xffff, load<__m256i>(from))));
+#endif
+    return widen_short_float<T, 0>(concatenate(load<Part>(from), Part{}, lane_indices<Vector<std::uint16_t>>()));
+}
+
 template <ShortFloat T>
 WEFT_INLINE Vector<std::uint16_t> narrow_short_float(Vector<float> low, Vector<float> high) {
     using Bits = Vector<std::uint32_t>;

@@ -32,11 +32,17 @@ WEFT_INLINE Vector<To> load_as(const std::byte* from) {
 #if defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 64
     if constexpr (std::same_as<From, std::uint8_t> && sizeof(To) == 4)
         return bits_as<To>(_mm512_maskz_cvtepu8_epi32(0xffff, load<__m128i>(from)));
+    if constexpr (std::same_as<From, std::int8_t> && sizeof(To) == 4)
+        return bits_as<To>(_mm512_maskz_cvtepi8_epi32(0xffff, load<__m128i>(from)));
 #elif defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 32
     if constexpr (std::same_as<From, std::uint8_t> && sizeof(To) == 4)
         return bits_as<To>(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(load<long long>(from))));
+    if constexpr (std::same_as<From, std::int8_t> && sizeof(To) == 4)
+        return bits_as<To>(_mm256_cvtepi8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(from))));
 #endif
-    if constexpr (sizeof(To) <= sizeof(From)) {
+    if constexpr (sizeof(To) == 2 * sizeof(From)) {
+        return load_widened<To, From>(from, lane_indices<Vector<To>>());
+    } else if constexpr (sizeof(To) <= sizeof(From)) {
         return __builtin_convertvector(load<Vector<From, lanes * sizeof(From)>>(from), Vector<To>);
     } else {
         using Words = Vector<unsigned_t<(lanes * sizeof(From) < 8 ? lanes * sizeof(From) : 8)>>;

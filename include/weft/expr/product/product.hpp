@@ -108,6 +108,23 @@ struct ProductTypes {
     static constexpr bool are_bytes = Integer<L> && Integer<R> && sizeof(L) == 1 && sizeof(R) == 1;
     using Factor = std::conditional_t<are_bytes, std::uint8_t, Sum>;
 
+    static constexpr bool has_narrow_weights =
+        Products<B>::reads_narrow_weights && std::same_as<Sum, float> &&
+        (ShortFloat<canonical_t<R>> || std::same_as<canonical_t<R>, std::int8_t>);
+    using MatrixFactor = std::conditional_t<has_narrow_weights, canonical_t<R>, Factor>;
+
+    /// The right operand of a matrix product. A large matrix, or a layer's own, stays narrow if the backend widens it
+    /// as it goes.
+    template <Expression E>
+    static Source weights(const E& expression, [[maybe_unused]] const ProductExtras& extras = {}) {
+        if constexpr (has_narrow_weights) {
+            if (extras.packed != nullptr ||
+                (expression.rank() == 2 && expression.shape()[1] >= 16 && element_count(expression.shape()) >= 1024))
+                return as_stored_source<B>(expression);
+        }
+        return operand(expression);
+    }
+
     /// An operand, in a type that the backend reads. A real one stays real.
     template <Expression E>
     static Source operand(const E& expression) {
@@ -171,7 +188,7 @@ WEFT_PLANNING Source make_product(const char* operation, Source left, Source rig
     const Shape batch = leading_axes(step.shape, step.shape.size() - 2);
     if (left.shape().back() == 0)
         return zero_sums<Sum, B>(operation, step.shape);
-    step.evaluator = Products<B>::template matrix_evaluator<typename Types::Factor>();
+    step.evaluator = Products<B>::template matrix_evaluator<typename Types::MatrixFactor>();
     if (!batch.empty()) {
         left.layout = over_batch(left.layout, batch);
         right.layout = over_batch(right.layout, batch);
