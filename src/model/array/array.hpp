@@ -64,10 +64,19 @@ private:
     DType type_ = DType::f32;
 };
 
+/// Whether it is known, or belongs to a plan for the CPU (nodes.cpp).
+bool is_on_host(const Array& x);
+
 // ---- Making and reading (known.cpp)
 
 /// A known array with a copy of row-major elements, which need no alignment. Throws ShapeError if their size is wrong.
 Array constant(DType type, const Shape& shape, std::span<const std::byte> elements);
+
+/// The same, but `half` and `bfloat16` stay narrow in memory. Only views, `widened` and the right operand of the CPU's
+/// `matmul` take the result.
+Array narrow_constant(DType type, const Shape& shape, std::span<const std::byte> elements);
+/// Any array as it is usually held.
+Array widened(const Array& x);
 
 template <Element T>
 Array constant(const std::vector<T>& elements, const Shape& shape) {

@@ -79,11 +79,16 @@ enum class Function : std::uint8_t {
     scale_fixed,           ///< (x, factor)
     inverse_root,          ///< the multiplier of `1 / sqrt(x)`
     inverse_root_exponent, ///< its exponent
+    leading_zeros,         ///< of a positive number
     fixed_exponential,     ///< from 26 fraction bits to 31
     one_over_one_plus,     ///< with 31 fraction bits
     align_addend,          ///< (byte, zero point, factor), with 20 more fraction bits
     fixed_stage,           ///< (sum, bias, multiplier, shift, zero point, low, high) by OutputStage, to 8 or 16 bits
     double_stage,          ///< the same by DoubleStage, whose sums are `int64` for 16 bits
+    add_aligned,   ///< (byte, byte, their zero points, factor): `align_addend` of the first by a half, plus that of the
+                   ///< second
+    real_stage,    ///< (sum, bias, `double` factor, zero point, low, high): `double_stage` to 8 bits, in doubles
+    quantize_away, ///< (float, factor, float zero point) to `int8`, with ties away from zero
     // The functors of nn/quantized_lstm_steps.hpp
     add_to_gate,
     gate_mean,

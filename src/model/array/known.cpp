@@ -94,7 +94,7 @@ Array empty_array(DType type, const Shape& shape) {
     return {make_source(nullptr, allocate_constant(held_type(type), shape)), type};
 }
 
-Array constant(DType type, const Shape& shape, std::span<const std::byte> elements) {
+Array narrow_constant(DType type, const Shape& shape, std::span<const std::byte> elements) {
     check_size(shape);
     const Index bytes = element_count(shape) * static_cast<Index>(size_of(type));
     if (bytes != std::ssize(elements))
@@ -105,7 +105,15 @@ Array constant(DType type, const Shape& shape, std::span<const std::byte> elemen
                        [](std::byte truth) { return std::byte{truth != std::byte{0}}; });
     else
         std::copy(elements.begin(), elements.end(), memory.host_address());
-    return Site(nullptr).result(memory, type);
+    return {make_source(nullptr, memory), type};
+}
+
+Array widened(const Array& x) {
+    return {convert(x.expr(), held_type(x.type())), x.type()};
+}
+
+Array constant(DType type, const Shape& shape, std::span<const std::byte> elements) {
+    return widened(narrow_constant(type, shape, elements));
 }
 
 Array full(DType type, const Shape& shape, const Operand& number) {

@@ -4,6 +4,7 @@
 // with the channels last passes `move_axis(x, -1, 1)`, which costs nothing. Results lie in memory with channels last.
 
 #include <weft/core/shape.hpp>
+#include <weft/expr/product/attention.hpp>
 
 #include <model/array/array.hpp>
 
@@ -41,7 +42,7 @@ struct ZeroPoints {
 // a view of one, or a result of `Context::once`. Bytes give `int32`, and so do 16-bit integers, which wrap; for sums of
 // 64 bits, cast the operands. The map that reads a product is its epilogue.
 
-/// Promises that a known array is only ever the right operand of one product. If it is `float` and shares its memory
+/// Promises that a known array is only ever the right operand of one product. If it is a float and shares its memory
 /// with no other array, the CPU may then free that once it is packed.
 void keep_only_packed(const Array& weights);
 
@@ -55,6 +56,10 @@ Array convolve(const Array& x, const Array& weights, const Window& window, Index
 Array convolve_transposed(const Array& x, const Array& weights, const Window& window, Index groups,
                           const Shape& extents, const std::function<Array(const Array&)>& finish,
                           const ZeroPoints& zeros = {});
+
+/// Attention in one pass, from (..., L, E), (..., S, E), (..., S, V) and a mask that may be absent. The result is
+/// absent if the device or the operands do not suit it.
+Array attend(const Array& queries, const Array& keys, const Array& values, const Array& mask, AttentionRule rule);
 
 // ---- Pooling and resampling (windows.cpp)
 

@@ -309,6 +309,10 @@ const Expr* narrow_source(const Expr& expr) {
     return widens ? expr.operands[0].get() : nullptr;
 }
 
+bool is_on_host(const Array& x) {
+    return Site{x}.device().is_host();
+}
+
 Site::Site(std::span<const Array> operands) {
     for (const Array& operand : operands) {
         if (operand && operand.expr()->recorder != nullptr)

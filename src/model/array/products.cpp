@@ -212,6 +212,26 @@ Array turned_weights(const Array& weights, Index groups) {
     });
 }
 
+/// A transposed convolution whose windows abut along the last axis. The outputs of one input are adjacent in memory, so
+/// they are the channels of one pixel of a narrower result.
+Array convolve_abutting(const Array& x, const Array& weights, Window window, Shape extents, const ZeroPoints& zeros) {
+    const Array joined = derived_from(weights, "abutting", {}, [&] {
+        Shape shape = weights.shape();
+        shape[1] *= std::exchange(shape[shape.size() - 1], 1);
+        const Array turned = reshape(move_axis(weights, -1, 1), shape);
+        const Site site{turned};
+        return site.result(make_copy_node("copy", site.source(turned)), turned.type());
+    });
+    window.back() = {};
+    const Index width = std::exchange(extents[extents.size() - 1], x.extent(-1));
+    const Array pixels = move_axis(
+        convolve_transposed(x, joined, window, 1, extents, [](const Array& sums) { return sums; }, zeros), 1, -1);
+    Shape shape = pixels.shape();
+    shape[shape.size() - 2] = width;
+    shape[shape.size() - 1] = weights.extent(1);
+    return move_axis(reshape(pixels, shape), -1, 1);
+}
+
 } // namespace
 
 void Sliding::check() const {
@@ -229,7 +249,7 @@ void Sliding::pad_to_same(Index extent, bool odd_goes_after) {
 
 void keep_only_packed(const Array& weights) {
     const ExprPtr& expr = weights.expr();
-    if (expr->type == DType::f32 && expr.use_count() == 1 && expr->source.origin.use_count() == 1)
+    if (held_type(weights.type()) == DType::f32 && expr.use_count() == 1 && expr->source.origin.use_count() == 1)
         Constant::of(expr->source).make_replaceable();
 }
 
@@ -255,6 +275,23 @@ Array matmul(const Array& a, const Array& b, const ZeroPoints& zeros) {
         sums = sums - rows * cast(zeros.right, DType::i32);
     }
     return sums;
+}
+
+Array attend(const Array& queries, const Array& keys, const Array& values, const Array& mask, AttentionRule rule) {
+    const Site site{queries, keys, values, mask};
+    const auto suits = [&](const Array& x) { return x.type() == queries.type() && x.rank() >= 2 && x.size() != 0; };
+    if (site.recorder() == nullptr || !site.device().is_host() || held_type(queries.type()) != DType::f32 ||
+        !suits(queries) || !suits(keys) || !suits(values) || queries.extent(-1) != keys.extent(-1) ||
+        keys.extent(-2) != values.extent(-2))
+        return {};
+    List<Source> inputs;
+    for (const Array* const input : {&queries, &keys, &values, &mask}) {
+        if (*input)
+            inputs.push_back(site.source(*input));
+    }
+    // The heads will be merged again, so they lie side by side.
+    rule.head_axes = queries.rank() > 3 ? queries.shape().size() - 3 : 0;
+    return site.result(site.device().attend(rule, std::move(inputs)), queries.type());
 }
 
 Array convolve(const Array& x, const Array& weights, const Window& window, Index groups, const ZeroPoints& zeros) {
@@ -307,6 +344,10 @@ Array convolve_transposed(const Array& x, const Array& weights, const Window& wi
     check_convolution(x, weights, window, groups);
     if (x.extent(1) != weights.extent(0) || extents.size() != window.size())
         fail<ShapeError>("the weights ", weights.shape(), " do not take the input ", x.shape(), " to ", extents);
+    if (const Sliding& last = window.back();
+        groups == 1 && last.taps > 1 && last.taps == last.stride && last.dilation == 1 && last.before == 0 &&
+        extents.back() == x.extent(-1) * last.stride && x.size() != 0 && (!zeros.right || zeros.right.size() == 1))
+        return finish(convolve_abutting(x, weights, window, extents, zeros));
     const Array kernels = turned_weights(weights, groups);
     Shape shape{x.extent(0), kernels.extent(0)};
     Shape order{0};

@@ -4,6 +4,7 @@
 
 #include <model/backend/formula.hpp>
 #include <model/backend/functions.hpp>
+#include <model/backend/stage_loop.hpp>
 
 #include <algorithm>
 #include <array>
@@ -53,6 +54,22 @@ std::optional<ClampedSum> as_clamped_sum(const Formula& formula) {
     return additions + 1 == sum.terms && sum.terms <= 3 ? std::optional(sum) : std::nullopt;
 }
 
+const cpu::Kernel* kernel_for(std::size_t function) {
+    const cpu::Kernel* const compiled = Table::instance().programs[function];
+#if defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES >= 32
+    const Signature& signature = signatures()[function];
+    if (signature.function == Function::fixed_stage && signature.result == DType::i8) {
+        static const StageKernel<std::int8_t> stage(*compiled);
+        return &stage;
+    }
+    if (signature.function == Function::fixed_stage && signature.result == DType::u8) {
+        static const StageKernel<std::uint8_t> stage(*compiled);
+        return &stage;
+    }
+#endif
+    return compiled;
+}
+
 class BlockKernel : public cpu::Kernel {
 public:
     explicit BlockKernel(const Formula& formula)
@@ -75,7 +92,7 @@ public:
 
 private:
     static constexpr Index most_lanes = simd::register_bytes;
-    static constexpr Index longest_block = 1024;
+    static constexpr Index longest_block = 3072;
     static constexpr Index scratch_bytes = Formula::most_calls * 64 * sizeof(double);
 
     struct Call {
@@ -95,7 +112,7 @@ private:
         std::vector<std::size_t> last_reader(formula.calls.size());
         for (const Formula::Call& call : formula_calls_) {
             const Signature& signature = signatures()[call.function];
-            calls_.push_back({Table::instance().programs[call.function],
+            calls_.push_back({kernel_for(call.function),
                               {call.arguments.data(), signature.count},
                               static_cast<Index>(size_of(signature.result)),
                               0});

@@ -68,6 +68,8 @@ public:
     virtual void run(const Pass& pass) const = 0;
     /// Builds a kernel of a report, which a pass will soon need. Many threads may do so at once.
     virtual void build_ahead(const std::string& source) const = 0;
+    /// Its `run` is null if the pass must be planned each time.
+    [[nodiscard]] virtual PreparedPass prepare(const Pass& pass) const = 0;
     [[nodiscard]] virtual PassReport report(const Pass& pass) const = 0;
 
     // Lazy results
@@ -86,6 +88,8 @@ public:
     [[nodiscard]] virtual Source multiply(const Source& a, const Source& b, const ProductExtras& extras) const = 0;
     [[nodiscard]] virtual Source convolve(const Source& images, const Source& weights, const Convolution& convolution,
                                           const ProductExtras& extras) const = 0;
+    /// Of `float`, and only on the host.
+    [[nodiscard]] virtual Source attend(const AttentionRule& rule, List<Source> inputs) const = 0;
     [[nodiscard]] virtual Source pool(Pooler pooler, const Source& x, const SlidingWindows& windows,
                                       const Shape& shape) const = 0;
     [[nodiscard]] virtual Source resample(const Source& image, ResamplingTables&& tables, const Shape& shape) const = 0;

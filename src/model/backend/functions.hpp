@@ -193,6 +193,12 @@ private:
         add<"one_over_one_plus", OneOverOnePlus, I32>(Function::one_over_one_plus);
         add<"align_addend", AlignAddend, I8, I32, I32, I32>(Function::align_addend);
         add<"align_addend", AlignAddend, U8, I32, I32, I32>(Function::align_addend);
+        add<"leading_zeros", LeadingZeros, I32>(Function::leading_zeros);
+        add<"add_aligned", AddAligned, I8, I8, I32, I32, I32, I32>(Function::add_aligned);
+        add<"add_aligned", AddAligned, U8, U8, I32, I32, I32, I32>(Function::add_aligned);
+        add<"real_stage", RealStage<I8>, I32, I32, double, I16, I8, I8>(Function::real_stage);
+        add<"real_stage", RealStage<U8>, I32, I32, double, I16, U8, U8>(Function::real_stage);
+        add<"quantize_away", QuantizeAway, float, float, float>(Function::quantize_away);
         add_stages<I8, I16, I32>();
         add_stages<U8, I16, I32>();
         add_stages<I16, I32, I64>();

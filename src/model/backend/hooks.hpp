@@ -79,6 +79,13 @@ public:
             Engine<B>::build_ahead(source);
     }
 
+    [[nodiscard]] PreparedPass prepare(const Pass& pass) const override {
+        const Evaluator* own = pass.evaluator();
+        if constexpr (std::same_as<B, Cpu>)
+            own = own != nullptr ? own : Engine<B>::map_evaluator();
+        return own != nullptr && own->prepare != nullptr ? own->prepare(pass) : PreparedPass{};
+    }
+
     [[nodiscard]] PassReport report(const Pass& pass) const override {
         const Evaluator* own = pass.evaluator();
         return own != nullptr ? own->report(pass) : Engine<B>::report(pass);
@@ -164,6 +171,13 @@ public:
     }
 
     [[nodiscard]] Source multiply(const Source& a, const Source& b, const ProductExtras& extras) const override {
+        if constexpr (Products<B>::reads_narrow_weights) {
+            if (a.type == DType::f32 && size_of(b.type) < 4) {
+                return for_type<"narrow_matmul", half, bfloat16, std::int8_t>(b.type, [&]<class T>(T) {
+                    return multiply_matrices<ProductTypes<B, float, T>, B>("matmul", a, b, extras);
+                });
+            }
+        }
         return for_factor<"matmul">(
             a, [&]<class T>(T) { return multiply_matrices<ProductTypes<B, T, T>, B>("matmul", a, b, extras); });
     }
@@ -173,6 +187,14 @@ public:
         return for_factor<"conv2d">(images, [&]<class T>(T) {
             return make_convolution<ProductTypes<B, T, T>, B>("conv2d", images, weights, convolution, extras);
         });
+    }
+
+    [[nodiscard]] Source attend(const AttentionRule& rule, List<Source> inputs) const override {
+        if constexpr (HasFusedAttention<B, float>)
+            return for_type<"attention", float>(
+                inputs[0].type, [&]<class T>(T) { return make_attention<B, T>(rule, std::move(inputs)); });
+        else
+            fail<DeviceError>("attention: ", name(), " cannot run it in one pass");
     }
 
     [[nodiscard]] Source pool(Pooler pooler, const Source& x, const SlidingWindows& windows,

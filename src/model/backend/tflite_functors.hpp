@@ -7,6 +7,7 @@
 #include <weft/ops/requantize.hpp>
 
 #include <cstdint>
+#include <limits>
 
 namespace weft::detail::model {
 
@@ -50,6 +51,60 @@ struct AlignAddend {
     template <class X, class V>
     WEFT_INLINE V operator()(const X& stored, const V& zero_point, const V& multiplier, const V& exponent) const {
         return fixed::scale((fixed::whole<V>(stored) - zero_point) << 20, multiplier, exponent);
+    }
+};
+
+/// The addend of the larger scale has the factor 1/2, which is exact. The other's product has so few bits that two of
+/// 32 give it.
+struct AddAligned {
+    template <class X, class V>
+    WEFT_INLINE V operator()(const X& coarse, const X& fine, const V& coarse_zero_point, const V& fine_zero_point,
+                             const V& multiplier, const V& exponent) const {
+        const V steps = fixed::whole<V>(fine) - fine_zero_point;
+        const V product = steps * (multiplier >> 11) + ((steps * (multiplier & 2047) + 1024) >> 11);
+        return ((fixed::whole<V>(coarse) - coarse_zero_point) << 19) +
+               ((((product + product + (product >> 31)) >> -exponent) + 1) >> 1);
+    }
+};
+
+/// With the largest number below a half, the sum's own rounding cannot carry it over a whole number.
+template <class T, class V>
+WEFT_INLINE auto nearest_away(const V& x) {
+    constexpr T below_half = T{0.5} - std::numeric_limits<T>::epsilon() / 4;
+    return Cast<std::int32_t>{}(
+        primitive<Op::add, T>(x, choose<T>(primitive<Op::less, T>(x, 0), -below_half, below_half)));
+}
+
+template <class T>
+struct RealStage {
+    template <class V, class F, class Z, class L>
+    WEFT_INLINE auto operator()(const V& sum, const V& bias, const F& factor, const Z& zero_point, const L& low,
+                                const L& high) const {
+        const auto steps =
+            saturate_cast<std::int16_t>(nearest_away<double>(primitive<Op::multiply, double>(sum + bias, factor)));
+        const auto stored = saturate_cast<T>(primitive<Op::add_sat, std::int16_t>(steps, zero_point));
+        return primitive<Op::minimum, T>(primitive<Op::maximum, T>(stored, low), high);
+    }
+};
+
+struct QuantizeAway {
+    template <class V>
+    WEFT_INLINE auto operator()(const V& real, const V& factor, const V& zero_point) const {
+        return saturate_cast<std::int8_t>(nearest_away<float>(real * factor + zero_point));
+    }
+};
+
+struct LeadingZeros {
+    template <class V>
+    WEFT_INLINE V operator()(const V& x) const {
+        V rest = x;
+        V zeros = fixed::whole<V>(31);
+        for (const int count : {16, 8, 4, 2, 1}) {
+            const V dropped = choose<std::int32_t>(fixed::is_less(rest, 1 << count), 0, fixed::whole<V>(count));
+            rest = rest >> dropped;
+            zeros = zeros - dropped;
+        }
+        return zeros;
     }
 };
 

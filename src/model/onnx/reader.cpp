@@ -113,7 +113,7 @@ private:
         Members members(message, "GraphProto", {1, 5, 11, 12, 15});
         Graph graph;
         for (const std::string_view tensor : members.all(5))
-            define(scope, Members(tensor, "TensorProto", {8}).one(8), tensors_.dense(tensor));
+            define(scope, Members(tensor, "TensorProto", {8}).one(8), tensors_.initializer(tensor));
         for (const std::string_view tensor : members.all(15)) {
             const std::string_view values = Members(tensor, "SparseTensorProto", {1}).one(1);
             define(scope, Members(values, "TensorProto", {8}).one(8), tensors_.sparse(tensor));

@@ -141,6 +141,12 @@ void TensorReader::expand(std::uint64_t bytes) {
 }
 
 GraphTensor TensorReader::dense(std::string_view message) {
+    GraphTensor tensor = initializer(message);
+    tensor.constant = tensor.constant ? widened(tensor.constant) : Array();
+    return tensor;
+}
+
+GraphTensor TensorReader::initializer(std::string_view message) {
     const Stored stored(message);
     GraphTensor tensor{std::string(stored.name), onnx_type(stored.type)};
     if (stored.type == 21 || stored.type == 22 || stored.type == 25 || stored.type == 26) {
@@ -164,7 +170,7 @@ Array TensorReader::decode(const Stored& stored, DType type, int bits) {
     const Shape shape(stored.dims);
     check_size(shape);
     const auto from_bytes = [&](std::string_view bytes) {
-        return bits != 0 ? unpacked(bytes, type, bits, shape) : constant(type, shape, bytes_of(bytes));
+        return bits != 0 ? unpacked(bytes, type, bits, shape) : narrow_constant(type, shape, bytes_of(bytes));
     };
     if (stored.is_external || stored.raw) {
         const Contents& file = stored.is_external ? open_external(stored) : *contents_;

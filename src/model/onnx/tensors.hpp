@@ -19,8 +19,11 @@ public:
     TensorReader(const Contents& contents, std::optional<std::filesystem::path> path,
                  std::set<std::string>& unsupported);
 
-    /// A TensorProto or a SparseTensorProto. The constant is absent if weft lacks its type, which is then noted.
+    /// A TensorProto. The constant is absent if weft lacks its type, which is then noted.
     GraphTensor dense(std::string_view message);
+    /// The same, but the constant may be a `narrow_constant`, for passes/narrow_weights.cpp to decide on.
+    GraphTensor initializer(std::string_view message);
+    /// A SparseTensorProto.
     GraphTensor sparse(std::string_view message);
 
     /// Counts bytes that the file expands to. Throws once they are out of all proportion to it.

@@ -20,6 +20,13 @@ Array grouped_product(const Array& a, const Array& b) {
     return reshape(products, with_extent(a, 3, b.extent(3)));
 }
 
+double scale_of_scores(const Context& op, const Array& queries) {
+    // ONNX Runtime's operators write 0 for the usual scale.
+    const double given = op.real("scale", 0);
+    const bool is_usual = !op.has_attribute("scale") || (given == 0 && op.operation().type.starts_with("com."));
+    return is_usual ? 1 / std::sqrt(static_cast<double>(queries.extent(3))) : given;
+}
+
 Array after_past(const Context& op, std::size_t input, const Array& tokens) {
     return op.has(input) ? concatenate({op[input], tokens}, 2) : tokens;
 }
@@ -33,7 +40,8 @@ Arrays onnx_attention(const Context& op) {
     require(!op.has(4) || !op.has(6), "nonpad_kv_seqlen excludes past_key and past_value");
     const Array keys = after_past(op, 4, heads(1, "kv_num_heads"));
     const Array values = after_past(op, 5, heads(2, "kv_num_heads"));
-    const Array scores = attention_scores(op, heads(0, "q_num_heads"), keys);
+    const Array queries = heads(0, "q_num_heads");
+    const Array scores = attention_scores(op, queries, keys);
     const Array capped = soft_capped(op, scores);
 
     KeyMask mask(scores, op.has(6) ? Operand(along_axis(op[6], 0, 4) - scores.extent(2))
@@ -51,8 +59,15 @@ Arrays onnx_attention(const Context& op) {
         mask.allow_only(is_bias ? ~equal(whole, -endless) : whole);
         bias = is_bias ? whole : Array();
     }
-    const Array masked = mask.applied_to(plus_optional(capped, bias));
     const DType precision = type_attribute(op, "softmax_precision", scores.type());
+    const Index stage = op.integer("qk_matmul_output_mode", 0);
+    require(stage >= 0 && stage < 4, "qk_matmul_output_mode must be from 0 to 3, not ", stage);
+    if (!op.wants(3) && (precision == DType::f32 || precision == scores.type())) {
+        if (const Array fused =
+                attend_without_scores(op, queries, keys, values, bias, mask, AttentionRule::Style::hides))
+            return {is_packed ? merge_heads(fused) : fused, keys, values};
+    }
+    const Array masked = mask.applied_to(plus_optional(capped, bias));
     Array probabilities = cast(softmax(cast(masked, precision), {3}), scores.type());
     // A query that sees no key gives zeros. Causality alone always leaves it one.
     if (op.has(3) || op.has(6) || left >= 0)
@@ -60,8 +75,6 @@ Arrays onnx_attention(const Context& op) {
 
     const Array result = cast(weighted_values(cast(probabilities, values.type()), values), scores.type());
     const std::array<Array, 4> stages{scores, capped, masked, probabilities};
-    const Index stage = op.integer("qk_matmul_output_mode", 0);
-    require(stage >= 0 && stage < 4, "qk_matmul_output_mode must be from 0 to 3, not ", stage);
     return {is_packed ? merge_heads(result) : result, keys, values, stages[static_cast<std::size_t>(stage)]};
 }
 
@@ -120,11 +133,25 @@ Array merge_heads(const Array& x) {
 Array attention_scores(const Context& op, const Array& queries, const Array& keys) {
     require_shape("the queries", queries, {-1, -1, -1, -1});
     require_shape("the keys", keys, {queries.extent(0), -1, -1, queries.extent(3)});
-    // ONNX Runtime's operators write 0 for the usual scale.
-    const double given = op.real("scale", 0);
-    const bool is_usual = !op.has_attribute("scale") || (given == 0 && op.operation().type.starts_with("com."));
-    const double scale = is_usual ? 1 / std::sqrt(static_cast<double>(queries.extent(3))) : given;
-    return grouped_product(queries, move_axis(keys, 2, 3)) * scale;
+    return grouped_product(queries, move_axis(keys, 2, 3)) * scale_of_scores(op, queries);
+}
+
+Array attend_without_scores(const Context& op, const Array& queries, const Array& keys, const Array& values,
+                            const Array& bias, const KeyMask& mask, AttentionRule::Style style) {
+    const Index shared = keys.extent(1);
+    if (op.real("softcap", 0) > 0 || values.shape() != with_extent(keys, 3, values.extent(-1)) || queries.size() == 0 ||
+        keys.size() == 0)
+        return {};
+    const AttentionRule rule{scale_of_scores(op, queries), mask.causal_offset().has_value(),
+                             mask.causal_offset().value_or(0), style};
+    Array addend = bias;
+    if (mask.allowed() && !rule.is_causal)
+        addend = bias ? mask.applied_to(bias) : mask.allowed();
+    if (addend)
+        addend = split_axis(broadcast_to(addend, with_extent(queries, 3, keys.extent(2))), 1, shared);
+    const Array result =
+        attend(split_axis(queries, 1, shared), expand_dims(keys, {2}), expand_dims(values, {2}), addend, rule);
+    return result ? merge_axes(result, 1) : result;
 }
 
 Array soft_capped(const Context& op, const Array& scores) {
@@ -139,18 +166,23 @@ Array weighted_values(const Array& probabilities, const Array& values) {
 
 KeyMask::KeyMask(const Array& scores, const Operand& offset)
     : shape_(scores.shape()), queries_(positions_along(scores.extent(2), 2, 4) + offset),
-      keys_(arange(scores.extent(3))) {}
+      keys_(arange(scores.extent(3))), offset_(offset.is_number ? std::optional(offset.whole) : std::nullopt) {}
 
 void KeyMask::allow_only(const Array& condition) {
     check_broadcast("mask", condition.shape(), shape_);
     allowed_ = allowed_ ? allowed_ & condition : condition;
+    causal_offset_.reset();
 }
 
 void KeyMask::allow_window(Index before, Index after) {
     if (before >= 0)
         allow_only(keys_ >= queries_ - before);
-    if (after >= 0)
-        allow_only(keys_ <= queries_ + after);
+    if (after < 0)
+        return;
+    const bool is_first = !allowed_;
+    allow_only(keys_ <= queries_ + after);
+    if (is_first && offset_)
+        causal_offset_ = *offset_ + after;
 }
 
 void KeyMask::allow_first(const Array& counts) {

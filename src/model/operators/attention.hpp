@@ -3,7 +3,10 @@
 // The steps of attention, which ONNX's operators and ONNX Runtime's share. Queries, keys and values are
 // (batch, heads, tokens, features), and several adjacent heads of the queries may share one of the keys and values.
 
+#include <model/array/layers.hpp>
 #include <model/operators/operator.hpp>
+
+#include <optional>
 
 namespace weft::detail::model {
 
@@ -32,6 +35,8 @@ public:
 
     /// Absent if every key is seen.
     [[nodiscard]] const Array& allowed() const { return allowed_; }
+    /// The position of the last key that the first query sees, if the only condition is that of causality.
+    [[nodiscard]] std::optional<Index> causal_offset() const { return causal_offset_; }
     /// The scores, with minus infinity for the keys that are not seen.
     [[nodiscard]] Array applied_to(const Array& scores) const;
 
@@ -40,7 +45,14 @@ private:
     Array queries_;
     Array keys_;
     Array allowed_;
+    std::optional<Index> offset_;
+    std::optional<Index> causal_offset_;
 };
+
+/// The weighted values without the scores, for the softmax of `attention_scores` plus a bias, which may be absent, over
+/// the keys that the mask allows. The result is absent if the device or the operands do not suit that.
+Array attend_without_scores(const Context& op, const Array& queries, const Array& keys, const Array& values,
+                            const Array& bias, const KeyMask& mask, AttentionRule::Style style);
 
 /// Rotates pairs of the first features by angles whose cosines and sines are (batch or 1, tokens, pairs).
 Array rotate_features(const Array& x, const Array& cosines, const Array& sines, bool interleaved);

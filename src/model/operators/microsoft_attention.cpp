@@ -44,14 +44,20 @@ std::pair<Array, Array> attend_with_padding(const Context& op, const Array& quer
                                             const Array& values, Index past, const Array& padding, const Array& bias) {
     Array scores = attention_scores(op, queries, keys);
     const Shape shape = scores.shape();
-    if (padding)
-        scores = scores + where(unpadded_keys(padding, scores), full(scores.type(), {}, 0),
-                                op.real("mask_filter_value", -10000));
-    scores = plus_optional(scores, bias);
+    const Array lowered = padding ? where(unpadded_keys(padding, scores), full(scores.type(), {}, 0),
+                                          op.real("mask_filter_value", -10000))
+                                  : Array();
+    scores = plus_optional(plus_optional(scores, lowered), bias);
     require_shape("the masked scores", scores, shape);
     KeyMask mask(scores, past);
     if (op.flag("unidirectional") && queries.extent(2) > 1)
         mask.allow_window(-1, 0);
+    if (!op.wants(3)) {
+        const Array addend = lowered ? plus_optional(lowered, bias) : bias;
+        if (const Array fused =
+                attend_without_scores(op, queries, keys, values, addend, mask, AttentionRule::Style::plain))
+            return {merge_heads(fused), {}};
+    }
     scores = mask.applied_to(scores);
     return {merge_heads(weighted_values(softmax(scores, {3}), values)), scores};
 }
@@ -130,9 +136,13 @@ Arrays microsoft_rotary_embedding(const Context& op) {
     return is_packed ? merge_heads(result) : result;
 }
 
+bool has_sink(const Context& op) {
+    return op.has(11) || op.integer("smooth_softmax", 0) == 1;
+}
+
 /// A sink is one more score for each head, which takes a share of the probability and has no value.
 Array softmax_with_sink(const Context& op, const Array& scores) {
-    if (!op.has(11) && op.integer("smooth_softmax", 0) != 1)
+    if (!has_sink(op))
         return softmax(scores, {3});
     const Array sinks = op.has(11) ? along_axis(op[11], 1, 4) : full(scores.type(), {}, 0);
     const Array extended = concatenate({scores, broadcast_to(sinks, with_extent(scores, 3, 1))}, 3);
@@ -182,6 +192,13 @@ Arrays microsoft_group_query_attention(const Context& op) {
     const Index window = bounded_integer(op, "local_window_size", -1, -1);
     mask.allow_window(window > 0 ? window - 1 : -1, op.flag("causal", true) ? 0 : -1);
     mask.allow_first(lengths);
+    if (!has_sink(op)) {
+        const Array bias = op.has(10) ? narrow(op[10], -1, 0, total) : Array();
+        if (const Array fused =
+                attend_without_scores(op, queries, narrow(keys, 2, 0, total), narrow(values, 2, 0, total), bias, mask,
+                                      AttentionRule::Style::hides))
+            return {merge_heads(fused), keys, values};
+    }
     const Array probabilities = where(mask.allowed(), softmax_with_sink(op, mask.applied_to(scores)), 0);
     return {merge_heads(weighted_values(probabilities, narrow(values, 2, 0, total))), keys, values};
 }

@@ -21,9 +21,11 @@ Array times(const Array& x, double factor) {
     return factor == 1 ? x : x * factor;
 }
 
+/// For passes/narrow_weights.cpp, input 3 has scales for the columns.
+template <bool is_scaled>
 Arrays lower_gemm(const Context& c) {
     return onnx_gemm(c, c[0], c[1], {}, [&](const Array& sums) {
-        Array product = times(sums, c.real("alpha", 1));
+        Array product = is_scaled ? sums * times(c[3], c.real("alpha", 1)) : times(sums, c.real("alpha", 1));
         if (!c.has(2) || c.real("beta", 1) == 0)
             return product;
         check_broadcast("the addend", c[2].shape(), sums.shape());
@@ -101,8 +103,13 @@ Array onnx_gemm(const Context& c, const Array& a, const Array& b, const ZeroPoin
 
 Operators product_operators() {
     return {
-        {"Conv", &lower_conv},     {"ConvTranspose", &lower_conv_transpose},           {"Gemm", &lower_gemm},
-        {"MatMul", &lower_matmul}, {"com.microsoft.FusedMatMul", &lower_fused_matmul},
+        {"Conv", &lower_conv},
+        {"ConvTranspose", &lower_conv_transpose},
+        {"Gemm", &lower_gemm<false>},
+        {"MatMul", &lower_matmul},
+        {"com.microsoft.FusedMatMul", &lower_fused_matmul},
+        {"weft.ScaledGemm", &lower_gemm<true>},
+        {"weft.ScaledMatMul", [](const Context& c) -> Arrays { return lower_matmul(c)[0] * c[3]; }},
     };
 }
 

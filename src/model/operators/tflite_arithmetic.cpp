@@ -27,6 +27,13 @@ struct QuantizedPair {
         return scale_fixed(q.centre(x) << bits, factor);
     }
 
+    /// The sum of two aligned bytes, of which the first has the larger scale.
+    [[nodiscard]] Array add_aligned(const Array& x, const Affine& of_x, const Array& y, const Affine& of_y) const {
+        const FixedMultiplier factor = multiplier_of(of_y.scale / common_scale);
+        return apply(Function::add_aligned, DType::i32,
+                     {x, y, of_x.zero_point, of_y.zero_point, factor.multiplier, factor.exponent});
+    }
+
     [[nodiscard]] Array finish(const Array& sum, const Operand& bias, double factor) const {
         return output_stage(sum, bias, {multiplier_of(factor)}, out, limits);
     }
@@ -52,8 +59,13 @@ Arrays add_or_subtract(const Context& c) {
         return p.out.store(shifted(c[0], p.a) + (subtracts ? -b : b), p.limits);
     }
     const int bits = is_wide ? 15 : 20;
+    const double factor = p.common_scale / std::ldexp(p.out.scale, bits);
+    if (!subtracts && size_of(c[0].type()) == 1 && c[1].type() == c[0].type() && !is_wide)
+        return p.finish(p.a.scale >= p.b.scale ? p.add_aligned(c[0], p.a, c[1], p.b)
+                                               : p.add_aligned(c[1], p.b, c[0], p.a),
+                        0, factor);
     const Array b = p.aligned(c[1], p.b, bits);
-    return p.finish(p.aligned(c[0], p.a, bits), subtracts ? -b : b, p.common_scale / std::ldexp(p.out.scale, bits));
+    return p.finish(p.aligned(c[0], p.a, bits), subtracts ? -b : b, factor);
 }
 
 Arrays multiply(const Context& c) {

@@ -109,8 +109,7 @@ Array round_away(const Array& x) {
 }
 
 Array leading_zeros(const Array& x) {
-    // Without the bit after its highest one, a number cannot round up to the next power of two as a float.
-    return 158 - (reinterpret(cast(x & ~(x >> 1), DType::f32), DType::i32) >> 23);
+    return apply(Function::leading_zeros, DType::i32, {x});
 }
 
 Array normalized_reciprocal(const Array& x, const Array& zeros) {

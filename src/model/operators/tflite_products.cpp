@@ -19,11 +19,11 @@ struct DynamicBytes {
             const Array range = maximum(reduce(Reducer::maximum, x, axes), 0) - low;
             scale = where(range > 0, range / 255, 1);
             zero_point = round_away(where(range > 0, low / range * -255 - 128, 0));
-            bytes = cast(clip(round_away(x * (1 / scale) + cast(zero_point, DType::f32)), -128, 127), DType::i8);
+            bytes = apply(Function::quantize_away, DType::i8, {x, 1 / scale, zero_point});
         } else {
             const Array range = reduce(Reducer::maximum, apply(Function::abs, {x}), axes);
             scale = where(range > 0, range / 127, 1);
-            bytes = cast(round_away(x * where(range > 0, 127 / range, 1)), DType::i8);
+            bytes = apply(Function::quantize_away, DType::i8, {x, where(range > 0, 127 / range, 1), 0});
         }
     }
 
@@ -71,6 +71,9 @@ Array double_stage(const Array& sums, const Array& bias, const std::vector<doubl
         shifts.push_back(static_cast<std::uint64_t>(exponent + 44));
     }
     const DType type = size_of(out.type) == 1 ? DType::i32 : DType::i64;
+    if (type == DType::i32 && is_on_host(sums))
+        return apply(Function::real_stage, out.type,
+                     {cast(sums, type), bias, list_or_scalar(factors), out.zero_point, limits.low, limits.high});
     return apply(Function::double_stage, out.type,
                  {cast(sums, type), bias, list_or_scalar(mantissas), list_or_scalar(shifts), out.zero_point, limits.low,
                   limits.high});
@@ -142,7 +145,7 @@ Array hybrid_image_layer(const Context& c, const Layer& layer, bool is_asymmetri
     return unroll(x, 0, false, [&](Index image) {
         const Array factor = reshape(select(input.scale, 0, image), {}) * scales;
         const Finish finish = [&](const Array& sums) {
-            return add_bias_and_activate(c, layer, cast(sums, DType::f32) * factor);
+            return add_bias_and_activate(c, layer, apply(Function::dequantize, DType::f32, {sums, factor, 0}));
         };
         const Array zero = is_asymmetric ? reshape(select(input.zero_point, 0, image), {}) : Array();
         return select(layer.multiply(narrow(input.bytes, 0, image, 1), {zero}, finish), 0, 0);
@@ -176,7 +179,13 @@ Array convolution(const Context& c, const Shape& order, bool is_depthwise) {
     const Array weights = transpose(with_rank(weights_for(c, 0), x.rank(), "the filter"), order);
     require(weights.extent(1) > 0 && x.extent(-1) % weights.extent(1) == 0, "the filter ", c[1].shape(),
             " does not fit the input ", x.shape());
-    const Window window = window_of(c, x.shape(), spatial_extents(weights.shape(), 2));
+    Window window = window_of(c, x.shape(), spatial_extents(weights.shape(), 2));
+    // passes/padding.cpp gives a convolution the widths of a PAD before it.
+    const std::vector<Index> pads = c.integers("pads");
+    for (std::size_t axis = 0; pads.size() == 2 * window.size() && axis < window.size(); ++axis) {
+        window[axis].before = pads[axis];
+        window[axis].after = pads[window.size() + axis];
+    }
     const Index groups = x.extent(-1) / weights.extent(1);
     const auto multiply = [&](const Array& image, const ZeroPoints& zeros, const Finish& finish) {
         return finish(move_axis(convolve(move_axis(image, -1, 1), weights, window, groups, zeros), 1, -1));

@@ -22,9 +22,13 @@ void rewrite(Network& network, const Settings& settings) {
     const std::vector<std::size_t> graphs = nest_graphs(network);
     resolve_operators(network, settings);
     order_operations(network, graphs);
+    const bool is_host = settings.device->is_host();
     if constexpr (has_onnx) {
         skip_identities(network);
+        settle_narrow_weights(network, is_host);
         fuse_quantization(network);
+        if (is_host)
+            keep_byte_weights(network);
     }
     prune(network, graphs);
     {
@@ -33,10 +37,14 @@ void rewrite(Network& network, const Settings& settings) {
         if constexpr (has_onnx)
             fold_into_weights(network);
     }
-    if constexpr (has_onnx)
+    fold_padding(network);
+    if constexpr (has_onnx) {
         recognise_patterns(network);
+        if (is_host)
+            recognise_attention(network);
+    }
     prune(network, graphs);
-    if (has_onnx && !saves_memory && settings.device->is_host())
+    if (has_onnx && !saves_memory && is_host)
         mark_weights(network);
 }
 

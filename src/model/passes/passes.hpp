@@ -23,14 +23,22 @@ void resolve_operators(Network& network, const Settings& settings);
 void order_operations(Network& network, const std::vector<std::size_t>& graphs);
 /// Lets the readers of an Identity read its input.
 void skip_identities(Network& network);
+/// Widens the narrow constants that a reader has left, except the weights of the CPU's matrix products.
+void settle_narrow_weights(Network& network, bool is_host);
+/// Lets the CPU's matrix products take floats and the `int8` weights that DequantizeLinear would widen.
+void keep_byte_weights(Network& network);
 /// Lets products, and operators that only move elements, take the integers that DequantizeLinear would widen.
 void fuse_quantization(Network& network);
 /// Evaluates the operations whose inputs are all constants.
 void fold_constants(Network& network, const std::vector<std::size_t>& graphs);
 /// Folds a batch norm, or a constant factor or addend for each channel, into the convolution before it.
 void fold_into_weights(Network& network);
+/// Gives a convolution the zeros that an operation of their own would add to its input.
+void fold_padding(Network& network);
 /// Recognises written-out activations and norms.
 void recognise_patterns(Network& network);
+/// Recognises written-out attention.
+void recognise_attention(Network& network);
 /// Lets products drop the weights that nothing else reads, once those are packed.
 void mark_weights(Network& network);
 /// Removes the operations and constants that nothing reads, and notes where each tensor is last read.

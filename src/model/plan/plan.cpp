@@ -52,6 +52,16 @@ void build_kernels(const Device& device, const Segment& segment) {
                  [&](Index number, int /*slot*/) { device.build_ahead(sources[static_cast<std::size_t>(number)]); });
 }
 
+/// Planning a small pass takes longer than its arithmetic, so the plan is kept while the number of threads stays.
+void run_on_host(const Device& device, const PlannedPass& planned, int threads) {
+    if (!saves_memory && planned.prepared_threads != threads) {
+        planned.prepared = device.prepare(planned.pass);
+        planned.prepared_threads = threads;
+    }
+    const PreparedPass& prepared = planned.prepared;
+    prepared.run != nullptr ? prepared.run(prepared.plan.get()) : device.run(planned.pass);
+}
+
 std::string describe_interruption(const Interruption& interruption) {
     return text(place_of(interruption.origin), ": the host waits for ", interruption.name);
 }
@@ -110,6 +120,7 @@ void Plan::run(const Segment& segment, Progress& progress) const {
 
 void Plan::run_passes(const Segment& segment, Observer* profiler) const {
     const bool is_host = device_->is_host();
+    const int threads = num_threads();
     std::size_t count = 0;
     const std::int64_t built = counters.programs_built;
     for (const PlannedPass& planned : segment.passes) {
@@ -120,7 +131,7 @@ void Plan::run_passes(const Segment& segment, Observer* profiler) const {
         }
         const auto step = [&] {
             if (is_host)
-                return device_->run(planned.pass);
+                return run_on_host(*device_, planned, threads);
             const Action* const queued = planned.launches.run(*device_, planned.pass);
             // The device starts with the first pass, and gets the rest in batches.
             if (++count; queued != nullptr && (count % 16 == 1 || count == segment.passes.size()))

@@ -42,6 +42,8 @@ struct PlannedPass {
     const Operation* origin = nullptr;
     std::string stages; ///< their names, for people
     mutable Launches launches;
+    mutable PreparedPass prepared; ///< on the host
+    mutable int prepared_threads = 0;
 };
 
 /// Types and shapes, with their elements only if they were read back.

@@ -1,0 +1,94 @@
+// What loading rewrites for speed, and the plans that passes keep from run to run.
+
+#include "model/onnx_writer.hpp"
+#include "support/backends.hpp"
+#include "support/products.hpp"
+
+#include <weft/model.hpp>
+
+#include <cstdint>
+
+namespace {
+
+namespace onnx = test::onnx;
+using test::Array;
+using test::Real;
+
+Array first_output(const wf::Model<>& model, const Array& x) {
+    return test::elements(model(test::tensor<float>(x)).get<float>(0));
+}
+
+} // namespace
+
+TEST_CASE("written-out attention is one pass, unless its softmax runs along another axis") {
+    const Array x = test::sixteenths({1, 2, 7, 8}, 0);
+    const Array mask = test::sixteenths({7}, 1);
+    for (const std::int64_t axis : {-1, 2}) {
+        onnx::Graph graph;
+        graph.input("x", x.shape).constant("mask", mask).scalar("two", 2);
+        graph.add("Transpose", {"x"}, {"keys"}, {onnx::integers("perm", {0, 1, 3, 2})});
+        graph.add("MatMul", {"x", "keys"}, {"a"}).add("Div", {"a", "two"}, {"b"}).add("Add", {"mask", "b"}, {"c"});
+        graph.add("Softmax", {"c"}, {"d"}, {onnx::integer("axis", axis)}).add("MatMul", {"d", "x"}, {"y"});
+        const wf::Model<> model(graph.outputs({"y"}).model());
+        const Real error = test::greatest_error(first_output(model, x), test::attention(x, x, x, mask, 0.5));
+        CHECK(test::contains(wf::explain(model), "fused attention") == (axis == -1));
+        CHECK((error < 1e-6) == (axis == -1));
+    }
+}
+
+TEST_CASE("floats meet int8 and half weights that are never widened") {
+    const Array weights = test::noise({40, 20}, -128, 127);
+    const Array scales = test::generate({20}, [](const test::Dims& at) { return 1 << at[0] % 3; });
+    const Array last = test::noise({20, 17}, -2, 2, 2);
+    onnx::Graph graph;
+    graph.input("x", {-1, 40}).constant<std::int8_t>("w", weights).constant("scales", scales);
+    graph.add("DequantizeLinear", {"w", "scales"}, {"real"}).add("MatMul", {"x", "real"}, {"y"});
+    graph.constant<wf::half>("last", last).add("Sign", {"y"}, {"signs"});
+    graph.add("Cast", {"signs"}, {"halves"}, {onnx::integer("to", 10)}).add("MatMul", {"halves", "last"}, {"z"});
+    const wf::Model<> model(graph.outputs({"y", "z"}).model());
+    for (const std::int64_t rows : {1, 9}) {
+        const Array x = test::noise({rows, 40}, -9, 9);
+        const Array sums = test::matrix_product(x, weights);
+        const Array y = test::generate(sums.shape, [&](const test::Dims& at) { return sums.at(at) * scales.at(at); });
+        const wf::ModelOutputs<wf::Cpu> out = model(test::tensor<float>(x));
+        CHECK_ELEMENTS(out.get<float>(0), y);
+        CHECK_ELEMENTS(out.get<wf::half>(1),
+                       test::matrix_product(test::transform(y, [](Real v) { return (v > 0) - (v < 0); }), last));
+    }
+    CHECK(test::contains(wf::explain(model), "weft.ScaledMatMul"));
+}
+
+TEST_CASE("a convolution takes over the padding before it, and its plan follows the threads and the inputs") {
+    const Array weights = test::noise({24, 8, 2, 3}, -4, 4);
+    const Array bias = test::iota({24});
+    onnx::Graph graph;
+    graph.input("x", {1, 8, 30, 31}).constant("w", weights).constant("bias", bias);
+    graph.constant<std::int64_t>("widths", test::list({0, 0, 1, 2, 0, 0, 0, 1})).add("Pad", {"x", "widths"}, {"wide"});
+    graph.add("Conv", {"wide", "w", "bias"}, {"y"}, {onnx::integers("pads", {1, 0, 0, 1})});
+    const wf::Model<> model(graph.outputs({"y"}).model());
+    const int threads = wf::num_threads();
+    std::uint32_t seed = 0;
+    for (const int count : {1, 1, 3}) {
+        wf::set_num_threads(count);
+        const Array x = test::noise({1, 30, 31, 8}, -4, 4, ++seed);
+        const Array expected = test::convolution(x, weights, bias, {{1, 1}, {1, 1}, {2, 2}, {0, 2}});
+        CHECK(test::difference(first_output(model, test::permuted(x, {0, 3, 1, 2})),
+                               test::permuted(expected, {0, 3, 1, 2}))
+                  .empty());
+    }
+    wf::set_num_threads(threads);
+    CHECK(!test::contains(wf::explain(model), "Pad"));
+}
+
+TEST_CASE("a transposed convolution whose windows abut multiplies all the taps of a line at once") {
+    const Array x = test::noise({2, 3, 4, 5}, -4, 4);
+    const Array weights = test::noise({5, 3, 3, 2}, -4, 4, 2);
+    const Array bias = test::iota({3});
+    onnx::Graph graph;
+    graph.input("x", {2, 5, 3, 4}).constant("w", weights).constant("bias", bias);
+    graph.add("ConvTranspose", {"x", "w", "bias"}, {"y"}, {onnx::integers("strides", {2, 2})});
+    const Array expected = test::transposed_convolution(x, weights, bias, {{2, 2}, {1, 1}, {0, 0}, {0, 0}});
+    CHECK(test::difference(first_output(wf::Model<>(graph.outputs({"y"}).model()), test::permuted(x, {0, 3, 1, 2})),
+                           test::permuted(expected, {0, 3, 1, 2}))
+              .empty());
+}
