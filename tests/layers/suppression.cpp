@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 namespace {
@@ -72,9 +73,8 @@ BACKEND_TEST_CASE("eta lowers the threshold of a class with each box that it kee
     const wf::Tensor<float, B> scores = reshape(test::tensor<float, B>(crowd.scores), {1, -1, 3});
     std::vector<test::Real> expected;
     for (std::int64_t label = 0; label < 3; ++label) {
-        std::vector<std::int64_t> order;
-        for (std::int64_t box = 0; box < Crowd::count; ++box)
-            order.push_back(box);
+        std::vector<std::int64_t> order(Crowd::count);
+        std::iota(order.begin(), order.end(), 0);
         std::ranges::sort(order, {}, [&](std::int64_t box) { return -crowd.scores.at({box, label}); });
         std::vector<std::int64_t> kept;
         double threshold = 0.7123;

@@ -58,7 +58,7 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 
 template <class T, class B, class E>
-void store_nonlinearity(View<T, B> target, const E& x, nn::Nonlinearity kind) {
+void store_nonlinearity(const View<T, B>& target, const E& x, nn::Nonlinearity kind) {
     using Kind = nn::Nonlinearity;
     if (kind == Kind::tanh)
         target.assign(tanh(x));

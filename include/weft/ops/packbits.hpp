@@ -46,8 +46,8 @@ struct BitLines {
     Source source;
     std::size_t axis = 0;
 
-    WEFT_PLANNING BitLines(const char* operation, const Source& elements, std::optional<Index> along)
-        : source(elements) {
+    WEFT_PLANNING BitLines(const char* operation, Source elements, std::optional<Index> along)
+        : source(std::move(elements)) {
         if (along)
             axis = normalize_axis(operation, *along, source.shape());
         else
