@@ -79,7 +79,7 @@ struct BitLines {
     }
 };
 
-/// A byte from its bits, the most significant first.
+/// A number from its bits, the most significant first.
 struct JoinBits {
     template <class... Vs>
     WEFT_INLINE auto operator()(const Vs&... bits) const {
@@ -105,11 +105,12 @@ template <Expression E>
     detail::BitLines lines("packbits", detail::as_source<B>(x), options.axis);
     const detail::Index bytes = detail::divide_up(lines.length(), 8);
     lines.extend<T, B>("packbits", 8 * bytes);
-    const auto bit = [&](detail::Index i) {
-        return lines.every<T, B>(8, options.bitorder == BitOrder::big ? i : 7 - i, bytes);
-    };
-    return detail::make_map<detail::JoinBits>("packbits", bit(0), bit(1), bit(2), bit(3), bit(4), bit(5), bit(6),
-                                              bit(7));
+    // Loads split up to four interleaved channels with shuffles, so the bits are joined in fours first.
+    const bool is_big = options.bitorder == BitOrder::big;
+    const auto bit = [&](detail::Index i) { return lines.every<T, B>(4, is_big ? i : 3 - i, 2 * bytes); };
+    lines.source = detail::as_source<B>(detail::make_map<detail::JoinBits>("packbits", bit(0), bit(1), bit(2), bit(3)));
+    const auto nibble = [&](bool is_second) { return lines.every<std::uint8_t, B>(2, is_second ? 1 : 0, bytes); };
+    return (nibble(!is_big) << 4) | nibble(is_big);
 }
 
 /// The bits of each `uint8` along an axis, as eight elements that are 0 or 1. It is lazy. Throws ValueError if a
