@@ -45,7 +45,7 @@ function(_weft_define_compiled)
 endfunction()
 
 if(NOT TARGET weft_compiled)
-    set(_weft_parts engine.cpp images.cpp products.cpp sorts.cpp)
+    set(_weft_parts engine.cpp fourier.cpp images.cpp products.cpp sorts.cpp)
     _weft_define_compiled()
 endif()
 set(weft_compiled_FOUND TRUE)

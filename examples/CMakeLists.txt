@@ -20,6 +20,9 @@ target_link_libraries(filters PRIVATE weft::image_io)
 add_executable(tracking tracking.cpp)
 target_link_libraries(tracking PRIVATE weft::image_io)
 
+add_executable(spectrogram spectrogram.cpp)
+target_link_libraries(spectrogram PRIVATE weft::image_io)
+
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_CXX_FOUND)

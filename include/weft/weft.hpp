@@ -25,6 +25,7 @@
 #if defined(WEFT_COMPILED)
 #include <weft/cpu/compiled/hooks.hpp>
 #else
+#include <weft/cpu/fft/correlator.hpp>
 #include <weft/cpu/image/pixel_loop.hpp>
 #include <weft/cpu/planners.hpp>
 #include <weft/cpu/product/matrices.hpp>

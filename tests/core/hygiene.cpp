@@ -30,6 +30,7 @@ using Window = unsigned long;
 using Mask = unsigned long;
 // NOLINTEND(cppcoreguidelines-macro-usage,modernize-macro-to-enum,readability-identifier-naming)
 
+#include <weft/fft.hpp>
 #include <weft/image.hpp>
 #include <weft/io.hpp>
 #include <weft/nn.hpp>

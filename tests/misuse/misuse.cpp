@@ -5,6 +5,9 @@
 #if defined(MIXED_BACKENDS) || defined(DEVICE_ELEMENT) || defined(DEVICE_ITERATION)
 #include <weft/opencl.hpp>
 #endif
+#if defined(RFFT_OF_COMPLEX)
+#include <weft/fft.hpp>
+#endif
 #if defined(FOLDING_MIXED_TYPES)
 #include <weft/nn/batch_norm.hpp>
 #endif
@@ -76,6 +79,8 @@ void misuse([[maybe_unused]] wf::Tensor<float>& floats, [[maybe_unused]] wf::Ten
     slice(std::as_const(floats), 0) = 1;
 #elif defined(WRITING_A_BROADCAST)    // the target is read-only
     broadcast_to(floats, {2, 2}) = 1;
+#elif defined(RFFT_OF_COMPLEX)        // rfft takes real numbers
+    const auto spectrum = wf::fft::rfft(wf::fft::fft(floats));
 #elif defined(FLOAT_INDICES)          // indices must be integers
     const auto taken = take(bytes, floats);
 #elif defined(SCATTER_NARROWING)      // would narrow the element type

@@ -127,5 +127,12 @@ struct Products<Cpu> {
     static const Evaluator* convolution_evaluator();
 };
 
+/// cpu/fft/pass.hpp defines the evaluator, or else cpu/compiled/hooks.hpp does.
+template <>
+struct Fourier<Cpu> {
+    template <class T>
+    static const Evaluator* evaluator();
+};
+
 } // namespace WEFT_ABI
 } // namespace weft::detail

@@ -95,6 +95,15 @@ concept HasProducts = requires {
 template <class B, class T>
 struct MaskedSums;
 
+/// Fourier transforms (expr/fft/transform.hpp), whose numbers have parts of type `T`.
+template <class B>
+struct Fourier;
+
+template <class B, class T>
+concept HasFourier = requires {
+    { Fourier<B>::template evaluator<T>() } -> std::same_as<const Evaluator*>;
+};
+
 /// Gathers, scatters and compaction, for indices of type `I` and elements of type `T`. Indices and masks are
 /// contiguous, and no selection is empty.
 template <class B>
@@ -259,6 +268,14 @@ template <class B, class T>
 concept HasFusedAttention = requires(const AttentionRule& rule, std::span<const Source> inputs, const Source& target) {
     FusedAttention<B, T>::run(rule, inputs, target);
 };
+
+/// A routine that is made from a Correlation (expr/fft/correlation.hpp), and takes contiguous operands. Without it,
+/// large kernels are summed directly.
+template <class B>
+struct Correlator {};
+
+template <class B>
+concept HasCorrelator = Routine<Correlator<B>>;
 
 /// `execute(jobs, has_nodes)` runs a statement in the compiled core.
 template <class B>

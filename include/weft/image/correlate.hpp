@@ -5,16 +5,21 @@
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
 #include <weft/core/rounding.hpp>
+#include <weft/expr/fft/correlation.hpp>
+#include <weft/expr/image/resampling.hpp>
+#include <weft/expr/map/reindex.hpp>
 #include <weft/image/host_numbers.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/image/quotient.hpp>
 #include <weft/image/rounding.hpp>
 #include <weft/image/weighted_sum.hpp>
 #include <weft/image/window.hpp>
+#include <weft/ops/pad.hpp>
 
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <type_traits>
 #include <utility>
@@ -108,6 +113,58 @@ inline Index line_length(const char* operation, const Shape& shape) {
 template <class Result, class E>
 using filtered_t = std::conditional_t<std::is_void_v<Result>, element_t<E>, Result>;
 
+/// The sums of the taps by Fourier transforms, with the shape of the filtered image, or no source if that is slower.
+template <class Sum, class B, class E>
+Source sums_by_transforms(const char* operation, const E& image, const TapList& list, const BorderRule& border) {
+    const Shape& shape = image.shape();
+    const bool is_valid = border.mode == BorderMode::valid;
+    Correlation sums{{list.rows, list.columns}, {shape[0], shape[1]}, 0, true, Integer<Sum>};
+    if (is_valid)
+        sums.sums = {shape[0] - list.rows + 1, shape[1] - list.columns + 1};
+    if (image.size() == 0 || sums.sums[0] < 1 || sums.sums[1] < 1 || !sums.pays(static_cast<Index>(list.taps.size()), 0.05))
+        return {};
+    const Source kernel = allocate<B>(operation, DType::f32, {1, list.rows, list.columns});
+    float* const weights = reinterpret_cast<float*>(kernel.host_address());
+    std::memset(weights, 0, static_cast<std::size_t>(list.rows * list.columns) * sizeof(float));
+    for (const TapList::Tap& tap : list.taps)
+        weights[tap.row * list.columns + tap.column] = static_cast<float>(tap.weight);
+
+    element_t<E> constant{};
+    std::memcpy(static_cast<void*>(&constant), border_element(operation, border, dtype_of<element_t<E>>).data(), sizeof(constant));
+    const auto planes = reindex<true>(image, [](const Layout& layout) {
+        const ImageLayout pixels(layout);
+        return Layout({pixels.channels, pixels.height, pixels.width}, {pixels.channel_stride, pixels.row_stride, pixels.column_stride}, layout.offset());
+    });
+    const Shape before = is_valid ? Shape{0, 0, 0} : Shape{0, list.rows / 2, list.columns / 2};
+    const Shape padded{planes.shape()[0], sums.sums[0] + list.rows - 1, sums.sums[1] + list.columns - 1};
+    const Source floats = pad_boxes(make_piece<float, B>(planes, planes.shape()), padded, before, is_valid ? BorderMode::constant : border.mode,
+                                    make_piece<float, B>(static_cast<float>(constant), {}))
+                              .template finish_node<B>(operation, DType::f32, padded);
+    Source result = sums.node<B>(operation, dtype_of<Sum>, floats, kernel);
+    const Shape& strides = result.layout.strides();
+    result.layout = shape.size() == 2 ? Layout(sums.sums) : Layout({sums.sums[0], sums.sums[1], shape[2]}, {strides[1], 1, strides[0]}, 0);
+    return result;
+}
+
+/// `correlate`. Only a file in which a kernel `MayBeLarge` compiles the Fourier transforms.
+template <class Result, bool MayBeLarge, class E>
+auto correlated(const E& image, const HostNumbers& weights, const image::CorrelateOptions& options) {
+    using B = settled_t<loose_backend_t<E>>;
+    const char* name = "correlate";
+    check_image<element_t<E>>(name, image.shape());
+    check_window(name, weights.shape);
+    TapList taps = weighted_window(weights.shape[0], weights.shape[1], weights.values);
+    return divided_sum<element_t<E>, filtered_t<Result, E>>(
+        name, {}, taps, options, [&]<class Sum, class Finish>(const auto&... numbers) {
+            if constexpr (MayBeLarge && HasCorrelator<B> && !std::same_as<Sum, double>) {
+                const Source sums = sums_by_transforms<Sum, B>(name, rounded_if_promoted(image), taps, static_cast<BorderRule>(options.border));
+                if (sums.is_node())
+                    return erased<B>(make_map<Finish>(name, Leaf<Sum, B, true>({}, sums.shape(), sums), numbers...));
+            }
+            return make_tap_loop<WeightedSum<Sum>, Finish>(name, image, std::move(taps), options.border, numbers...);
+        });
+}
+
 } // namespace WEFT_ABI
 } // namespace weft::detail
 
@@ -119,16 +176,13 @@ inline namespace WEFT_ABI {
 /// while the sums fit `int32`. Throws ShapeError if the kernel is not 2-D, and ValueError if it is empty.
 template <class Result = void, Expression E>
 [[nodiscard]] auto correlate(const E& image, const FilterKernel& kernel, const CorrelateOptions& options = {}) {
-    const char* name = "correlate";
-    const detail::HostNumbers& weights = kernel.numbers();
-    detail::check_image<detail::element_t<E>>(name, image.shape());
-    detail::check_window(name, weights.shape);
-    detail::TapList taps = detail::weighted_window(weights.shape[0], weights.shape[1], weights.values);
-    return detail::divided_sum<detail::element_t<E>, detail::filtered_t<Result, E>>(
-        name, {}, taps, options, [&]<class Sum, class Finish>(const auto&... numbers) {
-            return detail::make_tap_loop<detail::WeightedSum<Sum>, Finish>(name, image, std::move(taps), options.border,
-                                                                           numbers...);
-        });
+    return detail::correlated<Result, true>(image, kernel.numbers(), options);
+}
+
+/// The same for rows between braces, which are always summed directly.
+template <class Result = void, Expression E>
+[[nodiscard]] auto correlate(const E& image, detail::NumberRows kernel, const CorrelateOptions& options = {}) {
+    return detail::correlated<Result, false>(image, FilterKernel(kernel).numbers(), options);
 }
 
 /// `correlate` with the kernel that is the column `down` times the row `across`. Nothing is rounded between the two.

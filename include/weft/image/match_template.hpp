@@ -1,11 +1,12 @@
 #pragma once
 
-// Template matching. The products of the windows with the patch are a matrix product, and their other sums come from
-// integral images. For bytes all of these are exact.
+// Template matching. The products of the windows with the patch are a matrix product, or Fourier transforms for a large
+// patch, and their other sums come from integral images. For bytes all of these are exact.
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
+#include <weft/expr/fft/correlation.hpp>
 #include <weft/expr/map/map.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/image/feature.hpp>
@@ -208,9 +209,35 @@ private:
             return to<B>(matrix);
     }
 
-    /// The sum of each window times the weights. The image is copied into overlapping strips, one for each column of
-    /// blocks, in which the pixels of a block are adjacent. So the left operand is a view whose rows overlap.
+    /// The sum of each window times the weights.
     Sums products() {
+        if constexpr (HasCorrelator<B>) {
+            Correlation sums{{height_, width_}, shape_, 0, false, !Float<T>};
+            // The matrix product multiplies the zeros beside each shifted patch too, and the host writes those patches.
+            const double nanoseconds =
+                (Float<T> ? 0.02 : 0.006) * static_cast<double>(width_ + block_width) / static_cast<double>(width_) +
+                block_height * block_width / static_cast<double>(element_count(shape_));
+            if (sums.pays(height_ * width_, nanoseconds))
+                return products_by_transforms(sums);
+        }
+        return products_by_matrices();
+    }
+
+    Sums products_by_transforms(const Correlation& sums) {
+        using Product = std::conditional_t<Float<T>, float, double>;
+        const Source kernels = allocate<B>(name, DType::f32, {channels_, height_, width_});
+        for (Index i = 0; i < height_ * width_ * channels_; ++i)
+            reinterpret_cast<float*>(kernels.host_address())[i % channels_ * height_ * width_ + i / channels_] =
+                static_cast<float>(weight(i) - zero_point);
+        const auto planes = transpose(image_, {2, 0, 1});
+        Source result = sums.node<B>(name, dtype_of<Product>, stored_as<float, B>(planes), kernels);
+        result.layout = Layout(shape_);
+        return type_erased(cast<Sum>(read_as<Product, B>(result)));
+    }
+
+    /// The image is copied into overlapping strips, one for each column of
+    /// blocks, in which the pixels of a block are adjacent. So the left operand is a view whose rows overlap.
+    Sums products_by_matrices() {
         const Index down = divide_up(shape_[0], block_height);
         const Index across = divide_up(shape_[1], block_width);
         // Whole words of bytes are multiplied where they lie.

@@ -7,6 +7,7 @@
 #include <weft/core/recycling.hpp>
 #include <weft/opencl/engine.hpp>
 #include <weft/opencl/entries.hpp>
+#include <weft/opencl/fft/pass.hpp>
 #include <weft/opencl/image/bilateral.hpp>
 #include <weft/opencl/image/hysteresis.hpp>
 #include <weft/opencl/image/pixel_pass.hpp>

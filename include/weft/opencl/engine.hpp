@@ -101,6 +101,20 @@ struct Products<OpenCL> {
     }
 };
 
+/// Without the compiled core, opencl/fft/pass.hpp defines the evaluator.
+template <>
+struct Fourier<OpenCL> {
+    template <class T>
+    static const Evaluator* evaluator();
+};
+
+#if defined(WEFT_COMPILED)
+template <class T>
+const Evaluator* Fourier<OpenCL>::evaluator() {
+    return ocl::fourier_evaluator(dtype_of<T>);
+}
+#endif
+
 template <class T>
 struct MaskedSums<OpenCL, T> {
     [[nodiscard]] static const char* method() { return "a copy, with each NaN summed again"; }

@@ -139,7 +139,8 @@ RegionTables label_regions(const Source& mask, bool diagonals, const Source& lab
 void transform_distances(std::span<const Source> inputs, const Source& target)
     WEFT_CORE_SYMBOL(opencl_transform_distances);
 
-/// Only the compiled core defines this.
+/// Only the compiled core defines these.
+const Evaluator* fourier_evaluator(DType part) WEFT_CORE_SYMBOL(opencl_fourier_evaluator);
 void execute(std::span<const Job> jobs, bool has_nodes) WEFT_CORE_SYMBOL(opencl_execute);
 
 } // namespace ocl

@@ -6,6 +6,7 @@
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
+#include <weft/expr/fft/correlation.hpp>
 #include <weft/expr/map/assemble.hpp>
 #include <weft/expr/product/product.hpp>
 #include <weft/ops/comparison.hpp>
@@ -17,6 +18,7 @@
 #include <weft/ops/reducing.hpp>
 #include <weft/ops/sliding_window.hpp>
 
+#include <concepts>
 #include <cstdint>
 #include <utility>
 
@@ -124,6 +126,24 @@ Source convolve_directly(const LineConvolution& work) {
     return std::move(assembly).finish_node<B>("convolve", dtype_of<T>, whole.shape());
 }
 
+/// Long vectors of `float` go through Fourier transforms, where a backend has that.
+template <class T, class B>
+Source convolve_vectors(const LineConvolution& work) {
+    if constexpr (std::same_as<T, float> && HasCorrelator<B>) {
+        Correlation sums{{1, work.taps()}, {1, work.count()}, work.before};
+        if (sums.pays(work.taps(), 0.05)) {
+            Source signal = work.signal;
+            Source weights{work.kernel.origin, flip_layout(work.kernel.layout, {0}), work.kernel.type};
+            reshape_source(signal, {1, 1, work.length()});
+            reshape_source(weights, {1, 1, work.taps()});
+            Source result = sums.node<B>("convolve", DType::f32, signal, weights);
+            result.layout = Layout(Shape{work.count()});
+            return result;
+        }
+    }
+    return convolve_directly<T, B>(work);
+}
+
 } // namespace WEFT_ABI
 } // namespace weft::detail
 
@@ -142,7 +162,7 @@ template <Expression A, Expression V>
         using Types = detail::product_types_t<A, V>;
         using Sum = typename Types::Sum;
         const detail::LineConvolution work(detail::stored_as<Sum, B>(a), detail::stored_as<Sum, B>(v), options.mode);
-        return detail::product_result<Types, B>(detail::convolve_directly<Sum, B>(work));
+        return detail::product_result<Types, B>(detail::convolve_vectors<Sum, B>(work));
     }
 }
 

@@ -36,6 +36,13 @@ WEFT_PLANNING inline Layout sliding_layout(const char* operation, const Layout& 
     return {shape, strides, layout.offset()};
 }
 
+/// Every `step`-th window of one axis.
+inline Layout frame_layout(const char* operation, const Layout& layout, std::size_t axis, Index length, Index step) {
+    const Layout all = sliding_layout(operation, layout, {length}, {axis});
+    const Index count = (all.shape()[axis] - 1) / step + 1;
+    return narrow_axis(all, axis, 0, count, count == 1 ? 1 : step);
+}
+
 } // namespace WEFT_ABI
 } // namespace weft::detail
 

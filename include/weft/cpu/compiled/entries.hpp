@@ -6,6 +6,7 @@
 #include <weft/core/element.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/backend.hpp>
+#include <weft/expr/fft/correlation.hpp>
 #include <weft/expr/image/bilateral.hpp>
 #include <weft/expr/image/features.hpp>
 #include <weft/expr/image/regions.hpp>
@@ -58,6 +59,9 @@ const Evaluator* convolution_evaluator(DType factor) WEFT_CORE_SYMBOL(cpu_convol
 
 void attend(const AttentionRule& rule, std::span<const Source> inputs, const Source& target)
     WEFT_CORE_SYMBOL(cpu_attend);
+
+const Evaluator* fourier_evaluator(DType part) WEFT_CORE_SYMBOL(cpu_fourier_evaluator);
+void correlate(const Correlation& work, std::span<const Source> inputs, const Source& target) WEFT_CORE_SYMBOL(cpu_correlate);
 
 const SortFunctions& sorter(std::size_t key_size) WEFT_CORE_SYMBOL(cpu_sorter);
 

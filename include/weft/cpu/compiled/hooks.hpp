@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -66,6 +67,19 @@ const Evaluator* Products<Cpu>::convolution_evaluator() {
 template <class T>
 struct FusedAttention<Cpu, T> {
     static constexpr auto& run = cpu::core::attend;
+};
+
+template <class T>
+const Evaluator* Fourier<Cpu>::evaluator() {
+    return cpu::core::fourier_evaluator(dtype_of<T>);
+}
+
+template <>
+struct Correlator<Cpu> {
+    Correlation work;
+
+    [[nodiscard]] std::string method() const { return work.method(); }
+    void run(std::span<const Source> inputs, const Source& target) const { cpu::core::correlate(work, inputs, target); }
 };
 
 template <>

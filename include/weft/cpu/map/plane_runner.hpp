@@ -71,7 +71,7 @@ public:
         }
         kernel_->plane_loop(*kernel_, planes, lines, width < kernel_->lanes ? kernel_->lanes : width, stores_, nullptr);
         for (const Operand& operand : operands_) {
-            if (operand.port >= inputs_ && is_staged(operand, width))
+            if (operand.port >= inputs_ && operand.route != Operand::Route::given && is_staged(operand, width))
                 mover_for(*movers_, size_of(operand.source->type))
                     .copy_plane(operand.address(operand.offset_at(corner)), scratch + operand.buffer,
                                 {lines, line_stride(operand), pitch_of(operand)}, {width, operand.strides.back(), 1});
