@@ -169,6 +169,8 @@ Array select(const Array& x, Index axis, Index position);
 Array flip(const Array& x, Index axis);
 /// The elements at which two axes of equal extent agree. They become one, in the place of the first.
 Array diagonal(const Array& x, Index first, Index second);
+/// The windows of `length` positions along an axis, `step` apart, with a new last axis along each window.
+Array sliding_frames(const Array& x, Index axis, Index length, Index step);
 /// A vector, or a single element, shaped to broadcast along one axis of an array of this rank.
 Array along_axis(const Array& values, Index axis, Index rank);
 

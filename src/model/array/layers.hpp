@@ -5,6 +5,7 @@
 
 #include <weft/core/shape.hpp>
 #include <weft/expr/product/attention.hpp>
+#include <weft/expr/fft/line.hpp>
 
 #include <model/array/array.hpp>
 
@@ -79,5 +80,11 @@ struct Taps {
 
 /// Resamples any axes, separably. Weights need floats.
 Array resample(const Array& x, const std::vector<Taps>& given);
+
+// ---- Fourier transforms (fourier.cpp)
+
+/// Transforms floats along an axis, which counts from the first. Complex numbers, in the operand and in the result, have
+/// a last axis for their two parts. An inverse is divided by its length.
+Array fourier_transform(const Array& x, Index axis, const fourier::Line& line);
 
 } // namespace weft::detail::model

@@ -3,6 +3,7 @@
 #include <weft/expr/map/reindex.hpp>
 #include <weft/ops/axes.hpp>
 #include <weft/ops/rearrange.hpp>
+#include <weft/ops/sliding_window.hpp>
 
 #include <model/array/expr.hpp>
 
@@ -109,6 +110,12 @@ Array diagonal(const Array& x, Index first, Index second) {
         Shape strides = layout.strides();
         strides[static_cast<std::size_t>(x.axis(first))] += strides[static_cast<std::size_t>(x.axis(second))];
         return drop_axes({layout.shape(), strides, layout.offset()}, {x.axis(second)});
+    });
+}
+
+Array sliding_frames(const Array& x, Index axis, Index length, Index step) {
+    return relaid(x, [&](const Layout& layout) {
+        return frame_layout("frames", layout, static_cast<std::size_t>(x.axis(axis)), length, step);
     });
 }
 

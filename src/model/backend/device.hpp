@@ -5,6 +5,7 @@
 
 #include <weft/core/index_mode.hpp>
 #include <weft/core/source.hpp>
+#include <weft/expr/fft/transform.hpp>
 #include <weft/expr/image/resampling.hpp>
 #include <weft/expr/map/assemble.hpp>
 #include <weft/expr/pass.hpp>
@@ -93,6 +94,8 @@ public:
     [[nodiscard]] virtual Source pool(Pooler pooler, const Source& x, const SlidingWindows& windows,
                                       const Shape& shape) const = 0;
     [[nodiscard]] virtual Source resample(const Source& image, ResamplingTables&& tables, const Shape& shape) const = 0;
+    /// The operand is real or complex, as the first transform needs.
+    [[nodiscard]] virtual Source transform(const Source& x, const fourier::Transforms& transforms) const = 0;
 
     // Eager results, from contiguous memory
     [[nodiscard]] virtual Source nonzero(const Source& mask) const = 0;

@@ -2,6 +2,7 @@
 
 // Instantiates weft's functions for the types that models use, on any backend.
 
+#include <weft/fft.hpp>
 #include <weft/nn.hpp>
 
 #include <model/backend/detection.hpp>
@@ -218,6 +219,12 @@ public:
         return use_kernel<"resample">([&](auto...) {
             return as_source<B>(make_resampling<B>("resize", FloatResampling<float>{Rounding::half_even},
                                                    std::move(tables), image, shape));
+        });
+    }
+
+    [[nodiscard]] Source transform(const Source& x, const fourier::Transforms& transforms) const override {
+        return for_type<float, double>("fft", part_dtype(x.type), [&]<class T>(T /*type*/) {
+            return fourier::transform_source<T, B>("fft", transforms, x);
         });
     }
 

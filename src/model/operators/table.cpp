@@ -15,6 +15,7 @@ namespace weft::detail::model {
     X(attention) \
     X(control) \
     X(detection) \
+    X(fourier) \
     X(gather) \
     X(generator) \
     X(linear_attention) \
