@@ -20,7 +20,7 @@ constexpr int height = 1080;
 constexpr int width = 1920;
 
 /// Noise, which `weft` and `opencv` each turn into a result of their own.
-template <class T, class Weft, class OpenCv>
+template <class T, class Result = T, class Weft, class OpenCv>
 void compare(benchmark::State& state, int channels, const Weft& weft, const OpenCv& opencv) {
     wf::set_num_threads(1);
     cv::setNumThreads(1);
@@ -29,7 +29,7 @@ void compare(benchmark::State& state, int channels, const Weft& weft, const Open
     for (T& element : frame)
         element = static_cast<T>(random() % 256);
     const cv::Mat mat(height, width, CV_MAKETYPE(cv::DataType<T>::depth, channels), frame.data());
-    wf::Tensor<T> ours;
+    wf::Tensor<Result> ours;
     cv::Mat theirs;
     bench::time_in_turn(state, 1, bench::on_host("weft", [&] { ours = weft(frame); }),
                         {bench::on_host("opencv", [&] { opencv(mat, theirs); })});
@@ -87,6 +87,26 @@ void median(benchmark::State& state) {
         [&](const cv::Mat& x, cv::Mat& out) { cv::medianBlur(x, out, side); });
 }
 
+template <class T>
+void correlate(benchmark::State& state) {
+    const int side = argument(state);
+    wf::Tensor<float> kernel = wf::random::uniform({side, side}, {.seed = 1}) / (side * side);
+    const im::FilterKernel weights(kernel);
+    compare<T>(
+        state, 1, [&](const auto& x) { return im::correlate(x, weights); },
+        [&](const cv::Mat& x, cv::Mat& out) { cv::filter2D(x, out, -1, cv::Mat(side, side, CV_32F, kernel.data())); });
+}
+
+/// The arguments are the side of the patch and the number of channels.
+template <class T>
+void match_template(benchmark::State& state) {
+    const int side = argument(state);
+    compare<T, float>(
+        state, static_cast<int>(state.range(1)),
+        [&](const auto& x) { return im::match_template(x, slice(x, wf::range(0, side), wf::range(0, side))); },
+        [&](const cv::Mat& x, cv::Mat& out) { cv::matchTemplate(x, x(cv::Rect(0, 0, side, side)), out, cv::TM_CCOEFF_NORMED); });
+}
+
 void in_turns(benchmark::internal::Benchmark* benchmark) {
     benchmark->UseManualTime()->Iterations(7);
 }
@@ -100,6 +120,10 @@ BENCHMARK(float_integral)->Apply(in_turns);
 BENCHMARK(box)->Arg(15)->Arg(17)->Arg(31)->Arg(101)->Apply(in_turns);
 BENCHMARK(dilate)->Arg(9)->Arg(21)->Apply(in_turns);
 BENCHMARK(median)->Arg(11)->Arg(13)->Arg(31)->Apply(in_turns);
+BENCHMARK(correlate<uint8_t>)->Arg(13)->Arg(15)->Arg(64)->Apply(in_turns);
+BENCHMARK(correlate<float>)->Arg(13)->Arg(15)->Arg(64)->Apply(in_turns);
+BENCHMARK(match_template<uint8_t>)->ArgsProduct({{16, 32, 64, 200}, {1, 3}})->Apply(in_turns);
+BENCHMARK(match_template<float>)->ArgsProduct({{8, 16, 64, 200}, {1, 3}})->Apply(in_turns);
 
 } // namespace
 
