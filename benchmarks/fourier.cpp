@@ -84,11 +84,12 @@ Work with_fftw(const Case& work, auto plan_complex, auto plan_real, void (*execu
     const auto result =
         std::make_shared<wf::Tensor<std::complex<T>>>(wf::empty<std::complex<T>>({work.batch, work.rows, bins}));
     C* const out = reinterpret_cast<C*>(result->data());
-    const std::shared_ptr<std::remove_pointer_t<Plan>> plan{is_real ? plan_real(2, lengths.data(), work.batch, input->data(), nullptr, 1, size, out,
-                                                   nullptr, 1, work.rows * bins, FFTW_MEASURE)
-                                       : plan_complex(2, lengths.data(), work.batch, reinterpret_cast<C*>(input->data()),
-                                                      nullptr, 1, size, out, nullptr, 1, size, FFTW_FORWARD, FFTW_MEASURE),
-                               destroy};
+    const std::shared_ptr<std::remove_pointer_t<Plan>> plan{
+        is_real ? plan_real(2, lengths.data(), work.batch, input->data(), nullptr, 1, size, out, nullptr, 1,
+                            work.rows * bins, FFTW_MEASURE)
+                : plan_complex(2, lengths.data(), work.batch, reinterpret_cast<C*>(input->data()), nullptr, 1, size,
+                               out, nullptr, 1, size, FFTW_FORWARD, FFTW_MEASURE),
+        destroy};
     // Measuring has overwritten the input.
     std::memcpy(input->data(), work.data, static_cast<std::size_t>(input->size()) * sizeof(T));
     const auto run = [plan, execute, input](int repeats) {

@@ -69,25 +69,27 @@ def speedups(name, real, rows, columns):
     peer, expected, time_peer = python_peer(name, x)
     works = {}
     for where in ("gpu",) if on_gpu else ("weft", "fftw"):
-        work = library.prepare(where.encode(), name.encode(), real == np.float64, ctypes.c_void_p(x.ctypes.data), *shape)
+        data = ctypes.c_void_p(x.ctypes.data)
+        work = library.prepare(where.encode(), name.encode(), real == np.float64, data, *shape)
         works[where] = ctypes.c_void_p(work or sys.exit(1))
     turns = [[library.time_work(work, repeats) for work in works.values()] + [time_peer()] for _ in range(9)]
+    sample = slice(None, None, shape[0] // 64 + 1)
     for where, work in works.items():
         result = np.empty(expected.shape, expected.dtype)
         library.finish(work, ctypes.c_void_p(result.ctypes.data))
-        sample = slice(None, None, len(result) // 64 + 1)
-        if not np.linalg.norm((result[sample] - expected[sample]).ravel()) <= 20 * np.finfo(real).eps * np.linalg.norm(
-            expected[sample].ravel()
-        ):
+        error = np.linalg.norm((result[sample] - expected[sample]).ravel()) / np.linalg.norm(expected[sample].ravel())
+        if not error <= 20 * np.finfo(real).eps:
             sys.exit(f"{name} of {shape}: {where} differs from {peer}")
     names = [*works, peer]
     ratios = {names[i]: statistics.median(turn[i] / turn[0] for turn in turns) for i in range(1, len(names))}
     own = 1e6 * statistics.median(turn[0] for turn in turns)
-    print(f"{name:5} {real.__name__} {rows:4} x {columns:5} {own:8.1f} us", *(f" {r:5.2f}x {n}" for n, r in ratios.items()))
+    columns_of_peers = (f" {ratio:5.2f}x {where}" for where, ratio in ratios.items())
+    print(f"{name:5} {real.__name__} {rows:4} x {columns:5} {own:8.1f} us", *columns_of_peers)
     return ratios
 
 
-noise = {real: np.random.default_rng(0).standard_normal(2 * max(points, 1 << 20), real) for real in (np.float32, np.float64)}
+random = np.random.default_rng(0)
+noise = {real: random.standard_normal(2 * max(points, 1 << 20), real) for real in (np.float32, np.float64)}
 print(torch.cuda.get_device_name() if on_gpu else f"SciPy {scipy.__version__}", f"with {points} points in a batch")
 groups = {}
 for case in cases:

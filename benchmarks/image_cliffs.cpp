@@ -104,7 +104,9 @@ void match_template(benchmark::State& state) {
     compare<T, float>(
         state, static_cast<int>(state.range(1)),
         [&](const auto& x) { return im::match_template(x, slice(x, wf::range(0, side), wf::range(0, side))); },
-        [&](const cv::Mat& x, cv::Mat& out) { cv::matchTemplate(x, x(cv::Rect(0, 0, side, side)), out, cv::TM_CCOEFF_NORMED); });
+        [&](const cv::Mat& x, cv::Mat& out) {
+            cv::matchTemplate(x, x(cv::Rect(0, 0, side, side)), out, cv::TM_CCOEFF_NORMED);
+        });
 }
 
 void in_turns(benchmark::internal::Benchmark* benchmark) {

@@ -60,7 +60,8 @@ Sound decode(std::string_view format, std::string_view data) {
     std::size_t at = 0;
     for (float& sample : frames) {
         const std::uint32_t bits = little_endian(data, at, size) << (32 - 8 * size) ^ (size == 1 ? 0x80000000U : 0U);
-        sample = coding == floats ? std::bit_cast<float>(bits) : static_cast<float>(std::bit_cast<std::int32_t>(bits)) * 0x1p-31F;
+        sample = coding == floats ? std::bit_cast<float>(bits)
+                                  : static_cast<float>(std::bit_cast<std::int32_t>(bits)) * 0x1p-31F;
         at += size;
     }
     return {mean(frames, 1), static_cast<double>(rate)};
@@ -128,7 +129,8 @@ int main(int argc, char** argv) try {
         throw std::runtime_error("the picture would overwrite the sound");
     const wf::Tensor<float> decibels = log_mel(argc > 1 ? load_wav(argv[1]) : rising_tone());
     wf::save_image(output, draw(decibels));
-    std::printf("Wrote %s, with %" PRId64 " frames of %" PRId64 " bands\n", output, decibels.shape()[0], decibels.shape()[1]);
+    std::printf("Wrote %s, with %" PRId64 " frames of %" PRId64 " bands\n", output, decibels.shape()[0],
+                decibels.shape()[1]);
 } catch (const std::exception& error) {
     std::fprintf(stderr, "spectrogram: %s\n", error.what());
     return 1;

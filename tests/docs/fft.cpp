@@ -6,9 +6,11 @@
 
 TEST_CASE("Fourier transforms") {
     // Tones of 500 and 4,000 Hz.
-    const auto tone = [](std::int64_t at, int period) { return std::cos(6.283185307179586 * static_cast<double>(at) / period); };
-    const wf::Tensor<float> signal =
-        test::tensor<float>(test::generate({1040}, [&](const test::Dims& at) { return tone(at[0], 32) + tone(at[0], 4); }));
+    const auto tone = [](std::int64_t at, int period) {
+        return std::cos(6.283185307179586 * static_cast<double>(at) / period);
+    };
+    const wf::Tensor<float> signal = test::tensor<float>(
+        test::generate({1040}, [&](const test::Dims& at) { return tone(at[0], 32) + tone(at[0], 4); }));
     const wf::Tensor<float> picture = test::filled<float>({4, 6}, 1);
 #include "fft/intro.inc"
     CHECK(hertz(16) == 500);

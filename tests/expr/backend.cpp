@@ -17,7 +17,8 @@ struct NoBackend {};
 template <class B>
 constexpr bool has_array_hooks =
     hooks::HasEngine<B, hooks::Input<float>, hooks::Reduction<hooks::Sum<float>, hooks::Input<float>>, hooks::Add> &&
-    hooks::HasProducts<B, float> && hooks::HasFourier<B, float> && hooks::HasIndexer<B, std::int32_t, float> && hooks::HasSorter<B, std::uint32_t>;
+    hooks::HasProducts<B, float> && hooks::HasFourier<B, float> && hooks::HasIndexer<B, std::int32_t, float> &&
+    hooks::HasSorter<B, std::uint32_t>;
 
 /// The types of a rule, a reducer or a recipe matter only in the bodies of these hooks.
 template <class B, class Any = hooks::Input<float>>

@@ -2,7 +2,6 @@
 
 #include "support/backends.hpp"
 
-
 #include <weft/image.hpp>
 
 #include <algorithm>
@@ -78,7 +77,8 @@ TEST_CASE("a large patch is matched by exact sums over its channels") {
         REQUIRE(actual.shape == expected.shape);
         test::Real worst = 0;
         for (std::size_t i = 0; i < expected.values.size(); ++i)
-            worst = expected.values[i] == 0 ? worst : std::max(worst, std::abs(actual.values[i] / expected.values[i] - 1));
+            worst =
+                expected.values[i] == 0 ? worst : std::max(worst, std::abs(actual.values[i] / expected.values[i] - 1));
         CHECK(worst < 3e-7); // the last steps are in `float`
     };
     check(test::tensor<std::uint8_t>(pixels));

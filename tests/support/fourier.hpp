@@ -32,7 +32,8 @@ struct Signal {
                                      std::int64_t kept = -1) const {
         std::vector<Number> roots;
         for (std::int64_t k = 0; k < n; ++k)
-            roots.push_back(std::polar(scale, sign * 2 * std::numbers::pi * static_cast<double>(k) / static_cast<double>(n)));
+            roots.push_back(
+                std::polar(scale, sign * 2 * std::numbers::pi * static_cast<double>(k) / static_cast<double>(n)));
         return along(axis, kept < 0 ? n : kept, [&](std::int64_t k, const Number* line, std::int64_t step) {
             double re = 0;
             double im = 0;

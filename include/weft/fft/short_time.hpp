@@ -87,7 +87,8 @@ auto overlap_added(const E& frames, const Framing& framing) {
     const Index count = frames.shape()[axis];
     const Index terms = divide_up(framing.width, framing.hop);
     const Index pitch = terms * framing.hop;
-    const auto padded = padded_last("istft", frames, {terms - 1, 0}, {terms - 1, pitch - framing.width}, Border::constant(0));
+    const auto padded =
+        padded_last("istft", frames, {terms - 1, 0}, {terms - 1, pitch - framing.width}, Border::constant(0));
     // Each hop of the signal is the sum of the last hop of one frame, the last but one of the next, and so on.
     const auto pieces = reindex(padded, [&](const Layout& layout) {
         Shape shape = layout.shape();
@@ -133,8 +134,9 @@ template <Expression E, Expression W>
     const std::size_t axis = detail::normalize_axis("stft", -1, x.shape());
     detail::Source source = detail::as_stored_source<B>(detail::precise(x));
     if (framing.margin != 0)
-        source = detail::as_source<B>(detail::fourier::padded_last(
-            "stft", detail::Leaf<T, B, true>({}, source.shape(), source), framing.margin, framing.margin, options.border));
+        source = detail::as_source<B>(detail::fourier::padded_last("stft",
+                                                                   detail::Leaf<T, B, true>({}, source.shape(), source),
+                                                                   framing.margin, framing.margin, options.border));
     source.layout = detail::frame_layout("stft", source.layout, axis, framing.width, framing.hop);
     const auto frames = detail::Leaf<T, B, true>({}, source.shape(), source) * window;
     return detail::fourier::transformed<false, !detail::Complex<detail::element_t<decltype(frames)>>>(

@@ -100,7 +100,8 @@ WEFT_PLANNING inline Transforms transforms_of(const char* operation, const Shape
 
 /// The precision in which an expression is transformed.
 template <class E>
-using precision_t = std::conditional_t<(influence_v<E> & (wide_integers | some_doubles | some_promoted)) != 0, double, float>;
+using precision_t =
+    std::conditional_t<(influence_v<E> & (wide_integers | some_doubles | some_promoted)) != 0, double, float>;
 
 template <bool IsInverse, bool IsReal, class E, class... Settings>
 auto transformed(const char* operation, const E& x, const Settings&... settings) {

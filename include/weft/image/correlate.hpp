@@ -121,7 +121,8 @@ Source sums_by_transforms(const char* operation, const E& image, const TapList& 
     Correlation sums{{list.rows, list.columns}, {shape[0], shape[1]}, 0, true, Integer<Sum>};
     if (is_valid)
         sums.sums = {shape[0] - list.rows + 1, shape[1] - list.columns + 1};
-    if (image.size() == 0 || sums.sums[0] < 1 || sums.sums[1] < 1 || !sums.pays(static_cast<Index>(list.taps.size()), 0.05))
+    if (image.size() == 0 || sums.sums[0] < 1 || sums.sums[1] < 1 ||
+        !sums.pays(static_cast<Index>(list.taps.size()), 0.05))
         return {};
     const Source kernel = allocate<B>(operation, DType::f32, {1, list.rows, list.columns});
     float* const weights = reinterpret_cast<float*>(kernel.host_address());
@@ -130,19 +131,23 @@ Source sums_by_transforms(const char* operation, const E& image, const TapList& 
         weights[tap.row * list.columns + tap.column] = static_cast<float>(tap.weight);
 
     element_t<E> constant{};
-    std::memcpy(static_cast<void*>(&constant), border_element(operation, border, dtype_of<element_t<E>>).data(), sizeof(constant));
+    std::memcpy(static_cast<void*>(&constant), border_element(operation, border, dtype_of<element_t<E>>).data(),
+                sizeof(constant));
     const auto planes = reindex<true>(image, [](const Layout& layout) {
         const ImageLayout pixels(layout);
-        return Layout({pixels.channels, pixels.height, pixels.width}, {pixels.channel_stride, pixels.row_stride, pixels.column_stride}, layout.offset());
+        return Layout({pixels.channels, pixels.height, pixels.width},
+                      {pixels.channel_stride, pixels.row_stride, pixels.column_stride}, layout.offset());
     });
     const Shape before = is_valid ? Shape{0, 0, 0} : Shape{0, list.rows / 2, list.columns / 2};
     const Shape padded{planes.shape()[0], sums.sums[0] + list.rows - 1, sums.sums[1] + list.columns - 1};
-    const Source floats = pad_boxes(make_piece<float, B>(planes, planes.shape()), padded, before, is_valid ? BorderMode::constant : border.mode,
-                                    make_piece<float, B>(static_cast<float>(constant), {}))
-                              .template finish_node<B>(operation, DType::f32, padded);
+    const Source floats =
+        pad_boxes(make_piece<float, B>(planes, planes.shape()), padded, before,
+                  is_valid ? BorderMode::constant : border.mode, make_piece<float, B>(static_cast<float>(constant), {}))
+            .template finish_node<B>(operation, DType::f32, padded);
     Source result = sums.node<B>(operation, dtype_of<Sum>, floats, kernel);
     const Shape& strides = result.layout.strides();
-    result.layout = shape.size() == 2 ? Layout(sums.sums) : Layout({sums.sums[0], sums.sums[1], shape[2]}, {strides[1], 1, strides[0]}, 0);
+    result.layout = shape.size() == 2 ? Layout(sums.sums)
+                                      : Layout({sums.sums[0], sums.sums[1], shape[2]}, {strides[1], 1, strides[0]}, 0);
     return result;
 }
 
@@ -157,7 +162,8 @@ auto correlated(const E& image, const HostNumbers& weights, const image::Correla
     return divided_sum<element_t<E>, filtered_t<Result, E>>(
         name, {}, taps, options, [&]<class Sum, class Finish>(const auto&... numbers) {
             if constexpr (MayBeLarge && HasCorrelator<B> && !std::same_as<Sum, double>) {
-                const Source sums = sums_by_transforms<Sum, B>(name, rounded_if_promoted(image), taps, static_cast<BorderRule>(options.border));
+                const Source sums = sums_by_transforms<Sum, B>(name, rounded_if_promoted(image), taps,
+                                                               static_cast<BorderRule>(options.border));
                 if (sums.is_node())
                     return erased<B>(make_map<Finish>(name, Leaf<Sum, B, true>({}, sums.shape(), sums), numbers...));
             }

@@ -33,7 +33,8 @@ Array fourier_transform(const Array& x, Index axis, const fourier::Line& line) {
         return full(x.type(), shape, 0);
     check_size(shape);
     const Site site{x};
-    const Source result = site.device().transform(line.reads_reals() ? site.source(x) : as_complex(site, x), transforms);
+    const Source result =
+        site.device().transform(line.reads_reals() ? site.source(x) : as_complex(site, x), transforms);
     return site.result(line.writes_reals() ? result : interleaved_source(result), x.type());
 }
 

@@ -4,8 +4,8 @@
 // with the channels last passes `move_axis(x, -1, 1)`, which costs nothing. Results lie in memory with channels last.
 
 #include <weft/core/shape.hpp>
-#include <weft/expr/product/attention.hpp>
 #include <weft/expr/fft/line.hpp>
+#include <weft/expr/product/attention.hpp>
 
 #include <model/array/array.hpp>
 
@@ -83,8 +83,8 @@ Array resample(const Array& x, const std::vector<Taps>& given);
 
 // ---- Fourier transforms (fourier.cpp)
 
-/// Transforms floats along an axis, which counts from the first. Complex numbers, in the operand and in the result, have
-/// a last axis for their two parts. An inverse is divided by its length.
+/// Transforms floats along an axis, which counts from the first. Complex numbers, in the operand and in the result,
+/// have a last axis for their two parts. An inverse is divided by its length.
 Array fourier_transform(const Array& x, Index axis, const fourier::Line& line);
 
 } // namespace weft::detail::model

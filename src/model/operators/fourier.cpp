@@ -9,8 +9,8 @@ namespace {
 void require_numbers(const char* name, const Array& x) {
     require_axes(name, x, 2);
     require(is_float(x.type()), name, " must hold floats, not ", name_of(x.type()));
-    require(x.extent(-1) == 1 || x.extent(-1) == 2, "the last axis of ", name, " must have extent 1 or 2, but its shape is ",
-            x.shape());
+    require(x.extent(-1) == 1 || x.extent(-1) == 2, "the last axis of ", name,
+            " must have extent 1 or 2, but its shape is ", x.shape());
 }
 
 Array transformed(const Array& x, Index axis, Index length, bool is_inverse, bool is_one_sided) {

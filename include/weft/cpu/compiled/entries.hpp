@@ -61,7 +61,8 @@ void attend(const AttentionRule& rule, std::span<const Source> inputs, const Sou
     WEFT_CORE_SYMBOL(cpu_attend);
 
 const Evaluator* fourier_evaluator(DType part) WEFT_CORE_SYMBOL(cpu_fourier_evaluator);
-void correlate(const Correlation& work, std::span<const Source> inputs, const Source& target) WEFT_CORE_SYMBOL(cpu_correlate);
+void correlate(const Correlation& work, std::span<const Source> inputs, const Source& target)
+    WEFT_CORE_SYMBOL(cpu_correlate);
 
 const SortFunctions& sorter(std::size_t key_size) WEFT_CORE_SYMBOL(cpu_sorter);
 

@@ -77,7 +77,8 @@ public:
     void run(Rows<T> to, Rows<const T> from, T scale, Points* scratch, int threads) const {
         const Index count = line_.points();
         T* const line = reinterpret_cast<T*>(scratch);
-        const Rows<const T> given = !line_.is_real || (line_.reads_reals() && line_.is_packed()) ? from : Rows<const T>{line, 0};
+        const Rows<const T> given =
+            !line_.is_real || (line_.reads_reals() && line_.is_packed()) ? from : Rows<const T>{line, 0};
         const Rows<T> result = !line_.is_real || (line_.writes_reals() && line_.is_packed()) ? to : Rows<T>{line, 0};
         if (given.first == line)
             complete(line, from);

@@ -1,7 +1,8 @@
 #pragma once
 
 // A transform's points are pairs of registers, with the real parts in one and the imaginary parts in the other. Each
-// lane belongs to another line, so the butterflies need no shuffles. This moves rows or columns into that form and back.
+// lane belongs to another line, so the butterflies need no shuffles. This moves rows or columns into that form and
+// back.
 
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
@@ -40,7 +41,9 @@ struct Lanes {
     static constexpr Index count = simd::lane_count<Value>;
 
     template <class Number>
-    WEFT_INLINE static Value constant(Number number) { return simd::splat(static_cast<T>(number)); }
+    WEFT_INLINE static Value constant(Number number) {
+        return simd::splat(static_cast<T>(number));
+    }
     WEFT_INLINE static Value multiply_add(Value a, Value b, Value c) { return simd::apply<Op::quick_fma>(a, b, c); }
     WEFT_INLINE static Points broadcast(const Point<T>& point) { return {constant(point.re), constant(point.im)}; }
 

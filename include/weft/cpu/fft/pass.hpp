@@ -40,10 +40,12 @@ public:
             const bool is_first = &step == transforms.begin();
             const bool is_last = &step == &transforms.back();
             const Shape result = step.after(shape);
-            const End& to = ends_.push_back(is_last                       ? End::epilogue(pass)
-                                            : !is_first && result == shape ? End::of(from->memory(), true)
-                                                                           : End::of(between(result, allocate_memory), true));
-            runners_.push_back({step, shape, {*from, is_first}, {to, is_last}, blocks_, blocks_.size == 0 ? threads_ : 1});
+            const End& to =
+                ends_.push_back(is_last                        ? End::epilogue(pass)
+                                : !is_first && result == shape ? End::of(from->memory(), true)
+                                                               : End::of(between(result, allocate_memory), true));
+            runners_.push_back(
+                {step, shape, {*from, is_first}, {to, is_last}, blocks_, blocks_.size == 0 ? threads_ : 1});
             if (!is_last)
                 from = &ends_.push_back(End::of(to.memory(), false));
             shape = result;

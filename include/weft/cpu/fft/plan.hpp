@@ -41,8 +41,8 @@ public:
     /// The plan for so many lines, which lie side by side if they are `columns`.
     WEFT_PLANNING static std::shared_ptr<const LinePlan> of(const Line& line, Index lines, bool columns) {
         const Index filled = local::min(lines, Lanes<T>::count);
-        const Index variant = 32 * filled + Index{sizeof(T)} * 2 + (columns ? 4 : 0) + (line.is_real ? 2 : 0) +
-                              (line.is_inverse ? 1 : 0);
+        const Index variant =
+            32 * filled + Index{sizeof(T)} * 2 + (columns ? 4 : 0) + (line.is_real ? 2 : 0) + (line.is_inverse ? 1 : 0);
         return host_plans().get<LinePlan>({line.length, variant}, [&] {
             const std::shared_ptr<const LinePlan> plan = std::make_shared<const LinePlan>(line, filled, columns);
             return PlanCache::Entry{plan, plan->along_ ? plan->along_->bytes() : plan->across_->bytes()};
@@ -55,9 +55,11 @@ public:
         const Split split = points < AlongLine<T>::fewest_points ? Split{} : AlongLine<T>::split_of(points);
         if (points <= most_across && rough_part(points, LaneTransform<T>::greatest_prime) == 1) {
             const double moves = columns ? 4 : 10;
-            const double cost = static_cast<double>(points) * (LaneTransform<T>::cost(points) + moves) / static_cast<double>(filled);
+            const double cost =
+                static_cast<double>(points) * (LaneTransform<T>::cost(points) + moves) / static_cast<double>(filled);
             const double transposing = columns ? 16 * static_cast<double>(points) / Lanes<T>::count : 0;
-            const bool is_settled = columns && filled == Lanes<T>::count && points <= settled_columns && rough_part(points, 13) == 1;
+            const bool is_settled =
+                columns && filled == Lanes<T>::count && points <= settled_columns && rough_part(points, 13) == 1;
             if (is_settled || cost <= split.cost + transposing) {
                 across_.emplace(line);
                 takes_columns_ = columns;

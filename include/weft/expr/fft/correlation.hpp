@@ -42,9 +42,11 @@ struct Correlation {
                 if (columns < kernel[1])
                     continue;
                 const Index area = rows * columns;
-                const Index tiles = divide_up(sums[0], rows - kernel[0] + 1) * divide_up(sums[1], columns - kernel[1] + 1);
+                const Index tiles =
+                    divide_up(sums[0], rows - kernel[0] + 1) * divide_up(sums[1], columns - kernel[1] + 1);
                 const int bits = local::bit_width(static_cast<std::uint64_t>(area));
-                const double each = static_cast<double>(area) * (1 + 0.15 * bits + 0.4 * local::max(bits - 16, 0)) + 400;
+                const double each =
+                    static_cast<double>(area) * (1 + 0.15 * bits + 0.4 * local::max(bits - 16, 0)) + 400;
                 if (const double cost = each * (static_cast<double>(tiles) + 0.5) + 3000; cost < least) {
                     least = cost;
                     tile = {rows, columns};

@@ -88,7 +88,8 @@ public:
     /// Assigns element `at` of the operand's line to a variable.
     void write_load(Writer& code, const std::string& variable) const {
         const auto input = [&](std::size_t number) { return element(number); };
-        const std::string value = prologue_ == nullptr ? input(0) : code.values(*prologue_, first_scalars_[0], input)[0];
+        const std::string value =
+            prologue_ == nullptr ? input(0) : code.values(*prologue_, first_scalars_[0], input)[0];
         code.line(variable, " = ", value, ";");
     }
 

@@ -55,7 +55,8 @@ public:
         driver::Context& context = driver::Context::current();
         const driver::DeviceInfo& device = context.device();
         // Barriers make a kernel several times slower to build on a CPU, and no faster to run.
-        std::size_t limit = device.description.is_gpu ? local::bit_floor(local::min<std::size_t>(device.widest_group, 256)) : 1;
+        std::size_t limit =
+            device.description.is_gpu ? local::bit_floor(local::min<std::size_t>(device.widest_group, 256)) : 1;
         for (;;) {
             spec_.choose_teams(static_cast<Index>(limit), SweepSpec::capacity(device, 2 * sizeof(T)));
             const std::size_t group = static_cast<std::size_t>(spec_.group);

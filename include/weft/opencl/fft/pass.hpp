@@ -73,12 +73,13 @@ private:
     [[nodiscard]] Source crowded_prologue(const Pass& pass) const {
         const fourier::TransformNode& node = static_cast<const fourier::TransformNode&>(*pass.stages[0].step);
         const List<Source> inputs = unfused_inputs(pass.stages[0]);
-        const std::size_t scalars = node.program == nullptr ? 0 : static_cast<const Trace*>(node.program)->scalars.size();
+        const std::size_t scalars =
+            node.program == nullptr ? 0 : static_cast<const Trace*>(node.program)->scalars.size();
         const std::size_t arguments = inputs.size() * (node.shape.size() + 2) + scalars;
         if (arguments <= driver::Context::current().device().parameter_bytes / 16)
             return {};
-        Source operand =
-            temporary(node.transforms.begin()->line.reads_reals() ? dtype_of<T> : complex_type, node.transforms.operand);
+        Source operand = temporary(node.transforms.begin()->line.reads_reals() ? dtype_of<T> : complex_type,
+                                   node.transforms.operand);
         if (report_ == nullptr)
             Engine<OpenCL>::run_map<all_sizes>(make_job(node.program, {inputs.begin(), inputs.size()}, {&operand, 1}));
         return operand;
@@ -99,7 +100,8 @@ private:
     void transform(const fourier::AxisTransform& step, const Shape& shape, const End& from, const End& to) const {
         const fourier::Line& line = step.line;
         const bool is_smooth = fourier::rough_part(line.length, greatest_device_prime) == 1;
-        const bool packs = line.is_packed() && is_smooth && line.points() <= longest_sweep(has_columns(shape, step.axis));
+        const bool packs =
+            line.is_packed() && is_smooth && line.points() <= longest_sweep(has_columns(shape, step.axis));
         const double sign = line.is_inverse ? -1 : 1;
         const Index points = packs ? line.points() : line.length;
         Edge first{from, SweepSpec::complex, points, sign};
@@ -126,7 +128,8 @@ private:
         });
         first.factors = last.factors = tables_.chirp(points);
         sweep(length, shape, step.axis, pads, first, {End::of(spectrum, true), SweepSpec::complex, length});
-        sweep(length, padded, step.axis, false, {End::of(spectrum, false), SweepSpec::complex, length, -1, filter}, last);
+        sweep(length, padded, step.axis, false, {End::of(spectrum, false), SweepSpec::complex, length, -1, filter},
+              last);
     }
 
     /// Runs the sweeps of forward complex transforms of `length` points.

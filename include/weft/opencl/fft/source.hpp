@@ -67,7 +67,9 @@ private:
         Field count;    ///< of the butterflies
         Field done = 1; ///< the length of the transforms that the earlier stages have made
 
-        [[nodiscard]] std::string point(const std::string& k = "k") const { return text("points", number, "[turn][", k, "]"); }
+        [[nodiscard]] std::string point(const std::string& k = "k") const {
+            return text("points", number, "[turn][", k, "]");
+        }
         [[nodiscard]] std::string destination() const {
             return text("j / ", done, " * ", done * radix, " + j % ", done, " + k * ", done);
         }
@@ -76,7 +78,8 @@ private:
     void write_positions(bool has_buffer) const {
         Writer& code = *code_;
         if (has_buffer) {
-            code.line("local ", spec_.shares_parts != 0 ? c_type(dtype_of<T>) : "POINT", " buffer[", spec_.pitch() * spec_.teams, "];");
+            code.line("local ", spec_.shares_parts != 0 ? c_type(dtype_of<T>) : "POINT", " buffer[",
+                      spec_.pitch() * spec_.teams, "];");
             code.line("#define SHARED(i) buffer[",
                       spec_.is_interleaved() ? text("((i) + (i) / 16) * ", spec_.teams, " + team")
                                              : text("(i) + (i) / 16 + team * ", spec_.pitch()),
@@ -106,7 +109,8 @@ private:
     void for_each_butterfly(const Stage& stage, const Body& body) const {
         code_->loop("turn", 0, static_cast<Field>(divide_up(stage.count, spec_.team)), [&] {
             code_->line("const uint j = member + turn * ", spec_.team, ";");
-            code_->block(stage.count % spec_.team == 0 ? "if (is_live)" : text("if (is_live && j < ", stage.count, ")"), body);
+            code_->block(stage.count % spec_.team == 0 ? "if (is_live)" : text("if (is_live && j < ", stage.count, ")"),
+                         body);
         });
     }
 
@@ -127,7 +131,8 @@ private:
             const char* const part = spec_.shares_parts == 0 ? "" : round == 0 ? ".x" : ".y";
             if (stage.number > 0 || round > 0)
                 synchronize();
-            for_each_point(stage, [&] { code_->line("SHARED(", stage.destination(), ") = ", stage.point(), part, ";"); });
+            for_each_point(stage,
+                           [&] { code_->line("SHARED(", stage.destination(), ") = ", stage.point(), part, ";"); });
             synchronize();
             for_each_point(next, [&] { code_->line(next.point(), part, " = SHARED(", origin, ");"); });
         }
@@ -207,7 +212,8 @@ private:
         });
         if (spec_.has_twiddles != 0) {
             code.line("const INDEX power = phase * (INDEX)i * (PARTS / DONE);");
-            code.line("z = times(z, times(ROOTS[power & ((1 << SHIFT) - 1)], ROOTS[(1 << SHIFT) + (power >> SHIFT)]));");
+            code.line(
+                "z = times(z, times(ROOTS[power & ((1 << SHIFT) - 1)], ROOTS[(1 << SHIFT) + (power >> SHIFT)]));");
         }
     }
 
