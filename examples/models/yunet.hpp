@@ -41,8 +41,8 @@ public:
     /// its resizing, so it converts only the pixels that the network sees.
     std::vector<Face> operator()(const wf::Expression auto& bgr) {
         const wf::Shape size = input_size(bgr.shape());
-        input_ = expand_dims(transpose(wf::cast<float>(im::letterbox(bgr, size, fit)), {2, 0, 1}), 0);
-        decode(network_(input_), size);
+        pixels_ = wf::cast<float>(im::letterbox(bgr, size, fit));
+        decode(network_(input()), size);
 
         const wf::Tensor<std::int64_t, B> kept =
             wf::nn::nms(boxes_, scores_, options_.overlap, {.score_threshold = options_.threshold});
@@ -57,8 +57,8 @@ public:
     }
 
     [[nodiscard]] const wf::Model<B>& network() const { return network_; }
-    /// What the network saw of the last image.
-    [[nodiscard]] const wf::Tensor<float, B>& input() const { return input_; }
+    /// What the network saw of the last image. It is NCHW only by its strides, since convolutions read NHWC fastest.
+    [[nodiscard]] wf::View<const float, B> input() const { return expand_dims(transpose(pixels_, {2, 0, 1}), 0); }
 
 private:
     /// The outputs for a grid of cells that lie `stride` pixels apart.
@@ -111,7 +111,7 @@ private:
 
     wf::Model<B> network_;
     FaceOptions options_;
-    wf::Tensor<float, B> input_;
+    wf::Tensor<float, B> pixels_;
     wf::Tensor<float, B> boxes_;
     wf::Tensor<float, B> scores_;
 };
