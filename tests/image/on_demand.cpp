@@ -109,6 +109,14 @@ BACKEND_TEST_CASE("colour conversions fuse with the filters on both sides") {
     });
 }
 
+BACKEND_TEST_CASE("the bars of a float letterbox are exactly the fill") {
+    const auto image = demand_noise<B, float>({11, 6});
+    const im::LetterboxOptions options{.fill = 0.1F, .interpolation = im::Interpolation::bicubic};
+    const auto tall = wf::eval(im::letterbox(image, {10, 9}, options));
+    CHECK_ELEMENTS(slice(tall, wf::_, wf::range(0, 9, 8)), test::constant({10, 2}, 0.1F));
+    CHECK_ELEMENTS(slice(im::letterbox(image, {30, 5}, options), 29), test::constant({5}, 0.1F));
+}
+
 BACKEND_TEST_CASE("resize and letterbox take batches and planes") {
     const auto batch = demand_noise<B>({2, 9, 14, 3});
     const im::ResizeOptions options{.border = wf::Border::constant(3), .layout = im::ResizeLayout::nhwc};

@@ -271,9 +271,8 @@ struct ResizedPlace {
 };
 
 /// The taps of an axis of one image as those of `images` in a row, each of which lies from `corner` on in `outer`
-/// positions. `unit` is the sum of a position's weights.
-WEFT_PLANNING inline AxisTaps placed_taps(AxisTaps taps, Index inputs, Index images, Index corner, Index outer,
-                                          float unit) {
+/// positions.
+WEFT_PLANNING inline AxisTaps placed_taps(AxisTaps taps, Index inputs, Index images, Index corner, Index outer) {
     if (images == 1 && outer == taps.extent())
         return taps;
     AxisTaps all{taps.count, List<Index>(static_cast<std::size_t>(images * outer)),
@@ -283,8 +282,8 @@ WEFT_PLANNING inline AxisTaps placed_taps(AxisTaps taps, Index inputs, Index ima
             const bool is_inside = position >= 0 && position < taps.extent();
             all.starts.push_back(is_inside ? first + taps.starts[static_cast<std::size_t>(position)] : 0);
             for (Index k = 0; k < taps.count; ++k) {
-                AxisTap tap = is_inside ? taps.of(position)[k] : AxisTap{AxisTap::outside, k == 0 ? unit : 0};
-                tap.position += tap.position == AxisTap::outside ? 0 : static_cast<std::int32_t>(first);
+                AxisTap tap = is_inside ? taps.of(position)[k] : AxisTap{AxisTap::bar, 0};
+                tap.position += tap.position < 0 ? 0 : static_cast<std::int32_t>(first);
                 all.taps.push_back(tap);
             }
         }
@@ -308,11 +307,11 @@ Leaf<T, B, true> resize_into(const char* operation, const E& images, const Image
     check_image_sides(operation, stack.tall(stack.image));
     check_image_sides(operation, shape);
     Source input = as_stored_source<B>(images);
-    const auto resample_by = [&](const auto& recipe, AxisTaps (ResizedAxis::*taps)() const, float unit = 1) {
+    const auto resample_by = [&](const auto& recipe, AxisTaps (ResizedAxis::*taps)() const) {
         reshape_source(input, stack.tall(stack.image));
         return as_source<B>(resample<B>(operation, recipe, input, shape, outside, [&](std::size_t axis) {
             return placed_taps((ResizedAxis(stack.image[axis], place.size[axis], options).*taps)(), stack.image[axis],
-                               axis == 0 ? stack.count : 1, place.corner[axis], place.outer[axis], unit);
+                               axis == 0 ? stack.count : 1, place.corner[axis], place.outer[axis]);
         }));
     };
     const auto result = [&](const Source& node) -> Leaf<T, B, true> {
@@ -330,8 +329,7 @@ Leaf<T, B, true> resize_into(const char* operation, const E& images, const Image
         return result(resample_by(NearestResampling<T>{}, &ResizedAxis::nearest));
     if constexpr (std::same_as<T, std::uint8_t>) {
         if (options.interpolation == image::Interpolation::bilinear && options.rounding != Rounding::toward_zero)
-            return result(
-                resample_by(ByteBilinearResampling{}, &ResizedAxis::byte_bilinear, ByteBilinearResampling::unit));
+            return result(resample_by(ByteBilinearResampling{}, &ResizedAxis::byte_bilinear));
     }
     const float slack = Float<T> ? 0 : resize_slack(stack.image, place.size, options.interpolation, options.rounding);
     return result(resample_by(FloatResampling<T>{options.rounding, slack},

@@ -34,6 +34,8 @@ public:
           size_(static_cast<Index>(size_of(image.type))), channels_(image.channels), count_(count),
           line_(maker.scratch.reserve((count + pack_room) * channels_ * size_)) {}
 
+    [[nodiscard]] Index identity(Index row) const override { return stage_->identity(row); }
+
     void write(Index row, PixelLine to, std::byte* scratch) const override {
         stage_->write(row, {scratch + line_}, scratch);
         mover_->copy_plane(to.address, scratch + line_, {channels_, to.pitch / size_, 1}, {count_, 1, channels_});

@@ -68,6 +68,12 @@ private:
     bool has_outside_ = false;
 };
 
+/// How many columns on each side are the constant.
+struct Bars {
+    Index before = 0;
+    Index after = 0;
+};
+
 template <class R>
 class ResampledRows final : public RowSupplier {
     using T = typename R::Pixel;
@@ -82,9 +88,10 @@ class ResampledRows final : public RowSupplier {
     static constexpr Index lanes = simd::register_bytes / sizeof(T);
 
 public:
+    /// `columns` are those between the bars.
     ResampledRows(const R& recipe, StageMaker& maker, const PixelStage& stage, Columns columns,
-                  const ResamplingTables& tables, const ColumnDemand& demand)
-        : recipe_(recipe), tables_(&tables),
+                  const ResamplingTables& tables, const ColumnDemand& demand, Bars bars)
+        : recipe_(recipe), tables_(&tables), mover_(&mover_for(*maker.movers, sizeof(T))), bars_(bars),
           input_(maker, stage.images[0], demand.columns(), 1,
                  {demand.has_outside() ? 1 : 0, BorderMode::constant, tables.constant}, true),
           channels_(input_.is_interleaved() ? stage.channels : 1), planes_(stage.channels / channels_),
@@ -101,8 +108,17 @@ public:
         plan_columns(columns, demand);
     }
 
+    [[nodiscard]] Index identity(Index row) const override {
+        return tables_->rows.is_bar(row) ? tables_->rows.extent() : row;
+    }
+
     void write(Index row, PixelLine to, std::byte* scratch) const override {
         const AxisTaps& rows = tables_->rows;
+        if (rows.is_bar(row) || length_ == 0)
+            return fill(to, 0, length_ + (bars_.before + bars_.after) * channels_);
+        fill(to, 0, bars_.before * channels_);
+        to.address += bars_.before * channels_ * size;
+        fill(to, length_, bars_.after * channels_);
         const AxisTap* const taps = rows.of(row);
         Index* const held = reinterpret_cast<Index*>(scratch + held_);
         const std::byte** const lines = reinterpret_cast<const std::byte**>(scratch + lines_);
@@ -124,6 +140,12 @@ public:
 
 private:
     static_assert(AxisTap::outside == RowReader::outside);
+
+    void fill(PixelLine line, Index first, Index count) const {
+        for (Index plane = 0; count != 0 && plane < planes_; ++plane)
+            mover_->copy_plane(line.address + plane * line.pitch + first * size, tables_->constant.data(), {},
+                               {count, 1, 0});
+    }
 
     [[nodiscard]] std::size_t registers() const {
         return static_cast<std::size_t>(round_up(length_, lanes) * steps_) * sizeof(RowSum) / simd::register_bytes;
@@ -202,6 +224,8 @@ private:
 
     R recipe_;
     const ResamplingTables* tables_;
+    const Mover* mover_;
+    Bars bars_;
     RowReader input_;
     Index channels_; ///< in a plane
     Index planes_;
@@ -222,8 +246,17 @@ public:
 
     SharedRows rows(StageMaker& maker, const PixelStage& stage, Columns columns) const override {
         const ResamplingTables& tables = static_cast<const ResamplingNode*>(stage.node)->tables;
+        Bars bars;
+        List<std::int32_t> inner(static_cast<std::size_t>(columns.count));
+        for (Index i = 0; i < columns.count; ++i) {
+            if (tables.columns.is_bar(columns[i]))
+                ++(inner.empty() ? bars.before : bars.after);
+            else
+                inner.push_back(static_cast<std::int32_t>(columns[i]));
+        }
+        columns = {inner.begin(), static_cast<Index>(inner.size())};
         return make_recycled<const ResampledRows<R>>(recipe_, maker, stage, columns, tables,
-                                                     ColumnDemand(tables.columns, columns, stage.images[0]));
+                                                     ColumnDemand(tables.columns, columns, stage.images[0]), bars);
     }
 
     [[nodiscard]] const char* run_alone([[maybe_unused]] const Pass& pass, [[maybe_unused]] bool runs) const override {

@@ -30,6 +30,8 @@ enum class ResamplingMethod : std::uint8_t { nearest, weighted, byte_bilinear, b
 
 struct AxisTap {
     static constexpr std::int32_t outside = -1; ///< reads the constant
+    /// In every tap of a row or a column that is the constant itself. Such columns come first and last.
+    static constexpr std::int32_t bar = -2;
 
     std::int32_t position;
     float weight;
@@ -43,6 +45,7 @@ struct AxisTaps {
     List<AxisTap> taps;
 
     [[nodiscard]] Index extent() const { return static_cast<Index>(starts.size()); }
+    [[nodiscard]] bool is_bar(Index position) const { return of(position)->position == AxisTap::bar; }
     [[nodiscard]] const AxisTap* of(Index position) const { return taps.begin() + position * count; }
 };
 

@@ -195,20 +195,34 @@ private:
         use(results);
     }
 
-    /// Loops over the taps of a position on one axis of a resampling. Each is a position and the bits of a weight.
+    /// A tap of a position on one axis of a resampling. It holds a position and the bits of a weight.
+    static std::string tap_of(const PixelStageSpec& stage, std::size_t axis, const std::string& position,
+                              const std::string& number) {
+        return text("((global const int2*)p", stage.table, ")[",
+                    axis == 0 ? "" : text("p", stage.first_column_tap, " + "), position, " * ", tap_count(stage, axis),
+                    " + ", number, "]");
+    }
+
+    static std::string tap_count(const PixelStageSpec& stage, std::size_t axis) {
+        return stage.sides[axis] == 0 ? text("p", stage.counts[axis]) : text(stage.sides[axis]);
+    }
+
     void for_each_tap(const PixelStageSpec& stage, std::size_t axis, const std::string& position,
                       const std::function<void(const std::string&)>& body) {
-        const std::string count = stage.sides[axis] == 0 ? text("p", stage.counts[axis]) : text(stage.sides[axis]);
         const std::string i = fresh("i");
-        code_.block(text("for (INDEX ", i, " = 0; ", i, " < ", count, "; ++", i, ")"), [&] {
-            body(define("int2", "tap",
-                        text("((global const int2*)p", stage.table, ")[",
-                             axis == 0 ? "" : text("p", stage.first_column_tap, " + "), position, " * ", count, " + ",
-                             i, "]")));
-        });
+        code_.block(text("for (INDEX ", i, " = 0; ", i, " < ", tap_count(stage, axis), "; ++", i, ")"),
+                    [&] { body(define("int2", "tap", tap_of(stage, axis, position, i))); });
     }
 
     void resample(const PixelStageSpec& stage, const std::string& y, const std::string& x, const Use& use) {
+        const Names results = declare(stage.type, stage.channels, "result", text(" = p", image_of(stage, 0).constant));
+        code_.block(
+            text("if (min(", tap_of(stage, 0, y, "0"), ".x, ", tap_of(stage, 1, x, "0"), ".x) != ", AxisTap::bar, ")"),
+            [&] { sum_taps(stage, y, x, results); });
+        use(results);
+    }
+
+    void sum_taps(const PixelStageSpec& stage, const std::string& y, const std::string& x, const Names& results) {
         const auto weight = [](Field type, const std::string& tap) {
             return text("(", type_of(type), ")as_float(", tap, ".y)");
         };
@@ -224,10 +238,8 @@ private:
             for (std::size_t c = 0; c < sums.size(); ++c)
                 apply(stage, 1, {sums[c]}, {sums[c], weight(stage.kept, row), row_sums[c]});
         });
-        const Names results = declare(stage.type, stage.channels, "result");
         for (std::size_t c = 0; c < sums.size(); ++c)
             apply(stage, 2, {results[c]}, {sums[c]});
-        use(results);
     }
 
     void sample(const PixelStageSpec& stage, const std::string& y, const std::string& x, const Use& use) {
