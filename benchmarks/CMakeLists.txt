@@ -115,6 +115,11 @@ find_package(CUDAToolkit QUIET)
 weft_add_benchmark(gpu NEEDS CUDA_nppif_LIBRARY weft_opencl_FOUND
                    LINK weft::opencl CUDA::cudart CUDA::nppc CUDA::nppial CUDA::nppicc CUDA::nppif CUDA::nppitc)
 
+# photograph.py loads this, and times it beside OpenCV and Halide from PyPI.
+add_library(bench_photograph MODULE photograph.cpp)
+set_target_properties(bench_photograph PROPERTIES PREFIX "" SUFFIX "")
+target_link_libraries(bench_photograph PRIVATE weft::weft)
+
 # sorting.py loads this, and times it beside NumPy and PyTorch.
 add_library(bench_sorting MODULE sorting.cpp)
 target_link_libraries(bench_sorting PRIVATE weft::weft)

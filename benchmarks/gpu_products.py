@@ -19,7 +19,7 @@ import torch
 import torch.nn.functional as F
 from torch.fx.experimental.optimization import fuse
 
-from gpu_script import Report, arguments, milliseconds, weft_milliseconds
+from peer_script import Report, arguments, milliseconds, weft_milliseconds
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "examples" / "models"))

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from gpu_script import Report, arguments, milliseconds, weft_milliseconds
+from peer_script import Report, arguments, milliseconds, weft_milliseconds
 
 scale = int(arguments[1]) if len(arguments) > 1 else 1
 flat, matrix, square = (scale << 26,), (16384 * scale, 4096), (round(1024 * math.sqrt(scale)) * 8,) * 2

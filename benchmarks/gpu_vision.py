@@ -17,7 +17,7 @@ os.environ.setdefault("OPENCV_OPENCL_DEVICE", ":GPU:")
 import cv2
 import numpy as np
 
-from gpu_script import Report, arguments, milliseconds, weft_milliseconds
+from peer_script import Report, arguments, milliseconds, weft_milliseconds
 
 photo = cv2.imread(str(Path(__file__).parent.parent / "examples/data/coffee.png"), cv2.IMREAD_COLOR_RGB)
 rgb = cv2.resize(photo, (3840, 2160), interpolation=cv2.INTER_CUBIC)

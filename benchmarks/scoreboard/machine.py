@@ -30,7 +30,7 @@ def header_version(cache, library):
 
 def peer_versions(context):
     """Those that a program added to its context."""
-    peers = "OpenCV", "oneDNN", "OpenBLAS", "ONNX Runtime", "PyTorch", "OpenCV for Python"
+    peers = "OpenCV", "oneDNN", "OpenBLAS", "ONNX Runtime", "PyTorch", "OpenCV for Python", "Halide"
     return {peer: re.search(r"\d[\w.+]*", context[peer])[0] for peer in peers if peer in context}
 
 

@@ -19,6 +19,7 @@ ENVIRONMENTS = {
 }
 PYTHON_MODULES = {
     "networks": ["torch", "timm", "safetensors", "onnx", "onnxscript", "onnxruntime"],
+    "photograph": ["cv2", "halide", "numpy"],
     "gpu_table": ["torch", "numpy"],
     "gpu_products": ["torch", "numpy", "timm", "onnxscript"],
     "gpu_vision": ["cv2", "numpy"],
@@ -95,7 +96,7 @@ class Programs:
             return self.compile_time()
         cases = [workload.case for workload in workloads]
         command = [self.folder / f"bench_{name}"]
-        if name.startswith("gpu_"):
+        if name.startswith("gpu_") or name == "photograph":
             command = [sys.executable, "-B", SOURCES / f"{name}.py", *command]
             command += cases if name == "gpu_products" else []
         else:

@@ -7,7 +7,7 @@ from programs import Absent, Failed
 
 # By a counter's name, or else by its first word.
 PEERS = {
-    "opencv": "OpenCV", "hand": "hand loop", "eigen": "Eigen", "xtensor": "xtensor", "onednn": "oneDNN",
+    "opencv": "OpenCV", "halide": "Halide", "hand": "hand loop", "eigen": "Eigen", "xtensor": "xtensor", "onednn": "oneDNN",
     "openblas": "OpenBLAS", "ort": "ONNX Runtime", "npp": "NPP", "copy": "cudaMemcpy", "by_hand": "bare kernel",
     "empty": "empty kernel", "eager": "PyTorch", "compiled": "torch.compile", "graph": "PyTorch graph",
     "default": "PyTorch graph with TF32", "half": "PyTorch graph in half",

@@ -21,6 +21,7 @@ OPERAND = 256 << 20
 
 BY_PROGRAM = {
     "edges": [("Edge chain, 1080p", "edge_chain/height:1080/width:1920")],
+    "photograph": [("Edge chain, 1900 x 1050", "opencv"), ("Edge chain, 1900 x 1050, compiled", "halide")],
     "vision": [
         ("Gray", "gray"),
         ("NV12 to RGB", "nv12_to_rgb"),

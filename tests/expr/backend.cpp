@@ -27,7 +27,7 @@ constexpr bool has_vision_hooks =
     hooks::CompilesRecipe<hooks::Resampler<B>, Any> && hooks::CompilesRecipe<hooks::Sampler<B>, Any> &&
     hooks::HasTracker<B> && hooks::HasBilateral<B> && hooks::HasLabeller<B> &&
     hooks::Routine<hooks::DistanceTransform<B>> && hooks::Routine<hooks::Hysteresis<B>> &&
-    (hooks::HasFusedAttention<B, float> || hooks::Routine<hooks::MaskedSums<B, float>>);
+    hooks::HasFusedAttention<B, float>;
 
 } // namespace
 

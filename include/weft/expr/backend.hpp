@@ -87,13 +87,15 @@ concept HasProducts = requires {
     { Products<B>::template convolution_evaluator<Factor>() } -> std::same_as<const Evaluator*>;
 };
 
-/// A routine that makes a matrix product leave out the terms whose weight is 0, even if their value is NaN or infinite.
-/// Its inputs are contiguous weights (..., L, S), values (..., S, V) with any strides, and the contiguous plain product
-/// (..., L, V) of the two. The batch axes are equal, and may have strides of 0 in the weights and the values. Weights
-/// and sums have the type `T`, and the values are an operand of a product in that type. It copies the sums, and
-/// computes those that are NaN again. A backend with FusedAttention needs none.
+/// `run(rule, inputs, target)` computes attention in `T` without storing the scores, as expr/product/attention.hpp
+/// describes.
 template <class B, class T>
-struct MaskedSums;
+struct FusedAttention;
+
+template <class B, class T>
+concept HasFusedAttention = requires(const AttentionRule& rule, std::span<const Source> inputs, const Source& target) {
+    FusedAttention<B, T>::run(rule, inputs, target);
+};
 
 /// Fourier transforms (expr/fft/transform.hpp), whose numbers have parts of type `T`.
 template <class B>
@@ -258,16 +260,6 @@ struct SlidingBoxes {};
 
 template <class B>
 concept HasSlidingBoxes = requires { sizeof(typename SlidingBoxes<B>::template Ranks<std::uint8_t>); };
-
-/// `run(rule, inputs, target)` computes attention in `T` without storing the scores, as expr/product/attention.hpp
-/// describes. Without it, attention is two products and a softmax.
-template <class B, class T>
-struct FusedAttention {};
-
-template <class B, class T>
-concept HasFusedAttention = requires(const AttentionRule& rule, std::span<const Source> inputs, const Source& target) {
-    FusedAttention<B, T>::run(rule, inputs, target);
-};
 
 /// A routine that is made from a Correlation (expr/fft/correlation.hpp), and takes contiguous operands. Without it,
 /// large kernels are summed directly.

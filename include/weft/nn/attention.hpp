@@ -8,14 +8,6 @@
 #include <weft/expr/product/attention.hpp>
 #include <weft/expr/product/product.hpp>
 #include <weft/expr/routine.hpp>
-#include <weft/ops/arithmetic.hpp>
-#include <weft/ops/axes.hpp>
-#include <weft/ops/comparison.hpp>
-#include <weft/ops/exponential.hpp>
-#include <weft/ops/matmul.hpp>
-#include <weft/ops/reducers.hpp>
-#include <weft/ops/reducing.hpp>
-#include <weft/ops/selection.hpp>
 
 #include <cmath>
 #include <concepts>
@@ -51,78 +43,6 @@ WEFT_PLANNING inline void check_attention(const Shape& queries, const Shape& key
             ", ", keys, " and ", values);
 }
 
-/// Minus infinity hides a score even if that is NaN or infinite.
-struct AddMask {
-    template <class S, class M>
-    WEFT_INLINE auto operator()(const S& score, const M& mask) const {
-        using F = common_float_t<S, M>;
-        return choose<F>(mask == -infinity_v<float>, mask, score + mask);
-    }
-};
-
-template <Expression S>
-S masked_scores(const S& scores) {
-    return scores;
-}
-
-template <Expression S, Expression M>
-auto masked_scores(const S& scores, const M& mask) {
-    using T = element_t<S>;
-    check_broadcast("attention", mask.shape(), scores.shape());
-    if constexpr (std::same_as<element_t<M>, bool>)
-        return where(mask, scores, -infinity_v<T>);
-    else
-        return make_map<AddMask>("attention", scores, mask);
-}
-
-/// A softmax along the last axis, except that a row of nothing but minus infinity gives zeros, and not NaN.
-template <class T, class B>
-auto attention_weights(const Leaf<T, B, true>& scores) {
-    const Reducing rows("attention", scores.shape(), -1, keepdims);
-    const auto peak = maximum(rows.with<Extreme<Op::maximum, T>>({}, scores), lowest_v<T>);
-    const auto powers = exp(scores - peak);
-    return powers * (1 / maximum(rows.with<Sum<T>>({}, powers), 1));
-}
-
-template <Expression A, Expression C>
-auto attention_product(const A& a, const C& b) {
-    using B = product_backend_t<A, C>;
-    using Types = product_types_t<A, C>;
-    return product_result<Types, B>(multiply_matrices<Types, B>("attention", Types::operand(a), Types::operand(b)));
-}
-
-/// `attention_product`, in which a weight of 0 leaves its value out even if that is NaN or infinite.
-template <Expression W, Expression V>
-auto masked_product(const W& weights, const V& values) {
-    using B = product_backend_t<W, V>;
-    using Types = product_types_t<W, V>;
-    using T = typename Types::Sum;
-    const Source sums = multiply_matrices<Types, B>("attention", Types::operand(weights), Types::operand(values));
-    if (weights.shape().back() == 0)
-        return Leaf<T, B, true>({}, sums.shape(), sums);
-    List<Source> inputs;
-    for (const Source& operand : node_of(sums).inputs)
-        inputs.push_back(operand);
-    inputs.push_back(sums);
-    return make_routine<T, B>("attention", sums.shape(), MaskedSums<B, T>{}, std::move(inputs));
-}
-
-/// Two products and a softmax, which store the scores.
-template <class B, Expression Q, Expression K, Expression V, Expression... Mask>
-auto attend_in_steps(const AttentionRule& rule, const Q& queries, const K& keys, const V& values, const Mask&... mask) {
-    const auto scores =
-        masked_scores(attention_product(erased<B>(queries), weft::swapaxes(keys, -1, -2)) * rule.scale, mask...);
-    if (!rule.is_causal) {
-        const auto weights = attention_weights(erased<B>(scores));
-        return sizeof...(Mask) == 0 ? attention_product(weights, values) : masked_product(weights, values);
-    }
-    const Shape& shape = scores.shape();
-    const auto is_past =
-        positions<B>("attention", {shape.back()}) - positions<B>("attention", {shape[shape.size() - 2], 1}) <=
-        rule.query_offset;
-    return masked_product(attention_weights(erased<B>(masked_scores(scores, is_past))), values);
-}
-
 template <class T, class B, Expression... Operands>
 Leaf<T, B, true> attend_fused(const AttentionRule& rule, const Operands&... operands) {
     List<Source> inputs;
@@ -153,10 +73,7 @@ auto attend(const Q& queries, const K& keys, const V& values, const nn::Attentio
     constexpr bool has_doubles = sizeof(element_t<Q>) == 8 || sizeof(element_t<K>) == 8 ||
                                  ((sizeof(element_t<Mask>) == 8) || ... || (sizeof(element_t<V>) == 8));
     using T = std::conditional_t<has_doubles, double, float>;
-    if constexpr (HasFusedAttention<B, T>)
-        return attend_fused<T, B>(rule, queries, keys, values, mask...);
-    else
-        return attend_in_steps<B>(rule, queries, keys, values, mask...);
+    return attend_fused<T, B>(rule, queries, keys, values, mask...);
 }
 
 } // namespace WEFT_ABI

@@ -18,8 +18,8 @@
 #include <weft/opencl/index/scatter.hpp>
 #include <weft/opencl/map/fusion.hpp>
 #include <weft/opencl/map/pass.hpp>
+#include <weft/opencl/product/attention.hpp>
 #include <weft/opencl/product/evaluators.hpp>
-#include <weft/opencl/product/masked_sums.hpp>
 #include <weft/opencl/reduce/pass.hpp>
 #include <weft/opencl/reduce/window_fold.hpp>
 #include <weft/opencl/runtime/context.hpp>

@@ -116,11 +116,8 @@ const Evaluator* Fourier<OpenCL>::evaluator() {
 #endif
 
 template <class T>
-struct MaskedSums<OpenCL, T> {
-    [[nodiscard]] static const char* method() { return "a copy, with each NaN summed again"; }
-    static void run(std::span<const Source> inputs, const Source& target) {
-        ocl::sum_unmasked(dtype_of<T>, inputs, target);
-    }
+struct FusedAttention<OpenCL, T> {
+    static constexpr auto& run = ocl::attend;
 };
 
 template <>

@@ -106,8 +106,8 @@ const Evaluator* map_evaluator() WEFT_CORE_SYMBOL(opencl_map_evaluator);
 const Evaluator* row_evaluator() WEFT_CORE_SYMBOL(opencl_row_evaluator);
 const Evaluator* matrix_evaluator() WEFT_CORE_SYMBOL(opencl_matrix_evaluator);
 const Evaluator* convolution_evaluator() WEFT_CORE_SYMBOL(opencl_convolution_evaluator);
-void sum_unmasked(DType type, std::span<const Source> inputs, const Source& target)
-    WEFT_CORE_SYMBOL(opencl_sum_unmasked);
+void attend(const AttentionRule& rule, std::span<const Source> inputs, const Source& target)
+    WEFT_CORE_SYMBOL(opencl_attend);
 
 Source find_range(Source indices) WEFT_CORE_SYMBOL(opencl_find_range);
 void gather(const AxisIndexing& indexing, const Source& data, const Source& indices, ElementBytes fill,

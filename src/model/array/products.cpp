@@ -280,9 +280,8 @@ Array matmul(const Array& a, const Array& b, const ZeroPoints& zeros) {
 Array attend(const Array& queries, const Array& keys, const Array& values, const Array& mask, AttentionRule rule) {
     const Site site{queries, keys, values, mask};
     const auto suits = [&](const Array& x) { return x.type() == queries.type() && x.rank() >= 2 && x.size() != 0; };
-    if (site.recorder() == nullptr || !site.device().is_host() || held_type(queries.type()) != DType::f32 ||
-        !suits(queries) || !suits(keys) || !suits(values) || queries.extent(-1) != keys.extent(-1) ||
-        keys.extent(-2) != values.extent(-2))
+    if (site.recorder() == nullptr || held_type(queries.type()) != DType::f32 || !suits(queries) || !suits(keys) ||
+        !suits(values) || queries.extent(-1) != keys.extent(-1) || keys.extent(-2) != values.extent(-2))
         return {};
     List<Source> inputs;
     for (const Array* const input : {&queries, &keys, &values, &mask}) {

@@ -191,11 +191,8 @@ public:
     }
 
     [[nodiscard]] Source attend(const AttentionRule& rule, List<Source> inputs) const override {
-        if constexpr (HasFusedAttention<B, float>)
-            return for_type<"attention", float>(
-                inputs[0].type, [&]<class T>(T) { return make_attention<B, T>(rule, std::move(inputs)); });
-        else
-            fail<DeviceError>("attention: ", name(), " cannot run it in one pass");
+        return for_type<"attention", float>(inputs[0].type,
+                                            [&]<class T>(T) { return make_attention<B, T>(rule, std::move(inputs)); });
     }
 
     [[nodiscard]] Source pool(Pooler pooler, const Source& x, const SlidingWindows& windows,

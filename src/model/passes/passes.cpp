@@ -40,8 +40,7 @@ void rewrite(Network& network, const Settings& settings) {
     fold_padding(network);
     if constexpr (has_onnx) {
         recognise_patterns(network);
-        if (is_host)
-            recognise_attention(network);
+        recognise_attention(network);
     }
     prune(network, graphs);
     if (has_onnx && !saves_memory && is_host)

@@ -1,6 +1,6 @@
 #pragma once
 
-// Attention as one routine, for a backend that has FusedAttention.
+// Attention as one routine, which never stores the scores.
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>

@@ -51,6 +51,13 @@ public:
         return *this;
     }
 
+    /// The value must outlive the launch.
+    template <class Structure>
+    Launch& structure(const Structure& value) {
+        arguments_.push_back({{}, sizeof(value), false, &value});
+        return *this;
+    }
+
     Launch& local_memory(Index bytes) {
         arguments_.push_back({{}, static_cast<std::size_t>(bytes), true});
         return *this;

@@ -1,4 +1,4 @@
-"""What the scripts that time a peer on the GPU share. With --benchmark_out=FILE, each also writes its results there,
+"""What the scripts that time a peer in Python share. With --benchmark_out=FILE, each also writes its results there,
 in the form of Google Benchmark's JSON."""
 
 import json
