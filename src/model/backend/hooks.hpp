@@ -220,7 +220,7 @@ public:
     }
 
     [[nodiscard]] Source transform(const Source& x, const fourier::Transforms& transforms) const override {
-        return for_type<float, double>("fft", part_dtype(x.type), [&]<class T>(T /*type*/) {
+        return for_type<"fft", float, double>(part_dtype(x.type), [&]<class T>(T /*type*/) {
             return fourier::transform_source<T, B>("fft", transforms, x);
         });
     }
