@@ -124,8 +124,8 @@ def measure(arguments, model, threads, folder):
     np.savez(folder / "inputs.npz", **inputs)
 
     def weft(repeats):
-        command = [arguments.runner, model, "--inputs", folder / "inputs.npz", "--output", folder / "outputs.npz",
-                   "--threads", str(threads), "--repeat", str(repeats), "--json"]
+        command = [arguments.runner.resolve(), model, "--inputs", folder / "inputs.npz", "--output",
+                   folder / "outputs.npz", "--threads", str(threads), "--repeat", str(repeats), "--json"]
         finished = subprocess.run(command, capture_output=True, text=True)
         if finished.returncode != 0:
             raise ValueError(finished.stderr.strip().splitlines()[-1])
@@ -176,7 +176,7 @@ def main():
             try:
                 with tempfile.TemporaryDirectory() as folder:
                     (own, *others), error = measure(arguments, model, threads, Path(folder))
-            except (ValueError, RuntimeError) as reason:
+            except (OSError, ValueError, RuntimeError) as reason:
                 failures.append(f"{model.name}: {reason}")
                 continue
             cells = []
