@@ -135,6 +135,16 @@ template <Index Size, std::size_t Bytes>
     }
 }
 
+/// Copies runs of `Part` to twice as many bytes, each as two parts that may overlap.
+template <std::size_t Part>
+[[gnu::noinline]] void copy_short_runs(std::byte* to, const std::byte* from, Span runs, Index bytes) {
+    const Index second = bytes - Index{Part};
+    for (Index run = 0; run < runs.count; ++run, to += runs.to, from += runs.from) {
+        std::memcpy(to, from, Part);
+        std::memcpy(to + second, from + second, Part);
+    }
+}
+
 template <Index Size>
 void copy_plane(std::byte* to, const std::byte* from, Span rows, Span columns) {
     constexpr Index side = simd::block_side<Size>;
@@ -158,6 +168,14 @@ void copy_plane(std::byte* to, const std::byte* from, Span rows, Span columns) {
     if (columns.to == 1 && rows.from == 1 && columns.from > 1 && rows.count >= side && columns.count >= side) {
         const bool is_wide = columns.count * Size >= Index{simd::register_bytes};
         (is_wide ? &transpose_plane<Size, simd::register_bytes> : &transpose_plane<Size, 16>)(to, from, rows, columns);
+        return;
+    }
+    if (const Index bytes = columns.count * Size;
+        columns.to == 1 && columns.from == 1 && columns.count > 1 && rows.count > 1 && bytes >= 4 && bytes <= 64) {
+        (bytes > 32   ? &copy_short_runs<32>
+         : bytes > 16 ? &copy_short_runs<16>
+         : bytes > 8  ? &copy_short_runs<8>
+                      : &copy_short_runs<4>)(to, from, {rows.count, rows.to * Size, rows.from * Size}, bytes);
         return;
     }
     if (columns.count < 8 && rows.count > columns.count)

@@ -42,8 +42,11 @@ public:
     }
 
     void run(const Source& /*images*/, const Source& weights) const {
+        if (panels_ != nullptr)
+            return driver_.run(panels_);
         const Source panels =
             packed_form(*node_, runs(), driver_.packed_bytes(), [&](std::byte* to) { pack(weights, to); });
+        panels_ = node_->packed != nullptr ? panels.host_address() : nullptr;
         driver_.run(panels.host_address());
     }
 
@@ -95,6 +98,7 @@ private:
     Form form_;
     Patches patches_;
     Driver driver_;
+    mutable const std::byte* panels_ = nullptr; // of a layer, once they have been found
 };
 
 /// An algorithm, with the parts of the pass that it refers to.

@@ -13,6 +13,7 @@
 #include <weft/cpu/product/left_rows.hpp>
 #include <weft/cpu/product/micro_kernel.hpp>
 #include <weft/cpu/product/packer.hpp>
+#include <weft/cpu/product/right_panels.hpp>
 #include <weft/cpu/product/tile_kernel.hpp>
 #include <weft/cpu/product/zero_terms.hpp>
 #include <weft/cpu/runtime/memory.hpp>
@@ -26,16 +27,6 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu {
 
-/// How the right operand reaches the kernels.
-enum class RightRoute : std::uint8_t { packed_whole, packed_in_blocks, in_place, dots };
-
-struct ProductSizes {
-    Index matrices;
-    Index rows;
-    Index groups;
-    Index columns; ///< of a group
-};
-
 /// The offset of a matrix in a batch.
 inline Index batch_offset(const Layout& layout, Index matrix) {
     Index offset = 0;
@@ -46,7 +37,7 @@ inline Index batch_offset(const Layout& layout, Index matrix) {
 
 class Driver {
 public:
-    /// `stored` is the code for the right operand as it lies in memory, which is `code` unless its weights are narrow.
+    /// RightPanels describes `stored`.
     WEFT_PLANNING Driver(const Multiplier& code, const Multiplier& stored, TileChoice tiles, const ProductSizes& sizes,
                          LeftRows& left, RightRoute route, const ZeroWords& zeros, const Epilogue& epilogue,
                          const Movers& movers)
@@ -59,19 +50,18 @@ public:
           block_units_(
               local::min(units_, local::max<Index>(1, block_bytes() / (k_blocks_.largest() * unit * code.size)))),
           pitch_(local::min(block_units_ * unit, round_up(sizes.columns, code.lanes < 4 ? 4 : code.lanes)) * code.size),
-          grid_(sizes.matrices, sizes.rows, route == RightRoute::packed_whole ? 300 : 720, sizes.groups * units_,
+          grid_(sizes.matrices, sizes.rows, most_rows_of_task(), sizes.groups * units_,
                 static_cast<double>(local::min(unit, sizes.columns)), threads_for_steps(steps())),
           epilogue_runner_(epilogue, movers, sizes.columns, local::min(block_units_ * unit, sizes.columns), scratch_),
-          zero_terms_(zeros, grid_.most_rows(), pitch_, k_blocks_.largest(), scratch_) {
+          zero_terms_(zeros, grid_.most_rows(), pitch_, k_blocks_.largest(), scratch_),
+          right_(code, stored, route, sizes, k_blocks_, zero_terms_, pitch_,
+                 tiles != nullptr ? tile_side * panel_bytes : 0, scratch_),
+          tiles_(tiles != nullptr && route != RightRoute::dots ? tiles(sizes.rows, k_blocks_.largest(), sizes.columns)
+                                                               : nullptr) {
         grid_.refine(steps(), route == RightRoute::packed_whole);
-        if (tiles != nullptr && route != RightRoute::dots) {
-            tiles_ = tiles(sizes.rows, k_blocks_.largest(), sizes.columns);
-            overread_ = tile_side * panel_bytes;
-        }
         gathers_ = left.gathers || tiles_ != nullptr;
         const bool has_strips = route != RightRoute::dots && tiles_ == nullptr && !zero_terms_.has_row_terms();
         ends_in_kernels_ = has_strips && epilogue_runner_.can_end_in_kernels({0, sizes.columns}, code.lanes);
-        const Index padded_pitch = pitch_;
         if (simd::has_lane_masks && has_strips && epilogue_runner_.joins_rows() && !ends_in_kernels_)
             pitch_ = sizes.columns * code.size;
         // The sums of a chunk take about a quarter of the first-level cache, in rows that the epilogue can join.
@@ -80,18 +70,16 @@ public:
                  : left.word_stride != 1 ? 48
                                          : local::clamp<Index>(12288 / pitch_ / step, 1, gathers_ ? 2 : 8) * step;
 
+        is_one_strip_ = has_strips && !gathers_ && sizes.matrices * sizes.groups == 1 && sizes.rows <= strip_rows &&
+                        k_blocks_.count() == 1 && block_units_ == units_ && grid_.threads() == 1;
+
         const Index rows = grid_.most_rows();
         left.reserve(rows, scratch_);
-        starts_ = scratch_.reserve((rows + strip_rows) * Index{sizeof(void*)});
+        starts_ = scratch_.reserve((rows + strip_rows) * Index{sizeof(void*)} + vector_bytes);
         sums_ = scratch_.reserve(
             (k_blocks_.count() > 1 ? round_up(rows, tile_side) : local::min(chunk_, round_up(rows, tile_side))) *
                 pitch_ +
             EpilogueRunner::slack);
-        panels_ =
-            scratch_.reserve(route == RightRoute::packed_in_blocks ? k_blocks_.largest() * padded_pitch + overread_
-                             : route == RightRoute::in_place       ? k_blocks_.largest() * panel_bytes
-                                                                   : 0);
-        widened_ = scratch_.reserve(widens_blocks() ? k_blocks_.largest() * padded_pitch : 0);
         gathered_ = scratch_.reserve(gathers_ ? chunk_ * gathered_pitch() : 0);
         gathered_starts_ = scratch_.reserve(gathers_ ? (chunk_ + strip_rows) * Index{sizeof(void*)} : 0);
     }
@@ -100,27 +88,8 @@ public:
     [[nodiscard]] int threads() const { return grid_.threads(); }
     [[nodiscard]] Index scratch_bytes() const { return scratch_.size(); }
 
-    /// The panels, and then the terms of the left zero point.
-    [[nodiscard]] Index packed_bytes() const {
-        return sizes_.groups * (k_blocks_.total() + (zero_terms_.has_column_terms() ? 1 : 0)) * packed_pitch_ +
-               overread_;
-    }
-
-    WEFT_PLANNING void pack(const RightOperand& right, std::byte* to) const {
-        pack_whole(*stored_, right, k_blocks_, sizes_.groups, sizes_.columns, to);
-        if (!zero_terms_.has_column_terms())
-            return;
-        const HostBuffer scratch(static_cast<std::size_t>(scratch_.size()));
-        for (Index group = 0; group < sizes_.groups; ++group) {
-            for (Index number = 0; number < k_blocks_.count(); ++number) {
-                const Index k_size = k_blocks_[number].size();
-                const Panels panels = Panels::packed(packed_at({to, 0, 0, 0}, group, k_blocks_[number], 0), k_size,
-                                                     packed_pitch_ / vector_bytes);
-                zero_terms_.sum_columns(*code_, scratch.data(), panels, k_size, number > 0,
-                                        number + 1 == k_blocks_.count(), to + packed_terms_offset(group));
-            }
-        }
-    }
+    [[nodiscard]] Index packed_bytes() const { return right_.packed_bytes(); }
+    void pack(const RightOperand& right, std::byte* to) const { right_.pack(right, to, scratch_.size()); }
 
     /// `batch` has the batch axes of the right operand, and two more.
     WEFT_PLANNING void run(const RightOperand& right, const Layout& batch) const {
@@ -132,6 +101,8 @@ public:
     }
 
     void run(const std::byte* packed) const {
+        if (is_one_strip_)
+            return run_one_strip(packed);
         grid_.run(scratch_.size(),
                   [&](const TaskGrid::Task& task, std::byte* scratch) { run_task(task, {packed, 0, 0, 0}, scratch); });
     }
@@ -141,29 +112,52 @@ private:
     /// AVX2's panels are narrow, so its blocks can be longer along K, and the sums are stored and loaded half as often.
     static constexpr Index k_block_bytes = vector_bytes == 32 ? 4096 : 2048;
 
-    /// One block of columns in one task.
-    struct Block {
-        std::byte* scratch;
-        const std::byte** starts;
-        Interval rows; // among those of all matrices
-        Index group;
-        Interval columns;
-    };
-
+    /// One strip uses each panel once, so a block of packed weights need not fit the second-level cache as closely.
     [[nodiscard]] Index block_bytes() const {
-        return route_ == RightRoute::dots
-                   ? Index{4} << 20U
-                   : local::min(Index{256} << 10U,
-                                k_blocks_.largest() * (route_ == RightRoute::in_place ? 8192 : 2048));
+        if (route_ == RightRoute::dots)
+            return Index{4} << 20U;
+        const bool is_used_once =
+            !saves_memory && route_ == RightRoute::packed_whole && sizes_.rows <= strip_rows && stored_ == code_;
+        return local::min(Index{is_used_once ? 1024 : 256} << 10U,
+                          k_blocks_.largest() * (route_ == RightRoute::in_place || is_used_once ? 8192 : 2048));
+    }
+    /// The rows of a task stay in the second-level cache. Short rows share what it costs to start a task.
+    [[nodiscard]] Index most_rows_of_task() const {
+        return route_ != RightRoute::packed_whole                        ? 720
+               : !saves_memory && k_blocks_.total() * code_->size <= 160 ? 1200
+                                                                         : 300;
     }
     [[nodiscard]] double steps() const {
         return static_cast<double>(sizes_.matrices * sizes_.groups * divide_up(sizes_.columns, code_->lanes)) *
                static_cast<double>(sizes_.rows + 4) * static_cast<double>(k_blocks_.total() + 8);
     }
-    [[nodiscard]] Index packed_terms_offset(Index group) const {
-        return (sizes_.groups * k_blocks_.total() + group) * packed_pitch_;
-    }
     [[nodiscard]] Index gathered_pitch() const { return round_up(k_blocks_.largest() * code_->size, 128) + 64; }
+
+    /// A step of a recurrent layer, or a small dense one, would notice the loops over tasks, blocks and chunks.
+    [[gnu::noinline]] void run_one_strip(const std::byte* packed) const {
+        const HostBuffer memory(static_cast<std::size_t>(scratch_.size()));
+        std::byte* const scratch = memory.data();
+        const std::byte** const starts = reinterpret_cast<const std::byte**>(scratch + starts_);
+        left_->locate(0, {0, sizes_.rows}, scratch, starts);
+        starts[sizes_.rows] = starts[sizes_.rows - 1];
+        const Plane sums{scratch + sums_, pitch_, code_->size};
+        const ProductBlock block{scratch, starts, {0, sizes_.rows}, 0, {0, sizes_.columns}};
+        const Panels panels = right_.panels_of(block, k_blocks_[0], {packed, 0, 0, 0});
+        RegisterEpilogue epilogue{sums};
+        if (zero_terms_.has_column_terms())
+            epilogue.addends.push_back(right_.column_terms(block, 0, {packed, 0, 0, 0}, panels));
+        epilogue_runner_.extend(epilogue, 0, 0, ends_in_kernels_);
+        Strip strip{starts,
+                    left_->runs_of(k_blocks_[0], 0, code_->size),
+                    &epilogue,
+                    {0, 0, sizes_.rows},
+                    {reinterpret_cast<std::uintptr_t>(packed), 0}};
+        multiply_panels(right_.kernels(), strip, panels);
+        if (ends_in_kernels_)
+            return;
+        epilogue_runner_.start(scratch);
+        epilogue_runner_.run(scratch, sums, {0, sizes_.rows}, {0, sizes_.columns});
+    }
 
     void run_task(const TaskGrid::Task& task, const RightOperand& right, std::byte* scratch) const {
         if (tiles_ != nullptr)
@@ -181,7 +175,7 @@ private:
         std::fill_n(starts + task.rows.size(), strip_rows, starts[task.rows.size() - 1]);
         const Index above = task.matrix * sizes_.rows;
         if (sizes_.groups * units_ == block_units_ && task.units.size() == units_) {
-            const Block whole{
+            const ProductBlock whole{
                 scratch, starts, {above + task.rows.begin, above + task.rows.end}, 0, {0, sizes_.columns}};
             for (Index number = 0; number < k_blocks_.count(); ++number)
                 run_block(whole, number, right);
@@ -191,90 +185,21 @@ private:
             const Index first = next % units_;
             const Index remaining = local::min(task.units.end - next, units_ - first);
             const Index count = divide_up(remaining, divide_up(remaining, block_units_));
-            const Block block{scratch,
-                              starts,
-                              {above + task.rows.begin, above + task.rows.end},
-                              next / units_,
-                              {first * unit, local::min((first + count) * unit, sizes_.columns)}};
+            const ProductBlock block{scratch,
+                                     starts,
+                                     {above + task.rows.begin, above + task.rows.end},
+                                     next / units_,
+                                     {first * unit, local::min((first + count) * unit, sizes_.columns)}};
             for (Index number = 0; number < k_blocks_.count(); ++number)
                 run_block(block, number, right);
             next += count;
         }
     }
 
-    [[nodiscard]] const std::byte* packed_at(const RightOperand& right, Index group, const KBlock& k_block,
-                                             Index column) const {
-        return right.address + (group * k_blocks_.total() + k_block.start) * packed_pitch_ +
-               column * k_block.size() * stored_->size;
-    }
-
-    [[nodiscard]] bool widens_blocks() const {
-        return stored_ != code_ && sizes_.rows > 1 && route_ != RightRoute::dots;
-    }
-
-    [[nodiscard]] Panels stored_panels(const Block& block, const KBlock& k_block, const RightOperand& right) const {
-        const Index vectors = (block.columns.size() * code_->size + vector_bytes - 1) / vector_bytes;
-        const Index bytes = code_->lanes * stored_->size;
-        if (route_ == RightRoute::packed_whole)
-            return Panels::packed(packed_at(right, block.group, k_block, block.columns.begin), k_block.size(), vectors,
-                                  bytes);
-        std::byte* const buffer = block.scratch + panels_;
-        Panels panels = Panels::packed(buffer, k_block.size(), vectors, bytes);
-        Interval to_pack = block.columns;
-        if (route_ != RightRoute::packed_in_blocks) {
-            panels.first = right.address +
-                           (k_block.start * right.channel_stride + to_pack.begin * right.column_stride) * stored_->size;
-            panels.pitch = panel_vectors * bytes;
-            panels.step = right.channel_stride * stored_->size;
-            panels.last = buffer;
-            to_pack.begin += (vectors - 1) / panel_vectors * code_->panel_columns();
-        }
-        if (route_ != RightRoute::dots)
-            pack_panels(*stored_, right, {k_block.start, k_block.start + k_block.size()}, to_pack, buffer);
-        return panels;
-    }
-
-    [[nodiscard]] Panels panels_of(const Block& block, const KBlock& k_block, const RightOperand& right) const {
-        const Panels panels = stored_panels(block, k_block, right);
-        if (!widens_blocks())
-            return panels;
-        stored_->widen(block.scratch + widened_, panels.first, k_block.size() * panels.vectors);
-        return Panels::packed(block.scratch + widened_, k_block.size(), panels.vectors);
-    }
-
-    /// Prefetches the next panels of packed weights, which a network's earlier layers have pushed out of every cache.
-    [[nodiscard]] Lookahead::Stream next_panels(const Block& block, Index number, const RightOperand& right,
-                                                const Panels& panels) const {
-        const bool is_last = number + 1 == k_blocks_.count();
-        if (route_ != RightRoute::packed_whole || (is_last && block.columns.end == sizes_.columns))
-            return {reinterpret_cast<std::uintptr_t>(panels.first), 0};
-        const KBlock next = k_blocks_[is_last ? 0 : number + 1];
-        return fetch_during(packed_at(right, block.group, next, is_last ? block.columns.end : block.columns.begin),
-                            next.size() * panels.vectors * code_->lanes * stored_->size, block.rows.size(),
-                            panels.vectors, k_blocks_[number].size());
-    }
-
-    /// What the left zero point adds to each column. It is complete at the last block of K.
-    [[nodiscard]] Plane column_terms(const Block& block, Index number, const RightOperand& right,
-                                     const Panels& panels) const {
-        if (!zero_terms_.has_column_terms())
-            return {};
-        if (route_ == RightRoute::packed_whole)
-            return {const_cast<std::byte*>(right.address) + packed_terms_offset(block.group) +
-                        block.columns.begin * code_->size,
-                    0, code_->size};
-        std::byte* const terms = zero_terms_.column_terms(block.scratch);
-        zero_terms_.sum_columns(*code_, block.scratch, panels, k_blocks_[number].size(), number > 0,
-                                number + 1 == k_blocks_.count(), terms);
-        return {terms, 0, code_->size};
-    }
-
-    void run_block(const Block& block, Index number, const RightOperand& right) const {
+    void run_block(const ProductBlock& block, Index number, const RightOperand& right) const {
         const KBlock k_block = k_blocks_[number];
         const bool is_last = number + 1 == k_blocks_.count();
-        Panels panels = panels_of(block, k_block, right);
-        if (simd::has_lane_masks && !zero_terms_.has_row_terms())
-            panels.last_lanes = simd::first_lanes(block.columns.size() - (panels.vectors - 1) * code_->lanes);
+        const Panels panels = right_.panels_of(block, k_block, right);
         const Runs in_place = left_->runs_of(k_block, block.group, code_->size);
         const Interval columns{block.group * sizes_.columns + block.columns.begin,
                                block.group * sizes_.columns + block.columns.end};
@@ -283,7 +208,7 @@ private:
                     gathers_ ? Runs::one(k_block.size()) : in_place,
                     nullptr,
                     {},
-                    next_panels(block, number, right, panels)};
+                    right_.next_panels(block, number, right, panels)};
         const bool fetches_rows =
             !gathers_ && !left_->are_copies && in_place.count == 1 && block.rows.size() > strip_rows;
         const std::uintptr_t row_step = strip.lookahead.step != 0 || !fetches_rows
@@ -291,9 +216,8 @@ private:
                                             : fetch_during(nullptr, strip_rows * in_place.length * code_->size,
                                                            strip_rows, panels.vectors, in_place.length)
                                                   .step;
-        const Plane terms = column_terms(block, number, right, panels);
+        const Plane terms = right_.column_terms(block, number, right, panels);
         const Plane gathered{block.scratch + gathered_, gathered_pitch(), code_->size};
-        const Multiplier& code = widens_blocks() ? *code_ : *stored_;
         const Index chunk = epilogue_in_kernels && !gathers_ ? block.rows.size() : chunk_;
         for (Index top = 0; top < block.rows.size(); top += chunk) {
             const Index rows = local::min(chunk, block.rows.size() - top);
@@ -317,7 +241,7 @@ private:
             } else if (route_ == RightRoute::dots) {
                 multiply_dots(starts, rows, strip, panels.first, right.column_stride, columns.size());
             } else {
-                multiply_strips(code, starts, rows, strip, panels, fetched_rows, row_step);
+                multiply_strips(right_.kernels(), starts, rows, strip, panels, fetched_rows, row_step);
             }
             if (zero_terms_.has_row_terms())
                 zero_terms_.sum_rows(*code_, block.scratch, starts, strip.runs, {top, top + rows}, number > 0);
@@ -382,7 +306,6 @@ private:
     const LeftRows* left_;
     RightRoute route_;
     KBlocks k_blocks_;
-    Index packed_pitch_ = round_up(sizes_.columns, code_->lanes) * stored_->size;
     Index units_;       // of columns, in a group
     Index block_units_; // the most in a block
     Index pitch_;       // of the sums
@@ -390,15 +313,14 @@ private:
     ScratchPlan scratch_;
     EpilogueRunner epilogue_runner_;
     ZeroTerms zero_terms_;
-    const TileKernel* tiles_ = nullptr;
-    Index overread_ = 0; // beyond the panels, by a product of any number of rows
+    RightPanels right_;
+    const TileKernel* tiles_;
+    bool is_one_strip_ = false;
     bool gathers_ = false;
     bool ends_in_kernels_ = false;
     Index chunk_ = 0; // the rows that are finished together
     Index starts_ = 0;
     Index sums_ = 0;
-    Index panels_ = 0;
-    Index widened_ = 0;
     Index gathered_ = 0;
     Index gathered_starts_ = 0;
 };

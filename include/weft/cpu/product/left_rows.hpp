@@ -9,11 +9,25 @@
 #include <weft/cpu/runtime/memory.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu {
+
+/// Writes `count` addresses that are `step` bytes apart, and up to a register more.
+inline void list_addresses(const std::byte** to, const std::byte* first, Index step, Index count) {
+    using Address = unsigned_t<sizeof(void*)>;
+    using V = simd::Vector<Address>;
+    constexpr Index lanes = simd::lane_count<V>;
+    V addresses{};
+    for (std::size_t lane = 0; lane < simd::lane_count<V>; ++lane)
+        addresses[lane] = static_cast<Address>(lane);
+    addresses = addresses * static_cast<Address>(step) + static_cast<Address>(reinterpret_cast<std::uintptr_t>(first));
+    for (Index row = 0; row < count; row += lanes, addresses += static_cast<Address>(lanes * step))
+        simd::store(reinterpret_cast<std::byte*>(to + row), addresses);
+}
 
 class LeftRows {
 public:
@@ -26,7 +40,7 @@ public:
 
     /// Reserves the scratch that finding so many rows takes.
     virtual void reserve(Index /*rows*/, ScratchPlan& /*scratch*/) {}
-    /// Writes where each of the rows starts.
+    /// Writes where each of the rows starts, and up to a register more.
     virtual void locate(Index matrix, Interval rows, std::byte* scratch, const std::byte** starts) const = 0;
 
     /// Where a block of one group's words lies in each row.

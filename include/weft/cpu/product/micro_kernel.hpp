@@ -83,8 +83,6 @@ template <class Words, std::size_t Rows, std::size_t Vectors, class Right = Stor
         for (const std::ptrdiff_t whole = end - (length & (Steps::together - 1)) * size; at != whole;
              at += Steps::together * size) {
             prefetch(lookahead.address += lookahead.step * (Steps::together / steps_per_fetch));
-            if constexpr (Steps::together > steps_per_fetch)
-                prefetch(lookahead.address - lookahead.step);
             Steps::many(sums, rows, at, panel, panel_step);
         }
         for (; Steps::together > 1 && at != end; at += size)

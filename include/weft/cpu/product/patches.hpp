@@ -50,7 +50,8 @@ public:
             pitches_[axis] = strides[axis] * size_;
         are_pixels_ = images.layout.dense_size() >= 0 && (bytes || !are_copies);
         for (std::size_t axis = 0; axis < 2; ++axis)
-            are_pixels_ = are_pixels_ && axes[axis].taps * axes[axis].stride == 1 && places[axis] == shape[axis + 1];
+            are_pixels_ = are_pixels_ && axes[axis].taps * axes[axis].stride == 1 && axes[axis].before == 0 &&
+                          places[axis] == shape[axis + 1];
         pitches_[2] = are_pixels_ ? shape[3] * size_ : pitches_[2];
     }
 
@@ -85,8 +86,7 @@ public:
             if (bytes_ && are_copies)
                 bytes_->shift.convert(scratch + band_, std::exchange(first, scratch + band_),
                                       rows.size() * images_->shape()[3]);
-            for (Index row = 0; row < rows.size(); ++row)
-                starts[row] = first + row * step;
+            list_addresses(starts, first, step, rows.size());
             return;
         }
         // A line of patches, as its image and its place in that.
@@ -107,8 +107,10 @@ public:
             const std::byte* const first =
                 are_copies ? scratch + band_ + line * line_pitch()
                            : images_->host_address() + item * pitches_[0] + y * axes_[0].stride * line_pitch();
-            for (const Index end = local::min(x + rows.size(), places_[1]); x < end; ++x, ++rows.begin)
-                *starts++ = first + x * step;
+            const Index count = local::min(rows.size(), places_[1] - x);
+            list_addresses(starts, first + x * step, step, count);
+            starts += count;
+            rows.begin += count;
             y = y + 1 < places_[0] ? y + 1 : 0;
             item += y == 0 ? 1 : 0;
         }

@@ -69,7 +69,7 @@ public:
           sums_pitch_(odd_lines((shares_places_ ? tile_count() : most_tiles_) * unit_bytes)),
           line_pitch_(odd_lines(local::min(most_tiles_, tiles_[1]) * across_.tile * unit_bytes)) {
         patches_.reserve(most_tiles_, scratch_);
-        starts_ = scratch_.reserve(most_tiles_ * Index{sizeof(void*)});
+        starts_ = scratch_.reserve(most_tiles_ * Index{sizeof(void*)} + vector_bytes);
         halfway_ = scratch_.reserve(places_ * unit_bytes);
         inputs_ = scratch_.reserve(shares_places_ ? 0 : places_ * inputs_pitch_);
         sums_ = scratch_.reserve(shares_places_ ? 0 : places_ * sums_pitch_);

@@ -112,6 +112,12 @@ WEFT_INLINE V interleave_lanes(V a, V b, std::index_sequence<I...> /*lanes*/) {
 /// Half of the lanes, converted to a type of twice the size.
 template <class Wide, std::size_t Half, class V>
 WEFT_INLINE Vector<Wide> widen(V v) {
+#if defined(WEFT_SIMD_X86) && WEFT_SIMD_BYTES == 64
+    // GCC 12 would convert a quarter of the register at a time.
+    if constexpr (std::same_as<Wide, double> && std::same_as<lane_t<V>, std::int32_t>)
+        return _mm512_maskz_cvtepi32_pd(0xff,
+                                        reinterpret_cast<__m256i>(half_of<Half>(v, lane_indices<Vector<Wide>>())));
+#endif
     // Without optimisation, GCC 12 crashes on converting a whole AVX-512 register of integers to double.
     if constexpr (Float<Wide> && !Float<lane_t<V>>) {
         return __builtin_convertvector(half_of<Half>(v, lane_indices<Vector<Wide>>()), Vector<Wide>);
