@@ -7,6 +7,7 @@
 #include <weft/model.hpp>
 
 #include <cstdint>
+#include <vector>
 
 namespace {
 
@@ -56,6 +57,13 @@ TEST_CASE("floats meet int8 and half weights that are never widened") {
                        test::matrix_product(test::transform(y, [](Real v) { return (v > 0) - (v < 0); }), last));
     }
     CHECK(test::contains(wf::explain(model), "weft.ScaledMatMul"));
+}
+
+TEST_CASE("denormal weights count as 0, and the least normal ones as themselves") {
+    onnx::Graph graph;
+    graph.input("x", {1, 1}).constant("w", {{1, 2}, {0x1p-127, 0x1p-126}}).add("MatMul", {"x", "w"}, {"y"});
+    CHECK(first_output(wf::Model<>(graph.outputs({"y"}).model()), {{1, 1}, {0x1p100}}).values ==
+          std::vector<Real>{0, 0x1p-26});
 }
 
 TEST_CASE("a convolution takes over the padding before it, and its plan follows the threads and the inputs") {

@@ -7,7 +7,6 @@
 #include <weft/ops/requantize.hpp>
 
 #include <cstdint>
-#include <limits>
 
 namespace weft::detail::model {
 
@@ -67,12 +66,12 @@ struct AddAligned {
     }
 };
 
-/// With the largest number below a half, the sum's own rounding cannot carry it over a whole number.
+/// The last bit of a tie is 0, so setting it moves a tie away from zero, and no other number past one.
 template <class T, class V>
-WEFT_INLINE auto nearest_away(const V& x) {
-    constexpr T below_half = T{0.5} - std::numeric_limits<T>::epsilon() / 4;
-    return Cast<std::int32_t>{}(
-        primitive<Op::add, T>(x, choose<T>(primitive<Op::less, T>(x, 0), -below_half, below_half)));
+WEFT_INLINE V without_ties(const V& x) {
+    using Bits = signed_t<sizeof(T)>;
+    using Domain = typename V::domain;
+    return Domain::template reinterpret<T>(primitive<Op::bit_or, Bits>(Domain::template reinterpret<Bits>(x), 1));
 }
 
 template <class T>
@@ -80,9 +79,13 @@ struct RealStage {
     template <class V, class F, class Z, class L>
     WEFT_INLINE auto operator()(const V& sum, const V& bias, const F& factor, const Z& zero_point, const L& low,
                                 const L& high) const {
-        const auto steps =
-            saturate_cast<std::int16_t>(nearest_away<double>(primitive<Op::multiply, double>(sum + bias, factor)));
-        const auto stored = saturate_cast<T>(primitive<Op::add_sat, std::int16_t>(steps, zero_point));
+        const F product = primitive<Op::multiply, double>(sum + bias, factor);
+        const F bounded = primitive<Op::minimum, double>(primitive<Op::maximum, double>(product, -512), 512);
+        // This sum has the nearest whole number in its low bits.
+        const F biased = primitive<Op::add, double>(without_ties<double>(bounded), 0x1.8p52);
+        const V steps = convert<std::int32_t>(V::domain::template reinterpret<std::int64_t>(biased));
+        const auto stored =
+            saturate_cast<T>(primitive<Op::add, std::int16_t>(saturate_cast<std::int16_t>(steps), zero_point));
         return primitive<Op::minimum, T>(primitive<Op::maximum, T>(stored, low), high);
     }
 };
@@ -90,7 +93,7 @@ struct RealStage {
 struct QuantizeAway {
     template <class V>
     WEFT_INLINE auto operator()(const V& real, const V& factor, const V& zero_point) const {
-        return saturate_cast<std::int8_t>(nearest_away<float>(real * factor + zero_point));
+        return saturate_cast<std::int8_t>(saturate_cast<std::int32_t>(without_ties<float>(real * factor + zero_point)));
     }
 };
 

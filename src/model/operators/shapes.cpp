@@ -173,9 +173,11 @@ Arrays onnx_depth_to_space(const Context& op) {
     const bool outermost = has_channels_outermost(op);
     const Array x = move_axis(op[0], 1, -1);
     const Array groups = split_axis(x, 3, block * block);
-    const Array pixels =
-        outermost ? move_axis(reshape(x, joined({extents_of(x, 0, 3), {groups.extent(4), block, block}})), 3, -1)
-                  : split_axis(groups, 3, block);
+    const Shape planes = joined({extents_of(x, 0, 3), {groups.extent(4), block, block}});
+    // The pixels of a block's line are adjacent, so a picture of a few channels is copied faster into planes.
+    if (outermost && groups.extent(4) <= 4)
+        return merge_axes(merge_axes(transpose(reshape(x, planes), {0, 3, 1, 4, 2, 5}), 4), 2);
+    const Array pixels = outermost ? move_axis(reshape(x, planes), 3, -1) : split_axis(groups, 3, block);
     return move_axis(merge_axes(merge_axes(move_axis(pixels, 3, 2), 3), 1), -1, 1);
 }
 

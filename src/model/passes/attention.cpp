@@ -73,8 +73,8 @@ private:
         if (writer == nullptr || writer->inputs.size() != 2 || (writer->type != "Mul" && writer->type != "Div"))
             return tensor;
         for (std::size_t side = writer->type == "Mul" ? 0 : 1; side < 2; ++side) {
-            if (const std::optional<double> value = number(writer->inputs[side]); value > 0x1p-10 && value < 0x1p10) {
-                scale_ *= writer->type == "Mul" ? *value : 1 / *value;
+            if (const double value = number(writer->inputs[side]).value_or(0); value > 0x1p-10 && value < 0x1p10) {
+                scale_ *= writer->type == "Mul" ? value : 1 / value;
                 return writer->inputs[1 - side];
             }
         }

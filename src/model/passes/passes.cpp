@@ -43,6 +43,8 @@ void rewrite(Network& network, const Settings& settings) {
         recognise_attention(network);
     }
     prune(network, graphs);
+    if (!saves_memory && is_host)
+        flush_denormal_weights(network);
     if (has_onnx && !saves_memory && is_host)
         mark_weights(network);
 }

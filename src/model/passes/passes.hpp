@@ -39,6 +39,8 @@ void fold_padding(Network& network);
 void recognise_patterns(Network& network);
 /// Recognises written-out attention.
 void recognise_attention(Network& network);
+/// Sets the denormal weights and biases of products to 0, where there are many.
+void flush_denormal_weights(Network& network);
 /// Lets products drop the weights that nothing else reads, once those are packed.
 void mark_weights(Network& network);
 /// Removes the operations and constants that nothing reads, and notes where each tensor is last read.
