@@ -27,7 +27,7 @@ struct OrdinaryOperand {
 
     template <class A>
     WEFT_INLINE static const A& seen(const A& term) {
-        return term;
+        return term; // NOLINT(bugprone-return-const-ref-from-parameter): it outlives the call of the lambda
     }
 };
 
@@ -89,7 +89,9 @@ struct Regrouped {
 private:
     static constexpr std::array<std::size_t, sizeof...(Kinds)> counts{Kinds::count...};
 
-    static constexpr std::size_t first_of(std::size_t kind) { return kind == 0 ? 0 : first_of(kind - 1) + counts[kind - 1]; }
+    static constexpr std::size_t first_of(std::size_t kind) {
+        return kind == 0 ? 0 : first_of(kind - 1) + counts[kind - 1];
+    }
 
     template <class Kind, std::size_t First, std::size_t... I, class Terms>
     WEFT_INLINE static decltype(auto) group(std::index_sequence<I...> /*members*/, const Terms& terms) {
@@ -219,19 +221,22 @@ template <std::size_t N, Expression E>
     requires(N > 0)
 [[nodiscard]] auto channels(const E& pixels) {
     if (pixels.rank() == 0 || pixels.shape().back() != std::int64_t{N})
-        detail::fail<ShapeError>("channels: the last axis must have ", N, " elements, but the shape is ", pixels.shape());
+        detail::fail<ShapeError>("channels: the last axis must have ", N, " elements, but the shape is ",
+                                 pixels.shape());
     const auto own = detail::reindex(pixels, [](const detail::Layout& layout) { return layout; });
     return detail::Channels<N, std::remove_const_t<decltype(own)>>{own};
 }
 
-/// An operand of `map` or `stencil` for which the lambda gets its `int32` position along one axis of the other operands.
+/// An operand of `map` or `stencil` for which the lambda gets its `int32` position along one axis of the other
+/// operands.
 template <detail::Integer I>
 [[nodiscard]] detail::Position position(I axis) {
     return {detail::to_index(axis)};
 }
 
 /// An operand of `map` or `stencil` that the lambda reads at computed indices, as `t(i)` or `t(i, j)`. Indices out of
-/// range are clamped. The elements are copied eagerly. Throws ShapeError unless there are one to three axes, none empty.
+/// range are clamped. The elements are copied eagerly. Throws ShapeError unless there are one to three axes, none
+/// empty.
 template <Expression E>
     requires detail::RealElement<detail::element_t<E>>
 [[nodiscard]] auto table(const E& elements) {
@@ -240,13 +245,15 @@ template <Expression E>
     const Shape& shape = elements.shape();
     if (shape.empty() || shape.size() > detail::TableMemory::most_axes || elements.size() == 0 ||
         elements.size() >= (std::int64_t{1} << 28U))
-        detail::fail<ShapeError>("table: needs one to three axes and from 1 to 2^28 - 1 elements, but the shape is ", shape);
+        detail::fail<ShapeError>("table: needs one to three axes and from 1 to 2^28 - 1 elements, but the shape is ",
+                                 shape);
     const detail::Source memory = detail::allocate<B>("table", detail::dtype_of<T>, {elements.size() + 4});
     detail::store<T, B>({memory.origin, detail::Layout(shape), memory.type}, elements);
     detail::Lookup<T> formula{{}, {memory.storage().handle, shape.size(), {}}};
     for (std::size_t axis = 0; axis < shape.size(); ++axis)
         formula.memory.extents[axis] = static_cast<std::int32_t>(shape[axis]);
-    return detail::Table<T, B>{{formula, Shape(), detail::Source(memory.origin, detail::Layout(Shape()), detail::DType::f32)}};
+    return detail::Table<T, B>{
+        {formula, Shape(), detail::Source(memory.origin, detail::Layout(Shape()), detail::DType::f32)}};
 }
 
 } // namespace WEFT_ABI

@@ -17,6 +17,7 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 
 template <class R>
+// NOLINTNEXTLINE(modernize-type-traits): the variable is a hard error for what is not a tuple
 concept SeveralValues = requires { std::tuple_size<R>::value; };
 
 template <class F, class... Formulas>

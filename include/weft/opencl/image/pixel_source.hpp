@@ -125,7 +125,7 @@ private:
 
     /// The position that stands in for another, which is negative in a constant border.
     std::string bordered(BorderMode mode, const std::string& given, Field extent) {
-        const std::string position = define("INDEX", "at", given);
+        std::string position = define("INDEX", "at", given);
         if (mode == BorderMode::valid)
             return position;
         if (mode == BorderMode::replicate)
