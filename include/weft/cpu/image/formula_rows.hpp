@@ -83,6 +83,13 @@ public:
         lines_ = maker.scratch.reserve(static_cast<Index>(readers_.size() * sizeof(PixelLine)) * formula_.height);
     }
 
+    void expect(Index row) const override {
+        for (std::size_t number = 0; !stage_->has_border() && number < readers_.size(); ++number) {
+            for (Index i = 0; i < (stage_->images[number].has_taps ? formula_.height : 1); ++i)
+                readers_[number].expect(window_start(row, stage_->height) + i);
+        }
+    }
+
     void write(Index row, PixelLine to, std::byte* scratch) const override {
         PixelLine* const lines = reinterpret_cast<PixelLine*>(scratch + lines_);
         find_lines(row, lines, scratch);

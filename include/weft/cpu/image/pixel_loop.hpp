@@ -110,6 +110,9 @@ private:
 
     void write(Index row, std::byte* own) const {
         std::byte* const to = target_.source->host_address() + row * target_.row_stride * size_;
+        // Planes are written in short bursts, between which the hardware stops prefetching them.
+        for (Index plane = 0; target_.column_stride == 1 && plane < target_.channels; ++plane)
+            prefetch_row(to, (target_.row_stride + plane * target_.channel_stride) * size_, target_.width * size_);
         if (is_direct_)
             return root_->write(row, {to, target_.channel_stride * size_}, own);
         root_->write(row, {own + line_, pitch_}, own);

@@ -129,6 +129,11 @@ public:
             // Whatever a slot holds will do for a tap without weight.
             if (held[slot] == taps[k].position + 2 || taps[k].weight == 0)
                 continue;
+            if (row + 1 < rows.extent()) {
+                const AxisTap next = taps[rows.count + k];
+                if (next.weight != 0 && taps[k].position >= 0 && next.position > taps[k].position + rows.count)
+                    input_.expect(next.position);
+            }
             held[slot] = taps[k].position + 2;
             const PixelLine from = input_.row(taps[k].position, 0, scratch);
             for (Index plane = 0; plane < planes_; ++plane)

@@ -12,6 +12,7 @@
 #include <weft/core/source.hpp>
 #include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/runtime/memory.hpp>
+#include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/expr/image/pixel_plan.hpp>
 
 #include <cstddef>
@@ -33,6 +34,12 @@ WEFT_INLINE void copy_element(std::byte* to, const std::byte* from, Index size) 
     : size == 2 ? std::memcpy(to, from, 2)
     : size == 4 ? std::memcpy(to, from, 4)
                 : std::memcpy(to, from, static_cast<std::size_t>(size));
+}
+
+/// Asks for the start of a row, which may lie outside its tensor. The hardware takes over in a long one.
+inline void prefetch_row(const std::byte* base, Index offset, Index bytes) {
+    for (Index byte = 0; byte < local::min<Index>(bytes, 8192); byte += 64)
+        prefetch(reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(offset + byte));
 }
 
 /// A row of pixels: a plane for each channel, `pitch` bytes apart, or else interleaved channels.
@@ -61,6 +68,8 @@ public:
     /// row each plane must have room for that many more.
     virtual void write(Index row, PixelLine to, std::byte* scratch) const = 0;
     [[nodiscard]] virtual PixelLine stored(Index /*row*/) const { return {}; }
+    /// Prefetches the memory of a row that comes soon. The hardware does not foresee rows that skip others.
+    virtual void expect(Index /*row*/) const {}
     /// Rows with the same number are the same.
     [[nodiscard]] virtual Index identity(Index row) const { return row; }
 
@@ -145,6 +154,8 @@ public:
           held_(maker.scratch.reserve(slots * Index{sizeof(Index)})) {}
 
     [[nodiscard]] bool is_interleaved() const { return stage_->is_interleaved; }
+
+    void expect(Index number) const { stage_->expect(number + top_); }
 
     /// The first column of a row, which stays there until its slot is asked for another.
     [[nodiscard]] PixelLine row(Index number, Index slot, std::byte* scratch) const {

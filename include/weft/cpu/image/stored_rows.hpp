@@ -8,12 +8,10 @@
 #include <weft/cpu/image/row_gather.hpp>
 #include <weft/cpu/image/stage.hpp>
 #include <weft/cpu/map/mover.hpp>
-#include <weft/cpu/runtime/prefetch.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <utility>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -26,8 +24,7 @@ public:
                              bool is_written)
         : image_(image), size_(static_cast<Index>(size_of(image.type))), count_(columns.count),
           mover_(&mover_for(*maker.movers, size_of(image.type))),
-          reach_((((image.width - 1) >> image.column_shift) * image.column_stride + 1) * size_), gather_(reach_, 0),
-          history_(maker.scratch.reserve(2 * sizeof(std::uintptr_t))) {
+          reach_((((image.width - 1) >> image.column_shift) * image.column_stride + 1) * size_), gather_(reach_, 0) {
         const bool is_even = image.column_stride == 0 || (columns.list == nullptr && image.column_shift == 0);
         const bool has_pixels = image.channel_stride == 1 && image.column_stride == image.channels;
         maker.work += count_ * image.channels * size_;
@@ -56,11 +53,19 @@ public:
         return {first_ + offset_of(row) * size_, image_.channel_stride * size_};
     }
 
-    void write(Index row, PixelLine to, std::byte* scratch) const override {
+    void expect(Index row) const override {
+        if (!is_stored && !gathers_)
+            return;
+        const Index planes = image_.channel_stride > image_.column_stride ? image_.channels : 1;
+        const PixelLine line = stored(row);
+        for (Index plane = 0; image_.row_stride != 0 && plane < planes; ++plane)
+            prefetch_row(line.address, plane * line.pitch, reach_);
+    }
+
+    void write(Index row, PixelLine to, std::byte* /*scratch*/) const override {
         if (image_.source == nullptr)
             return write_numbers(row, to);
         const PixelLine from = stored(row);
-        prefetch_after(from.address, reinterpret_cast<std::uintptr_t*>(scratch + history_));
         if (is_interleaved) {
             std::memcpy(to.address, from.address, static_cast<std::size_t>(count_ * image_.channels * size_));
         } else if (offsets_.empty()) {
@@ -79,15 +84,6 @@ private:
 
     [[nodiscard]] Index offset_of(Index row) const {
         return image_.offset + (row >> image_.row_shift) * image_.row_stride;
-    }
-
-    /// The hardware does not foresee rows that skip others. A resampling takes them singly or in pairs, so the row
-    /// after the next is about as far on as this one is from the last but one.
-    void prefetch_after(const std::byte* row, std::uintptr_t* history) const {
-        const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(row);
-        const std::uintptr_t later = 2 * address - std::exchange(history[0], std::exchange(history[1], address));
-        for (Index byte = 0; gathers_ && byte < reach_; byte += 64)
-            prefetch(later + static_cast<std::uintptr_t>(byte));
     }
 
     void plan_gather() {
@@ -141,7 +137,6 @@ private:
     const Mover* mover_;
     Index reach_; // the bytes from the first element of a channel's row to the end of its last
     Gather gather_;
-    Index history_; // the addresses of the last two rows
     bool gathers_ = false;
     std::byte* first_ = nullptr;
     List<Index> offsets_; // of the columns in a row, unless they are evenly spaced
