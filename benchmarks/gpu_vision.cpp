@@ -48,6 +48,9 @@ int main(int argc, char** argv) try {
     time("gaussian_5x5", gray, [](const auto& x) { return im::gaussian_blur<5>(x); });
     time("sobel_3x3", gray, [](const auto& x) { return im::sobel_x<3>(x); });
     time("median_3x3", gray, [](const auto& x) { return im::median_blur<3>(x); });
+    time("pyr_down", gray, [](const auto& x) { return im::pyr_down(x); });
+    time("resize", gray, [](const auto& x) { return im::resize(x, {1440, 2560}); });
+    time("resize_rgb", rgb, [](const auto& x) { return im::resize(x, {1440, 2560}); });
     time("canny", gray, [](const auto& x) { return im::canny(x, {.low = 50, .high = 150}); });
     time("warp_affine", gray, [&](const auto& x) { return im::warp_affine(x, turn, {2160, 3840}); });
     time("harris_response", gray, [](const auto& x) { return im::harris_response(x, {.aperture = 3, .block = 3}); });

@@ -74,6 +74,8 @@ BY_PROGRAM = {
     "gpu_vision": [
         ("GPU edge chain, 4K photograph", "edge_chain", 4 * PIXELS),
         ("GPU median 3 x 3, 4K", "median_3x3", 2 * PIXELS),
+        ("GPU pyramid step down, 4K", "pyr_down", 1.25 * PIXELS),
+        ("GPU resize by 2/3, 4K", "resize(_rgb)?"),
         ("GPU Canny, 4K", "canny", 2 * PIXELS),
         ("GPU affine warp, 4K", "warp_affine", 2 * PIXELS),
         ("GPU Harris response, 4K", "harris_response", 5 * PIXELS),

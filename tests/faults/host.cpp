@@ -61,13 +61,13 @@ TEST_CASE("idle buffers make room for a new one, and a new-handler may release t
     faults::settled<wf::Cpu>();
     faults::attempt({"none", 0}, replace);
     CHECK(idle_bytes() > 4 << 20);
-    // Each tensor takes a block for its owner, and then one for its elements.
-    CHECK(faults::attempt({"malloc", 1, 3}, replace).error.empty());
+    // The first tensor takes a block for its owner, which the second uses again, and each takes one for its elements.
+    CHECK(faults::attempt({"malloc", 1, 2}, replace).error.empty());
     CHECK(idle_bytes() < 1 << 20);
 
     CHECK(test::holds_in_child([&] {
         std::set_new_handler([] { wf::release_memory(); });
-        return faults::attempt({"malloc", 1, 3}, replace).error.empty() && idle_bytes() < 1 << 20;
+        return faults::attempt({"malloc", 1, 2}, replace).error.empty() && idle_bytes() < 1 << 20;
     }));
 }
 
