@@ -2,7 +2,6 @@
 
 // NumPy's .npy files, and tables of numbers as text.
 
-#include <weft/io/trace.hpp>
 #include <weft/weft.hpp>
 
 #include <weft/core/hide_macros.hpp>
@@ -10,5 +9,6 @@
 #include <weft/io/npy.hpp>
 #include <weft/io/text_load.hpp>
 #include <weft/io/text_save.hpp>
+#include <weft/io/trace.hpp>
 
 #include <weft/core/restore_macros.hpp>

@@ -2,7 +2,6 @@
 
 // The OpenCL backend. It needs the CLHPP and OpenCL headers to compile, and no OpenCL library to link or to start.
 
-#include <weft/opencl/tune.hpp>
 #include <weft/weft.hpp>
 
 #include <weft/core/hide_macros.hpp>
@@ -12,6 +11,7 @@
 #include <weft/opencl/host_memory.hpp>
 #include <weft/opencl/image/hooks.hpp>
 #include <weft/opencl/index/indexer.hpp>
+#include <weft/opencl/tune.hpp>
 #if !defined(WEFT_COMPILED)
 #include <weft/opencl/definitions.hpp>
 #endif

@@ -3,8 +3,6 @@
 // Tensors, views, lazy expressions and the CPU backend.
 
 #include <weft/core/hide_macros.hpp>
-#include <weft/expr/observe/profile.hpp>
-#include <weft/expr/observe/record.hpp>
 
 #include <weft/core/arena.hpp>
 #include <weft/core/border.hpp>
@@ -34,6 +32,8 @@
 #include <weft/expr/assign.hpp>
 #include <weft/expr/explain.hpp>
 #include <weft/expr/lambdas.hpp>
+#include <weft/expr/observe/profile.hpp>
+#include <weft/expr/observe/record.hpp>
 #include <weft/expr/transfer.hpp>
 #include <weft/ops/advice.hpp>
 #include <weft/ops/arithmetic.hpp>

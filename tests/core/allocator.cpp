@@ -25,7 +25,7 @@ struct AllocatorInUse {
 TEST_CASE("an arena gives the first gap that fits, as a map of its granules does") {
     constexpr std::size_t granules = 200;
     alignas(64) std::array<std::byte, 64 * granules + 70> memory{};
-    wf::Arena arena(std::span(memory).subspan(1));
+    wf::Arena arena{std::span(memory).subspan(1)};
     REQUIRE(arena.capacity() == 64 * granules);
     std::byte* const start = memory.data() + 64;
     std::array<bool, granules> is_lent{};

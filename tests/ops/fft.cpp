@@ -3,7 +3,7 @@
 #include "support/backends.hpp"
 #include "support/fourier.hpp"
 
-#include <weft/expr/fft/plan_cache.hpp>
+#include <weft/core/plan_cache.hpp>
 #include <weft/fft.hpp>
 
 #include <complex>
@@ -183,7 +183,7 @@ TEST_CASE("transforms refuse bad lengths and axes") {
 }
 
 TEST_CASE("the plan cache keeps the recent plans, within its bounds") {
-    using Cache = wf::detail::fourier::PlanCache;
+    using Cache = wf::detail::PlanCache<>;
     Cache cache;
     const auto get = [&](std::int64_t length, std::int64_t bytes = 1) {
         return std::weak_ptr(cache.get<int>({length, 0}, [&] { return Cache::Entry{std::make_shared<int>(), bytes}; }));

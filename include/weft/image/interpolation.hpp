@@ -4,6 +4,7 @@
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/plan_cache.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/expr/image/resampling.hpp>
 #include <weft/image/pixel.hpp>
@@ -15,6 +16,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -134,13 +136,57 @@ private:
     Index next_ = 0;
 };
 
-/// `axis_taps(axis)` gives each of the tables for a result of this shape.
-template <class B, class R, class MakeTaps>
+/// All that the taps of an axis depend on, so that recent tables can be used again.
+struct AxisRule {
+    AxisTaps (*build)(const AxisRule&) = nullptr;
+    Index inputs = 0;
+    Index outputs = 0;
+    BorderMode mode = BorderMode::replicate;
+    float unit = 1;    ///< of the binomial weights
+    Index variant = 0; ///< whatever else `build` needs to know
+    Index images = 1;  ///< how many lie one after another along the axis
+    Index corner = 0;  ///< where each begins among its `outer` positions; the rest are the constant
+    Index outer = outputs;
+
+    bool operator==(const AxisRule&) const = default;
+};
+
+/// The taps of one image as those of all the rule's images in their places.
+inline AxisTaps placed_taps(AxisTaps taps, const AxisRule& rule) {
+    if (rule.images == 1 && rule.outer == taps.extent())
+        return taps;
+    AxisTaps all{taps.count, List<Index>(static_cast<std::size_t>(rule.images * rule.outer)),
+                 List<AxisTap>(static_cast<std::size_t>(rule.images * rule.outer * taps.count))};
+    for (Index first = 0; first < rule.images * rule.inputs; first += rule.inputs) {
+        for (Index position = -rule.corner; position < rule.outer - rule.corner; ++position) {
+            const bool is_inside = position >= 0 && position < taps.extent();
+            all.starts.push_back(is_inside ? first + taps.starts[static_cast<std::size_t>(position)] : 0);
+            for (Index k = 0; k < taps.count; ++k) {
+                AxisTap tap = is_inside ? taps.of(position)[k] : AxisTap{AxisTap::bar, 0};
+                tap.position += tap.position < 0 ? 0 : static_cast<std::int32_t>(first);
+                all.taps.push_back(tap);
+            }
+        }
+    }
+    return all;
+}
+
+/// A rule without `build` has no taps.
+WEFT_PLANNING inline std::shared_ptr<const AxisTaps> taps_of(const AxisRule& rule) {
+    return PlanCache<AxisRule>::of_host().get<AxisTaps>(rule, [&] {
+        AxisTaps taps = rule.build == nullptr ? AxisTaps{0, {}, {}} : placed_taps(rule.build(rule), rule);
+        const Index bytes = taps.extent() * (Index{sizeof(Index)} + taps.count * Index{sizeof(AxisTap)});
+        return PlanCache<AxisRule>::Entry{make_recycled<const AxisTaps>(std::move(taps)), bytes};
+    });
+}
+
+/// `axis_rule(axis)` gives the rule of each axis for a result of this shape.
+template <class B, class R, class MakeRule>
 Leaf<typename R::Pixel, B, true> resample(const char* operation, const R& recipe, const Source& input,
-                                          const Shape& shape, const BorderRule& border, const MakeTaps& axis_taps) {
+                                          const Shape& shape, const BorderRule& border, const MakeRule& axis_rule) {
     const ElementBytes constant = border_element(operation, border, input.type);
     const auto table = [&](std::size_t axis) {
-        return element_count(shape) == 0 ? AxisTaps{0, {}, {}} : axis_taps(axis);
+        return taps_of(element_count(shape) == 0 ? AxisRule{} : axis_rule(axis));
     };
     return make_resampling<B>(operation, recipe, {table(0), table(1), border.mode == BorderMode::constant, constant},
                               input, shape);

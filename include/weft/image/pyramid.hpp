@@ -115,9 +115,9 @@ template <Expression E, detail::Integer Levels>
             continue;
         }
         const Shape size{detail::orb_extent(image.shape()[0], level), detail::orb_extent(image.shape()[1], level)};
-        images[level] = detail::blur_at<T, B>(
-            name, detail::as_source<B>(above), size, detail::filling_border(name, options.border), options.rounding,
-            [&](std::size_t axis, detail::Index x) { return (2 * x + 1) * above.shape()[axis] / (2 * size[axis]); });
+        images[level] =
+            detail::blur_at<T, B>(name, detail::as_source<B>(above), size, detail::filling_border(name, options.border),
+                                  options.rounding, {detail::nearest_centres, detail::nearest_centres});
     }
     return Pyramid<T, B>(std::move(images));
 }

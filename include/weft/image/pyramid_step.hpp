@@ -72,32 +72,44 @@ struct ByteBinomialResampling {
     }
 };
 
-/// `axis_taps(axis, unit)` gives weights that are whole multiples of `unit`, and add up to 16 of them.
-template <class T, class B, int Taps, class MakeTaps>
+/// `build` gives weights that are whole multiples of the rule's `unit`, and add up to 16 of them. `variants` has the
+/// rule's `variant` for each axis.
+template <class T, class B, int Taps>
 Leaf<T, B, true> resample_binomially(const char* operation, const Source& input, const Shape& shape,
-                                     const BorderRule& border, Rounding rounding, const MakeTaps& axis_taps) {
+                                     const BorderRule& border, Rounding rounding, AxisTaps (*build)(const AxisRule&),
+                                     const Shape& variants) {
     constexpr bool is_byte = std::same_as<T, std::uint8_t>;
-    const auto taps = [&](std::size_t axis) { return axis_taps(axis, is_byte ? 1.0F : 1.0F / 16); };
+    const auto rule = [&](std::size_t axis) {
+        return AxisRule{build,       input.shape()[axis],        shape[axis],
+                        border.mode, is_byte ? 1.0F : 1.0F / 16, variants[axis]};
+    };
     if constexpr (is_byte)
-        return resample<B>(operation, ByteBinomialResampling<Taps>{rounding}, input, shape, border, taps);
+        return resample<B>(operation, ByteBinomialResampling<Taps>{rounding}, input, shape, border, rule);
     else // 16 bits of a pixel and 8 of the weights fit a float exactly
-        return resample<B>(operation, FloatResampling<T>{rounding}, input, shape, border, taps);
+        return resample<B>(operation, FloatResampling<T>{rounding}, input, shape, border, rule);
 }
 
-/// The 5 x 5 Gaussian, at the rows and columns `centre(axis, position)` only.
-template <class T, class B, class Centre>
+/// In place of a first position: the pixels that are nearest to those of the result.
+inline constexpr Index nearest_centres = -1;
+
+inline AxisTaps blurring_taps(const AxisRule& rule) {
+    AxisTapsBuilder table(rule.inputs, rule.outputs, 5, rule.mode);
+    for (Index x = 0; x < rule.outputs; ++x) {
+        table.start(
+            (rule.variant == nearest_centres ? (2 * x + 1) * rule.inputs / (2 * rule.outputs) : rule.variant + 2 * x) -
+            2);
+        for (const float weight : {1.0F, 4.0F, 6.0F, 4.0F, 1.0F})
+            table.add(weight * rule.unit);
+    }
+    return table.take();
+}
+
+/// The 5 x 5 Gaussian, at every second row and column from `first` on.
+template <class T, class B>
 Leaf<T, B, true> blur_at(const char* operation, const Source& input, const Shape& size, const BorderRule& border,
-                         Rounding rounding, const Centre& centre) {
-    const Shape shape = with_size(operation, input.shape(), size);
-    return resample_binomially<T, B, 5>(operation, input, shape, border, rounding, [&](std::size_t axis, float unit) {
-        AxisTapsBuilder table(input.shape()[axis], shape[axis], 5, border.mode);
-        for (Index x = 0; x < shape[axis]; ++x) {
-            table.start(centre(axis, x) - 2);
-            for (const float weight : {1.0F, 4.0F, 6.0F, 4.0F, 1.0F})
-                table.add(weight * unit);
-        }
-        return table.take();
-    });
+                         Rounding rounding, const Shape& first) {
+    return resample_binomially<T, B, 5>(operation, input, with_size(operation, input.shape(), size), border, rounding,
+                                        &blurring_taps, first);
 }
 
 /// What the 5 x 5 Gaussian leaves of an image's height and width.
@@ -109,17 +121,18 @@ inline Shape blurred_size(const char* operation, const Shape& shape, const Borde
     return {shape[0] - 4, shape[1] - 4};
 }
 
-inline AxisTaps doubling_taps(Index inputs, Index outputs, bool is_rows, BorderMode mode, float unit) {
-    AxisTapsBuilder table(inputs, outputs, 3, mode);
-    for (Index position = 0; position < outputs; ++position) {
-        // OpenCV fills an extra row from two before it, and an extra column from the one before.
-        const Index x = position < 2 * inputs ? position : position - (is_rows ? 2 : 1);
+/// The rule's `variant` is how far before an extra position the one lies that fills it.
+inline AxisTaps doubling_taps(const AxisRule& rule) {
+    AxisTapsBuilder table(rule.inputs, rule.outputs, 3, rule.mode);
+    for (Index position = 0; position < rule.outputs; ++position) {
+        const Index x = position < 2 * rule.inputs ? position : position - rule.variant;
         const Index next = x / 2 + 1;
         table.start(next - 2);
-        table.add(x % 2 == 0 ? 2 * unit : 0);
-        table.add(x % 2 == 0 ? 12 * unit : 8 * unit);
+        table.add(x % 2 == 0 ? 2 * rule.unit : 0);
+        table.add((x % 2 == 0 ? 12.0F : 8.0F) * rule.unit);
         // The last pixel is followed by a zero, so it is its own mirror image.
-        table.add(next == inputs && mode == BorderMode::mirror ? inputs - 1 : next, x % 2 == 0 ? 2 * unit : 8 * unit);
+        table.add(next == rule.inputs && rule.mode == BorderMode::mirror ? rule.inputs - 1 : next,
+                  (x % 2 == 0 ? 2.0F : 8.0F) * rule.unit);
     }
     return table.take();
 }
@@ -133,10 +146,8 @@ Leaf<T, B, true> double_image(const char* operation, const Source& input, const 
             fail<ShapeError>(operation, ": the size must be within 1 of twice that of ", input.shape(), ", not ", size);
     }
     const BorderRule border = filling_border(operation, options.border);
-    return resample_binomially<T, B, 3>(
-        operation, input, shape, border, options.rounding, [&](std::size_t axis, float unit) {
-            return doubling_taps(input.shape()[axis], shape[axis], axis == 0, border.mode, unit);
-        });
+    // OpenCV fills an extra row from two before it, and an extra column from the one before.
+    return resample_binomially<T, B, 3>(operation, input, shape, border, options.rounding, &doubling_taps, {2, 1});
 }
 
 } // namespace WEFT_ABI
@@ -152,12 +163,13 @@ template <Expression E>
     using B = backend_t<E>;
     detail::check_image<T>("pyr_down", image.shape());
     const Shape blurred = detail::blurred_size("pyr_down", image.shape(), options.border);
-    const detail::Index margin = options.border == Border::valid ? 2 : 0;
+    const auto first = [&](std::size_t axis) {
+        return (options.border == Border::valid ? 2 : 0) +
+               (options.phase == PyramidPhase::last ? 1 - blurred[axis] % 2 : 0);
+    };
     return detail::blur_at<T, B>(
         "pyr_down", detail::as_stored_source<B>(image), {(blurred[0] + 1) / 2, (blurred[1] + 1) / 2},
-        static_cast<detail::BorderRule>(options.border), options.rounding, [&](std::size_t axis, detail::Index x) {
-            return margin + 2 * x + (options.phase == PyramidPhase::last ? 1 - blurred[axis] % 2 : 0);
-        });
+        static_cast<detail::BorderRule>(options.border), options.rounding, {first(0), first(1)});
 }
 
 /// Inserts zeros after each row and column, and blurs with four times the 5 x 5 Gaussian.

@@ -102,14 +102,31 @@ struct ByteBilinearResampling {
 /// One axis of a resize.
 class ResizedAxis {
 public:
-    ResizedAxis(Index inputs, Index outputs, const image::ResizeOptions& options)
-        : inputs_(inputs), outputs_(outputs), sampling_(options.sampling),
-          mode_(static_cast<BorderRule>(options.border).mode) {
-        const double n = static_cast<double>(inputs);
-        const double m = static_cast<double>(outputs);
+    template <AxisTaps (ResizedAxis::*Taps)() const>
+    static AxisTaps build(const AxisRule& rule) {
+        return (ResizedAxis(rule).*Taps)();
+    }
+
+    static AxisRule rule(Index inputs, Index outputs, const image::ResizeOptions& options) {
+        using image::Interpolation;
+        return {.build = options.interpolation == Interpolation::nearest    ? &build<&ResizedAxis::nearest>
+                         : options.interpolation == Interpolation::bilinear ? &build<&ResizedAxis::bilinear>
+                         : options.interpolation == Interpolation::bicubic  ? &build<&ResizedAxis::bicubic>
+                                                                            : &build<&ResizedAxis::area>,
+                .inputs = inputs,
+                .outputs = outputs,
+                .mode = static_cast<BorderRule>(options.border).mode,
+                .variant = static_cast<Index>(options.sampling)};
+    }
+
+    explicit ResizedAxis(const AxisRule& rule)
+        : inputs_(rule.inputs), outputs_(rule.outputs), sampling_(static_cast<image::Sampling>(rule.variant)),
+          mode_(rule.mode) {
+        const double n = static_cast<double>(inputs_);
+        const double m = static_cast<double>(outputs_);
         // OpenCV inverts the ratio, and its last bit decides which pixel is the nearest.
         step_ = sampling_ != image::Sampling::align_corners ? 1 / rounded_quotient(m, n)
-                : outputs == 1                              ? 0
+                : outputs_ == 1                             ? 0
                                                             : (n - 1) / (m - 1);
     }
 
@@ -177,13 +194,6 @@ public:
             }
         }
         return table.take();
-    }
-
-    [[nodiscard]] AxisTaps taps(image::Interpolation interpolation) const {
-        return interpolation == image::Interpolation::nearest    ? nearest()
-               : interpolation == image::Interpolation::bilinear ? bilinear()
-               : interpolation == image::Interpolation::bicubic  ? bicubic()
-                                                                 : area();
     }
 
 private:
@@ -270,27 +280,6 @@ struct ResizedPlace {
     Shape outer;
 };
 
-/// The taps of an axis of one image as those of `images` in a row, each of which lies from `corner` on in `outer`
-/// positions.
-WEFT_PLANNING inline AxisTaps placed_taps(AxisTaps taps, Index inputs, Index images, Index corner, Index outer) {
-    if (images == 1 && outer == taps.extent())
-        return taps;
-    AxisTaps all{taps.count, List<Index>(static_cast<std::size_t>(images * outer)),
-                 List<AxisTap>(static_cast<std::size_t>(images * outer * taps.count))};
-    for (Index first = 0; first < images * inputs; first += inputs) {
-        for (Index position = -corner; position < outer - corner; ++position) {
-            const bool is_inside = position >= 0 && position < taps.extent();
-            all.starts.push_back(is_inside ? first + taps.starts[static_cast<std::size_t>(position)] : 0);
-            for (Index k = 0; k < taps.count; ++k) {
-                AxisTap tap = is_inside ? taps.of(position)[k] : AxisTap{AxisTap::bar, 0};
-                tap.position += tap.position < 0 ? 0 : static_cast<std::int32_t>(first);
-                all.taps.push_back(tap);
-            }
-        }
-    }
-    return all;
-}
-
 /// Whether every pixel of a resized axis lies exactly on one of the original, which is then the nearest.
 inline bool hits_pixels(Index inputs, Index outputs, const image::ResizeOptions& options) {
     return inputs == outputs ||
@@ -307,11 +296,15 @@ Leaf<T, B, true> resize_into(const char* operation, const E& images, const Image
     check_image_sides(operation, stack.tall(stack.image));
     check_image_sides(operation, shape);
     Source input = as_stored_source<B>(images);
-    const auto resample_by = [&](const auto& recipe, AxisTaps (ResizedAxis::*taps)() const) {
+    const auto resample_by = [&](const auto& recipe, AxisTaps (*build)(const AxisRule&)) {
         reshape_source(input, stack.tall(stack.image));
         return as_source<B>(resample<B>(operation, recipe, input, shape, outside, [&](std::size_t axis) {
-            return placed_taps((ResizedAxis(stack.image[axis], place.size[axis], options).*taps)(), stack.image[axis],
-                               axis == 0 ? stack.count : 1, place.corner[axis], place.outer[axis]);
+            AxisRule rule = ResizedAxis::rule(stack.image[axis], place.size[axis], options);
+            rule.build = build != nullptr ? build : rule.build;
+            rule.images = axis == 0 ? stack.count : 1;
+            rule.corner = place.corner[axis];
+            rule.outer = place.outer[axis];
+            return rule;
         }));
     };
     const auto result = [&](const Source& node) -> Leaf<T, B, true> {
@@ -326,16 +319,13 @@ Leaf<T, B, true> resize_into(const char* operation, const E& images, const Image
     if (options.interpolation == image::Interpolation::nearest || keeps_size ||
         (!Float<T> && hits_pixels(stack.image[0], place.size[0], options) &&
          hits_pixels(stack.image[1], place.size[1], options)))
-        return result(resample_by(NearestResampling<T>{}, &ResizedAxis::nearest));
+        return result(resample_by(NearestResampling<T>{}, &ResizedAxis::build<&ResizedAxis::nearest>));
     if constexpr (std::same_as<T, std::uint8_t>) {
         if (options.interpolation == image::Interpolation::bilinear && options.rounding != Rounding::toward_zero)
-            return result(resample_by(ByteBilinearResampling{}, &ResizedAxis::byte_bilinear));
+            return result(resample_by(ByteBilinearResampling{}, &ResizedAxis::build<&ResizedAxis::byte_bilinear>));
     }
     const float slack = Float<T> ? 0 : resize_slack(stack.image, place.size, options.interpolation, options.rounding);
-    return result(resample_by(FloatResampling<T>{options.rounding, slack},
-                              options.interpolation == image::Interpolation::bilinear  ? &ResizedAxis::bilinear
-                              : options.interpolation == image::Interpolation::bicubic ? &ResizedAxis::bicubic
-                                                                                       : &ResizedAxis::area));
+    return result(resample_by(FloatResampling<T>{options.rounding, slack}, nullptr));
 }
 
 } // namespace WEFT_ABI

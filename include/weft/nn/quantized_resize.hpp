@@ -43,9 +43,9 @@ template <detail::QuantizedExpression E>
     const Shape shape = detail::with_chosen_size(name, pixels.shape(), size);
     const auto resample = [&](const auto& recipe, const auto& values) {
         const image::ResizeOptions resize{options.interpolation, options.sampling};
-        return detail::resample<B>(
-            name, recipe, detail::as_stored_source<B>(values), shape, detail::filling_border(name, resize.border),
-            [&](std::size_t axis) { return Axis(extents[axis], shape[axis], resize).taps(options.interpolation); });
+        return detail::resample<B>(name, recipe, detail::as_stored_source<B>(values), shape,
+                                   detail::filling_border(name, resize.border),
+                                   [&](std::size_t axis) { return Axis::rule(extents[axis], shape[axis], resize); });
     };
     const float slack = detail::resize_slack(extents, shape, options.interpolation, output.rounding);
     const detail::Leaf<T, B, true> resized =

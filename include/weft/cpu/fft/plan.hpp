@@ -5,11 +5,10 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
-#include <weft/core/platform/mutex.hpp>
+#include <weft/core/plan_cache.hpp>
 #include <weft/cpu/fft/across.hpp>
 #include <weft/cpu/fft/along.hpp>
 #include <weft/expr/fft/line.hpp>
-#include <weft/expr/fft/plan_cache.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -18,17 +17,6 @@
 namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace fourier {
-
-/// It is never destroyed, so a transform may run after `main`.
-[[gnu::noinline]] inline PlanCache& host_plans() {
-    static PlanCache* const cache = [] {
-        const auto unlock = [] { host_plans().mutex().unlock(); };
-        PlanCache* const made = new PlanCache;
-        on_fork([] { host_plans().mutex().lock(); }, unlock, unlock);
-        return made;
-    }();
-    return *cache;
-}
 
 template <class T>
 class LinePlan {
@@ -43,9 +31,9 @@ public:
         const Index filled = local::min(lines, Lanes<T>::count);
         const Index variant =
             32 * filled + Index{sizeof(T)} * 2 + (columns ? 4 : 0) + (line.is_real ? 2 : 0) + (line.is_inverse ? 1 : 0);
-        return host_plans().get<LinePlan>({line.length, variant}, [&] {
+        return PlanCache<>::of_host().get<LinePlan>({line.length, variant}, [&] {
             const std::shared_ptr<const LinePlan> plan = std::make_shared<const LinePlan>(line, filled, columns);
-            return PlanCache::Entry{plan, plan->along_ ? plan->along_->bytes() : plan->across_->bytes()};
+            return PlanCache<>::Entry{plan, plan->along_ ? plan->along_->bytes() : plan->across_->bytes()};
         });
     }
 

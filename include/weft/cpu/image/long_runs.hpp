@@ -67,19 +67,19 @@ class LongRuns {
 public:
     [[nodiscard]] static bool suits(const ResamplingTables& tables, const Source& input) {
         const ImageLayout image(input.layout);
-        return tables.columns.count >= ResamplingNode::long_run && image.height >= 16 && image.has_dense_rows() &&
+        return tables.columns->count >= ResamplingNode::long_run && image.height >= 16 && image.has_dense_rows() &&
                !tables.has_constant;
     }
 
     LongRuns(const R& recipe, const ResamplingTables& tables, const Source& input, const Source& target)
         : recipe_(recipe), tables_(&tables), image_(input.layout), input_(input.host_address()),
-          target_(target.host_address()), length_(tables.columns.extent() * image_.channels) {}
+          target_(target.host_address()), length_(tables.columns->extent() * image_.channels) {}
 
     WEFT_PLANNING void run() const {
-        const AxisTaps& rows = tables_->rows;
+        const AxisTaps& rows = *tables_->rows;
         const Index bands = divide_up(image_.height, lanes);
         const int threads = threads_for(image_.height, 4 * image_.width * image_.channels * size, bands);
-        const Index run_bytes = tables_->columns.count * image_.channels * Index{simd::register_bytes};
+        const Index run_bytes = tables_->columns->count * image_.channels * Index{simd::register_bytes};
         ScratchPlan plan;
         plan.reserve(threads * run_bytes);
         const Index kept = plan.reserve(image_.height * kept_bytes());
@@ -103,7 +103,7 @@ private:
 
     [[gnu::noinline]] void sum_band_across(Interval band, std::byte* run, std::byte* kept) const {
         using Domain = simd::PackDomain<lanes>;
-        const AxisTaps& columns = tables_->columns;
+        const AxisTaps& columns = *tables_->columns;
         const Index channels = image_.channels;
         for (Index x = 0; x < columns.extent(); ++x) {
             const AxisTap* const taps = columns.of(x);

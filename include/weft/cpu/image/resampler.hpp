@@ -96,24 +96,24 @@ public:
                  {demand.has_outside() ? 1 : 0, BorderMode::constant, tables.constant}, true),
           channels_(input_.is_interleaved() ? stage.channels : 1), planes_(stage.channels / channels_),
           length_(columns.count * channels_), plane_bytes_(round_up(length_, lanes) * Index{sizeof(Kept)}),
-          steps_(divide_up(tables.columns.count, taps_at_once)),
+          steps_(divide_up(tables.columns->count, taps_at_once)),
           gather_(local::max((demand.columns().count + (demand.has_outside() ? 1 : 0)) * channels_ * size,
                              Index{simd::window_bytes}),
                   registers()),
-          weights_(copies ? 0 : registers()), kept_(maker.scratch.reserve(tables.rows.count * planes_ * plane_bytes_)),
-          held_(maker.scratch.reserve(tables.rows.count * Index{sizeof(Index)})),
-          lines_(maker.scratch.reserve(tables.rows.count * Index{sizeof(std::byte*)})) {
+          weights_(copies ? 0 : registers()), kept_(maker.scratch.reserve(tables.rows->count * planes_ * plane_bytes_)),
+          held_(maker.scratch.reserve(tables.rows->count * Index{sizeof(Index)})),
+          lines_(maker.scratch.reserve(tables.rows->count * Index{sizeof(std::byte*)})) {
         is_interleaved = input_.is_interleaved();
-        maker.work += planes_ * length_ * size * (1 + tables.rows.count * steps_);
+        maker.work += planes_ * length_ * size * (1 + tables.rows->count * steps_);
         plan_columns(columns, demand);
     }
 
     [[nodiscard]] Index identity(Index row) const override {
-        return tables_->rows.is_bar(row) ? tables_->rows.extent() : row;
+        return tables_->rows->is_bar(row) ? tables_->rows->extent() : row;
     }
 
     void write(Index row, PixelLine to, std::byte* scratch) const override {
-        const AxisTaps& rows = tables_->rows;
+        const AxisTaps& rows = *tables_->rows;
         if (rows.is_bar(row) || length_ == 0)
             return fill(to, 0, length_ + (bars_.before + bars_.after) * channels_);
         fill(to, 0, bars_.before * channels_);
@@ -159,7 +159,7 @@ private:
     void plan_columns(Columns wanted, const ColumnDemand& demand) {
         using Lane = std::conditional_t<copies, float, Weight>;
         constexpr std::size_t sums = Gather::lanes / taps_at_once;
-        const AxisTaps& columns = tables_->columns;
+        const AxisTaps& columns = *tables_->columns;
         Index x = 0;
         Index channel = 0;
         for (Index first = 0; first < round_up(length_, lanes); first += Index{sums}) {
@@ -254,14 +254,14 @@ public:
         Bars bars;
         List<std::int32_t> inner(static_cast<std::size_t>(columns.count));
         for (Index i = 0; i < columns.count; ++i) {
-            if (tables.columns.is_bar(columns[i]))
+            if (tables.columns->is_bar(columns[i]))
                 ++(inner.empty() ? bars.before : bars.after);
             else
                 inner.push_back(static_cast<std::int32_t>(columns[i]));
         }
         columns = {inner.begin(), static_cast<Index>(inner.size())};
         return make_recycled<const ResampledRows<R>>(recipe_, maker, stage, columns, tables,
-                                                     ColumnDemand(tables.columns, columns, stage.images[0]), bars);
+                                                     ColumnDemand(*tables.columns, columns, stage.images[0]), bars);
     }
 
     [[nodiscard]] const char* run_alone([[maybe_unused]] const Pass& pass, [[maybe_unused]] bool runs) const override {

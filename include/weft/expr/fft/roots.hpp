@@ -38,12 +38,12 @@ constexpr Point<W> small_turn(Index part, Index whole) {
     return {sum.re, sum.im * angle};
 }
 
-/// exp(-2 pi i k / n), where `small(j)` is `small_turn(j, n)`.
+/// exp(-2 pi i k / n), where `turn(j)` is `small_turn(j, n)`.
 template <class Small>
-constexpr auto root_from(Index k, Index n, const Small& small) {
+constexpr auto root_from(Index k, Index n, const Small& turn) {
     const Index eighths = 8 * (k % n <= 0 ? -(k % n) : n - k % n);
     const Index octant = eighths / n;
-    auto root = small(octant % 2 == 0 ? eighths % n : n - eighths % n);
+    auto root = turn(octant % 2 == 0 ? eighths % n : n - eighths % n);
     if ((octant + 1) % 4 >= 2)
         root = {root.im, root.re};
     root.re = octant >= 2 && octant < 6 ? -root.re : root.re;

@@ -50,8 +50,8 @@ struct AxisTaps {
 };
 
 struct ResamplingTables {
-    AxisTaps rows;
-    AxisTaps columns;
+    std::shared_ptr<const AxisTaps> rows;
+    std::shared_ptr<const AxisTaps> columns;
     bool has_constant;
     ElementBytes constant;
 };
@@ -103,7 +103,7 @@ struct ResamplingNode : PixelNode {
                    List<Source> sources, ResamplingTables own_tables)
         : PixelNode(step, result_type, std::move(own_program), std::move(sources)), tables(std::move(own_tables)) {
         work = PixelWork::resampling;
-        can_fuse = tables.columns.count < long_run;
+        can_fuse = tables.columns->count < long_run;
     }
 };
 

@@ -5,17 +5,16 @@
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
 #include <weft/core/observer.hpp>
-#include <weft/core/recycling.hpp>
+#include <weft/core/plan_cache.hpp>
 #include <weft/core/source.hpp>
 #include <weft/expr/explain.hpp>
 #include <weft/expr/fft/chirp.hpp>
 #include <weft/expr/fft/line.hpp>
-#include <weft/expr/fft/plan_cache.hpp>
 #include <weft/expr/fft/roots.hpp>
 #include <weft/opencl/engine.hpp>
 #include <weft/opencl/fft/sweep.hpp>
+#include <weft/opencl/lasting.hpp>
 #include <weft/opencl/runtime/context.hpp>
-#include <weft/opencl/runtime/memory.hpp>
 
 #include <complex>
 #include <cstddef>
@@ -78,7 +77,7 @@ public:
             const Source given = uploaded(length, [&](Point* to) { fourier::write_chirp_filter(to, n, length, true); });
             if (length <= fourier::longest_summed_spectrum)
                 return given.origin;
-            const Source spectrum = lasting(length);
+            const Source spectrum = lasting_memory(Layout(Shape{length}), type);
             transform(given, spectrum);
             return spectrum.origin;
         });
@@ -91,30 +90,22 @@ private:
 
     static constexpr DType type = dtype_of<std::complex<T>>;
 
-    static Source lasting(Index count) {
-        const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(Point);
-        return {make_recycled<const DeviceBuffer>(bytes, Pool::Lifetime::lasting), Layout(Shape{count}), type};
-    }
-
     template <class Fill>
     static Source uploaded(Index count, const Fill& fill) {
-        const Source table = lasting(count);
         List<Point> points;
         points.assign(static_cast<std::size_t>(count), {});
         fill(points.begin());
-        const Source host{make_recycled<const BorrowedStorage>(points.begin()), table.layout, type};
-        Engine<OpenCL>::upload(table, host).wait();
-        return table;
+        return lasting_copy(points.begin(), Layout(Shape{count}), type);
     }
 
     template <class Make>
     [[nodiscard]] Source cached(Kind kind, Index length, Index count, const Make& make) const {
         if (is_imaginary_)
             return imaginary_memory("fft", type, {count});
-        const fourier::PlanCache::Key key{length, 16 * static_cast<Index>(kind) + Index{sizeof(T)}};
+        const PlanKey key{length, 16 * static_cast<Index>(kind) + Index{sizeof(T)}};
         const auto entry = [&] {
             const ObserverScope once(nullptr); // a recording does not repeat this
-            return fourier::PlanCache::Entry{make(), count * Index{sizeof(Point)}};
+            return PlanCache<>::Entry{make(), count * Index{sizeof(Point)}};
         };
         return {driver::Context::current().fourier_tables().template get<Origin>(key, entry), Layout(Shape{count}),
                 type};

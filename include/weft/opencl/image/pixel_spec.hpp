@@ -3,6 +3,7 @@
 // All that the source of a kernel for a pass with pixel nodes depends on, and the arguments of one launch of it.
 
 #include <weft/core/config.hpp>
+#include <weft/core/plan_cache.hpp>
 #include <weft/expr/explain.hpp>
 #include <weft/expr/image/pixel_plan.hpp>
 #include <weft/expr/image/resampling.hpp>
@@ -10,10 +11,11 @@
 #include <weft/opencl/engine.hpp>
 #include <weft/opencl/entries.hpp>
 #include <weft/opencl/kernel/signature.hpp>
-#include <weft/opencl/runtime/clhpp.hpp>
+#include <weft/opencl/lasting.hpp>
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -22,27 +24,23 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace ocl {
 
-/// The taps of the rows and then of the columns, as pairs of `int`. It does not wait for the queue: the driver frees
-/// the host's copy once it has read it.
-WEFT_PLANNING inline Source upload_taps(const ResamplingTables& tables) {
-    using Taps = std::vector<AxisTap>;
-    std::unique_ptr<Taps> taps = std::make_unique<Taps>(tables.rows.taps.begin(), tables.rows.taps.end());
-    taps->insert(taps->end(), tables.columns.taps.begin(), tables.columns.taps.end());
-    Source device = allocate<OpenCL>("resample", DType::i32, {taps->size(), 2});
-    driver::Context& context = context_of(device.storage());
-    const weft_clhpp::Buffer buffer(static_cast<cl_mem>(device.storage().handle), true);
-    weft_clhpp::Event event;
-    context.enqueue("a copy", [&] {
-        return context.queue().enqueueWriteBuffer(buffer, CL_FALSE, 0, taps->size() * sizeof(AxisTap), taps->data(),
-                                                  nullptr, &event);
-    });
-    const auto free_taps = [](cl_event, cl_int, void* copy) { delete static_cast<Taps*>(copy); };
-    Taps* const pending = taps.release();
-    if (event.setCallback(CL_COMPLETE, free_taps, pending) != CL_SUCCESS) {
-        taps.reset(pending);
-        driver::check(event.wait(), "a copy");
-    }
-    return device;
+/// The taps of the rows and then of the columns, as pairs of `int`. The device keeps the recent ones.
+WEFT_PLANNING inline Source taps_on_device(const ResamplingTables& tables) {
+    struct Uploaded {
+        Source taps;
+        ResamplingTables tables; // so that no others get their addresses, which are the key
+    };
+    const auto upload = [&] {
+        std::vector<AxisTap> taps(tables.rows->taps.begin(), tables.rows->taps.end());
+        taps.insert(taps.end(), tables.columns->taps.begin(), tables.columns->taps.end());
+        const Index count = static_cast<Index>(taps.size());
+        const Source copy = lasting_copy(taps.data(), Layout(Shape{count, 2}), DType::i32);
+        return PlanCache<>::Entry{std::make_shared<const Uploaded>(Uploaded{copy, tables}),
+                                  count * Index{sizeof(AxisTap)}};
+    };
+    const PlanKey key{reinterpret_cast<std::intptr_t>(tables.rows.get()),
+                      reinterpret_cast<std::intptr_t>(tables.columns.get())};
+    return driver::Context::current().tap_tables().get<Uploaded>(key, upload)->taps;
 }
 
 /// A PixelImage. Sizes and places are parameters, or none where they are not needed.
@@ -214,11 +212,11 @@ private:
         spec.sides = {recipe.taps, recipe.taps};
         spec.row_sum = field(recipe.row_sum);
         spec.kept = field(recipe.kept);
-        tables_.push_back(runs_ ? upload_taps(tables) : imaginary_memory("resample", DType::i32, {1}));
+        tables_.push_back(runs_ ? taps_on_device(tables) : imaginary_memory("resample", DType::i32, {1}));
         spec.table = arguments_.add_buffer(tables_.back(), false);
-        spec.first_column_tap = arguments_.add_index(static_cast<Index>(tables.rows.taps.size()));
+        spec.first_column_tap = arguments_.add_index(static_cast<Index>(tables.rows->taps.size()));
         if (recipe.taps == 0)
-            spec.counts = {arguments_.add_index(tables.rows.count), arguments_.add_index(tables.columns.count)};
+            spec.counts = {arguments_.add_index(tables.rows->count), arguments_.add_index(tables.columns->count)};
         images.back().constant = arguments_.add_scalar(stage.type, tables.constant);
     }
 

@@ -39,11 +39,13 @@ public:
     [[nodiscard]] weft_clhpp::Kernel build(const std::string& source) {
         {
             const std::lock_guard<std::mutex> lock(mutex_);
-            hashes_.insert(std::hash<std::string>()(source));
             if (const Ahead::node_type ready = ahead_.extract(source))
                 return ready.mapped();
         }
-        return compile(source);
+        weft_clhpp::Kernel kernel = compile(source);
+        const std::lock_guard<std::mutex> lock(mutex_);
+        hashes_.insert(std::hash<std::string>()(source));
+        return kernel;
     }
 
     /// Builds a kernel that `build` will soon be asked for, unless it has been. Many threads may do so at once.

@@ -11,10 +11,10 @@
 #include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 #include <weft/core/observer.hpp>
+#include <weft/core/plan_cache.hpp>
 #include <weft/core/platform/signals.hpp>
 #include <weft/core/pool.hpp>
 #include <weft/core/recycling.hpp>
-#include <weft/expr/fft/plan_cache.hpp>
 #include <weft/opencl/runtime/builder.hpp>
 #include <weft/opencl/runtime/clhpp.hpp>
 #include <weft/opencl/runtime/devices.hpp>
@@ -152,9 +152,10 @@ public:
         return *staging_;
     }
 
-    /// Frees the idle buffers of the pool and of the copies, and the tables of Fourier transforms.
+    /// Frees the idle buffers of the pool and of the copies, and the tables of Fourier transforms and resampling.
     void release_all() {
         fourier_tables_.release();
+        tap_tables_.release();
         if (Staging* const made = staging_)
             made->release();
         release();
@@ -207,7 +208,8 @@ public:
 
     Tunings& tunings() { return tunings_; }
 
-    [[nodiscard]] fourier::PlanCache& fourier_tables() { return fourier_tables_; }
+    [[nodiscard]] PlanCache<>& fourier_tables() { return fourier_tables_; }
+    [[nodiscard]] PlanCache<>& tap_tables() { return tap_tables_; }
 
     /// Runs a kernel on at least `items` work-items, in whole groups.
     void launch(const Kernel& kernel, std::span<const KernelArgument> arguments, std::size_t items,
@@ -410,7 +412,8 @@ private:
     Builder builder_;
     Tunings tunings_{builder_};
     KernelCache kernels_;
-    fourier::PlanCache fourier_tables_;
+    PlanCache<> fourier_tables_;
+    PlanCache<> tap_tables_;
     std::mutex launch_mutex_;
     Pacer pacer_;
     std::mutex side_mutex_;

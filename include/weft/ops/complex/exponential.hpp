@@ -72,8 +72,8 @@ struct ComplexPrimitive<Op::expm1> {
         const auto [x, y] = parts_of(z);
         const auto [real, imaginary] = parts_of(primitive<Op::exp, element_t<Z>>(z));
         const auto half_sine = primitive<Op::sin, T>(y / 2);
-        const auto small = primitive<Op::expm1, T>(x) * primitive<Op::cos, T>(y) - 2 * half_sine * half_sine;
-        return complex_of(where(abs(x) < 1, small, real - 1), imaginary);
+        const auto near_zero = primitive<Op::expm1, T>(x) * primitive<Op::cos, T>(y) - 2 * half_sine * half_sine;
+        return complex_of(where(abs(x) < 1, near_zero, real - 1), imaginary);
     }
 };
 
@@ -106,8 +106,8 @@ struct ComplexPrimitive<Op::log1p> {
     WEFT_INLINE static Z apply(const Z& z) {
         using T = part_t<element_t<Z>>;
         const auto [x, y] = parts_of(z);
-        const auto small = primitive<Op::log1p, T>(x * (2 + x) + y * y) / 2;
-        return complex_of(where(abs(x) < 0.5F && abs(y) < 0.5F, small, log_magnitude(1 + x, y)),
+        const auto near_zero = primitive<Op::log1p, T>(x * (2 + x) + y * y) / 2;
+        return complex_of(where(abs(x) < 0.5F && abs(y) < 0.5F, near_zero, log_magnitude(1 + x, y)),
                           primitive<Op::atan2, T>(y, 1 + x));
     }
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-// Keeps the tables of recent Fourier transforms.
+// Keeps recent tables that take longer to make than to use, such as those of Fourier transforms and of resizing.
 
 #include <weft/core/config.hpp>
 #include <weft/core/platform/mutex.hpp>
@@ -12,18 +12,20 @@
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
-namespace fourier {
+
+struct PlanKey {
+    Index first = 0;
+    Index second = 0;
+
+    bool operator==(const PlanKey&) const = default;
+};
 
 /// It drops the least recently used plans to stay within its bounds. A dropped plan lives on for whoever is using it.
+template <class Key = PlanKey>
 class PlanCache {
 public:
     static constexpr std::size_t most_plans = 64;
     static constexpr Index most_bytes = Index{128} << 20U;
-
-    struct Key {
-        Index length = 0;
-        Index variant = 0;
-    };
 
     struct Entry {
         std::shared_ptr<const void> plan;
@@ -35,7 +37,7 @@ public:
     /// The plan that `key` stands for. If there is none, `make()` gives an entry's plan and bytes. That runs outside
     /// the lock, so it may ask for other plans.
     template <class Plan, class Make>
-    std::shared_ptr<const Plan> get(Key key, const Make& make) {
+    std::shared_ptr<const Plan> get(const Key& key, const Make& make) {
         const std::shared_ptr<const void> known = find(key);
         return std::static_pointer_cast<const Plan>(known != nullptr ? known : add(key, make()));
     }
@@ -46,14 +48,22 @@ public:
             entry = {};
     }
 
-    /// Held across `fork`.
-    Mutex& mutex() { return mutex_; }
+    /// The host's cache for this type of key. It is never destroyed, so it may be used after `main`.
+    [[gnu::noinline]] static PlanCache& of_host() {
+        static PlanCache* const cache = [] {
+            const auto unlock = [] { of_host().mutex_.unlock(); };
+            PlanCache* const made = new PlanCache;
+            on_fork([] { of_host().mutex_.lock(); }, unlock, unlock);
+            return made;
+        }();
+        return *cache;
+    }
 
 private:
-    WEFT_PLANNING std::shared_ptr<const void> find(Key key) {
+    WEFT_PLANNING std::shared_ptr<const void> find(const Key& key) {
         const Lock lock(mutex_);
         for (Entry& entry : entries_) {
-            if (entry.key.length == key.length && entry.key.variant == key.variant) {
+            if (entry.plan != nullptr && entry.key == key) {
                 entry.last_use = ++uses_;
                 return entry.plan;
             }
@@ -61,7 +71,7 @@ private:
         return nullptr;
     }
 
-    WEFT_PLANNING std::shared_ptr<const void> add(Key key, const Entry& made) {
+    WEFT_PLANNING std::shared_ptr<const void> add(const Key& key, const Entry& made) {
         const Lock lock(mutex_);
         while (made.bytes <= most_bytes) {
             Index bytes = made.bytes;
@@ -88,6 +98,5 @@ private:
     std::uint64_t uses_ = 0;
 };
 
-} // namespace fourier
 } // namespace WEFT_ABI
 } // namespace weft::detail
