@@ -28,7 +28,7 @@ auto frequencies(const char* operation, Index n, double spacing, Index count, In
     if (spacing == 0)
         fail<ValueError>(operation, ": the spacing of the samples cannot be 0");
     const auto k = positions<B>(operation, {count});
-    const auto all = weft::where(k < negative, k, k - n) * (1 / (static_cast<double>(n) * spacing));
+    auto all = weft::where(k < negative, k, k - n) * (1 / (static_cast<double>(n) * spacing));
     if constexpr (std::is_void_v<T>)
         return all;
     else

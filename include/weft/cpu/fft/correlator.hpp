@@ -31,7 +31,7 @@ template <class T>
 class TileCorrelator {
 public:
     WEFT_PLANNING TileCorrelator(const Correlation& work, std::span<const Source> inputs, const Source& target)
-        : work_(work), planes_(&inputs[0]), kernels_(&inputs[1]), target_(&target), rows_(work.tile[0]),
+        : work_(work), planes_(inputs.data()), kernels_(&inputs[1]), target_(&target), rows_(work.tile[0]),
           columns_(work.tile[1]), pitch_(round_up(columns_ + 2, 16) + 8), terms_(kernels_->shape()[0]) {
         for (const bool is_inverse : {false, true}) {
             along_[is_inverse] = LinePlan<T>::of({columns_, is_inverse, true}, rows_, false);

@@ -18,6 +18,7 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace fourier {
 
+// NOLINTBEGIN(bugprone-unchecked-optional-access): a plan has exactly one of its two methods
 template <class T>
 class LinePlan {
 public:
@@ -92,6 +93,7 @@ private:
     std::optional<AcrossLines<T>> across_;
     std::optional<AlongLine<T>> along_;
 };
+// NOLINTEND(bugprone-unchecked-optional-access)
 
 } // namespace fourier
 } // namespace WEFT_ABI

@@ -117,7 +117,7 @@ Source transform_source(const char* operation, const Transforms& transforms, con
     struct PlainNode : TransformNode {
         mutable Source source;
 
-        PlainNode(const TransformNode& node, const Source& operand) : TransformNode(node), source(operand) {
+        PlainNode(const TransformNode& node, Source operand) : TransformNode(node), source(std::move(operand)) {
             inputs = {&source, 1};
         }
         ~PlainNode() { release_inputs(*this); }
