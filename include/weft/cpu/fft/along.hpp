@@ -34,8 +34,8 @@ public:
         Split best;
         if (rough_part(points, LaneTransform<T>::greatest_prime) == 1)
             best = FourStep<T>::split_of(points);
-        // A butterfly of a small prime is worth some time, since it has half the error.
-        if (rough_part(points, 61) == 1)
+        // A butterfly of a small prime, or in a short line, is worth some time, since it has less error.
+        if (rough_part(points, points <= 512 ? LaneTransform<T>::greatest_prime : 61) == 1)
             return best;
         const Index most = static_cast<Index>(local::bit_ceil(static_cast<std::uint64_t>(2 * points - 1)));
         const Index step = local::max(lanes, most / 32);
