@@ -92,7 +92,8 @@ Array resample_axis(const Array& x, const Taps& taps) {
 Array pool(Pooler pooler, const Array& x, const Window& window, bool rounds_up) {
     if (window.empty() || window.size() > 3 || x.rank() != std::ssize(window) + 2)
         fail<ShapeError>("pooling along ", window.size(), " axes cannot take the input ", x.shape());
-    const bool stays = is_float(x.type()) || (pooler == Pooler::maximum && size_of(x.type()) == 1);
+    const bool stays =
+        is_float(x.type()) || (size_of(x.type()) == 1 && (pooler == Pooler::maximum || x.type() != DType::boolean));
     const Array elements = stays ? x : cast(x, DType::i32);
     const bool is_planar = x.extent(1) == 1 || memory_order(*x.expr())[1] == 1;
     const Array stored = is_planar ? elements : move_axis(elements, 1, -1);
@@ -121,8 +122,8 @@ Array pool(Pooler pooler, const Array& x, const Window& window, bool rounds_up) 
     const Site site{x};
     if (site.recorder() == nullptr)
         Budget::spend(static_cast<double>(element_count(shape)) * static_cast<double>(std::min(taps, x.size())));
-    const Array pooled =
-        site.result(site.device().pool(pooler, site.contiguous(stored), windows, shape), stored.type());
+    const Array pooled = site.result(site.device().pool(pooler, site.contiguous(stored), windows, shape),
+                                     pooler == Pooler::sum && !is_float(x.type()) ? DType::i32 : stored.type());
     const Array result = is_planar ? pooled : move_axis(pooled, -1, 1);
     return pooler == Pooler::maximum ? cast(result, x.type()) : result;
 }

@@ -15,6 +15,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 namespace weft::detail::model {
@@ -204,8 +205,9 @@ public:
             });
         }
         if (pooler == Pooler::sum) {
-            return lazily<"sum_pool", float, std::int32_t>(x, [&]<class E>(const E& e) {
-                return make_window_fold<Sum<element_t<E>>, WindowState<element_t<E>>>("sum_pool", e, windows, shape);
+            return lazily<"sum_pool", float, std::int8_t, std::uint8_t, std::int32_t>(x, [&]<class E>(const E& e) {
+                using T = std::conditional_t<std::integral<element_t<E>>, std::int32_t, float>;
+                return make_window_fold<Sum<T>, WindowState<T>>("sum_pool", e, windows, shape);
             });
         }
         return lazily<"avg_pool", float>(

@@ -1,7 +1,6 @@
 // Pooling and resizing of images with the channels last.
 
 #include <model/array/constant.hpp>
-#include <model/array/expr.hpp>
 #include <model/operators/tflite.hpp>
 
 #include <algorithm>
@@ -25,22 +24,11 @@ Array activate_pooled(const Context& c, const Array& x) {
     return clip(x, limits.low, limits.high);
 }
 
-/// A reduction widens the integers as it reads them, where a pool needs a widened copy.
-Array sum_windows(const Context& c, const Array& x) {
-    const Shape taps{c.integer("filter_h"), c.integer("filter_w")};
-    const Window window = window_of(c, with_rank(x, 4, "the input").shape(), taps);
-    const bool is_global = taps == Shape{x.extent(1), x.extent(2)} && window[0].after == 0 && window[1].after == 0;
-    if (!is_global)
-        return pool_image(c, Pooler::sum, x);
-    make_node(x.expr()); // or the cast would become the epilogue of the layer before
-    return reduce(Reducer::sum, cast(x, DType::i32), {1, 2});
-}
-
 Arrays average_pool(const Context& c) {
     if (is_float(c[0].type()))
         return activate_pooled(c, pool_image(c, Pooler::mean, c[0]));
-    const Array sums = sum_windows(c, c[0]);
-    const Array counts = sum_windows(c, full(DType::u8, {1, c[0].extent(1), c[0].extent(2), 1}, 1));
+    const Array sums = pool_image(c, Pooler::sum, c[0]);
+    const Array counts = pool_image(c, Pooler::sum, full(DType::u8, {1, c[0].extent(1), c[0].extent(2), 1}, 1));
     const Array halves = counts >> 1;
     return activate_pooled(c, cast(where(sums > 0, sums + halves, sums - halves) / counts, c[0].type()));
 }

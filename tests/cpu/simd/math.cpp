@@ -42,6 +42,11 @@ std::vector<T> special_values() {
 
 template <class T>
 void check_function(const test::Elementary& function, Function<T> compute) {
+#if defined(__MINGW32__)
+    // Its C library reduces angles with 66 bits of pi, which is too few for a reference in `double`.
+    if (sizeof(T) == 8 && (function.op == Op::sin || function.op == Op::cos || function.op == Op::tan))
+        return;
+#endif
     constexpr std::size_t lanes = simd::lane_count<Vector<T>>;
     std::vector<std::pair<T, T>> arguments(test::hard_arguments.begin(), test::hard_arguments.end());
     for (const T x : special_values<T>()) {
