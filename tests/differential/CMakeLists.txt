@@ -3,6 +3,10 @@
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 add_executable(weft_test_differential ${sources})
 weft_compile_together(weft_test_differential)
+# In one file, the names of the sections would pass the 10 MB that GNU's assembler allows an object of Windows.
+if(MINGW)
+    set_target_properties(weft_test_differential PROPERTIES UNITY_BUILD_BATCH_SIZE 5)
+endif()
 set_target_properties(weft_test_differential PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
 set(WEFT_TEST_DIFFERENTIAL_FLAGS -O1 CACHE STRING "More flags for the differential test")
 _weft_compile_options(weft_test_differential ${WEFT_TEST_DIFFERENTIAL_FLAGS})
