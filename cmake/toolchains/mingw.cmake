@@ -21,4 +21,6 @@ foreach(weft_library libgcc_s_seh-1.dll libstdc++-6.dll libwinpthread-1.dll)
                     OUTPUT_STRIP_TRAILING_WHITESPACE)
     file(CREATE_LINK "${weft_path}" "${weft_host_root}/${weft_library}" SYMBOLIC)
 endforeach()
-set(CMAKE_CROSSCOMPILING_EMULATOR env LC_ALL=C.UTF-8 WINEDEBUG=-all "WINEPATH=${weft_host_root}" wine)
+# Wine would prefer its own OpenCL.dll to the one beside a test.
+set(CMAKE_CROSSCOMPILING_EMULATOR env LC_ALL=C.UTF-8 WINEDEBUG=-all WINEDLLOVERRIDES=opencl=n
+                                  "WINEPATH=${weft_host_root}" wine)

@@ -41,7 +41,8 @@ private:
         WEFT_INLINE Factors(const cpu::Plane* ports, Index column)
             : biases(simd::load<V>(ports[bias].at(0, column))), even(simd::load<V>(ports[multiplier].at(0, column))),
               odd(odd_lanes(even, simd::lane_indices<V>())), shifts(simd::load<V>(ports[shift].at(0, column))) {
-            const Wide halves = simd::bits_as<std::uint64_t>(simd::shift_lanes<true>(simd::splat(1), shifts));
+            const Wide halves =
+                simd::bits_as<std::uint64_t>(simd::shift_lanes<true>(simd::splat(std::int32_t{1}), shifts));
             even_addends = (halves << 32U >> 1U) + (1U << 30U);
             odd_addends = (halves >> 32U << 31U) + (1U << 30U);
         }
