@@ -15,6 +15,7 @@ TEST_CASE("Platforms: an arena") {
 #include "platforms/your_own_memory.inc"
     CHECK(wf::set_allocator(nullptr) == &arena);
     CHECK(arena.used_bytes() == 4032);
-    CHECK(needed == 4032);
+    CHECK(needed >= 4032);
+    CHECK(needed == arena.peak_bytes());
     CHECK(ramp(999) == 999);
 }

@@ -175,6 +175,8 @@ inline AxisTaps placed_taps(AxisTaps taps, const AxisRule& rule) {
 WEFT_PLANNING inline std::shared_ptr<const AxisTaps> taps_of(const AxisRule& rule) {
     return PlanCache<AxisRule>::of_host().get<AxisTaps>(rule, [&] {
         AxisTaps taps = rule.build == nullptr ? AxisTaps{0, {}, {}} : placed_taps(rule.build(rule), rule);
+        for (const AxisTap& tap : taps.taps)
+            taps.gives_constant = taps.gives_constant || tap.position < 0;
         const Index bytes = taps.extent() * (Index{sizeof(Index)} + taps.count * Index{sizeof(AxisTap)});
         return PlanCache<AxisRule>::Entry{make_recycled<const AxisTaps>(std::move(taps)), bytes};
     });

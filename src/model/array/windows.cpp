@@ -44,7 +44,7 @@ Array repeat_elements(const Array& x, const std::vector<Taps>& axes) {
 }
 
 /// The taps of `blocks` stretches of `extent` positions that lie one after the other.
-AxisTaps table_of(const Taps& taps, Index blocks, Index extent) {
+std::shared_ptr<const AxisTaps> table_of(const Taps& taps, Index blocks, Index extent) {
     Budget::spend(static_cast<double>(blocks) * static_cast<double>(taps.positions.size()) * 16);
     AxisTaps table{taps.count, {}, {}};
     for (Index block = 0; block < blocks; ++block) {
@@ -55,7 +55,7 @@ AxisTaps table_of(const Taps& taps, Index blocks, Index extent) {
     }
     for (Index place = 0; place < blocks * places_of(taps); ++place)
         table.starts.push_back(table.of(place)->position);
-    return table;
+    return std::make_shared<const AxisTaps>(std::move(table));
 }
 
 /// Resamples two adjacent axes in one routine. The axes before them join its rows, and those after them its channels.

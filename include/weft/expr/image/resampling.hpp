@@ -43,6 +43,7 @@ struct AxisTaps {
     /// Where its run of taps began before any border rule. Neighbours that share taps can tell by this.
     List<Index> starts;
     List<AxisTap> taps;
+    bool gives_constant = false; ///< whether any tap is `outside` or a `bar`
 
     [[nodiscard]] Index extent() const { return static_cast<Index>(starts.size()); }
     [[nodiscard]] bool is_bar(Index position) const { return of(position)->position == AxisTap::bar; }

@@ -214,11 +214,15 @@ private:
                     [&] { body(define("int2", "tap", tap_of(stage, axis, position, i))); });
     }
 
+    static bool has_constant(const PixelStageSpec& stage) {
+        return stage.border == static_cast<Field>(BorderMode::constant);
+    }
+
     void resample(const PixelStageSpec& stage, const std::string& y, const std::string& x, const Use& use) {
         const Names results = declare(stage.type, stage.channels, "result", text(" = p", image_of(stage, 0).constant));
-        code_.block(
-            text("if (min(", tap_of(stage, 0, y, "0"), ".x, ", tap_of(stage, 1, x, "0"), ".x) != ", AxisTap::bar, ")"),
-            [&] { sum_taps(stage, y, x, results); });
+        const std::string is_inside =
+            text("if (min(", tap_of(stage, 0, y, "0"), ".x, ", tap_of(stage, 1, x, "0"), ".x) != ", AxisTap::bar, ")");
+        code_.block(has_constant(stage) ? is_inside : "", [&] { sum_taps(stage, y, x, results); });
         use(results);
     }
 
@@ -231,7 +235,7 @@ private:
             const Names row_sums = declare(stage.row_sum, stage.channels, "row_sum", " = 0");
             for_each_tap(stage, 1, x, [&](const std::string& column) {
                 const Names pixel = declare(stage.type, stage.channels, "pixel");
-                read(image_of(stage, 0), row + ".x", column + ".x", pixel, true);
+                read(image_of(stage, 0), row + ".x", column + ".x", pixel, has_constant(stage));
                 for (std::size_t c = 0; c < pixel.size(); ++c)
                     apply(stage, 0, {row_sums[c]}, {row_sums[c], weight(stage.row_sum, column), pixel[c]});
             });

@@ -95,7 +95,7 @@ public:
     struct Frame {
         ImageSpec target;
         Field items;
-        /// A gather by itself takes its channels one at a time, so one kernel serves any number. This is that number.
+        /// A warp by itself, or a resampling of many channels, takes them one at a time. This is their number.
         Field channel_count = none;
     };
 
@@ -115,7 +115,8 @@ public:
         }
         wide_indices = is_wide ? 1 : 0;
         is_all_traced = true;
-        takes_any_channels_ = pass.stages.size() == 1 && root.work() != PixelWork::formula;
+        takes_any_channels_ = pass.stages.size() == 1 && root.work() != PixelWork::formula &&
+                              (root.work() != PixelWork::resampling || root.channels > 4);
         for (const PixelStage& stage : plan.stages())
             add_stage(stage);
         frame.target = stored(plan.written(pass.targets[0]), true);
@@ -210,6 +211,8 @@ private:
         spec.first_scalars = {arguments_.add_trace(&recipe.across), arguments_.add_trace(&recipe.down),
                               arguments_.add_trace(&recipe.finish)};
         spec.sides = {recipe.taps, recipe.taps};
+        if (tables.rows->gives_constant || tables.columns->gives_constant)
+            spec.border = field(BorderMode::constant);
         spec.row_sum = field(recipe.row_sum);
         spec.kept = field(recipe.kept);
         tables_.push_back(runs_ ? taps_on_device(tables) : imaginary_memory("resample", DType::i32, {1}));
