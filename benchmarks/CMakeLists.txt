@@ -55,8 +55,9 @@ find_path(WEFT_XTENSOR_INCLUDE_DIR NAMES xtensor/containers/xarray.hpp xtensor/x
 weft_add_benchmark(expressions NEEDS WEFT_EIGEN_INCLUDE_DIR WEFT_XTENSOR_INCLUDE_DIR
                    INCLUDE ${WEFT_XTENSOR_INCLUDE_DIR} ${WEFT_EIGEN_INCLUDE_DIR})
 
-weft_add_benchmark(cliffs NEEDS WEFT_EIGEN_INCLUDE_DIR INCLUDE ${WEFT_EIGEN_INCLUDE_DIR})
-weft_add_benchmark(complex NEEDS WEFT_EIGEN_INCLUDE_DIR INCLUDE ${WEFT_EIGEN_INCLUDE_DIR})
+foreach(name cliffs complex small)
+    weft_add_benchmark(${name} NEEDS WEFT_EIGEN_INCLUDE_DIR INCLUDE ${WEFT_EIGEN_INCLUDE_DIR})
+endforeach()
 
 find_path(WEFT_EIGEN_TENSOR_INCLUDE_DIR unsupported/Eigen/CXX11/Tensor PATH_SUFFIXES eigen3)
 weft_add_benchmark(table NEEDS WEFT_EIGEN_TENSOR_INCLUDE_DIR WEFT_XTENSOR_INCLUDE_DIR

@@ -61,10 +61,14 @@ public:
     void network(const std::string& name) const {
         if (!is_wanted(name))
             return;
-        const wf::Model<wf::OpenCL> model(folder_ / (name + ".onnx"));
-        for (const char* batch : {"_batch1", "_batch64"}) {
-            const Tensor<T> input = load<T>(name + batch);
-            time(name + batch, [&] { return model(input).template get<float>(0); });
+        for (const wf::Precision precision : {wf::Precision::full, wf::Precision::half}) {
+            const wf::Model<wf::OpenCL> model(folder_ / (name + ".onnx"), {.precision = precision});
+            for (const char* batch : {"_batch1", "_batch64"}) {
+                const Tensor<T> input = load<T>(name + batch);
+                const auto run = [&] { return model(input).template get<float>(0); };
+                static_cast<void>(run()); // the first run makes the plan, and the second its buffers
+                time(name + batch + (precision == wf::Precision::half ? "_half" : ""), run);
+            }
         }
     }
 

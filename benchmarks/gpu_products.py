@@ -1,5 +1,5 @@
 """Times products, convolutions and networks with seeded random weights in PyTorch beside weft's on the same GPU: in
-strict float, and the networks also with PyTorch's default TF32 and in half. It fails if the strict results differ, or if
+strict float, and the networks also with PyTorch's default TF32, and both sides in half. It fails if the results differ, or if
 weft's second run allocates a buffer or builds a kernel. weft loads each network from an ONNX file that this script
 exports. Needs torch, timm, transformers and onnxscript.
 
@@ -154,6 +154,9 @@ with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
         if name in networks:
             peers["graph"] = milliseconds(recorded(function), torch.cuda.synchronize, 10)
             peers |= tuned_peers(name, *networks[name])
+            in_half = torch.from_numpy(np.load(folder / f"{name}_half.out.npy")).cuda()
+            report.add(f"{name}_half", weft[f"{name}_half"], {"half": peers.pop("half")},
+                       float((in_half - expected).abs().max()), 1e-2 * largest)
         relative = {torch.float32: 1e-4, torch.float16: 1e-3, torch.int32: 0}[expected.dtype]
         report.add(name, weft[name], peers, difference, 1e-3 if name in networks else relative * largest)
     report.finish()

@@ -135,4 +135,8 @@ void report_limits(benchmark::State& state, int threads, const Work& work) {
     }
 }
 
+int all_cores() {
+    return std::max(2, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
 } // namespace bench

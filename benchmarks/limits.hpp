@@ -20,4 +20,7 @@ struct Work {
 /// of multiply-adds in registers.
 void report_limits(benchmark::State& state, int threads, const Work& work);
 
+/// How many threads the cases for many threads use: one for each core, and at least two.
+int all_cores();
+
 } // namespace bench

@@ -19,6 +19,8 @@ from pathlib import Path
 
 import numpy as np
 
+import page
+
 
 def onnx_runtime(model, threads):
     import onnxruntime
@@ -157,6 +159,7 @@ def parse_arguments():
     parser.add_argument("--tolerance", metavar="T", type=float, default=0.05,
                         help="the largest error, as a share of an output's range (default: 0.05, for quantised models)")
     parser.add_argument("--no-openvino", action="store_true")
+    parser.add_argument("--publish", action="store_true", help="also write the ratios into docs/performance.md")
     return parser.parse_args()
 
 
@@ -166,7 +169,7 @@ def print_row(name, *cells):
 
 def main():
     arguments = parse_arguments()
-    failures = []
+    failures, published = [], {}
     for threads in arguments.threads:
         print(f"\nOn {threads} thread{'s' * (threads > 1)}, in ms. The peer is ONNX Runtime, or LiteRT with XNNPACK.\n")
         print_row("Model", "weft", "Peer", "Ratio", "OpenVINO", "Ratio", "Error")
@@ -183,6 +186,7 @@ def main():
             for other, column in zip(others, ratios):
                 cells += [f"{other:.4f}", f"{other / own:.2f}"] if other else ["", ""]
                 column += [other / own] if other else []
+            published.setdefault(model.name, [f"{own:.3g} ms", cells[3]]).append(cells[1])
             print_row(model.name, f"{own:.4f}", *cells, f"{error:.0e}")
             if not error <= arguments.tolerance:
                 failures.append(f"{model.name}: the outputs differ by {error:.2g} of their range")
@@ -191,6 +195,10 @@ def main():
             print_row(title, "", "", peer, "", other, "")
     if failures:
         sys.exit("\n".join(f"FAILED {failure}" for failure in failures))
+    if arguments.publish:
+        head = ["weft", "To OpenVINO", *(f"To the peer, {count} thread{'s' * (count > 1)}" for count in arguments.threads)]
+        lines = [["Model", *head], ["---"] * (len(head) + 1), *([f"`{name}`", *cells] for name, cells in published.items())]
+        page.publish("models", "\n".join(f"| {' | '.join(line)} |" for line in lines))
 
 
 main()

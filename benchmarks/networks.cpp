@@ -169,7 +169,12 @@ void gemm_int8(benchmark::State& state) {
 }
 
 void threads(benchmark::internal::Benchmark* family) {
-    family->ArgName("threads")->Arg(1)->Arg(2)->UseManualTime()->Iterations(21)->Unit(benchmark::kMillisecond);
+    family->ArgName("threads")
+        ->Arg(1)
+        ->Arg(bench::all_cores())
+        ->UseManualTime()
+        ->Iterations(21)
+        ->Unit(benchmark::kMillisecond);
 }
 
 BENCHMARK(resnet18)->Apply(threads);

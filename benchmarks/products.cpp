@@ -150,7 +150,7 @@ int main(int argc, char** argv) {
     benchmark::AddCustomContext("oneDNN", std::to_string(version.major) + "." + std::to_string(version.minor) + "." +
                                               std::to_string(version.patch));
     benchmark::AddCustomContext("OpenBLAS", openblas_get_config());
-    for (const int threads : {1, 2}) {
+    for (const int threads : {1, bench::all_cores()}) {
         for (const int side : {64, 256, 512, 1000, 1024, 2048})
             add("sgemm/" + std::to_string(side), threads, multiply, side, side, side);
         add("skinny/matrix_vector", threads, multiply, 2048, 1, 2048);

@@ -79,7 +79,7 @@ void add(const std::string& name, const Function& function) {
         ->UseManualTime()
         ->Iterations(21)
         ->Arg(1)
-        ->Arg(2);
+        ->Arg(bench::all_cores());
 }
 
 /// A function from the photograph to an image, whose elements may differ from OpenCV's by `tolerance`.

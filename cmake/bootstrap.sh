@@ -13,7 +13,7 @@ usage: cmake/bootstrap.sh demo [PICTURE]   find the edges in a PNG or JPEG, and 
        cmake/bootstrap.sh run MODEL [...]  run an ONNX or TFLite model; --help in place of MODEL lists the options
        cmake/bootstrap.sh test [extended]  build and run the tests, or the slower rest of them
        cmake/bootstrap.sh packages         only install what those three need
-       cmake/bootstrap.sh bench [cpu|gpu] [FILTER] [--runs N]
+       cmake/bootstrap.sh bench [cpu|gpu] [FILTER] [--runs N] [--publish]
                                            time weft beside the peers that CMAKE_PREFIX_PATH and PYTHON lead to
 
 Missing packages are installed on Debian and Ubuntu, and named elsewhere.

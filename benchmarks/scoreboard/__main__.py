@@ -6,7 +6,10 @@ import re
 import sys
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).resolve().parent.parent))
+
 import machine
+import page
 from chart import chart
 from programs import Absent, Failed, Programs
 from scores import middle, score
@@ -15,7 +18,7 @@ from workloads import WORKLOADS
 
 
 def parse_arguments():
-    parser = argparse.ArgumentParser("cmake/bootstrap.sh bench", usage="%(prog)s [cpu|gpu] [FILTER] [--runs N]",
+    parser = argparse.ArgumentParser("cmake/bootstrap.sh bench", usage="%(prog)s [cpu|gpu] [FILTER] [--runs N] [--publish]",
                                      description=__doc__)
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("part", choices=["all", "cpu", "gpu"], help=argparse.SUPPRESS)
@@ -23,9 +26,12 @@ def parse_arguments():
                         help="a regular expression for a workload's or a program's name, such as 'resnet|vision'")
     parser.add_argument("--runs", metavar="N", type=int, default=1,
                         help="repeat everything, and give the middle ratio of each workload with the range")
+    parser.add_argument("--publish", action="store_true", help="also write the table into docs/performance.md")
     arguments = parser.parse_intermixed_args()
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
+    if arguments.publish and arguments.part == "all":
+        parser.error("--publish needs cpu or gpu, since each has a table of its own")
     try:
         pattern = re.compile(arguments.filter, re.IGNORECASE)
     except re.error as error:
@@ -34,11 +40,11 @@ def parse_arguments():
               if arguments.part in ("all", w.part) and (pattern.search(w.title) or pattern.search(w.program))]
     if not chosen:
         parser.error(f'no workload matches "{arguments.filter}"')
-    return arguments.build, arguments.part, chosen, arguments.runs
+    return arguments.build, arguments.part, chosen, arguments.runs, arguments.publish
 
 
 def main():
-    build, part, chosen, runs = parse_arguments()
+    build, part, chosen, runs, publishes = parse_arguments()
     programs = Programs(build)
     load = os.getloadavg()[0]
     absent, failures, measured, versions = [], [], {}, {}
@@ -85,6 +91,10 @@ def main():
     stem.with_suffix(".md").write_text(as_markdown(rows, notes), encoding="utf-8")
     stem.with_suffix(".svg").write_text(chart(rows), encoding="utf-8")
     print(f"Wrote {stem}.md and {stem}.svg")
+    if publishes:
+        page.publish(part, as_markdown(rows, notes[:2], with_shares=False))
+        if part == "cpu":
+            (page.DOCS / "pictures" / "scoreboard.svg").write_text(chart(rows), encoding="utf-8")
 
 
 try:

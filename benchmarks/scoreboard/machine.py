@@ -45,7 +45,7 @@ def processor():
 
 def describe(programs, names, versions, gpu, load):
     """Sentences to go under the table."""
-    libraries = HEADERS if {"table", "expressions", "compile_time"} & set(names) else ["xsimd"]
+    libraries = HEADERS if {"table", "expressions", "small", "compile_time"} & set(names) else ["xsimd"]
     versions = {library: header_version(programs.cache, library) for library in libraries} | versions
     compiler = execute([programs.cache["CMAKE_CXX_COMPILER"], "--version"]).stdout.splitlines()[0]
     software = [compiler, *(f"{name} {number}" for name, number in versions.items() if number)]

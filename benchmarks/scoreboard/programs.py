@@ -100,7 +100,7 @@ class Programs:
             command = [sys.executable, "-B", SOURCES / f"{name}.py", *command]
             command += cases if name == "gpu_products" else []
         else:
-            command.append(f"--benchmark_filter=^({'|'.join(cases)})/(threads:[12]/)?iterations")
+            command.append(f"--benchmark_filter=^({'|'.join(cases)})/(threads:[0-9]+/)?iterations")
         if name == "networks":
             command.append(self.models())
         with tempfile.TemporaryDirectory() as scratch:

@@ -10,7 +10,7 @@ def duration(seconds):
 def cells(rows):
     counts = sorted({threads for _, scores in rows for threads in scores})
     lines = [["Workload", "weft", "To the best peer", "Share of the limit",
-              "On two threads", "Share of their limit"][:2 + 2 * len(counts)]]
+              f"On {counts[-1]} threads", "Share of their limit"][:2 + 2 * len(counts)]]
     for workload, scores in rows:
         line = [workload.title, duration(scores[1].seconds)]
         for one in map(scores.get, counts):
@@ -29,6 +29,7 @@ def as_text(rows):
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
-def as_markdown(rows, notes):
-    head, *body = [f"| {' | '.join(line)} |" for line in cells(rows)]
+def as_markdown(rows, notes, with_shares=True):
+    columns = [column for column in zip(*cells(rows)) if with_shares or not column[0].startswith("Share")]
+    head, *body = [f"| {' | '.join(line)} |" for line in zip(*columns)]
     return "\n".join([head, "|---" * (head.count("|") - 1) + "|", *body, "", *(f"- {note}" for note in notes), ""])

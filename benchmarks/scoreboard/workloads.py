@@ -41,6 +41,12 @@ BY_PROGRAM = {
         ("Lucas-Kanade", "track_points"),
     ],
     "expressions": [("a * b + c, 16 elements", "against_[^/]*/16")],
+    "small": [
+        ("a * b + a, 5 x 5", "map/5"),
+        ("Adding a row, 5 x 5", "broadcast/5"),
+        ("matmul, 5 x 5", "product/5"),
+        ("sum(a, 0), 5 x 5", "reduction/5"),
+    ],
     "table": [
         ("a * b + c, 16M", "multiply_add/4096/4096"),
         ("GELU, 1M", "gelu/1024/1024"),
@@ -54,6 +60,8 @@ BY_PROGRAM = {
     ],
     "compile_time": [("Compiling an expression and a sum", "statement")],
     "products": [
+        ("SGEMM 512", "sgemm/512"),
+        ("SGEMM 1024", "sgemm/1024"),
         ("SGEMM 2048", "sgemm/2048"),
         ("Convolution 3 x 3, 56² x 64", "conv/3x3_56x56x64"),
         ("Convolution 3 x 3, 14² x 256", "conv/3x3_14x14x256"),
@@ -92,10 +100,18 @@ BY_PROGRAM = {
     "gpu_products": [
         ("GPU SGEMM 4096", "sgemm_4096", 0, 2 * 4096**3),
         ("GPU half GEMM 4096", "half_4096"),  # the tensor cores' limit is not measured
+        ("GPU half GEMM 4001", "half_4001"),
+        ("GPU byte GEMM 4096", "bytes_4096"),
         ("GPU ResNet-18, batch 1", "resnet18_batch1", 0, 2 * 1.814e9),
         ("GPU ResNet-18, batch 64", "resnet18_batch64", 0, 128 * 1.814e9),
         ("GPU ResNet-50, batch 1", "resnet50_batch1", 0, 2 * 4.089e9),
         ("GPU ResNet-50, batch 64", "resnet50_batch64", 0, 128 * 4.089e9),
+        ("GPU ResNet-50 in half, batch 1", "resnet50_batch1_half"),
+        ("GPU ResNet-50 in half, batch 64", "resnet50_batch64_half"),
+        ("GPU MiniLM, batch 1", "minilm_batch1"),
+        ("GPU MiniLM, batch 64", "minilm_batch64"),
+        ("GPU MiniLM in half, batch 1", "minilm_batch1_half"),
+        ("GPU MiniLM in half, batch 64", "minilm_batch64_half"),
     ],
 }
 
