@@ -78,15 +78,15 @@ TEST_CASE("names keep their control characters") {
 TEST_CASE("threads share an archive") {
     const wf::NpzFile file(archive_file("compressed"));
     std::array<wf::Tensor<double>, 4> arrays;
-    {
-        std::vector<std::jthread> threads;
-        threads.reserve(arrays.size());
-        for (wf::Tensor<double>& array : arrays)
-            threads.emplace_back([&] {
-                for (int i = 0; i < 50; ++i)
-                    array = file.load<double>("arr_0");
-            });
-    }
+    std::vector<std::thread> threads;
+    threads.reserve(arrays.size());
+    for (wf::Tensor<double>& array : arrays)
+        threads.emplace_back([&] {
+            for (int i = 0; i < 50; ++i)
+                array = file.load<double>("arr_0");
+        });
+    for (std::thread& thread : threads)
+        thread.join();
     for (const wf::Tensor<double>& array : arrays)
         CHECK_ELEMENTS(array, iota({2, 3, 4}));
 }
