@@ -59,3 +59,7 @@ endif()
 weft_add_suite(platforms ${sources})
 target_link_libraries(weft_test_platforms PRIVATE ${libraries})
 target_include_directories(weft_test_platforms SYSTEM PRIVATE $<TARGET_PROPERTY:weft::model,INTERFACE_INCLUDE_DIRECTORIES>)
+# Debian's C libraries for other processors come without iconv's tables.
+if(CMAKE_CROSSCOMPILING AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    target_compile_definitions(weft_test_platforms PRIVATE WEFT_TEST_NO_CODE_PAGES)
+endif()

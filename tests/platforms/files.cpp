@@ -37,7 +37,9 @@ TEST_CASE("tables are read in other encodings, and their numbers are rounded onc
     const auto read = [&](const std::string& bytes, const wf::LoadTextOptions& options) {
         return wf::load_text<double>(folder.holding(bytes), options);
     };
+#if !defined(WEFT_TEST_NO_CODE_PAGES)
     CHECK(read("a,\x80\r\n1,2.5\r\n", {.columns = {"\xe2\x82\xac"}, .encoding = "Windows-1252"})(0, 0) == 2.5);
+#endif
     const std::string smile = "\xf0\x9f\x98\x80";
     CHECK(read(std::string("\xfe\xff\xd8\x3d\xde\0\0\n\0007", 10), {.columns = {smile}})(0, 0) == 7);
     CHECK(read(std::string("\0\xf6\1\0\n\0\0\0008\0\0\0", 12), {.columns = {smile}, .encoding = "utf-32le"})(0, 0) ==
