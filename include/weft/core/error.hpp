@@ -8,32 +8,34 @@
 
 namespace weft {
 
+// libc++ tells types apart by address, so a library with hidden symbols must still share these with the program.
+
 /// The base of every exception that weft throws. Messages read "operation: the broken rule, with the values".
-class Error : public std::runtime_error {
+class [[gnu::visibility("default")]] Error : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
 };
 
 /// Shapes, ranks, axes or indices that do not fit together.
-class ShapeError : public Error {
+class [[gnu::visibility("default")]] ShapeError : public Error {
 public:
     using Error::Error;
 };
 
 /// A number or an option outside its range.
-class ValueError : public Error {
+class [[gnu::visibility("default")]] ValueError : public Error {
 public:
     using Error::Error;
 };
 
 /// A file that cannot be read, understood or written.
-class IoError : public Error {
+class [[gnu::visibility("default")]] IoError : public Error {
 public:
     using Error::Error;
 };
 
 /// A missing device, a failed kernel, or memory running out on any backend.
-class DeviceError : public Error {
+class [[gnu::visibility("default")]] DeviceError : public Error {
 public:
     using Error::Error;
 };
