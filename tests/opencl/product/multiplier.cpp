@@ -153,6 +153,24 @@ OPENCL_TEST_CASE("tensor cores take bytes or one 16-bit type, where the operands
     CHECK_FALSE(suit(DType::f16, DType::f16, 68));
 }
 
+OPENCL_TEST_CASE("a layer's bytes are aligned apart for the dot products and for the tensor cores") {
+    using wf::detail::DType;
+    const Array weights = test::noise({20, 5}, -100, 100);
+    const wf::detail::Source right = wf::detail::as_source<wf::OpenCL>(on_device<std::int8_t>(weights));
+    const wf::detail::Source left{right.origin, {{2, 20}, {32, 1}, 0}, DType::i8};
+    const wf::detail::PackedForms forms;
+    for (const std::int64_t chunk : {16, 4}) {
+        ocl::Problem problem = ocl::matrix_problem(DType::i32, left, right,
+                                                   ocl::Output(wf::detail::imaginary_memory("", DType::i32, {2, 5})));
+        problem.packed = &forms;
+        ocl::AlignedOperands(problem, chunk).align(problem, ocl::ProductLauncher(nullptr));
+        const wf::detail::Source aligned{
+            problem.right.origin, {{20, 5}, {1, problem.geometry.right.line}, 0}, DType::i8};
+        CHECK(problem.geometry.right.line % chunk == 0);
+        CHECK_ELEMENTS(wf::detail::Leaf<std::int8_t, wf::OpenCL, false>({}, aligned.shape(), aligned), weights);
+    }
+}
+
 OPENCL_TEST_CASE("every tile of the tensor cores multiplies, whichever way its operands lie") {
     const ocl::ProductLauncher launcher(nullptr);
     for (std::size_t turn = 0; launcher.device().has_tensor_cores && turn < 5 * ocl::tensor_tile_choices.size();

@@ -79,8 +79,9 @@ public:
             const Layout columns(
                 {batch.right != 0 ? batch.extent : 1, g.columns, g.down.taps, g.across.taps, g.channels},
                 {batch.right, g.right.line, g.down.right, g.across.right, g.right.channel}, g.right.offset);
+            // One layer may get either size of chunk, as its batch grows. Other forms have keys from 0 up.
             problem.right = launcher.packed(
-                problem, 1, [&](Pool::Lifetime lifetime) { return copy(problem.right, columns, lifetime); });
+                problem, -pitch, [&](Pool::Lifetime lifetime) { return copy(problem.right, columns, lifetime); });
             g.right = {0, pitch, 1, g.right.zero};
             batch.right = batch.right != 0 ? g.columns * pitch : 0;
         }
