@@ -86,6 +86,29 @@ BACKEND_TEST_CASE("what cannot be repeated is not recorded") {
     CHECK(item(slice(v, 0)) == 1);
 }
 
+TEST_CASE("a step may write an element through a slice, but not through the call operator") {
+    wf::Tensor<float> u{1, 2, 3};
+    wf::Tensor<float> v{0, 0, 0};
+    for (const bool is_last : {true, false}) {
+        const auto step = [&] {
+            v = u + u;
+            v(2) = -1;
+            if (!is_last)
+                v = v + v;
+        };
+        CHECK(test::contains(refusal_of(step), "through a(y, x)"));
+    }
+    wf::View<float> alias = wf::borrow(u.data(), {3});
+    const wf::Recording step = wf::record([&] {
+        u = u + u;
+        slice(u, 2) = 7;
+        u = u + u;
+        alias = alias + alias;
+    });
+    step();
+    CHECK_ELEMENTS(u, test::Array{{3}, {64, 128, 28}});
+}
+
 BACKEND_TEST_CASE("a profile lists the passes of statements and of recordings") {
     const wf::Tensor<float, B> x{1, 2, 3};
     wf::Tensor<float, B> y;

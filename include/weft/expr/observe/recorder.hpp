@@ -14,6 +14,7 @@
 #include <weft/expr/execute.hpp>
 #include <weft/expr/observe/kept_pass.hpp>
 #include <weft/expr/observe/sequence.hpp>
+#include <weft/expr/observe/write_watch.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -49,10 +50,13 @@ class StepRecorder final : public WorkKeeper {
 public:
     explicit StepRecorder(RecordedWork& work) : work_(&work) {}
 
-    /// Throws if a tensor was replaced, which could not be said at the time.
+    /// Throws if a tensor was replaced or a result was changed, which could not be said at the time.
     void finish() {
         if (has_replaced_)
             refuse("a tensor that it uses is swapped or replaced; assign an expression of the same shape to it");
+        results_.release_all();
+        if (results_.has_seen_write())
+            refuse("it changes the result of a statement through a(y, x); assign to wf::slice(a, y, x) instead");
         for (const Origin* origin : order_) {
             const Memory& memory = memories_[origin];
             if (!memory.is_used)
@@ -80,22 +84,24 @@ public:
             for (const Feed& feed : stage.feeds)
                 use(feed.source->is_memory() ? feed.source->origin : nullptr, false);
         }
-        for (const Source& target : observed.pass->targets)
+        for (const Source& target : observed.pass->targets) {
             use(target.origin, true);
+            results_.release(target);
+        }
         const auto kept = [&](const Source& source) {
             return Source{lasting(source.origin), source.layout, source.type};
         };
-        perform(make_recycled<const KeptPass>(observed, evaluator, kept), label.c_str());
+        run_and_keep(make_recycled<const KeptPass>(observed, evaluator, kept), label.c_str());
+        for (const Source& target : observed.pass->targets) {
+            if (lasting(target.origin) == target.origin) // no user can reach a temporary
+                results_.watch(target);
+        }
     }
 
     void perform(const std::shared_ptr<const Action>& action, const char* label) override {
-        {
-            const ReserveScope scope(&work_->scratch);
-            run_alone(*action);
-        }
-        // What a pass uploads is a table that depends on shapes alone, in a buffer of its own.
-        if (device_pass_ == nullptr || action->kind != Action::Kind::copy)
-            work_->actions.add(action, device_pass_ != nullptr ? device_pass_ : label);
+        if (action->kind != Action::Kind::launch) // it may write any of the host's memory
+            results_.release_all();
+        run_and_keep(action, label);
     }
 
     /// A temporary borrows memory that stays with the recording. Later temporaries borrow it again.
@@ -182,6 +188,16 @@ private:
         ~EndOfPass() { recorder->device_pass_ = outer; }
     };
 
+    void run_and_keep(const std::shared_ptr<const Action>& action, const char* label) {
+        {
+            const ReserveScope scope(&work_->scratch);
+            run_alone(*action);
+        }
+        // What a pass uploads is a table that depends on shapes alone, in a buffer of its own.
+        if (device_pass_ == nullptr || action->kind != Action::Kind::copy)
+            work_->actions.add(action, device_pass_ != nullptr ? device_pass_ : label);
+    }
+
     Memory& note(const std::shared_ptr<const Origin>& origin) {
         Memory& memory = memories_[origin.get()];
         if (memory.owner == nullptr)
@@ -212,6 +228,7 @@ private:
     AddressMap<Memory> memories_;
     List<const Origin*> order_;
     List<Shared> shared_;
+    WriteWatch results_;
     const char* device_pass_ = nullptr;
     bool has_replaced_ = false;
 };
