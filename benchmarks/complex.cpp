@@ -30,7 +30,8 @@ struct Arrays {
     explicit Arrays(const wf::Shape& shape) : a(noise(shape, 1)), b(noise(shape, 2)), c(a), r(real(a)) {}
 
     static wf::Tensor<Number> noise(const wf::Shape& shape, std::uint64_t seed) {
-        return wf::make_complex(wf::random::normal(shape, {.seed = seed}), wf::random::normal(shape, {.seed = seed, .stream = 1}));
+        return wf::make_complex(wf::random::normal(shape, {.seed = seed}),
+                                wf::random::normal(shape, {.seed = seed, .stream = 1}));
     }
 };
 
@@ -77,12 +78,16 @@ void total(benchmark::State& state) {
 
 void running_total(benchmark::State& state) {
     Arrays x(wf::Shape{state.range(0)});
-    compare(state, [&] { x.c = cumsum(x.a); }, [&] { std::partial_sum(x.eigen_a.begin(), x.eigen_a.end(), x.eigen_c.begin()); });
+    compare(
+        state, [&] { x.c = cumsum(x.a); },
+        [&] { std::partial_sum(x.eigen_a.begin(), x.eigen_a.end(), x.eigen_c.begin()); });
 }
 
 void inner_product(benchmark::State& state) {
     Arrays x(wf::Shape{state.range(0)});
-    compare(state, [&] { x.c(0) = wf::item(vdot(x.a, x.b)); }, [&] { x.c(0) = x.eigen_a.matrix().dot(x.eigen_b.matrix()); });
+    compare(
+        state, [&] { x.c(0) = wf::item(vdot(x.a, x.b)); },
+        [&] { x.c(0) = x.eigen_a.matrix().dot(x.eigen_b.matrix()); });
 }
 
 /// A square matrix times one of `range(1)` columns.
@@ -92,8 +97,12 @@ void matrix_product(benchmark::State& state) {
     const std::int64_t columns = state.range(1);
     wf::Tensor<Number> a = Arrays::noise({side, side}, 3);
     Arrays x(wf::Shape{side, columns});
-    compare(state, [&] { x.c = matmul(a, x.b); },
-            [&] { Matrix(x.c.data(), side, columns).noalias() = Matrix(a.data(), side, side) * Matrix(x.b.data(), side, columns); });
+    compare(
+        state, [&] { x.c = matmul(a, x.b); },
+        [&] {
+            Matrix(x.c.data(), side, columns).noalias() =
+                Matrix(a.data(), side, side) * Matrix(x.b.data(), side, columns);
+        });
 }
 
 void in_turns(benchmark::internal::Benchmark* benchmark) {

@@ -21,25 +21,25 @@ inline namespace WEFT_ABI {
 
 namespace cpu {
 
-struct PassInputs {
-    List<Source> inputs;
-};
-
 /// The loop of a pass with one map.
-struct MapPass : private PassInputs, MapLoop {
+class MapPass {
+public:
     MapPass(const Pass& pass, const Movers& movers)
-        : PassInputs{unfused_inputs(pass.stages[0])},
-          MapLoop(kernel_of(*pass.stages[0].step), movers, {inputs.begin(), inputs.size()}, pass.targets),
-          pass_(&pass) {}
+        : pass_(&pass), inputs_(unfused_inputs(pass.stages[0])),
+          loop_(kernel_of(*pass.stages[0].step), movers, {inputs_.begin(), inputs_.size()}, pass.targets) {}
+
+    [[nodiscard]] const MapLoop& loop() const { return loop_; }
 
     void run() const {
         if (pass_->targets.size() != 1 ||
-            !run_small_map(kernel_of(*pass_->stages[0].step), {inputs.begin(), inputs.size()}, pass_->targets[0]))
-            MapLoop::run();
+            !run_small_map(kernel_of(*pass_->stages[0].step), {inputs_.begin(), inputs_.size()}, pass_->targets[0]))
+            loop_.run();
     }
 
 private:
     const Pass* pass_;
+    List<Source> inputs_;
+    MapLoop loop_;
 };
 
 /// The loop of a pass over rows, which is planned only when the pass turns out not to be small.
@@ -69,6 +69,10 @@ PassReport report_of(const Loop& loop) {
     return {text(loop.method(), streams ? ", non-temporal stores, " : ", ", simd::instruction_set, ", ", threads,
                  threads == 1 ? " thread" : " threads"),
             threads * loop.scratch_bytes()};
+}
+
+inline PassReport report_of(const MapPass& pass) {
+    return report_of(pass.loop());
 }
 
 inline PassReport report_of(const RowPass& pass) {

@@ -43,8 +43,9 @@ auto stencil_lambda(const Border& border, const As&... operands) {
         using B = settled_t<shared_backend_t<AnyBackend, As...>>;
         const Shape shape = operands_shape(name, operands...);
         const auto inputs = stencil_inputs<B>(precise(operands)...);
-        return make_several_stencil<G, B>(stencil_step(name, {Radii...}, static_cast<BorderRule>(border), shape, inputs),
-                                          shape, inputs, 0, window_formula<Radii...>(precise(operands))...);
+        return make_several_stencil<G, B>(
+            stencil_step(name, {Radii...}, static_cast<BorderRule>(border), shape, inputs), shape, inputs, 0,
+            window_formula<Radii...>(precise(operands))...);
     } else if constexpr (Promoted<Result>) {
         return promoted(make_stencil<Precisely<G>, Radii...>(name, border, precise(operands)...));
     } else {

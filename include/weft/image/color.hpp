@@ -77,9 +77,9 @@ auto make_gray(const char* operation, const E& pixels, std::size_t red, const im
     check_color(operation, pixels.shape());
     const bool bt601 = options.standard == image::ColorStandard::bt601;
     const auto weighted = [&]<class Gray, class K>(Gray, const std::array<K, 3>& weights, auto... bias) {
-        return fusing_channels<has_nodes<E>>(operation, make_map<Gray>(operation, slice(pixels, _, _, 0), slice(pixels, _, _, 1),
-                                                            slice(pixels, _, _, 2), weights[red], weights[1],
-                                                            weights[2 - red], bias...));
+        return fusing_channels<has_nodes<E>>(
+            operation, make_map<Gray>(operation, slice(pixels, _, _, 0), slice(pixels, _, _, 1), slice(pixels, _, _, 2),
+                                      weights[red], weights[1], weights[2 - red], bias...));
     };
     if constexpr (Float<T>) {
         using Weights = std::array<double, 3>;

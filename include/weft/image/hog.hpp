@@ -6,8 +6,8 @@
 #include <weft/core/border.hpp>
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/lambdas.hpp>
 #include <weft/core/local.hpp>
+#include <weft/expr/lambdas.hpp>
 #include <weft/image/feature.hpp>
 #include <weft/image/gradient.hpp>
 #include <weft/image/hog_options.hpp>

@@ -4,10 +4,10 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/lambdas.hpp>
 #include <weft/core/list.hpp>
 #include <weft/core/local.hpp>
 #include <weft/core/tensor.hpp>
+#include <weft/expr/lambdas.hpp>
 #include <weft/nn/activation.hpp>
 #include <weft/nn/channels.hpp>
 #include <weft/nn/conv_shapes.hpp>

@@ -4,9 +4,9 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
-#include <weft/expr/lambdas.hpp>
 #include <weft/core/local.hpp>
 #include <weft/core/tensor.hpp>
+#include <weft/expr/lambdas.hpp>
 #include <weft/nn/options.hpp>
 #include <weft/nn/regions.hpp>
 #include <weft/ops/rounding.hpp>

@@ -33,8 +33,9 @@ BACKEND_TEST_CASE("a map reads channels, its position and a table, and returns s
     CHECK_ELEMENTS(result, test::generate({5, 70, 4}, [&](const Dims& at) {
                        const auto channel = [&](int c) { return replicated_pixel(pixels, at[0], at[1], c); };
                        const test::Real index = std::clamp<test::Real>(channel(1) - 50, 0, 99);
-                       return std::array<test::Real, 4>{std::max(channel(0), channel(2)), static_cast<test::Real>(at[1] + 1000),
-                                                        index * index, 7}[static_cast<std::size_t>(at[2])];
+                       return std::array<test::Real, 4>{std::max(channel(0), channel(2)),
+                                                        static_cast<test::Real>(at[1] + 1000), index * index,
+                                                        7}[static_cast<std::size_t>(at[2])];
                    }));
 }
 
@@ -54,9 +55,9 @@ BACKEND_TEST_CASE("a stencil reads channels, its position and a table, and retur
                                       wf::position(1), gains)),
                    test::generate({5, 70, 2}, expected));
     const auto one = [](auto w, auto y, auto x, auto gain) { return gain(y & 1, x & 1) * w(-1, 2)[1]; };
-    CHECK_ELEMENTS(
-        (wf::stencil<1, 2>(one, {wf::Border::replicate}, wf::channels<3>(rgb), wf::position(0), wf::position(1), gains)),
-        test::generate({5, 70}, expected));
+    CHECK_ELEMENTS((wf::stencil<1, 2>(one, {wf::Border::replicate}, wf::channels<3>(rgb), wf::position(0),
+                                      wf::position(1), gains)),
+                   test::generate({5, 70}, expected));
 }
 
 TEST_CASE("a table is copied, so a map may overwrite its original") {

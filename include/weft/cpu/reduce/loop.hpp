@@ -40,10 +40,12 @@ public:
         if (!tiling_.turning)
             return reduce();
         const ReducePlan::Turning& turning = *tiling_.turning;
-        const HostBuffer results(static_cast<std::size_t>(turning.results.layout.dense_size()) * size_of(turning.results.type));
+        const HostBuffer results(static_cast<std::size_t>(turning.results.layout.dense_size()) *
+                                 size_of(turning.results.type));
         turning.memory.handle = results.data();
         reduce();
-        MapLoop(copy_kernel(size_of(turning.results.type)), *movers_, {&turning.results, 1}, {&turning.target, 1}).run();
+        MapLoop(copy_kernel(size_of(turning.results.type)), *movers_, {&turning.results, 1}, {&turning.target, 1})
+            .run();
     }
 
 private:

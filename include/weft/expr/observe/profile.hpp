@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/core/config.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 #include <weft/core/observer.hpp>
 #include <weft/core/platform/clock.hpp>
@@ -23,7 +24,7 @@ inline namespace WEFT_ABI {
 WEFT_PLANNING inline std::string decimal_text(double number, std::size_t decimals, std::size_t width = 0) {
     for (std::size_t i = 0; i < decimals; ++i)
         number *= 10;
-    std::string digits = text(number > 0 ? static_cast<Index>(number + 0.5) : 0);
+    std::string digits = text(number > 0 ? static_cast<Index>(local::rint(number)) : 0);
     digits.insert(0, digits.size() > decimals ? 0 : decimals + 1 - digits.size(), '0');
     digits.insert(digits.size() - decimals, 1, '.');
     return digits.insert(0, digits.size() < width ? width - digits.size() : 0, ' ');

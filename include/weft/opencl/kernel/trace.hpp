@@ -56,7 +56,10 @@ struct Trace : Program {
                 return known.instruction;
         }
         const Instruction leaf{is_table ? Instruction::Kind::table : Instruction::Kind::scalar,
-                               is_table ? DType::u64 : type, {}, {}, scalars.size()};
+                               is_table ? DType::u64 : type,
+                               {},
+                               {},
+                               scalars.size()};
         scalars.push_back({type, bits, slot, add(leaf), is_table});
         return scalars.back().instruction;
     }
@@ -128,7 +131,8 @@ struct SymbolDomain {
 
 template <class T>
 Symbol<T> look_up(const void* buffer, int slot, const Symbol<std::int32_t>& place) {
-    const std::uint32_t table = recording->add_scalar(dtype_of<T>, reinterpret_cast<std::uintptr_t>(buffer), slot, true);
+    const std::uint32_t table =
+        recording->add_scalar(dtype_of<T>, reinterpret_cast<std::uintptr_t>(buffer), slot, true);
     return SymbolDomain::record<T>(Instruction::Kind::lookup, {}, {table, place.instruction}, 2);
 }
 
