@@ -42,6 +42,8 @@ BACKEND_TEST_CASE("letterbox resizes and pads, and its inverse brings boxes back
     const wf::Tensor<float, B> boxes = {{8, 145, 100, 200}, {-5, 100, 700, 600}};
     CHECK_ELEMENTS(im::unletterbox_boxes(boxes, {1080, 1920, 3}, {640, 640}),
                    {{2, 4}, {24, 15, 300, 180, 0, 0, 1920, 1080}});
+    CHECK_ELEMENTS(im::unletterbox_boxes(boxes, {2, 3, 1080, 1920}, {640, 640}, {.layout = im::ResizeLayout::nchw}),
+                   {{2, 4}, {24, 15, 300, 180, 0, 0, 1920, 1080}});
 }
 
 TEST_CASE("letterbox can keep to the corner, and fills in for an empty image") {

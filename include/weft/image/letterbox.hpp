@@ -103,14 +103,13 @@ template <Expression E>
 [[nodiscard]] auto unletterbox_boxes(const E& boxes, const Shape& image_shape, const Shape& size,
                                      const LetterboxOptions& options = {}) {
     constexpr const char* name = "unletterbox_boxes";
-    const detail::LetterboxPlace place(
-        name,
-        options.layout == ResizeLayout::hwc ? image_shape : detail::ImageStack(name, image_shape, options.layout).image,
-        size, options.centered);
+    const Shape image =
+        options.layout == ResizeLayout::hwc ? image_shape : detail::ImageStack(name, image_shape, options.layout).image;
+    const detail::LetterboxPlace place(name, image, size, options.centered);
     if (boxes.rank() == 0 || boxes.shape().back() % 2 != 0)
         detail::fail<ShapeError>(name, ": the last axis must hold pairs (x, y), but the shape is ", boxes.shape());
     const auto corner = [&](std::size_t axis) { return static_cast<float>(place.corner[axis]); };
-    const auto side = [&](std::size_t axis) { return static_cast<float>(image_shape[axis]); };
+    const auto side = [&](std::size_t axis) { return static_cast<float>(image[axis]); };
     const auto scale = [&](std::size_t axis) {
         return place.size[axis] == 0 ? 0 : side(axis) / static_cast<float>(place.size[axis]);
     };
