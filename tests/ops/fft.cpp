@@ -170,6 +170,8 @@ TEST_CASE("transforms refuse bad lengths and axes") {
     CHECK(Signal(fft::rfft(none)).shape == wf::Shape{0, 3});
     CHECK_ERROR(wf::ShapeError, "rfft: axis 0 of shape (0, 4) gives a transform of 0 points",
                 fft::rfft(none, {.axis = 0}));
+    CHECK_ERROR(wf::ShapeError, "rfft: axis 0 of shape (0, 4) is empty, and is not padded to 8 points",
+                fft::rfft(none, {.n = 8, .axis = 0}));
     CHECK_ERROR(wf::ShapeError, "irfft: axis 1 of shape (3, 1) gives a transform of 0 points", fft::irfft(x));
     CHECK_ERROR(wf::ValueError, "rfft: a transform has at least 1 point, but its length is 0", fft::rfft(x, {.n = 0}));
     CHECK_ERROR(wf::ShapeError, "rfft: axis 2 is out of range for shape (3, 1)", fft::rfft(x, {.axis = 2}));

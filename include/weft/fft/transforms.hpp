@@ -62,6 +62,9 @@ WEFT_PLANNING inline AxisTransform axis_transform(const char* operation, const S
     if (options.norm > fft::Norm::forward)
         fail<ValueError>(operation, ": there is no norm ", static_cast<int>(options.norm));
     const Index length = options.n ? *options.n : kind.is_real && kind.is_inverse ? 2 * (shape[axis] - 1) : shape[axis];
+    if (shape[axis] == 0 && options.n)
+        fail<ShapeError>(operation, ": axis ", axis, " of shape ", shape, " is empty, and is not padded to ", length,
+                         " points");
     if (shape[axis] == 0 || length == 0)
         fail<ShapeError>(operation, ": axis ", axis, " of shape ", shape, " gives a transform of 0 points");
     const double points = static_cast<double>(length);
