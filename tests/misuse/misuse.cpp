@@ -8,6 +8,12 @@
 #if defined(RFFT_OF_COMPLEX)
 #include <weft/fft.hpp>
 #endif
+#if defined(COMPLEX_MAP) || defined(COMPLEX_WARP_MATRIX)
+#include <weft/image.hpp>
+#endif
+#if defined(CALIBRATING_COMPLEX)
+#include <weft/nn/calibration.hpp>
+#endif
 #if defined(FOLDING_MIXED_TYPES)
 #include <weft/nn/batch_norm.hpp>
 #endif
@@ -93,6 +99,12 @@ void misuse([[maybe_unused]] wf::Tensor<float>& floats, [[maybe_unused]] wf::Ten
     const auto greatest = max(wf::Tensor<std::complex<double>>());
 #elif defined(SORTING_COMPLEX)        // complex numbers have no order
     const auto sorted = sort(wf::Tensor<std::complex<float>>());
+#elif defined(COMPLEX_MAP)            // this takes real ones
+    const auto moved = wf::image::remap(bytes, floats, wf::Tensor<std::complex<float>>());
+#elif defined(COMPLEX_WARP_MATRIX)    // this takes real ones
+    const auto moved = wf::image::warp_affine(bytes, wf::Tensor<std::complex<double>>(), {2, 2});
+#elif defined(CALIBRATING_COMPLEX)    // this takes real ones
+    const auto chosen = wf::nn::choose_quantization<std::int8_t>(wf::Tensor<std::complex<float>>());
 #elif defined(COMPLEX_INTO_FLOATS)    // a real tensor cannot take complex elements; say wf::real or wf::abs
     floats *= std::complex<float>(0, 1);
 #elif defined(FOLDING_MIXED_TYPES)    // fold_batch_norm takes vectors of the weights' type

@@ -21,7 +21,9 @@ struct AnyNumber {
     double value;
 
     template <detail::Element T>
-    WEFT_TAGGED constexpr AnyNumber(T number) : value(detail::number_as<double>(number)) {}
+    WEFT_TAGGED constexpr AnyNumber(T number) : value(detail::number_as<double>(number)) {
+        detail::require_real<T>();
+    }
     WEFT_TAGGED constexpr operator double() const { return value; }
 };
 
@@ -49,6 +51,7 @@ struct HostNumbers {
 
     template <Expression E>
     HostNumbers(const E& expression) : shape(expression.shape()) {
+        require_real<element_t<E>>();
         const Tensor<element_t<E>> host = to<Cpu>(expression);
         for (Index i = 0; i < host.size(); ++i)
             values.push_back(number_as<double>(host.data()[i]));

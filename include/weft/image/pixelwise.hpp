@@ -204,6 +204,7 @@ template <class T = void, Expression A, Expression B>
 /// clamped. Throws ValueError for a shift that is not from 0 to 7, or is not between integers.
 template <detail::Element T, Expression E>
 [[nodiscard]] auto convert_depth(const E& image, const DepthOptions& options = {}) {
+    detail::require_real<detail::element_t<E>>();
     constexpr bool shifts = detail::Integer<T> && detail::Integer<detail::element_t<E>>;
     if (options.shift < 0 || options.shift > (shifts ? 7 : 0))
         detail::fail<ValueError>("convert_depth: the shift must be ",

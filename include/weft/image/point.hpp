@@ -21,7 +21,10 @@ struct Point {
     /// ValueError for NaN.
     template <detail::Element X, detail::Element Y>
     WEFT_TAGGED constexpr Point(X column, Y row)
-        : x(nearest(detail::number_as<double>(column))), y(nearest(detail::number_as<double>(row))) {}
+        : x(nearest(detail::number_as<double>(column))), y(nearest(detail::number_as<double>(row))) {
+        detail::require_real<X>();
+        detail::require_real<Y>();
+    }
 
     WEFT_TAGGED friend constexpr bool operator==(const Point&, const Point&) = default;
 

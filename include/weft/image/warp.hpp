@@ -175,6 +175,7 @@ auto warp(const char* operation, const E& image, const Shape& size, const std::a
 
 template <class B, class E>
 Source coordinate_source(const E& map, const Shape& size) {
+    require_real<element_t<E>>();
     Source source;
     if constexpr (std::same_as<element_t<E>, float>)
         source = as_stored_source<B>(map);

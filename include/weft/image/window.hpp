@@ -144,7 +144,7 @@ public:
 
     template <detail::Element... Ts>
         requires(sizeof...(Ts) > 0)
-    WEFT_TAGGED FilterKernel(Ts... weights) : numbers_(Shape{sizeof...(Ts)}, {detail::number_as<double>(weights)...}) {}
+    WEFT_TAGGED FilterKernel(Ts... weights) : numbers_(Shape{sizeof...(Ts)}, {AnyNumber(weights).value...}) {}
 
     template <Expression E>
     WEFT_TAGGED FilterKernel(const E& weights) : numbers_(weights) {}

@@ -58,6 +58,7 @@ Quantization quantization_for(const char* operation, const ValueRange& range, bo
 /// The range of each of `count` equal runs of the elements. That of no elements is from 0 to 0.
 template <Expression E>
 std::vector<ValueRange> ranges_of_runs(const E& samples, Index count) {
+    require_real<element_t<E>>();
     std::vector<ValueRange> ranges(static_cast<std::size_t>(count), {0, 0});
     if (samples.size() == 0)
         return ranges;

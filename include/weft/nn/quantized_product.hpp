@@ -83,6 +83,8 @@ public:
     template <class W, class C>
     static QuantizedProduct from_float(const Multiply& multiply, const W& weights, const C& bias,
                                        const nn::LayerQuantization& layer) {
+        require_real<element_t<W>>();
+        require_real<element_t<C>>();
         multiply.check(weights.shape());
         check_bias(name, bias.shape(), weights.shape()[0]);
         check_quantization<T>(name, layer.input);

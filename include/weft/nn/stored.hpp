@@ -19,6 +19,7 @@ inline namespace WEFT_ABI {
 /// An expression in contiguous memory on `B`, with elements of type `T`, without a copy where it already is that.
 template <class T, class B, class E>
 View<const T, B> stored_as(const E& x, const Shape& shape) {
+    require_real<element_t<E>>();
     Source source;
     if constexpr (std::same_as<element_t<E>, T>)
         source = contiguous_on<B>(x);

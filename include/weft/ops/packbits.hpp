@@ -101,7 +101,7 @@ template <Expression E>
 [[nodiscard]] auto packbits(const E& x, const PackbitsOptions& options = {}) {
     using T = detail::canonical_t<detail::element_t<E>>;
     using B = backend_t<E>;
-    static_assert(!detail::Float<T>, "weft: packbits takes bool or integers; say x != 0");
+    static_assert(std::integral<T>, "weft: packbits takes bool or integers; say x != 0");
     detail::BitLines lines("packbits", detail::as_source<B>(x), options.axis);
     const detail::Index bytes = detail::divide_up(lines.length(), 8);
     lines.extend<T, B>("packbits", 8 * bytes);
