@@ -47,6 +47,13 @@ TEST_CASE("a model's own functions take their caller's attributes") {
     CHECK_ELEMENTS(model(wf::Tensor<float>{-4, 4}).get<float>(0), test::list({-6, 4}));
 }
 
+TEST_CASE("Resize multiplies an extent by its scale in float, as ONNX Runtime does") {
+    onnx::Graph graph;
+    graph.input("x", {70}).constant("scales", test::list({0.7})).add("Resize", {"x", "", "scales"}, {"y"});
+    const wf::Model model(graph.outputs({"y"}).model());
+    CHECK(model(wf::zeros<float>({70})).get<float>(0).shape() == wf::Shape{49});
+}
+
 TEST_CASE("external data stays in the folder of the model") {
     const test::Folder folder;
     const std::filesystem::path inner = folder / "model";

@@ -64,6 +64,12 @@ Index scaled_extent(double extent) {
     return static_cast<Index>(extent);
 }
 
+/// ONNX Runtime multiplies in `float`, where 10 x 0.7f is 7 and not just below. Beyond 2^24 that would lose pixels.
+double scaled_in_float(double extent, double scale) {
+    const double product = extent * scale;
+    return product < 0x1p24 ? static_cast<float>(product) : product;
+}
+
 /// Gives all axes the smallest or the largest of their scales, if the policy says so.
 void keep_aspect_ratio(const Context& op, std::vector<ResizedAxis>& axes) {
     const std::size_t policy = op.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
@@ -97,7 +103,7 @@ std::vector<ResizedAxis> read_resized_axes(const Context& op, const Resizing& ho
         ResizedAxis axis{axes[i], x.extent(axes[i])};
         const double from = static_cast<double>(axis.from);
         require(has_sizes || numbers[i] > 0, "a scale must be positive, not ", numbers[i]);
-        axis.to = scaled_extent(has_sizes ? numbers[i] : numbers[i] * from);
+        axis.to = scaled_extent(has_sizes ? numbers[i] : scaled_in_float(from, numbers[i]));
         require(axis.from > 0 || axis.to == 0, "an empty axis cannot be resized to ", axis.to);
         axis.scale = axis.from == 0 ? 1 : has_sizes ? numbers[i] / from : numbers[i];
         if (has_region) {

@@ -135,6 +135,7 @@ def resampling():
         region = [0.0, 0.0, -0.1, 0.2, 1.0, 1.0, 0.8, 1.1] if mapping == "tf_crop_and_resize" else None
         for target in ([1.0, 1.0, 1.7, 0.65],), (None, [2, 3, 1, 24]):
             add("Resize", 19, x, region, *target, coordinate_transformation_mode=mapping, extrapolation_value=3.0, **kind)
+    add("Resize", 13, x, None, [1.0, 1.0, 1.0, 0.7])
     add("Resize", 11, x, [0.0] * 8, [1.0, 1.0, 2.5, 0.5], coordinate_transformation_mode="tf_half_pixel_for_nn")
     add("Resize", 13, integers(0, 256, 1, 2, 5, 5, dtype=np.uint8), None, [1.0, 1.0, 2.0, 1.5])
     for mode, excludes in itertools.product(["linear", "cubic"], [0, 1]):
