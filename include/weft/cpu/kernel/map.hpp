@@ -168,8 +168,10 @@ private:
     /// `InSweep` is for passes over rows, such as a softmax: only the Reduced inputs are broadcast along the line, and
     /// the loop prefetches.
     template <bool InSweep, std::size_t... I>
-    WEFT_INLINE static void run_lines(const List formulas, const Plane* planes, Index lines, Index width, Stores stores,
+    WEFT_INLINE static void run_lines(const List& given, const Plane* planes, Index lines, Index width, Stores stores,
                                       Lookahead& lookahead, std::index_sequence<I...> /*ports*/) {
+        // MinGW's GCC 12 garbles the arguments that follow some empty classes, so this is not passed by value.
+        const List formulas = given;
         constexpr Index pack = lane_count;
         constexpr std::array<Index, port_count> full = port_sizes();
         const std::array<Index, port_count> steps{(I >= List::inputs ? full[I]
