@@ -31,6 +31,7 @@ struct Signal {
     [[nodiscard]] Signal transformed(std::size_t axis, std::int64_t n, int sign = -1, double scale = 1,
                                      std::int64_t kept = -1) const {
         std::vector<Number> roots;
+        roots.reserve(static_cast<std::size_t>(n));
         for (std::int64_t k = 0; k < n; ++k)
             roots.push_back(
                 std::polar(scale, sign * 2 * std::numbers::pi * static_cast<double>(k) / static_cast<double>(n)));

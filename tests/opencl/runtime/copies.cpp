@@ -31,7 +31,7 @@ bool counts_from(const Words& words, std::int32_t first) {
 } // namespace
 
 OPENCL_TEST_CASE("large copies arrive whole and in order, from any memory, waited for at once or later") {
-    const cl_command_queue usual = wf::opencl::queue();
+    cl_command_queue usual = wf::opencl::queue();
     {
         const AsDiscrete discrete;
         // Two chunks, and more than a ring of them with a short last one.
