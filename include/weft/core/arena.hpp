@@ -63,6 +63,7 @@ public:
             join_next(before);
     }
 
+    /// The bytes that it can lend in all.
     WEFT_TAGGED [[nodiscard]] std::size_t capacity() const { return capacity_; }
 
     /// The bytes that are lent now.

@@ -63,6 +63,7 @@ public:
 
     Strided& operator=(const Strided&) = delete;
 
+    /// The extent of each axis.
     WEFT_TAGGED [[nodiscard]] const Shape& shape() const& { return source_.shape(); }
     WEFT_TAGGED [[nodiscard]] Shape shape() const&& { return source_.shape(); }
     /// The extents, as in `auto [h, w] = a.shape<2>()`. Throws ShapeError for another rank.
@@ -73,6 +74,7 @@ public:
     /// The distance between neighbours along each axis, in elements.
     WEFT_TAGGED [[nodiscard]] const Shape& strides() const& { return source_.layout.strides(); }
     WEFT_TAGGED [[nodiscard]] Shape strides() const&& { return source_.layout.strides(); }
+    /// The number of axes.
     WEFT_TAGGED [[nodiscard]] std::size_t rank() const { return shape().size(); }
     /// The number of elements.
     WEFT_TAGGED [[nodiscard]] std::int64_t size() const { return element_count(shape()); }

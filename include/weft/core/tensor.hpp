@@ -127,6 +127,7 @@ public:
         return *this;
     }
 
+    /// Takes over the storage of `other`, even if the shapes are equal. Earlier views keep the old storage.
     WEFT_TAGGED Tensor& operator=(Tensor&& other) noexcept {
         Tensor taken(std::move(other));
         swap(*this, taken);

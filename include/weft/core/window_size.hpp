@@ -68,7 +68,9 @@ struct BasicWindowSize : detail::LeadingSides<Axes> {
 } // namespace WEFT_ISA
 inline namespace WEFT_ABI {
 
+/// `{height, width}`, or one number for both.
 using WindowSize = BasicWindowSize<2>;
+/// `{depth, height, width}`, or one number for all three.
 using WindowSize3d = BasicWindowSize<3>;
 
 } // namespace WEFT_ABI

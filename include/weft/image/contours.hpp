@@ -28,6 +28,7 @@ struct ContourOptions {
     bool simplify = true; ///< whether a straight or diagonal stretch has only its ends
 };
 
+/// The outline of one region of a mask, or of one hole in a region.
 struct Contour {
     std::vector<Point> points; ///< set pixels: anticlockwise around a region, and clockwise around a hole
     int parent = -1;           ///< the index of the contour that encloses it, or -1

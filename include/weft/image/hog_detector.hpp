@@ -20,6 +20,7 @@
 namespace weft::image {
 inline namespace WEFT_ISA {
 
+/// A linear classifier over the HOG descriptor of one window.
 struct HogModel {
     /// One for each element of the `hog_descriptor` of a window, and then the bias, which may be left out.
     std::vector<float> weights;

@@ -23,6 +23,7 @@
 namespace weft::image {
 inline namespace WEFT_ISA {
 
+/// How an image is sampled between its pixels.
 enum class Interpolation : std::uint8_t {
     nearest,
     bilinear,

@@ -83,6 +83,7 @@ public:
     using Pyramid<detail::difference_t<T>, B>::Pyramid;
 };
 
+/// The ratio between the sizes of neighbouring levels.
 enum class PyramidScale : std::uint8_t {
     half, ///< each level is `pyr_down` of the one before
     orb   ///< four levels to an octave: the 5 x 5 Gaussian, then the nearest pixels

@@ -42,6 +42,7 @@ private:
 /// A lens's coefficients: numbers between braces, a container, or an expression.
 using Distortion = FilterKernel;
 
+/// The model that the distortion coefficients belong to.
 enum class Lens : std::uint8_t {
     pinhole, ///< with the first 0, 4, 5, 8, 12 or 14 of k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4, tau x and tau y
     fisheye  ///< with k1, k2, k3 and k4

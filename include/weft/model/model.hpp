@@ -83,7 +83,9 @@ public:
     WEFT_TAGGED explicit Model(const R& bytes, const ModelOptions<B>& options = {})
         : runner_(std::as_bytes(std::span(std::data(bytes), std::size(bytes))), settings_of(options)) {}
 
+    /// The name, type and shape of each input, in the order that `operator()` takes them.
     WEFT_TAGGED [[nodiscard]] const std::vector<TensorInfo>& inputs() const { return runner_.inputs(); }
+    /// The name, type and shape of each output.
     WEFT_TAGGED [[nodiscard]] const std::vector<TensorInfo>& outputs() const { return runner_.outputs(); }
 
     /// Runs the model on all its inputs, by name. Throws ValueError for a name that is wrong, missing or repeated, or

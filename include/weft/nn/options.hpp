@@ -52,7 +52,9 @@ struct BasicPadding {
 } // namespace WEFT_ISA
 inline namespace WEFT_ABI {
 
+/// `{top, left, bottom, right}`, `{height, width}`, or one number for all sides.
 using Padding = BasicPadding<2>;
+/// `{front, top, left, back, bottom, right}`, `{depth, height, width}`, or one number for all sides.
 using Padding3d = BasicPadding<3>;
 
 } // namespace WEFT_ABI

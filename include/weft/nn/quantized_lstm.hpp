@@ -37,6 +37,7 @@ struct QuantizedLstmGate {
     float sum_scale = detail::lstm_gate_scale; ///< of what the layer norm reads; without one it plays no part
 };
 
+/// The weights and the quantisation of a `QuantizedLSTM`. A tensor that is left empty is absent.
 struct QuantizedLstmParameters {
     QuantizedLstmGate input_gate{}; ///< without weights, it is 1 less the forget gate (CIFG)
     QuantizedLstmGate forget_gate{};

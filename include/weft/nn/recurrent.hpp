@@ -18,6 +18,7 @@
 namespace weft::nn {
 inline namespace WEFT_ISA {
 
+/// The activation of a recurrent layer.
 enum class Nonlinearity : std::uint8_t { tanh, relu, relu6, sigmoid, identity };
 
 struct RnnOptions {

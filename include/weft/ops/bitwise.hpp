@@ -93,6 +93,7 @@ struct BitCount {
 namespace weft {
 inline namespace WEFT_ABI {
 
+/// The bitwise and of integers, or of `bool`.
 template <class A, class B>
     requires detail::Operands<A, B>
 [[nodiscard]] WEFT_INLINE auto operator&(A&& a, B&& b) {
@@ -100,6 +101,7 @@ template <class A, class B>
                                                                      std::forward<B>(b));
 }
 
+/// The bitwise or of integers, or of `bool`.
 template <class A, class B>
     requires detail::Operands<A, B>
 [[nodiscard]] WEFT_INLINE auto operator|(A&& a, B&& b) {
@@ -107,6 +109,7 @@ template <class A, class B>
                                                                     std::forward<B>(b));
 }
 
+/// The bitwise exclusive or of integers, or of `bool`.
 template <class A, class B>
     requires detail::Operands<A, B>
 [[nodiscard]] WEFT_INLINE auto operator^(A&& a, B&& b) {

@@ -168,24 +168,28 @@ struct NotEqual {
 namespace weft {
 inline namespace WEFT_ABI {
 
+/// Whether each element of `a` equals that of `b`, as `bool`.
 template <class A, class B>
     requires detail::Operands<A, B>
 [[nodiscard]] WEFT_INLINE auto operator==(A&& a, B&& b) {
     return detail::elementwise<detail::Compare<detail::Op::equal>>("equal", std::forward<A>(a), std::forward<B>(b));
 }
 
+/// Whether each element of `a` differs from that of `b`, as `bool`.
 template <class A, class B>
     requires detail::Operands<A, B>
 [[nodiscard]] WEFT_INLINE auto operator!=(A&& a, B&& b) {
     return detail::elementwise<detail::NotEqual>("not_equal", std::forward<A>(a), std::forward<B>(b));
 }
 
+/// Whether each element of `a` is less than that of `b`, as `bool`.
 template <class A, class B>
     requires detail::Operands<A, B>
 [[nodiscard]] WEFT_INLINE auto operator<(A&& a, B&& b) {
     return detail::elementwise<detail::Compare<detail::Op::less>>("less", std::forward<A>(a), std::forward<B>(b));
 }
 
+/// Whether each element of `a` is at most that of `b`, as `bool`.
 template <class A, class B>
     requires detail::Operands<A, B>
 [[nodiscard]] WEFT_INLINE auto operator<=(A&& a, B&& b) {
@@ -193,6 +197,7 @@ template <class A, class B>
                                                                         std::forward<B>(b));
 }
 
+/// Whether each element of `a` is greater than that of `b`, as `bool`.
 template <class A, class B>
     requires detail::Operands<A, B>
 [[nodiscard]] WEFT_INLINE auto operator>(A&& a, B&& b) {
@@ -200,6 +205,7 @@ template <class A, class B>
                                                                         std::forward<B>(b));
 }
 
+/// Whether each element of `a` is at least that of `b`, as `bool`.
 template <class A, class B>
     requires detail::Operands<A, B>
 [[nodiscard]] WEFT_INLINE auto operator>=(A&& a, B&& b) {

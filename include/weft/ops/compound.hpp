@@ -37,60 +37,70 @@ WEFT_INLINE Target&& update([[maybe_unused]] const char* operation, Target&& tar
 namespace weft {
 inline namespace WEFT_ABI {
 
+/// Writes `target + a` into the elements of a tensor or a view, to whose shape `a` must broadcast.
 template <class Target, class A>
     requires detail::Updatable<Target, A>
 WEFT_INLINE Target&& operator+=(Target&& target, A&& a) {
     return detail::update("add", std::forward<Target>(target), target + std::forward<A>(a));
 }
 
+/// Writes `target - a` into the elements of a tensor or a view, to whose shape `a` must broadcast.
 template <class Target, class A>
     requires detail::Updatable<Target, A>
 WEFT_INLINE Target&& operator-=(Target&& target, A&& a) {
     return detail::update("subtract", std::forward<Target>(target), target - std::forward<A>(a));
 }
 
+/// Writes `target * a` into the elements of a tensor or a view, to whose shape `a` must broadcast.
 template <class Target, class A>
     requires detail::Updatable<Target, A>
 WEFT_INLINE Target&& operator*=(Target&& target, A&& a) {
     return detail::update("multiply", std::forward<Target>(target), target * std::forward<A>(a));
 }
 
+/// Writes `target / a` into the elements of a tensor or a view, to whose shape `a` must broadcast.
 template <class Target, class A>
     requires detail::Updatable<Target, A>
 WEFT_INLINE Target&& operator/=(Target&& target, A&& a) {
     return detail::update("divide", std::forward<Target>(target), target / std::forward<A>(a));
 }
 
+/// Writes `target % a` into the elements of a tensor or a view, to whose shape `a` must broadcast.
 template <class Target, class A>
     requires detail::Updatable<Target, A>
 WEFT_INLINE Target&& operator%=(Target&& target, A&& a) {
     return detail::update("modulo", std::forward<Target>(target), target % std::forward<A>(a));
 }
 
+/// Writes `target & a` into the elements of a tensor or a view, to whose shape `a` must broadcast.
 template <class Target, class A>
     requires detail::Updatable<Target, A>
 WEFT_INLINE Target&& operator&=(Target&& target, A&& a) {
     return detail::update("bitwise_and", std::forward<Target>(target), target & std::forward<A>(a));
 }
 
+/// Writes `target | a` into the elements of a tensor or a view, to whose shape `a` must broadcast.
 template <class Target, class A>
     requires detail::Updatable<Target, A>
 WEFT_INLINE Target&& operator|=(Target&& target, A&& a) {
     return detail::update("bitwise_or", std::forward<Target>(target), target | std::forward<A>(a));
 }
 
+/// Writes `target ^ a` into the elements of a tensor or a view, to whose shape `a` must broadcast.
 template <class Target, class A>
     requires detail::Updatable<Target, A>
 WEFT_INLINE Target&& operator^=(Target&& target, A&& a) {
     return detail::update("bitwise_xor", std::forward<Target>(target), target ^ std::forward<A>(a));
 }
 
+/// Writes `target << a` into the elements of a tensor or a view, to whose shape `a` must broadcast.
 template <class Target, class A>
     requires detail::Updatable<Target, A>
 WEFT_INLINE Target&& operator<<=(Target&& target, A&& a) {
     return detail::update("left_shift", std::forward<Target>(target), target << std::forward<A>(a));
 }
 
+/// Writes `target >> a` into the elements of a tensor or a view, to whose shape `a` must broadcast.
 template <class Target, class A>
     requires detail::Updatable<Target, A>
 WEFT_INLINE Target&& operator>>=(Target&& target, A&& a) {

@@ -149,12 +149,14 @@ template <detail::Element T, Backend B = Cpu, detail::Element N>
     return result;
 }
 
+/// A tensor of zeros.
 template <detail::Element T, Backend B = Cpu>
 [[nodiscard]] Tensor<T, B> zeros(const Shape& shape) {
     detail::check_shape("zeros", shape);
     return full<T, B>(shape, 0);
 }
 
+/// A tensor of ones.
 template <detail::Element T, Backend B = Cpu>
 [[nodiscard]] Tensor<T, B> ones(const Shape& shape) {
     detail::check_shape("ones", shape);
@@ -175,11 +177,13 @@ template <class T = void, Expression E, detail::Element N>
                                                     detail::checked_number<detail::like_t<T, E>>("full_like", value));
 }
 
+/// Zeros, with the shape and the backend of `x`, and its element type unless `T` names another.
 template <class T = void, Expression E>
 [[nodiscard]] Tensor<detail::like_t<T, E>, backend_t<E>> zeros_like(const E& x) {
     return weft::full_like<T>(x, 0);
 }
 
+/// Ones, with the shape and the backend of `x`, and its element type unless `T` names another.
 template <class T = void, Expression E>
 [[nodiscard]] Tensor<detail::like_t<T, E>, backend_t<E>> ones_like(const E& x) {
     return weft::full_like<T>(x, 1);

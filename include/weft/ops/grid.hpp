@@ -20,6 +20,7 @@
 namespace weft {
 inline namespace WEFT_ISA {
 
+/// The order of the first two axes in the results of `meshgrid`.
 enum class Indexing : std::uint8_t {
     xy, ///< the first operand runs along axis 1, and the second along axis 0
     ij  ///< operand `i` runs along axis `i`

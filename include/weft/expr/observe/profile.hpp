@@ -37,6 +37,7 @@ namespace weft {
 
 /// The passes that `wf::profile` has timed, in the order in which they ran.
 struct Profile {
+    /// One pass over memory, or one kernel or copy of a device.
     struct Pass {
         std::string description; ///< for people: its wording may change
         double start = 0;        ///< in seconds from the start of the profile
