@@ -1,5 +1,5 @@
 // Measures the greatest error of each elementary function, on the CPU and on the OpenCL device, as the table of
-// docs/math.md.
+// docs/reference/math.md.
 //
 //     bench_accuracy [millions of float samples [millions of double samples [cpu]]]
 

@@ -1,5 +1,5 @@
 // Measures the error of each convolution algorithm, on the CPU and on the OpenCL device, as the table of
-// docs/convolutions.md.
+// docs/reference/convolutions.md.
 
 #include "support/products.hpp"
 

@@ -13,6 +13,7 @@ usage: cmake/bootstrap.sh demo [PICTURE]   find the edges in a PNG or JPEG, and 
        cmake/bootstrap.sh run MODEL [...]  run an ONNX or TFLite model; --help in place of MODEL lists the options
        cmake/bootstrap.sh test [extended]  build and run the tests, or the slower rest of them
        cmake/bootstrap.sh packages         only install what those three need
+       cmake/bootstrap.sh manual [serve]   build the manual as a searchable site, and serve it to this machine
        cmake/bootstrap.sh bench [cpu|gpu] [FILTER] [--runs N] [--publish]
                                            time weft beside the peers that CMAKE_PREFIX_PATH and PYTHON lead to
 
@@ -102,6 +103,12 @@ install_packages() {
     if [[ $1 == run ]]; then required+=$for_models; else optional+=$for_models; fi
     has_opencl_loader || optional+=' ocl-icd-libopencl1'
     has_opencl_driver || optional+=' pocl-opencl-icd'
+    install_missing "$required" "$optional"
+}
+
+# install_missing REQUIRED OPTIONAL: two lists of Debian's packages, with a space before each.
+install_missing() {
+    local required=$1 optional=$2
     [[ -n $required$optional ]] || return 0
 
     local obstacle=''
@@ -194,6 +201,23 @@ run_benchmarks() {
         "$part" "$@"
 }
 
+# build_manual [serve]. MkDocs comes from PyPI, into an environment of its own.
+build_manual() {
+    local required='' tools=$builds/manual_tools requirements=$root/docs/site/requirements.txt
+    has_command doxygen || required+=' doxygen'
+    python3 -c 'import ensurepip' 2>/dev/null || required+=' python3-venv'
+    install_missing "$required" ''
+    if ! cmp -s "$requirements" "$tools/requirements.txt"; then
+        quietly "Making a Python environment" python3 -m venv --clear "$tools"
+        quietly "Installing MkDocs" "$tools/bin/pip" install --requirement "$requirements"
+        cp "$requirements" "$tools"
+    fi
+    quietly "Building the manual" "$tools/bin/python" -B -m mkdocs build --config-file "$root/docs/site/mkdocs.yml" \
+        --site-dir "$builds/manual"
+    [[ ${1-} != serve ]] || exec python3 -m http.server --bind 127.0.0.1 --directory "$builds/manual" "${PORT:-8000}"
+    say "Wrote $builds/manual/index.html. Its search needs a web server, which \"manual serve\" starts."
+}
+
 case "$#:${1-}" in
     1:run) usage >&2 && exit 2 ;;
     *:run) run_model "${@:2}" ;;
@@ -201,6 +225,8 @@ case "$#:${1-}" in
     1:test) run_tests ;;
     2:test) run_tests "$2" ;;
     [1-5]:bench) run_benchmarks "${@:2}" ;;
+    1:manual) build_manual ;;
+    2:manual) if [[ $2 == serve ]]; then build_manual serve; else die "there is no \"manual $2\""; fi ;;
     1:packages) install_packages test ;;
     1:-h | 1:--help) usage ;;
     *)

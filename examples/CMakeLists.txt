@@ -17,6 +17,9 @@ target_link_libraries(controller PRIVATE weft::opencl)
 add_executable(filters filters.cpp)
 target_link_libraries(filters PRIVATE weft::image_io)
 
+add_executable(manual_pictures manual_pictures.cpp)
+target_link_libraries(manual_pictures PRIVATE weft::image_io)
+
 add_executable(tracking tracking.cpp)
 target_link_libraries(tracking PRIVATE weft::image_io)
 

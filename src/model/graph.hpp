@@ -30,7 +30,7 @@ using TensorId = std::size_t;
 /// An optional input or output that is left out.
 inline constexpr TensorId no_tensor = ~TensorId{0};
 
-// The limits of a file, which docs/models.md states.
+// The limits of a file, which docs/reference/models.md states.
 inline constexpr std::size_t most_operations = std::size_t{1} << 20U;
 inline constexpr std::size_t most_tensors = std::size_t{1} << 22U;
 inline constexpr std::size_t deepest_nesting = 32;

@@ -1,6 +1,7 @@
 #pragma once
 
-// Runs a family of operators for many seeds. docs/testing.md lists the environment variables that choose them.
+// Runs a family of operators for many seeds. docs/internals/testing.md lists the environment variables that choose
+// them.
 
 #include "differential/trial.hpp"
 #include "support/backends.hpp"

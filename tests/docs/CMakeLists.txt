@@ -25,4 +25,12 @@ foreach(source IN LISTS sources)
     weft_add_test(docs/${stem} weft_test_docs --order decl --filenames-as-tags "[#${stem}]")
 endforeach()
 
+if(weft_model_FOUND AND weft_image_io_FOUND)
+    add_executable(weft_test_docs_models models/guide.cpp)
+    target_compile_definitions(weft_test_docs_models PRIVATE WEFT_TEST_OPENCL)
+    target_compile_options(weft_test_docs_models PRIVATE -O0 -DWEFT_DEBUG_LOOPS)
+    target_link_libraries(weft_test_docs_models PRIVATE weft_test_support weft_programs weft::model weft::image_io)
+    weft_add_test(docs/models/guide weft_test_docs_models)
+endif()
+
 weft_add_test(docs/check_pages ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_pages.cmake)

@@ -65,6 +65,12 @@ private:
     std::filesystem::path previous_ = std::filesystem::current_path();
 };
 
+/// The same, beside the checkout, where the guide's lessons are run.
+class BesideCheckout : InScratchFolder {
+public:
+    BesideCheckout() { std::filesystem::create_directory_symlink(WEFT_TEST_DIR "/..", "weft"); }
+};
+
 /// Like `wf::full`, but with no expression to compile.
 template <class T>
 wf::Tensor<T> filled(const Dims& shape, Real value) {

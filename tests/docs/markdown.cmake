@@ -1,7 +1,7 @@
 # Reads the manual's pages. Their text is never treated as a list, since it is full of semicolons and brackets.
 
 get_filename_component(weft_root ${CMAKE_CURRENT_LIST_DIR}/../.. ABSOLUTE)
-set(weft_page_patterns ${weft_root}/README.md ${weft_root}/docs/*.md)
+set(weft_page_patterns ${weft_root}/README.md ${weft_root}/docs/*.md ${weft_root}/docs/*/*.md)
 
 # Calls `visit(page kind name line text)` for each part of a page:
 #
@@ -12,7 +12,8 @@ set(weft_page_patterns ${weft_root}/README.md ${weft_root}/docs/*.md)
 #   output        a `text` or `opencl` block that follows a `cpp` block directly
 #   other         any other block, with its opening fence
 #
-# A snippet is named after the heading above it: `views`, then `views_2`, and `intro` below the title.
+# A snippet is named after the heading above it: `views`, then `views_2`, and `intro` below the title. Its folder is named
+# after the page's file, so no two pages may have the same name.
 function(weft_read_page page visit)
     file(READ ${page} rest)
     set(rest "\n${rest}")

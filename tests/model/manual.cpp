@@ -1,4 +1,4 @@
-// The snippets of docs/models.md, and the README's that loads a model.
+// The snippets of docs/reference/models.md, and the README's that loads a model.
 
 #include "docs/manual.hpp"
 #include "model/onnx_writer.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-// The elementary functions, the error bounds that docs/math.md gives for them, and more precise references.
+// The elementary functions, the error bounds that docs/reference/math.md gives for them, and more precise references.
 
 #include <weft/weft.hpp>
 

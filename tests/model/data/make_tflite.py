@@ -1,4 +1,4 @@
-"""Writes the models of tests/model/tflite_files.cpp, and the input and LiteRT's output for integers.tflite."""
+"""Writes the models of tests/model and tests/docs, and the input and LiteRT's output for integers.tflite."""
 
 import pathlib
 import sys
@@ -68,6 +68,12 @@ def refused():
     write("huge", Graph([Operator("DENSIFY", [huge], [result(F32)])]))
 
 
+def rectifier():
+    x = random(I8, (4,)).but(scale=0.5, zero=3)
+    write("rectifier", Graph([Operator("RELU", [x], [result(I8).but(scale=0.25, zero=-20)])]))
+
+
 integers()
 total()
 refused()
+rectifier()
