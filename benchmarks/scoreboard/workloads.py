@@ -39,6 +39,9 @@ BY_PROGRAM = {
         ("Harris response", "harris_response"),
         ("FAST", "fast_corners"),
         ("Lucas-Kanade", "track_points"),
+        ("NV12 to a network's input, 640²", "preprocess_640"),
+        ("NV12 to a network's input, 608²", "preprocess_608"),
+        ("The same, undistorted", "preprocess_undistorted_608"),
     ],
     "expressions": [("a * b + c, 16 elements", "against_[^/]*/16")],
     "small": [
