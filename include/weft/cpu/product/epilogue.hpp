@@ -245,7 +245,7 @@ private:
             for (std::size_t axis = inner; axis > 0; rest /= row_axes_[axis--])
                 corner[axis] = rest % row_axes_[axis];
             corner[0] = rest;
-            const Index lines = std::min({rows.size(), row_axes_[inner] - corner[inner], most_lines_});
+            const Index lines = local::min(local::min(rows.size(), row_axes_[inner] - corner[inner]), most_lines_);
             // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the constructor always makes it
             runner_->run(scratch, corner, lines, columns.size(), sums);
             sums.address += lines * sums.pitch;
