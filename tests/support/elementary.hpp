@@ -57,21 +57,24 @@ inline constexpr std::array<Elementary, 25> elementary{{
     {Op::sin, "sin", 2, 4, -100, 100, [](auto x, auto) { return std::sin(x); }},
     {Op::cos, "cos", 2, 4, -100, 100, [](auto x, auto) { return std::cos(x); }},
     {Op::tan, "tan", 3.5, 5, -100, 100, [](auto x, auto) { return std::tan(x); }},
-#if defined(__MINGW32__) // whose asinl, acosl and acoshl lose digits near 1
+#if defined(__MINGW32__) // whose asinl and acosl lose digits near 1
     {Op::asin, "asin", 2.5, 4, -1, 1, [](auto x, auto) { return std::atan2(x, std::sqrt((1 - x) * (1 + x))); }},
     {Op::acos, "acos", 1.5, 4, -1, 1, [](auto x, auto) { return std::atan2(std::sqrt((1 - x) * (1 + x)), x); }},
-    {Op::acosh, "acosh", 2.5, 4, 1, 4,
-     [](auto x, auto) { return std::log1p(x - 1 + std::sqrt(x - 1) * std::sqrt(x + 1)); }},
 #else
     {Op::asin, "asin", 2.5, 4, -1, 1, [](auto x, auto) { return std::asin(x); }},
     {Op::acos, "acos", 1.5, 4, -1, 1, [](auto x, auto) { return std::acos(x); }},
-    {Op::acosh, "acosh", 2.5, 4, 1, 4, [](auto x, auto) { return std::acosh(x); }},
 #endif
     {Op::atan, "atan", 3.5, 5, -4, 4, [](auto x, auto) { return std::atan(x); }},
     {Op::sinh, "sinh", 2, 4, -4, 4, [](auto x, auto) { return std::sinh(x); }},
     {Op::cosh, "cosh", 2, 4, -4, 4, [](auto x, auto) { return std::cosh(x); }},
     {Op::tanh, "tanh", 5, 5, -4, 4, [](auto x, auto) { return std::tanh(x); }},
     {Op::asinh, "asinh", 2, 4, -4, 4, [](auto x, auto) { return std::asinh(x); }},
+#if defined(__MINGW32__) // and so does its acoshl
+    {Op::acosh, "acosh", 2.5, 4, 1, 4,
+     [](auto x, auto) { return std::log1p(x - 1 + std::sqrt(x - 1) * std::sqrt(x + 1)); }},
+#else
+    {Op::acosh, "acosh", 2.5, 4, 1, 4, [](auto x, auto) { return std::acosh(x); }},
+#endif
     {Op::atanh, "atanh", 2, 5, -1, 1, [](auto x, auto) { return std::atanh(x); }},
     {Op::erf, "erf", 2, 16, -4, 4, [](auto x, auto) { return std::erf(x); }},
     {Op::erfc, "erfc", 4.5, 16, -2, 10, [](auto x, auto) { return std::erfc(x); }},

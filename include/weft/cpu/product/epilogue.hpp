@@ -5,6 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/overlap.hpp>
 #include <weft/core/planner.hpp>
 #include <weft/cpu/kernel/map.hpp>
@@ -15,7 +16,6 @@
 #include <weft/expr/product/epilogue.hpp>
 #include <weft/expr/product/product.hpp>
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
