@@ -4,7 +4,7 @@
 
 #if defined(__opencl_c_integer_dot_product_input_4x8bit)
 #define DOT(a, b) dot(a, b)
-#elif defined(cl_arm_integer_dot_product_int8)
+#elif defined(cl_arm_integer_dot_product_int8) && !defined(__SPIR__) // a compiler for SPIR claims every extension
 #pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable
 #define DOT(a, b) arm_dot(a, b)
 #else

@@ -31,7 +31,7 @@ public:
             return;
         if (image.source == nullptr)
             loop_ = size_ == 1 ? &number<1> : size_ == 2 ? &number<2> : &number<4>;
-        else if (reach_ >= 4 && reach_ / size_ <= image.source->storage().gapless_run)
+        else if (reach_ >= 4 && image.has_gapless_rows())
             loop_ = size_ == 1 ? gather_for<1>() : size_ == 2 ? gather_for<2>() : gather_for<4>();
     }
 

@@ -34,8 +34,7 @@ public:
             is_stored = is_even && !is_written && (is_interleaved || image.column_stride == 1) &&
                         count_ * (is_interleaved ? image.channels : 1) >= pack_room;
             gathers_ = !(is_even && (has_pixels || image.column_stride == 1)) && reach_ >= Index{simd::window_bytes} &&
-                       image.column_stride * size_ <= 16 && fits<std::int32_t>(reach_) &&
-                       reach_ / size_ <= image.source->storage().gapless_run;
+                       image.column_stride * size_ <= 16 && fits<std::int32_t>(reach_) && image.has_gapless_rows();
         }
         if (!is_even || gathers_) {
             for (Index i = 0; i < count_; ++i)

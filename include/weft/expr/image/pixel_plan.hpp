@@ -40,6 +40,11 @@ struct PixelImage {
     bool has_taps = true; ///< otherwise a stencil reads it only where its window starts
 
     [[nodiscard]] bool is_fused() const { return stage != Feed::no_stage; }
+
+    /// Only then may a load span several elements. Another thread may be writing those in the gaps.
+    [[nodiscard]] bool has_gapless_rows() const {
+        return column_stride == 0 || column_stride == 1 || (channel_stride == 1 && column_stride == channels);
+    }
 };
 
 /// For channel `c` of a map or a stencil, an input of its program is channel `channel + c * step` of an image.
