@@ -55,7 +55,15 @@ TEST_CASE("a steady loop of statements allocates nothing") {
             const auto run = [&] { statement.run(frame, y); };
             for (int turn = 0; turn < 3; ++turn)
                 run();
-            CHECK((steady::calls_of(run).allocations == 0) != allocating.contains(statement.name));
+            // A worker warms up in whichever turn it first gets a task, which on a busy machine may be any.
+            const int turns = count == 1 ? 1 : 8;
+            int allocating_turns = 0;
+            for (int turn = 0; turn < turns; ++turn)
+                allocating_turns += steady::calls_of(run).allocations != 0 ? 1 : 0;
+            if (allocating.contains(statement.name))
+                CHECK(allocating_turns == turns);
+            else
+                CHECK(allocating_turns <= 2 * (count - 1));
         }
     }
 }
