@@ -101,10 +101,10 @@ weft_add_benchmark(detect NEEDS weft_model_FOUND LINK weft::model)
 weft_add_benchmark(chain)
 weft_add_benchmark(indexing)
 
-foreach(name accuracy gpu_frames gpu_limits gpu_table gpu_vision)
+foreach(name accuracy gpu_frames gpu_limits gpu_products gpu_sorts gpu_table gpu_vision)
     weft_add_benchmark(${name} NEEDS weft_opencl_FOUND LINK weft::opencl)
 endforeach()
-weft_add_benchmark(gpu_products NEEDS weft_opencl_FOUND weft_model_FOUND LINK weft::model weft::opencl)
+weft_add_benchmark(gpu_networks NEEDS weft_opencl_FOUND weft_model_FOUND LINK weft::model weft::opencl)
 
 weft_add_benchmark(convolution_error NEEDS weft_opencl_FOUND LINK weft::opencl)
 if(TARGET bench_convolution_error)

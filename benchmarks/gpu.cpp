@@ -198,7 +198,8 @@ private:
 using NppCall = void (NppEdges::*)(const std::uint8_t*) const;
 
 template <class Function>
-void against_npp(benchmark::State& state, bool is_rgb, Function function, const std::map<std::string, NppCall>& calls) {
+void against_npp(benchmark::State& state, bool is_rgb, Function function, const std::map<std::string, NppCall>& calls,
+                 bool is_recorded = false) {
     const int height = static_cast<int>(state.range(0));
     const int width = static_cast<int>(state.range(1));
     const wf::Shape shape = is_rgb ? wf::Shape{height, width, 3} : wf::Shape{height, width};
@@ -218,17 +219,27 @@ void against_npp(benchmark::State& state, bool is_rgb, Function function, const 
     peers.reserve(calls.size());
     for (const auto& [name, call] : calls)
         peers.push_back(on_cuda(name, [&, call = call](unsigned i) { (npp.*call)(theirs[i % frames].get()); }));
-    bench::time_in_turn(state, 80, on_opencl([&](unsigned i) { result = function(ours[i % frames]); }), peers);
+    const auto statement = [&](unsigned i) { result = function(ours[i % frames]); };
+    std::vector<wf::Recording> steps;
+    for (unsigned i = 0; is_recorded && i < frames; ++i)
+        steps.push_back(wf::record<wf::OpenCL>([&] { statement(i); }));
+    bench::time_in_turn(state, 80, on_opencl([&](unsigned i) { is_recorded ? steps[i % frames]() : statement(i); }),
+                        peers);
 }
 
 template <class Chain>
-void against_npp_chains(benchmark::State& state, Chain chain) {
+void against_npp_chains(benchmark::State& state, Chain chain, bool is_recorded = false) {
     against_npp(state, true, chain,
-                {{"npp_sobels", &NppEdges::with_two_sobels}, {"npp_gradient", &NppEdges::with_gradient_vector}});
+                {{"npp_sobels", &NppEdges::with_two_sobels}, {"npp_gradient", &NppEdges::with_gradient_vector}},
+                is_recorded);
 }
 
 void edge_chain(benchmark::State& state) {
     against_npp_chains(state, [](const auto& rgb) { return bench::edges(rgb); });
+}
+
+void recorded_edge_chain(benchmark::State& state) {
+    against_npp_chains(state, [](const auto& rgb) { return bench::edges(rgb); }, true);
 }
 
 void own_edge_chain(benchmark::State& state) {
@@ -252,6 +263,7 @@ BENCHMARK(cached_launch)->UseManualTime()->Iterations(15);
 BENCHMARK(multiply_add_half)->UseManualTime()->Iterations(15);
 BENCHMARK(abs_diff_uint8)->UseManualTime()->Iterations(15);
 BENCHMARK(edge_chain)->Args({2160, 3840})->Args({2160, 3839})->Args({1080, 1920})->UseManualTime()->Iterations(15);
+BENCHMARK(recorded_edge_chain)->Args({1080, 1920})->UseManualTime()->Iterations(15);
 BENCHMARK(own_edge_chain)->Args({2160, 3840})->UseManualTime()->Iterations(15);
 BENCHMARK(gray)->Args({2160, 3840})->UseManualTime()->Iterations(15);
 BENCHMARK(gaussian_5x5)->Args({2160, 3840})->UseManualTime()->Iterations(15);

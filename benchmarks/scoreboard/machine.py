@@ -57,6 +57,6 @@ def describe(programs, names, versions, gpu, load):
         notes.append(f"GPU: {gpu['device']}. Its bandwidth is its memory's, though a 4K output can stay in its cache.")
     if "gpu" in names:
         notes.append("NPP rounds and pads differently, so its rows check weft's result against weft's on the CPU.")
-    if {"products", "networks", "gpu_products"} & set(names):
+    if {"products", "networks", "gpu_networks"} & set(names):
         notes.append("Operations are those of a direct convolution, so Winograd's algorithm can exceed 100%.")
     return notes

@@ -21,7 +21,9 @@ PYTHON_MODULES = {
     "networks": ["torch", "timm", "safetensors", "onnx", "onnxscript", "onnxruntime"],
     "photograph": ["cv2", "halide", "numpy"],
     "gpu_table": ["torch", "numpy"],
-    "gpu_products": ["torch", "numpy", "timm", "onnxscript"],
+    "gpu_products": ["torch", "numpy"],
+    "gpu_sorts": ["torch", "numpy"],
+    "gpu_networks": ["torch", "numpy", "timm", "transformers", "onnxscript"],
     "gpu_vision": ["cv2", "numpy"],
 }
 # By a word of the CMake variable that is not set.
@@ -98,7 +100,7 @@ class Programs:
         command = [self.folder / f"bench_{name}"]
         if name.startswith("gpu_") or name == "photograph":
             command = [sys.executable, "-B", SOURCES / f"{name}.py", *command]
-            command += cases if name == "gpu_products" else []
+            command += cases if name in ("gpu_products", "gpu_networks") else []
         else:
             command.append(f"--benchmark_filter=^({'|'.join(cases)})/(threads:[0-9]+/)?iterations")
         if name == "networks":

@@ -9,8 +9,8 @@ from programs import Absent, Failed
 PEERS = {
     "opencv": "OpenCV", "halide": "Halide", "hand": "hand loop", "eigen": "Eigen", "xtensor": "xtensor", "onednn": "oneDNN",
     "openblas": "OpenBLAS", "ort": "ONNX Runtime", "npp": "NPP", "copy": "cudaMemcpy", "by_hand": "bare kernel",
-    "empty": "empty kernel", "eager": "PyTorch", "compiled": "torch.compile", "graph": "PyTorch graph",
-    "default": "PyTorch graph with TF32", "half": "PyTorch graph in half",
+    "empty": "empty kernel", "eager": "PyTorch", "compiled": "torch.compile",
+    "default": "PyTorch graph with TF32", "half": "PyTorch graph in half", "frozen": "compiled graph in half",
 }
 
 
