@@ -1,5 +1,5 @@
 // Habits from NumPy and Eigen that must not compile. habits.cmake checks that the compiler gives exactly one error for
-// each, whose text has that of the comment above it.
+// each, and that the error, or a line of weft that its note quotes, has the text of the comment above it.
 
 #include <weft/weft.hpp>
 
@@ -16,6 +16,10 @@ void habits(wf::Tensor<float>& a) {
         a = 0;
     // error: write exp(x) without std::
     a = wf::map([](auto x) { return std::exp(x); }, a);
+    // note: write exp(a) without std::
+    a = std::exp(a);
+    // note: write exp(a) without std::
+    a = std::sqrt(a + 1);
     // error: a lambda takes one auto parameter for each operand
     a = wf::map([](float x) { return x; }, a);
     // error: for a power say pow(a, 2) or square(a)

@@ -86,6 +86,11 @@ public:
         return refuse_conversion<N>();
     }
 
+    // Hardly any function takes this type but those of <cmath>, so `std::exp(a)` gives one error, which quotes the
+    // line.
+    template <std::same_as<long double> N>
+    operator N() const = delete; // for a tensor, write exp(a) without std::; for its one element, wf::item(a)
+
 protected:
     WEFT_TAGGED Strided() = default;
     WEFT_TAGGED explicit Strided(Source source) : source_(std::move(source)) {}

@@ -150,6 +150,9 @@ public:
         return refuse_conversion<N>();
     }
 
+    template <std::same_as<long double> N>
+    operator N() const = delete; // for a tensor, write exp(a) without std::; for its one element, wf::item(a)
+
 private:
     friend struct Parts;
 
