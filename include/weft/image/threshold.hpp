@@ -2,6 +2,7 @@
 
 #include <weft/core/concepts.hpp>
 #include <weft/core/config.hpp>
+#include <weft/core/tensor.hpp>
 #include <weft/expr/map/map.hpp>
 #include <weft/image/pixel.hpp>
 #include <weft/ops/bitwise.hpp>
@@ -61,8 +62,10 @@ template <Expression E, detail::Argument L>
                                                options.true_value, options.false_value);
 }
 
-/// A `uint8` mask: 255 where `low <= image <= high`, and 0 elsewhere. Each bound is a scalar or an expression.
-template <Expression E, detail::Argument Low, detail::Argument High>
+/// A `uint8` mask: 255 where `low <= image <= high`, and 0 elsewhere. Each bound is a scalar, an expression, or a
+/// number for each channel between braces. Each channel is tested by itself.
+template <Expression E, detail::Argument Low = Tensor<value_type_t<E>, backend_t<E>>,
+          detail::Argument High = Tensor<value_type_t<E>, backend_t<E>>>
 [[nodiscard]] auto in_range(const E& image, const Low& low, const High& high, const ThresholdOptions& options = {}) {
     return detail::make_map<detail::InRange>("in_range", image, low, high, options.true_value, options.false_value);
 }
