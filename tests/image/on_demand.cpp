@@ -78,6 +78,29 @@ TEST_CASE("a fused resize may be cropped, flipped and written anywhere") {
     }
 }
 
+TEST_CASE("a fused pass reads rows with gaps, and rows that interleave its sources") {
+    const auto wide = demand_noise<wf::Cpu>({12, 150, 4});
+    const auto check = [](const auto& make) {
+        for (const wf::Shape& size : {wf::Shape{7, 67}, wf::Shape{4, 50}}) {
+            check_fused_chain(1, [&](auto step) { return im::resize(step(make()), size); });
+            check_fused_chain(1, [&](auto step) { return im::resize(step(demand_undistorted(step(make()))), size); });
+        }
+    };
+    check([&] { return im::yuyv_to_rgb(wide); });
+    check([&] { return im::uyvy_to_rgb(slice(wide, wf::_, wf::_, wf::range(1, 3))); });
+    check([&] { return im::rgb_to_bgr(slice(wide, wf::_, wf::_, wf::range(1, 4))); });
+    check([&] {
+        return im::combine_channels(slice(wide, wf::_, wf::_, 3), slice(wide, wf::_, wf::_, 0),
+                                    slice(wide, wf::_, wf::_, 2));
+    });
+}
+
+TEST_CASE("a map before a resize stays in the pass of its filters") {
+    const auto gray = demand_noise<wf::Cpu>({9, 70});
+    check_fused_chain(
+        2, [&](auto step) { return im::resize(step(abs(im::sobel_x<3>(gray)) + abs(im::sobel_y<3>(gray))), {4, 33}); });
+}
+
 TEST_CASE("a fused conversion may overwrite what it reads") {
     wf::Tensor<std::uint8_t> image = demand_noise<wf::Cpu>({6, 70});
     const auto rgb = demand_noise<wf::Cpu>({9, 50, 3}, 2);

@@ -4,6 +4,7 @@
 #include "../support/workload.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -152,6 +153,15 @@ void read_beside_a_writer() {
         read_between_writes<T>(image, slice(image, _, _, 0), read);
         read_between_writes<T>(image, slice(image, _, _, channels - 1), read);
         read_between_writes<T>(image, slice(image, _, range(1, 300)), read);
+        if (channels > 2) {
+            read_between_writes<T>(image, slice(image, _, _, range(0, 3, 2)), [](const wf::View<T>& view) {
+                const auto both = wf::map([](auto a, auto b) { return std::array{a, b}; }, slice(view, _, _, 0),
+                                          slice(view, _, _, 1));
+                const auto warped = im::warp_affine(both, {{1, 0, 0.5}, {0, 1, 0}}, {9, 200});
+                expect(item(min(im::resize(both, {5, 301}))) == 1, "a resized lambda of two channels");
+                expect(item(max(im::resize(warped, {3, 70}))) == 1, "a warped lambda of two channels");
+            });
+        }
         read_between_writes<T>(image, slice(image, _, range(0, 301, 2)), read);
         if (channels > 2)
             read_between_writes<T>(image, slice(image, _, _, range(0, 3, channels == 3 ? 2 : 1)), read);

@@ -5,6 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/rounding.hpp>
 #include <weft/expr/map/map.hpp>
+#include <weft/image/channels.hpp>
 #include <weft/image/color.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/bitwise.hpp>
@@ -13,6 +14,7 @@
 
 #include <array>
 #include <cstdint>
+#include <tuple>
 
 namespace weft::image {
 inline namespace WEFT_ISA {
@@ -38,42 +40,69 @@ struct ColorRow {
     int bias;
 };
 
-/// Computes a ColorRow of bytes, clamped to a byte. Each weight is taken as `128 high + low`, with `low` from -64 to
-/// 63, so that both sums end within 16 bits.
+/// A weight is taken as `128 high + low`, with `low` from -64 to 63, so that the sums of both end within 16 bits.
+template <bool High>
+WEFT_INLINE int weight_part(int weight) {
+    const int high = (weight + 64) >> 7;
+    return High ? high : weight - 128 * high;
+}
+
+template <bool High, class V, class K>
+WEFT_INLINE auto weigh_by_part(const V& x, const K& weight) {
+    return x * derived_scalar(weight, static_cast<std::int16_t>(weight_part<High>(weight.value)));
+}
+
+/// A part of a bias, less 128 times the sum of the same parts of some weights.
+template <bool High, class K, class... Ks>
+WEFT_INLINE auto bias_part(const K& bias, const Ks&... weights) {
+    return derived_scalar(bias, static_cast<std::int16_t>(weight_part<High>(bias.value) -
+                                                          128 * (weight_part<High>(weights.value) + ...)));
+}
+
+template <class V>
+WEFT_INLINE auto byte_of_parts(const V& high, const V& low) {
+    return saturate_cast<std::uint8_t>((high + (low >> 7)) >> 5);
+}
+
+/// Computes a ColorRow of bytes, clamped to a byte.
 struct WeighBytes {
-    template <class K, class V, class... More>
-    WEFT_INLINE auto operator()(const K& bias, const V& first, const K& weight, const More&... more) const {
-        const auto high = sum<true>(bias, 0, first, weight, more...);
-        const auto low = sum<false>(bias, 0, first, weight, more...);
-        return saturate_cast<std::uint8_t>((high + (low >> 7)) >> 5);
+    template <class K, class V>
+    WEFT_INLINE auto operator()(const K& bias, const V& a, const K& ka, const V& b, const K& kb, const V& c,
+                                const K& kc) const {
+        return byte_of_parts(sum<true>(bias, a, ka, b, kb, c, kc), sum<false>(bias, a, ka, b, kb, c, kc));
     }
 
 private:
-    template <bool High>
-    WEFT_INLINE static int part(int weight) {
-        const int high = (weight + 64) >> 7;
-        return High ? high : weight - 128 * high;
-    }
-
-    /// `weights` is the sum of the parts so far, whose product with 128 comes off the constant.
-    template <bool High, class K>
-    WEFT_INLINE static auto sum(const K& bias, int weights) {
-        return derived_scalar(bias, static_cast<std::int16_t>(part<High>(bias.value) - 128 * weights));
-    }
-
-    template <bool High, class K, class V, class... More>
-    WEFT_INLINE static auto sum(const K& bias, int weights, const V& x, const K& weight, const More&... more) {
-        const int factor = part<High>(weight.value);
-        return cast<std::int16_t>(x) * derived_scalar(weight, static_cast<std::int16_t>(factor)) +
-               sum<High>(bias, weights + factor, more...);
+    template <bool High, class K, class V>
+    WEFT_INLINE static auto sum(const K& bias, const V& a, const K& ka, const V& b, const K& kb, const V& c,
+                                const K& kc) {
+        return weigh_by_part<High>(cast<std::int16_t>(a), ka) + weigh_by_part<High>(cast<std::int16_t>(b), kb) +
+               weigh_by_part<High>(cast<std::int16_t>(c), kc) + bias_part<High>(bias, ka, kb, kc);
     }
 };
 
-/// Luma below black counts as black, as in OpenCV.
-struct AtLeastBlack {
+/// Computes the three ColorRows from YUV, which share their luma's term. Luma below black counts as black, as in
+/// OpenCV.
+template <ChannelOrder order>
+struct ColorsOfYuv {
     template <class V, class K>
-    WEFT_INLINE auto operator()(const V& luma, const K& black) const {
-        return maximum(cast<std::int16_t>(luma), black);
+    WEFT_INLINE auto operator()(const V& y, const V& u, const V& v, const K& black, const K& bias, const K& gain,
+                                const K& red_v, const K& green_u, const K& green_v, const K& blue_u) const {
+        const auto luma = maximum(cast<std::int16_t>(y), derived_scalar(black, static_cast<std::int16_t>(black.value)));
+        const auto cb = cast<std::int16_t>(u) - 128;
+        const auto cr = cast<std::int16_t>(v) - 128;
+        const auto high = weigh_by_part<true>(luma, gain) + bias_part<true>(bias, gain);
+        const auto low = weigh_by_part<false>(luma, gain) + bias_part<false>(bias, gain);
+        const V red = byte_of_parts(high + weigh_by_part<true>(cr, red_v), low + weigh_by_part<false>(cr, red_v));
+        const V green = byte_of_parts(high + weigh_by_part<true>(cb, green_u) + weigh_by_part<true>(cr, green_v),
+                                      low + weigh_by_part<false>(cb, green_u) + weigh_by_part<false>(cr, green_v));
+        const V blue = byte_of_parts(high + weigh_by_part<true>(cb, blue_u), low + weigh_by_part<false>(cb, blue_u));
+        if constexpr (order == ChannelOrder::rgba)
+            return std::tuple(red, green, blue, std::uint8_t{255});
+        else if constexpr (order == ChannelOrder::bgr)
+            return std::array{blue, green, red};
+        else
+            return std::array{red, green, blue};
     }
 };
 

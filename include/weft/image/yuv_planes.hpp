@@ -6,12 +6,14 @@
 #include <weft/core/config.hpp>
 #include <weft/expr/fusion.hpp>
 #include <weft/expr/image/channels.hpp>
+#include <weft/expr/kernel/several.hpp>
 #include <weft/image/channels.hpp>
 #include <weft/image/yuv_matrix.hpp>
 #include <weft/ops/rearrange.hpp>
 #include <weft/ops/slice.hpp>
 #include <weft/ops/take.hpp>
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -133,13 +135,19 @@ struct YuvPlanes {
     template <ChannelOrder order>
     [[nodiscard]] BytePlane<B> decoded(const image::YuvOptions& options) const {
         const YuvMatrix matrix(options);
-        const auto luma = make_map<AtLeastBlack>(operation, reshape(y, blocks()), matrix.black());
-        const auto weighted = [&](const ColorRow& row, const BytePlane<B>& chroma, std::size_t column) {
-            return make_map<WeighBytes>(operation, row.bias, luma, row.weights[0], spread(chroma), row.weights[column]);
+        const ColorRow green = matrix.green();
+        const std::array<Source, 3> planes{as_source<B>(reshape(y, blocks())), as_source<B>(spread(u)),
+                                           as_source<B>(spread(v))};
+        const auto make = [&]<class... Values>(const Values&... values) {
+            return pixels_of<std::uint8_t, B>(make_channel_node<std::uint8_t, B>(
+                operation, {y.shape()[0], y.shape()[1], sizeof...(Values)}, blocks(), planes, values...));
         };
-        return make_pixels<order, B>(operation, y.shape()[0], y.shape()[1], weighted(matrix.red(), v, 2),
-                                     weigh_colors(operation, matrix.green(), luma, spread(u), spread(v)),
-                                     weighted(matrix.blue(), u, 1));
+        constexpr Input<std::uint8_t> plane;
+        using Number = Scalar<int>;
+        return with_values<ColorsOfYuv<order>>(operation, make, plane, plane, plane, Number{matrix.black()},
+                                               Number{green.bias}, Number{green.weights[0]},
+                                               Number{matrix.red().weights[2]}, Number{green.weights[1]},
+                                               Number{green.weights[2]}, Number{matrix.blue().weights[1]});
     }
 
     [[nodiscard]] auto as_they_are() const { return planar(y, u, v); }

@@ -27,7 +27,7 @@ struct StageKernel {
     Index size;    ///< of a result
     Index height;  ///< of the window
     Index width;
-    Index ports = 0;     ///< the place in the scratch for their addresses
+    Index ports = 0;     ///< the place in the scratch for their addresses or planes
     List<Index> steps{}; ///< the size of an element of each port
 
     WEFT_PLANNING StageKernel(StageMaker& maker, const PixelStage& stage, Index pixels)
@@ -44,22 +44,46 @@ struct StageKernel {
         for (const Index step : steps)
             maker.work += calls * pixels * step;
         maker.work += calls * pixels * kernel->work;
-        ports = maker.scratch.reserve(static_cast<Index>(steps.size() * sizeof(std::byte*)));
+        ports = maker.scratch.reserve(static_cast<Index>(steps.size() * sizeof(Plane)));
     }
 };
 
+/// Whether a formula can write interleaved channels: it merges its results, or it treats every channel alike and its
+/// images come interleaved too.
+WEFT_PLANNING inline bool can_interleave(const PixelPlan& plan, const PixelStage& stage) {
+    if (stage.node != nullptr)
+        return stage.work() == PixelWork::formula && kernel_of(*stage.step).merging_loop != nullptr;
+    bool can = stage.channels > 1;
+    for (const PixelInput& input : stage.inputs) {
+        const PixelImage& image = stage.images[input.image];
+        can = can && input.channel == 0 && input.step == 1 && image.channels == stage.channels &&
+              (image.is_fused() ? image.width == plan.stages()[image.stage].width
+                                : image.source != nullptr && image.has_whole_pixels());
+    }
+    for (const PixelImage& image : stage.images)
+        can = can && (!image.is_fused() || can_interleave(plan, plan.stages()[image.stage]));
+    return can;
+}
+
 class FormulaRows final : public RowSupplier {
 public:
+    /// Only whole rows may be interleaved.
     WEFT_PLANNING FormulaRows(StageMaker& maker, const PixelStage& stage, Columns columns, bool may_interleave)
         : stage_(&stage), formula_(maker, stage, columns.count), loop_(formula_.kernel->loop), margin_(stage.margin()),
           edge_(columns.list == nullptr ? margin_ : 0), count_(columns.count - 2 * edge_),
           tap_step_(columns.list == nullptr ? 1 : round_up(columns.count, pack_room)) {
-        is_interleaved = may_interleave && formula_.kernel->merging_loop != nullptr && stage.node != nullptr;
-        if (is_interleaved) {
+        is_interleaved = may_interleave && can_interleave(*maker.plan, stage);
+        const bool reads_pixels = is_interleaved && stage.node == nullptr;
+        if (reads_pixels) {
+            formula_.calls = 1;
+            count_ *= stage.channels;
+            tap_step_ = stage.channels;
+        } else if (is_interleaved) {
             loop_ = formula_.kernel->merging_loop;
             formula_.steps.truncate(formula_.steps.size() - static_cast<std::size_t>(formula_.results));
             formula_.steps.push_back(formula_.results * formula_.size);
         }
+        has_planes_ = !is_interleaved && !stage.step->is_stencil() && stage.step->program != nullptr;
         // Scattered columns are listed once for each column of the window.
         List<std::int32_t> list;
         for (Index i = 0; columns.list != nullptr && i < (formula_.width - 1) * tap_step_ + count_; ++i) {
@@ -74,11 +98,11 @@ public:
             if (stage.has_border() && image.has_taps)
                 padding = {formula_.width / 2, border.mode, border_element("stencil", border, image.type)};
             padding.is_overrun = count_ < pack_room;
-            readers_.push_back({maker,
-                                image,
-                                {list.begin(), columns.list == nullptr ? dense : listed},
-                                formula_.height + (padding.mode == BorderMode::constant ? 1 : 0),
-                                padding});
+            readers_.push_back({maker, image,
+                                repeats(image) ? Columns{nullptr, pack_room}
+                                               : Columns{list.begin(), columns.list == nullptr ? dense : listed},
+                                formula_.height + (padding.mode == BorderMode::constant ? 1 : 0), padding,
+                                reads_pixels ? Interleaving::wanted : Interleaving::never});
         }
         lines_ = maker.scratch.reserve(static_cast<Index>(readers_.size() * sizeof(PixelLine)) * formula_.height);
     }
@@ -93,6 +117,8 @@ public:
     void write(Index row, PixelLine to, std::byte* scratch) const override {
         PixelLine* const lines = reinterpret_cast<PixelLine*>(scratch + lines_);
         find_lines(row, lines, scratch);
+        if (has_planes_)
+            return run_planes(lines, to, reinterpret_cast<Plane*>(scratch + formula_.ports));
         const Index step = formula_.steps.back();
         const Index outputs = is_interleaved ? 1 : formula_.results;
         std::byte** const ports = reinterpret_cast<std::byte**>(scratch + formula_.ports);
@@ -115,6 +141,27 @@ private:
         return local::clamp<Index>(position - margin_, 0, extent - 2 * margin_ - 1);
     }
 
+    /// Whether one pack of an image serves its whole row, as the mean of a normalisation does.
+    [[nodiscard]] bool repeats(const PixelImage& image) const {
+        return has_planes_ && !image.is_fused() && image.column_stride == 0;
+    }
+
+    /// A map takes all its channels in one call.
+    void run_planes(const PixelLine* lines, PixelLine to, Plane* planes) const {
+        Plane* plane = planes;
+        const Index* step = formula_.steps.begin();
+        for (const PixelInput& input : stage_->inputs) {
+            const PixelLine line = lines[input.image];
+            *plane++ = {line.address + input.channel * line.pitch, input.step * line.pitch,
+                        repeats(stage_->images[input.image]) ? 0 : *step};
+            ++step;
+        }
+        for (Index result = 0; result < formula_.results; ++result)
+            *plane++ = {to.address + result * to.pitch, to.pitch, formula_.size};
+        const Kernel& kernel = *formula_.kernel;
+        kernel.plane_loop(kernel, planes, formula_.calls, local::max(count_, kernel.lanes), Stores::plain, nullptr);
+    }
+
     /// Reads the rows of each image's window.
     void find_lines(Index row, PixelLine* lines, std::byte* scratch) const {
         const BorderMode mode = stage_->step->border.mode;
@@ -135,6 +182,8 @@ private:
                                : readers_[number].row(inside, floor_mod(mode == BorderMode::wrap ? y : inside, height),
                                                       scratch);
             }
+            if (const Index next = start + height / 2 + 1; stage_->has_border() && next < image.height)
+                readers_[number].expect(next);
         }
     }
 
@@ -147,7 +196,7 @@ private:
             for (Index i = 0; i < (image.has_taps ? formula_.height : 1); ++i) {
                 std::byte* const line = window[i].address + (input.channel + call * input.step) * window[i].pitch;
                 for (Index j = 0; j < (image.has_taps ? formula_.width : 1); ++j)
-                    *port++ = line + (image.has_taps ? (j * tap_step_ - lead) * size : 0);
+                    *port++ = line + (image.has_taps ? (j - lead) * tap_step_ * size : 0);
             }
         }
         return port;
@@ -156,7 +205,7 @@ private:
     /// The last pack overlaps the one before. A line of less than one is in buffers that have room for it.
     void run(std::byte** ports) const {
         const Index lanes = formula_.kernel->lanes;
-        const Index whole = local::max(count_ - count_ % lanes, lanes);
+        const Index whole = local::max(count_ & -lanes, lanes);
         loop_(*formula_.kernel, ports, whole);
         if (whole >= count_)
             return;
@@ -170,10 +219,11 @@ private:
     Kernel::Loop loop_;
     Index margin_;
     Index edge_;     // the columns on each side that are copied, not computed
-    Index count_;    // those that are computed
+    Index count_;    // those that are computed, or their elements if a map or a stencil takes them interleaved
     Index tap_step_; // in a line, from one column of the window to the next
     List<RowReader> readers_;
     Index lines_ = 0;
+    bool has_planes_ = false;
 };
 
 } // namespace cpu

@@ -86,7 +86,8 @@ public:
         });
     }
 
-    WEFT_PLANNING SharedRows rows(const PixelImage& image, Columns columns, bool may_interleave) override {
+    WEFT_PLANNING SharedRows rows(const PixelImage& image, Columns columns, Interleaving interleaving) override {
+        const bool may_interleave = interleaving != Interleaving::never;
         if (!image.is_fused()) {
             const bool is_written = image.source != nullptr && overlap(*target_.source, *image.source) != Overlap::none;
             return make_recycled<const StoredRows>(*this, image, columns, may_interleave, is_written);
@@ -95,7 +96,8 @@ public:
         List<std::int32_t> cropped;
         for (Index i = 0; image.width != stage.width && i < columns.count; ++i)
             cropped.push_back(static_cast<std::int32_t>(image.left + columns[i]));
-        SharedRows made = make_rows(stage, cropped.empty() ? columns : Columns{cropped.begin(), columns.count}, false);
+        SharedRows made = make_rows(stage, cropped.empty() ? columns : Columns{cropped.begin(), columns.count},
+                                    interleaving == Interleaving::wanted);
         if (!made->is_interleaved || may_interleave)
             return made;
         return make_recycled<const SplitRows>(*this, std::move(made), image, columns.count);

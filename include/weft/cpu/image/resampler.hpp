@@ -86,6 +86,8 @@ class ResampledRows final : public RowSupplier {
     using Gather = RowGather<T, unsigned_t<sizeof(RowSum) / taps_at_once>>;
     static constexpr Index size = sizeof(T);
     static constexpr Index lanes = simd::register_bytes / sizeof(T);
+    /// The planes that share the loads of the tables. Those of bytes usually come from a colour conversion.
+    static constexpr Index together = size == 1 && R::taps != 0 ? 3 : 1;
 
 public:
     /// `columns` are those between the bars.
@@ -93,7 +95,7 @@ public:
                   const ResamplingTables& tables, const ColumnDemand& demand, Bars bars)
         : recipe_(recipe), tables_(&tables), mover_(&mover_for(*maker.movers, sizeof(T))), bars_(bars),
           input_(maker, stage.images[0], demand.columns(), 1,
-                 {demand.has_outside() ? 1 : 0, BorderMode::constant, tables.constant}, true),
+                 {demand.has_outside() ? 1 : 0, BorderMode::constant, tables.constant}, Interleaving::allowed),
           channels_(input_.is_interleaved() ? stage.channels : 1), planes_(stage.channels / channels_),
           length_(columns.count * channels_), plane_bytes_(round_up(length_, lanes) * Index{sizeof(Kept)}),
           steps_(divide_up(tables.columns->count, taps_at_once)),
@@ -136,8 +138,11 @@ public:
             }
             held[slot] = taps[k].position + 2;
             const PixelLine from = input_.row(taps[k].position, 0, scratch);
-            for (Index plane = 0; plane < planes_; ++plane)
-                sum_across(from.address + plane * from.pitch, kept + plane * plane_bytes_);
+            Index plane = 0;
+            for (; gather_.is_compact() && plane + together <= planes_; plane += together)
+                sum_across<together>({from.address + plane * from.pitch, from.pitch}, kept + plane * plane_bytes_);
+            for (; plane < planes_; ++plane)
+                sum_across<1>({from.address + plane * from.pitch}, kept + plane * plane_bytes_);
         }
         for (Index plane = 0; plane < planes_; ++plane)
             sum_down(recipe_, taps, lines, rows.count, plane * plane_bytes_, length_, to.address + plane * to.pitch);
@@ -193,37 +198,44 @@ private:
         }
     }
 
-    /// One register of row sums.
-    WEFT_INLINE static auto next_sums(typename Gather::Reader& reader, const Register*& weights, Index steps) {
+    /// Computes register `part` of the row sums of each plane.
+    template <class Reader, class Packs>
+    WEFT_INLINE static void next_sums(Reader& reader, const Register*& weights, Index steps, Packs& sums,
+                                      std::size_t part) {
         using Sums = simd::Pack<RowSum, simd::register_bytes / sizeof(RowSum)>;
-        if constexpr (copies) {
-            return simd::bits_as<typename Sums::Lane>(reader.next());
-        } else {
-            simd::Vector<RowSum> sum{};
 #pragma GCC unroll 3
-            for (Index step = 0; step < steps; ++step, ++weights) {
-                if constexpr (taps_at_once == 2)
-                    sum += simd::add_products<RowSum>(reader.next(), weights->bytes);
+        for (Index step = 0; step < steps; ++step, weights += copies ? 0 : 1) {
+            const typename Reader::Registers taps = reader.next();
+#pragma GCC unroll 3
+            for (std::size_t plane = 0; plane < taps.size(); ++plane) {
+                simd::Vector<typename Sums::Lane>& sum = sums[plane].registers[part];
+                if constexpr (copies)
+                    sum = simd::bits_as<typename Sums::Lane>(taps[plane]);
+                else if constexpr (taps_at_once == 2)
+                    sum += simd::add_products<RowSum>(taps[plane], weights->bytes);
                 else
                     sum += weigh<T>(Sums{{}, {{simd::bits_as<RowSum>(weights->bytes)}}},
-                                    Sums{{}, {{simd::from_low_bits<T, RowSum>(reader.next())}}})
+                                    Sums{{}, {{simd::from_low_bits<T, RowSum>(taps[plane])}}})
                                .registers[0];
             }
-            return sum;
         }
     }
 
-    [[gnu::flatten, gnu::noinline]] void sum_across(const std::byte* row, std::byte* kept) const {
+    template <std::size_t Planes>
+    [[gnu::flatten, gnu::noinline]] void sum_across(PixelLine row, std::byte* kept) const {
         constexpr std::size_t count = simd::register_bytes / sizeof(Kept);
         const Index steps = R::taps != 0 ? divide_up(R::taps, taps_at_once) : steps_;
-        typename Gather::Reader reader(gather_, row);
+        const Index pitch = plane_bytes_;
+        typename Gather::template Reader<Planes, false, (Planes > 1)> reader(gather_, row.address, row.pitch);
         const Register* weights = weights_.begin();
-        for (const std::byte* end = kept + plane_bytes_; kept != end; kept += simd::register_bytes) {
-            simd::Pack<RowSum, count> sums;
-            sums.registers[0] = next_sums(reader, weights, steps);
+        for (const std::byte* end = kept + pitch; kept != end; kept += simd::register_bytes) {
+            std::array<simd::Pack<RowSum, count>, Planes> sums{};
+            next_sums(reader, weights, steps, sums, 0);
             if constexpr (sizeof(RowSum) > sizeof(Kept))
-                sums.registers[1] = next_sums(reader, weights, steps);
-            simd::PackDomain<count>::store(kept, R::keep(sums));
+                next_sums(reader, weights, steps, sums, 1);
+#pragma GCC unroll 3
+            for (std::size_t plane = 0; plane < Planes; ++plane)
+                simd::PackDomain<count>::store(kept + static_cast<Index>(plane) * pitch, R::keep(sums[plane]));
         }
     }
 

@@ -27,7 +27,8 @@ template <class T, class Lane>
 class RowGather {
     struct Windows {
         std::array<std::int32_t, simd::window_count> starts;
-        bool continues; ///< the register also has bytes from the next windows
+        bool continues;       ///< the register also has bytes from the next windows
+        std::uint64_t wanted; ///< a bit for each byte that is picked, if the rows have gaps
     };
 
 public:
@@ -36,12 +37,13 @@ public:
     using Offsets = std::array<std::int32_t, lanes>;
 
     /// Rows must have at least `simd::window_bytes`.
-    RowGather(Index row_bytes, std::size_t registers)
-        : last_start_(static_cast<std::int32_t>(row_bytes - Index{simd::window_bytes})), windows_(registers),
-          positions_(registers) {}
+    RowGather(Index row_bytes, std::size_t registers, bool has_gaps = false)
+        : last_start_(static_cast<std::int32_t>(row_bytes - Index{simd::window_bytes})), has_gaps_(has_gaps),
+          windows_(registers), positions_(registers) {}
 
     /// Appends a register, given the offset in bytes of each lane. An unused lane gets any element, or 0.
     void add(Offsets offsets) {
+        ++registers_;
         if constexpr (!simd::can_look_up_bytes) {
             for (const std::int32_t offset : offsets)
                 offsets_.push_back(offset == unused ? 0 : offset);
@@ -51,33 +53,55 @@ public:
         }
     }
 
+    /// Whether each register takes only one shuffle.
+    [[nodiscard]] bool is_compact() const { return windows_.size() <= registers_; }
+
+    /// Gathers from some rows together, which then share the loads of the tables. `HasGaps` is as for the constructor,
+    /// and `IsCompact` may be set if the gather is.
+    template <std::size_t Rows, bool HasGaps = false, bool IsCompact = false>
     class Reader {
     public:
-        Reader(const RowGather& gather, const std::byte* row)
-            : row_(row), windows_(gather.windows_.begin()), positions_(gather.positions_.begin()),
+        using Registers = std::array<simd::Vector<std::uint8_t>, Rows>;
+
+        Reader(const RowGather& gather, const std::byte* row, Index pitch)
+            : row_(row), pitch_(pitch), windows_(gather.windows_.begin()), positions_(gather.positions_.begin()),
               offsets_(gather.offsets_.begin()) {}
 
-        WEFT_INLINE simd::Vector<std::uint8_t> next() {
+        WEFT_INLINE Registers next() {
+            Registers bytes{};
             if constexpr (!simd::can_look_up_bytes) {
-                simd::Vector<Lane> elements{};
+                for (std::size_t row = 0; row < Rows; ++row) {
+                    simd::Vector<Lane> elements{};
 #pragma GCC unroll 16
-                for (std::size_t lane = 0; lane < lanes; ++lane)
-                    elements[lane] = simd::load<unsigned_t<sizeof(T)>>(row_ + *offsets_++);
-                return simd::bits_as<std::uint8_t>(elements);
+                    for (std::size_t lane = 0; lane < lanes; ++lane)
+                        elements[lane] = simd::load<unsigned_t<sizeof(T)>>(start_of(row) + offsets_[lane]);
+                    bytes[row] = simd::bits_as<std::uint8_t>(elements);
+                }
+                offsets_ += lanes;
             } else {
-                simd::Vector<std::uint8_t> bytes = pick();
-                while (__builtin_expect(windows_[-1].continues, 0))
-                    bytes |= pick();
-                return bytes;
+                pick(bytes);
+                while (!IsCompact && __builtin_expect(windows_[-1].continues, 0))
+                    pick(bytes);
             }
+            return bytes;
         }
 
     private:
-        WEFT_INLINE simd::Vector<std::uint8_t> pick() {
-            return simd::pick_bytes(row_, windows_++->starts.data(), positions_++->bytes);
+        [[nodiscard]] WEFT_INLINE const std::byte* start_of(std::size_t row) const {
+            return row_ + static_cast<Index>(row) * pitch_;
+        }
+
+        WEFT_INLINE void pick(Registers& bytes) {
+            const Windows& windows = *windows_++;
+            const simd::Vector<std::uint8_t> positions = positions_++->bytes;
+#pragma GCC unroll 4
+            for (std::size_t row = 0; row < Rows; ++row)
+                bytes[row] |=
+                    simd::pick_bytes<HasGaps>(start_of(row), windows.starts.data(), positions, windows.wanted);
         }
 
         const std::byte* row_;
+        Index pitch_;
         const Windows* windows_;
         const Register* positions_;
         const std::int32_t* offsets_;
@@ -109,6 +133,11 @@ private:
             }
             windows.starts[part] = start;
         }
+        for (std::size_t lane = 0; has_gaps_ && lane < lanes; ++lane) {
+            if (const std::size_t place = positions[lane] % 256U; place != simd::no_byte)
+                windows.wanted |= ((std::uint64_t{1} << sizeof(T)) - 1)
+                                  << (lane / part_lanes * simd::window_bytes + place);
+        }
         windows.continues = left != 0;
         windows_.push_back(windows);
         std::memcpy(&positions_.push_back(Register()), positions.data(), sizeof(Register));
@@ -116,6 +145,8 @@ private:
     }
 
     std::int32_t last_start_;
+    bool has_gaps_;
+    std::size_t registers_ = 0;
     List<Windows> windows_;
     List<Register> positions_;
     List<std::int32_t> offsets_; ///< where there is no byte shuffle

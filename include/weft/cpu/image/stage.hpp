@@ -102,6 +102,9 @@ protected:
 using SharedRows = std::shared_ptr<const RowSupplier>;
 using SharedPoints = std::shared_ptr<const PointSupplier>;
 
+/// What a reader asks of the channels of its rows. A formula interleaves them only if that is `wanted`.
+enum class Interleaving : std::uint8_t { never, allowed, wanted };
+
 /// Makes the stages that another one reads.
 class StageMaker {
 public:
@@ -110,8 +113,7 @@ public:
     ScratchPlan scratch;
     Index work = 0; ///< of all the stages for one row of the target, as the bytes that take as long to move
 
-    /// With `may_interleave`, the stage chooses between planes and interleaved channels.
-    virtual SharedRows rows(const PixelImage& image, Columns columns, bool may_interleave) = 0;
+    virtual SharedRows rows(const PixelImage& image, Columns columns, Interleaving interleaving) = 0;
 
 protected:
     ~StageMaker() = default;
@@ -144,12 +146,12 @@ public:
     };
 
     WEFT_PLANNING RowReader(StageMaker& maker, const PixelImage& image, Columns columns, Index slots,
-                            const Padding& padding, bool may_interleave = false)
-        : stage_(maker.rows(image, columns, may_interleave)), size_(static_cast<Index>(size_of(image.type))),
+                            const Padding& padding, Interleaving interleaving = Interleaving::never)
+        : stage_(maker.rows(image, columns, interleaving)), size_(static_cast<Index>(size_of(image.type))),
           mover_(&mover_for(*maker.movers, size_of(image.type))), padding_(padding), top_(image.top),
           count_(columns.count), planes_(stage_->is_interleaved ? 1 : image.channels),
           pixel_bytes_(image.channels / planes_ * size_), lead_in_(round_up(padding.width * pixel_bytes_, pack_room)),
-          pitch_(round_up(lead_in_ + (count_ + padding.width) * pixel_bytes_ + pack_room * size_, pack_room)),
+          pitch_(round_up(lead_in_ + (count_ + padding.width + pack_room) * pixel_bytes_, pack_room)),
           lines_(maker.scratch.reserve(slots * planes_ * pitch_)),
           held_(maker.scratch.reserve(slots * Index{sizeof(Index)})) {}
 

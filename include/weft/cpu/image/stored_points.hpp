@@ -24,15 +24,16 @@ public:
 
     WEFT_PLANNING StoredPoints(const PixelImage& image, Index side)
         : image_(image), side_(side), size_(static_cast<Index>(size_of(image.type))),
-          group_(image.channel_stride == 1 ? image.channels : 1),
-          reach_((((image.width - 1) >> image.column_shift) * image.column_stride + group_) * size_) {
+          group_(image.channel_stride == 1 ? image.channels : 1), reach_((image.row_length() + group_) * size_) {
         const Index span = local::abs(image.row_stride) * image.height * size_ + reach_;
         if (size_ > 4 || image.column_stride < 0 || !fits<std::int32_t>(span))
             return;
         if (image.source == nullptr)
             loop_ = size_ == 1 ? &number<1> : size_ == 2 ? &number<2> : &number<4>;
-        else if (reach_ >= 4 && image.has_gapless_rows())
+        else if (reach_ >= 4 && !image.has_gaps)
             loop_ = size_ == 1 ? gather_for<1>() : size_ == 2 ? gather_for<2>() : gather_for<4>();
+        else if (size_ == 1)
+            loop_ = &pick<1>;
     }
 
     void write(const PointWindows& windows, std::byte* to, std::byte* /*scratch*/) const override {
@@ -133,22 +134,35 @@ private:
         }
     }
 
-    /// For what does not fit words, or lies between gaps.
-    WEFT_PLANNING static void pick(const StoredPoints& self, PointWindows windows, Index offset, std::byte* to) {
-        const PixelImage& image = self.image_;
+    /// For what does not fit words, or lies between gaps. `Size` is 0 for any.
+    template <Index Size>
+    static void pick(const StoredPoints& self, PointWindows windows, Index offset, std::byte* to) {
+        const PixelImage image = self.image_;
+        const Index size = Size != 0 ? Size : self.size_;
         const Index taps = self.side_ * self.side_;
-        for (Index run = 0; run < self.group_ * taps; ++run) {
-            const std::int32_t* const rows = windows.rows + run % taps / self.side_ * windows.count;
-            const std::int32_t* const columns = windows.columns + run % self.side_ * windows.count;
-            for (Index at = 0; at < windows.count; ++at, to += self.size_) {
-                const Index place = offset + run / taps + (rows[at] >> image.row_shift) * image.row_stride +
+        const Index count = windows.count;
+        std::array<Index, PointWindows::most> places;
+        for (Index tap = 0; tap < taps; ++tap) {
+            const std::int32_t* const rows = windows.rows + tap / self.side_ * count;
+            const std::int32_t* const columns = windows.columns + tap % self.side_ * count;
+            for (Index at = 0; at < count; ++at)
+                places.data()[at] = offset + (rows[at] >> image.row_shift) * image.row_stride +
                                     (columns[at] >> image.column_shift) * image.column_stride;
-                const ElementBytes own = element_bytes(static_cast<std::uint64_t>(place), size_of(image.type));
-                copy_element(to,
-                             image.source == nullptr
-                                 ? own.data()
-                                 : static_cast<const std::byte*>(image.source->storage().handle) + place * self.size_,
-                             self.size_);
+            for (Index channel = 0; channel < self.group_; ++channel) {
+                std::byte* const run = to + (channel * taps + tap) * count * size;
+                for (Index at = 0; image.source == nullptr && at < count; ++at)
+                    copy_element(
+                        run + at * size,
+                        element_bytes(static_cast<std::uint64_t>(places.data()[at] + channel), size_of(image.type))
+                            .data(),
+                        size);
+                if (image.source == nullptr || !image.reads(channel))
+                    continue;
+                const std::byte* const first =
+                    static_cast<const std::byte*>(image.source->storage().handle) + channel * size;
+#pragma GCC unroll 4
+                for (Index at = 0; at < count; ++at)
+                    copy_element(run + at * size, first + places.data()[at] * size, size);
             }
         }
     }
@@ -158,7 +172,7 @@ private:
     Index size_;
     Index group_; // the channels that lie together
     Index reach_; // the bytes of a group's row
-    Loop loop_ = &pick;
+    Loop loop_ = &pick<0>;
 };
 
 } // namespace cpu

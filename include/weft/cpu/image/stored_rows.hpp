@@ -8,7 +8,9 @@
 #include <weft/cpu/image/row_gather.hpp>
 #include <weft/cpu/image/stage.hpp>
 #include <weft/cpu/map/mover.hpp>
+#include <weft/cpu/simd/masked.hpp>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -23,20 +25,22 @@ public:
     WEFT_PLANNING StoredRows(StageMaker& maker, const PixelImage& image, Columns columns, bool may_interleave,
                              bool is_written)
         : image_(image), size_(static_cast<Index>(size_of(image.type))), count_(columns.count),
-          mover_(&mover_for(*maker.movers, size_of(image.type))),
-          reach_((((image.width - 1) >> image.column_shift) * image.column_stride + 1) * size_), gather_(reach_, 0) {
+          mover_(&mover_for(*maker.movers, size_of(image.type))), reach_((image.row_length() + 1) * size_),
+          gather_(reach_, 0, image.has_gaps) {
         const bool is_even = image.column_stride == 0 || (columns.list == nullptr && image.column_shift == 0);
-        const bool has_pixels = image.channel_stride == 1 && image.column_stride == image.channels;
+        const bool has_pixels = image.has_whole_pixels();
         maker.work += count_ * image.channels * size_;
         if (image.source != nullptr) {
             first_ = static_cast<std::byte*>(image.source->storage().handle);
             is_interleaved = may_interleave && is_even && has_pixels;
             is_stored = is_even && !is_written && (is_interleaved || image.column_stride == 1) &&
                         count_ * (is_interleaved ? image.channels : 1) >= pack_room;
+            const bool can_span_gaps = simd::has_lane_masks || image.row_length() < image.source->storage().gapless_run;
             gathers_ = !(is_even && (has_pixels || image.column_stride == 1)) && reach_ >= Index{simd::window_bytes} &&
-                       image.column_stride * size_ <= 16 && fits<std::int32_t>(reach_) && image.has_gapless_rows();
+                       image.column_stride * size_ <= 16 && fits<std::int32_t>(reach_) &&
+                       (!image.has_gaps || can_span_gaps);
         }
-        if (!is_even || gathers_) {
+        if (!is_even || gathers_ || image.unread_channels != 0) {
             for (Index i = 0; i < count_; ++i)
                 offsets_.push_back((columns[i] >> image.column_shift) * image.column_stride);
         }
@@ -71,9 +75,22 @@ public:
             mover_->copy_plane(to.address, from.address, {image_.channels, to.pitch / size_, image_.channel_stride},
                                {count_, 1, image_.column_stride});
         } else {
-            for (Index channel = 0; channel < image_.channels; ++channel)
-                gathers_ ? gather(from.address + channel * from.pitch, to.address + channel * to.pitch)
-                         : pick(from.address + channel * from.pitch, to.address + channel * to.pitch);
+            for (Index channel = 0; channel < image_.channels; ++channel) {
+                if (!image_.reads(channel))
+                    continue;
+                const PixelLine own{from.address + channel * from.pitch, from.pitch};
+                const PixelLine plane{to.address + channel * to.pitch, to.pitch};
+                if (!gathers_) {
+                    pick(own.address, plane.address);
+                } else if (image_.has_gaps) {
+                    gather<1, true>(own, plane);
+                } else if (channel + 1 < image_.channels && image_.reads(channel + 1)) {
+                    gather<2, false>(own, plane);
+                    ++channel;
+                } else {
+                    gather<1, false>(own, plane);
+                }
+            }
         }
     }
 
@@ -99,10 +116,16 @@ private:
         }
     }
 
-    [[gnu::noinline]] void gather(const std::byte* from, std::byte* to) const {
-        Gather::Reader reader(gather_, from);
-        for (const std::byte* const end = to + count_ * size_; to < end; to += simd::register_bytes)
-            simd::store(to, reader.next());
+    template <std::size_t Channels, bool HasGaps>
+    [[gnu::noinline]] void gather(PixelLine from, PixelLine to) const {
+        Gather::Reader<Channels, HasGaps> reader(gather_, from.address, from.pitch);
+        for (const std::byte* const end = to.address + count_ * size_; to.address < end;
+             to.address += simd::register_bytes) {
+            const std::array<simd::Vector<std::uint8_t>, Channels> bytes = reader.next();
+#pragma GCC unroll 2
+            for (std::size_t channel = 0; channel < Channels; ++channel)
+                simd::store(to.address + static_cast<Index>(channel) * to.pitch, bytes[channel]);
+        }
     }
 
     WEFT_PLANNING void pick(const std::byte* from, std::byte* to) const {

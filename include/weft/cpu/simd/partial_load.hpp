@@ -17,11 +17,13 @@ namespace simd {
 /// An ordinary load of the other bytes would be a data race, which is undefined in C++ even if they go unused. AVX-512
 /// masks them out. Other processors have no masked load of bytes, but define that a store never disturbs the bytes
 /// beside it, so there the load is an instruction of its own, from which the compiler can infer nothing.
-WEFT_INLINE Vector<std::uint8_t> load_partly(const std::byte* from, [[maybe_unused]] std::uint64_t wanted) {
+template <std::size_t Bytes = register_bytes>
+WEFT_INLINE Vector<std::uint8_t, Bytes> load_partly(const std::byte* from, [[maybe_unused]] std::uint64_t wanted) {
 #if WEFT_SIMD_BYTES == 64
-    return bits_as<std::uint8_t>(_mm512_maskz_loadu_epi8(wanted, from));
+    const __m512i bytes = _mm512_maskz_loadu_epi8(wanted & ~std::uint64_t{0} >> (64 - Bytes), from);
+    return load<Vector<std::uint8_t, Bytes>>(reinterpret_cast<const std::byte*>(&bytes));
 #else
-    Vector<std::uint8_t> bytes{};
+    Vector<std::uint8_t, Bytes> bytes{};
 #if defined(WEFT_SIMD_X86) && defined(__AVX__)
     __asm__ volatile("vmovdqu {(%1), %0|%0, [%1]}" : "=x"(bytes) : "r"(from) : "memory");
 #elif defined(WEFT_SIMD_X86)
@@ -31,7 +33,7 @@ WEFT_INLINE Vector<std::uint8_t> load_partly(const std::byte* from, [[maybe_unus
 #elif defined(WEFT_SIMD_NEON32)
     __asm__ volatile("vld1.8 {%e0, %f0}, [%1]" : "=w"(bytes) : "r"(from) : "memory");
 #else
-    for (std::size_t byte = 0; byte < register_bytes; ++byte) {
+    for (std::size_t byte = 0; byte < Bytes; ++byte) {
         if ((wanted >> byte & 1U) != 0)
             bytes[byte] = static_cast<std::uint8_t>(from[byte]);
     }

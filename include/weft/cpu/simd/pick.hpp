@@ -7,6 +7,7 @@
 #include <weft/cpu/simd/byte_lookup.hpp>
 #include <weft/cpu/simd/byte_shuffle.hpp>
 #include <weft/cpu/simd/pack.hpp>
+#include <weft/cpu/simd/partial_load.hpp>
 #include <weft/cpu/simd/vector.hpp>
 
 #include <array>
@@ -27,25 +28,40 @@ inline constexpr std::size_t window_bytes = 16;
 
 inline constexpr std::size_t window_count = register_bytes / window_bytes;
 
+template <bool Partly>
+WEFT_INLINE Vector<std::uint8_t, window_bytes> load_window(const std::byte* from,
+                                                           [[maybe_unused]] std::uint64_t wanted) {
+    if constexpr (Partly)
+        return load_partly<window_bytes>(from, wanted);
+    else
+        return load<Vector<std::uint8_t, window_bytes>>(from);
+}
+
 /// Fills each part of a register from the window at its start: with the bytes that `positions` names, or 0 for no_byte.
+/// `Partly` loads only those, for which `wanted` has the bits of each window in turn.
+template <bool Partly = false>
 WEFT_INLINE Vector<std::uint8_t> pick_bytes(const std::byte* from, const std::int32_t* starts,
-                                            Vector<std::uint8_t> positions) {
+                                            Vector<std::uint8_t> positions, std::uint64_t wanted = 0) {
+    const Vector<std::uint8_t, window_bytes> first = load_window<Partly>(from + starts[0], wanted);
 #if WEFT_SIMD_BYTES == 64 && defined(__AVX512VBMI__)
     const __m512i order = reinterpret_cast<__m512i>(positions);
     return bits_as<std::uint8_t>(_mm512_maskz_permutexvar_epi8(_mm512_cmpge_epi8_mask(order, __m512i{}), order,
-                                                               load<__m512i>(from + starts[0])));
+                                                               reinterpret_cast<__m512i>(first)));
 #elif WEFT_SIMD_BYTES == 64
-    __m512i parts = _mm512_zextsi128_si512(load<__m128i>(from + starts[0]));
-    parts = _mm512_inserti32x4(parts, load<__m128i>(from + starts[1]), 1);
-    parts = _mm512_inserti32x4(parts, load<__m128i>(from + starts[2]), 2);
-    parts = _mm512_inserti32x4(parts, load<__m128i>(from + starts[3]), 3);
+    __m512i parts = _mm512_zextsi128_si512(reinterpret_cast<__m128i>(first));
+    parts =
+        _mm512_inserti32x4(parts, reinterpret_cast<__m128i>(load_window<Partly>(from + starts[1], wanted >> 16U)), 1);
+    parts =
+        _mm512_inserti32x4(parts, reinterpret_cast<__m128i>(load_window<Partly>(from + starts[2], wanted >> 32U)), 2);
+    parts =
+        _mm512_inserti32x4(parts, reinterpret_cast<__m128i>(load_window<Partly>(from + starts[3], wanted >> 48U)), 3);
     return shuffle_bytes(bits_as<std::uint8_t>(parts), positions);
 #elif WEFT_SIMD_BYTES == 32
-    const __m256i low = _mm256_castsi128_si256(load<__m128i>(from + starts[0]));
-    return shuffle_bytes(bits_as<std::uint8_t>(_mm256_inserti128_si256(low, load<__m128i>(from + starts[1]), 1)),
-                         positions);
+    const __m128i second = reinterpret_cast<__m128i>(load_window<Partly>(from + starts[1], wanted >> 16U));
+    const __m256i low = _mm256_castsi128_si256(reinterpret_cast<__m128i>(first));
+    return shuffle_bytes(bits_as<std::uint8_t>(_mm256_inserti128_si256(low, second, 1)), positions);
 #else
-    return look_up_bytes(load<SixteenBytes>(from + starts[0]), positions);
+    return look_up_bytes(first, positions);
 #endif
 }
 

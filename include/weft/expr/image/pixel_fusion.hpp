@@ -7,6 +7,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/expr/fusion.hpp>
 #include <weft/expr/image/pixel_node.hpp>
 #include <weft/expr/image/pixel_plan.hpp>
 #include <weft/expr/pass.hpp>
@@ -77,9 +78,8 @@ WEFT_PLANNING inline bool can_run_on_demand(const PixelPlan& plan, const PixelSt
     return true;
 }
 
-/// Whether a node joins a pass with these steps so far, its root first.
-WEFT_PLANNING inline bool joins_pixel_pass(const Node& node, std::span<const Step* const> steps,
-                                           const PixelLimits& limits) {
+WEFT_PLANNING inline bool fits_pixel_pass(const Node& node, std::span<const Step* const> steps,
+                                          const PixelLimits& limits) {
     constexpr std::size_t most_stages = 12;
     if (steps.size() >= most_stages)
         return false;
@@ -107,6 +107,25 @@ WEFT_PLANNING inline bool joins_pixel_pass(const Node& node, std::span<const Ste
     }
     const PixelPlan plan(stages);
     return plan.is_sound() && can_run_on_demand(plan, plan.root(), {}, limits);
+}
+
+/// Whether a node joins a pass with these steps so far, its root first. A map stays with its stencils if they cannot
+/// follow it, since each would then need a pass of its own.
+WEFT_PLANNING inline bool joins_pixel_pass(const Node& node, std::span<const Step* const> steps,
+                                           const PixelLimits& limits) {
+    if (!fits_pixel_pass(node, steps, limits))
+        return false;
+    List<const Step*> joined(steps.size() + 1);
+    for (const Step* step : steps)
+        joined.push_back(step);
+    joined.push_back(&node);
+    for (const Source& input : node.inputs) {
+        if (node.kind == StepKind::map && !node.is_stencil() && reads_whole(node, input) &&
+            node_of(input).kind == StepKind::map && node_of(input).is_stencil() &&
+            !fits_pixel_pass(node_of(input), {joined.begin(), joined.size()}, limits))
+            return false;
+    }
+    return true;
 }
 
 } // namespace WEFT_ABI

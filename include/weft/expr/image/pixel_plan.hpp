@@ -37,14 +37,19 @@ struct PixelImage {
     int column_shift = 0;
     Index top = 0; ///< of the rectangle
     Index left = 0;
-    bool has_taps = true; ///< otherwise a stencil reads it only where its window starts
+    bool has_taps = true;         ///< otherwise a stencil reads it only where its window starts
+    unsigned unread_channels = 0; ///< a bit for each that only lies between others of its image
+    /// Whether its rows hold elements that the stage does not read. Another thread may be writing those.
+    bool has_gaps = false;
 
     [[nodiscard]] bool is_fused() const { return stage != Feed::no_stage; }
-
-    /// Only then may a load span several elements. Another thread may be writing those in the gaps.
-    [[nodiscard]] bool has_gapless_rows() const {
-        return column_stride == 0 || column_stride == 1 || (channel_stride == 1 && column_stride == channels);
+    [[nodiscard]] bool reads(Index channel) const { return channel >= 4 || (unread_channels >> channel & 1U) == 0; }
+    [[nodiscard]] bool has_whole_pixels() const {
+        return channel_stride == 1 && column_stride == channels && unread_channels == 0;
     }
+
+    /// From the first element of a channel's row to its last.
+    [[nodiscard]] Index row_length() const { return ((width - 1) >> column_shift) * column_stride; }
 };
 
 /// For channel `c` of a map or a stencil, an input of its program is channel `channel + c * step` of an image.
@@ -184,6 +189,8 @@ private:
             }
             stage.inputs.push_back(input);
         }
+        for (PixelImage& image : stage.images)
+            image.has_gaps = image.source != nullptr && !image.is_fused() && has_gaps(image, stage.images);
         for (Index axis = 0; channels != nullptr && channels->has_positions && axis < 2; ++axis) {
             stage.inputs.push_back({stage.images.size(), 0, 0});
             stage.images
@@ -224,8 +231,10 @@ private:
                 known.column_shift != image.column_shift)
                 continue;
             if (known.offset == image.offset && known.channel_stride == image.channel_stride &&
-                known.channels == image.channels)
+                known.channels == image.channels) {
+                known.unread_channels = 0;
                 return number;
+            }
             const Index first = local::min(known.offset, image.offset);
             const Index count = local::max(known.offset + known.channels, image.offset + 1) - first;
             if (image.channels != 1 || (known.channels != 1 && known.channel_stride != 1) ||
@@ -234,6 +243,8 @@ private:
             for (PixelInput& earlier : stage.inputs)
                 earlier.channel += earlier.image == number ? known.offset - first : 0;
             input.channel = image.offset - first;
+            const unsigned read = (((1U << known.channels) - 1) & ~known.unread_channels) << (known.offset - first);
+            known.unread_channels = ((1U << count) - 1) & ~read & ~(1U << input.channel);
             known.offset = first;
             known.channels = count;
             known.channel_stride = 1;
@@ -241,6 +252,36 @@ private:
         }
         stage.images.push_back(image);
         return stage.images.size() - 1;
+    }
+
+    /// The images of a stage may fill each other's gaps, as the luma and chroma of YUYV do.
+    WEFT_PLANNING static bool has_gaps(const PixelImage& image, const List<PixelImage>& all) {
+        constexpr Index period = 12; // of any pixels with up to four elements
+        if (image.column_stride == 0 || image.column_stride == 1 || image.has_whole_pixels())
+            return false;
+        const Index across = (image.channels - 1) * image.channel_stride;
+        const Index first = image.offset + local::min<Index>(across, 0);
+        const Index last = image.offset + local::max<Index>(across, 0) + image.row_length();
+        const auto holds_every_period = [&](const PixelImage& other, Index place) {
+            bool holds = false;
+            for (Index channel = 0; channel < local::min<Index>(other.channels, 4); ++channel) {
+                const Index distance = place - other.offset - channel * other.channel_stride;
+                holds = holds || (other.reads(channel) && distance >= 0 && distance % other.column_stride == 0 &&
+                                  distance + (last - place) / period * period <= other.row_length());
+            }
+            return holds;
+        };
+        bool is_full = first <= last && image.column_stride > 0;
+        for (Index place = first; is_full && place <= local::min(last, first + period - 1); ++place) {
+            is_full = false;
+            for (const PixelImage& other : all)
+                is_full = is_full || (other.source != nullptr && other.source->origin == image.source->origin &&
+                                      other.type == image.type && other.height == image.height &&
+                                      other.row_stride == image.row_stride && other.row_shift == image.row_shift &&
+                                      other.column_stride > 0 && period % other.column_stride == 0 &&
+                                      holds_every_period(other, place));
+        }
+        return !is_full;
     }
 
     List<PixelStage> stages_;
