@@ -7,6 +7,7 @@
 #include <weft/core/layout.hpp>
 #include <weft/core/observer.hpp>
 #include <weft/core/shape.hpp>
+#include <weft/core/spare_owners.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -16,13 +17,6 @@
 #include <utility>
 
 namespace weft::detail {
-
-/// A flat sequence of elements: a Storage, or a Node that computes them.
-struct Origin {
-    bool is_node;
-
-    WEFT_TAGGED constexpr explicit Origin(bool node = false) : is_node(node) {}
-};
 
 /// Memory on some backend. Owned storage is a subclass that returns the memory in its destructor.
 struct Storage : Origin {
@@ -48,11 +42,25 @@ struct Source {
     WEFT_TAGGED Source() = default;
     WEFT_TAGGED Source(std::shared_ptr<const Origin> its_origin, const Layout& its_layout, DType its_type)
         : origin(std::move(its_origin)), layout(its_layout), type(its_type) {}
-    WEFT_TAGGED Source(const Source&) = default;
+    /// In row-major order.
+    WEFT_TAGGED Source(std::shared_ptr<const Origin> its_origin, DType its_type, const Shape& shape)
+        : origin(std::move(its_origin)), layout(shape), type(its_type) {}
+    WEFT_TAGGED Source(const Source& other) noexcept
+        : origin(share(other.origin)), layout(other.layout), type(other.type) {}
     WEFT_TAGGED Source(Source&&) noexcept = default;
-    WEFT_TAGGED Source& operator=(const Source&) = default;
-    WEFT_TAGGED Source& operator=(Source&&) noexcept = default;
-    WEFT_TAGGED ~Source() = default;
+    WEFT_TAGGED Source& operator=(const Source& other) noexcept { return *this = Source(other); }
+    WEFT_TAGGED Source& operator=(Source&& other) noexcept {
+        origin.swap(other.origin);
+        layout = other.layout;
+        type = other.type;
+        if (this != &other && other.origin != nullptr)
+            let_go(other.origin);
+        return *this;
+    }
+    WEFT_TAGGED ~Source() {
+        if (origin != nullptr)
+            let_go(origin);
+    }
 
     WEFT_TAGGED [[nodiscard]] const Shape& shape() const { return layout.shape(); }
     WEFT_TAGGED [[nodiscard]] bool is_index() const { return origin == nullptr; }

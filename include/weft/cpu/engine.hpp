@@ -8,6 +8,7 @@
 #include <weft/cpu/kernel/map.hpp>
 #include <weft/cpu/kernel/scan.hpp>
 #include <weft/cpu/map/small.hpp>
+#include <weft/cpu/map/small_statement.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/streaming.hpp>
 #include <weft/cpu/runtime/threads.hpp>
@@ -36,6 +37,7 @@ struct Engine<Cpu> {
     using CompiledScan = cpu::CompiledScan<F, T>;
 
     static void release_memory() {
+        release_spare_owners();
         HostPool::instance().release();
         release_spare_blocks();
     }
@@ -47,43 +49,39 @@ struct Engine<Cpu> {
         return run_contiguous(kernel, inputs, target) || cpu::run_small_map(kernel, inputs, target);
     }
 
+    static bool run_unscheduled(const cpu::Kernel* kernel, std::span<const Source> inputs, const Source& target) {
+        return cpu::SmallStatement::run(kernel, inputs, target);
+    }
+
     /// Runs contiguous work of one shape, if it suits one thread and fits the caches. Returns false for any other.
     template <class Kernel, std::size_t Inputs>
     static bool run_contiguous(const Kernel& kernel, std::span<const Source, Inputs> inputs, const Source& target) {
         const Index count = target.layout.dense_size();
-        const Index size = static_cast<Index>(size_of(target.type));
-        constexpr Index most_bytes = (Inputs + 1) * Kernel::widest_pack_bytes / Kernel::lane_count;
+        constexpr Index lanes = Kernel::lane_count;
+        constexpr Index most_bytes = (Inputs + 1) * Kernel::widest_pack_bytes / lanes;
+        constexpr std::array<Index, Inputs + 1> sizes = Kernel::port_sizes();
         if (count < 0 || count > cpu::cached_bytes / most_bytes ||
             threads_for(count, most_bytes + Kernel::work_per_element, count) > 1)
             return false;
-        std::array<std::byte*, Inputs + 1> ports{};
-        std::array<cpu::PortType, Inputs + 1> types{};
-        ports[Inputs] = target.host_address();
-        types[Inputs] = {size, true, true};
+        std::array<std::byte*, Inputs + 1> ports;
+        std::byte* const output = ports[Inputs] = cpu::first_element(target, sizes[Inputs]);
         bool is_in_place = false;
+#pragma GCC unroll 4
         for (std::size_t i = 0; i != Inputs; ++i) {
             if (inputs[i].layout.dense_size() != count || inputs[i].is_index())
                 return false;
-            ports[i] = inputs[i].host_address();
-            types[i] = {static_cast<Index>(size_of(inputs[i].type)), true, false};
-            const Index gap = static_cast<Index>(reinterpret_cast<std::intptr_t>(ports[i]) -
-                                                 reinterpret_cast<std::intptr_t>(ports[Inputs]));
-            if (gap < count * size && -gap < count * types[i].size && (gap != 0 || size != types[i].size))
+            ports[i] = cpu::first_element(inputs[i], sizes[i]);
+            const Index gap =
+                static_cast<Index>(reinterpret_cast<std::intptr_t>(ports[i]) - reinterpret_cast<std::intptr_t>(output));
+            if (gap < count * sizes[Inputs] && -gap < count * sizes[i] && (gap != 0 || sizes[Inputs] != sizes[i]))
                 return false;
             is_in_place = is_in_place || gap == 0;
         }
-        const Index whole = count & -Index{Kernel::lane_count};
-        kernel.loop(kernel, ports.data(), whole);
-        if (whole < count && whole > 0 && !is_in_place) {
-            for (std::size_t port = 0; port <= Inputs; ++port)
-                ports[port] += (count - Index{Kernel::lane_count}) * types[port].size;
-            kernel.loop(kernel, ports.data(), Kernel::lane_count);
-        } else if (whole < count) {
-            std::array<std::byte*, Inputs + 1> moved;
-            std::array<std::byte, (Inputs + 1) * Kernel::widest_pack_bytes> spare;
-            cpu::run_tail(kernel, kernel.loop, ports.data(), types.data(), types.size(), {whole, count}, moved.data(),
-                          spare.data());
-        }
+        const Index whole = count & -lanes;
+        if (whole > 0)
+            kernel.loop(kernel, ports.data(), whole);
+        if (whole < count)
+            cpu::run_last_pack(kernel, ports.data(), sizes, {whole, count}, whole > 0 && !is_in_place);
         return true;
     }
 

@@ -85,15 +85,17 @@ WEFT_PLANNING PreparedPass prepare_loop(const Pass& pass) {
             [](const void* loop) { static_cast<const Loop*>(loop)->run(); }};
 }
 
-template <class Loop, std::size_t Sizes>
+template <class Loop, std::size_t Sizes, decltype(Evaluator::run_small) RunSmall = nullptr>
 inline constexpr Evaluator loop_evaluator{[](const Pass& pass) { Loop(pass, movers_for<Sizes>).run(); },
                                           [](const Pass& pass) { return report_of(Loop(pass, movers_for<Sizes>)); },
-                                          &prepare_loop<Loop, Sizes>};
+                                          &prepare_loop<Loop, Sizes>, nullptr, RunSmall};
 
 } // namespace cpu
 
 inline std::shared_ptr<const Storage> Engine<Cpu>::allocate(std::size_t bytes) {
-    return make_recycled<const HostBuffer>(bytes);
+    std::shared_ptr<HostBuffer> buffer = make_recycled<HostBuffer>(bytes);
+    buffer->may_linger = bytes <= lingering_bytes && buffer->is_from_pool();
+    return buffer;
 }
 
 template <std::size_t Sizes>
@@ -123,7 +125,7 @@ const Evaluator* Engine<Cpu>::chain_evaluator() {
 
 template <std::size_t Sizes>
 const Evaluator* Engine<Cpu>::row_evaluator() {
-    return &cpu::loop_evaluator<cpu::RowPass, Sizes>;
+    return &cpu::loop_evaluator<cpu::RowPass, Sizes, &cpu::reduce_small>;
 }
 
 } // namespace WEFT_ABI

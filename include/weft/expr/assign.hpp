@@ -53,6 +53,10 @@ template <class T, class B, class E>
     if constexpr (!has_nodes<E>) {
         if (current_observer == nullptr && Device::run_unplanned(program, Parts::sources(value), target))
             return;
+    } else if constexpr (requires { &Device::run_unscheduled; }) {
+        if (current_observer == nullptr &&
+            Device::run_unscheduled(is_input<Formula> ? nullptr : &program, Parts::sources(value), target))
+            return;
     }
     execute_one<B, has_nodes<E>, Formula::sizes | sizeof(T)>(is_input<Formula> ? nullptr : &program,
                                                              Parts::sources(value), target);

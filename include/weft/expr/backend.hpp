@@ -50,7 +50,8 @@ concept Routine = requires(const R& routine, std::span<const Source> inputs, con
 /// Storage, maps, stencils, reductions and scans. The programs are made from a formula, a Reduction and a Scan. A
 /// device also has `upload(device, host, waiting)` and `download(host, device, waiting)`, which return an Event.
 /// `fuses` may always refuse, and so may `run_unplanned`, which is offered a map of stored operands before any
-/// planning. expr/schedule.hpp describes the optional `shares`.
+/// planning. The optional `run_unscheduled` is likewise offered a statement with nodes. expr/schedule.hpp describes the
+/// optional `shares`.
 template <class B, class Formula, class Reduction, class Function>
 concept HasEngine =
     requires(const typename Engine<B>::template Compiled<Formula>& program, std::span<const Source, 1> inputs,

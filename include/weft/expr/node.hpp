@@ -67,6 +67,7 @@ struct Node : Origin, Step {
     const ProgramType* program_type = nullptr;
     mutable std::shared_ptr<const Origin> next_released; ///< for `release_inputs`
 
+    explicit Node(DType result_type) : Origin{true}, type(result_type) {}
     Node(const Step& step, DType result_type) : Origin{true}, Step(step), type(result_type) {}
 };
 
@@ -103,10 +104,11 @@ WEFT_PLANNING inline void release_inputs(const Node& dying) noexcept {
 template <class Base, class Recipe, class Compiled, std::size_t Inputs>
 class OwningNode : public Base {
 public:
-    OwningNode(const Base& node, const Recipe& recipe, std::span<const Source, Inputs> sources)
-        : Base(node), recipe_(recipe), compiled_(recipe) {
-        for (std::size_t i = 0; i < Inputs; ++i)
-            sources_[i] = sources[i];
+    /// `node` is a `Base`, or what one is made from.
+    template <class Description>
+    OwningNode(const Description& node, const Recipe& recipe, std::span<const Source, Inputs> sources)
+        : Base(node), recipe_(recipe), compiled_(recipe),
+          sources_(copies(sources, std::make_index_sequence<Inputs>())) {
         this->program = &compiled_;
         this->inputs = sources_;
         this->program_type = &own_program_type;
@@ -114,6 +116,12 @@ public:
     ~OwningNode() { release_inputs(*this); }
 
 private:
+    template <std::size_t... I>
+    static Sources<Inputs> copies([[maybe_unused]] std::span<const Source> sources,
+                                  std::index_sequence<I...> /*inputs*/) {
+        return {sources[I]...};
+    }
+
     static bool has_same_scalars(const Node& node, const Node& other) {
         return static_cast<const OwningNode&>(node).recipe_.has_same_scalars(
             static_cast<const OwningNode&>(other).recipe_);
@@ -157,7 +165,7 @@ Source as_source(const E& expression, [[maybe_unused]] const Evaluator* evaluato
         if constexpr (InMemory<E>)
             return source;
         else
-            return {source.origin, source.layout.broadcast(expression.shape()), source.type};
+            return {share(source.origin), source.layout.broadcast(expression.shape()), source.type};
     } else {
         Step step;
         step.shape = expression.shape();

@@ -59,6 +59,12 @@ struct PreparedPass {
     void (*run)(const void* plan) = nullptr;
 };
 
+/// A source, with the address of its origin's first element on the host. That is null for positions.
+struct HostInput {
+    const Source* source;
+    const std::byte* origin;
+};
+
 /// Runs the passes that hold a certain kind of node. The node points to its evaluator, so a file compiles only the
 /// evaluators that it uses.
 struct Evaluator {
@@ -67,6 +73,9 @@ struct Evaluator {
     PreparedPass (*prepare)(const Pass& pass) = nullptr;
     /// If it has rules of fusion of its own: whether a node joins a pass with these steps so far, its root first.
     bool (*admits)(const Node& node, std::span<const Step* const> steps) = nullptr;
+    /// If it can do without a plan: computes a node of a few elements, and then writes them in row-major order. Returns
+    /// false, and writes nothing, for any other.
+    bool (*run_small)(const Node& node, std::span<const HostInput> inputs, std::byte* result) = nullptr;
 };
 
 /// Stages that run together, each after those that feed it. The last writes the targets.

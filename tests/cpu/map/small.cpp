@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <functional>
 #include <numeric>
+#include <optional>
+#include <thread>
 
 TEST_CASE("small maps and reductions read any layout, and maps may overlap their target") {
     for (const std::int64_t side : {1, 5, 11, 12}) {
@@ -39,4 +41,43 @@ TEST_CASE("a small product has the bits that it has as a part of a large one") {
         CHECK_ELEMENTS(matmul(slice(a, rows), slice(b, _, wf::range(0, columns))) * 0.5F,
                        test::elements(slice(large, rows, wf::range(0, columns))));
     }
+}
+
+TEST_CASE("small products nest, in a statement that may overwrite its operands") {
+    for (const std::int64_t side : {1, 6, 11, 12}) {
+        CAPTURE(side);
+        const test::Array f = test::noise({side, side}, -3, 3);
+        const test::Array p = test::permuted(test::noise({side, side}, -2, 4), {1, 0});
+        const auto product = [&](const test::Array& a, const test::Array& b) {
+            return test::generate({side, side}, [&](const test::Dims& at) {
+                test::Real sum = 0;
+                for (std::int64_t k = 0; k < side; ++k)
+                    sum += a.at({at[0], k}) * b.at({k, at[1]});
+                return sum;
+            });
+        };
+        const wf::Tensor<float> x = test::tensor<float>(f);
+        wf::Tensor<float> y = test::tensor<float>(p);
+        const test::Array inner = product(test::transform(f, p, std::minus()), p);
+        CHECK_ELEMENTS(transpose(matmul(x - y, y)), test::permuted(inner, {1, 0}));
+        y = matmul(matmul(x - y, y), transpose(x)) + y;
+        const test::Array step = test::transform(product(inner, test::permuted(f, {1, 0})), p, std::plus());
+        CHECK_ELEMENTS(y, step);
+        y = matmul(x, y);
+        CHECK_ELEMENTS(y, product(f, step));
+    }
+}
+
+TEST_CASE("a small tensor's memory lasts as long as its expressions on any thread, and no longer") {
+    const auto address_of_next = [] { return static_cast<const void*>(wf::zeros<float>({37}).data()); };
+    std::optional<wf::Tensor<float>> a = wf::ones<float>({37});
+    const void* const address = a->data();
+    wf::Tensor<float> b = *a * *a + *a;
+    auto later = std::make_optional(*a + *a);
+    a.reset();
+    CHECK(address_of_next() != address);
+    std::thread([&] { b = *later + b; }).join();
+    CHECK(item(sum(b)) == 4 * 37);
+    later.reset();
+    CHECK(address_of_next() == address);
 }

@@ -40,12 +40,12 @@ struct States {
 struct FoldKernel : Program {
     /// Folds each column of the lines into its state. `width` is a multiple of `lanes`, and a port's `step` leads from
     /// one pack of a line to the next. Fresh states start from the identity. It may prefetch as many lines again.
-    void (*fold)(const FoldKernel& kernel, const Plane* ports, Index lines, Index width, States states, bool fresh,
-                 Lookahead* lookahead, bool fetches_below);
+    void (*fold)(const FoldKernel& kernel, const Plane* ports, Index lines, Index width, const States& states,
+                 bool fresh, Lookahead* lookahead, bool fetches_below);
     /// Combines `count` states with as many others. This and `finish` go on to the end of a pack.
     void (*merge)(States into, States from, Index count);
     /// Writes the results of rows that have one state each, or else `lanes` of them.
-    void (*finish)(const FoldKernel& kernel, std::byte* out, States states, Index rows, bool has_lanes);
+    void (*finish)(const FoldKernel& kernel, std::byte* out, const States& states, Index rows, bool has_lanes);
     Index lanes;
     std::span<const Index> part_sizes;
     /// These two are null unless the reducer `retries`.
@@ -120,9 +120,10 @@ struct ReducerKernel : FoldKernel {
             return collapse<Count / 2>(R::combine(state, Packs::template lanes_from<Count / 2>(state)));
     }
 
-    [[gnu::flatten, gnu::noinline]] static void finish_states(const FoldKernel& kernel, std::byte* out, States states,
-                                                              Index rows, bool has_lanes) {
+    [[gnu::flatten, gnu::noinline]] static void finish_states(const FoldKernel& kernel, std::byte* out,
+                                                              const States& given, Index rows, bool has_lanes) {
         using Domain = typename Packs::Domain;
+        const States states = given; // which the stores cannot change
         const ScalarValue<typename R::Parameter, Domain> number{{},
                                                                 static_cast<const ReducerKernel&>(kernel).parameter};
         const Index each = has_lanes ? kernel.lanes : 1;
@@ -282,7 +283,7 @@ private:
     }
 
     [[gnu::flatten, gnu::noinline]] static void run(const FoldKernel& kernel, const Plane* ports, Index lines,
-                                                    Index width, States states, bool fresh, Lookahead* lookahead,
+                                                    Index width, const States& states, bool fresh, Lookahead* lookahead,
                                                     bool fetches_below) {
         fold_columns(static_cast<const CompiledFold&>(kernel).operands_, ports, lines, width, states, fresh, lookahead,
                      fetches_below, std::make_index_sequence<Operands::inputs>());

@@ -107,6 +107,14 @@ public:
             clamped_sum = (&clamped_sum_v<Formulas>, ...);
     }
 
+    static constexpr std::array<Index, port_count> port_sizes() {
+        std::array<Index, port_count> result{};
+        Index* next = result.data();
+        (list_input_sizes(static_cast<const Formulas*>(nullptr), next), ...);
+        ((*next++ = sizeof(typename Formulas::value_type)), ...);
+        return result;
+    }
+
 private:
     using Ports = std::array<std::byte*, port_count>;
     using Reader = PackReader<lane_count, port_count>;
@@ -145,14 +153,6 @@ private:
             InputReader reader{Reader{ports, position}};
             formulas.template apply<0>(reader, StoreAll{reader});
         }
-    }
-
-    static constexpr std::array<Index, port_count> port_sizes() {
-        std::array<Index, port_count> result{};
-        Index* next = result.data();
-        (list_input_sizes(static_cast<const Formulas*>(nullptr), next), ...);
-        ((*next++ = sizeof(typename Formulas::value_type)), ...);
-        return result;
     }
 
     static void run_line(const Kernel& kernel, std::byte* const* addresses, Index count) {

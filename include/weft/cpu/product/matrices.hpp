@@ -236,7 +236,10 @@ struct AnyMatrixProduct<T> {
 
 template <class Factor>
 const Evaluator* Products<Cpu>::matrix_evaluator() {
-    return &cpu::evaluator_of<cpu::AnyMatrixProduct<Factor>>;
+    if constexpr (sizeof(Factor) >= sizeof(float))
+        return &cpu::evaluator_of<cpu::AnyMatrixProduct<Factor>, &cpu::multiply_small<Factor>>;
+    else
+        return &cpu::evaluator_of<cpu::AnyMatrixProduct<Factor>>;
 }
 
 } // namespace WEFT_ABI

@@ -12,21 +12,21 @@
 #include <array>
 #include <cstddef>
 #include <cstring>
+#include <span>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu {
 
-/// Returns false, and writes nothing, unless the pass is such a product.
+/// An Evaluator's `run_small`.
 template <class T>
-[[gnu::noinline]] bool run_small_product(const Pass& pass) {
+[[gnu::noinline]] bool multiply_small(const Node& node, std::span<const HostInput> inputs, std::byte* result) {
     using V = simd::Vector<T>;
     constexpr Index lanes = sizeof(V) / sizeof(T);
     constexpr Index longest = 16;
-    const ProductNode& node = *static_cast<const ProductNode*>(pass.stages[0].step);
-    const Source& left = *pass.stages[0].feeds[0].source;
-    const Source& right = *pass.stages[0].feeds[1].source;
-    if (node.shape.size() != 2 || node.packed != nullptr || pass.targets.size() != 1 || left.type != dtype_of<T> ||
+    const Source& left = *inputs[0].source;
+    const Source& right = *inputs[1].source;
+    if (node.shape.size() != 2 || static_cast<const ProductNode&>(node).packed != nullptr || left.type != dtype_of<T> ||
         right.type != dtype_of<T>)
         return false;
     const Index rows = node.shape[0];
@@ -35,24 +35,31 @@ template <class T>
     if (rows > longest || columns > longest || k_size > longest || rows * columns > small_count)
         return false;
 
-    // The sums end in a pack of any epilogue.
-    std::array<T, small_count + simd::widest_register_bytes> sums;
+    std::array<T, small_count + lanes> sums;
     std::array<V, longest> panel;
-    const T* const a = reinterpret_cast<const T*>(left.host_address());
-    const T* const b = reinterpret_cast<const T*>(right.host_address());
-    const Shape& a_strides = left.layout.strides();
-    const Shape& b_strides = right.layout.strides();
+    const T* const a = reinterpret_cast<const T*>(inputs[0].origin) + left.layout.offset();
+    const T* const b = reinterpret_cast<const T*>(inputs[1].origin) + right.layout.offset();
+    const Index a_pitch = left.layout.strides()[0];
+    const Index a_step = left.layout.strides()[1];
+    const Index b_pitch = right.layout.strides()[0];
+    const Index b_step = right.layout.strides()[1];
     for (Index first = 0; first < columns; first += lanes) {
-        const Index width = columns - first < lanes ? columns - first : lanes;
+        const Index width = local::min(columns - first, lanes);
         for (Index k = 0; k < k_size; ++k) {
             V& line = panel[static_cast<std::size_t>(k)] = V{};
+            const T* const from = b + k * b_pitch + first * b_step;
+            if (simd::has_lane_masks && b_step == 1) {
+                line = simd::load_masked<V>(reinterpret_cast<const std::byte*>(from), simd::first_lanes(width));
+                continue;
+            }
             for (Index column = 0; column < width; ++column)
-                line[column] = b[k * b_strides[0] + (first + column) * b_strides[1]];
+                std::memcpy(reinterpret_cast<std::byte*>(&line) + column * Index{sizeof(T)}, from + column * b_step,
+                            sizeof(T));
         }
         for (Index row = 0; row < rows; ++row) {
             V sum{};
             for (Index k = 0; k < k_size; ++k)
-                sum = simd::PlainWords<T>::multiply_add(simd::splat(a[row * a_strides[0] + k * a_strides[1]]),
+                sum = simd::PlainWords<T>::multiply_add(simd::splat(a[row * a_pitch + k * a_step]),
                                                         panel[static_cast<std::size_t>(k)], sum);
             // A row's lanes beyond its end may only fall on what is written later.
             if (first == 0)
@@ -61,15 +68,25 @@ template <class T>
                 std::memcpy(sums.data() + row * columns + first, &sum, static_cast<std::size_t>(width) * sizeof(T));
         }
     }
-    std::byte* const computed = reinterpret_cast<std::byte*>(sums.data());
+    simd::copy_few(result, reinterpret_cast<const std::byte*>(sums.data()), rows * columns * Index{sizeof(T)});
+    return true;
+}
+
+/// Returns false, and writes nothing, unless the pass is such a product.
+template <class T>
+WEFT_PLANNING bool run_small_product(const Pass& pass) {
+    const Stage& stage = pass.stages[0];
+    const std::array<HostInput, 2> inputs{host_input(*stage.feeds[0].source), host_input(*stage.feeds[1].source)};
+    alignas(T) std::array<std::byte, small_count * sizeof(T)> sums;
+    if (pass.targets.size() != 1 || !multiply_small<T>(static_cast<const Node&>(*stage.step), inputs, sums.data()))
+        return false;
     if (pass.stages.size() == 1) {
-        write_small(pass.targets[0], computed);
+        write_small(pass.targets[0], sums.data());
         return true;
     }
-    std::memset(sums.data() + rows * columns, 0, simd::widest_register_bytes * sizeof(T));
     const Epilogue epilogue(pass);
     return run_small_map(kernel_of(*pass.stages[1].step), {epilogue.inputs.begin(), epilogue.inputs.size()},
-                         epilogue.targets[0], computed);
+                         epilogue.targets[0], sums.data());
 }
 
 } // namespace cpu

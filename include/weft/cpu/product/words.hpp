@@ -175,7 +175,7 @@ struct KeptProduct {
 /// The evaluator of a choice among plans. `Choice::run_unplanned(pass)` returns whether it has run the pass.
 /// `Choice::with_plan(pass, use)` calls `use` with a null pointer to the class that suits the pass. That class plans
 /// the pass as it is constructed, and has `run` and `report`. It takes the addresses of its sources only as it runs.
-template <class Choice>
+template <class Choice, decltype(Evaluator::run_small) RunSmall = nullptr>
 inline constexpr Evaluator evaluator_of{
     [](const Pass& pass) {
         if (!Choice::run_unplanned(pass))
@@ -186,7 +186,8 @@ inline constexpr Evaluator evaluator_of{
         return Choice::with_plan(pass, [&]<class Plan>(Plan*) {
             return PreparedPass{make_recycled<const KeptProduct<Choice, Plan>>(pass), &KeptProduct<Choice, Plan>::run};
         });
-    }};
+    },
+    nullptr, RunSmall};
 
 } // namespace cpu
 } // namespace WEFT_ABI

@@ -11,7 +11,7 @@
 
 #include <array>
 #include <cstddef>
-#include <cstring>
+#include <span>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -29,37 +29,33 @@ inline Places places_by_columns(const Source& input, const RowFrame& frame) {
     return places;
 }
 
-/// Returns false, and writes nothing, unless the pass is such a reduction.
-[[gnu::noinline]] inline bool run_small_reduction(const Pass& pass) {
+/// An Evaluator's `run_small`.
+[[gnu::noinline]] inline bool reduce_small(const Node& node, std::span<const HostInput> inputs, std::byte* result) {
     constexpr Index longest_row = 64; // of several, whose terms are added in order
-    const Stage& stage = pass.stages[0];
-    if (pass.stages.size() != 1 || stage.step->kind != StepKind::reduce ||
-        stage.feeds.size() > SmallBuffers::most_ports)
+    if (node.kind != StepKind::reduce)
         return false;
-    const RowFrame& frame = static_cast<const AxisNode*>(stage.step)->frame;
-    const FoldKernel& kernel = *static_cast<const FoldKernel*>(stage.step->program);
-    const Source& target = pass.targets[0];
+    const RowFrame& frame = static_cast<const AxisNode&>(node).frame;
+    const FoldKernel& kernel = *static_cast<const FoldKernel*>(node.program);
     const Index count = element_count(frame.domain);
-    const Index rows = element_count(target.shape());
+    const Index rows = element_count(node.shape);
     if (count == 0 || count > small_count || (rows > 1 && count > rows * longest_row) || rows > kernel.lanes)
         return false;
 
     const Index width = rows == 1 ? (count + kernel.lanes - 1) & -kernel.lanes : kernel.lanes;
     const Index lines = rows == 1 ? 1 : count / rows;
+    const bool lies_by_columns = rows == 1 || (frame.axes & (frame.axes + 1)) == 0; // only leading axes are reduced
     SmallBuffers buffers;
     std::array<Plane, SmallBuffers::most_ports> ports;
     Plane* port = ports.data();
-    for (const Feed& feed : stage.feeds) {
-        const Source& input = *feed.source;
-        const Index size = static_cast<Index>(size_of(input.type));
+    for (const HostInput& input : inputs) {
+        const Index size = static_cast<Index>(size_of(input.source->type));
+        const std::byte* const dense = lies_by_columns ? dense_elements(input, count) : nullptr;
         // The last line is read as a whole pack.
-        std::byte* const buffer = buffers.take(count * size, ((lines - 1) * rows + width) * size);
+        std::byte* const buffer = buffers.take(count * size, ((lines - 1) * rows + width) * size, dense);
         if (buffer == nullptr)
             return false;
-        if (rows == 1 && input.is_memory() && input.layout.dense_size() == count)
-            std::memcpy(buffer, input.host_address(), static_cast<std::size_t>(count * size));
-        else
-            places_by_columns(input, frame).gather(buffer);
+        if (dense == nullptr)
+            places_by_columns(*input.source, frame).gather(input.origin, buffer);
         *port++ = {buffer, rows * size, kernel.lanes * size};
     }
 
@@ -68,9 +64,9 @@ inline Places places_by_columns(const Source& input, const RowFrame& frame) {
         widest = size > widest ? size : widest;
     const Index plane_bytes = widest * (width + kernel.lanes);
     const Index state_bytes = plane_bytes * static_cast<Index>(kernel.part_sizes.size());
-    const Index result_bytes = kernel.lanes * static_cast<Index>(size_of(target.type));
-    const States states{buffers.take(state_bytes, state_bytes), plane_bytes};
-    std::byte* const results = buffers.take(result_bytes, result_bytes);
+    const Index result_size = static_cast<Index>(size_of(node.type));
+    const States states{buffers.take(state_bytes), plane_bytes};
+    std::byte* const results = buffers.take(kernel.lanes * result_size);
     if (states.planes == nullptr || results == nullptr)
         return false;
     kernel.fold(kernel, ports.data(), lines, width, states, true, nullptr, false);
@@ -83,7 +79,24 @@ inline Places places_by_columns(const Source& input, const RowFrame& frame) {
     kernel.finish(kernel, results, states, rows, rows == 1);
     if (kernel.are_finite != nullptr && !kernel.are_finite(results, rows))
         return false;
-    write_small(target, results);
+    simd::copy_few(result, results, rows * result_size);
+    return true;
+}
+
+/// Returns false, and writes nothing, unless the pass is such a reduction.
+WEFT_PLANNING inline bool run_small_reduction(const Pass& pass) {
+    const Stage& stage = pass.stages[0];
+    if (pass.stages.size() != 1 || stage.step->kind != StepKind::reduce ||
+        stage.feeds.size() > SmallBuffers::most_ports)
+        return false;
+    SmallInputs inputs;
+    HostInput* input = inputs.data();
+    for (const Feed& feed : stage.feeds)
+        *input++ = host_input(*feed.source);
+    std::array<std::byte, small_count * sizeof(ElementBytes)> results;
+    if (!reduce_small(static_cast<const Node&>(*stage.step), {inputs.data(), input}, results.data()))
+        return false;
+    write_small(pass.targets[0], results.data());
     return true;
 }
 

@@ -94,6 +94,7 @@ public:
     }
 
     [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(handle); }
+    [[nodiscard]] bool is_from_pool() const { return allocator_ == nullptr && loan_ == nullptr; }
 
 private:
     Allocator* allocator_;

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -56,6 +57,32 @@ WEFT_INLINE void store_masked(std::byte* to, V v, [[maybe_unused]] LaneMask mask
 #else
     store(to, v);
 #endif
+}
+
+/// Copies a few registers' worth of bytes. With masks, that takes less time than calling `memcpy`.
+WEFT_INLINE void copy_few(std::byte* to, const std::byte* from, std::int64_t bytes) {
+    if constexpr (has_lane_masks) {
+        for (std::int64_t at = 0; at < bytes; at += 64) {
+            const LaneMask mask = bytes - at < 64 ? first_lanes(bytes - at) : all_lanes;
+            store_masked(to + at, load_masked<Vector<std::uint8_t>>(from + at, mask), mask);
+        }
+    } else {
+        std::memcpy(to, from, static_cast<std::size_t>(bytes));
+    }
+}
+
+/// The same, followed by zeros up to `padded_bytes`, which is whole registers. With masks, each register is stored
+/// whole, so a load of it need not wait for the cache.
+WEFT_INLINE void copy_padded(std::byte* to, const std::byte* from, std::int64_t bytes, std::int64_t padded_bytes) {
+    if constexpr (has_lane_masks) {
+        for (std::int64_t at = 0; at < padded_bytes; at += 64) {
+            const LaneMask mask = bytes - at < 64 ? first_lanes(at < bytes ? bytes - at : 1) : all_lanes;
+            store(to + at, at < bytes ? load_masked<Vector<std::uint8_t>>(from + at, mask) : Vector<std::uint8_t>{});
+        }
+    } else {
+        std::memcpy(to, from, static_cast<std::size_t>(bytes));
+        std::memset(to + bytes, 0, static_cast<std::size_t>(padded_bytes - bytes));
+    }
 }
 
 } // namespace simd

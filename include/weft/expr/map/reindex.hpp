@@ -30,7 +30,7 @@ auto reindex(E&& expression, const Change& change) {
     if constexpr (InMemory<E>) {
         using T = std::conditional_t<Writable<E> && !ReadOnly, element_t<E>, const element_t<E>>;
         const Source& source = Access::source(expression);
-        return Access::make<View<T, backend_t<E>>>({source.origin, change(source.layout), source.type});
+        return Access::make<View<T, backend_t<E>>>({share(source.origin), change(source.layout), source.type});
     } else {
         const Shape shape = expression.shape();
         std::remove_cvref_t<E> result(Parts::formula(expression), change(Layout(shape)).shape(),

@@ -68,11 +68,26 @@ private:
     }
 };
 
+/// What an AxisNode is made from, where it is to stay.
+struct AxisStep {
+    const char* name;
+    StepKind kind;
+    const Shape& shape;
+    DType type;
+    const RowFrame& frame;
+    const Evaluator* evaluator;
+};
+
 /// A reduction or a scan. Its inputs broadcast to the domain.
 struct AxisNode : Node {
     RowFrame frame;
 
-    AxisNode(const Step& step, DType result_type, const RowFrame& rows) : Node(step, result_type), frame(rows) {}
+    explicit AxisNode(const AxisStep& step) : Node(step.type), frame(step.frame) {
+        name = step.name;
+        shape = step.shape;
+        kind = step.kind;
+        evaluator = step.evaluator;
+    }
 };
 
 template <class State>
@@ -108,11 +123,6 @@ struct Scan {
     [[nodiscard]] static bool has_same_scalars(const Scan& /*other*/) { return true; }
 };
 
-template <class B>
-Step axis_step(const char* operation, StepKind kind, const Shape& shape) {
-    return {operation, nullptr, {}, shape, {}, {}, kind, Engine<B>::row_evaluator()};
-}
-
 /// The reduction of the operands, which broadcast to the domain. `shape` is that of the rows, give or take unit axes.
 template <class R, class B, bool OfCostly, class... Es>
 auto make_reduction_node(const char* operation, const RowFrame& frame, const Shape& shape,
@@ -121,10 +131,14 @@ auto make_reduction_node(const char* operation, const RowFrame& frame, const Sha
     using T = reduced_t<R>;
     using Owner =
         OwningNode<AxisNode, Recipe, typename Engine<B>::template CompiledReduction<Recipe>, Recipe::Operands::inputs>;
-    std::shared_ptr<const Origin> node = make_recycled<const Owner>(
-        AxisNode(axis_step<B>(operation, StepKind::reduce, shape), dtype_of<T>, frame),
-        Recipe{{{Parts::formula(operands)}...}, {parameter}}, all_sources(operands...).span());
-    return Lazy<Reduced<T, OfCostly>, B, true>({}, shape, Source{std::move(node), Layout(shape), dtype_of<T>});
+    const AxisStep step{operation, StepKind::reduce, shape, dtype_of<T>, frame, Engine<B>::row_evaluator()};
+    const Recipe recipe{{{Parts::formula(operands)}...}, {parameter}};
+    Source result{nullptr, dtype_of<T>, shape};
+    if constexpr (sizeof...(Es) == 1)
+        result.origin = make_recycled<const Owner>(step, recipe, Parts::sources(operands)...);
+    else
+        result.origin = make_recycled<const Owner>(step, recipe, all_sources(operands...).span());
+    return Lazy<Reduced<T, OfCostly>, B, true>({}, shape, std::move(result));
 }
 
 /// A costly operand becomes a stage of its own, so that a pass that uses it again computes it once.
@@ -146,8 +160,8 @@ auto make_scan(const char* operation, const E& operand, std::size_t axis) {
     using Owner = OwningNode<AxisNode, Scan<F, T>, typename Engine<B>::template CompiledScan<F, T>, 1>;
     const Shape& shape = operand.shape();
     std::shared_ptr<const Origin> node = make_recycled<const Owner>(
-        AxisNode(axis_step<B>(operation, StepKind::scan, shape), dtype_of<T>, {shape, 1U << axis}), Scan<F, T>{},
-        Sources<1>{as_source<B>(operand)}.span());
+        AxisStep{operation, StepKind::scan, shape, dtype_of<T>, {shape, 1U << axis}, Engine<B>::row_evaluator()},
+        Scan<F, T>{}, Sources<1>{as_source<B>(operand)}.span());
     return Leaf<T, B, true>({}, shape, Source{std::move(node), Layout(shape), dtype_of<T>});
 }
 
