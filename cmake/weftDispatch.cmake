@@ -6,7 +6,7 @@
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
     set(_weft_levels avx2 avx512 avx512vbmi)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
-    set(_weft_levels dotprod)
+    set(_weft_levels dotprod i8mm)
 else()
     set(_weft_levels "")
 endif()
@@ -33,7 +33,8 @@ function(_weft_add_level library target source level)
     set(avx2 -march=x86-64-v3)
     set(avx512 -march=x86-64-v4)
     set(avx512vbmi -march=x86-64-v4 -mavx512vbmi -mavx512vbmi2 -mavx512vnni)
-    set(dotprod -march=armv8.2-a+dotprod)
+    set(dotprod -march=armv8.2-a+dotprod+fp16)
+    set(i8mm -march=armv8.2-a+dotprod+fp16+i8mm)
 
     add_library(${library} OBJECT EXCLUDE_FROM_ALL "${source}")
     # The libraries tell which of the include folders are the system's.

@@ -27,6 +27,7 @@ WEFT_INLINE auto arithmetic(const A& a, const B& b) {
 
 struct Add {
     static constexpr bool is_sum = true;
+    static constexpr Op float_primitive = Op::add;
 
     template <class A, class B>
     WEFT_INLINE auto operator()(const A& a, const B& b) const {
@@ -38,6 +39,8 @@ struct Add {
 };
 
 struct Subtract {
+    static constexpr Op float_primitive = Op::subtract;
+
     template <class A, class B>
     WEFT_INLINE auto operator()(const A& a, const B& b) const {
         static_assert(!std::same_as<common_t<A, B>, bool>, "weft: bool cannot be subtracted; use ^, or wf::cast it");
@@ -46,6 +49,8 @@ struct Subtract {
 };
 
 struct Multiply {
+    static constexpr Op float_primitive = Op::multiply;
+
     template <class A, class B>
     WEFT_INLINE auto operator()(const A& a, const B& b) const {
         if constexpr (std::same_as<common_t<A, B>, bool>)
@@ -56,6 +61,8 @@ struct Multiply {
 };
 
 struct Divide {
+    static constexpr Op float_primitive = Op::divide;
+
     template <class A, class B>
     WEFT_INLINE auto operator()(const A& a, const B& b) const {
         if constexpr (Complex<element_t<A>> && !Complex<element_t<B>> && (Value<A> || Value<B>)) {

@@ -20,8 +20,8 @@ inline namespace WEFT_ABI {
 inline constexpr std::array<const char*, 4> level_names{"sse2", "avx2", "avx512", "avx512"};
 inline constexpr const char* level_choices = "sse2, avx2 or avx512";
 #else
-inline constexpr std::array<const char*, 2> level_names{"neon", "dotprod"};
-inline constexpr const char* level_choices = "neon or dotprod";
+inline constexpr std::array<const char*, 3> level_names{"neon", "dotprod", "i8mm"};
+inline constexpr const char* level_choices = "neon, dotprod or i8mm";
 #endif
 
 /// The highest level that the processor and the operating system support.
@@ -35,8 +35,12 @@ inline int supported_level() {
                ? 3
                : 2;
 #elif defined(__aarch64__) && defined(HWCAP_ASIMDDP)
-    constexpr unsigned long needed = HWCAP_ASIMDDP | HWCAP_ATOMICS | HWCAP_ASIMDRDM | HWCAP_CRC32;
-    return (getauxval(AT_HWCAP) & needed) == needed ? 1 : 0;
+    constexpr unsigned long needed =
+        HWCAP_ASIMDDP | HWCAP_ATOMICS | HWCAP_ASIMDRDM | HWCAP_CRC32 | HWCAP_FPHP | HWCAP_ASIMDHP;
+    constexpr unsigned long i8mm = 1UL << 13U; // HWCAP2_I8MM, which older headers lack
+    if ((getauxval(AT_HWCAP) & needed) != needed)
+        return 0;
+    return (getauxval(AT_HWCAP2) & i8mm) != 0 ? 2 : 1;
 #else
     return 0;
 #endif

@@ -5,6 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/local.hpp>
 #include <weft/core/shape.hpp>
+#include <weft/cpu/kernel/half_operation.hpp>
 #include <weft/cpu/kernel/plane.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/runtime/streaming.hpp>
@@ -151,7 +152,7 @@ private:
         const Ports ports = copy_ports(addresses, std::make_index_sequence<port_count>());
         for (std::size_t position = 0; position < static_cast<std::size_t>(count); position += lane_count) {
             InputReader reader{Reader{ports, position}};
-            formulas.template apply<0>(reader, StoreAll{reader});
+            evaluate_pack(formulas, reader, StoreAll{reader});
         }
     }
 
@@ -197,7 +198,7 @@ private:
                     if constexpr (InSweep)
                         lookahead.advance<lane_count, Lookahead::map_lanes>();
                     Reader reader{ports, 0};
-                    formulas.template apply<0>(reader, StoreAll{reader, streams});
+                    evaluate_pack(formulas, reader, StoreAll{reader, streams});
                     (move_on(ports[I], pack * steps[I]), ...);
                 } while (--packs > 0);
                 if (position == width)

@@ -11,7 +11,9 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu {
 
-#if defined(WEFT_SIMD_NEON) && defined(WEFT_SIMD_BYTE_DOT)
+#if defined(WEFT_SIMD_NEON) && defined(WEFT_SIMD_BYTE_DOT) && defined(__ARM_FEATURE_MATMUL_INT8)
+inline constexpr const char* features = "i8mm";
+#elif defined(WEFT_SIMD_NEON) && defined(WEFT_SIMD_BYTE_DOT)
 inline constexpr const char* features = "dotprod";
 #elif defined(WEFT_SIMD_NEON) || defined(WEFT_SIMD_NEON32)
 inline constexpr const char* features = "neon";
@@ -28,8 +30,9 @@ inline constexpr const char* features = "portable";
 namespace weft {
 inline namespace WEFT_ABI {
 
-/// The instruction set that products, sorts and planners run on: "sse2", "avx2", "avx512", "neon", "dotprod" or
-/// "portable". The compiled core chooses it for the processor; otherwise it is the one that this file is compiled for.
+/// The instruction set that products, sorts and planners run on: "sse2", "avx2", "avx512", "neon", "dotprod",
+/// "i8mm" or "portable". The compiled core chooses it for the processor; otherwise it is the one that this file is
+/// compiled for.
 [[nodiscard]] inline std::string cpu_features() {
 #if defined(WEFT_COMPILED)
     return detail::cpu::core::features();

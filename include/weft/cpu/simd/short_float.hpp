@@ -1,10 +1,11 @@
 #pragma once
 
-// Converts registers of `half` and `bfloat16` bits to and from float.
+// Registers of `half` and `bfloat16` bits: their conversions to and from float, and what Arm computes without those.
 
 #include <weft/core/config.hpp>
 #include <weft/core/half.hpp>
 #include <weft/cpu/simd/vector.hpp>
+#include <weft/expr/kernel/value.hpp>
 
 #include <concepts>
 #include <cstddef>
@@ -67,6 +68,21 @@ WEFT_INLINE Vector<std::uint16_t> narrow_short_float(Vector<float> low, Vector<f
 #endif
     }
 }
+
+#if defined(WEFT_SIMD_NEON) && defined(__ARM_FEATURE_FP16_VECTOR_ARITHMETIC)
+#define WEFT_SIMD_HALF_ARITHMETIC
+
+template <Op op>
+WEFT_INLINE Vector<std::uint16_t> apply_to_halves(Vector<std::uint16_t> a, Vector<std::uint16_t> b) {
+    const float16x8_t x = vreinterpretq_f16_u16(a);
+    const float16x8_t y = vreinterpretq_f16_u16(b);
+    static_assert(op == Op::add || op == Op::subtract || op == Op::multiply || op == Op::divide);
+    return vreinterpretq_u16_f16(op == Op::add        ? vaddq_f16(x, y)
+                                 : op == Op::subtract ? vsubq_f16(x, y)
+                                 : op == Op::multiply ? vmulq_f16(x, y)
+                                                      : vdivq_f16(x, y));
+}
+#endif
 
 } // namespace simd
 } // namespace WEFT_ABI
