@@ -59,7 +59,7 @@ struct QuantileLevels {
 
     template <Element N>
     QuantileLevels(N level) {
-        values.push_back(number_as<double>(level));
+        append(std::initializer_list<N>{level});
     }
 
     QuantileLevels(std::initializer_list<double> levels) : shape(levels.size()) { append(levels); }
@@ -78,6 +78,7 @@ struct QuantileLevels {
 private:
     template <class R>
     void append(const R& levels) {
+        static_assert(!Complex<std::remove_cvref_t<decltype(*std::begin(levels))>>, "weft: q must be real");
         for (const Element auto level : levels)
             values.push_back(number_as<double>(level));
     }
