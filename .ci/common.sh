@@ -27,6 +27,15 @@ write_whole_library() {
     echo "#include \"$root/examples/edges.cpp\" // NOLINT(bugprone-suspicious-include)" >>"$1"
 }
 
+# write_outline FILE HEADER [FLAG...]: precompiles the library and a header for Clang 22, without the bodies of their
+# functions, since instantiating those is most of the time that checking a file takes. With -fno-validate-pch it serves
+# files of any flags.
+write_outline() {
+    { include_public_headers && echo "#include <$2>"; } >"$1.hpp"
+    clang++-22 -std=c++20 -march=native -isystem include "${peers[@]}" "${@:3}" -w -Xclang -skip-function-bodies \
+        -fpch-instantiate-templates "$1.hpp" -o "$1"
+}
+
 # Waits until no other stage uses this build folder, and keeps it until this stage ends.
 claim_build() {
     mkdir -p "$builds"
