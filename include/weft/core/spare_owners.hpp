@@ -110,13 +110,13 @@ WEFT_PLANNING inline void drop_or_claim(std::shared_ptr<const Origin>& owner, Sp
         clear(shelf);
     else if (shelf.origin != owner.get() && owners > 1 && owner->may_linger && claim(shelf, owner.get()))
         return put_on(shelf, owner);
-    owner = nullptr;
+    owner.reset();
 }
 
 /// Leaves `owner`, which is not null, empty.
 [[gnu::noinline]] inline void let_go(std::shared_ptr<const Origin>& owner) noexcept {
     if constexpr (saves_memory) {
-        owner = nullptr;
+        owner.reset();
     } else {
         SpareOwners::Shelf& shelf = shelf_for(owner.get());
         const bool fits = shelf.origin == owner.get() && shelf.count < SpareOwners::most_each;

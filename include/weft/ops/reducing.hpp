@@ -56,10 +56,14 @@ public:
     }
 
     /// Throws ShapeError for an axis that is out of range or named twice.
-    [[nodiscard]] WEFT_PLANNING RowFrame frame(const char* operation, const Shape& shape) const {
+    [[nodiscard]] RowFrame frame(const char* operation, const Shape& shape) const {
         RowFrame result{shape, is_every_ ? (1U << shape.size()) - 1 : 0};
-        for (const Index axis : normalize_axes(operation, list_, shape))
-            result.axes |= 1U << static_cast<unsigned>(axis);
+        for (const Index axis : list_) {
+            const std::size_t position = normalize_axis(operation, axis, shape);
+            if (has_axis(result.axes, position))
+                fail<ShapeError>(operation, ": axes ", list_, " name an axis twice");
+            result.axes |= 1U << position;
+        }
         return result;
     }
 
@@ -85,7 +89,7 @@ struct Reducing {
     RowFrame frame;
     Shape shape; ///< of the result
 
-    WEFT_PLANNING Reducing(const char* name, const Shape& input, const Axes& axes, KeepDims keep)
+    [[gnu::noinline]] Reducing(const char* name, const Shape& input, const Axes& axes, KeepDims keep)
         : operation(name), frame(axes.frame(name, input)) {
         for (std::size_t axis = 0; axis < input.size(); ++axis) {
             if (!has_axis(frame.axes, axis) || keep || axes.keeps())

@@ -42,7 +42,7 @@ inline Places places_by_columns(const Source& input, const RowFrame& frame) {
         return false;
 
     const Index width = rows == 1 ? (count + kernel.lanes - 1) & -kernel.lanes : kernel.lanes;
-    const Index lines = rows == 1 ? 1 : count / rows;
+    const Index lines = rows == 1 ? 1 : static_cast<unsigned>(count) / static_cast<unsigned>(rows);
     const bool lies_by_columns = rows == 1 || (frame.axes & (frame.axes + 1)) == 0; // only leading axes are reduced
     SmallBuffers buffers;
     std::array<Plane, SmallBuffers::most_ports> ports;

@@ -133,12 +133,13 @@ auto make_reduction_node(const char* operation, const RowFrame& frame, const Sha
         OwningNode<AxisNode, Recipe, typename Engine<B>::template CompiledReduction<Recipe>, Recipe::Operands::inputs>;
     const AxisStep step{operation, StepKind::reduce, shape, dtype_of<T>, frame, Engine<B>::row_evaluator()};
     const Recipe recipe{{{Parts::formula(operands)}...}, {parameter}};
-    Source result{nullptr, dtype_of<T>, shape};
-    if constexpr (sizeof...(Es) == 1)
-        result.origin = make_recycled<const Owner>(step, recipe, Parts::sources(operands)...);
-    else
-        result.origin = make_recycled<const Owner>(step, recipe, all_sources(operands...).span());
-    return Lazy<Reduced<T, OfCostly>, B, true>({}, shape, std::move(result));
+    const auto node = [&] {
+        if constexpr (sizeof...(Es) == 1)
+            return make_recycled<const Owner>(step, recipe, Parts::sources(operands)...);
+        else
+            return make_recycled<const Owner>(step, recipe, all_sources(operands...).span());
+    };
+    return Lazy<Reduced<T, OfCostly>, B, true>({}, shape, Source{node(), dtype_of<T>, shape});
 }
 
 /// A costly operand becomes a stage of its own, so that a pass that uses it again computes it once.
