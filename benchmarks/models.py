@@ -8,6 +8,7 @@ ai-edge-litert for .tflite files, and shows OpenVINO if that is installed.
 """
 
 import argparse
+import importlib.metadata
 import importlib.util
 import json
 import statistics
@@ -159,12 +160,24 @@ def parse_arguments():
     parser.add_argument("--tolerance", metavar="T", type=float, default=0.05,
                         help="the largest error, as a share of an output's range (default: 0.05, for quantised models)")
     parser.add_argument("--no-openvino", action="store_true")
-    parser.add_argument("--publish", action="store_true", help="also write the ratios into docs/performance.md")
+    parser.add_argument("--publish", nargs="?", const="models", choices=["models", "scaling"],
+                        help="also write the ratios into that table of docs/performance.md (default: models)")
     return parser.parse_args()
 
 
 def print_row(name, *cells):
     print(f"| {name:44} |", *(f"{cell:>9} |" for cell in cells), flush=True)
+
+
+def publish(arguments, rows):
+    """weft's time and the ratio to OpenVINO are for the first number of threads."""
+    head = ["weft", "To OpenVINO", *(f"To the peer, {count} thread{'s' * (count > 1)}" for count in arguments.threads)]
+    lines = [["Model", *head], ["---"] * (len(head) + 1), *([name, *cells] for name, cells in rows.items())]
+    columns = [column for column in zip(*lines) if any(column[2:])]
+    peers = [f"{package.name} {package.version}" for package in importlib.metadata.distributions()
+             if package.name.replace("_", "-") in ("onnxruntime", "ai-edge-litert", "openvino")]
+    table = "\n".join(f"| {' | '.join(line)} |" for line in zip(*columns))
+    page.publish(arguments.publish, f"{table}\n\n- CPU: {page.processor()}. Versions: {', '.join(sorted(peers))}.")
 
 
 def main():
@@ -186,19 +199,19 @@ def main():
             for other, column in zip(others, ratios):
                 cells += [f"{other:.4f}", f"{other / own:.2f}"] if other else ["", ""]
                 column += [other / own] if other else []
-            published.setdefault(model.name, [f"{own:.3g} ms", cells[3]]).append(cells[1])
+            published.setdefault(f"`{model.name}`", [f"{own:.3g} ms", cells[3]]).append(cells[1])
             print_row(model.name, f"{own:.4f}", *cells, f"{error:.0e}")
             if not error <= arguments.tolerance:
                 failures.append(f"{model.name}: the outputs differ by {error:.2g} of their range")
         for title, summary in ("Geometric mean", statistics.geometric_mean), ("Lowest", min):
             peer, other = (f"{summary(column):.2f}" if column else "" for column in ratios)
             print_row(title, "", "", peer, "", other, "")
+            if summary is not min:
+                published.setdefault(title, ["", other]).append(peer)
     if failures:
         sys.exit("\n".join(f"FAILED {failure}" for failure in failures))
     if arguments.publish:
-        head = ["weft", "To OpenVINO", *(f"To the peer, {count} thread{'s' * (count > 1)}" for count in arguments.threads)]
-        lines = [["Model", *head], ["---"] * (len(head) + 1), *([f"`{name}`", *cells] for name, cells in published.items())]
-        page.publish("models", "\n".join(f"| {' | '.join(line)} |" for line in lines))
+        publish(arguments, published)
 
 
 main()

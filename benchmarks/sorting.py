@@ -4,15 +4,14 @@ usage: sorting.py LIBRARY [gpu], where LIBRARY is built from sorting.cpp
 """
 
 import ctypes
-import statistics
-import sys
-import time
 
 import numpy as np
 
-library = ctypes.CDLL(sys.argv[1])
+from peer_script import Report, arguments, is_chosen, median_milliseconds, time_calls
+
+library = ctypes.CDLL(arguments[0])
 library.time_sorting.restype = ctypes.c_double
-on_gpu = "gpu" in sys.argv[2:]
+on_gpu = "gpu" in arguments[1:]
 size = 1 << (24 if on_gpu else 20)
 repeats = 10 if on_gpu else 1
 
@@ -29,16 +28,6 @@ def time_library(where, name, x, axis, k):
     return library.time_sorting(where.encode(), name.encode(), data, x.itemsize, *x.shape, axis, k, repeats)
 
 
-def time_calls(work, finish=lambda: None):
-    work()
-    finish()
-    start = time.perf_counter()
-    for _ in range(repeats):
-        work()
-    finish()
-    return (time.perf_counter() - start) / repeats
-
-
 def time_numpy(name, x, axis, k):
     row = np.sort(x[0, :k])
     work = {
@@ -48,7 +37,7 @@ def time_numpy(name, x, axis, k):
         "median": lambda: np.median(x, axis),
         "searchsorted": lambda: np.searchsorted(row, x),
     }
-    return time_calls(work[name])
+    return time_calls(work[name], repeats)
 
 
 def time_torch(name, host, axis, k):
@@ -63,11 +52,15 @@ def time_torch(name, host, axis, k):
         "median": lambda: torch.median(x) if len(x) == 1 else torch.median(x, axis),
         "searchsorted": lambda: torch.searchsorted(row, x),
     }
-    return time_calls(work[name], torch.cuda.synchronize)
+    return time_calls(work[name], repeats, torch.cuda.synchronize)
 
 
 random = np.random.default_rng(1)
+report = Report({"NumPy": np.__version__})
 for name, dtype, length, axis, k in cases:
+    title = f"{name}/{dtype}/{length}" + "/axis:0" * (axis == 0) + f"/k:{k}" * (k > 0)
+    if not is_chosen(title):
+        continue
     x = random.standard_normal((size // length, length), dtype)
     timers = {"weft": lambda: time_library("device" if on_gpu else "cpu", name, x, axis, k)}
     if on_gpu:
@@ -76,10 +69,6 @@ for name, dtype, length, axis, k in cases:
         timers["numpy"] = lambda: time_numpy(name, x, axis, k)
         if axis == 1 and name != "searchsorted":
             timers["std"] = lambda: time_library("std", name, x, axis, k)
-    turns = [{who: timer() for who, timer in timers.items()} for _ in range(5)]
-    line = f"{name:12} {dtype} {str(x.shape):14} axis {axis} k {k:<8}"
-    for who in timers:
-        line += f" {who} {1e3 * statistics.median(turn[who] for turn in turns):7.3f} ms"
-        if who != "weft":
-            line += f" ({statistics.median(turn[who] / turn['weft'] for turn in turns):5.2f}x)"
-    print(line, flush=True)
+    times = median_milliseconds(timers, 5)
+    report.add(title, times.pop("weft"), times, 0, None)
+report.finish()

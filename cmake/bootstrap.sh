@@ -224,7 +224,7 @@ case "$#:${1-}" in
     [12]:demo) run_demo "${@:2}" ;;
     1:test) run_tests ;;
     2:test) run_tests "$2" ;;
-    [1-5]:bench) run_benchmarks "${@:2}" ;;
+    *:bench) run_benchmarks "${@:2}" ;;
     1:manual) build_manual ;;
     2:manual) if [[ $2 == serve ]]; then build_manual serve; else die "there is no \"manual $2\""; fi ;;
     1:packages) install_packages test ;;

@@ -13,7 +13,7 @@ import page
 from chart import chart
 from programs import Absent, Failed, Programs
 from scores import middle, score
-from table import as_markdown, as_text
+from table import as_markdown, as_summary, as_text
 from workloads import WORKLOADS
 
 
@@ -92,7 +92,7 @@ def main():
     stem.with_suffix(".svg").write_text(chart(rows), encoding="utf-8")
     print(f"Wrote {stem}.md and {stem}.svg")
     if publishes:
-        page.publish(part, as_markdown(rows, notes[:2], with_shares=False))
+        page.publish(part, as_summary(rows, [note for note in notes if note.startswith(("CPU:", "GPU:", "Versions:"))]))
         if part == "cpu":
             (page.DOCS / "pictures" / "scoreboard.svg").write_text(chart(rows), encoding="utf-8")
 

@@ -1,10 +1,9 @@
 """The hardware and the versions that the figures belong to."""
 
-import os
-import platform
 import re
 from pathlib import Path
 
+from page import processor, read
 from programs import execute
 
 # The cache entry of a library's folder, the headers that may hold its version, and the prefix of the macros.
@@ -14,10 +13,6 @@ HEADERS = {
     "xtensor": ("WEFT_XTENSOR_INCLUDE_DIR", ["xtensor/core/xtensor_config.hpp", "xtensor/xtensor_config.hpp"],
                 "XTENSOR"),
 }
-
-
-def read(path):
-    return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
 
 
 def header_version(cache, library):
@@ -30,17 +25,8 @@ def header_version(cache, library):
 
 def peer_versions(context):
     """Those that a program added to its context."""
-    peers = "OpenCV", "oneDNN", "OpenBLAS", "ONNX Runtime", "PyTorch", "OpenCV for Python", "Halide"
+    peers = "OpenCV", "oneDNN", "OpenBLAS", "ONNX Runtime", "PyTorch", "OpenCV for Python", "Halide", "NumPy", "SciPy"
     return {peer: re.search(r"\d[\w.+]*", context[peer])[0] for peer in peers if peer in context}
-
-
-def processor():
-    info = read(Path("/proc/cpuinfo"))
-    name = re.search(r"^model name\s*: (.*)", info, re.MULTILINE)
-    vectors = [label for flag, label in (("avx512f", "AVX-512"), ("avx2", "AVX2"), ("asimd", "NEON")) if flag in info]
-    caches = [f"L{read(folder / 'level').strip()} {read(folder / 'size').strip()}"
-              for folder in sorted(Path("/sys/devices/system/cpu/cpu0/cache").glob("index[2-9]"))]
-    return ", ".join([name[1] if name else platform.machine(), f"{os.cpu_count()} cores", *vectors[:1], *caches])
 
 
 def describe(programs, names, versions, gpu, load):

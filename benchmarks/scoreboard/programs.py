@@ -20,6 +20,8 @@ ENVIRONMENTS = {
 PYTHON_MODULES = {
     "networks": ["torch", "timm", "safetensors", "onnx", "onnxscript", "onnxruntime"],
     "photograph": ["cv2", "halide", "numpy"],
+    "fourier": ["numpy", "scipy"],
+    "sorting": ["numpy"],
     "gpu_table": ["torch", "numpy"],
     "gpu_products": ["torch", "numpy"],
     "gpu_sorts": ["torch", "numpy"],
@@ -67,6 +69,8 @@ class Programs:
                    for need in self.left_out.get(name, [])]
         if modules := [module for module in PYTHON_MODULES.get(name, []) if not importlib.util.find_spec(module)]:
             missing.append(f"{', '.join(modules)} in Python")
+        if name == "fourier" and "WEFT_FFTW_FLOAT" not in self.cache:
+            missing.append("FFTW")
         if name == "compile_time" and not self.peer_headers():
             missing = ["Eigen", "xtensor"]
         if missing:
@@ -101,6 +105,9 @@ class Programs:
         if name.startswith("gpu_") or name == "photograph":
             command = [sys.executable, "-B", SOURCES / f"{name}.py", *command]
             command += cases if name in ("gpu_products", "gpu_networks") else []
+        elif name in ("fourier", "sorting"):
+            command = [sys.executable, "-B", SOURCES / f"{name}.py", self.folder / f"libbench_{name}.so",
+                       f"--benchmark_filter=^({'|'.join(cases)})$"]
         else:
             command.append(f"--benchmark_filter=^({'|'.join(cases)})/(threads:[0-9]+/)?iterations")
         if name == "networks":

@@ -9,6 +9,7 @@ from programs import Absent, Failed
 PEERS = {
     "opencv": "OpenCV", "halide": "Halide", "hand": "hand loop", "eigen": "Eigen", "xtensor": "xtensor", "onednn": "oneDNN",
     "openblas": "OpenBLAS", "ort": "ONNX Runtime", "npp": "NPP", "copy": "cudaMemcpy", "by_hand": "bare kernel",
+    "fftw": "FFTW", "scipy": "SciPy", "numpy": "NumPy", "std": "the standard library",
     "empty": "empty kernel", "eager": "PyTorch", "compiled": "torch.compile",
     "default": "PyTorch graph with TF32", "half": "PyTorch graph in half", "frozen": "compiled graph in half",
 }
@@ -51,14 +52,14 @@ def score(workload, benchmarks, gpu):
     """The workload's Score for each number of threads. A GPU's counts as one."""
     scores = {}
     for counters in benchmarks:
-        match = re.fullmatch(rf"{workload.case}(?:/threads:(\d+))?(?:/iterations.*)?", counters["name"])
+        match = re.fullmatch(rf"{workload.case}(?:/threads:(?P<threads>\d+))?(?:/iterations.*)?", counters["name"])
         if not match:
             continue
         if counters.get("error_occurred"):
             raise Failed(counters["error_message"])
         if workload.part == "gpu":
             counters = counters | gpu | {"bytes": workload.bytes, "operations": workload.operations}
-        scores.setdefault(int(match[1] or 1), []).append(score_of(counters))
+        scores.setdefault(int(match["threads"] or 1), []).append(score_of(counters))
     if not scores:
         raise Absent("the installed peer lacks it")
     return {threads: min(found, key=lambda one: one.ratio) for threads, found in scores.items()}

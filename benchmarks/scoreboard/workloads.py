@@ -10,6 +10,7 @@ class Workload(NamedTuple):
     # The least work on a GPU. The CPU's programs report their own, with the limits.
     bytes: float = 0
     operations: float = 0
+    group: str = ""  # the published table has one row for each group
 
     @property
     def part(self):
@@ -19,29 +20,51 @@ class Workload(NamedTuple):
 PIXELS = 3840 * 2160
 OPERAND = 256 << 20
 
+
+def group(name, rows):
+    return [(*row, 0, 0, name) for row in rows]
+
+
 BY_PROGRAM = {
     "edges": [("Edge chain, 1080p", "edge_chain/height:1080/width:1920")],
-    "photograph": [("Edge chain, 1900 x 1050", "opencv"), ("Edge chain, 1900 x 1050, compiled", "halide")],
+    "photograph": [("Edge chain, 1900 x 1050", "opencv"), ("Edge chain, beside a compiler", "halide")],
     "vision": [
-        ("Gray", "gray"),
-        ("NV12 to RGB", "nv12_to_rgb"),
-        ("Gaussian 5 x 5", "gaussian_5x5"),
-        ("Box 3 x 3", "box_3x3"),
-        ("Sobel 3 x 3", "sobel_3x3"),
-        ("Median 3 x 3", "median_3x3"),
-        ("Dilate 3 x 3", "dilate_3x3"),
-        ("Pyramid step down", "pyr_down"),
-        ("Resize by 1.5", "resize"),
-        ("Affine warp", "warp_affine"),
-        ("Integral", "integral"),
-        ("Equalize", "equalize"),
-        ("Canny", "canny"),
-        ("Harris response", "harris_response"),
-        ("FAST", "fast_corners"),
-        ("Lucas-Kanade", "track_points"),
+        *group("vision functions", [
+            ("Gray", "gray"),
+            ("NV12 to RGB", "nv12_to_rgb"),
+            ("Gaussian 5 x 5", "gaussian_5x5"),
+            ("Box 3 x 3", "box_3x3"),
+            ("Sobel 3 x 3", "sobel_3x3"),
+            ("Median 3 x 3", "median_3x3"),
+            ("Dilate 3 x 3", "dilate_3x3"),
+            ("Pyramid step down", "pyr_down"),
+            ("Resize by 1.5", "resize"),
+            ("Affine warp", "warp_affine"),
+            ("Integral", "integral"),
+            ("Equalize", "equalize"),
+            ("Canny", "canny"),
+            ("Harris response", "harris_response"),
+            ("FAST", "fast_corners"),
+            ("Lucas-Kanade", "track_points"),
+        ]),
+        *group("camera and region functions", [
+            ("RGB to HSV", "rgb_to_hsv"),
+            ("HSV to RGB", "hsv_to_rgb"),
+            ("Demosaic", "demosaic"),
+            ("Letterbox", "letterbox"),
+            ("Undistort", "undistort(_fisheye)?"),
+            ("Otsu's threshold", "otsu"),
+            ("Adaptive threshold", "adaptive_threshold"),
+            ("Bilateral filter", "bilateral(_rgb)?"),
+            ("CLAHE", "clahe"),
+            ("Template matching", "match_template_32"),
+            ("Connected components", "connected_components"),
+            ("Distance transform", "distance_transform"),
+            ("Contours", "find_contours"),
+        ]),
         ("NV12 to a network's input, 640²", "preprocess_640"),
         ("NV12 to a network's input, 608²", "preprocess_608"),
-        ("The same, undistorted", "preprocess_undistorted_608"),
+        ("NV12, undistorted, to 608²", "preprocess_undistorted_608"),
     ],
     "expressions": [("a * b + c, 16 elements", "against_[^/]*/16")],
     "small": [
@@ -50,7 +73,7 @@ BY_PROGRAM = {
         ("matmul, 5 x 5", "product/5"),
         ("sum(a, 0), 5 x 5", "reduction/5"),
     ],
-    "table": [
+    "table": group("large statements", [
         ("a * b + c, 16M", "multiply_add/4096/4096"),
         ("GELU, 1M", "gelu/1024/1024"),
         ("Adding a column, 2048²", "column_broadcast/2048/2048"),
@@ -60,17 +83,35 @@ BY_PROGRAM = {
         ("Softmax, 4096 x 1024", "softmax/4096/1024"),
         ("Layer norm, 4096 x 1024", "layer_norm/4096/1024"),
         ("Saturating add, 1080p", "saturating_add/1080/1920"),
-    ],
+    ]),
+    "fourier": group("batched FFTs", [
+        ("FFT of 256", "fft/float32/1x256"),
+        ("FFT of 1000", "fft/float32/1x1000"),
+        ("FFT of 1009", "fft/float32/1x1009"),
+        ("FFT of 4096, in double", "fft/float64/1x4096"),
+        ("Real FFT of 1024", "rfft/float32/1x1024"),
+        ("FFT of 64 x 64", "fft/float32/64x64"),
+    ]),
+    "sorting": group("sorts of 1M floats", [
+        ("sort, rows of 9", "sort/float32/9"),
+        ("sort, rows of 1000", "sort/float32/1000"),
+        ("sort, rows of 8192", "sort/float32/8192"),
+        ("sort, 1M", "sort/float32/1048576"),
+        ("argsort, 1M", "argsort/float32/1048576"),
+        ("median, 1M", "median/float32/1048576"),
+    ]),
     "compile_time": [("Compiling an expression and a sum", "statement")],
     "products": [
-        ("SGEMM 512", "sgemm/512"),
-        ("SGEMM 1024", "sgemm/1024"),
-        ("SGEMM 2048", "sgemm/2048"),
-        ("Convolution 3 x 3, 56² x 64", "conv/3x3_56x56x64"),
-        ("Convolution 3 x 3, 14² x 256", "conv/3x3_14x14x256"),
-        ("Convolution 1 x 1, 56² x 256 to 64", "conv/1x1_56x56x256_to_64"),
-        ("Convolution 7 x 7, stride 2", "conv/stem"),
-        ("Depthwise 3 x 3, 112² x 32", "conv/depthwise_112x112x32"),
+        ("SGEMM 64", "sgemm/64"),
+        *group("large SGEMMs", [("SGEMM 512", "sgemm/512"), ("SGEMM 1024", "sgemm/1024"), ("SGEMM 2048", "sgemm/2048")]),
+        ("A matrix and a vector, 2048²", "skinny/(matrix_vector|vector_matrix)"),
+        *group("convolutions", [
+            ("Convolution 3 x 3, 56² x 64", "conv/3x3_56x56x64"),
+            ("Convolution 3 x 3, 14² x 256", "conv/3x3_14x14x256"),
+            ("Convolution 1 x 1, 56² x 256 to 64", "conv/1x1_56x56x256_to_64"),
+            ("Convolution 7 x 7, stride 2", "conv/stem"),
+            ("Depthwise 3 x 3, 112² x 32", "conv/depthwise_112x112x32"),
+        ]),
     ],
     "networks": [("ResNet-18", "resnet18"), ("ResNet-50", "resnet50"), ("MobileNetV2", "mobilenet_v2")],
     "gpu": [
