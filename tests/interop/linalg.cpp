@@ -246,7 +246,7 @@ TEST_CASE("a singular matrix is named, even if rounding hides it, and a badly sc
 }
 
 TEST_CASE("a batch of small systems gives what each gives alone") {
-    for (const std::int64_t size : {1, 3, 8}) {
+    for (const std::int64_t size : {1, 2, 3, 4, 8}) {
         Doubles a = test::tensor<double>(test::noise({37, size, size}, -9999, 9999));
         const Doubles b = test::tensor<double>(test::noise({37, size, 2}, -9, 9));
         a(0, 0, 0) = size == 1 ? 1 : 0;

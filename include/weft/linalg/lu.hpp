@@ -7,6 +7,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
+#include <type_traits>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -56,21 +58,22 @@ bool factor_finds_singular(const DenseMatrix<Real>& a, LuFactors<Real>& factors)
 }
 
 /// Throws for a singular matrix, unless there is a `singular` to mark its solutions in. Those are then NaN.
-template <class Real>
-Stack<Real> solutions(const char* operation, const Stack<Real>& a, const Stack<Real>& b,
-                      Tensor<bool>* singular = nullptr) {
-    Stack<Real> x(broadcast_shapes(operation, a.batch(), b.batch()), b.item_with_rows(a.rows()));
+template <class Real, class T>
+Stack<Real, T> solutions(const char* operation, const Stack<Real, T>& a, const Stack<Real, T>& b,
+                         Tensor<bool>* singular = nullptr) {
+    const Shape item = b.item_with_rows(a.rows());
+    Stack<Real, T> x(empty<T>(followed_by(broadcast_shapes(operation, a.batch(), b.batch()), item)), item.size());
     if (singular != nullptr)
         *singular = zeros<bool>(x.batch());
     bool is_singular = false;
     LuFactors<Real> factors;
     Index factored = -1;
     const auto solve_item = [&](Index i) {
-        if (const Index item = a.item_for(i, x.batch()); item != factored) {
-            factored = item;
-            is_singular = factor_finds_singular(a.get(item), factors);
+        if (const Index own = a.item_for(i, x.batch()); own != factored) {
+            factored = own;
+            is_singular = factor_finds_singular(a.get(own), factors);
             if (is_singular && singular == nullptr)
-                fail<ValueError>(operation, ": ", a.name_of_item(item), " is singular");
+                fail<ValueError>(operation, ": ", a.name_of_item(own), " is singular");
         }
         if (is_singular) {
             singular->data()[i] = true;
@@ -79,15 +82,17 @@ Stack<Real> solutions(const char* operation, const Stack<Real>& a, const Stack<R
             x.set(i, factors.solve(b.get(b.item_for(i, x.batch()))));
         }
     };
-    if (!SmallSystems<Real>::suit(a, b, x)) {
+    using Systems = SmallSystems<Real, T>;
+    if (!Systems::suit(a, b, x)) {
         for (Index i = 0; i < x.count() && !a.is_empty(); ++i)
             solve_item(i);
         return x;
     }
-    SmallSystems<Real> systems(a, b);
-    for (Index first = 0; first < x.count(); first += SmallSystems<Real>::block) {
-        const Interval items{first, std::min(first + SmallSystems<Real>::block, x.count())};
-        systems.solve(items, x);
+    Systems systems(a, b);
+    for (Index first = 0, count = x.count(); first < count; first += Systems::block) {
+        const Interval items{first, std::min(first + Systems::block, count)};
+        if (systems.solve(items, x))
+            continue;
         for (Index i = first; i < items.end; ++i) {
             if (!systems.is_regular(i - first))
                 solve_item(i);
@@ -96,11 +101,18 @@ Stack<Real> solutions(const char* operation, const Stack<Real>& a, const Stack<R
     return x;
 }
 
-template <class Real>
-Stack<Real> inverses(const char* operation, const Stack<Real>& a, Tensor<bool>* singular = nullptr) {
-    Stack<Real> identity({}, {a.is_empty() ? 0 : a.rows(), a.rows()});
+template <class Real, class T>
+Stack<Real, T> inverses(const char* operation, const Stack<Real, T>& a, Tensor<bool>* singular = nullptr) {
+    Stack<Real, T> identity({}, {a.is_empty() ? 0 : a.rows(), a.rows()});
     identity.set(0, DenseMatrix<Real>::Identity(identity.rows(), identity.columns()));
     return solutions(operation, a, identity, singular);
+}
+
+/// The matrices of systems, whose right sides are `Es`. Floats stay floats until they are in registers.
+template <class... Es, class A>
+auto system_matrices(const char* operation, const A& a) {
+    constexpr bool are_floats = std::same_as<value_type_t<A>, float> && (std::same_as<value_type_t<Es>, float> && ...);
+    return square_matrices<std::conditional_t<are_floats, float, double>>(operation, a, NonFinite::propagated);
 }
 
 /// The product of the pivots, with its exponent kept apart so that it cannot overflow on the way.
@@ -149,7 +161,7 @@ inline namespace WEFT_ABI {
 /// broadcast. Throws ValueError if a matrix is singular.
 template <Expression A, Expression B>
 [[nodiscard]] detail::linalg_tensor_t<A, B> solve(const A& a, const B& b) {
-    const detail::Stack<detail::real_t<A>> left = detail::square_matrices("solve", a, detail::NonFinite::propagated);
+    const auto left = detail::system_matrices<B>("solve", a);
     return detail::solutions("solve", left, detail::right_sides("solve", left, b, detail::NonFinite::propagated))
         .template take<detail::linalg_t<A, B>>();
 }
@@ -157,15 +169,14 @@ template <Expression A, Expression B>
 /// The inverse of each matrix of (..., m, m). Throws ValueError if one is singular.
 template <Expression A>
 [[nodiscard]] detail::linalg_tensor_t<A> inv(const A& a) {
-    return detail::inverses("inv", detail::square_matrices("inv", a, detail::NonFinite::propagated))
-        .template take<detail::linalg_t<A>>();
+    return detail::inverses("inv", detail::system_matrices("inv", a)).template take<detail::linalg_t<A>>();
 }
 
 /// `solve`, which marks the singular matrices of a batch and solves the others, where `solve` would throw.
 template <Expression A, Expression B>
 [[nodiscard]] Solved<detail::linalg_t<A, B>> solve_ex(const A& a, const B& b) {
     constexpr detail::NonFinite propagated = detail::NonFinite::propagated;
-    const detail::Stack<detail::real_t<A>> left = detail::square_matrices("solve_ex", a, propagated);
+    const auto left = detail::system_matrices<B>("solve_ex", a);
     Solved<detail::linalg_t<A, B>> solved;
     solved.result =
         detail::solutions("solve_ex", left, detail::right_sides("solve_ex", left, b, propagated), &solved.singular)
@@ -177,8 +188,7 @@ template <Expression A, Expression B>
 template <Expression A>
 [[nodiscard]] Solved<detail::linalg_t<A>> inv_ex(const A& a) {
     Solved<detail::linalg_t<A>> solved;
-    solved.result = detail::inverses("inv_ex", detail::square_matrices("inv_ex", a, detail::NonFinite::propagated),
-                                     &solved.singular)
+    solved.result = detail::inverses("inv_ex", detail::system_matrices("inv_ex", a), &solved.singular)
                         .template take<detail::linalg_t<A>>();
     return solved;
 }

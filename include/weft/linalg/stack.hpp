@@ -51,17 +51,18 @@ inline Shape followed_by(Shape leading, const Shape& trailing) {
     return leading;
 }
 
-template <Expression E>
-Tensor<double> host_doubles(const E& x) {
+template <class T = double, Expression E>
+Tensor<T> host_doubles(const E& x) {
     static_assert(std::same_as<backend_t<E>, Cpu>,
                   "weft: linalg runs on the host; bring the elements back with wf::to<wf::Cpu>");
     require_real<value_type_t<E>>();
-    return weft::cast<double>(x);
+    return weft::cast<T>(x);
 }
 
 /// Throws ValueError unless the elements of the argument called `name` are all finite.
-inline void check_finite(const char* operation, const char* name, const Tensor<double>& elements) {
-    for (const double& element : elements) {
+template <class T>
+void check_finite(const char* operation, const char* name, const Tensor<T>& elements) {
+    for (const T& element : elements) {
         if (!std::isfinite(element))
             fail<ValueError>(operation, ": needs finite elements, but ", name, " has ", element, " at ",
                              index_at(&element - elements.data(), elements.shape()));
@@ -71,9 +72,9 @@ inline void check_finite(const char* operation, const char* name, const Tensor<d
 /// What becomes of NaN and infinity in an argument.
 enum class NonFinite : std::uint8_t { refused, propagated };
 
-template <Expression E>
-Tensor<double> argument_doubles(const char* operation, const char* name, const E& x, NonFinite non_finite) {
-    Tensor<double> elements = host_doubles(x);
+template <class T = double, Expression E>
+Tensor<T> argument_doubles(const char* operation, const char* name, const E& x, NonFinite non_finite) {
+    Tensor<T> elements = host_doubles<T>(x);
     if (non_finite == NonFinite::refused)
         check_finite(operation, name, elements);
     return elements;
@@ -87,16 +88,17 @@ Tensor<T> rounded_to(Tensor<Real> elements) {
         return weft::cast<T>(elements);
 }
 
-/// The leading axes are the batch. Each item is a matrix; a vector is a column, and a number is 1 x 1.
-template <class Real>
+/// The leading axes are the batch. Each item is a matrix; a vector is a column, and a number is 1 x 1. The elements are
+/// stored as `Stored`.
+template <class Real, class Stored = Real>
 class Stack {
 public:
     using Matrix = DenseMatrix<Real>;
 
     /// Zeros.
-    Stack(const Shape& batch, const Shape& item) : Stack(zeros<Real>(followed_by(batch, item)), item.size()) {}
+    Stack(const Shape& batch, const Shape& item) : Stack(zeros<Stored>(followed_by(batch, item)), item.size()) {}
 
-    Stack(Tensor<Real> elements, std::size_t item_rank) : elements_(std::move(elements)) {
+    Stack(Tensor<Stored> elements, std::size_t item_rank) : elements_(std::move(elements)) {
         const Shape& shape = elements_.shape();
         const std::size_t batch_rank = shape.size() - item_rank;
         for (std::size_t axis = 0; axis < batch_rank; ++axis)
@@ -110,8 +112,8 @@ public:
     [[nodiscard]] Index count() const { return element_count(batch_); }
     [[nodiscard]] Index rows() const { return rows_; }
     [[nodiscard]] Index columns() const { return columns_; }
-    [[nodiscard]] const Real* data() const { return elements_.data(); }
-    [[nodiscard]] Real* data() { return elements_.data(); }
+    [[nodiscard]] const Stored* data() const { return elements_.data(); }
+    [[nodiscard]] Stored* data() { return elements_.data(); }
     [[nodiscard]] bool is_empty() const { return elements_.size() == 0; }
 
     /// The shape of an item, but with another number of rows.
@@ -135,11 +137,14 @@ public:
 
     /// Row-major elements are the column-major elements of the transpose.
     [[nodiscard]] Matrix get(Index item) const {
-        return Eigen::Map<const Matrix>(elements_.data() + item * rows_ * columns_, columns_, rows_).transpose();
+        return Eigen::Map<const DenseMatrix<Stored>>(elements_.data() + item * rows_ * columns_, columns_, rows_)
+            .transpose()
+            .template cast<Real>();
     }
 
     void set(Index item, const Matrix& matrix) {
-        Eigen::Map<Matrix>(elements_.data() + item * rows_ * columns_, columns_, rows_) = matrix.transpose();
+        Eigen::Map<DenseMatrix<Stored>>(elements_.data() + item * rows_ * columns_, columns_, rows_) =
+            matrix.transpose().template cast<Stored>();
     }
 
     void set(Index item, Real number) { elements_.data()[item] = number; }
@@ -150,7 +155,7 @@ public:
     }
 
 private:
-    Tensor<Real> elements_;
+    Tensor<Stored> elements_;
     Shape batch_;
     Index rows_ = 1;
     Index columns_ = 1;
@@ -160,29 +165,29 @@ private:
 template <class... Es>
 using real_t = std::conditional_t<always_false<Es...>, float, double>;
 
-template <Expression E>
-Stack<real_t<E>> matrices(const char* operation, const E& a, NonFinite non_finite = NonFinite::refused) {
+template <class Stored = double, Expression E>
+Stack<real_t<E>, Stored> matrices(const char* operation, const E& a, NonFinite non_finite = NonFinite::refused) {
     if (a.rank() < 2)
         fail<ShapeError>(operation, ": needs at least two axes, but a has shape ", a.shape());
-    return {argument_doubles(operation, "a", a, non_finite), 2};
+    return {argument_doubles<Stored>(operation, "a", a, non_finite), 2};
 }
 
-template <Expression E>
-Stack<real_t<E>> square_matrices(const char* operation, const E& a, NonFinite non_finite = NonFinite::refused) {
+template <class Stored = double, Expression E>
+Stack<real_t<E>, Stored> square_matrices(const char* operation, const E& a, NonFinite non_finite = NonFinite::refused) {
     if (a.rank() >= 2 && a.shape()[a.rank() - 2] != a.shape().back())
         fail<ShapeError>(operation, ": needs square matrices, but a has shape ", a.shape());
-    return matrices(operation, a, non_finite);
+    return matrices<Stored>(operation, a, non_finite);
 }
 
 /// The `b` of `a x = b`: one vector if it has one axis, and otherwise matrices.
-template <class Real, Expression E>
-Stack<Real> right_sides(const char* operation, const Stack<Real>& a, const E& b,
-                        NonFinite non_finite = NonFinite::refused) {
+template <class Real, class Stored, Expression E>
+Stack<Real, Stored> right_sides(const char* operation, const Stack<Real, Stored>& a, const E& b,
+                                NonFinite non_finite = NonFinite::refused) {
     const std::size_t item_rank = b.rank() == 1 ? 1 : 2;
     if (b.rank() == 0 || b.shape()[b.rank() - item_rank] != a.rows())
         fail<ShapeError>(operation, ": a has shape ", a.shape(), ", so b must be (", a.rows(), ",) or (..., ", a.rows(),
                          ", k), not ", b.shape());
-    return {argument_doubles(operation, "b", b, non_finite), item_rank};
+    return {argument_doubles<Stored>(operation, "b", b, non_finite), item_rank};
 }
 
 } // namespace WEFT_ABI
