@@ -266,8 +266,13 @@ TEST_CASE("products say what does not fit") {
 }
 
 TEST_CASE("thin matrices with a long K are multiplied along it") {
-    // The first has several parts of K, and each ends in part of a register.
-    for (const test::Dims& sizes : {test::Dims{1, 1, 33001, 3}, {2, 5, 700, 6}, {1, 9, 515, 1}}) {
+    // Some have several parts of K, and each ends in part of a register. The last three have a vector.
+    for (const test::Dims& sizes : {test::Dims{1, 2, 33001, 3},
+                                    {2, 5, 700, 6},
+                                    {1, 3, 515, 1},
+                                    {1, 1, 4201, 3},
+                                    {2, 1, 9, 4101},
+                                    {1, 70, 4101, 1}}) {
         const test::Array a = test::noise({sizes[0], sizes[2], sizes[1]}, -9, 9);
         const test::Array b = test::noise({sizes[2], sizes[3]}, -9, 9, 2);
         const test::Array bias = test::noise({sizes[3]}, 1, 9, 3);
@@ -279,6 +284,7 @@ TEST_CASE("thin matrices with a long K are multiplied along it") {
         });
         const auto product = matmul(swapaxes(test::tensor<float>(a), 1, 2), test::tensor<float>(b));
         CHECK_ELEMENTS(product + test::tensor<float>(bias), expected);
-        CHECK(test::contains(wf::explain(product), "K across the lanes"));
+        const bool has_vector = (sizes[1] == 1 || sizes[3] == 1) && sizes[2] != 515;
+        CHECK(test::contains(wf::explain(product), has_vector ? "streamed matrix" : "K across the lanes"));
     }
 }

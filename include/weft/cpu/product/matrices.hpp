@@ -10,6 +10,7 @@
 #include <weft/cpu/product/small_batch.hpp>
 #include <weft/cpu/product/small_matrix.hpp>
 #include <weft/cpu/product/thin.hpp>
+#include <weft/cpu/product/vector_product.hpp>
 #include <weft/cpu/product/words.hpp>
 #include <weft/expr/product/epilogue.hpp>
 #include <weft/expr/product/product.hpp>
@@ -208,6 +209,8 @@ struct AnyMatrixProduct {
         if constexpr (sizeof(Factor) > 1) {
             if (SmallBatch::suits(*static_cast<const ProductNode*>(pass.stages[0].step)))
                 return use(static_cast<SmallMatrices<Factor>*>(nullptr));
+            if (VectorProduct<Factor>::suits(*static_cast<const ProductNode*>(pass.stages[0].step)))
+                return use(static_cast<VectorProduct<Factor>*>(nullptr));
             if (ThinProduct<Factor>::suits(*static_cast<const ProductNode*>(pass.stages[0].step)))
                 return use(static_cast<ThinProduct<Factor>*>(nullptr));
         }

@@ -57,7 +57,14 @@ public:
                     stage_plane(movers_for<all_sizes>, buffer, *source_, source_->layout.offset() + strided, rows,
                                 columns);
             };
-            batch_.for_each_plane({inner_.count, block_, inner_.from}, matrices, source_->is_memory(), copy);
+            // The planes of a lone matrix lie as its elements do.
+            if (block_ == 1)
+                batch_.for_each_plane({}, matrices, false,
+                                      [&](Index dense, Index strided, Span rows, Span /*columns*/) {
+                                          copy(dense, strided, rows, {inner_.count, 1, inner_.from});
+                                      });
+            else
+                batch_.for_each_plane({inner_.count, block_, inner_.from}, matrices, source_->is_memory(), copy);
         }
     }
 

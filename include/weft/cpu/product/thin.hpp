@@ -20,6 +20,16 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu {
 
+/// The sum of terms that lie `step` apart. Integers wrap.
+template <class T>
+T wrapping_sum(const T* terms, Index count, Index step) {
+    using Sum = std::conditional_t<Float<T>, T, unsigned_t<sizeof(T)>>;
+    Sum sum = 0;
+    for (Index i = 0; i < count; ++i)
+        sum += static_cast<Sum>(terms[i * step]);
+    return static_cast<T>(sum);
+}
+
 template <class T>
 class ThinProduct {
 public:
@@ -60,7 +70,7 @@ public:
         for (Index matrix = 0; matrix < count_; ++matrix) {
             const T* const own = partial + matrix * parts_ * sums;
             for (Index sum = 0; sum < sums; ++sum)
-                simd::store(epilogue_.sums(memory.data()) + sum * size, total(own + sum, parts_, sums));
+                simd::store(epilogue_.sums(memory.data()) + sum * size, wrapping_sum(own + sum, parts_, sums));
             epilogue_.run(memory.data(), {matrix, matrix + 1});
         }
     }
@@ -78,15 +88,6 @@ private:
 
     /// A plane is a register longer than a block, so that the planes fall in different sets of the cache.
     [[nodiscard]] Index pitch() const { return block_ + lanes; }
-
-    /// Integers wrap.
-    static T total(const T* terms, Index count, Index step) {
-        using Sum = std::conditional_t<Float<T>, T, unsigned_t<sizeof(T)>>;
-        Sum sum = 0;
-        for (Index i = 0; i < count; ++i)
-            sum += static_cast<Sum>(terms[i * step]);
-        return static_cast<T>(sum);
-    }
 
     /// Prefetches a block of an operand that has no gaps, since a transposing copy has few loads in flight.
     [[gnu::noinline]] void fetch(const std::byte* block, Index k_stride, Index planes) const {
@@ -121,7 +122,7 @@ private:
         for (Index sum = 0; sum < rows_ * columns_; ++sum) {
             std::array<T, simd::lane_count<V>> own;
             std::memcpy(own.data(), scratch + lane_sums_ + sum * Index{sizeof(V)}, sizeof(V));
-            sums[sum] = total(own.data(), lanes, 1);
+            sums[sum] = wrapping_sum(own.data(), lanes, 1);
         }
     }
 
