@@ -267,4 +267,12 @@ TEST_CASE("many short rows reduce into a target whose axes have another order") 
                        const auto term = [&](std::int64_t i) { return values.at({i, at[2], 15 - at[1], at[0]}); };
                        return term(0) + term(1) + term(2);
                    }));
+    const test::Array cube = test::noise({2, 7, 6, 5, 3, 9}, 1, 99);
+    out = sum(transpose(test::tensor<float>(cube)), -1);
+    CHECK_ELEMENTS(out, test::generate({9, 3, 5, 6, 7}, [&](const test::Dims& at) {
+                       const auto term = [&](std::int64_t i) {
+                           return cube.at({i, at[4], at[3], at[2], at[1], at[0]});
+                       };
+                       return term(0) + term(1);
+                   }));
 }

@@ -155,10 +155,11 @@ class CompiledFold : public ReducerKernel<typename Recipe::Reducer> {
     using Base = ReducerKernel<R>;
     using Operands = typename Recipe::Operands;
 
-    // Four registers of states hide the latency of combining them.
+    // Four registers of states hide the latency of combining them. A shortcut works on only a part of its state.
     static constexpr std::size_t fewest_lanes = simd::register_bytes >> std::countr_zero(Base::sizes | Operands::sizes);
     static constexpr std::size_t lane_count = local::bit_floor(
-        fewest_lanes | 4 * simd::register_bytes / local::bit_floor(Base::Sizes::bytes | Operands::sizes));
+        fewest_lanes | (std::is_void_v<typename ShortcutOf<R, Operands>::type> ? 4 : 8) * simd::register_bytes /
+                           local::bit_floor(Base::Sizes::bytes | Operands::sizes));
     static constexpr std::size_t widest_pack_bytes = lane_count * local::bit_floor(Operands::sizes);
 
 public:

@@ -8,6 +8,7 @@
 #include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/reduce/plan.hpp>
 #include <weft/cpu/reduce/runner.hpp>
+#include <weft/cpu/reduce/turn.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/expr/pass.hpp>
@@ -44,6 +45,8 @@ public:
                                  size_of(turning.results.type));
         turning.memory.handle = results.data();
         reduce();
+        if (const ShortAxesCopy copy(turning.target); copy.suits())
+            return copy.run(results.data());
         MapLoop(copy_kernel(size_of(turning.results.type)), *movers_, {&turning.results, 1}, {&turning.target, 1})
             .run();
     }
