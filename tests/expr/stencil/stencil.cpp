@@ -75,7 +75,8 @@ BACKEND_TEST_CASE("what each border shows beyond the edge") {
 
 BACKEND_TEST_CASE("two radii, for every border, and sizes from 1") {
     for (const Edge& edge : test::all_edges)
-        check_window<B, 2, 1>(edge, {{1, 1}, {1, 5}, {2, 2}, {5, 3}, {7, 1}, {19, 70}, {6, 21, 3}});
+        check_window<B, 2, 1>(edge,
+                              {{1, 1}, {1, 5}, {2, 2}, {5, 3}, {7, 1}, {19, 70}, {6, 21, 3}, {70, 5}, {33, 3, 2}});
 }
 
 BACKEND_TEST_CASE("one radius and three") {
@@ -84,6 +85,22 @@ BACKEND_TEST_CASE("one radius and three") {
             continue;
         check_window<B, 3>(edge, {{1}, {2}, {7}, {131}, {9, 300}});
         check_window<B, 1, 2, 1>(edge, {{1, 1, 1}, {3, 5, 3}, {4, 6, 19}, {3, 7, 5, 2}});
+    }
+}
+
+TEST_CASE("a stencil of a volume and the map after it are run in bands of lines") {
+    const Array weights = WeighTaps<1, 2, 1>::weights();
+    const Array values = test::noise({3, 131, 67}, -99, 99);
+    const auto x = test::tensor<int>(values);
+    for (const Edge& edge : test::all_edges) {
+        INFO(edge.name());
+        const Array expected = correlate(values, weights, edge);
+        const auto once = wf::stencil<1, 2, 1>(WeighTaps<1, 2, 1>{}, {edge.as<Border>()}, x);
+        CHECK(test::contains(wf::explain(once), "in bands of lines"));
+        CHECK_ELEMENTS(once, expected);
+        wf::Tensor<int> flipped = wf::empty<int>(once.shape());
+        flip(flipped, 2) = once - wf::Tensor<int>{7};
+        CHECK_ELEMENTS(flip(flipped, 2), test::transform(expected, [](auto value) { return value - 7; }));
     }
 }
 

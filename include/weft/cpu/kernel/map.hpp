@@ -64,7 +64,14 @@ struct PackReader {
 
 template <std::size_t Lanes, std::size_t Ports>
 struct PixelReader : PackReader<Lanes, Ports> {
-    simd::Pixels<Lanes> pixels{this->ports[0] + 3 * this->position};
+    simd::Pixels<Lanes> pixels{fetching(this->ports[0] + 3 * this->position)};
+
+    WEFT_INLINE static const std::byte* fetching(const std::byte* first) {
+#pragma GCC unroll 3
+        for (std::size_t byte = 0; byte < 3 * Lanes; byte += 64)
+            prefetch_ahead(first + byte);
+        return first;
+    }
 
     template <class T>
     [[nodiscard]] WEFT_INLINE auto input(std::size_t port) const {

@@ -5,6 +5,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
+#include <weft/core/overlap.hpp>
 #include <weft/core/shape.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/kernel/map.hpp>
@@ -26,7 +27,7 @@ struct Stretch {
     std::size_t port;
     const std::byte* start;
     Index bytes;
-    Index pitch; ///< to the same place at the next position on axis 0
+    Index pitch; ///< to the same place at the next position on an axis
 };
 
 /// What one thread needs to run a BoxRunner.
@@ -89,12 +90,12 @@ public:
 
     /// Calls `visit(stretch)` for the memory that a box reads or writes in one piece.
     template <class Visit>
-    void for_each_stretch(const Shape& corner, const Shape& extents, const Visit& visit) const {
+    void for_each_stretch(const Shape& corner, const Shape& extents, std::size_t axis, const Visit& visit) const {
         for (const Operand& operand : operands_) {
             if (operand.route == Operand::Route::direct || (operand.channels != 0 && !operand.repeats))
                 visit(Stretch{operand.port, operand.address(operand.offset_at(corner)),
                               element_count(extents) * operand.step * types_[operand.port].size,
-                              operand.strides[0] * operand.size()});
+                              operand.strides[axis] * operand.size()});
         }
     }
 
@@ -102,13 +103,29 @@ public:
     [[nodiscard]] bool is_direct() const { return is_direct_; }
     [[nodiscard]] std::size_t port_count() const { return types_.size(); }
 
+    /// Lets the last pack of a line overlap the one before, if no output shares memory with an input.
+    WEFT_PLANNING void try_overlapping_tails() {
+        overlaps_tails_ = true;
+        for (const Operand& output : operands_) {
+            for (const Operand& input : operands_)
+                overlaps_tails_ = overlaps_tails_ && (!types_[output.port].output || types_[input.port].output ||
+                                                      overlap(*output.source, *input.source) == Overlap::none);
+        }
+    }
+
     void run_line(const BoxState& state, Index count) const {
         const Index whole = (has_exact_ ? count : count + kernel_->lanes - 1) & -kernel_->lanes;
         loop_(*kernel_, state.ports, whole);
-        if (whole < count)
-            run_tail(*kernel_, loop_, state.ports, types_.begin(), types_.size(), {whole, count},
-                     reinterpret_cast<std::byte**>(state.scratch + spare_),
-                     state.scratch + spare_ + types_.size() * sizeof(std::byte*));
+        if (whole >= count)
+            return;
+        std::byte** const moved = reinterpret_cast<std::byte**>(state.scratch + spare_);
+        if (!overlaps_tails_ || whole == 0)
+            return run_tail(*kernel_, loop_, state.ports, types_.begin(), types_.size(), {whole, count}, moved,
+                            state.scratch + spare_ + types_.size() * sizeof(std::byte*));
+        const Index last = count - kernel_->lanes;
+        for (std::size_t port = 0; port < types_.size(); ++port)
+            moved[port] = state.ports[port] + last * types_[port].size;
+        loop_(*kernel_, moved, kernel_->lanes);
     }
 
     WEFT_PLANNING void run(BoxState& state, const Shape& corner, const Shape& extents) const {
@@ -148,6 +165,7 @@ private:
     List<Operand> operands_; // inputs, then outputs
     bool is_direct_ = true;
     bool has_exact_ = false;
+    bool overlaps_tails_ = false;
     bool has_staged_output_ = false;
     Index spare_ = 0;
     Index ports_ = 0;

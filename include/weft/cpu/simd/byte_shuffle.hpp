@@ -62,8 +62,12 @@ WEFT_INLINE Vector<std::uint16_t> load_widened_channel(const std::byte* from, st
 #if WEFT_SIMD_BYTES == 64 && defined(__AVX512VBMI__)
     constexpr auto origin = [](std::size_t byte) { return byte / 2 * 3 + Channel; };
     constexpr Bytes order{static_cast<std::uint8_t>(origin(I) < 64 ? origin(I) : origin(I) + 32)...};
-    return bits_as<std::uint16_t>(_mm512_maskz_permutex2var_epi8(
-        0x5555555555555555U, load<__m512i>(from), reinterpret_cast<__m512i>(order), load<__m512i>(from + 32)));
+    __m512i first = load<__m512i>(from);
+    __m512i second = load<__m512i>(from + 32);
+    // GCC would load both again for each channel, and most such loads straddle two cache lines.
+    __asm__("" : "+v"(first));
+    __asm__("" : "+v"(second));
+    return bits_as<std::uint16_t>(_mm512_maskz_permutex2var_epi8(0x5555555555555555U, first, reinterpret_cast<__m512i>(order), second));
 #else
     // The channel's bytes in the second load are one place further on, modulo 3, so the two can be blended.
     constexpr auto origin = [](std::size_t byte) { return byte % 16 / 2 * 3 + Channel; };

@@ -14,10 +14,12 @@
 #include <weft/cpu/runtime/threads.hpp>
 #include <weft/cpu/stencil/plan.hpp>
 #include <weft/cpu/stencil/runner.hpp>
+#include <weft/cpu/stencil/volume.hpp>
 #include <weft/expr/schedule.hpp>
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <span>
 
 namespace weft::detail {
@@ -28,6 +30,10 @@ class Pipeline {
 public:
     WEFT_PLANNING Pipeline(const Pass& pass, const Movers& movers)
         : plan_(pass), movers_(&movers), channels_(plan_.channels()) {
+        if (plan_.column_axis() == 2 && VolumeLoop::suits(pass)) {
+            volume_.emplace(pass, movers);
+            return;
+        }
         const Triple extent = stages().back().extent;
         choose_tile_width();
         Index bytes_per_element = 0;
@@ -45,11 +51,13 @@ public:
         strips_ = threads_ == 1 || tiles_across_ >= 4 * Index{threads_} ? 1 : local::min(balanced, most_strips);
     }
 
-    [[nodiscard]] static const char* method() { return "through line buffers"; }
-    [[nodiscard]] int threads() const { return threads_; }
-    [[nodiscard]] Index scratch_bytes() const { return scratch_.size(); }
+    [[nodiscard]] const char* method() const { return volume_ ? "in bands of lines" : "through line buffers"; }
+    [[nodiscard]] int threads() const { return volume_ ? volume_->threads() : threads_; }
+    [[nodiscard]] Index scratch_bytes() const { return volume_ ? volume_->scratch_bytes() : scratch_.size(); }
 
     void run() const {
+        if (volume_)
+            return volume_->run();
         const Triple extent = stages().back().extent;
         const HostBuffer scratch(static_cast<std::size_t>(threads_ * scratch_.size()));
         parallel_for(strips_ * tiles_across_, threads_, [&](Index task, int slot) {
@@ -84,13 +92,12 @@ private:
     }
 
     WEFT_PLANNING StageLayout make_unit(const StencilStage& stage, std::span<const Source> targets) {
-        const Index taps = (2 * stage.radius.rows + 1) * (2 * stage.radius.layers + 1) * (2 * stage.radius.columns + 1);
         List<PortType> types;
         List<Operand> operands;
         List<Shape> strides;
         const auto add_operand = [&](const Source& source) {
             operands.push_back({&source, {}, types.size()});
-            strides.push_back(loop_strides(source.layout, stage.shape.size()));
+            strides.push_back(plan_.oriented(loop_strides(source.layout, stage.shape.size())));
         };
         List<Index> constant_lines;
         for (const Feed& feed : stage.feeds) {
@@ -98,7 +105,7 @@ private:
                 add_operand(*feed.source);
             else if (stage.border.mode == BorderMode::constant)
                 constant_lines.push_back(scratch_.reserve(units_[feed.stage].line_bytes));
-            for (Index tap = 0; tap < taps; ++tap)
+            for (Index tap = 0; tap < stage.taps(); ++tap)
                 types.push_back({static_cast<Index>(size_of(feed.source->type)), false, false});
         }
         for (const Source& target : targets) {
@@ -124,6 +131,7 @@ private:
                          0,
                          0,
                          std::move(constant_lines)};
+        unit.runner.try_overlapping_tails();
         if (targets.empty()) {
             unit.lead_in = round_up(stage.padding * unit.pixel_bytes, Pool::granule);
             unit.line_bytes = round_up(unit.lead_in + (width + stage.padding) * unit.pixel_bytes +
@@ -145,6 +153,7 @@ private:
     int threads_ = 1;
     ScratchPlan scratch_;
     List<StageLayout> units_;
+    std::optional<VolumeLoop> volume_;
 };
 
 } // namespace cpu

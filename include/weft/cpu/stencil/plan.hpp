@@ -4,7 +4,7 @@
 //
 // A pass sees its tensors as rows x layers x columns x channels. Rows stream through line buffers. Columns are the last
 // axis that a stencil reaches along, and the only one that is padded. Layers exist for three-dimensional stencils
-// alone.
+// alone. An image only a few pixels wide is turned, so that its long axis lies along the lines.
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
@@ -17,6 +17,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -51,6 +52,9 @@ struct StencilStage {
     std::size_t earlier_copy = Feed::no_stage; ///< for a copy of a feed: the one before it whose feed has the same hash
 
     [[nodiscard]] Index buffer_rows() const { return row_reach.end - oldest_row + 1; }
+    [[nodiscard]] Index taps() const {
+        return (2 * radius.rows + 1) * (2 * radius.layers + 1) * (2 * radius.columns + 1);
+    }
 };
 
 class StencilPlan {
@@ -60,16 +64,18 @@ public:
             column_axis_ = local::max(column_axis_, preferred_column_axis(*stage.step));
             latest_copies_.push_back(Feed::no_stage);
         }
+        is_turned_ = column_axis_ == 1 && is_narrow(pass.stages.back());
         List<std::size_t> renumbered;
         for (const Stage& stage : pass.stages) {
-            StencilStage added = make_stage(kernel_of(*stage.step), stage.step->shape, stage.type);
-            added.radius = triple(stage.step->radii, 0);
+            StencilStage added = make_stage(kernel_of(*stage.step), oriented(stage.step->shape), stage.type);
+            added.radius =
+                triple(is_turned_ ? Shape{stage.step->radius(1), stage.step->radius(0)} : stage.step->radii, 0);
             added.border = stage.step->border;
             added.shift = added.border.mode == BorderMode::valid ? added.radius : Triple{};
             for (Feed feed : stage.feeds) {
                 feed.stage = feed.is_fused() ? renumbered[feed.stage] : Feed::no_stage;
-                added.feeds.push_back(stage.step->is_stencil() ? padded_feed(feed, added, stage.step->input_shape())
-                                                               : feed);
+                added.feeds.push_back(
+                    stage.step->is_stencil() ? padded_feed(feed, added, oriented(stage.step->input_shape())) : feed);
             }
             renumbered.push_back(stages_.size());
             stages_.push_back(std::move(added));
@@ -81,6 +87,15 @@ public:
     /// The stages, each after those that feed it.
     [[nodiscard]] const List<StencilStage>& stages() const { return stages_; }
     [[nodiscard]] std::size_t column_axis() const { return column_axis_; }
+    [[nodiscard]] bool is_turned() const { return is_turned_; }
+
+    /// Extents or strides, in the order of the stages' axes.
+    [[nodiscard]] Shape oriented(Shape axes) const {
+        if (is_turned_)
+            std::swap(axes[0], axes[1]);
+        return axes;
+    }
+
     [[nodiscard]] Index channels() const { return elements_after(stages_.back().shape, column_axis_); }
 
 private:
@@ -89,6 +104,14 @@ private:
         while (++axis < shape.size())
             count *= shape[axis];
         return count;
+    }
+
+    /// Whether starting each row would cost more than copying its elements one by one.
+    static bool is_narrow(const Stage& stage) {
+        const Shape& shape = stage.step->shape;
+        const Index row = elements_after(shape, 0);
+        return row <= 40 && row * static_cast<Index>(size_of(stage.type)) <= 96 && shape[0] >= 32 &&
+               shape[0] >= 4 * shape[1];
     }
 
     /// A one-dimensional stencil streams its axis as rows if they are long, and otherwise takes it as columns.
@@ -170,6 +193,7 @@ private:
     }
 
     std::size_t column_axis_ = 0;
+    bool is_turned_ = false;
     List<StencilStage> stages_;
     List<std::size_t> latest_copies_; // a hash table, which keeps planning linear in the number of stages
 };

@@ -46,6 +46,8 @@ public:
             cursors_.push_back(start(plan_->stages()[i], (*units_)[i], rows, columns));
             if (plan_->column_axis() == 1)
                 plan_steady_rows(cursors_[i]);
+            if (plan_->column_axis() == 2)
+                plan_steady_layers(cursors_[i]);
             first = local::min(first, cursors_[i].rows.begin - cursors_[i].stage->row_reach.end);
         }
         for (Index target_row = first; target_row < rows.end; ++target_row) {
@@ -80,6 +82,7 @@ private:
         Index row = 0;          ///< the newest in the line buffer
         Index slot = 0;         ///< and its place there
         Interval steady_rows{}; ///< where the border reaches neither the row nor the one before
+        Interval steady_layers{};
         List<BorderCopy> padding{};
 
         [[nodiscard]] std::byte* line(Index wanted, Index layer) const {
@@ -133,17 +136,33 @@ private:
         };
         for (const Feed& feed : stage.feeds) {
             if (feed.is_fused())
-                step_through(cursors_[feed.stage], (2 * stage.radius.rows + 1) * (2 * stage.radius.columns + 1));
+                step_through(cursors_[feed.stage], stage.taps());
             else
                 ++port;
         }
         if (stage.has_reader)
             step_through(cursor, 1);
-        cursor.unit->runner.for_each_stretch(cursor.corner, cursor.extents, [&](const Stretch& stretch) {
+        cursor.unit->runner.for_each_stretch(cursor.corner, cursor.extents, 0, [&](const Stretch& stretch) {
             cursor.stepper.through_memory(stretch.port, stretch.pitch);
             const Index ahead = (stage.row_reach.end + 2) * stretch.pitch;
             prefetcher_.follow(reinterpret_cast<std::uintptr_t>(stretch.start) + static_cast<std::uintptr_t>(ahead),
                                stretch.pitch, stretch.bytes);
+        });
+    }
+
+    /// The same for the layers of a row, whose lines follow each other in a line buffer.
+    void plan_steady_layers(Cursor& cursor) {
+        const StencilStage& stage = *cursor.stage;
+        const Index halo = stage.radius.layers - stage.shift.layers;
+        cursor.steady_layers = {halo + 1, stage.extent.layers - halo};
+        std::size_t port = 0;
+        for (const Feed& feed : stage.feeds) {
+            for (Index tap = 0; tap < (feed.is_fused() ? stage.taps() : 1); ++tap)
+                cursor.stepper.through_memory(port++, feed.is_fused() ? cursors_[feed.stage].unit->line_bytes : 0);
+        }
+        cursor.stepper.through_memory(port, cursor.unit->line_bytes);
+        cursor.unit->runner.for_each_stretch(cursor.corner, cursor.extents, 1, [&](const Stretch& stretch) {
+            cursor.stepper.through_memory(stretch.port, stretch.pitch);
         });
     }
 
@@ -157,15 +176,28 @@ private:
     }
 
     void run_row(Cursor& cursor) {
-        const BoxRunner& runner = cursor.unit->runner;
-        if (runner.is_direct() && cursor.row >= cursor.steady_rows.begin && cursor.row < cursor.steady_rows.end) {
-            cursor.stepper.advance(cursor.state.ports);
-            runner.run_line(cursor.state, cursor.elements);
-            pad(cursor);
+        const bool is_direct = cursor.unit->runner.is_direct();
+        if (is_direct && cursor.row >= cursor.steady_rows.begin && cursor.row < cursor.steady_rows.end) {
+            run_next_line(cursor);
         } else if (cursor.row >= cursor.rows.begin && cursor.row < cursor.rows.end) {
-            for (Index layer = 0; layer < cursor.stage->extent.layers; ++layer)
-                run_line(cursor, layer);
+            const StencilStage& stage = *cursor.stage;
+            // The line of a constant border is the same for every layer.
+            const Index row = stage.periodic ? floor_mod(cursor.row, stage.extent.rows) : cursor.row;
+            const bool steps = is_direct && (stage.border.mode != BorderMode::constant ||
+                                             (row >= stage.radius.rows && row < stage.extent.rows - stage.radius.rows));
+            for (Index layer = 0; layer < stage.extent.layers; ++layer) {
+                if (steps && layer >= cursor.steady_layers.begin && layer < cursor.steady_layers.end)
+                    run_next_line(cursor);
+                else
+                    run_line(cursor, layer);
+            }
         }
+    }
+
+    void run_next_line(const Cursor& cursor) const {
+        cursor.stepper.advance(cursor.state.ports);
+        cursor.unit->runner.run_line(cursor.state, cursor.elements);
+        pad(cursor);
     }
 
     [[gnu::noinline]] void run_line(Cursor& cursor, Index layer) {
@@ -194,6 +226,10 @@ private:
         const Triple extent = from.stage->extent;
         const Index pixel = from.unit->pixel_bytes;
         const Index left = (reader.columns.begin + shift.columns - radius.columns - from.columns.begin) * pixel;
+        // A kernel's ports are in the order of the image's own axes.
+        const Index width = 2 * radius.columns + 1;
+        const Index across = plan_->is_turned() ? 2 * radius.rows + 1 : 1;
+        std::byte** const end = port + reader.stage->taps();
         for (Index y = image_row + shift.rows - radius.rows; y <= image_row + shift.rows + radius.rows; ++y) {
             const Index row = mode == BorderMode::wrap ? y : resolve_border(mode, y, extent.rows);
             for (Index z = layer + shift.layers - radius.layers; z <= layer + shift.layers + radius.layers; ++z) {
@@ -201,11 +237,12 @@ private:
                 const bool constant = mode == BorderMode::constant && (row != y || plane != z);
                 std::byte* tap = constant ? scratch_ + reader.unit->constant_lines[feed]
                                           : from.line(reader.row - image_row + row, plane) + left;
-                for (Index x = 0; x <= 2 * radius.columns; ++x)
-                    *port++ = tap + x * pixel;
+                for (Index x = 0; x < width; ++x)
+                    port[x * across] = tap + x * pixel;
+                port += plan_->is_turned() ? 1 : width;
             }
         }
-        return port;
+        return end;
     }
 
     void fill(std::byte* to, Index bytes, DType type, const ElementBytes& value) const {
