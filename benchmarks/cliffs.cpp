@@ -24,6 +24,9 @@ namespace {
 
 constexpr int64_t million = 1 << 20;
 
+template <int Rows, int Columns>
+using Matrix = Eigen::Matrix<float, Rows, Columns, Columns == 1 ? Eigen::ColMajor : Eigen::RowMajor>;
+
 template <class T>
 wf::Tensor<T> below(int64_t limit, const wf::Shape& shape) {
     std::mt19937_64 random(static_cast<std::uint64_t>(limit));
@@ -52,6 +55,22 @@ void sum_of_crop(benchmark::State& state) {
                 total += std::reduce(row, row + width);
             benchmark::DoNotOptimize(total);
         });
+}
+
+/// `Spread` chooses the variance, and otherwise it is the maximum.
+template <bool Spread>
+void statistic_of_crop(benchmark::State& state) {
+    const int64_t width = state.range(0);
+    const wf::Tensor<float> image = below<float>(100, {1000, 1000});
+    const wf::View<const float> crop = slice(image, _, wf::range(8, 8 + width));
+    const auto same =
+        Matrix<Eigen::Dynamic, Eigen::Dynamic>::Map(image.data(), 1000, 1000).middleCols(8, width).array();
+    wf::Tensor<float> out;
+    if constexpr (Spread)
+        compare(
+            state, [&] { out = var(crop); }, [&] { benchmark::DoNotOptimize((same - same.mean()).square().mean()); });
+    else
+        compare(state, [&] { out = max(crop); }, [&] { benchmark::DoNotOptimize(same.maxCoeff()); });
 }
 
 /// The loop leaves its sums in the order of the input's memory, as NumPy does, where weft also transposes them.
@@ -201,8 +220,27 @@ void element_access(benchmark::State& state) {
         [&] { add_neighbours_at<T>(in.data(), out.data(), side, side); });
 }
 
-template <int Rows, int Columns>
-using Matrix = Eigen::Matrix<float, Rows, Columns, Columns == 1 ? Eigen::ColMajor : Eigen::RowMajor>;
+/// The loop leaves the faces of the cube out, as Border::valid does.
+void seven_point_stencil(benchmark::State& state) {
+    const int64_t side = state.range(0);
+    const int64_t inner = side - 2;
+    const wf::Tensor<float> x = below<float>(100, {side, side, side});
+    wf::Tensor<float> out = wf::empty<float>({inner, inner, inner});
+    const auto laplacian = [](auto w) {
+        return w(-1, 0, 0) + w(1, 0, 0) + w(0, -1, 0) + w(0, 1, 0) + w(0, 0, -1) + w(0, 0, 1) - 6.0F * w(0, 0, 0);
+    };
+    compare(
+        state, [&] { out = wf::stencil<1, 1, 1>(laplacian, {.border = wf::Border::valid}, x); },
+        [&] {
+            for (int64_t line = 0; line < inner * inner; ++line) {
+                const float* centre = x.data() + ((line / inner + 1) * side + line % inner + 1) * side + 1;
+                const auto row = [&](int64_t z, int64_t y, int64_t dx) {
+                    return Eigen::ArrayXf::Map(centre + (z * side + y) * side + dx, inner);
+                };
+                Eigen::ArrayXf::Map(out.data() + line * inner, inner) = laplacian(row);
+            }
+        });
+}
 
 template <int M, int K, int N>
 void small_products(benchmark::State& state) {
@@ -220,18 +258,29 @@ void small_products(benchmark::State& state) {
         });
 }
 
-void vector_by_thin_matrix(benchmark::State& state) {
-    const int64_t columns = state.range(0);
-    const wf::Tensor<float> weights = below<float>(10, {million});
-    const wf::Tensor<float> points = below<float>(9, {million, columns});
+/// The arguments are the shape of the matrix.
+void vector_by_matrix(benchmark::State& state) {
+    const int64_t rows = state.range(0);
+    const int64_t columns = state.range(1);
+    const wf::Tensor<float> weights = below<float>(10, {rows});
+    const wf::Tensor<float> points = below<float>(9, {rows, columns});
     wf::Tensor<float> out = wf::empty<float>({columns});
     compare(
         state, [&] { out = matmul(weights, points); },
         [&] {
             Eigen::RowVectorXf::Map(out.data(), columns).noalias() =
-                Eigen::RowVectorXf::Map(weights.data(), million) *
-                Matrix<Eigen::Dynamic, Eigen::Dynamic>::Map(points.data(), million, columns);
+                Eigen::RowVectorXf::Map(weights.data(), rows) *
+                Matrix<Eigen::Dynamic, Eigen::Dynamic>::Map(points.data(), rows, columns);
         });
+}
+
+/// The loop is weft's own product in `float`.
+void half_matrix_by_vector(benchmark::State& state) {
+    const wf::Tensor<float> x = below<float>(10, {1, 2048});
+    const wf::Tensor<float> weights = below<float>(9, {2048, 2048});
+    const wf::Tensor<wf::half> halves = wf::cast<wf::half>(weights);
+    wf::Tensor<float> out;
+    compare(state, [&] { out = matmul(x, transpose(halves)); }, [&] { out = matmul(x, transpose(weights)); });
 }
 
 void small_inverses(benchmark::State& state) {
@@ -251,6 +300,8 @@ void in_turns(benchmark::internal::Benchmark* benchmark) {
 }
 
 BENCHMARK(sum_of_crop)->Arg(16)->Arg(48)->Arg(200)->Arg(700)->Arg(990)->Apply(in_turns);
+BENCHMARK(statistic_of_crop<false>)->Arg(16)->Arg(48)->Apply(in_turns);
+BENCHMARK(statistic_of_crop<true>)->Arg(16)->Arg(48)->Apply(in_turns);
 BENCHMARK(sum_of_transposed)->Args({4, 32})->Args({6, 10})->Args({8, 6})->Apply(in_turns);
 BENCHMARK(nearest_centre)->Apply(in_turns);
 BENCHMARK(argmax_of_rows<uint8_t, 1>)->Apply(in_turns);
@@ -270,7 +321,14 @@ BENCHMARK(small_products<4, 4, 4>)->Arg(10'000)->Apply(in_turns);
 BENCHMARK(small_products<8, 8, 8>)->Arg(1000)->Apply(in_turns);
 BENCHMARK(small_products<1, 3, 1>)->Arg(100'000)->Apply(in_turns);
 BENCHMARK(small_products<3, 3, 1>)->Arg(100'000)->Apply(in_turns);
-BENCHMARK(vector_by_thin_matrix)->Arg(3)->Arg(8)->Apply(in_turns);
+BENCHMARK(vector_by_matrix)
+    ->Args({million, 3})
+    ->Args({million, 8})
+    ->Args({65536, 40})
+    ->Args({1024, 1024})
+    ->Apply(in_turns);
+BENCHMARK(half_matrix_by_vector)->Apply(in_turns);
+BENCHMARK(seven_point_stencil)->Arg(64)->Arg(128)->Arg(200)->Apply(in_turns);
 BENCHMARK(small_inverses)->Apply(in_turns);
 
 } // namespace

@@ -21,14 +21,15 @@ constexpr int width = 1920;
 
 /// Noise, which `weft` and `opencv` each turn into a result of their own.
 template <class T, class Result = T, class Weft, class OpenCv>
-void compare(benchmark::State& state, int channels, const Weft& weft, const OpenCv& opencv) {
+void compare(benchmark::State& state, int channels, const Weft& weft, const OpenCv& opencv,
+             cv::Size size = {width, height}) {
     wf::set_num_threads(1);
     cv::setNumThreads(1);
     std::minstd_rand random(static_cast<std::uint32_t>(channels));
-    wf::Tensor<T> frame = wf::empty<T>({height, width, channels});
+    wf::Tensor<T> frame = wf::empty<T>({size.height, size.width, channels});
     for (T& element : frame)
         element = static_cast<T>(random() % 256);
-    const cv::Mat mat(height, width, CV_MAKETYPE(cv::DataType<T>::depth, channels), frame.data());
+    const cv::Mat mat(size, CV_MAKETYPE(cv::DataType<T>::depth, channels), frame.data());
     wf::Tensor<Result> ours;
     cv::Mat theirs;
     bench::time_in_turn(state, 1, bench::on_host("weft", [&] { ours = weft(frame); }),
@@ -64,6 +65,33 @@ void float_integral(benchmark::State& state) {
     compare<float>(
         state, 1, [](const auto& x) { return im::integral(x); },
         [](const cv::Mat& x, cv::Mat& out) { cv::integral(x, out, CV_32F); });
+}
+
+/// The rows of the frame are 2048 bytes apart.
+void padded_nv12_to_rgb(benchmark::State& state) {
+    compare<uint8_t>(
+        state, 1,
+        [](const auto& x) {
+            const auto rows = [&](int first, int end) {
+                return slice(x, wf::range(first, end), wf::range(0, width), 0);
+            };
+            return im::nv12_to_rgb(rows(0, height), rows(height, height * 3 / 2));
+        },
+        [](const cv::Mat& x, cv::Mat& out) { cv::cvtColor(x.colRange(0, width), out, cv::COLOR_YUV2RGB_NV12); },
+        {2048, height * 3 / 2});
+}
+
+/// The arguments of these two are the width of the image and its number of channels.
+void narrow_gaussian(benchmark::State& state) {
+    compare<uint8_t>(
+        state, static_cast<int>(state.range(1)), [](const auto& x) { return im::gaussian_blur<5>(x); },
+        [](const cv::Mat& x, cv::Mat& out) { cv::GaussianBlur(x, out, {5, 5}, 0); }, {argument(state), 20'000});
+}
+
+void narrow_dilate(benchmark::State& state) {
+    compare<uint8_t>(
+        state, static_cast<int>(state.range(1)), [](const auto& x) { return im::dilate<3>(x); },
+        [](const cv::Mat& x, cv::Mat& out) { cv::dilate(x, out, cv::Mat()); }, {argument(state), 20'000});
 }
 
 void box(benchmark::State& state) {
@@ -119,6 +147,9 @@ BENCHMARK_CAPTURE(warp, shift, {1, 0, 17, 0, 1, -5})->Apply(in_turns);
 BENCHMARK_CAPTURE(warp, mostly_border, {0.2, 0.05, 700, -0.05, 0.2, 400})->Apply(in_turns);
 BENCHMARK_CAPTURE(warp, enlarging_by_8, {8, 0, 0, 0, 8, 0})->Apply(in_turns);
 BENCHMARK(float_integral)->Apply(in_turns);
+BENCHMARK(padded_nv12_to_rgb)->Apply(in_turns);
+BENCHMARK(narrow_gaussian)->ArgsProduct({{1, 4, 8, 48}, {1, 3}})->Apply(in_turns);
+BENCHMARK(narrow_dilate)->ArgsProduct({{1, 4, 8, 48}, {1, 3}})->Apply(in_turns);
 BENCHMARK(box)->Arg(15)->Arg(17)->Arg(31)->Arg(101)->Apply(in_turns);
 BENCHMARK(dilate)->Arg(9)->Arg(21)->Apply(in_turns);
 BENCHMARK(median)->Arg(11)->Arg(13)->Arg(31)->Apply(in_turns);

@@ -254,14 +254,15 @@ Mat undistortion_map(const wf::Shape& size, std::size_t axis, const wf::Tensor<d
     return as_mat(map).clone();
 }
 
-/// From NV12 to a normalised (1, 3, side, side) input. OpenCV is given its maps, and converts each plane to floats by
-/// itself, which is faster than `blobFromImage`.
-void preprocess(benchmark::State& state, int side, bool undistorts) {
+/// From NV12 or YUYV to a normalised (1, 3, side, side) input. OpenCV is given its maps, and converts each plane to
+/// floats by itself, which is faster than `blobFromImage`.
+void preprocess(benchmark::State& state, int side, bool undistorts, bool is_packed = false) {
     const int rows = height / 2 * 2;
     const int columns = width / 2 * 2;
     const auto planes = im::rgb_to_nv12(slice(photograph(3), wf::range(0, rows), wf::range(0, columns)));
     Image y = planes.y;
     Image uv = planes.uv;
+    Image yuyv = is_packed ? Image(im::rgb_to_yuyv(im::nv12_to_rgb(y, uv))) : Image();
     const wf::Tensor<float> mean = {123.7F, 116.3F, 103.5F};
     const wf::Tensor<float> gain = {1 / 58.4F, 1 / 57.1F, 1 / 57.4F};
     const wf::Tensor<double> camera = {{0.8 * columns, 0, 0.5 * columns}, {0, 0.8 * columns, 0.5 * rows}, {0, 0, 1}};
@@ -271,7 +272,8 @@ void preprocess(benchmark::State& state, int side, bool undistorts) {
         input = expand_dims(transpose((wf::cast<float>(im::letterbox(rgb, {side, side})) - mean) * gain, {2, 0, 1}), 0);
     };
     const auto own = [&] {
-        undistorts ? finish(im::undistort(im::nv12_to_rgb(y, uv), camera, distortion)) : finish(im::nv12_to_rgb(y, uv));
+        const auto rgb = is_packed ? im::yuyv_to_rgb(yuyv) : im::nv12_to_rgb(y, uv);
+        undistorts ? finish(im::undistort(rgb, camera, distortion)) : finish(rgb);
     };
 
     const Mat map_x = undistortion_map({rows, columns}, 1, camera, distortion, im::Lens::pinhole);
@@ -285,7 +287,10 @@ void preprocess(benchmark::State& state, int side, bool undistorts) {
     std::vector<Mat> channels;
     wf::Tensor<float> expected = wf::empty<float>({1, 3, side, side});
     const auto peer = [&] {
-        cv::cvtColorTwoPlane(as_mat(y), as_mat(uv), rgb, cv::COLOR_YUV2RGB_NV12);
+        if (is_packed)
+            cv::cvtColor(as_mat(yuyv), rgb, cv::COLOR_YUV2RGB_YUYV);
+        else
+            cv::cvtColorTwoPlane(as_mat(y), as_mat(uv), rgb, cv::COLOR_YUV2RGB_NV12);
         if (undistorts)
             cv::remap(rgb, straight, map_x, map_y, cv::INTER_LINEAR);
         cv::resize(undistorts ? straight : rgb, inner, size);
@@ -295,7 +300,7 @@ void preprocess(benchmark::State& state, int side, bool undistorts) {
                                                             gain(c), -mean(c) * gain(c));
     };
     compare(state, own, peer, [&] { return item(max(abs(input - expected))) < 2.5F / 57; });
-    report_traffic(state, bytes(y) + bytes(uv), bytes(input));
+    report_traffic(state, is_packed ? bytes(yuyv) : bytes(y) + bytes(uv), bytes(input));
 }
 
 void add_camera_functions() {
@@ -304,6 +309,8 @@ void add_camera_functions() {
         add("preprocess_" + std::to_string(side), [=](benchmark::State& state) { preprocess(state, side, false); });
         add("preprocess_undistorted_" + std::to_string(side),
             [=](benchmark::State& state) { preprocess(state, side, true); });
+        add("preprocess_yuyv_" + std::to_string(side),
+            [=](benchmark::State& state) { preprocess(state, side, false, true); });
     }
     add(
         "rgb_to_hsv", 3, 0, [](const Image& x) { return im::rgb_to_hsv(x); },
