@@ -9,6 +9,7 @@
 #include <weft/cpu/simd/widening.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 
 namespace weft::detail {
@@ -34,14 +35,15 @@ public:
         }
     }
 
-    /// Writes the running sums of a row, plus those above.
+    /// Writes the running sums of a row, plus those above. Float sums also prefetch a row of sums at `later`.
     template <class From>
-    static void scan(std::byte* to, const std::byte* above, const std::byte* row, Index count, Index channels) {
+    static void scan(std::byte* to, const std::byte* above, const std::byte* row, Index count, Index channels,
+                     const std::byte* later = nullptr) {
         V carry{};
-        const Index done = channels == 1   ? scan_packs<From, 1>(to, above, row, count, carry)
-                           : channels == 2 ? scan_packs<From, 2>(to, above, row, count, carry)
-                           : channels == 3 ? scan_packs<From, 3>(to, above, row, count, carry)
-                           : channels == 4 ? scan_packs<From, 4>(to, above, row, count, carry)
+        const Index done = channels == 1   ? scan_packs<From, 1>(to, above, row, count, later, carry)
+                           : channels == 2 ? scan_packs<From, 2>(to, above, row, count, later, carry)
+                           : channels == 3 ? scan_packs<From, 3>(to, above, row, count, later, carry)
+                           : channels == 4 ? scan_packs<From, 4>(to, above, row, count, later, carry)
                                            : 0;
         for (Index lead = done; lead < done + channels && lead < count; ++lead) {
             Sum sum = done == 0 ? Sum{0} : carry[lead - done];
@@ -89,14 +91,19 @@ private:
     /// The running sums of a row plus those above, as far as whole packs go. Returns how many it wrote.
     template <class From, std::size_t Channels>
     [[gnu::noinline]] static Index scan_packs(std::byte* to, const std::byte* above, const std::byte* row, Index count,
-                                              V& last_carry) {
+                                              [[maybe_unused]] const std::byte* later, V& last_carry) {
         Index i = 0;
         if constexpr (Channels <= lanes) {
             constexpr simd::lane_indices<V> all;
             V carry{};
             for (; i + Index{lanes} <= count; i += Index{lanes}) {
                 const V own = scan_lanes<Channels>(pack<From>(row, i), all);
-                prefetch_ahead(to + i * size);
+                if constexpr (Float<Sum>) {
+                    prefetch_ahead(row + i * Index{sizeof(From)});
+                    prefetch(reinterpret_cast<std::uintptr_t>(later) + static_cast<std::uintptr_t>(i * size));
+                } else {
+                    prefetch_ahead(to + i * size);
+                }
                 simd::store(to + i * size, own + carry + simd::load<V>(above + i * size));
                 // Where the channels keep their lanes, the next pack waits for one addition and no shuffle.
                 carry =

@@ -77,10 +77,10 @@ struct FloatSummedArea {
         for (Index y = 0; y < height; ++y) {
             if (y % block_rows == 0)
                 std::memset(block.data(), 0, static_cast<std::size_t>(pitch));
+            std::byte* const to = target.host_address() + y * pitch;
             Sums::template scan<T>(block.data(), block.data(),
                                    inputs[0].host_address() + y * inputs[0].layout.strides()[0] * Index{sizeof(T)},
-                                   count, count / target.shape()[1]);
-            std::byte* const to = target.host_address() + y * pitch;
+                                   count, count / target.shape()[1], to);
             if (y < block_rows)
                 std::memcpy(to, block.data(), static_cast<std::size_t>(pitch));
             else
