@@ -1,4 +1,13 @@
-// Exact sums of 64 bits from atomics of 32. The halves are only consistent once the kernel has finished.
+// Exact sums of 64 bits. Without atomics of that size, the halves are only consistent once the kernel has finished.
+
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+
+void add_wide(global ulong* sum, ulong term) {
+    atom_add((volatile global ulong*)sum, term);
+}
+
+#else
 
 void add_wide(global ulong* sum, ulong term) {
 #if defined(__ENDIAN_LITTLE__)
@@ -12,3 +21,5 @@ void add_wide(global ulong* sum, ulong term) {
     if (high != 0)
         atomic_add(halves + 1 - low, high);
 }
+
+#endif

@@ -109,6 +109,7 @@ concept HasFourier = requires {
 
 /// Gathers, scatters and compaction, for indices of type `I` and elements of type `T`. Indices and masks are
 /// contiguous, and no selection is empty.
+/// It may also have `try_add`, which adds floats while it checks their indices, or else changes nothing.
 template <class B>
 struct Indexer;
 

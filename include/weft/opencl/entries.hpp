@@ -114,6 +114,9 @@ void gather(const AxisIndexing& indexing, const Source& data, const Source& indi
             const Source& target) WEFT_CORE_SYMBOL(opencl_gather);
 void scatter(const AxisIndexing& indexing, const Source& target, const Source& indices, const Source& values)
     WEFT_CORE_SYMBOL(opencl_scatter);
+/// Scatters floats by unchecked indices. Gives an `int32` that is 0 if that was done, or no memory if it was not tried.
+Source try_scatter(const AxisIndexing& indexing, const Source& target, const Source& indices, const Source& values)
+    WEFT_CORE_SYMBOL(opencl_try_scatter);
 void count_indices(const Source& target, const Source& indices, DType type) WEFT_CORE_SYMBOL(opencl_count_indices);
 MaskBlocks count_mask(const Source& mask) WEFT_CORE_SYMBOL(opencl_count_mask);
 void compact(const MaskBlocks& blocks, const Source& target, const Source& data, Index divisor, Index extent)

@@ -137,8 +137,13 @@ Target scatter_add(Target&& target, const A& indices, const V& values, Axis axis
         const detail::Source terms = detail::stored_apart<Value, B, false>("scatter_add", values, memory);
         detail::check_broadcast("scatter_add", terms.shape(), indexing.shape);
         detail::run_eagerly<B>("scatter_add", {&stored, &terms, &memory}, {&memory}, [=] {
-            if (detail::element_count(indexing.shape) != 0)
-                detail::check_indices<B, I>(indexing, stored);
+            if (detail::element_count(indexing.shape) == 0)
+                return;
+            if constexpr (std::same_as<T, float> && requires { &detail::Indexer<B>::try_add; }) {
+                if (detail::needs_check<I>(indexing) && detail::Indexer<B>::try_add(indexing, memory, stored, terms))
+                    return;
+            }
+            detail::check_indices<B, I>(indexing, stored);
             detail::scatter_sum<B, T, Value, I>(indexing, memory, stored, terms);
         });
     }

@@ -117,12 +117,20 @@ struct IndexRange {
     }
 };
 
+/// Whether the mode is IndexMode::raise, and an index of this type may be out of range.
+template <class I>
+bool needs_check(const AxisIndexing& indexing) {
+    const IndexRange<I> all;
+    return indexing.mode == IndexMode::raise && (resolve_index(all.lowest, indexing.extent(), IndexMode::raise) < 0 ||
+                                                 resolve_index(all.highest, indexing.extent(), IndexMode::raise) < 0);
+}
+
 /// Bounds on the indices. Under IndexMode::raise, throws ShapeError for the highest or lowest if it is out of range.
 template <class B, class I>
 IndexRange<I> check_indices(const AxisIndexing& indexing, const Source& indices) {
     const auto is_valid = [&](I index) { return resolve_index(index, indexing.extent(), IndexMode::raise) >= 0; };
     IndexRange<I> range;
-    if (indexing.mode != IndexMode::raise || (is_valid(range.lowest) && is_valid(range.highest)))
+    if (!needs_check<I>(indexing))
         return range;
     range = Indexer<B>::template range<I>(indices);
     if (!is_valid(range.lowest) || !is_valid(range.highest))

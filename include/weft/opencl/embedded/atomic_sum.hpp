@@ -5,7 +5,16 @@
 namespace weft::detail::embedded {
 
 inline constexpr const char* atomic_sum_cl = R"cl(
-// Exact sums of 64 bits from atomics of 32. The halves are only consistent once the kernel has finished.
+// Exact sums of 64 bits. Without atomics of that size, the halves are only consistent once the kernel has finished.
+
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+
+void add_wide(global ulong* sum, ulong term) {
+    atom_add((volatile global ulong*)sum, term);
+}
+
+#else
 
 void add_wide(global ulong* sum, ulong term) {
 #if defined(__ENDIAN_LITTLE__)
@@ -19,6 +28,8 @@ void add_wide(global ulong* sum, ulong term) {
     if (high != 0)
         atomic_add(halves + 1 - low, high);
 }
+
+#endif
 )cl";
 
 } // namespace weft::detail::embedded

@@ -83,6 +83,13 @@ struct Indexer<OpenCL> {
         ocl::scatter(indexing, target, indices, values);
     }
 
+    /// Adds floats and checks their indices in the same pass. If it returns false, the target has not changed.
+    static bool try_add(const AxisIndexing& indexing, const Source& target, const Source& indices,
+                        const Source& values) {
+        const Source refusal = ocl::try_scatter(indexing, target, indices, values);
+        return refusal.is_memory() && ocl::read_back<std::int32_t>(refusal, refusal.layout.offset()) == 0;
+    }
+
     template <class I>
     static void count(const Source& target, const Source& indices) {
         ocl::count_indices(target, indices, dtype_of<I>);

@@ -1,7 +1,7 @@
 #pragma once
 
-// Integers are scattered with atomics, whose order does not matter. Floats are sorted by where they go, and each run
-// is then summed in a fixed order.
+// Integers are scattered with atomics, whose order does not matter. So are floats, as exact sums, unless they are few
+// beside the target. Those and doubles are sorted by where they go, and each run is then summed in a fixed order.
 
 #include <weft/core/config.hpp>
 #include <weft/core/list.hpp>
@@ -15,6 +15,7 @@
 #include <weft/opencl/embedded/scatter_integers.hpp>
 #include <weft/opencl/embedded/scatter_keys.hpp>
 #include <weft/opencl/entries.hpp>
+#include <weft/opencl/index/exact_scatter.hpp>
 #include <weft/opencl/index/indices.hpp>
 #include <weft/opencl/runtime/launch.hpp>
 #include <weft/opencl/sort/sorter.hpp>
@@ -117,11 +118,19 @@ WEFT_PLANNING inline void count_indices(const Source& target, const Source& indi
     launch.run(local::max(worth, divide_up(count, Index{1} << 31U)) * group, group);
 }
 
+inline Source try_scatter(const AxisIndexing& indexing, const Source& target, const Source& indices,
+                          const Source& values) {
+    const ExactScatter exact(indexing, target);
+    return exact.suits() ? exact.run(indexing, target, indices, values, true) : Source();
+}
+
 inline void scatter(const AxisIndexing& indexing, const Source& target, const Source& indices, const Source& values) {
     if (target.type == DType::f64)
         driver::Context::current().check_double();
     if (!is_float(target.type))
         scatter_integers(indexing, target, indices, values);
+    else if (const ExactScatter exact(indexing, target); target.type == DType::f32 && exact.suits())
+        exact.run(indexing, target, indices, values, false);
     else if (fits<std::uint32_t>(footprint(target.layout).size()))
         FloatScatter<std::uint32_t>(indexing, target, values).run(indexing, indices);
     else
