@@ -22,7 +22,7 @@ kernel void weft(CODE_PARAMETERS, ROW_PARAMETERS, global const Item* from, globa
 #pragma unroll
     for (int n = 0; n < RUN; ++n) {
         const int place = n * group_size + id;
-        run[n] = from[place < middle ? first + place : second + place - middle];
+        run[n] = load_item(from, place < middle ? first + place : second + place - middle);
     }
 #pragma unroll
     for (int n = 0; n < RUN; ++n)
@@ -35,7 +35,7 @@ kernel void weft(CODE_PARAMETERS, ROW_PARAMETERS, global const Item* from, globa
 
     for (int place = id; place < tile_size; place += group_size) {
         if (to)
-            to[number * tile_size + place] = tile[place];
+            store_item(to, number * tile_size + place, tile[place]);
         else if (in_row * tile_size + place < keep)
             write_result(&code, ROWS, row, in_row * tile_size + place, tile[place]);
     }

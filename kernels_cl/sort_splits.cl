@@ -10,13 +10,13 @@ kernel void weft(global const Item* items, global long* splits, long tiles, long
     const long pair_tiles = min(2 * side, tiles - (in_row - in_pair));
     const long first_size = min(side, pair_tiles) * tile_size;
     const long skip = in_pair * tile_size;
-    global const Item* first = items + (tile - in_pair) * tile_size;
+    const long first = (tile - in_pair) * tile_size;
     long low = max(0l, skip - (pair_tiles * tile_size - first_size));
     long high = min(skip, first_size);
     while (low < high) {
         const long taken = (low + high) >> 1;
-        const Item a = first[taken];
-        const Item b = first[first_size + skip - 1 - taken];
+        const Item a = load_item(items, first + taken);
+        const Item b = load_item(items, first + first_size + skip - 1 - taken);
         if (BEFORE(b, a))
             high = taken;
         else

@@ -27,7 +27,7 @@ kernel void weft(CODE_PARAMETERS, ROW_PARAMETERS, global const Item* from, globa
         for (int n = 0; n < RUN; ++n) {
             // Reading the last one again keeps the loads free of branches, so that they overlap.
             const long position = row * width + start + min(first + n * team, count - 1);
-            fresh[n] = from ? from[position] : (Item)load_bits(&code, elements, elements_at + position);
+            fresh[n] = from ? load_item(from, position) : (Item)load_bits(&code, elements, elements_at + position);
         }
 #pragma unroll
         for (int n = 0; n < RUN; ++n) {
@@ -64,7 +64,7 @@ kernel void weft(CODE_PARAMETERS, ROW_PARAMETERS, global const Item* from, globa
         const int place = result - which * kept;
         const Item item = tile[which * team * RUN + place];
         if (to)
-            to[first_chunk * kept + result] = item;
+            store_item(to, first_chunk * kept + result, item);
         else
             write_result(&code, ROWS, first_chunk + which, place, item);
     }

@@ -25,6 +25,24 @@ typedef ulong Item;
 #endif
 #define INDEX(item) (long)LOW_WORD(item)
 
+#ifdef SHORT_INDICES
+// Wide items take 12 bytes in global memory, where the keys of each 32 are followed by their indices.
+#define KEY_AT(space, items, i) ((space ulong*)(items))[(i) + ((i) >> 5) * 16]
+#define INDEX_AT(space, items, i) ((space uint*)(items))[(i) + ((i) >> 5) * 64 + 64]
+
+Item load_item(global const Item* items, long i) {
+    return ITEM(KEY_AT(global const, items, i), INDEX_AT(global const, items, i));
+}
+
+void store_item(global Item* items, long i, Item item) {
+    KEY_AT(global, items, i) = KEY(item);
+    INDEX_AT(global, items, i) = (uint)LOW_WORD(item);
+}
+#else
+#define load_item(items, i) (items)[i]
+#define store_item(items, i, item) (items)[i] = (item)
+#endif
+
 // The rows, and where the first `keep` of each go. Either result may be null.
 #define ROW_PARAMETERS                                                                                                 \
     global const uchar *elements, long elements_at, long length, long keep, global uchar *values, long values_at,      \

@@ -50,13 +50,15 @@ class RowSort {
 public:
     RowSort(const SortRows& rows, const CodeArguments& code, Index keep, const Source* indices, const Source* values)
         : rows_(rows), code_(code), keep_(keep), indices_(indices), values_(values),
-          words_(code.size == 8 || rows.length >= Index{0xffffffff} ? 2 : 1) {}
+          item_bytes_(rows.length >= Index{0xffffffff} ? 16
+                      : code.size == 8                 ? 12
+                                                       : 8) {}
 
     /// From `long_row` elements on, going by digits takes fewer passes than merging.
     WEFT_PLANNING void run(Index long_row = Index{1} << 18U) const {
         const driver::DeviceInfo& device = driver::Context::current().device();
         const bool is_long = device.description.is_gpu && device.has_local_memory && !device.cuts_loops_short &&
-                             words_ == 1 && rows_.length >= long_row && keep_ > run_length;
+                             item_bytes_ == 8 && rows_.length >= long_row && keep_ > run_length;
         const bool selects = is_long && keep_ <= rows_.length / 16;
         if (is_long && !selects && device.local_bytes >= radix_local_bytes && sort_by_digits())
             return;
@@ -92,10 +94,11 @@ private:
     static constexpr Index radix_run = 15;
     static constexpr std::uint64_t radix_local_bytes = 41 << 10U;
 
-    [[nodiscard]] Index run_bytes() const { return run_length * words_ * 8; }
+    [[nodiscard]] Index run_bytes() const { return run_length * round_up(item_bytes_, 8); }
 
     [[nodiscard]] Launch start(const char* kernel) const {
-        return {words_ == 2 ? "#define RUN 9\n#define WIDE\n" : "#define RUN 9\n",
+        return {text("#define RUN 9\n", item_bytes_ > 8 ? "#define WIDE\n" : "",
+                     item_bytes_ == 12 ? "#define SHORT_INDICES\n" : ""),
                 {embedded::sort_keys_cl, embedded::sort_items_cl, kernel}};
     }
 
@@ -113,7 +116,7 @@ private:
     }
 
     [[nodiscard]] Source allocate_items(Index count) const {
-        return allocate<OpenCL>("sort", DType::u64, {count, words_});
+        return allocate<OpenCL>("sort", DType::u32, {round_up(count, 32), item_bytes_ / 4});
     }
 
     Launch& pass_rows(Launch& launch) const {
@@ -192,7 +195,7 @@ private:
     Index keep_;
     const Source* indices_;
     const Source* values_;
-    Index words_; // of 64 bits in an item
+    Index item_bytes_; // in global memory
 };
 
 inline void sort(const SortRows& rows, const CodeArguments& code, Index keep, const Source* indices,
