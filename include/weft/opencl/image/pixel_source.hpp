@@ -1,7 +1,7 @@
 #pragma once
 
-// Writes the kernel of a pass with pixel nodes. A work-item computes one pixel of the target. Each stage loops over its
-// taps, with the code of the stages before it inside that loop.
+// Writes the kernel of a pass with pixel nodes. A work-item computes one pixel of the target, or a few of one column.
+// Each stage loops over its taps, with the code of the stages before it inside that loop.
 
 #include <weft/core/border.hpp>
 #include <weft/core/config.hpp>
@@ -37,9 +37,18 @@ public:
             else
                 code_.line("const INDEX pixel = item;");
             code_.line("const INDEX y = pixel / p", frame.target.width, ", x = pixel - y * p", frame.target.width, ";");
-            compute(root, "y", "x", [&](const Names& values) {
-                for (std::size_t c = 0; c < values.size(); ++c)
-                    code_.line(element(frame.target, "y", "x", channel(c)), " = ", values[c], ";");
+            const auto write_pixel = [&](const std::string& y) {
+                compute(root, y, "x", [&](const Names& values) {
+                    for (std::size_t c = 0; c < values.size(); ++c)
+                        code_.line(element(frame.target, y, "x", channel(c)), " = ", values[c], ";");
+                });
+            };
+            if (frame.item_rows == 1)
+                return write_pixel("y");
+            // The last row is written again in place of those beyond it.
+            code_.loop("row", 0, frame.item_rows, [&] {
+                write_pixel(
+                    define("INDEX", "y", text("min(y * ", frame.item_rows, " + row, p", frame.target.height, " - 1)")));
             });
         });
         return code_.take();
@@ -95,6 +104,9 @@ private:
             return stride == none ? ""
                                   : text(" + ", shift == 0 ? position : text("(", position, " >> 1)"), " * p", stride);
         };
+        if (image.is_dense != 0)
+            return text("(p", image.buffer, " + (p", image.offset, term(y, image.row_shift, image.row_stride), " + ", x,
+                        " * ", image.channels, "))[", channel, "]");
         const std::string place =
             text("p", image.offset, term(y, image.row_shift, image.row_stride),
                  term(x, image.column_shift, image.column_stride), term(channel, 0, image.channel_stride));

@@ -61,6 +61,7 @@ struct ImageSpec {
     Field width = none;
     Field constant = none;
     Field has_taps = 1;
+    Field is_dense = 0; ///< its rows have no gaps, so that the strides within them are constants
 };
 
 struct InputSpec {
@@ -97,6 +98,7 @@ public:
         Field items;
         /// A warp by itself, or a resampling of many channels, takes them one at a time. This is their number.
         Field channel_count = none;
+        Field item_rows = 1; ///< the pixels, one above another, of a work-item
     };
 
     Frame frame{};
@@ -117,12 +119,17 @@ public:
         is_all_traced = true;
         takes_any_channels_ = pass.stages.size() == 1 && root.work() != PixelWork::formula &&
                               (root.work() != PixelWork::resampling || root.channels > 4);
+        // The rows of a work-item share the taps of their column, and all their loads are under way at once.
+        if (driver::Context::current().device().description.is_gpu && pass.stages.size() == 1 &&
+            root.work() == PixelWork::resampling && root.height * root.width >= large_image)
+            frame.item_rows = 4;
         for (const PixelStage& stage : plan.stages())
             add_stage(stage);
         frame.target = stored(plan.written(pass.targets[0]), true);
         frame.target.width = arguments_.add_index(root.width);
+        frame.target.height = frame.item_rows > 1 ? arguments_.add_index(root.height) : none;
         // The cache serves the taps that the elements of a pixel share, but a warp's coordinates are found once.
-        items_ = root.height * root.width *
+        items_ = divide_up(root.height, frame.item_rows) * root.width *
                  (takes_any_channels_ && root.work() == PixelWork::resampling ? root.channels : 1);
         frame.items = arguments_.add_index(items_);
         frame.channel_count = takes_any_channels_ ? arguments_.add_index(root.channels) : none;
@@ -137,6 +144,8 @@ public:
     [[nodiscard]] std::string key() const { return key_with('i', frame, stages, images, inputs); }
 
 private:
+    static constexpr Index large_image = Index{1} << 19U;
+
     template <class T>
     static Field field(T value) {
         return static_cast<Field>(value);
@@ -153,6 +162,10 @@ private:
         spec.row_shift = image.row_shift;
         spec.column_shift = image.column_shift;
         spec.has_taps = image.has_taps ? 1 : 0;
+        const bool is_dense =
+            image.column_stride == image.channels && (image.channels == 1 || image.channel_stride == 1);
+        if (is_dense && frame.item_rows > 1 && !takes_any_channels_ && spec.buffer != none && image.column_shift == 0)
+            spec.is_dense = 1;
         return spec;
     }
 
