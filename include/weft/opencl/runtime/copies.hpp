@@ -46,8 +46,11 @@ public:
     weft_clhpp::Event start(Waiting waiting) {
         context_->check_unmapped(tensor_.buffer());
         counters.bytes_transferred += static_cast<std::int64_t>(bytes_);
+        // NVIDIA's driver is several times slower with a small download unless the call blocks. Other drivers tell of a
+        // failed kernel only once, which a wait must hear.
+        const bool blocks = !is_upload_ && waiting == Waiting::at_once && context_->device().failures_persist;
         if (bytes_ < least_detour || context_->device().shares_host_memory)
-            return cross(tensor_, 0, host_, bytes_);
+            return cross(tensor_, 0, host_, bytes_, blocks);
         driver::Staging& staging = context_->staging();
         lane_ = is_upload_ ? &staging.up : &staging.down;
         const std::lock_guard<std::mutex> lock(lane_->mutex);
@@ -118,15 +121,16 @@ private:
         return event;
     }
 
-    weft_clhpp::Event cross(const End& end, std::size_t first, std::byte* host, std::size_t bytes) {
+    weft_clhpp::Event cross(const End& end, std::size_t first, std::byte* host, std::size_t bytes,
+                            bool blocks = false) {
         weft_clhpp::Event event;
         const auto command = [&] {
             return is_upload_ ? end.queue->enqueueWriteBuffer(end.buffer, CL_FALSE, end.offset + first, bytes, host,
                                                               &end.after, &event)
-                              : end.queue->enqueueReadBuffer(end.buffer, CL_FALSE, end.offset + first, bytes, host,
-                                                             &end.after, &event);
+                              : end.queue->enqueueReadBuffer(end.buffer, blocks ? CL_TRUE : CL_FALSE,
+                                                             end.offset + first, bytes, host, &end.after, &event);
         };
-        context_->enqueue("a copy", command, false);
+        context_->enqueue(blocks ? "a copy, or the work before it," : "a copy", command, false);
         context_->flush("a copy", end.queue);
         return event;
     }
