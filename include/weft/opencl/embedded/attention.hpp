@@ -9,15 +9,16 @@ inline constexpr const char* attention_cl = R"cl(
 // largest score so far, and its sums of powers and of weighted values are scaled down whenever that grows.
 //
 // A group, or without TILED a work-item, takes some queries through one part of the keys, for WIDTH columns of the
-// values. With several parts it leaves its sums, its peak and its total in `partial`, and MERGES joins those.
+// values. With several parts it leaves its sums, its peak and its total in `partial`, and MERGES joins those. INDEX is
+// the type in which it counts.
 
 // This mirrors opencl/product/attention.hpp. Operands are the queries, keys, values, mask and result, in that order.
 typedef struct {
-    long offset, down, across, batch[6];
+    INDEX offset, down, across, batch[6];
 } Matrices;
 
 typedef struct {
-    long batches, queries, keys, depth, width, query_offset, parts, part_length, batch_rank, batch[6];
+    INDEX batches, queries, keys, depth, width, query_offset, parts, part_length, batch_rank, batch[6];
     Matrices of[5];
 } Problem;
 
@@ -26,10 +27,10 @@ typedef struct {
         global const MASK *restrict mask, global T *restrict result, global T *restrict partial, const Problem p, T scale
 
 typedef struct {
-    long of[5];
+    INDEX of[5];
 } Starts;
 
-Starts starts_of(const Problem* p, long batch) {
+Starts starts_of(const Problem* p, INDEX batch) {
     Starts starts;
 #pragma unroll
     for (int operand = 0; operand < 5; ++operand)
@@ -37,7 +38,7 @@ Starts starts_of(const Problem* p, long batch) {
 #pragma unroll
     for (int axis = 5; axis >= 0; --axis) {
         if (axis < p->batch_rank) {
-            const long rest = batch >> 31 == 0 ? (long)((uint)batch / (uint)p->batch[axis]) : batch / p->batch[axis];
+            const INDEX rest = batch >> 31 == 0 ? (INDEX)((uint)batch / (uint)p->batch[axis]) : batch / p->batch[axis];
 #pragma unroll
             for (int operand = 0; operand < 5; ++operand)
                 starts.of[operand] += (batch - rest * p->batch[axis]) * p->of[operand].batch[axis];
@@ -50,7 +51,7 @@ Starts starts_of(const Problem* p, long batch) {
 #define AT(operand, row, column) (starts.of[operand] + (row) * p.of[operand].down + (column) * p.of[operand].across)
 
 // MASK_USE is 0 for none, 1 for one that selects and 2 for one that is added. STYLE is AttentionRule's.
-T masked(T score, global const MASK* mask, long at) {
+T masked(T score, global const MASK* mask, INDEX at) {
 #if MASK_USE == 1
     return mask[at] != 0 ? score : -INFINITY;
 #elif MASK_USE == 2
@@ -65,7 +66,7 @@ T masked(T score, global const MASK* mask, long at) {
 #define WEIGH(power, value, sum) (HIDES && (power) == 0 ? (sum) : QUICK_FMA(power, value, sum))
 #define SHRUNK(sum, shrinkage) ((shrinkage) == 0 ? 0 : (sum) * (shrinkage))
 
-T quotient_of(T sum, T total, long keys) {
+T quotient_of(T sum, T total, INDEX keys) {
     const bool is_blank = keys == 0 || (STYLE == 0 ? total == 0 : STYLE == 2 && !(total > 0));
     return is_blank ? 0 : sum / total;
 }
@@ -85,14 +86,14 @@ T quotient_of(T sum, T total, long keys) {
 #if MERGES
 
 kernel void weft(PARAMETERS) {
-    const long row = get_global_id(0) / p.width, column = get_global_id(0) % p.width;
+    const INDEX row = get_global_id(0) / p.width, column = get_global_id(0) % p.width;
     if (row >= p.batches * p.queries)
         return;
     global const T* const lines = partial + row * p.parts * (p.width + 2);
     T peak = LOWEST, sum = 0, total = 0;
-    for (long part = 0; part < p.parts; ++part)
+    for (INDEX part = 0; part < p.parts; ++part)
         peak = fmax(peak, lines[part * (p.width + 2) + p.width]);
-    for (long part = 0; part < p.parts; ++part) {
+    for (INDEX part = 0; part < p.parts; ++part) {
         global const T* const line = lines + part * (p.width + 2);
         const T shrinkage = exp(line[p.width] - peak);
         sum += SHRUNK(line[column], shrinkage);
@@ -105,17 +106,17 @@ kernel void weft(PARAMETERS) {
 #elif !TILED
 
 kernel void weft(PARAMETERS) {
-    const long strips = (p.width + WIDTH - 1) / WIDTH, id = get_global_id(0);
-    const long query = id % p.queries, first = id / p.queries % strips * WIDTH;
-    const long part = id / p.queries / strips % p.parts, batch = id / p.queries / strips / p.parts;
+    const INDEX strips = (p.width + WIDTH - 1) / WIDTH, id = get_global_id(0);
+    const INDEX query = id % p.queries, first = id / p.queries % strips * WIDTH;
+    const INDEX part = id / p.queries / strips % p.parts, batch = id / p.queries / strips / p.parts;
     if (batch >= p.batches)
         return;
     const Starts starts = starts_of(&p, batch);
     T peak = LOWEST, total = 0, sums[WIDTH] = {0};
-    const long end = min(min((part + 1) * p.part_length, p.keys), query + p.query_offset + 1);
-    for (long key = part * p.part_length; key < end; ++key) {
+    const INDEX end = min(min((part + 1) * p.part_length, p.keys), query + p.query_offset + 1);
+    for (INDEX key = part * p.part_length; key < end; ++key) {
         T score = 0;
-        for (long e = 0; e < p.depth; ++e)
+        for (INDEX e = 0; e < p.depth; ++e)
             score = QUICK_FMA(WIDEN_QUERY(queries[AT(0, query, e)]), WIDEN_KEY(keys[AT(1, key, e)]), score);
         score = masked(score * scale, mask, AT(3, query, key));
         const T next = fmax(peak, score), shrinkage = exp(peak - next), power = exp(score - next);
@@ -157,18 +158,18 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void weft(PARAMETERS) 
     local float* const own_keys = own_queries + 32 * 36;
     const int id = get_local_id(0), down = id / 16, across = id % 16;
     const uint strips = (p.width + WIDTH - 1) / WIDTH, tiles = (p.queries + 31) / 32, group = get_group_id(0);
-    const long top = group % tiles * 32, first = group / tiles % strips * WIDTH;
-    const long part = group / tiles / strips % (uint)p.parts, batch = group / tiles / strips / (uint)p.parts;
+    const INDEX top = group % tiles * 32, first = group / tiles % strips * WIDTH;
+    const INDEX part = group / tiles / strips % (uint)p.parts, batch = group / tiles / strips / (uint)p.parts;
     const Starts starts = starts_of(&p, batch);
-    const long end = min(min((part + 1) * p.part_length, p.keys), top + 32 + p.query_offset);
+    const INDEX end = min(min((part + 1) * p.part_length, p.keys), top + 32 + p.query_offset);
 
     float4 peaks = LOWEST, totals = 0, sums[WIDTH / 16];
 #pragma unroll
     for (int j = 0; j < WIDTH / 16; ++j)
         sums[j] = 0;
-    for (long block = part * p.part_length; block < end; block += 64) {
+    for (INDEX block = part * p.part_length; block < end; block += 64) {
         float4 scores[4] = {0, 0, 0, 0}; // of four queries, for each key
-        for (long slice = 0; slice < p.depth; slice += 32) {
+        for (INDEX slice = 0; slice < p.depth; slice += 32) {
             READ_SLICE(own_queries, 36, 32, WIDEN_QUERY, queries, 0, top, p.queries)
             READ_SLICE(own_keys, 68, 64, WIDEN_KEY, keys, 1, block, end)
             barrier(CLK_LOCAL_MEM_FENCE);
@@ -186,7 +187,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void weft(PARAMETERS) 
         float4 next = peaks;
 #pragma unroll
         for (int j = 0; j < 4; ++j) {
-            const long key = block + 4 * across + j;
+            const INDEX key = block + 4 * across + j;
 #define SCORE(i, raw)                                                \
     (key < end && key <= top + 4 * down + i + p.query_offset         \
          ? masked(raw * scale, mask, AT(3, min(top + 4 * down + i, p.queries - 1), key)) \
@@ -215,7 +216,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void weft(PARAMETERS) 
 #pragma unroll 8
             for (int turn = 0; turn < 64 * CHUNK / GROUP; ++turn) {
                 const int line = (turn * GROUP + id) / CHUNK, key = line % 16 * 4 + line / 16;
-                const long column = first + chunk * CHUNK + id % CHUNK;
+                const INDEX column = first + chunk * CHUNK + id % CHUNK;
                 own_queries[turn * GROUP + id] =
                     block + key < end && column < p.width ? WIDEN_VALUE(values[AT(2, block + key, column)]) : 0;
             }
@@ -249,7 +250,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void weft(PARAMETERS) 
     }
 #pragma unroll
     for (int j = 0; j < WIDTH / 16; ++j) {
-        const long column = first + j / RUN * CHUNK + across * RUN + j % RUN;
+        const INDEX column = first + j / RUN * CHUNK + across * RUN + j % RUN;
         FINISH_ROW(0, x)
         FINISH_ROW(1, y)
         FINISH_ROW(2, z)

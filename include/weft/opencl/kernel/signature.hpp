@@ -32,6 +32,18 @@ inline constexpr Field none = -1;
 /// and for twice an extent.
 inline constexpr Index narrow_index_limit = std::numeric_limits<std::int32_t>::max() / 2 - (Index{1} << 20U);
 
+/// A structure of Index fields, as a kernel that counts in 32 bits takes it.
+template <class Structure>
+using Narrowed = std::array<std::int32_t, sizeof(Structure) / sizeof(Index)>;
+
+template <class Structure>
+Narrowed<Structure> narrowed(const Structure& structure) {
+    Narrowed<Structure> narrow{};
+    std::ranges::transform(local::bit_cast<std::array<Index, sizeof(Structure) / sizeof(Index)>>(structure),
+                           narrow.begin(), [](Index value) { return static_cast<std::int32_t>(value); });
+    return narrow;
+}
+
 /// A stride or an offset: a constant of the source, or a kernel parameter.
 struct Coefficient {
     Field constant = 0;

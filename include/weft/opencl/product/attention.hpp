@@ -14,6 +14,7 @@
 #include <weft/opencl/kernel/operations.hpp>
 #include <weft/opencl/runtime/launch.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <span>
@@ -72,6 +73,7 @@ public:
             for (std::size_t i = 0; i < operands_.size(); ++i)
                 problem_.of[i].batch[axis] = strides[i][axis];
         }
+        is_wide_ = needs_wide_indices();
     }
 
     void run() {
@@ -95,6 +97,16 @@ public:
 private:
     static constexpr Index tile_group = 128;
 
+    [[nodiscard]] bool needs_wide_indices() const {
+        // A part has 64 keys or more, unless loops must be short. The partial sums also bound the work-items.
+        const Index parts = driver::Context::current().device().cuts_loops_short ? problem_.keys : problem_.keys / 64;
+        const double sums = static_cast<double>(problem_.batches) * static_cast<double>(problem_.queries + 32) *
+                            static_cast<double>(problem_.width + 128) * static_cast<double>(parts + 1);
+        return sums > static_cast<double>(narrow_index_limit) || problem_.depth > narrow_index_limit ||
+               std::ranges::any_of(
+                   operands_, [](const Source& operand) { return footprint(operand.layout).end > narrow_index_limit; });
+    }
+
     [[nodiscard]] Launch start(bool is_tiled, bool merges, Index width) const {
         const DType type = operands_[4].type;
         const int mask_use = !has_mask_ ? 0 : operands_[3].type == DType::boolean ? 1 : 2;
@@ -102,9 +114,9 @@ private:
         std::string definitions =
             text(type == DType::f64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#define LOWEST (-DBL_MAX)"
                                     : "#define LOWEST (-FLT_MAX)",
-                 "\n#define T ", c_type(type), "\n#define TILED ", int{is_tiled}, "\n#define MERGES ", int{merges},
-                 "\n#define WIDTH ", width, "\n#define STYLE ", static_cast<int>(rule_.style), "\n#define MASK_USE ",
-                 mask_use, "\n#define HIDES ", int{hides}, "\n");
+                 "\n#define INDEX ", is_wide_ ? "long" : "int", "\n#define T ", c_type(type), "\n#define TILED ",
+                 int{is_tiled}, "\n#define MERGES ", int{merges}, "\n#define WIDTH ", width, "\n#define STYLE ",
+                 static_cast<int>(rule_.style), "\n#define MASK_USE ", mask_use, "\n#define HIDES ", int{hides}, "\n");
         constexpr std::array<const char*, 4> names{"QUERY", "KEY", "VALUE", "MASK"};
         for (std::size_t i = 0; i < names.size(); ++i) {
             const DType own = i == 3 && !has_mask_ ? type : operands_[i].type;
@@ -120,6 +132,7 @@ private:
         const Index length = local::max<Index>(divide_up(problem_.keys, local::max<Index>(parts, 1)), 1);
         problem_.part_length = length < 64 ? length : round_up(length, 64);
         problem_.parts = local::max<Index>(divide_up(problem_.keys, problem_.part_length), 1);
+        narrow_ = narrowed(problem_);
         const Index rows = problem_.batches * problem_.queries;
         const Source partial =
             problem_.parts == 1 ? Source()
@@ -135,7 +148,8 @@ private:
     [[nodiscard]] Launch pass(Launch launch, const Source& partial) const {
         for (const Source& operand : operands_)
             launch.buffer(operand);
-        launch.buffer(partial).structure(problem_);
+        launch.buffer(partial);
+        is_wide_ ? launch.structure(problem_) : launch.structure(narrow_);
         operands_[4].type == DType::f64 ? launch.number(rule_.scale) : launch.number(static_cast<float>(rule_.scale));
         return launch;
     }
@@ -144,6 +158,8 @@ private:
     std::array<Source, 5> operands_; // as the kernel numbers them
     bool has_mask_;
     AttentionProblem problem_;
+    Narrowed<AttentionProblem> narrow_{};
+    bool is_wide_ = false;
 };
 
 inline void attend(const AttentionRule& rule, std::span<const Source> inputs, const Source& target) {
