@@ -16,6 +16,7 @@
 #include <string>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 namespace {
 
@@ -137,6 +138,20 @@ OPENCL_TEST_CASE("tiles fit the device's groups and local memory") {
     CHECK(group(1024, 256) == 0);
 }
 
+OPENCL_TEST_CASE("small products share a tile, and large ones on compute capability 9.0 get warpgroups") {
+    wf::detail::driver::DeviceInfo device = wf::detail::driver::Context::current().device();
+    device.local_bytes = 49152;
+    device.compute_units = 132;
+    const auto tile = [&](std::int64_t rows, std::int64_t columns, std::int64_t k_size, ocl::Cores cores) {
+        const ocl::ProductGeometry g{.rows = rows, .columns = columns, .channels = k_size};
+        return ocl::choose_tiling(g, wf::detail::DType::f32, device, 256, cores).value_or(ocl::Tiling{}).tile;
+    };
+    CHECK(tile(3136, 64, 64, ocl::Cores::ordinary) == tile(49, 512, 2048, ocl::Cores::ordinary));
+    CHECK(tile(4096, 4096, 4096, ocl::Cores::ordinary).rows == 128);
+    CHECK(tile(4096, 4096, 4096, ocl::Cores::warpgroups) == ocl::warpgroup_tile_choices[0]);
+    CHECK(tile(4096, 4096, 4096, ocl::Cores::short_floats).stages == 0);
+}
+
 OPENCL_TEST_CASE("tensor cores take bytes or one 16-bit type, where the operands are aligned or worth a copy") {
     using wf::detail::DType;
     const auto suit = [&](DType left, DType right, std::int64_t side) {
@@ -173,11 +188,13 @@ OPENCL_TEST_CASE("a layer's bytes are aligned apart for the dot products and for
 
 OPENCL_TEST_CASE("every tile of the tensor cores multiplies, whichever way its operands lie") {
     const ocl::ProductLauncher launcher(nullptr);
-    for (std::size_t turn = 0; launcher.device().has_tensor_cores && turn < 5 * ocl::tensor_tile_choices.size();
-         ++turn) {
-        ocl::Tile tile = ocl::tensor_tile_choices[turn / 5];
+    std::vector<ocl::Tile> tiles(ocl::tensor_tile_choices.begin(), ocl::tensor_tile_choices.end());
+    if (launcher.device().has_warpgroups)
+        tiles.insert(tiles.end(), ocl::warpgroup_tile_choices.begin(), ocl::warpgroup_tile_choices.end());
+    for (std::size_t turn = 0; launcher.device().has_tensor_cores && turn < 5 * tiles.size(); ++turn) {
+        ocl::Tile tile = tiles[turn / 5];
         CAPTURE(turn);
-        const bool are_bytes = turn % 5 == 4;
+        const bool are_bytes = turn % 5 == 4 && tile.stages == 0;
         const bool left_is_turned = (turn % 5 & 1U) != 0, right_is_turned = (turn % 5 & 2U) != 0 || are_bytes;
         tile.step *= are_bytes ? 2 : 1;
         const std::int64_t k_size = 5 * tile.step + 3;
@@ -210,6 +227,8 @@ OPENCL_TEST_CASE("every tile of the tensor cores multiplies, whichever way its o
         };
         if (are_bytes)
             check(std::int32_t{}, std::uint8_t{}, std::int8_t{}, turn % 3 == 0 ? 0 : 200, turn % 4 == 0 ? 0 : -7);
+        else if (turn % 5 == 4)
+            check(0.F, wf::bfloat16{}, wf::bfloat16{}, 0, 0);
         else
             check(0.F, wf::half{}, wf::half{}, 0, 0);
     }

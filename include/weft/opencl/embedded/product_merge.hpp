@@ -9,6 +9,7 @@ inline constexpr const char* product_merge_cl = R"cl(
 // batches, rows, columns), or with the last two exchanged if TURNED.
 
 #define BLOCK 32
+#define TURN 8
 
 kernel void weft(PARAMETERS) {
     const INDEX count = g.batches * g.rows * g.columns;
@@ -19,11 +20,16 @@ kernel void weft(PARAMETERS) {
     for (INDEX first = 0; first < g.parts; first += BLOCK) {
         const INDEX last = min(first + BLOCK, g.parts);
         SUM4 sum = 0;
-#if UNROLLS
-#pragma unroll 8
-#endif
-        for (INDEX part = first; part < last; ++part)
-            sum += RUN == 4 ? READ_LEFT4(part * count + at) : (SUM4)(READ_LEFT(part * count + at));
+        // The loads of a turn are all under way at once, also where fewer parts remain.
+        for (INDEX start = first; start < last; start += TURN) {
+            SUM4 terms[TURN];
+            UNROLL for (int i = 0; i < TURN; ++i) {
+                const INDEX from = min(start + i, last - 1) * count + at;
+                terms[i] = start + i >= last ? (SUM4)(0) : RUN == 4 ? READ_LEFT4(from) : (SUM4)(READ_LEFT(from));
+            }
+            UNROLL for (int i = 0; i < TURN; ++i)
+                sum += terms[i];
+        }
         total += sum;
     }
     SUM run[4];

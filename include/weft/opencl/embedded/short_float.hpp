@@ -7,6 +7,21 @@ namespace weft::detail::embedded {
 inline constexpr const char* short_float_cl = R"cl(
 // half and bfloat16 travel as their bits, which needs no extension. Narrowing rounds half to even.
 
+#ifdef CONVERTS_HALF
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+
+// These stay in registers, where a compiler may take vload_half and vstore_half through private memory.
+float from_half(ushort bits) {
+    return convert_float(as_half(bits));
+}
+
+ushort to_half(float value) {
+    return as_ushort(convert_half_rte(value));
+}
+
+#pragma OPENCL EXTENSION cl_khr_fp16 : disable
+#else
+
 float from_half(ushort bits) {
     return vload_half(0, (const half*)&bits);
 }
@@ -16,6 +31,8 @@ ushort to_half(float value) {
     vstore_half_rte(value, 0, (half*)&bits);
     return bits;
 }
+
+#endif
 
 float from_bfloat16(ushort bits) {
     return as_float((uint)bits << 16);

@@ -5,7 +5,6 @@
 #include <weft/core/config.hpp>
 #include <weft/core/pool.hpp>
 #include <weft/core/source.hpp>
-#include <weft/opencl/engine.hpp>
 #include <weft/opencl/product/launcher.hpp>
 #include <weft/opencl/product/problem.hpp>
 
@@ -60,10 +59,9 @@ public:
             const Shape& shape = layout.shape();
             const Source from{operand.origin, layout, operand.type};
             Source memory = launcher.allocate(operand.type, {shape[0], shape[1], pitch}, lifetime);
-            Source to{
+            const Source to{
                 memory.origin, {shape, {shape[1] * pitch, pitch, shape[3] * shape[4], shape[4], 1}, 0}, from.type};
-            if (!launcher.only_reports())
-                Engine<OpenCL>::run_map<all_sizes>(make_job(nullptr, {&from, 1}, {&to, 1}));
+            launcher.copy(from, to);
             return memory;
         };
         if (copies_left_) {

@@ -12,7 +12,9 @@
 #include <weft/opencl/embedded/product.hpp>
 #include <weft/opencl/embedded/quick_fma.hpp>
 #include <weft/opencl/embedded/short_float.hpp>
+#include <weft/opencl/engine.hpp>
 #include <weft/opencl/kernel/code_writer.hpp>
+#include <weft/opencl/map/pass.hpp>
 #include <weft/opencl/product/epilogue_plan.hpp>
 #include <weft/opencl/product/problem.hpp>
 #include <weft/opencl/runtime/context.hpp>
@@ -45,8 +47,8 @@ struct ProductKernel {
     Index group = 0; ///< 0 if any size will do
     bool turned = false;
     bool takes_runs = true;
-    std::string (*tables)() = nullptr;
-    const Source* sums = nullptr; ///< those of an earlier kernel, whose buffer is then the last argument
+    std::string (*library)() = nullptr; ///< code that comes before the file
+    const Source* sums = nullptr;       ///< those of an earlier kernel, whose buffer is then the last argument
 };
 
 class ProductLauncher {
@@ -79,6 +81,18 @@ public:
         return memory;
     }
 
+    /// Rearranges an operand. A report gets the kernel's source, so that a model builds it beside the others.
+    void copy(const Source& from, Source to) const {
+        const Job job = make_job(nullptr, {&from, 1}, {&to, 1});
+        if (report_ == nullptr)
+            return Engine<OpenCL>::run_map<all_sizes>(job);
+        Pass pass{{}, job.targets};
+        pass.stages.push_back(unfused_stage(job, DType::boolean));
+        PassReport own;
+        run_map_pass(pass, &own);
+        add_source(own.source);
+    }
+
     /// A form of the right operand, from `pack(lifetime)`. A layer's is made once.
     template <class Pack>
     [[nodiscard]] Source packed(const Problem& problem, Index key, const Pack& pack) const {
@@ -96,13 +110,10 @@ public:
         const bool wide = reach(problem, kernel) > narrow_index_limit;
         const EpiloguePlan epilogue(problem.output, problem.type, wide, plans_for_gpu(), kernel.turned,
                                     kernel.takes_runs);
-        constexpr std::size_t fields = sizeof(ProductGeometry) / sizeof(Index);
-        const std::array<Index, fields> geometry = local::bit_cast<std::array<Index, fields>>(problem.geometry);
-        std::array<std::int32_t, fields> narrow{};
-        std::ranges::transform(geometry, narrow.begin(), [](Index value) { return static_cast<std::int32_t>(value); });
+        const Narrowed<ProductGeometry> narrow = narrowed(problem.geometry);
         std::vector<driver::KernelArgument> arguments{
             buffer(problem.left), buffer(problem.right),
-            wide ? driver::KernelArgument{{}, sizeof(geometry), false, geometry.data()}
+            wide ? driver::KernelArgument{{}, sizeof(problem.geometry), false, &problem.geometry}
                  : driver::KernelArgument{{}, sizeof(narrow), false, narrow.data()}};
         arguments.insert(arguments.end(), epilogue.arguments().values().begin(), epilogue.arguments().values().end());
         if (kernel.sums != nullptr)
@@ -111,7 +122,7 @@ public:
             context_->check_arguments(arguments);
             report_->method +=
                 text(report_->method.empty() ? "" : ", then ", kernel.name, " by ", kernel.items, " work-items");
-            report_->source += (report_->source.empty() ? "" : "\n") + source(problem, kernel, epilogue, wide);
+            add_source(source(problem, kernel, epilogue, wide));
             return true;
         }
 
@@ -129,6 +140,8 @@ public:
     }
 
 private:
+    void add_source(const std::string& code) const { report_->source += (report_->source.empty() ? "" : "\n") + code; }
+
     [[nodiscard]] driver::KernelArgument buffer(const Source& source) const {
         if (report_ != nullptr)
             return {{}, sizeof(cl_mem)};
@@ -198,7 +211,7 @@ private:
             code.line(embedded::short_float_cl);
         code.line(embedded::quick_fma_cl);
         epilogue.write(code);
-        return code.take() + embedded::product_cl + (kernel.tables != nullptr ? kernel.tables() : "") + kernel.file;
+        return code.take() + embedded::product_cl + (kernel.library != nullptr ? kernel.library() : "") + kernel.file;
     }
 
     driver::Context* context_;

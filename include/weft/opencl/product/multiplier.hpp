@@ -11,9 +11,10 @@
 #include <weft/opencl/embedded/product_dots.hpp>
 #include <weft/opencl/embedded/product_merge.hpp>
 #include <weft/opencl/embedded/product_skinny.hpp>
+#include <weft/opencl/embedded/product_stages.hpp>
 #include <weft/opencl/embedded/product_tensor.hpp>
 #include <weft/opencl/embedded/product_tiled.hpp>
-#include <weft/opencl/engine.hpp>
+#include <weft/opencl/embedded/product_warpgroups.hpp>
 #include <weft/opencl/product/aligned_operands.hpp>
 #include <weft/opencl/product/launcher.hpp>
 #include <weft/opencl/product/problem.hpp>
@@ -48,7 +49,7 @@ public:
             Index limit = device.has_local_memory ? static_cast<Index>(device.widest_group) : 0;
             if (const std::size_t size = tensor_size(problem); size != 0) {
                 Problem own = problem;
-                if (const std::optional<Tiling> tiling = choose_tiling(g, problem.type, device, limit, size);
+                if (const std::optional<Tiling> tiling = choose_tiling(g, problem.type, device, limit, cores(g, size));
                     tiling && on_tensor_cores(own, *tiling))
                     return;
             }
@@ -124,9 +125,18 @@ public:
 
     /// Like `tiled`, for a product that has a `tensor_size`.
     [[nodiscard]] bool on_tensor_cores(Problem& problem, const Tiling& tiling) const {
+        const Tile& tile = tiling.tile;
+        const bool by_warpgroups = tile.stages != 0;
         AlignedOperands(problem, 16).align(problem, *launcher_);
-        ProductKernel kernel = tiled_kernel(problem, tiling, "sums on tensor cores", embedded::product_tensor_cl);
-        kernel.macros.insert(kernel.macros.end(), {{"IS_BFLOAT", problem.left.type == DType::bf16 ? 1 : 0},
+        ProductKernel kernel =
+            tiled_kernel(problem, tiling, "sums on tensor cores",
+                         by_warpgroups ? embedded::product_warpgroups_cl : embedded::product_tensor_cl);
+        kernel.library = [] { return std::string(embedded::product_stages_cl); };
+        kernel.macros.insert(kernel.macros.end(), {{"GROUP", kernel.group},
+                                                   {"STAGES", by_warpgroups ? tile.stages : 3},
+                                                   {"WARP_ROWS", by_warpgroups ? 16 : tile.rows / 2},
+                                                   {"WARP_COLUMNS", by_warpgroups ? tile.columns : tile.columns / 2},
+                                                   {"IS_BFLOAT", problem.left.type == DType::bf16 ? 1 : 0},
                                                    {"LEFT_IS_SIGNED", problem.left.type == DType::i8 ? 1 : 0},
                                                    {"RIGHT_IS_SIGNED", problem.right.type == DType::i8 ? 1 : 0},
                                                    {"LEFT_HAS_ZERO", problem.geometry.left.zero != 0 ? 1 : 0},
@@ -138,6 +148,14 @@ private:
     static Index width(bool has_vectors) { return has_vectors ? 4 : 1; }
     static Index power_above(Index count) {
         return static_cast<Index>(local::bit_ceil(static_cast<std::uint64_t>(count)));
+    }
+
+    /// What multiplies a product of this `tensor_size`. For a small one, wgmma is not worth its two builds.
+    [[nodiscard]] Cores cores(const ProductGeometry& g, std::size_t size) const {
+        if (size != 2)
+            return size == 0 ? Cores::ordinary : Cores::bytes;
+        const bool gains = launcher_->device().has_warpgroups && g.outputs() >= (Index{1} << 30U) / g.k_size();
+        return gains && driver::Context::current().builds_warpgroups() ? Cores::warpgroups : Cores::short_floats;
     }
 
     /// Cuts a length into at most so many parts, each a multiple of `step`.
@@ -224,8 +242,8 @@ private:
         const std::size_t size = tensor_size(problem);
         std::vector<Choice> choices;
         double least = max_v<double>;
-        for_each_tiling(problem.geometry, problem.type, device, static_cast<Index>(device.widest_group), size,
-                        [&](const Tiling& tiling, double cycles) {
+        for_each_tiling(problem.geometry, problem.type, device, static_cast<Index>(device.widest_group),
+                        cores(problem.geometry, size), [&](const Tiling& tiling, double cycles) {
                             least = local::min(least, cycles);
                             const std::size_t count = choices.size();
                             if (count < 2 || choices[count - 2].tiling.tile != tiling.tile)
@@ -303,8 +321,7 @@ private:
         if (weights.layout.dense_size() < 0) {
             problem.right = launcher_->packed(problem, 0, [&](Pool::Lifetime lifetime) {
                 Source memory = launcher_->allocate(weights.type, shape, lifetime);
-                if (!launcher_->only_reports())
-                    Engine<OpenCL>::run_map<all_sizes>(make_job(nullptr, {&weights, 1}, {&memory, 1}));
+                launcher_->copy(weights, memory);
                 return memory;
             });
             g.right.offset = 0;

@@ -1,7 +1,7 @@
 #pragma once
 
-// Chooses the tile of product_tiled.cl or product_tensor.cl, and into how many parts K is split, by a rough model of a
-// GPU.
+// Chooses the tile of product_tiled.cl, product_tensor.cl or product_warpgroups.cl, and into how many parts K is split,
+// by a rough model of a GPU.
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
@@ -10,10 +10,10 @@
 #include <weft/opencl/product/geometry.hpp>
 #include <weft/opencl/runtime/devices.hpp>
 
+#include <algorithm>
 #include <array>
-#include <cstddef>
+#include <cstdint>
 #include <optional>
-#include <span>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -28,7 +28,9 @@ struct Tile {
     Index item_rows;
     Index item_columns;
     Index step;
-    double efficiency; ///< the share of a compute unit's multipliers that it keeps busy, at best
+    double efficiency;    ///< the share of a compute unit's multipliers that it keeps busy, at best
+    Index stages = 0;     ///< the buffers of product_warpgroups.cl, or 0 for another kernel
+    double overhead = 26; ///< what it costs to start and end, in positions of K at an efficiency of 1
 
     friend bool operator==(const Tile&, const Tile&) = default;
 
@@ -58,6 +60,16 @@ inline constexpr std::array<Tile, 5> tensor_tile_choices{{{128, 128, 16, 8, 32, 
                                                           {32, 32, 4, 2, 128, 2.5}}};
 inline constexpr Index tensor_local_bytes = Index{48} << 10U;
 
+/// For 16-bit elements on compute capability 9.0. The first fills a compute unit's local memory, so no other group
+/// works while it starts and ends.
+inline constexpr std::array<Tile, 4> warpgroup_tile_choices{{{128, 256, 2, 64, 64, 10.5, 4, 36},
+                                                             {128, 128, 2, 32, 64, 9, 3},
+                                                             {128, 64, 2, 16, 64, 6.5, 3},
+                                                             {64, 128, 2, 32, 64, 7, 3}}};
+
+/// What multiplies: the ordinary units, or the tensor cores, for which `warpgroups` allows both kinds of tile.
+enum class Cores : std::uint8_t { ordinary, bytes, short_floats, warpgroups };
+
 struct Tiling {
     Tile tile;
     Index parts;
@@ -69,42 +81,53 @@ inline double estimated_cycles(const ProductGeometry& g, const Tiling& tiling, I
     const double groups = static_cast<double>(divide_up(tile.count(g) * tiling.parts, units));
     const double k_size = static_cast<double>(round_up(divide_up(g.k_size(), tiling.parts), tile.step));
     const double area = static_cast<double>(tile.rows * tile.columns) / 128;
-    const double summing = groups * area * (k_size / tile.efficiency + 26);
+    const double summing = groups * area * (k_size / tile.efficiency + tile.overhead);
     const double waiting = 315 * k_size / static_cast<double>(tile.step) / groups;
     const double merging = 7000 + static_cast<double>(g.outputs() * tiling.parts) / static_cast<double>(4 * units);
     return summing + waiting + (tiling.parts > 1 ? merging : 0);
 }
 
 /// Calls `visit(tiling, cycles)` for each tile that the device has room for, with K in each plausible number of parts.
-/// `on_tensor_cores` gives the size of an operand's element there, or is 0.
 template <class Visit>
 void for_each_tiling(const ProductGeometry& g, DType type, const driver::DeviceInfo& device, Index group_limit,
-                     std::size_t on_tensor_cores, const Visit& visit) {
+                     Cores cores, const Visit& visit) {
     const Index size = static_cast<Index>(size_of(type));
     const Index units = local::max<Index>(device.compute_units, 1);
     const Index fewest = is_float(type) ? divide_up(g.k_size(), longest_sum) : 1;
-    for (Tile tile :
-         on_tensor_cores != 0 ? std::span<const Tile>(tensor_tile_choices) : std::span<const Tile>(tile_choices)) {
-        if (on_tensor_cores == 1) {
-            tile.step *= 2;
-            tile.efficiency *= 2;
-        } else if (on_tensor_cores == 0 &&
-                   (tile.group() > group_limit || tile.item_rows * tile.item_columns * size > 256 ||
-                    tile.local_elements() * size > static_cast<Index>(device.local_bytes) * 3 / 4)) {
-            continue;
-        }
+    const auto visit_parts = [&](const Tile& tile) {
         const Index most = local::max(fewest, local::min(g.k_size() / (2 * tile.step), 8 * units / tile.count(g)));
         for (Index parts = fewest; parts <= most; parts += 1 + parts / 8)
             visit(Tiling{tile, parts}, estimated_cycles(g, {tile, parts}, units));
+    };
+    if (cores == Cores::ordinary) {
+        for (const Tile& tile : tile_choices) {
+            if (tile.group() <= group_limit && tile.item_rows * tile.item_columns * size <= 256 &&
+                tile.local_elements() * size <= static_cast<Index>(device.local_bytes) * 3 / 4)
+                visit_parts(tile);
+        }
+        return;
     }
+    for (Tile tile : tensor_tile_choices) {
+        if (cores == Cores::bytes) {
+            tile.step *= 2;
+            tile.efficiency *= 2;
+        }
+        visit_parts(tile);
+    }
+    if (cores == Cores::warpgroups)
+        std::ranges::for_each(warpgroup_tile_choices, visit_parts);
 }
 
 /// The fastest tiling by the model, or none if the device has room for no tile.
 inline std::optional<Tiling> choose_tiling(const ProductGeometry& g, DType type, const driver::DeviceInfo& device,
-                                           Index group_limit, std::size_t on_tensor_cores = 0) {
+                                           Index group_limit, Cores cores = Cores::ordinary) {
+    // The model cannot tell the tiles of a small product apart, and a network that keeps to one builds fewer kernels.
+    constexpr Tile usual = tile_choices[3];
+    constexpr double least_saving = 6000;
     std::optional<Tiling> best;
     double least = max_v<double>;
-    for_each_tiling(g, type, device, group_limit, on_tensor_cores, [&](const Tiling& tiling, double cycles) {
+    for_each_tiling(g, type, device, group_limit, cores, [&](const Tiling& tiling, double cycles) {
+        cycles += tiling.tile == usual ? 0 : least_saving;
         if (cycles < least) {
             least = cycles;
             best = tiling;

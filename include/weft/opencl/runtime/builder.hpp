@@ -2,6 +2,7 @@
 
 // Turns source into a kernel, by way of the disk cache.
 
+#include <weft/core/catching.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/counters.hpp>
 #include <weft/core/error.hpp>
@@ -10,12 +11,17 @@
 #include <weft/opencl/runtime/devices.hpp>
 #include <weft/opencl/runtime/disk_cache.hpp>
 
+#include <algorithm>
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
+#include <exception>
 #include <functional>
 #include <map>
 #include <mutex>
 #include <set>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -33,7 +39,7 @@ public:
             DiskCache cache = DiskCache(DiskCache::default_folder()))
         : context_(std::move(context)), device_(&device), cache_(std::move(cache)),
           options_(text("-w", device.has_exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
-                        device.has_fma ? "" : " -DEMULATES_FMA")) {}
+                        device.has_fma ? "" : " -DEMULATES_FMA", device.has_half ? " -DCONVERTS_HALF" : "")) {}
 
     /// Throws DeviceError, with the compiler's log, if the source does not build.
     [[nodiscard]] weft_clhpp::Kernel build(const std::string& source) {
@@ -60,6 +66,17 @@ public:
         ahead_.emplace(source, std::move(kernel));
     }
 
+    /// Whether the driver builds kernels that use wgmma.
+    [[nodiscard]] bool builds_warpgroups() {
+        if (warpgroups_ == Support::unknown) {
+            const std::exception_ptr failure = failure_of([&] {
+                static_cast<void>(compile(R"(kernel void weft() { __asm__ volatile("wgmma.fence.sync.aligned;"); })"));
+            });
+            warpgroups_ = failure == nullptr ? Support::present : Support::absent;
+        }
+        return warpgroups_ == Support::present;
+    }
+
     void release() {
         const std::lock_guard<std::mutex> lock(mutex_);
         hashes_ = {};
@@ -77,6 +94,8 @@ public:
     }
 
 private:
+    enum class Support : std::uint8_t { unknown, present, absent };
+
     using Ahead = std::map<std::string, weft_clhpp::Kernel>;
 
     [[nodiscard]] std::string key_of(const std::string& source) const {
@@ -98,8 +117,14 @@ private:
                 return kernel;
         }
 
-        const weft_clhpp::Program program(context_, source, false, &status);
+        weft_clhpp::Program program(context_, source, false, &status);
         weft_clhpp::Kernel kernel = finish(program, options, status);
+        if (status == CL_BUILD_PROGRAM_FAILURE && device_->has_warpgroups) {
+            if (const DiskCache::Binary ptx = retargeted(program); !ptx.empty()) {
+                program = weft_clhpp::Program(context_, {device_->handle}, {ptx}, nullptr, &status);
+                kernel = finish(program, options, status);
+            }
+        }
         if (status != CL_SUCCESS)
             fail<DeviceError>("OpenCL: building a kernel for ", device_->description.name, " failed with error ",
                               status, cause_of(status), ":\n",
@@ -112,6 +137,22 @@ private:
                 cache_.save(key, binaries[0]);
         }
         return kernel;
+    }
+
+    /// NVIDIA's compiler writes PTX for sm_90, and its assembler then refuses wgmma, which only sm_90a has. No option
+    /// names that target, so this changes it in the PTX, which is the program's binary. Empty if there is none.
+    static DiskCache::Binary retargeted(const weft_clhpp::Program& program) {
+        constexpr std::string_view target = ".target sm_90";
+        cl_int status = CL_SUCCESS;
+        std::vector<DiskCache::Binary> binaries = program.getInfo<CL_PROGRAM_BINARIES>(&status);
+        if (status != CL_SUCCESS || binaries.size() != 1)
+            return {};
+        DiskCache::Binary& ptx = binaries[0];
+        const DiskCache::Binary::iterator found = std::search(ptx.begin(), ptx.end(), target.begin(), target.end());
+        if (found == ptx.end())
+            return {};
+        ptx.insert(found + std::ssize(target), 'a');
+        return std::move(ptx);
     }
 
     /// Builds a program whose creation gave `status`, and leaves the first failure there.
@@ -128,6 +169,7 @@ private:
     std::mutex mutex_;
     std::set<std::size_t> hashes_; // of the sources so far
     Ahead ahead_;
+    std::atomic<Support> warpgroups_{Support::unknown};
 };
 
 } // namespace WEFT_ABI

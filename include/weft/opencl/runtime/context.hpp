@@ -199,6 +199,7 @@ public:
     }
 
     void build_ahead(const std::string& source) { builder_.build_ahead(source); }
+    [[nodiscard]] bool builds_warpgroups() { return builder_.builds_warpgroups(); }
 
     void release_kernels() {
         kernels_.release();

@@ -43,13 +43,15 @@ struct DeviceInfo {
     std::uint32_t compute_units;
     bool has_double;
     bool has_exact_division;
-    bool has_fma; ///< for `float`, in hardware
+    bool has_fma;  ///< for `float`, in hardware
+    bool has_half; ///< cl_khr_fp16, with denormals
     bool shares_host_memory;
     bool has_local_memory; ///< of its own; on Mali, for one, it is ordinary memory
     bool has_integer_dot;  ///< of four bytes
     bool has_shuffles;     ///< within a sub-group
     bool has_opencl_3;
     bool has_tensor_cores; ///< those that kernels_cl/product_tensor.cl needs
+    bool has_warpgroups;   ///< as kernels_cl/product_warpgroups.cl needs
     bool failures_persist; ///< once a kernel has failed, so does every later call
     bool cuts_loops_short; ///< llvmpipe silently ends a work-item's loops after 65,535 turns in all
     std::string lack;      ///< what weft's kernels need and it does not have; empty if it can run them
@@ -104,7 +106,10 @@ inline std::optional<DeviceInfo> describe(const weft_clhpp::Platform& platform, 
     const std::string name = words(device, CL_DEVICE_NAME);
     const std::string platform_name = words(platform, CL_PLATFORM_NAME);
     constexpr cl_uint compute_capability_major = 0x4000; // of cl_nv_device_attribute_query
+    constexpr cl_uint half_fp_config = 0x1033;           // of cl_khr_fp16
     const bool is_nvidia = platform_name == "NVIDIA CUDA";
+    // Only NVIDIA's own compiler is known to take inline PTX.
+    const cl_uint capability = is_nvidia ? ask_if_known(compute_capability_major, cl_uint{}) : 0;
     const cl_device_fp_config floats = ask(device, CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config{});
     const std::string extensions = words(device, CL_DEVICE_EXTENSIONS);
     const DeviceInfo info{
@@ -120,13 +125,15 @@ inline std::optional<DeviceInfo> describe(const weft_clhpp::Platform& platform, 
         ask_if_known(CL_DEVICE_DOUBLE_FP_CONFIG, cl_device_fp_config{}) != 0,
         (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
         (floats & CL_FP_FMA) != 0,
+        extensions.find("cl_khr_fp16") != std::string::npos &&
+            (ask_if_known(half_fp_config, cl_device_fp_config{}) & CL_FP_DENORM) != 0,
         ask_if_known(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool{}) != 0,
         ask(device, CL_DEVICE_LOCAL_MEM_TYPE, cl_device_local_mem_type{}) == CL_LOCAL,
         extensions.find("_integer_dot_product") != std::string::npos,
         extensions.find("cl_khr_subgroup_shuffle_relative") != std::string::npos,
         words(device, CL_DEVICE_VERSION).starts_with("OpenCL 3."),
-        // Only NVIDIA's own compiler is known to take inline PTX.
-        is_nvidia && ask_if_known(compute_capability_major, cl_uint{}) >= 8,
+        capability >= 8,
+        capability == 9,
         is_nvidia,
         name.starts_with("llvmpipe"),
         lack_of(trimmed(ask_if_known(CL_DEVICE_OPENCL_C_VERSION, std::string())), words(device, CL_DEVICE_PROFILE),
