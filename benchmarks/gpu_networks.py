@@ -5,7 +5,7 @@ onnxscript.
 
 usage: gpu_networks.py PATH/TO/bench_gpu_networks [PREFIX...]
 
-Prefixes such as resnet50 leave out the other networks. PyTorch runs as a user who wants speed runs it: with the norms
+A prefix, resnet50 or minilm, leaves out the other. PyTorch runs as a user who wants speed runs it: with the norms
 folded, the channels last and a CUDA graph. In float it keeps its default of TF32 for convolutions. In half it is also
 compiled and frozen.
 """
@@ -123,7 +123,7 @@ def print_first_runs(program, folder):
 
 def main(folder, program, *prefixes):
     wanted = tuple(prefix.partition("_batch")[0] for prefix in prefixes or [""])
-    names = [name for name in ("resnet18", "resnet50", "minilm") if name.startswith(wanted)]
+    names = [name for name in ("resnet50", "minilm") if name.startswith(wanted)]
     cases = [(name, batch) for name in names for batch in (1, 64)]
     context = multiprocessing.get_context("spawn")
     with context.Manager() as manager, ProcessPoolExecutor(len(cases) + len(names), context) as pool:

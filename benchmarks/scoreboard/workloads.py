@@ -22,7 +22,7 @@ OPERAND = 256 << 20
 
 
 def group(name, rows):
-    return [(*row, 0, 0, name) for row in rows]
+    return [(*(*row, 0, 0)[:4], name) for row in rows]
 
 
 BY_PROGRAM = {
@@ -115,33 +115,40 @@ BY_PROGRAM = {
     ],
     "networks": [("ResNet-18", "resnet18"), ("ResNet-50", "resnet50"), ("MobileNetV2", "mobilenet_v2")],
     "gpu": [
-        ("GPU a * b + c in half, 128M", "multiply_add_half", 4 * OPERAND),
-        ("GPU abs_diff in uint8, 256M", "abs_diff_uint8", 3 * OPERAND),
+        *group("maps of narrow types", [
+            ("GPU a * b + c in half, 128M", "multiply_add_half", 4 * OPERAND),
+            ("GPU abs_diff in uint8, 256M", "abs_diff_uint8", 3 * OPERAND),
+        ]),
         ("GPU cached launch", "cached_launch"),
         ("GPU edge chain, 4K", "edge_chain/2160/3840", 4 * PIXELS),
         ("GPU edge chain, 1080p, recorded", "recorded_edge_chain/1080/1920", PIXELS),
-        ("GPU gray, 4K", "gray/2160/3840", 4 * PIXELS),
-        ("GPU Gaussian 5 x 5, 4K", "gaussian_5x5/2160/3840", 2 * PIXELS),
-        ("GPU Sobel 3 x 3, 4K", "sobel_3x3/2160/3840", 3 * PIXELS),
+        *group("filters, 4K", [
+            ("GPU gray, 4K", "gray/2160/3840", 4 * PIXELS),
+            ("GPU Gaussian 5 x 5, 4K", "gaussian_5x5/2160/3840", 2 * PIXELS),
+            ("GPU Sobel 3 x 3, 4K", "sobel_3x3/2160/3840", 3 * PIXELS),
+        ]),
     ],
     "gpu_vision": [
-        ("GPU edge chain, 4K photograph", "edge_chain", 4 * PIXELS),
-        ("GPU median 3 x 3, 4K", "median_3x3", 2 * PIXELS),
-        ("GPU pyramid step down, 4K", "pyr_down", 1.25 * PIXELS),
-        ("GPU resize by 2/3, 4K", "resize"),
-        ("GPU resize by 2/3, 4K RGB", "resize_rgb"),
-        ("GPU Canny, 4K", "canny", 2 * PIXELS),
-        ("GPU affine warp, 4K", "warp_affine", 2 * PIXELS),
-        ("GPU Harris response, 4K", "harris_response", 5 * PIXELS),
+        *group("vision functions, 4K", [
+            ("GPU median 3 x 3, 4K", "median_3x3", 2 * PIXELS),
+            ("GPU pyramid step down, 4K", "pyr_down", 1.25 * PIXELS),
+            ("GPU resize by 2/3, 4K", "resize"),
+            ("GPU resize by 2/3, 4K RGB", "resize_rgb"),
+            ("GPU Canny, 4K", "canny", 2 * PIXELS),
+            ("GPU affine warp, 4K", "warp_affine", 2 * PIXELS),
+            ("GPU Harris response, 4K", "harris_response", 5 * PIXELS),
+        ]),
     ],
     "gpu_table": [
-        ("GPU a * b + c, 64M", "multiply_add", 4 * OPERAND),
-        ("GPU GELU, 64M", "gelu", 2 * OPERAND),
-        ("GPU sum(square(a - b)), 64M", "squared_distance", 2 * OPERAND),
-        ("GPU sum(a, 0), 16384 x 4096", "column_sums", OPERAND),
-        ("GPU softmax, 16384 x 4096", "softmax", 2 * OPERAND),
-        ("GPU layer norm of x + r, 16384 x 4096", "layer_norm", 3 * OPERAND),
-        ("GPU a + transpose(b), 8192²", "transposed_add", 3 * OPERAND),
+        *group("large statements", [
+            ("GPU a * b + c, 64M", "multiply_add", 4 * OPERAND),
+            ("GPU GELU, 64M", "gelu", 2 * OPERAND),
+            ("GPU sum(square(a - b)), 64M", "squared_distance", 2 * OPERAND),
+            ("GPU sum(a, 0), 16384 x 4096", "column_sums", OPERAND),
+            ("GPU softmax, 16384 x 4096", "softmax", 2 * OPERAND),
+            ("GPU layer norm of x + r, 16384 x 4096", "layer_norm", 3 * OPERAND),
+            ("GPU a + transpose(b), 8192²", "transposed_add", 3 * OPERAND),
+        ]),
     ],
     "gpu_products": [
         ("GPU SGEMM 4096", "sgemm_4096", 0, 2 * 4096**3),
@@ -151,17 +158,17 @@ BY_PROGRAM = {
         ("GPU byte GEMM 4096, B transposed", "bytes_4096_transposed"),
     ],
     "gpu_sorts": [
-        ("GPU sort of floats, 16M", "sort_float"),
-        ("GPU sort of doubles, 16M", "sort_double"),
-        ("GPU sort of rows of 1000, 16M", "sort_rows"),
+        *group("sorts, 16M", [
+            ("GPU sort of floats, 16M", "sort_float"),
+            ("GPU sort of doubles, 16M", "sort_double"),
+            ("GPU sort of rows of 1000, 16M", "sort_rows"),
+        ]),
         ("GPU scatter_add of 16M floats into 1M", "scatter_float"),
         ("GPU scatter_add of 16M floats into 16M", "scatter_sparse"),
         ("GPU scatter_add of rows of 64 floats, 16M", "scatter_rows"),
         ("GPU scatter_add of 16M int64 into 1M", "scatter_int64"),
     ],
     "gpu_networks": [
-        ("GPU ResNet-18, batch 1", "resnet18_batch1", 0, 2 * 1.814e9),
-        ("GPU ResNet-18, batch 64", "resnet18_batch64", 0, 128 * 1.814e9),
         ("GPU ResNet-50, batch 1", "resnet50_batch1", 0, 2 * 4.089e9),
         ("GPU ResNet-50, batch 64", "resnet50_batch64", 0, 128 * 4.089e9),
         ("GPU ResNet-50 in half, batch 1", "resnet50_batch1_half"),

@@ -4,12 +4,14 @@
 
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/source.hpp>
 #include <weft/opencl/kernel/trace.hpp>
 #include <weft/opencl/runtime/context.hpp>
 #include <weft/opencl/runtime/memory.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
