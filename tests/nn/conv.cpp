@@ -28,13 +28,16 @@ TEST_CASE("convolutions cross their blocks in pixels, channels and K") {
     check_conv_case<wf::Cpu>(random, same_size_case({2, 61, 70, 17}, 33, {3, 3}, nn::Layout::nchw), methods);
 }
 
-TEST_CASE("depthwise windows of five taps meet every border, whatever the number of channels") {
+TEST_CASE("depthwise windows of three and five taps meet every border, whatever the number of channels") {
     test::Random random(22);
-    for (const Dims& input : {Dims{1, 3, 1, 5}, {2, 6, 19, 21}}) {
-        for (const std::int64_t stride : {1, 2})
-            check_conv_case<wf::Cpu>(random,
-                                     {input, {input[3], 1, 5, 5}, {{stride, stride}, {1, 1}, {2, 2}, {2, 2}, input[3]}},
-                                     {{ConvAlgorithm::direct}});
+    for (const Dims& input : {Dims{1, 3, 1, 5}, {2, 7, 19, 21}, {1, 6, 14, 16}}) {
+        for (const std::int64_t stride : {1, 2}) {
+            for (const std::int64_t pad : {1, 2}) {
+                const test::Sliding sliding{{stride, stride}, {1, 1}, {pad, pad}, {pad, pad}, input[3]};
+                check_conv_case<wf::Cpu>(random, {input, {input[3], 1, 2 * pad + 1, 2 * pad + 1}, sliding},
+                                         {{ConvAlgorithm::direct}});
+            }
+        }
     }
 }
 

@@ -65,6 +65,9 @@ struct HostInput {
     const std::byte* origin;
 };
 
+struct BandedPass;
+struct CachedEnds;
+
 /// Runs the passes that hold a certain kind of node. The node points to its evaluator, so a file compiles only the
 /// evaluators that it uses.
 struct Evaluator {
@@ -76,6 +79,8 @@ struct Evaluator {
     /// If it can do without a plan: computes a node of a few elements, and then writes them in row-major order. Returns
     /// false, and writes nothing, for any other.
     bool (*run_small)(const Node& node, std::span<const HostInput> inputs, std::byte* result) = nullptr;
+    /// If its passes may run a few lines at a time (expr/product/bands.hpp).
+    BandedPass (*prepare_bands)(const Pass& pass, const CachedEnds& cached) = nullptr;
 };
 
 /// Stages that run together, each after those that feed it. The last writes the targets.

@@ -20,6 +20,7 @@ inline namespace WEFT_ABI {
 /// A node that owns a routine `R`, which has
 ///     run(inputs, target)   No input is a node. The target is contiguous, not empty, and apart from the inputs.
 ///     method()              a few words for `explain`
+/// and, if its `runs_in_bands` is true, `prepare_bands(input, target)`.
 template <class R>
 class RoutineNode : public Node {
 public:
@@ -43,7 +44,17 @@ private:
 
     static PassReport report(const Pass& pass) { return {routine_of(pass).method()}; }
 
-    static constexpr Evaluator functions{&run, &report};
+    static consteval decltype(Evaluator::prepare_bands) band_preparer() {
+        if constexpr (requires { requires R::runs_in_bands; }) {
+            return [](const Pass& pass, const CachedEnds& /*cached*/) {
+                return routine_of(pass).prepare_bands(*pass.stages[0].feeds[0].source, pass.targets[0]);
+            };
+        } else {
+            return nullptr;
+        }
+    }
+
+    static constexpr Evaluator functions{&run, &report, nullptr, nullptr, nullptr, band_preparer()};
 
     R routine_;
     List<Source> sources_;

@@ -45,6 +45,12 @@ std::optional<ClampedSum> as_clamped_sum(const Formula& formula) {
             sum.bounds.high = bound(1);
         } else if (signature.function == Function::clip && sum.bounds == Bounds{}) {
             sum.bounds = {bound(1), bound(2)};
+        } else if (signature.function == Function::leaky_relu && sum.bounds == Bounds{} &&
+                   number + 1 == formula.calls.size() && !is(1, Kind::result)) {
+            sum.leak = is(1, Kind::scalar) ? Leak::scalar : Leak::input;
+            sum.slope = bound(1);
+            if (sum.leak == Leak::input && call.arguments[1].number != --sum.terms)
+                return std::nullopt;
         } else {
             return std::nullopt;
         }
@@ -65,6 +71,14 @@ const cpu::Kernel* kernel_for(std::size_t function) {
     if (signature.function == Function::fixed_stage && signature.result == DType::u8) {
         static const StageKernel<std::uint8_t> stage(*compiled);
         return &stage;
+    }
+    if (signature.function == Function::add_aligned) {
+        if (signature.operands[0] == DType::i8) {
+            static const AlignedSumKernel<std::int8_t> sum(*compiled);
+            return &sum;
+        }
+        static const AlignedSumKernel<std::uint8_t> sum(*compiled);
+        return &sum;
     }
 #endif
     return compiled;

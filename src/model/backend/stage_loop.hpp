@@ -1,10 +1,11 @@
 #pragma once
 
-// Function::fixed_stage on x86, which has no instruction for its first rounding. A layer's factors are the same for all
-// rows, so this loop goes down the rows with the factors in registers, and merges both roundings into one addend.
+// The commonest steps of quantised layers, on x86. Their factors are the same for all rows, so these loops keep them in
+// registers, where the compiled formulas would load and prepare them for each element.
 
 #include <weft/cpu/kernel/map.hpp>
 #include <weft/cpu/simd/fixed_point.hpp>
+#include <weft/cpu/simd/widening.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -13,14 +14,30 @@
 
 namespace weft::detail::model {
 
-/// It runs `general` if the factors differ from row to row.
-template <class T>
-class StageKernel : public cpu::Kernel {
-public:
-    explicit StageKernel(const cpu::Kernel& general) : Kernel(general), general_(&general) {
-        plane_loop = &run_plane;
-        loop = &run_line;
+/// A kernel that runs `general` for the operands that its own loop does not take.
+class SpecialKernel : public cpu::Kernel {
+protected:
+    SpecialKernel(const cpu::Kernel& general, PlaneLoop own) : Kernel(general), general_(&general) {
+        plane_loop = own;
+        loop = [](const Kernel& kernel, std::byte* const* ports, Index count) {
+            general_of(kernel).loop(general_of(kernel), ports, count);
+        };
     }
+
+    static const Kernel& general_of(const Kernel& kernel) {
+        return *static_cast<const SpecialKernel&>(kernel).general_;
+    }
+    static bool is_scalar(const cpu::Plane& port) { return port.pitch == 0 && port.step == 0; }
+
+private:
+    const Kernel* general_;
+};
+
+/// Function::fixed_stage. x86 has no instruction for its first rounding, so this merges both into one addend.
+template <class T>
+class StageKernel : public SpecialKernel {
+public:
+    explicit StageKernel(const cpu::Kernel& general) : SpecialKernel(general, &run_plane) {}
 
 private:
     enum Port : std::uint8_t { sums, bias, multiplier, shift, zero_point, low, high, target };
@@ -101,25 +118,53 @@ private:
         }
     }
 
-    static void run_line(const Kernel& kernel, std::byte* const* ports, Index count) {
-        const Kernel& general = *static_cast<const StageKernel&>(kernel).general_;
-        general.loop(general, ports, count);
-    }
-
     static void run_plane(const Kernel& kernel, const cpu::Plane* ports, Index lines, Index width, cpu::Stores stores,
                           cpu::Lookahead* lookahead) {
-        const auto is_scalar = [&](Port port) { return ports[port].pitch == 0 && ports[port].step == 0; };
         if (lines < 2 || ports[sums].step == 0 || ports[bias].pitch != 0 || ports[multiplier].pitch != 0 ||
-            ports[shift].pitch != 0 || !is_scalar(zero_point) || !is_scalar(low) || !is_scalar(high) ||
-            lines * ports[sums].pitch > 65536) {
-            const Kernel& general = *static_cast<const StageKernel&>(kernel).general_;
-            return general.plane_loop(general, ports, lines, width, stores, lookahead);
-        }
+            ports[shift].pitch != 0 || !is_scalar(ports[zero_point]) || !is_scalar(ports[low]) ||
+            !is_scalar(ports[high]) || lines * ports[sums].pitch > 65536)
+            return general_of(kernel).plane_loop(general_of(kernel), ports, lines, width, stores, lookahead);
         const bool rectifies = simd::load<T>(ports[low].address) >= simd::load<std::int16_t>(ports[zero_point].address);
         (rectifies ? &run_columns<true> : &run_columns<false>)(ports, lines, width);
     }
+};
 
-    const Kernel* general_;
+/// Function::add_aligned, with the zero points and the last rounding folded into constants.
+template <class T>
+class AlignedSumKernel : public SpecialKernel {
+public:
+    explicit AlignedSumKernel(const cpu::Kernel& general) : SpecialKernel(general, &run_plane) {}
+
+private:
+    enum Port : std::uint8_t { coarse, fine, coarse_zero_point, fine_zero_point, multiplier, exponent, target };
+
+    using V = simd::Vector<std::int32_t>;
+
+    [[gnu::flatten]] static void run_plane(const Kernel& kernel, const cpu::Plane* ports, Index lines, Index width,
+                                           cpu::Stores stores, cpu::Lookahead* lookahead) {
+        const auto scalar = [&](Port port) { return simd::load<std::int32_t>(ports[port].address); };
+        if (lines == 0 || ports[coarse].step == 0 || ports[fine].step == 0 ||
+            !std::all_of(ports + coarse_zero_point, ports + target, is_scalar))
+            return general_of(kernel).plane_loop(general_of(kernel), ports, lines, width, stores, lookahead);
+        constexpr Index pack = simd::lane_count<V>;
+        const V high = simd::splat(scalar(multiplier) >> 11);
+        const V low = simd::splat(scalar(multiplier) & 2047);
+        const V zero = simd::splat(scalar(fine_zero_point));
+        const V shift = simd::splat(-scalar(exponent));
+        const V addend = simd::splat(1 - scalar(coarse_zero_point) * (1 << 20));
+        for (Index line = 0; line < lines; ++line) {
+            const std::byte* const first = ports[coarse].at(line, 0);
+            const std::byte* const second = ports[fine].at(line, 0);
+            std::byte* const to = ports[target].at(line, 0);
+            for (Index next = 0; next < width; next += pack) {
+                const Index at = std::min(next, width - pack);
+                const V steps = simd::load_as<std::int32_t, T>(second + at) - zero;
+                const V product = steps * high + ((steps * low + 1024) >> 11);
+                const V twice = simd::shift_lanes<false>(product + product + (product >> 31), shift);
+                simd::store(to + 4 * at, ((simd::load_as<std::int32_t, T>(first + at) << 20) + addend + twice) >> 1);
+            }
+        }
+    }
 };
 
 } // namespace weft::detail::model

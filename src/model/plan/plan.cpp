@@ -100,14 +100,23 @@ void Plan::run(const Segment& segment, Progress& progress) const {
         Slot& slot = *slots[progress.kept.size()];
         slot.bind(*progress.kept.emplace_back(device_->allocate(slot.bytes)));
     }
-    RecycledVector<std::shared_ptr<const Storage>> buffers;
-    buffers.reserve(segment.buffer_bytes.size());
-    for (const std::size_t bytes : segment.buffer_bytes)
-        buffers.push_back(device_->allocate(bytes));
-    for (const auto& [slot, buffer] : segment.temporaries)
-        slot->bind(*buffers[buffer]);
-    run_passes(segment, progress.profiler);
-    buffers.clear();
+    const Arrangement& arrangement = arranged(segment);
+    if (device_->is_host()) {
+        const std::shared_ptr<const Storage> block =
+            arrangement.bytes != 0 ? device_->allocate(arrangement.bytes) : nullptr;
+        std::byte* const memory = block != nullptr ? static_cast<std::byte*>(block->handle) : nullptr;
+        for (const auto& [slot, buffer] : arrangement.temporaries)
+            slot->handle = memory + arrangement.offsets[buffer];
+        run_turns(segment, memory, progress.profiler);
+    } else {
+        RecycledVector<std::shared_ptr<const Storage>> buffers;
+        buffers.reserve(arrangement.buffer_bytes.size());
+        for (const std::size_t bytes : arrangement.buffer_bytes)
+            buffers.push_back(device_->allocate(bytes));
+        for (const auto& [slot, buffer] : arrangement.temporaries)
+            slot->bind(*buffers[buffer]);
+        run_turns(segment, nullptr, progress.profiler);
+    }
     progress.outcomes.emplace_back();
     if (const Interruption& last = segment.interruption; last.name != nullptr) {
         run_step(
@@ -118,26 +127,36 @@ void Plan::run(const Segment& segment, Progress& progress) const {
         progress.kept[number] = nullptr;
 }
 
-void Plan::run_passes(const Segment& segment, Observer* profiler) const {
+const Arrangement& Plan::arranged(const Segment& segment) const {
+    const int threads = device_->is_host() ? num_threads() : 1;
+    if (segment.arrangement.threads != threads)
+        segment.arrangement = arrange(segment.passes, segment.temporaries, threads);
+    return segment.arrangement;
+}
+
+void Plan::run_turns(const Segment& segment, std::byte* chain_memory, Observer* profiler) const {
     const bool is_host = device_->is_host();
-    const int threads = num_threads();
+    const Arrangement& arrangement = segment.arrangement;
     std::size_t count = 0;
     const std::int64_t built = counters.programs_built;
-    for (const PlannedPass& planned : segment.passes) {
+    for (const Turn& turn : arrangement.turns) {
+        const PlannedPass& planned = *turn.last;
         // A kernel that was in no cache suggests that the others are not either.
         if (!is_host && !segment.has_run && counters.programs_built != built) {
             segment.has_run = true;
             build_kernels(*device_, segment);
         }
         const auto step = [&] {
+            if (turn.chain != nullptr)
+                return turn.chain->run(chain_memory, arrangement.chain_pitch);
             if (is_host)
-                return run_on_host(*device_, planned, threads);
+                return run_on_host(*device_, planned, arrangement.threads);
             const Action* const queued = planned.launches.run(*device_, planned.pass);
             // The device starts with the first pass, and gets the rest in batches.
             if (++count; queued != nullptr && (count % 16 == 1 || count == segment.passes.size()))
                 queued->submit();
         };
-        run_step(*device_, planned.origin, profiler, step, [&] { return describe(planned); });
+        run_step(*device_, planned.origin, profiler, step, [&] { return describe(turn); });
     }
     segment.has_run = true;
 }
@@ -168,10 +187,7 @@ std::size_t Plan::peak_bytes() const {
     for (const Segment& segment : segments) {
         for (; next < segment.kept_count; ++next)
             kept += slots[next]->bytes;
-        std::size_t held = kept;
-        for (const std::size_t bytes : segment.buffer_bytes)
-            held += bytes;
-        peak = std::max(peak, held);
+        peak = std::max(peak, kept + arranged(segment).bytes);
         for (const std::size_t number : segment.released)
             kept -= number >= input_count ? slots[number]->bytes : 0;
     }
@@ -181,8 +197,8 @@ std::size_t Plan::peak_bytes() const {
 std::size_t Plan::scratch_bytes() const {
     Index most = 0;
     for (const Segment& segment : segments) {
-        for (const PlannedPass& planned : segment.passes)
-            most = std::max(most, device_->report(planned.pass).scratch_bytes);
+        for (const Turn& turn : arranged(segment).turns)
+            most = std::max(most, turn.chain != nullptr ? 0 : device_->report(turn.last->pass).scratch_bytes);
     }
     return static_cast<std::size_t>(most);
 }
@@ -193,18 +209,31 @@ std::string Plan::describe(const PlannedPass& planned) const {
                 device_->report(planned.pass).method);
 }
 
+std::string Plan::describe(const Turn& turn) const {
+    if (turn.chain == nullptr)
+        return describe(*turn.last);
+    std::string stages;
+    turn.for_each_pass([&](const PlannedPass& planned) { stages += text(stages.empty() ? "" : "; ", planned.stages); });
+    const Source& result = turn.last->target();
+    const int threads = turn.chain->threads();
+    return text(place_of(turn.chain->links()[0].planned->origin), " to ", place_of(turn.last->origin), ": ", stages,
+                " to ", name_of(result.type), " ", result.shape(), ", a chain of ", std::ssize(turn.chain->links()),
+                " layers in bands of lines, ", threads, threads == 1 ? " thread" : " threads");
+}
+
 std::string Plan::explain() const {
     std::string lines;
     std::size_t passes = 0;
     std::size_t temporaries = 0;
     std::size_t buffers = 0;
     for (const Segment& segment : segments) {
-        for (const PlannedPass& planned : segment.passes)
-            lines += text("pass ", ++passes, ": ", describe(planned), "\n");
+        const Arrangement& arrangement = arranged(segment);
+        for (const Turn& turn : arrangement.turns)
+            lines += text("pass ", ++passes, ": ", describe(turn), "\n");
         if (segment.interruption.name != nullptr)
             lines += describe_interruption(segment.interruption) + "\n";
-        temporaries += segment.temporaries.size();
-        buffers += segment.buffer_bytes.size();
+        temporaries += arrangement.temporaries.size();
+        buffers += arrangement.buffer_bytes.size();
     }
     return text(passes, passes == 1 ? " pass on " : " passes on ", device_->name(), "; ", temporaries,
                 " temporaries share ", buffers, " buffers; ", peak_bytes(), " bytes at the peak, with the outputs\n",

@@ -13,7 +13,8 @@
 
 #include <model/array/eager.hpp>
 #include <model/backend/device.hpp>
-#include <model/plan/launches.hpp>
+#include <model/plan/arrangement.hpp>
+#include <model/plan/pass.hpp>
 
 #include <cstddef>
 #include <deque>
@@ -23,28 +24,6 @@
 #include <vector>
 
 namespace weft::detail::model {
-
-struct Operation;
-
-/// Stands in a plan's sources for memory that each run provides.
-struct Slot : Storage {
-    static constexpr std::size_t temporary = ~std::size_t{0};
-
-    std::size_t bytes = 0;
-    std::size_t number = temporary; ///< in `Progress::kept`, if it outlives its segment
-
-    void bind(const Storage& memory) { static_cast<Storage&>(*this) = memory; }
-};
-
-struct PlannedPass {
-    std::vector<Source> sources; ///< those to which `pass` points
-    Pass pass;
-    const Operation* origin = nullptr;
-    std::string stages; ///< their names, for people
-    mutable Launches launches;
-    mutable PreparedPass prepared; ///< on the host
-    mutable int prepared_threads = 0;
-};
 
 /// Types and shapes, with their elements only if they were read back.
 using Outcome = std::vector<Source>;
@@ -60,12 +39,12 @@ struct Interruption {
 struct Segment {
     std::shared_ptr<const Origin> nodes; ///< owns the steps of the passes
     std::deque<PlannedPass> passes;
-    std::vector<std::size_t> buffer_bytes;
-    std::vector<std::pair<std::shared_ptr<Slot>, std::size_t>> temporaries; ///< each with its buffer
-    std::size_t kept_count = 0;                                             ///< once its passes have run
+    std::vector<std::shared_ptr<Slot>> temporaries;
+    std::size_t kept_count = 0; ///< once its passes have run
     Interruption interruption;
     Outcome outcome;
     std::vector<std::size_t> released; ///< the kept memory that nothing later reads
+    mutable Arrangement arrangement;   ///< see `Plan::arranged`
     mutable bool has_run = false;
 };
 
@@ -102,10 +81,13 @@ public:
     mutable Reserve reserve;
 
 private:
-    void run_passes(const Segment& segment, Observer* profiler) const;
+    /// It is kept while the number of threads stays.
+    [[nodiscard]] const Arrangement& arranged(const Segment& segment) const;
+    void run_turns(const Segment& segment, std::byte* chain_memory, Observer* profiler) const;
     void bind(const Progress& progress, std::size_t first) const;
     void interrupt(const Interruption& interruption, Progress& progress) const;
     [[nodiscard]] std::string describe(const PlannedPass& planned) const;
+    [[nodiscard]] std::string describe(const Turn& turn) const;
 
     const Device* device_;
 };

@@ -1,7 +1,6 @@
 #include <model/plan/recorder.hpp>
 
 #include <model/array/constant.hpp>
-#include <model/plan/buffers.hpp>
 
 #include <algorithm>
 #include <unordered_set>
@@ -148,15 +147,13 @@ Segment& Recorder::end_segment() {
     const auto make_temporary = [&](const Node& node) {
         const auto own = kept.find(&node);
         if (own == kept.end())
-            segment.temporaries.emplace_back(add_slot(node.type, node.shape, false), 0);
-        return Source{own != kept.end() ? own->second : segment.temporaries.back().first, Layout(node.shape),
-                      node.type};
+            segment.temporaries.push_back(add_slot(node.type, node.shape, false));
+        return Source{own != kept.end() ? own->second : segment.temporaries.back(), Layout(node.shape), node.type};
     };
     device_->schedule(make_job(nullptr, {&sink, 1}, {&nowhere, 1}), make_temporary, [&](const Pass& pass) {
         if (pass.stages.back().step != &node_of(sink))
             add_pass(segment, pass);
     });
-    share_buffers(segment);
     descriptions_.clear();
 
     for (const ExprPtr& expr : live) {
@@ -189,16 +186,8 @@ void Recorder::release_slots(Segment& segment) {
 
 /// The scheduler's pass lives only as long as the call that it is passed to.
 void Recorder::add_pass(Segment& segment, const Pass& pass) const {
-    PlannedPass& planned = segment.passes.emplace_back();
-    std::size_t count = 1;
-    for (const Stage& stage : pass.stages)
-        count += stage.feeds.size();
-    planned.sources.reserve(count);
-    planned.pass.anchor = pass.anchor;
+    PlannedPass& planned = segment.passes.emplace_back(pass);
     for (const Stage& stage : pass.stages) {
-        Stage& own = planned.pass.stages.push_back({stage.step, stage.type, {}, stage.is_shared});
-        for (const Feed& feed : stage.feeds)
-            own.feeds.push_back({&planned.sources.emplace_back(*feed.source), feed.stage});
         const auto found = descriptions_.find(static_cast<const Node*>(stage.step));
         const bool has_functions = found != descriptions_.end() && !found->second.functions.empty();
         planned.stages += text(planned.stages.empty() ? "" : ", ",
@@ -207,7 +196,6 @@ void Recorder::add_pass(Segment& segment, const Pass& pass) const {
         if (found != descriptions_.end() && (planned.origin == nullptr || stage.step->kind != StepKind::map))
             planned.origin = found->second.origin;
     }
-    planned.pass.targets = {&planned.sources.emplace_back(pass.targets[0]), 1};
 }
 
 Outcome Recorder::conclude(Segment& segment) {

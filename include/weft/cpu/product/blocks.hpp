@@ -61,13 +61,6 @@ private:
 /// Few enough that a thread mostly reads what it has read before, and enough to even out threads of different speeds.
 inline constexpr Index tasks_per_thread = 8;
 
-/// The threads worth using for so many multiply-adds of whole registers.
-inline int threads_for_steps(double steps) {
-    constexpr double steps_per_thread = 8000;
-    return steps < 2 * steps_per_thread ? 1
-                                        : static_cast<int>(local::min<double>(steps / steps_per_thread, num_threads()));
-}
-
 /// Tasks over a number of matrices, each cut into nearly equal parts of whole strips and whole units of columns.
 class TaskGrid {
 public:

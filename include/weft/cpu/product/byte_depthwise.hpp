@@ -38,9 +38,7 @@ public:
               node.shape[2],
               round_up(divide_up(saves_memory ? 1024 : 12288, word_lines_ * node.axes[1].stride * pitch_), 8))),
           line_pitch_(round_up(span_of(piece_) * channels_ * size, vector_bytes) + vector_bytes),
-          chunk_(divide_up(saves_memory ? 1024 : 8192, channels_ * size)),
-          threads_(threads_for_steps(static_cast<double>(element_count(node.shape)) * size / vector_bytes *
-                                     static_cast<double>(word_lines_ * node.axes[1].taps + 16))),
+          chunk_(divide_up(saves_memory ? 1024 : 8192, channels_ * size)), threads_(threads_for_steps(steps())),
           epilogue_runner_(epilogue, movers_for<all_sizes>, channels_, channels_, scratch_),
           words_(scratch_.reserve(word_lines_ * line_pitch_)), blank_(scratch_.reserve(span_of(piece_) * channels_)),
           sums_(scratch_.reserve((chunk_ + piece_) * pitch_ + EpilogueRunner::slack)) {}
@@ -48,19 +46,40 @@ public:
     [[nodiscard]] PassReport report() const { return product_report("depthwise", threads_, scratch_.size()); }
 
     void run(const Source& given_images, const Source& given_weights) const {
-        const Source weights =
-            packed_form(*node_, 0, terms_offset() + pitch_, [&](std::byte* to) { pack(given_weights, to); });
-        const Shape& strides = given_images.layout.strides();
-        const bool is_readable = given_images.shape()[3] == channels_ && strides[3] == 1 && strides[2] == channels_;
-        const Source images = is_readable ? given_images : repeat_channels<1>(*node_, given_images);
+        const Source weights = packed(given_weights);
+        const Source images = is_readable(given_images) ? given_images : repeat_channels<1>(*node_, given_images);
         share_lines(*node_, threads_, scratch_.size(), [&](Interval lines, std::byte* scratch) {
             run_lines(images, weights.host_address(), lines, scratch);
         });
     }
 
+    [[nodiscard]] Source packed(const Source& weights) const {
+        return packed_form(*node_, 0, terms_offset() + pitch_, [&](std::byte* to) { pack(weights, to); });
+    }
+
+    [[nodiscard]] bool plan_bands(const Source& images, const CachedEnds& /*cached*/, BandedPass& banded) const {
+        banded.steps = steps();
+        banded.scratch_bytes = scratch_.size();
+        banded.weight_bytes = terms_offset();
+        return is_readable(images);
+    }
+
+    void run_band(const Source& images, std::byte* weights, const Band& band, std::byte* scratch) const {
+        run_lines(images, weights, band.lines, scratch);
+    }
+
 private:
     static constexpr Index size = 4;
     static constexpr Index per_word = ByteShift::per_word;
+
+    [[nodiscard]] double steps() const {
+        return static_cast<double>(element_count(node_->shape)) * size / vector_bytes *
+               static_cast<double>(word_lines_ * node_->axes[1].taps + 16);
+    }
+    [[nodiscard]] bool is_readable(const Source& images) const {
+        const Shape& strides = images.layout.strides();
+        return images.shape()[3] == channels_ && strides[3] == 1 && strides[2] == channels_;
+    }
 
     /// A weight less its zero point may not fit a signed byte. Then it is a sum of parts, each of which meets the line.
     [[nodiscard]] Index parts_of_weight() const {

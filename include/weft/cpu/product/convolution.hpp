@@ -12,11 +12,13 @@
 #include <weft/cpu/product/patches.hpp>
 #include <weft/cpu/product/winograd.hpp>
 #include <weft/cpu/product/words.hpp>
+#include <weft/expr/product/bands.hpp>
 #include <weft/expr/product/convolution.hpp>
 #include <weft/expr/product/epilogue.hpp>
 
 #include <concepts>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <type_traits>
 
@@ -44,10 +46,28 @@ public:
     void run(const Source& /*images*/, const Source& weights) const {
         if (panels_ != nullptr)
             return driver_.run(panels_);
-        const Source panels =
-            packed_form(*node_, runs(), driver_.packed_bytes(), [&](std::byte* to) { pack(weights, to); });
+        const Source panels = packed(weights);
         panels_ = node_->packed != nullptr ? panels.host_address() : nullptr;
         driver_.run(panels.host_address());
+    }
+
+    [[nodiscard]] Source packed(const Source& weights) const {
+        return packed_form(*node_, runs(), driver_.packed_bytes(), [&](std::byte* to) { pack(weights, to); });
+    }
+
+    [[nodiscard]] bool plan_bands(const Source& /*images*/, const CachedEnds& cached, BandedPass& banded) {
+        driver_.note_cached(cached);
+        banded.steps = driver_.steps();
+        banded.scratch_bytes = driver_.scratch_bytes();
+        banded.weight_bytes = driver_.packed_bytes();
+        banded.channel_unit = node_->groups == 1 ? EpilogueRunner::column_unit : 0;
+        banded.can_fetch_ahead = !driver_.uses_tiles();
+        return true;
+    }
+
+    void run_band(const Source& /*images*/, std::byte* weights, const Band& band, std::byte* scratch) const {
+        const Index width = node_->shape[2];
+        driver_.run_part(weights, {band.lines.begin * width, band.lines.end * width}, band, scratch);
     }
 
 private:
@@ -101,7 +121,10 @@ private:
     mutable const std::byte* panels_ = nullptr; // of a layer, once they have been found
 };
 
-/// An algorithm, with the parts of the pass that it refers to.
+/// An algorithm, with the parts of the pass that it refers to. One that can run in bands also has
+///     packed(weights)                            the weights as it reads them
+///     plan_bands(images, cached, banded)         whether it can for these images; it fills in its costs
+///     run_band(images, packed, band, scratch)
 template <class Algorithm>
 class ConvolutionPlan {
 public:
@@ -112,16 +135,48 @@ public:
     void run() const { algorithm_.run(*images_, *weights_); }
     [[nodiscard]] PassReport report() const { return algorithm_.report(); }
 
+    WEFT_PLANNING static BandedPass prepare_bands(const Pass& pass, const CachedEnds& cached) {
+        const ConvolutionNode& node = *static_cast<const ConvolutionNode*>(pass.stages[0].step);
+        BandedPass banded;
+        if constexpr (requires { &Algorithm::run_band; }) {
+            const std::shared_ptr<ConvolutionPlan> plan = make_recycled<ConvolutionPlan>(pass);
+            const Source& images = *plan->images_;
+            if (node.packed == nullptr || !plan->algorithm_.plan_bands(images, cached, banded))
+                return {};
+            banded.plan = plan;
+            banded.run = [](const void* erased, const Band& band, std::byte* scratch) {
+                static_cast<const ConvolutionPlan*>(erased)->run_band(band, scratch);
+            };
+            banded.images = images.layout.is_identity(images.shape()) ? images.shape() : Shape{};
+            banded.result = node.shape;
+            banded.is_result_dense = plan->epilogue_.targets[0].layout.is_identity(node.shape);
+            banded.down = node.axes[0];
+        }
+        return banded;
+    }
+
 private:
+    void run_band(const Band& band, std::byte* scratch) const {
+        if (packed_ == nullptr)
+            packed_ = algorithm_.packed(*weights_).host_address();
+        if (band.lines.size() > 0)
+            algorithm_.run_band(*images_, packed_, band, scratch);
+    }
+
     const Source* images_;
     const Source* weights_;
     Epilogue epilogue_;
     Algorithm algorithm_;
+    mutable std::byte* packed_ = nullptr; // the layer keeps it
 };
 
 template <class Factor>
 struct AnyConvolution {
     static bool run_unplanned(const Pass& /*pass*/) { return false; }
+
+    static BandedPass prepare_bands(const Pass& pass, const CachedEnds& cached) {
+        return with_plan(pass, [&]<class Plan>(Plan*) { return Plan::prepare_bands(pass, cached); });
+    }
 
     template <class Use>
     static auto with_plan(const Pass& pass, const Use& use) {

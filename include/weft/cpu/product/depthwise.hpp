@@ -63,31 +63,54 @@ public:
     WEFT_PLANNING Depthwise(const ConvolutionNode& node, const Source& /*images*/, const Source& /*weights*/,
                             const Epilogue& epilogue)
         : node_(&node), channels_(node.shape[3]), pitch_(round_up(channels_, lanes) * size),
-          chunk_(round_up(divide_up(saves_memory ? 1024 : 8192, pitch_), 8)),
-          threads_(threads_for_steps(static_cast<double>(element_count(node.shape)) / lanes *
-                                     static_cast<double>(node.axes[0].taps * node.axes[1].taps + 32))),
+          chunk_(round_up(divide_up(saves_memory ? 1024 : 8192, pitch_), 8)), threads_(threads_for_steps(steps())),
           epilogue_runner_(epilogue, movers_for<all_sizes>, channels_, channels_, scratch_),
           sums_(scratch_.reserve((chunk_ + 8) * pitch_ + EpilogueRunner::slack)) {}
 
     [[nodiscard]] PassReport report() const { return product_report("depthwise", threads_, scratch_.size()); }
 
     void run(const Source& given_images, const Source& given_weights) const {
-        const Shape& window = given_weights.shape();
-        const Source weights =
-            packed_form(*node_, 0, window[2] * window[3] * pitch_, [&](std::byte* to) { pack(given_weights, to); });
-        const bool is_readable =
-            given_images.shape()[3] == channels_ && given_images.layout.strides()[3] == 1 && channels_ >= lanes;
-        const Source images = is_readable ? given_images : repeat_channels<size>(*node_, given_images);
+        const Source weights = packed(given_weights);
+        const Source images = is_readable(given_images) ? given_images : repeat_channels<size>(*node_, given_images);
         share_lines(*node_, threads_, scratch_.size(), [&](Interval lines, std::byte* scratch) {
-            run_lines(images, weights.host_address(), lines, scratch);
+            run_band(images, weights.host_address(), {lines, {0, channels_}}, scratch);
         });
+    }
+
+    [[nodiscard]] Source packed(const Source& weights) const {
+        return packed_form(*node_, 0, taps() * pitch_, [&](std::byte* to) { pack(weights, to); });
+    }
+
+    [[nodiscard]] bool plan_bands(const Source& images, const CachedEnds& cached, BandedPass& banded) {
+        are_images_cached_ = cached.images;
+        if (cached.result)
+            epilogue_runner_.note_cached_target();
+        banded.steps = steps() / 2;
+        banded.scratch_bytes = scratch_.size();
+        banded.weight_bytes = taps() * pitch_;
+        banded.is_channelwise = true;
+        if (channels_ % lanes == 0 && epilogue_runner_.can_end_in_kernels({0, channels_}, lanes))
+            banded.channel_unit = EpilogueRunner::column_unit;
+        return is_readable(images);
+    }
+
+    void run_band(const Source& images, const std::byte* weights, const Band& band, std::byte* scratch) const {
+        run_lines(images, weights + band.channels.begin * size, band.lines, band.channels, scratch);
     }
 
 private:
     static constexpr Index size = sizeof(Word);
     static constexpr Index lanes = vector_bytes / size;
-    static constexpr Index band_lines = 7;
+    static constexpr Index band_lines = 8;
     static constexpr Index cached_image_bytes = Index{768} << 10U; // as the layer before leaves them in a core's cache
+
+    [[nodiscard]] Index taps() const { return node_->axes[0].taps * node_->axes[1].taps; }
+    [[nodiscard]] double steps() const {
+        return static_cast<double>(element_count(node_->shape)) / lanes * static_cast<double>(taps() + 32);
+    }
+    [[nodiscard]] bool is_readable(const Source& images) const {
+        return images.shape()[3] == channels_ && images.layout.strides()[3] == 1 && channels_ >= lanes;
+    }
 
     WEFT_PLANNING void pack(const Source& weights, std::byte* to) const {
         const Shape& window = weights.shape();
@@ -118,6 +141,19 @@ private:
         return suits ? &kernels[static_cast<std::size_t>(across.taps + across.stride - 4)] : nullptr;
     }
 
+    /// Null unless `slide_square` suits the window and the epilogue.
+    [[nodiscard]] DepthwiseKernel square_kernel([[maybe_unused]] const RegisterEpilogue& epilogue) const {
+        if constexpr (std::same_as<Word, float> && simd::register_count == 32 && !saves_memory) {
+            const auto& [down, across] = node_->axes;
+            const Planes<3>& addends = epilogue.addends;
+            if (adjacent_kernels_ != nullptr && across.taps == 3 && down.taps == 3 && down.dilation == 1 &&
+                down.stride == across.stride && channels_ >= lanes && !epilogue.leaks &&
+                (addends.count == 0 || (addends.count == 1 && addends.planes[0].pitch == 0)))
+                return down.stride == 1 ? &slide_square<1> : &slide_square<2>;
+        }
+        return nullptr;
+    }
+
     /// One call of a kernel.
     struct Step {
         DepthwiseKernel kernel;
@@ -127,7 +163,7 @@ private:
     };
 
     /// Chooses the kernel for the outputs from `x` on, and tells `run` of their taps.
-    Step step_at(Index x, Index extent, DepthwiseRun& run) const {
+    Step step_at(Index x, Index extent, DepthwiseKernel square, DepthwiseRun& run) const {
         static constexpr std::array any{&slide_any_window<simd::PlainWords<Word>, 1>,
                                         &slide_any_window<simd::PlainWords<Word>, 4>,
                                         &slide_any_window<simd::PlainWords<Word>, 8>};
@@ -135,11 +171,13 @@ private:
         const Index start = x * across.stride - across.before;
         const Index remaining = node_->shape[2] - x;
         if (adjacent_kernels_ != nullptr) {
-            const Index pixels = pixels_to_take(remaining);
+            const bool is_square = square != nullptr && remaining >= square_pixels && remaining != square_pixels + 1;
+            const Index pixels = is_square ? square_pixels : pixels_to_take(remaining);
             run.across.count = across.taps;
             run.padded_first = local::max<Index>(-start, 0);
             run.padded_last = local::max<Index>(start + (pixels - 1) * across.stride + across.taps - extent, 0);
-            return {(*adjacent_kernels_)[static_cast<std::size_t>(pixels - 1)], pixels, local::max<Index>(start, 0), 0};
+            return {is_square ? square : (*adjacent_kernels_)[static_cast<std::size_t>(pixels - 1)], pixels,
+                    local::max<Index>(start, 0), 0};
         }
         const Interval taps = taps_inside(across, x, extent);
         const Index room = taps.size() == across.taps
@@ -162,7 +200,7 @@ private:
         return local::max<Index>(lines, 1);
     }
 
-    [[gnu::noinline]] void run_lines(const Source& images, const std::byte* weights, Interval lines,
+    [[gnu::noinline]] void run_lines(const Source& images, const std::byte* weights, Interval lines, Interval channels,
                                      std::byte* scratch) const {
         const auto& [down, across] = node_->axes;
         const Shape& shape = images.shape();
@@ -178,7 +216,7 @@ private:
         const bool is_in_order = channels_ * size <= 128;
         const auto epilogue_from = [&](Index pixel) {
             RegisterEpilogue result{sums};
-            epilogue_runner_.extend(result, pixel, 0, epilogue_in_kernels);
+            epilogue_runner_.extend(result, pixel, channels.begin, epilogue_in_kernels);
             if (is_in_order)
                 result.fetched.count = 0;
             return result;
@@ -189,16 +227,19 @@ private:
                          across.stride * strides[2] * size,
                          {0, down.dilation * strides[1] * size, across.taps * pitch_},
                          {0, across.dilation * strides[2] * size, pitch_},
-                         local::max<Index>(channels_ - lanes, 0) * size,
+                         local::max<Index>(channels.size() - lanes, 0) * size,
                          down.stride * strides[1] * size,
                          width,
                          &epilogue};
         if (epilogue_in_kernels && channels_ % lanes != 0)
             run.last_lanes = simd::first_lanes(channels_ % lanes)
                              << (channels_ < lanes ? 0 : lanes - channels_ % lanes);
-        const bool is_cached = element_count(shape) * size <= threads_ * cached_image_bytes;
+        const bool is_cached = are_images_cached_ || element_count(shape) * size <= threads_ * cached_image_bytes;
         const bool skips_pixels = across.dilation != 1 || across.stride > across.taps;
         run.fetched_lines = is_cached || is_in_order || skips_pixels ? 0 : down.stride;
+        const DepthwiseKernel square =
+            epilogue_in_kernels && run.fetched_lines == 0 ? square_kernel(epilogue) : nullptr;
+        const std::byte* const origin = images.host_address() + channels.begin * size;
         for (Index line = lines.begin; line < lines.end; line += run.lines) {
             const Index y = line % node_->shape[1];
             const Interval ys = taps_inside(down, y, shape[1]);
@@ -206,10 +247,11 @@ private:
                               (y * down.stride - down.before + ys.begin * down.dilation) * strides[1];
             run.down.count = ys.size();
             run.lines = epilogue_in_kernels ? band_at(y, local::min(lines.end - line, band_lines), shape[1]) : 1;
+            const bool has_squares = square != nullptr && run.lines >= square_lines;
+            run.lines -= has_squares ? run.lines % square_lines : 0;
             for (Index x = 0; x < width;) {
-                const Step step = step_at(x, shape[2], run);
-                run.image = images.host_address() +
-                            (run.across.count * ys.size() == 0 ? 0 : (top + step.column * strides[2]) * size);
+                const Step step = step_at(x, shape[2], has_squares ? square : nullptr, run);
+                run.image = origin + (run.across.count * ys.size() == 0 ? 0 : (top + step.column * strides[2]) * size);
                 run.weights = weights + (ys.begin * across.taps + step.tap) * pitch_;
                 run.row = line * width + x - first;
                 step.kernel(run);
@@ -232,6 +274,7 @@ private:
     ScratchPlan scratch_;
     EpilogueRunner epilogue_runner_;
     Index sums_;
+    bool are_images_cached_ = false;
     const DepthwiseKernels* adjacent_kernels_ = adjacent_kernels(node_->axes[1]);
 };
 

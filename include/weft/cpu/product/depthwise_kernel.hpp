@@ -100,6 +100,17 @@ template <class Words, std::size_t Pixels>
     });
 }
 
+/// Adds the pixel at one place of a line to the sums of the windows that it is in.
+template <class T, std::size_t Taps, std::size_t Pixels, std::size_t Stride, class V>
+WEFT_INLINE void add_to_windows(V* sums, const V& pixel, std::size_t place, const V* taps) {
+#pragma GCC unroll 5
+    for (std::size_t tap = 0; tap < Taps; ++tap) {
+        const std::size_t window = (place - tap) / Stride;
+        if (tap <= place && (place - tap) % Stride == 0 && window < Pixels)
+            sums[window] = simd::PlainWords<T>::multiply_add(pixel, taps[tap], sums[window]);
+    }
+}
+
 /// For adjacent taps. Each pixel of the image is loaded once, for all the windows that it is in.
 template <class T, std::size_t Taps, std::size_t Pixels, std::size_t Stride>
 [[gnu::noinline, gnu::flatten]] void slide_adjacent_taps(DepthwiseRun& run) {
@@ -121,14 +132,76 @@ template <class T, std::size_t Taps, std::size_t Pixels, std::size_t Stride>
             simd::keep_in_register(pixel);
             image += across.image_step;
             __asm__("" : "+r"(image)); // GCC would keep an address for each place, and run out of registers
-#pragma GCC unroll 5
-            for (std::size_t tap = 0; tap < Taps; ++tap) {
-                const std::size_t window = (place - tap) / Stride;
-                if (tap <= place && (place - tap) % Stride == 0 && window < Pixels)
-                    sums[window] = simd::PlainWords<T>::multiply_add(pixel, taps[tap], sums[window]);
-            }
+            add_to_windows<T, Taps, Pixels, Stride>(sums, pixel, place, taps);
         }
     });
+}
+
+/// The tile of `slide_square`: it fits 32 registers with the weights, and divides the widths of most networks.
+inline constexpr Index square_pixels = 7;
+inline constexpr Index square_lines = 2;
+
+/// For the commonest layer: a window of 3 x 3 whose lines are all inside the image, and an epilogue that adds at most
+/// a bias. The weights stay in registers, and each pixel is loaded once for two lines. It sums in the same order as
+/// `slide_adjacent_taps`.
+template <std::size_t Stride>
+[[gnu::noinline, gnu::flatten]] void slide_square(DepthwiseRun& run) {
+    using V = simd::Vector<float>;
+    constexpr std::size_t pixels = square_pixels;
+    constexpr std::size_t last = (pixels - 1) * Stride + 2;
+    const RegisterEpilogue& epilogue = *run.epilogue;
+    const Index step = run.across.image_step;
+    const Index pitch = epilogue.to.pitch;
+    const bool is_first_padded = run.padded_first != 0;
+    const bool is_last_padded = run.padded_last != 0;
+    const V low = simd::splat(epilogue.bounds.low);
+    const V high = simd::splat(epilogue.bounds.high);
+    for (Index at = 0;; at = local::min(at + vector_bytes, run.last_vector)) {
+        V taps[9]; // NOLINT(*-avoid-c-arrays): lightly optimised builds keep a std::array in memory
+#pragma GCC unroll 9
+        for (Index tap = 0; tap < 9; ++tap)
+            taps[tap] = simd::load<V>(run.weights + at + tap * run.across.weights_step);
+        // Adding -0 changes nothing.
+        const V bias =
+            epilogue.addends.count != 0 ? simd::load<V>(epilogue.addends.planes[0].address + at) : simd::splat(-0.0F);
+        for (Index line = 0; line < run.lines; line += square_lines) {
+            for (Index y = line; y < line + square_lines; ++y)
+                fetch_tile<pixels, 1, simd::lane_count<V>>(epilogue, run.row + y * run.width + square_pixels, at / 4);
+            V sums[square_lines * pixels]; // NOLINT(*-avoid-c-arrays)
+#pragma GCC unroll 16
+            for (V& sum : sums)
+                sum = V{};
+            const std::byte* first = run.image + at + line * run.line_step;
+#pragma GCC unroll 5
+            for (std::size_t y = 0; y < Stride + 3; ++y, first += run.down.image_step) {
+                const std::byte* image = first;
+#pragma GCC unroll 16
+                for (std::size_t place = 0; place <= last; ++place) {
+                    if ((place == 0 && is_first_padded) || (place == last && is_last_padded))
+                        continue;
+                    V pixel = simd::load<V>(image);
+                    simd::keep_in_register(pixel);
+                    image += step;
+                    __asm__("" : "+r"(image));
+                    if (y < 3)
+                        add_to_windows<float, 3, pixels, Stride>(sums, pixel, place, taps + 3 * y);
+                    if (y >= Stride)
+                        add_to_windows<float, 3, pixels, Stride>(sums + pixels, pixel, place, taps + 3 * (y - Stride));
+                }
+            }
+            std::byte* to = nullptr;
+#pragma GCC unroll 16
+            for (Index i = 0; i < square_lines * square_pixels; ++i, to += pitch) {
+                if (i % square_pixels == 0)
+                    to = epilogue.to.address + (run.row + (line + i / square_pixels) * run.width) * pitch + at;
+                const V sum = simd::apply<Op::add>(sums[i], bias);
+                simd::store(to, simd::apply<Op::minimum>(simd::apply<Op::maximum>(sum, low), high));
+                __asm__("" : "+r"(to));
+            }
+        }
+        if (at == run.last_vector)
+            break;
+    }
 }
 
 /// For 1 to 8 pixels.

@@ -18,10 +18,12 @@
 #include <weft/cpu/product/zero_terms.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/runtime/prefetch.hpp>
+#include <weft/expr/product/bands.hpp>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -58,7 +60,8 @@ public:
                  tiles != nullptr ? tile_side * panel_bytes : 0, scratch_),
           tiles_(tiles != nullptr && route != RightRoute::dots ? tiles(sizes.rows, k_blocks_.largest(), sizes.columns)
                                                                : nullptr) {
-        grid_.refine(steps(), route == RightRoute::packed_whole);
+        // The first of a few rows would have to wait for all of large weights, with little arithmetic to hide that.
+        grid_.refine(steps(), route == RightRoute::packed_whole && right_.packed_bytes() <= Index{200} << 10U);
         gathers_ = left.gathers || tiles_ != nullptr;
         const bool has_strips = route != RightRoute::dots && tiles_ == nullptr && !zero_terms_.has_row_terms();
         ends_in_kernels_ = has_strips && epilogue_runner_.can_end_in_kernels({0, sizes.columns}, code.lanes);
@@ -75,6 +78,7 @@ public:
 
         const Index rows = grid_.most_rows();
         left.reserve(rows, scratch_);
+        are_rows_cached_ = left.are_copies;
         starts_ = scratch_.reserve((rows + strip_rows) * Index{sizeof(void*)} + vector_bytes);
         sums_ = scratch_.reserve(
             (k_blocks_.count() > 1 ? round_up(rows, tile_side) : local::min(chunk_, round_up(rows, tile_side))) *
@@ -107,6 +111,30 @@ public:
                   [&](const TaskGrid::Task& task, std::byte* scratch) { run_task(task, {packed, 0, 0, 0}, scratch); });
     }
 
+    /// Runs some rows of the one matrix on this thread, in all the columns or in whole units of a single group. No
+    /// other thread uses this driver meanwhile.
+    void run_part(const std::byte* packed, Interval rows, const Band& band, std::byte* scratch) const {
+        const Interval columns = band.channels;
+        ahead_ = band.ahead;
+        const Interval units{columns.begin / unit,
+                             sizes_.groups == 1 ? divide_up(columns.end, unit) : sizes_.groups * units_};
+        const Index step = round_up(divide_up(rows.size(), divide_up(rows.size(), grid_.most_rows())), strip_rows);
+        for (Index row = rows.begin; row < rows.end; row += step)
+            run_task({0, {row, local::min(row + step, rows.end)}, units}, {packed, 0, 0, 0}, scratch);
+    }
+
+    void note_cached(const CachedEnds& cached) {
+        are_rows_cached_ = are_rows_cached_ || cached.images;
+        if (cached.result)
+            epilogue_runner_.note_cached_target();
+    }
+
+    /// The multiply-adds of registers that the product is worth.
+    [[nodiscard]] double steps() const {
+        return static_cast<double>(sizes_.matrices * sizes_.groups * divide_up(sizes_.columns, code_->lanes)) *
+               static_cast<double>(sizes_.rows + 4) * static_cast<double>(k_blocks_.total() + 8);
+    }
+
 private:
     static constexpr Index unit = EpilogueRunner::column_unit;
     /// AVX2's panels are narrow, so its blocks can be longer along K, and the sums are stored and loaded half as often.
@@ -126,10 +154,6 @@ private:
         return route_ != RightRoute::packed_whole                        ? 720
                : !saves_memory && k_blocks_.total() * code_->size <= 160 ? 1200
                                                                          : 300;
-    }
-    [[nodiscard]] double steps() const {
-        return static_cast<double>(sizes_.matrices * sizes_.groups * divide_up(sizes_.columns, code_->lanes)) *
-               static_cast<double>(sizes_.rows + 4) * static_cast<double>(k_blocks_.total() + 8);
     }
     [[nodiscard]] Index gathered_pitch() const { return round_up(k_blocks_.largest() * code_->size, 128) + 64; }
 
@@ -209,8 +233,13 @@ private:
                     nullptr,
                     {},
                     right_.next_panels(block, number, right, panels)};
+        if (!ahead_.empty() && strip.lookahead.step == 0) {
+            strip.lookahead =
+                fetch_during(ahead_.data(), std::ssize(ahead_), block.rows.size(), panels.vectors, k_block.size());
+            ahead_ = {};
+        }
         const bool fetches_rows =
-            !gathers_ && !left_->are_copies && in_place.count == 1 && block.rows.size() > strip_rows;
+            !gathers_ && !are_rows_cached_ && in_place.count == 1 && block.rows.size() > strip_rows;
         const std::uintptr_t row_step = strip.lookahead.step != 0 || !fetches_rows
                                             ? 0
                                             : fetch_during(nullptr, strip_rows * in_place.length * code_->size,
@@ -259,11 +288,23 @@ private:
         return starts;
     }
 
+    /// How many rows one call of a kernel takes. Where the panels and some rows fit the first-level cache together, a
+    /// kernel goes down those rows by itself, which matters if K is small.
+    [[nodiscard]] Index rows_together(const Panels& panels, Index k_size) const {
+        const Index row_bytes = k_size * code_->size;
+        if (panels.vectors > panel_vectors && k_size * panels.vectors * vector_bytes > 16384)
+            return strip_rows;
+        return local::clamp<Index>(12288 / strip_rows / row_bytes, 1, 16) * strip_rows;
+    }
+
     /// The strips that start below `fetched_rows` prefetch the next.
     [[gnu::noinline]] void multiply_strips(const Multiplier& code, const std::byte* const* starts, Index rows,
                                            Strip& strip, const Panels& panels, Index fetched_rows,
                                            std::uintptr_t row_step) const {
-        for (Index row = 0; row < rows; row += strip_rows) {
+        const Index most = rows_together(panels, strip.runs.count * strip.runs.length);
+        const Index whole = rows / strip_rows * strip_rows;
+        for (Index row = 0; row < rows; row += strip.run_of_rows) {
+            strip.run_of_rows = row < whole ? local::min(most, whole - row) : rows - row;
             strip.place.row = row;
             strip.place.rows = local::min(strip_rows, rows - row);
             strip.rows = starts + row;
@@ -274,15 +315,18 @@ private:
     }
 
     /// Rows that follow each other are left to the micro-kernels' prefetch stream, at this `step`. The step is 0 if
-    /// that stream is already in use.
+    /// that stream is already in use. Otherwise the kernel takes one strip, and this prefetches the start of the next.
+    /// The hardware follows on from there, whereas a burst of prefetches for whole rows would stall the core.
     void fetch_next_rows(Strip& strip, std::uintptr_t step) const {
-        const std::byte* const* const next = strip.rows + strip_rows;
         const Index bytes = strip.runs.length * code_->size;
-        if (step != 0 && next[0] - next[-1] == bytes) {
-            strip.lookahead = {reinterpret_cast<std::uintptr_t>(next[0]), step};
+        const std::byte* const last = strip.rows[strip.run_of_rows - 1];
+        if (step != 0 && last - strip.rows[0] == (strip.run_of_rows - 1) * bytes) {
+            strip.lookahead = {reinterpret_cast<std::uintptr_t>(last + bytes), step};
             return;
         }
-        for (Index at = 0; at < bytes; at += 64) {
+        strip.run_of_rows = strip.place.rows;
+        const std::byte* const* const next = strip.rows + strip_rows;
+        for (Index at = 0; at < local::min<Index>(bytes, 256); at += 64) {
             for (Index row = 0; row < strip_rows; ++row)
                 prefetch(reinterpret_cast<std::uintptr_t>(next[row] + strip.runs.offsets[0] + strip.runs.shift + at));
         }
@@ -317,8 +361,10 @@ private:
     const TileKernel* tiles_;
     bool is_one_strip_ = false;
     bool gathers_ = false;
+    bool are_rows_cached_ = false;
     bool ends_in_kernels_ = false;
-    Index chunk_ = 0; // the rows that are finished together
+    Index chunk_ = 0;                          // the rows that are finished together
+    mutable std::span<const std::byte> ahead_; // what the next block prefetches for a chain
     Index starts_ = 0;
     Index sums_ = 0;
     Index gathered_ = 0;

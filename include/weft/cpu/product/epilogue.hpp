@@ -89,6 +89,12 @@ public:
     /// Whether `run` is much faster on sums whose rows follow each other without gaps.
     [[nodiscard]] bool joins_rows() const { return joined_rows_ > 1; }
 
+    /// Stops prefetching the target.
+    void note_cached_target() {
+        if (!fetched_.empty() && fetched_.back() + 1 == ports_.size())
+            fetched_.truncate(fetched_.size() - 1);
+    }
+
     /// Prepares the scratch of a task that calls `run`.
     void start(std::byte* scratch) const {
         for (const Port& port : ports_) {
@@ -125,7 +131,7 @@ public:
 
     /// A last register that is not full needs masks.
     [[nodiscard]] bool can_end_in_kernels(Interval columns, Index lanes) const {
-        return is_clamped_sum_ && (simd::has_lane_masks || columns.size() % lanes == 0);
+        return sum_.terms != 0 && (simd::has_lane_masks || columns.size() % lanes == 0);
     }
 
     /// Sets up the register epilogue of the sums that start at this element. It prefetches the operands of the pass's
@@ -138,8 +144,12 @@ public:
         for (const std::size_t port : addends_)
             epilogue.addends.push_back(ports_[port].from(row, column));
         epilogue.to = ports_.back().from(row, column);
-        epilogue.clamps = bounds_ != Bounds{};
-        epilogue.bounds = bounds_;
+        epilogue.clamps = sum_.bounds != Bounds{};
+        epilogue.bounds = sum_.bounds;
+        epilogue.leaks = sum_.leak != Leak::none;
+        epilogue.slope = sum_.slope;
+        if (sum_.leak == Leak::input)
+            epilogue.slopes = ports_[sum_.terms].from(0, column).address;
     }
 
 private:
@@ -168,6 +178,8 @@ private:
         const ClampedSum* const sum = epilogue.program == nullptr ? &clamped_sum_v<Input<float>> : kernel_->clamped_sum;
         if (sum == nullptr || ports_.back().kind != Port::Kind::plane)
             return;
+        if (sum->leak == Leak::input && (ports_[sum->terms].kind != Port::Kind::plane || ports_[sum->terms].pitch != 0))
+            return;
         bool has_product = false;
         for (std::size_t turn = 0; turn < sum->terms; ++turn) {
             const std::size_t term = (sum->last + 1 + turn) % sum->terms;
@@ -178,8 +190,7 @@ private:
             else
                 return;
         }
-        is_clamped_sum_ = true;
-        bounds_ = sum->bounds;
+        sum_ = *sum;
     }
 
     /// Short rows would spend most of their time on loop overhead. If every operand is either dense or the same for all
@@ -261,8 +272,7 @@ private:
     List<Port> ports_;
     List<std::size_t> fetched_;
     List<std::size_t> addends_;
-    Bounds bounds_;
-    bool is_clamped_sum_ = false;
+    ClampedSum sum_;            // it has no terms unless the kernels can compute the epilogue
     bool in_place_ = false;     // then packs must not overlap
     bool has_own_loop_ = false; // then the kernel is never run
     bool has_lines_ = true;

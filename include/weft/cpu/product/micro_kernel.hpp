@@ -52,16 +52,21 @@ struct Strip {
     Lookahead::Stream lookahead{}; ///< what a later strip reads
     const std::byte* panel = nullptr;
     Index panel_step = 0;
+    Index run_of_rows = 0; ///< if it is more than `strip_rows`, the kernel goes on down so many rows, in whole strips
 };
 
-template <class Words, std::size_t Rows, std::size_t Vectors, class Right = StoredWords<Words>>
-[[gnu::noinline, gnu::flatten]] void multiply_strip(Strip& strip) {
+/// The tile whose first row is `below` rows down from the strip's. What only the outer loops need is read from memory
+/// each time, so that the inner one has registers.
+template <class Words, std::size_t Rows, std::size_t Vectors, class Right>
+WEFT_INLINE void multiply_tile(Strip* strip, Index below) {
     using Word = typename Words::Word;
     using V = simd::Vector<Word>;
     using Steps = decltype(choose_steps<Words, Rows, Vectors, Right>());
     constexpr std::ptrdiff_t size = sizeof(Word);
+    __asm__ volatile("" : "+r"(strip));
     // With a small K, a kernel would end before its own tile came from memory, so each prefetches the tile below.
-    fetch_tile<Rows, Vectors, simd::lane_count<V>>(*strip.epilogue, strip.place.row + strip_rows, strip.place.column);
+    fetch_tile<Rows, Vectors, simd::lane_count<V>>(*strip->epilogue, strip->place.row + below + strip_rows,
+                                                   strip->place.column);
     V sums[Steps::sum_count]; // NOLINT(*-avoid-c-arrays): lightly optimised builds keep a std::array in memory
 #pragma GCC unroll 32
     for (V& sum : sums)
@@ -69,28 +74,37 @@ template <class Words, std::size_t Rows, std::size_t Vectors, class Right = Stor
     const std::byte* rows[Rows]; // NOLINT(*-avoid-c-arrays)
 #pragma GCC unroll 8
     for (std::size_t row = 0; row < Rows; ++row)
-        rows[row] = strip.rows[row];
-    const std::byte* panel = strip.panel;
-    const std::ptrdiff_t panel_step = static_cast<std::ptrdiff_t>(strip.panel_step);
-    Lookahead::Stream lookahead = strip.lookahead;
-    const Runs* runs = &strip.runs;
-    const Index* offset = runs->offsets;
+        rows[row] = (strip->rows + below)[row];
+    const std::byte* panel = strip->panel;
+    const std::ptrdiff_t panel_step = static_cast<std::ptrdiff_t>(strip->panel_step);
+    Lookahead::Stream lookahead = strip->lookahead;
+    lookahead.step *= Steps::together / steps_per_fetch;
+    const Index* offset = strip->runs.offsets;
     do {
-        __asm__("" : "+r"(runs)); // what only this loop needs stays in memory, so that the inner one has registers
-        const std::ptrdiff_t length = static_cast<std::ptrdiff_t>(runs->length);
-        std::ptrdiff_t at = static_cast<std::ptrdiff_t>(*offset + runs->shift);
-        const std::ptrdiff_t end = at + length * size;
-        for (const std::ptrdiff_t whole = end - (length & (Steps::together - 1)) * size; at != whole;
-             at += Steps::together * size) {
-            prefetch(lookahead.address += lookahead.step * (Steps::together / steps_per_fetch));
+        std::ptrdiff_t at = static_cast<std::ptrdiff_t>(*offset + strip->runs.shift);
+        const std::ptrdiff_t whole = at + static_cast<std::ptrdiff_t>(strip->runs.length & -Steps::together) * size;
+        for (; at != whole; at += Steps::together * size) {
+            prefetch(lookahead.address += lookahead.step);
+            __asm__("" : "+r"(lookahead.address), "+r"(panel)); // or GCC derives both from `at`, with more registers
             Steps::many(sums, rows, at, panel, panel_step);
         }
-        for (; Steps::together > 1 && at != end; at += size)
+        __asm__("" : "+r"(strip));
+        for (Index rest = strip->runs.length & (Steps::together - 1); rest > 0; --rest, at += size)
             Steps::one(sums, rows, at, panel, panel_step);
-    } while (++offset != runs->offsets + runs->count);
-    strip.lookahead = lookahead;
+    } while (++offset != strip->runs.offsets + strip->runs.count);
+    strip->lookahead.address = lookahead.address;
     Steps::finish(sums);
-    store_tile<Rows, Vectors>(sums, *strip.epilogue, strip.place);
+    TilePlace place = strip->place;
+    place.row += below;
+    store_tile<Rows, Vectors>(sums, *strip->epilogue, place);
+}
+
+template <class Words, std::size_t Rows, std::size_t Vectors, class Right = StoredWords<Words>>
+[[gnu::noinline, gnu::flatten]] void multiply_strip(Strip& strip) {
+    Index below = 0;
+    do
+        multiply_tile<Words, Rows, Vectors, Right>(&strip, below);
+    while (Rows == strip_rows && (below += strip_rows) < strip.run_of_rows);
 }
 
 /// One row times columns that are contiguous along K, `pitch` bytes apart. It writes a multiple of four sums.

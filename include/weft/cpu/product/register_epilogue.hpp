@@ -41,6 +41,9 @@ struct RegisterEpilogue {
     Planes<2> fetched{}; ///< what the sums will meet, here or in an epilogue, that is not in cache
     bool clamps = false;
     Bounds bounds{};
+    bool leaks = false;                ///< it ends in a leaky ReLU
+    const std::byte* slopes = nullptr; ///< one for each column, unless all have `slope`
+    float slope = 0;
 
     /// Stores sums in a buffer, or adds them to what it holds.
     static RegisterEpilogue in_buffer(const Plane& buffer, bool adds) {
@@ -102,6 +105,21 @@ WEFT_INLINE void store_tile(V* sums, const RegisterEpilogue& epilogue, const Til
 #pragma GCC unroll 32
             for (std::size_t i = 0; i < Rows * Vectors; ++i)
                 sums[i] = simd::apply<Op::minimum>(simd::apply<Op::maximum>(sums[i], low), high);
+        } else if (epilogue.leaks) {
+            // The sums fill the registers, so the slopes are loaded as they are used.
+            std::array<V, Vectors> slopes;
+#pragma GCC unroll 4
+            for (std::size_t v = 0; v < Vectors; ++v) {
+                slopes[v] = simd::splat(epilogue.slope);
+                if (epilogue.slopes != nullptr) {
+                    const std::byte* const at = epilogue.slopes + place.column * Index{sizeof(Word)} + v * sizeof(V);
+                    slopes[v] = v + 1 == Vectors ? simd::load_masked<V>(at, lanes) : simd::load<V>(at);
+                }
+            }
+            __asm__("" : "+m"(slopes));
+#pragma GCC unroll 32
+            for (std::size_t i = 0; i < Rows * Vectors; ++i)
+                sums[i] = sums[i] > 0 ? sums[i] : simd::apply<Op::multiply>(sums[i], slopes[i % Vectors]);
         }
     }
     for_each_sum(epilogue.to, [&](const V& sum, std::byte* at, bool is_last) {

@@ -172,6 +172,14 @@ struct KeptProduct {
     }
 };
 
+template <class Choice>
+consteval decltype(Evaluator::prepare_bands) band_preparer() {
+    if constexpr (!saves_memory && requires { &Choice::prepare_bands; })
+        return &Choice::prepare_bands;
+    else
+        return nullptr;
+}
+
 /// The evaluator of a choice among plans. `Choice::run_unplanned(pass)` returns whether it has run the pass.
 /// `Choice::with_plan(pass, use)` calls `use` with a null pointer to the class that suits the pass. That class plans
 /// the pass as it is constructed, and has `run` and `report`. It takes the addresses of its sources only as it runs.
@@ -187,7 +195,9 @@ inline constexpr Evaluator evaluator_of{
             return PreparedPass{make_recycled<const KeptProduct<Choice, Plan>>(pass), &KeptProduct<Choice, Plan>::run};
         });
     },
-    nullptr, RunSmall};
+    nullptr,
+    RunSmall,
+    band_preparer<Choice>()};
 
 } // namespace cpu
 } // namespace WEFT_ABI

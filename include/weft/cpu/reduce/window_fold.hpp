@@ -16,6 +16,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -25,9 +26,8 @@ class WindowLoop {
 public:
     WEFT_PLANNING WindowLoop(const WindowKernel& kernel, const void* formula, const SlidingWindows& windows,
                              const Source& input, const Source& target)
-        : kernel_(kernel), formula_(formula), windows_(windows), across_(windows.axes[2]), input_(input.host_address()),
-          input_end_(input_ + input.layout.dense_size() * kernel.input_size), target_(target.host_address()),
-          column_bytes_(windows.inner * kernel.state_size) {
+        : kernel_(kernel), formula_(formula), windows_(windows), across_(windows.axes[2]), input_(input),
+          target_(target), column_bytes_(windows.inner * kernel.state_size) {
         const Slide& slide = across_.slide;
         // A piece spans several windows, since its neighbours combine the columns that they share with it again.
         const Index columns = local::max(line_bytes / column_bytes_, 4 * slide.reach());
@@ -38,15 +38,12 @@ public:
     }
 
     WEFT_PLANNING void run() {
-        const Index counts = across_.places * windows_.inner + WindowKernel::slack;
         const Index pieces = divide_up(across_.places, piece_);
         const Index total = windows_.outer * windows_.axes[0].places * windows_.axes[1].places * pieces;
         const Index taps = windows_.axes[0].slide.taps * windows_.axes[1].slide.taps + across_.slide.taps;
         const int threads = threads_for(total * span(piece_), taps * column_bytes_, total);
-        const HostBuffer memory(static_cast<std::size_t>(threads * scratch_.size() + 8 * counts));
-        std::int32_t* const table = reinterpret_cast<std::int32_t*>(memory.data() + threads * scratch_.size());
-        staged_ = count_columns(table, false);
-        divisors_ = windows_.counts_padding ? count_columns(table + counts, true) : staged_;
+        const HostBuffer memory(static_cast<std::size_t>(threads * scratch_.size() + 8 * counts()));
+        make_tables(reinterpret_cast<std::int32_t*>(memory.data() + threads * scratch_.size()));
         const Index tasks = local::min(total, Index{threads == 1 ? 1 : 4 * threads});
         parallel_for(tasks, threads, [&](Index task, int slot) {
             run_pieces(share_of(total, task, tasks), pieces, memory.data() + slot * scratch_.size());
@@ -54,6 +51,8 @@ public:
     }
 
 private:
+    friend class WindowBands;
+
     static constexpr Index line_bytes = 8192;
 
     /// The input's rows that a row of windows reads.
@@ -64,6 +63,14 @@ private:
 
     /// The columns under some adjacent windows.
     [[nodiscard]] Index span(Index places) const { return (places - 1) * across_.slide.stride + across_.slide.reach(); }
+
+    [[nodiscard]] Index counts() const { return across_.places * windows_.inner + WindowKernel::slack; }
+
+    /// The memory holds twice `counts()`.
+    void make_tables(std::int32_t* table) {
+        staged_ = count_columns(table, false);
+        divisors_ = windows_.counts_padding ? count_columns(table + counts(), true) : staged_;
+    }
 
     const std::byte* count_columns(std::int32_t* table, bool with_padding) const {
         for (Index place = 0; place < across_.places; ++place)
@@ -83,7 +90,7 @@ private:
         const Index pitch = across_.extent * windows_.inner * kernel_.input_size;
         const Index plane = item * deep.extent + deep.start(z) + planes.begin * deep.slide.dilation;
         const Index first = plane * down.extent + down.start(y) + rows.begin * down.slide.dilation;
-        return {{input_ + (planes.size() * rows.size() == 0 ? 0 : first * pitch), rows.size(),
+        return {{input_.host_address() + (planes.size() * rows.size() == 0 ? 0 : first * pitch), rows.size(),
                  down.slide.dilation * pitch, planes.size(), deep.slide.dilation * down.extent * pitch},
                 static_cast<std::int32_t>(divisor)};
     }
@@ -126,7 +133,7 @@ private:
         kernel_.finish(formula_, states,
                        {static_cast<std::int32_t>(row.grid.taps * row.grid.groups), staged_ + 4 * first},
                        {row.divisor, divisors_ + 4 * first},
-                       target_ + (number * across_.places * inner + first) * kernel_.result_size, count);
+                       target_.host_address() + (number * across_.places * inner + first) * kernel_.result_size, count);
     }
 
     /// Writes the states of `columns` columns from `start` on, each of which may lie outside the input.
@@ -149,7 +156,8 @@ private:
         constexpr Index slack = WindowKernel::slack;
         const Index size = kernel_.input_size;
         const Index last = (grid.groups - 1) * grid.group_pitch + (grid.taps - 1) * grid.pitch;
-        const Index whole = round_up(width, slack) * size <= input_end_ - grid.first - last ? width : width & -slack;
+        const std::byte* const end = input_.host_address() + input_.layout.dense_size() * size;
+        const Index whole = round_up(width, slack) * size <= end - grid.first - last ? width : width & -slack;
         kernel_.fold_elements(grid, states, whole, 1, 0);
         if (whole == width)
             return;
@@ -169,15 +177,50 @@ private:
     const void* formula_;
     const SlidingWindows& windows_;
     const WindowAxis& across_;
-    const std::byte* input_;
-    const std::byte* input_end_;
-    std::byte* target_;
+    const Source& input_;
+    const Source& target_;
     Index column_bytes_;
     Index piece_ = 1; // windows
     ScratchPlan scratch_;
     Index states_offset_ = 0;
     const std::byte* staged_ = nullptr;
     const std::byte* divisors_ = nullptr;
+};
+
+/// Pooling over two axes, a band of lines at a time.
+class WindowBands {
+public:
+    explicit WindowBands(const WindowLoop& loop) : loop_(loop) {
+        tables_.assign(static_cast<std::size_t>(2 * loop.counts()), 0);
+        loop_.make_tables(tables_.begin());
+    }
+
+    WEFT_PLANNING static BandedPass prepare(const WindowLoop& loop) {
+        const SlidingWindows& windows = loop.windows_;
+        const auto& [deep, down, across] = windows.axes;
+        if (deep.extent != 1 || deep.places != 1)
+            return {};
+        BandedPass banded{make_recycled<const WindowBands>(loop), &run};
+        if (loop.input_.layout.offset() == 0)
+            banded.images = {windows.outer, down.extent, across.extent, windows.inner};
+        banded.result = {windows.outer, down.places, across.places, windows.inner};
+        banded.is_result_dense = true;
+        banded.down = down.slide;
+        const Index registers = divide_up(element_count(banded.result) * loop.kernel_.state_size, simd::register_bytes);
+        banded.steps = static_cast<double>(registers * (4 * down.slide.taps * across.slide.stride + 16));
+        banded.scratch_bytes = loop.scratch_.size();
+        return banded;
+    }
+
+private:
+    static void run(const void* plan, const Band& band, std::byte* scratch) {
+        const WindowLoop& loop = static_cast<const WindowBands*>(plan)->loop_;
+        const Index pieces = divide_up(loop.across_.places, loop.piece_);
+        loop.run_pieces({band.lines.begin * pieces, band.lines.end * pieces}, pieces, scratch);
+    }
+
+    WindowLoop loop_;
+    List<std::int32_t> tables_;
 };
 
 } // namespace cpu
@@ -187,6 +230,12 @@ struct WindowFolds<Cpu> {
     template <class T, class R, class Finish>
     static void run(const SlidingWindows& windows, const Finish& finish, const Source& input, const Source& target) {
         cpu::WindowLoop(cpu::CompiledWindows<T, R, Finish>::kernel, &finish, windows, input, target).run();
+    }
+
+    template <class T, class R, class Finish>
+    static BandedPass prepare_bands(const SlidingWindows& windows, const Finish& finish, const Source& input,
+                                    const Source& target) {
+        return cpu::WindowBands::prepare({cpu::CompiledWindows<T, R, Finish>::kernel, &finish, windows, input, target});
     }
 };
 

@@ -5,6 +5,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/error.hpp>
 #include <weft/core/layout.hpp>
+#include <weft/core/local.hpp>
 #include <weft/core/message.hpp>
 #include <weft/core/shape.hpp>
 #if !defined(WEFT_NO_THREADS)
@@ -79,6 +80,13 @@ WEFT_INLINE int threads_for(Index elements, Index bytes, Index pieces) {
         return 1;
     const int limit = num_threads();
     return worth < limit ? static_cast<int>(worth) : limit;
+}
+
+/// The threads worth using for so many multiply-adds of whole registers.
+inline int threads_for_steps(double steps) {
+    constexpr double steps_per_thread = 8000;
+    return steps < 2 * steps_per_thread ? 1
+                                        : static_cast<int>(local::min<double>(steps / steps_per_thread, num_threads()));
 }
 
 #if !defined(WEFT_NO_THREADS)

@@ -8,6 +8,7 @@
 #include <weft/expr/kernel/formula.hpp>
 
 #include <cstddef>
+#include <cstdint>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -20,13 +21,18 @@ struct Bounds {
     bool operator==(const Bounds&) const = default;
 };
 
-/// A formula that adds its `float` inputs, up to three, and clamps the result.
+/// Where the slope of a leaky ReLU comes from.
+enum class Leak : std::uint8_t { none, scalar, input };
+
+/// A formula that adds its `float` inputs, up to three, and clamps the result or takes a leaky ReLU of it.
 struct ClampedSum {
     std::size_t terms = 0; ///< 0 for any other formula
     std::size_t last = 0;  ///< of three terms, the one that is added to the sum of the others
     Bounds bounds;
+    Leak leak = Leak::none; ///< an input with slopes follows the terms
+    float slope = 0;
 
-    [[nodiscard]] constexpr bool is_plain_sum() const { return terms != 0 && bounds == Bounds{}; }
+    [[nodiscard]] constexpr bool is_plain_sum() const { return terms != 0 && bounds == Bounds{} && leak == Leak::none; }
 };
 
 template <class Formula>

@@ -9,10 +9,12 @@
 #include <weft/core/list.hpp>
 #include <weft/expr/backend.hpp>
 #include <weft/expr/kernel/formula.hpp>
+#include <weft/expr/product/bands.hpp>
 #include <weft/expr/product/convolution.hpp>
 #include <weft/expr/routine.hpp>
 
 #include <array>
+#include <concepts>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -58,6 +60,12 @@ struct WindowRoutine {
 
     void run(std::span<const Source> inputs, const Source& target) const {
         WindowFolds<B>::template run<T, R>(windows, finish, inputs[0], target);
+    }
+
+    static constexpr bool runs_in_bands = !saves_memory && std::same_as<B, Cpu>;
+
+    [[nodiscard]] BandedPass prepare_bands(const Source& input, const Source& target) const {
+        return WindowFolds<B>::template prepare_bands<T, R>(windows, finish, input, target);
     }
 
     [[nodiscard]] std::string method() const {
