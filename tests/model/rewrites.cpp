@@ -6,7 +6,10 @@
 
 #include <weft/model.hpp>
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 namespace {
@@ -99,4 +102,61 @@ TEST_CASE("a transposed convolution whose windows abut multiplies all the taps o
     CHECK(test::difference(first_output(wf::Model<>(graph.outputs({"y"}).model()), test::permuted(x, {0, 3, 1, 2})),
                            test::permuted(expected, {0, 3, 1, 2}))
               .empty());
+}
+
+TEST_CASE("layers run band by band as a chain, whatever the threads") {
+    const Array x = test::noise({2, 13, 150, 1}, -2, 2);
+    const Array first = test::noise({64, 1, 3, 1}, -2, 2, 2);
+    const Array slopes = test::generate({64}, [](const test::Dims& at) { return (at[0] % 5 - 2) / 2.0L; });
+    const Array second = test::noise({64, 1, 3, 3}, -2, 2, 3);
+    const Array third = test::noise({3, 64, 1, 1}, -1, 1, 4);
+    onnx::Graph graph;
+    graph.input("x", {2, 1, 13, 150}).constant("first", first).constant("slopes", {{64, 1, 1}, slopes.values});
+    graph.constant("second", second).constant("third", third).constant("bias", test::iota({64}));
+    graph.add("Conv", {"x", "first"}, {"a"}, {onnx::integers("pads", {2, 0, 0, 0})});
+    graph.add("PRelu", {"a", "slopes"}, {"b"});
+    graph.add("Conv", {"b", "second", "bias"}, {"c"},
+              {onnx::integers("pads", {1, 1, 1, 1}), onnx::integer("group", 64)});
+    graph.add("MaxPool", {"c"}, {"d"}, {onnx::integers("kernel_shape", {2, 1}), onnx::integers("strides", {2, 3})});
+    const wf::Model<> model(graph.add("Conv", {"d", "third"}, {"y"}).outputs({"y"}).model());
+
+    Array b = test::convolution(x, first, test::constant({64}, 0), {{1, 1}, {1, 1}, {2, 0}, {0, 0}});
+    for (std::size_t i = 0; i < b.values.size(); ++i)
+        b.values[i] *= b.values[i] > 0 ? 1 : slopes.values[i % 64];
+    const Array c = test::convolution(b, second, test::iota({64}), {{1, 1}, {1, 1}, {1, 1}, {1, 1}, 64});
+    const Array d = test::generate({2, 6, 50, 64}, [&](const test::Dims& at) {
+        return std::max(c.at({at[0], 2 * at[1], 3 * at[2], at[3]}), c.at({at[0], 2 * at[1] + 1, 3 * at[2], at[3]}));
+    });
+    const Array y = test::convolution(d, third, test::constant({3}, 0), {{1, 1}, {1, 1}, {0, 0}, {0, 0}});
+    const int threads = wf::num_threads();
+    for (const int count : {1, 2, 5}) {
+        wf::set_num_threads(count);
+        CHECK(test::difference(first_output(model, test::permuted(x, {0, 3, 1, 2})), test::permuted(y, {0, 3, 1, 2}))
+                  .empty());
+        CHECK(test::contains(wf::explain(model), "a chain of"));
+    }
+    wf::set_num_threads(threads);
+}
+
+TEST_CASE("narrow heads of one image are one convolution, and so are the depthwise ones after them") {
+    const Array x = test::noise({1, 5, 6, 7}, -3, 3);
+    onnx::Graph graph;
+    graph.input("x", {1, 7, 5, 6});
+    std::vector<Array> expected;
+    for (const std::int64_t count : {1, 4}) {
+        const auto named = [&](const char* name) { return name + std::to_string(count); };
+        const Array mix = test::noise({count, 7, 1, 1}, -3, 3, static_cast<std::uint32_t>(count));
+        const Array taps = test::noise({count, 1, 3, 3}, -3, 3, 7);
+        graph.constant(named("mix"), mix).constant(named("taps"), taps).constant(named("bias"), test::iota({count}));
+        graph.add("Conv", {"x", named("mix")}, {named("a")});
+        graph.add("Conv", {named("a"), named("taps"), named("bias")}, {named("y")}, {onnx::integer("group", count)});
+        const Array mixed = test::convolution(x, mix, test::constant({count}, 0), {{1, 1}, {1, 1}, {0, 0}, {0, 0}});
+        expected.push_back(
+            test::convolution(mixed, taps, test::iota({count}), {{1, 1}, {1, 1}, {0, 0}, {0, 0}, count}));
+    }
+    const wf::Model<> model(graph.outputs({"y1", "y4"}).model());
+    const wf::ModelOutputs<wf::Cpu> out = model(test::tensor<float>(test::permuted(x, {0, 3, 1, 2})));
+    CHECK_ELEMENTS(out.get<float>(0), test::permuted(expected[0], {0, 3, 1, 2}));
+    CHECK_ELEMENTS(out.get<float>(1), test::permuted(expected[1], {0, 3, 1, 2}));
+    CHECK(test::contains(wf::explain(model), "to float (1, 3, 4, 5), depthwise"));
 }

@@ -73,4 +73,23 @@ void keep_byte_weights(Network& network) {
     }
 }
 
+void keep_half_weights(Network& network) {
+    const Uses uses(network);
+    for (Graph& graph : network.graphs) {
+        for (Operation& operation : graph.operations) {
+            const TensorId given = Uses::input(operation, 1);
+            if (operation.type != "tflite.FULLY_CONNECTED" || given == no_tensor || !uses.has_one_reader(given))
+                continue;
+            const Operation* const conversion = uses.writer(given, "tflite.DEQUANTIZE");
+            const TensorId stored = conversion != nullptr ? Uses::input(*conversion, 0) : given;
+            const Array weights = uses.constant(stored);
+            if (!is_large_matrix(weights) || weights.type() != DType::f16 || !uses.has_one_reader(stored))
+                continue;
+            // The reader has widened them, so narrowing is exact.
+            const Array narrow{convert(weights.expr(), DType::f16), DType::f32};
+            operation.inputs[1] = network.add({.name = "weights", .type = DType::f32, .constant = narrow});
+        }
+    }
+}
+
 } // namespace weft::detail::model

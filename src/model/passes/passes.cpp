@@ -30,6 +30,8 @@ void rewrite(Network& network, const Settings& settings) {
         if (is_host)
             keep_byte_weights(network);
     }
+    if (!saves_memory && is_host)
+        keep_half_weights(network);
     prune(network, graphs);
     {
         const Budget budget(loading_budget(network));
@@ -43,6 +45,11 @@ void rewrite(Network& network, const Settings& settings) {
         recognise_attention(network);
     }
     prune(network, graphs);
+    if (has_onnx && is_host) {
+        const Budget budget(loading_budget(network));
+        merge_heads(network);
+        prune(network, graphs);
+    }
     if (!saves_memory && is_host)
         flush_denormal_weights(network);
     if (has_onnx && !saves_memory && is_host)

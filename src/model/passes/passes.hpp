@@ -27,6 +27,8 @@ void skip_identities(Network& network);
 void settle_narrow_weights(Network& network, bool is_host);
 /// Lets the CPU's matrix products take floats and the `int8` weights that DequantizeLinear would widen.
 void keep_byte_weights(Network& network);
+/// Lets the CPU's fully connected layers of TFLite take the `half` weights that DEQUANTIZE would widen.
+void keep_half_weights(Network& network);
 /// Lets products, and operators that only move elements, take the integers that DequantizeLinear would widen.
 void fuse_quantization(Network& network);
 /// Evaluates the operations whose inputs are all constants.
@@ -35,6 +37,8 @@ void fold_constants(Network& network, const std::vector<std::size_t>& graphs);
 void fold_into_weights(Network& network);
 /// Gives a convolution the zeros that an operation of their own would add to its input.
 void fold_padding(Network& network);
+/// Merges convolutions of one image that have few outputs each, and the depthwise convolutions that follow them.
+void merge_heads(Network& network);
 /// Recognises written-out activations and norms.
 void recognise_patterns(Network& network);
 /// Recognises written-out attention.

@@ -524,13 +524,15 @@ def files():
         w = random(F32, shape, 1, "constant")
         return w.but(data=(w.data * (rng.random(shape) < 0.15)).astype(kind))
 
-    for name, w in (("half", holed(np.float16, (8, 12))), ("sparse", sparse(holed(F32, (8, 12)))),
+    for name, w in (("half", holed(np.float16, (8, 12))), ("wide-half", holed(np.float16, (70, 33))),
+                    ("sparse", sparse(holed(F32, (8, 12)))),
                     ("sparse-half", sparse(holed(np.float16, (8, 12)), index_type="Uint8")),
                     ("sparse-blocks", sparse(holed(F32, (8, 12)), (2, 4), "Uint16"))):
         operators = [Operator("DENSIFY", [w], [w.but(role="result", sparsity=None)])] if w.sparsity else []
         if w.data.dtype != F32:
             operators.append(Operator("DEQUANTIZE", operators[0].outputs if operators else [w], [result(F32)]))
-        inputs = [random(F32, (3, 12)).but(signature=[-1, 12]), *operators[-1].outputs, None]
+        depth = w.data.shape[1]
+        inputs = [random(F32, (3, depth)).but(signature=[-1, depth]), *operators[-1].outputs, None]
         graph = Graph([*operators, Operator("FULLY_CONNECTED", inputs, [result(F32)], "FullyConnected")])
         yield Case("weights-" + name, [graph], trailing_buffers=name == "half")
 
