@@ -126,7 +126,7 @@ BACKEND_TEST_CASE("colour conversions fuse with the filters on both sides") {
             });
         }
     }
-    const auto raw = demand_noise<B>({8, 65});
+    const auto raw = demand_noise<B>({9, 65});
     check_fused_chain(1, [&](auto step) {
         return im::median_blur<3>(step(im::demosaic(step(im::gaussian_blur<3>(raw)), im::Bayer::rggb)));
     });

@@ -247,13 +247,13 @@ TEST_CASE("a singular matrix is named, even if rounding hides it, and a badly sc
 
 TEST_CASE("a batch of small systems gives what each gives alone") {
     for (const std::int64_t size : {1, 2, 3, 4, 8}) {
-        Doubles a = test::tensor<double>(test::noise({37, size, size}, -9999, 9999));
-        const Doubles b = test::tensor<double>(test::noise({37, size, 2}, -9, 9));
+        Doubles a = test::tensor<double>(test::noise({67, size, size}, -9999, 9999));
+        const Doubles b = test::tensor<double>(test::noise({67, size, 2}, -9, 9));
         a(0, 0, 0) = size == 1 ? 1 : 0;
         a(1, 0, 0) = 1e12;
         const Doubles inverses = la::inv(a);
         const Doubles solutions = la::solve(a, b);
-        for (int item = 0; item < 37; ++item) {
+        for (int item = 0; item < 67; ++item) {
             CHECK(agrees(test::elements(slice(inverses, item)), test::elements(la::inv(slice(a, item)))));
             CHECK(agrees(test::elements(slice(solutions, item)),
                          test::elements(la::solve(slice(a, item), slice(b, item)))));

@@ -5,6 +5,8 @@
 #include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/runtime/memory.hpp>
 #include <weft/cpu/simd/arithmetic.hpp>
+#include <weft/cpu/simd/masked.hpp>
+#include <weft/cpu/simd/square.hpp>
 #include <weft/linalg/stack.hpp>
 
 #include <array>
@@ -45,9 +47,13 @@ public:
                                  : size_ == 3 ? solve_planes<3>(matrix, right, solved, items.size())
                                  : size_ == 4 ? solve_planes<4>(matrix, right, solved, items.size())
                                               : solve_planes<0>(matrix, right, solved, items.size());
-        cpu::copy_plane<sizeof(T)>(reinterpret_cast<std::byte*>(x.data() + items.begin * size_ * sides_),
-                                   reinterpret_cast<const std::byte*>(solved), {size_ * sides_, 1, block},
-                                   {items.size(), size_ * sides_, 1});
+        const Index elements = size_ * sides_;
+        T* const to = x.data() + items.begin * elements;
+        if (fills_squares(elements, items))
+            transpose_squares<true>(solved, to, elements, simd::lane_indices<simd::Vector<T>>());
+        else
+            cpu::copy_plane<sizeof(T)>(reinterpret_cast<std::byte*>(to), reinterpret_cast<const std::byte*>(solved),
+                                       {elements, 1, block}, {items.size(), elements, 1});
         return are_regular;
     }
 
@@ -64,10 +70,38 @@ private:
     static constexpr Index largest = 8;
     static constexpr Real worst_condition = 1e8;
 
+    /// Whether each matrix fills most of a register, and masks can move it.
+    static bool fills_squares(Index elements, Interval items) {
+        constexpr Index side = simd::lane_count<simd::Vector<T>>;
+        return simd::has_lane_masks && items.size() == block && 2 * elements > side && elements <= side;
+    }
+
+    /// Moves a block of matrices into their planes, or out of them.
+    template <bool Stores, class Element, std::size_t... I>
+    [[gnu::flatten, gnu::noinline]] static void transpose_squares(T* planes, Element* matrices, Index elements,
+                                                                  std::index_sequence<I...> all) {
+        using Row = simd::Vector<T>;
+        for (Index first = 0; simd::has_lane_masks && first < block; first += Index{sizeof...(I)}) {
+            const auto plane = [&](Index i) { return reinterpret_cast<std::byte*>(planes + i * block + first); };
+            const auto matrix = [&](Index i) { return matrices + (first + i) * elements; };
+            if constexpr (Stores) {
+                const std::array rows =
+                    simd::transposed(std::array{(Index{I} < elements ? simd::load<Row>(plane(I)) : Row{})...}, all);
+                (simd::store_first(matrix(I), rows[I], elements), ...);
+            } else {
+                const std::array rows = simd::transposed(std::array{simd::load_first(matrix(I), elements)...}, all);
+                ((Index{I} < elements ? simd::store(plane(I), rows[I]) : void()), ...);
+            }
+        }
+    }
+
     /// The lanes beyond the items repeat the first one.
     static void gather(T* planes, const Matrices& stack, Interval items) {
         const Index elements = stack.rows() * stack.columns();
         const Index pitch = stack.count() == 1 ? 0 : elements;
+        if (pitch != 0 && fills_squares(elements, items))
+            return transpose_squares<false>(planes, stack.data() + items.begin * pitch, elements,
+                                            simd::lane_indices<simd::Vector<T>>());
         std::byte* const to = reinterpret_cast<std::byte*>(planes);
         const std::byte* const from = reinterpret_cast<const std::byte*>(stack.data() + items.begin * pitch);
         if (items.size() < block)

@@ -91,6 +91,9 @@ public:
             list.push_back(static_cast<std::int32_t>(window_start(column, stage.width) + i / tap_step_));
         }
         const BorderRule& border = stage.step->border;
+        has_blocks = &stage == &maker.plan->root() && formula_.kernel->block_loop != nullptr && formula_.calls == 1 &&
+                     stage.has_border() && border.mode != BorderMode::constant && border.mode != BorderMode::wrap &&
+                     count_ >= formula_.kernel->lanes;
         for (const PixelImage& image : stage.images) {
             const Index dense = image.has_taps ? image.width : count_;
             const Index listed = image.has_taps ? static_cast<Index>(list.size()) : count_;
@@ -98,11 +101,12 @@ public:
             if (stage.has_border() && image.has_taps)
                 padding = {formula_.width / 2, border.mode, border_element("stencil", border, image.type)};
             padding.is_overrun = count_ < pack_room;
-            readers_.push_back({maker, image,
-                                repeats(image) ? Columns{nullptr, pack_room}
-                                               : Columns{list.begin(), columns.list == nullptr ? dense : listed},
-                                formula_.height + (padding.mode == BorderMode::constant ? 1 : 0), padding,
-                                reads_pixels ? Interleaving::wanted : Interleaving::never});
+            readers_.push_back(
+                {maker, image,
+                 repeats(image) ? Columns{nullptr, pack_room}
+                                : Columns{list.begin(), columns.list == nullptr ? dense : listed},
+                 has_blocks ? block_height : formula_.height + (padding.mode == BorderMode::constant ? 1 : 0), padding,
+                 reads_pixels ? Interleaving::wanted : Interleaving::never});
         }
         lines_ = maker.scratch.reserve(static_cast<Index>(readers_.size() * sizeof(PixelLine)) * formula_.height);
     }
@@ -136,7 +140,24 @@ public:
         }
     }
 
+    void write_block(Index row, PixelLine to, std::byte* scratch) const override {
+        const PixelImage& image = stage_->images[0];
+        const Index lead = tap_step_ * static_cast<Index>(size_of(image.type));
+        BlockRows block{{}, {}, static_cast<std::size_t>(tap_step_), 0, static_cast<std::size_t>(count_)};
+        Index y = row - 1;
+        for (const std::byte*& input : block.inputs) {
+            const Index inside = resolve_border(stage_->step->border.mode, y++, image.height);
+            const PixelLine line = readers_[0].row(inside, inside % block_height, scratch);
+            input = line.address + stage_->inputs[0].channel * line.pitch - lead;
+        }
+        for (std::size_t i = 0; i < BlockRows::rows; ++i)
+            block.outputs[i] = to.address + static_cast<Index>(i) * to.pitch;
+        formula_.kernel->block_loop(*formula_.kernel, block);
+    }
+
 private:
+    static constexpr Index block_height = BlockRows::rows + 2;
+
     [[nodiscard]] Index window_start(Index position, Index extent) const {
         return local::clamp<Index>(position - margin_, 0, extent - 2 * margin_ - 1);
     }

@@ -81,7 +81,12 @@ public:
             std::byte* const own = buffer.data() + slot * scratch.size();
             std::memset(own, 0, static_cast<std::size_t>(scratch.size()));
             const Interval part = share_of(target_.height, strip, strips);
-            for (Index row = part.begin; row < part.end; ++row)
+            Index row = part.begin;
+            const Index pitch = target_.row_stride * size_;
+            for (; is_direct_ && root_->has_blocks && row + Index{BlockRows::rows} <= part.end;
+                 row += Index{BlockRows::rows})
+                root_->write_block(row, {target_.source->host_address() + row * pitch, pitch}, own);
+            for (; row < part.end; ++row)
                 write(row, own);
         });
     }

@@ -58,7 +58,8 @@ struct Columns {
 class RowSupplier {
 public:
     bool is_interleaved = false;
-    bool is_stored = false; ///< `stored` can stand in for `write`
+    bool is_stored = false;  ///< `stored` can stand in for `write`
+    bool has_blocks = false; ///< `write_block` can
 
     RowSupplier() = default;
     RowSupplier(const RowSupplier&) = delete;
@@ -67,6 +68,8 @@ public:
     /// Gathers write their rows exactly, and so do formulas that compute at least `pack_room` pixels. For any other
     /// row each plane must have room for that many more.
     virtual void write(Index row, PixelLine to, std::byte* scratch) const = 0;
+    /// Writes BlockRows::rows rows of a single plane exactly, `to.pitch` bytes apart.
+    virtual void write_block(Index /*row*/, PixelLine /*to*/, std::byte* /*scratch*/) const {}
     [[nodiscard]] virtual PixelLine stored(Index /*row*/) const { return {}; }
     /// Prefetches the memory of a row that comes soon. The hardware does not foresee rows that skip others.
     virtual void expect(Index /*row*/) const {}

@@ -56,6 +56,7 @@ struct FoldKernel : Program {
     /// the values of the port of positions, if there is one.
     bool (*search)(const FoldKernel& kernel, const Plane* ports, const SearchedLine& line) = nullptr;
     Index search_lanes = 0;
+    Index shortcut_lines = 0; ///< how many its reducer's shortcut takes at a time, if it has one
 };
 
 template <class State, std::size_t Lanes, class Parts = std::make_index_sequence<std::tuple_size_v<State>>>
@@ -171,6 +172,8 @@ public:
             this->are_finite = &cpu::are_finite<typename Base::Result>;
             this->mend = &Base::mend_results;
         }
+        if constexpr (!std::is_void_v<Shortcut>)
+            this->shortcut_lines = Shortcut::terms;
         if constexpr (requires { R::seeks; }) {
             this->search = &search_line;
             this->search_lanes = LineSearch<R, Operands>::lanes;

@@ -26,6 +26,17 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu {
 
+/// Some rows of the result of a 3 x 3 stencil, and those of its image from the one above them to the one below.
+struct BlockRows {
+    static constexpr std::size_t rows = 4;
+
+    std::array<const std::byte*, rows + 2> inputs; ///< where the window of the first element starts
+    std::array<std::byte*, rows> outputs;
+    std::size_t channels;
+    std::size_t begin; ///< of the elements that are computed, which are at least a pack
+    std::size_t end;
+};
+
 struct Kernel : Program {
     /// `ports` holds the address of each input and then of each output. `count` is a multiple of `lanes`.
     using Loop = void (*)(const Kernel& kernel, std::byte* const* ports, Index count);
@@ -43,6 +54,8 @@ struct Kernel : Program {
     /// If the outputs are known to be the channels of the same pixels: a loop that writes those at the first one's
     /// port.
     Loop merging_loop = nullptr;
+    /// For a stencil that shares the work on a row between its windows.
+    void (*block_loop)(const Kernel& kernel, const BlockRows& block) = nullptr;
     const ClampedSum* clamped_sum = nullptr; ///< if it is no more than that
     Index work = 0; ///< of its arithmetic on one element, as the bytes that take as long to move
 };

@@ -7,6 +7,7 @@
 #include <weft/core/element.hpp>
 #include <weft/core/local.hpp>
 #include <weft/cpu/kernel/map.hpp>
+#include <weft/cpu/runtime/prefetch.hpp>
 #include <weft/cpu/simd/pack.hpp>
 
 #include <array>
@@ -58,6 +59,12 @@ public:
         // Where a pack is one register, a second one hides the latency of the comparison.
         constexpr Index step = sizeof(T) == 1 ? 2 * Index{lanes} : Index{lanes};
         for (Index column = 0; column < line.width; column += step) {
+            // The memory would otherwise be idle between lines, while a position is found.
+            if constexpr (sizeof(T) > 1) {
+#pragma GCC unroll 8
+                for (Index byte = 0; byte < step * Index{sizeof(T)}; byte += 64)
+                    prefetch_ahead(starts[0].at(0, column) + byte);
+            }
             simd::Pack<T, lanes> values = convert<T>(values_at(local::min(column, last)));
             if constexpr (sizeof(T) == 1)
                 values = Extremum{}(values, convert<T>(values_at(local::min(column + Index{lanes}, last))));

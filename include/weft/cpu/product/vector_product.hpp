@@ -133,9 +133,12 @@ private:
             const std::byte* const first = b + terms.begin * sides.pitch * size;
             for (Index at = registers.begin * lanes * size; at < registers.end * lanes * size; at += lanes * size) {
                 V sum = simd::load<V>(sums + at);
-                for (Index row = ahead; fetches && row < ahead + Rows; ++row)
-                    prefetch(reinterpret_cast<std::uintptr_t>(first) +
-                             static_cast<std::uintptr_t>(row * sides.pitch * size + at));
+                if (fetches) {
+#pragma GCC unroll 8
+                    for (Index row = 0; row < Rows; ++row)
+                        prefetch(reinterpret_cast<std::uintptr_t>(first) +
+                                 static_cast<std::uintptr_t>((ahead + row) * sides.pitch * size + at));
+                }
 #pragma GCC unroll 8
                 for (Index row = 0; row < Rows; ++row)
                     sum = Words::multiply_add(factors.data()[row],

@@ -179,16 +179,20 @@ private:
         plan.redirect(operand, own.results);
     }
 
-    /// Whether loading and storing the states of a reduction costs as much as several lines of terms.
-    [[nodiscard]] WEFT_PLANNING bool has_large_states() const {
+    /// The lines of a tile that repay loading and storing the states. More would be more streams than the hardware
+    /// prefetches well.
+    [[nodiscard]] WEFT_PLANNING Index least_lines() const {
         Index bytes = 0;
         for (const RowStage& stage : plan.stages) {
             if (stage.step->kind != StepKind::reduce)
                 continue;
-            for (const Index size : static_cast<const FoldKernel*>(stage.step->program)->part_sizes)
+            const FoldKernel& kernel = *static_cast<const FoldKernel*>(stage.step->program);
+            if (kernel.shortcut_lines != 0)
+                return kernel.shortcut_lines;
+            for (const Index size : kernel.part_sizes)
                 bytes += size;
         }
-        return bytes > 8;
+        return bytes > 8 ? 32 : 8;
     }
 
     WEFT_PLANNING void orient() {
@@ -285,7 +289,7 @@ private:
             lines = local::clamp<Index>(capacity / width, 1, 64);
         } else {
             width = whole_packs(local::min(round_up(all_width, lanes), is_unbuffered() ? capacity : capacity / 8));
-            lines = local::clamp<Index>(capacity / width, has_large_states() && is_unbuffered() ? 32 : 8, serial_terms);
+            lines = local::clamp<Index>(capacity / width, is_unbuffered() ? least_lines() : 8, serial_terms);
         }
         blocks = along ? Cut(plan.kept, lines, 1) : Cut(plan.kept, width, lanes);
         chunks = along ? Cut(plan.reduced, width, lanes) : Cut(plan.reduced, lines, 1);

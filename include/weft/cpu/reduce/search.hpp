@@ -22,7 +22,7 @@ namespace cpu {
 /// the start.
 [[gnu::noinline]] inline bool run_contiguous_search(const Pass& pass) {
     constexpr Index first_line = 2048; // elements
-    constexpr Index longest_line = 32768;
+    constexpr Index longest_line = 16384;
     constexpr Index pack_bytes = simd::widest_register_bytes * sizeof(Index);
     std::array<Plane, 4> ports;
     const Stage& stage = pass.stages[0];

@@ -26,35 +26,26 @@ namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu {
 
-/// Some rows of the target, and those of the image from the one above them to the one below.
-struct BlockRows {
-    static constexpr std::size_t rows = 4;
-
-    std::array<const std::byte*, rows + 2> inputs;
-    std::array<std::byte*, rows> outputs;
-    std::size_t channels;
-    std::size_t elements; ///< in a row; at least a pack of them lie between its first and last pixels
-};
-
 template <class Formula>
 class BlockKernel : public CompiledKernel<Formula> {
 public:
-    explicit BlockKernel(const Formula& formula) : CompiledKernel<Formula>(formula), formula_(formula) {}
+    explicit BlockKernel(const Formula& formula) : CompiledKernel<Formula>(formula), formula_(formula) {
+        this->block_loop = &run_block;
+    }
 
-    /// Computes all but the first and last pixels of each row.
+private:
     [[gnu::flatten, gnu::noinline]] static void run_block(const Kernel& kernel, const BlockRows& given) {
         const Formula formula = static_cast<const BlockKernel&>(kernel).formula_;
         const BlockRows block = given;
-        const std::size_t last = block.elements - block.channels - lanes;
+        const std::size_t last = block.end - lanes;
         // The packs between the first and the last are aligned as the row is.
-        for (std::size_t position = block.channels;; position = local::min((position / lanes + 1) * lanes, last)) {
+        for (std::size_t position = block.begin;; position = local::min((position / lanes + 1) * lanes, last)) {
             run_packs(formula, block, position, std::make_index_sequence<BlockRows::rows>());
             if (position == last)
                 break;
         }
     }
 
-private:
     static constexpr std::size_t lanes = CompiledKernel<Formula>::lane_count;
     using Domain = simd::PackDomain<lanes>;
 
@@ -68,7 +59,7 @@ private:
         template <class T>
         [[nodiscard]] WEFT_INLINE auto input(std::size_t tap) const {
             return Domain::template load<T>(block.inputs[row + tap / 3] +
-                                            (position - block.channels + tap % 3 * block.channels) * sizeof(T));
+                                            (position - block.begin + tap % 3 * block.channels) * sizeof(T));
         }
 
         static constexpr int next_slot() { return -1; }
@@ -88,8 +79,6 @@ private:
 
 class BlockLoop {
 public:
-    using Block = void (*)(const Kernel& kernel, const BlockRows& block);
-
     /// Whether a pass is one such stencil, from contiguous rows to contiguous rows, under a border that repeats pixels.
     WEFT_PLANNING static bool suits(const Pass& pass) {
         const Step& step = *pass.stages[0].step;
@@ -105,8 +94,8 @@ public:
                has_rows(*pass.stages[0].feeds[0].source) && has_rows(pass.targets[0]);
     }
 
-    WEFT_PLANNING BlockLoop(const Pass& pass, Block block)
-        : step_(pass.stages[0].step), block_(block), channels_(channels_of(*step_)),
+    WEFT_PLANNING explicit BlockLoop(const Pass& pass)
+        : step_(pass.stages[0].step), channels_(channels_of(*step_)),
           input_(*pass.stages[0].feeds[0].source, channels_), output_(pass.targets[0], channels_),
           threads_(threads_for(element_count(step_->shape), (4 * input_.pixel + output_.pixel) / channels_,
                                step_->shape[0] / block_rows)) {}
@@ -148,8 +137,9 @@ private:
 
     void run_strip(Interval strip) const {
         std::array<Line, 4> lines{};
-        BlockRows block{
-            {}, {}, static_cast<std::size_t>(channels_), static_cast<std::size_t>(step_->shape[1] * channels_)};
+        const std::size_t channels = static_cast<std::size_t>(channels_);
+        BlockRows block{{}, {}, channels, channels, static_cast<std::size_t>(step_->shape[1] - 1) * channels};
+        const Kernel& kernel = kernel_of(*step_);
         for (Index top = strip.begin; top < strip.end; top += band_rows) {
             const Interval band{top, local::min(top + band_rows, strip.end)};
             for (Index next = band.begin; next < band.end; next += block_rows) {
@@ -158,7 +148,7 @@ private:
                     block.inputs[i] = input_.at(resolved(row + static_cast<Index>(i) - 1, 0));
                 for (std::byte*& output : block.outputs)
                     output = output_.at(row++);
-                block_(kernel_of(*step_), block);
+                kernel.block_loop(kernel, block);
             }
             run_column(band, 0, lines);
             run_column(band, step_->shape[1] - 1, lines);
@@ -192,7 +182,6 @@ private:
     }
 
     const Step* step_;
-    Block block_;
     Index channels_;
     Rows input_;
     Rows output_;
@@ -218,7 +207,7 @@ struct StencilNodes<Cpu, Call<F, Taps<T, 1, 1>, Numbers...>> {
 private:
     static void run(const Pass& pass) {
         if (cpu::BlockLoop::suits(pass))
-            cpu::BlockLoop(pass, &Compiled::run_block).run();
+            cpu::BlockLoop(pass).run();
         else
             Engine<Cpu>::chain_evaluator()->run(pass);
     }
@@ -226,7 +215,7 @@ private:
     static PassReport report(const Pass& pass) {
         if (!cpu::BlockLoop::suits(pass))
             return Engine<Cpu>::chain_evaluator()->report(pass);
-        const int threads = cpu::BlockLoop(pass, nullptr).threads();
+        const int threads = cpu::BlockLoop(pass).threads();
         return {
             text("in blocks of rows, ", simd::instruction_set, ", ", threads, threads == 1 ? " thread" : " threads")};
     }
