@@ -94,7 +94,7 @@ using DlpackImport = std::unique_ptr<Managed, DlpackDeleter>;
 template <ManagedTensor Managed>
 struct DlpackExport {
     Managed managed;
-    std::shared_ptr<const Origin> owner;
+    LentOrigin owner;
     Shape shape;
     Shape strides;
 };

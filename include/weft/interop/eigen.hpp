@@ -54,7 +54,7 @@ public:
     }
 
 private:
-    std::shared_ptr<const Origin> owner_;
+    LentOrigin owner_;
 };
 
 template <class Derived>

@@ -21,6 +21,22 @@
 namespace weft::detail {
 inline namespace WEFT_ABI {
 
+/// Another library's share of weft's memory. If it is the last, this thread's spare references go with it.
+class LentOrigin {
+public:
+    LentOrigin(std::shared_ptr<const Origin> origin) : origin_(std::move(origin)) {}
+    LentOrigin(const LentOrigin&) = default;
+    LentOrigin& operator=(const LentOrigin&) = delete;
+
+    ~LentOrigin() {
+        if (origin_ != nullptr)
+            let_go(origin_);
+    }
+
+private:
+    std::shared_ptr<const Origin> origin_;
+};
+
 /// An element type, which may be const.
 template <class T>
 concept ViewElement = Element<std::remove_const_t<T>>;

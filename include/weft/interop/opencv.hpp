@@ -63,7 +63,7 @@ constexpr void check_mat_element() {
 /// Gives a Mat a reference count whose end releases weft's storage. Any new memory is OpenCV's own.
 class MatLender final : public cv::MatAllocator {
 public:
-    using Owner = std::shared_ptr<const Origin>;
+    using Owner = LentOrigin;
 
     static void attach(cv::Mat& mat, const Owner& owner) {
         // It is never destroyed, so that a Mat may outlive `main`.

@@ -67,7 +67,8 @@ WEFT_INLINE Vector<std::uint16_t> load_widened_channel(const std::byte* from, st
     // GCC would load both again for each channel, and most such loads straddle two cache lines.
     __asm__("" : "+v"(first));
     __asm__("" : "+v"(second));
-    return bits_as<std::uint16_t>(_mm512_maskz_permutex2var_epi8(0x5555555555555555U, first, reinterpret_cast<__m512i>(order), second));
+    return bits_as<std::uint16_t>(
+        _mm512_maskz_permutex2var_epi8(0x5555555555555555U, first, reinterpret_cast<__m512i>(order), second));
 #else
     // The channel's bytes in the second load are one place further on, modulo 3, so the two can be blended.
     constexpr auto origin = [](std::size_t byte) { return byte % 16 / 2 * 3 + Channel; };
