@@ -70,7 +70,7 @@ WEFT_INLINE void put_on(SpareOwners::Shelf& shelf, std::shared_ptr<const Origin>
     new (shelf.owners[shelf.count++]) std::shared_ptr<const Origin>(std::move(owner));
 }
 
-WEFT_PLANNING inline void clear(SpareOwners::Shelf& shelf) noexcept {
+[[gnu::noinline]] inline void clear(SpareOwners::Shelf& shelf) noexcept {
     while (shelf.count > 0)
         take_from(shelf);
     shelf.origin = nullptr;
@@ -86,7 +86,7 @@ inline void release_spare_owners(void* /*unused*/ = nullptr) {
 }
 
 /// Gives a shelf to another origin. False if the thread could not clean up after it.
-WEFT_PLANNING inline bool claim(SpareOwners::Shelf& shelf, const Origin* origin) noexcept {
+[[gnu::noinline]] inline bool claim(SpareOwners::Shelf& shelf, const Origin* origin) noexcept {
     spare_owners.is_cleaned_up = spare_owners.is_cleaned_up || at_thread_exit<&release_spare_owners>(&spare_owners);
     clear(shelf);
     shelf.origin = spare_owners.is_cleaned_up ? origin : nullptr;
@@ -104,7 +104,7 @@ WEFT_PLANNING inline bool claim(SpareOwners::Shelf& shelf, const Origin* origin)
 }
 
 /// Drops a reference that its shelf does not take as it is.
-WEFT_PLANNING inline void drop_or_claim(std::shared_ptr<const Origin>& owner, SpareOwners::Shelf& shelf) noexcept {
+[[gnu::noinline]] inline void drop_or_claim(std::shared_ptr<const Origin>& owner, SpareOwners::Shelf& shelf) noexcept {
     const long owners = owner.use_count();
     if (shelf.origin == owner.get() && owners == shelf.count + 1)
         clear(shelf);
