@@ -9,7 +9,8 @@
 namespace {
 
 std::atomic<std::int64_t> allocations = 0;
-std::atomic<std::int64_t> locks = 0;
+// Workers of an earlier test lock a mutex as they go to sleep, however late that is.
+thread_local std::int64_t locks = 0;
 
 } // namespace
 

@@ -12,7 +12,7 @@ struct Calls {
     std::int64_t locks = 0;
 };
 
-/// The calls that all threads make while an action runs.
+/// The allocations of all threads, and the locks of this one, while an action runs.
 Calls calls_of(const std::function<void()>& action);
 
 } // namespace steady

@@ -9,6 +9,8 @@
 
 #include <set>
 #include <string>
+#include <thread>
+#include <vector>
 
 namespace {
 
@@ -91,6 +93,19 @@ BACKEND_TEST_CASE("a recording of each kind of pass follows its inputs, without 
             CHECK((!test::on_cpu<B> || (calls.allocations == 0 && calls.locks == 0)));
         }
     }
+}
+
+TEST_CASE("a run takes no lock to free small tensors that ended on another thread") {
+    const test::Threads threads(1);
+    const wf::Tensor<float> x = wf::ones<float>({20, 30});
+    wf::Tensor<float> y = x;
+    const wf::Recording step = wf::record([&] { y = flip(x, 0) + y; });
+    std::vector<wf::Tensor<float>> others(300, wf::ones<float>({30}));
+    for (const wf::Tensor<float>& other : others)
+        y[0] = other * 2;
+    std::thread([&] { others.clear(); }).join();
+    CHECK(steady::calls_of(step).locks == 0);
+    CHECK(steady::calls_of([&] { y = x + x; }).locks == 0);
 }
 
 TEST_CASE("a model states its memory, and then runs without an allocation or a lock") {

@@ -4,11 +4,12 @@
 // A thread sets aside the references that its expressions drop, and its next expressions take them up again. They are
 // ordinary references, so any thread may drop any of them.
 //
-// Memory whose last user leaves on another thread stays until these are displaced, or their thread ends. So only small
-// buffers of the pool take part.
+// Memory whose last user leaves on another thread stays until a new buffer needs the shelf, or the thread ends. So only
+// small buffers of the pool take part.
 
 #include <weft/core/config.hpp>
 #include <weft/core/platform/thread_exit.hpp>
+#include <weft/core/reserve.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -54,16 +55,20 @@ struct SpareOwners {
 inline namespace WEFT_ABI {
 
 /// The largest buffer that may be freed late.
-inline constexpr std::size_t lingering_bytes = saves_memory ? 0 : 4096;
+inline constexpr std::size_t lingering_bytes = 4096;
 
 WEFT_INLINE SpareOwners::Shelf& shelf_for(const Origin* origin) {
     const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(origin);
     return spare_owners.shelves[(address ^ address >> 5U) / 128 % SpareOwners::shelf_count];
 }
 
+WEFT_INLINE std::shared_ptr<const Origin>& spare_at(SpareOwners::Shelf& shelf, long position) noexcept {
+    return *std::launder(reinterpret_cast<std::shared_ptr<const Origin>*>(shelf.owners[position]));
+}
+
 WEFT_INLINE std::shared_ptr<const Origin> take_from(SpareOwners::Shelf& shelf) noexcept {
     // What is left behind owns nothing, and needs no destructor.
-    return std::move(*std::launder(reinterpret_cast<std::shared_ptr<const Origin>*>(shelf.owners[--shelf.count])));
+    return std::move(spare_at(shelf, --shelf.count));
 }
 
 WEFT_INLINE void put_on(SpareOwners::Shelf& shelf, std::shared_ptr<const Origin>& owner) noexcept {
@@ -85,8 +90,24 @@ inline void release_spare_owners(void* /*unused*/ = nullptr) {
     }
 }
 
-/// Gives a shelf to another origin. False if the thread could not clean up after it.
+WEFT_INLINE bool holds_last_references(SpareOwners::Shelf& shelf) noexcept {
+    return shelf.count > 0 && spare_at(shelf, 0).use_count() == shelf.count;
+}
+
+/// For a new buffer. Making it has locked the pool, so this is the time to free what only its shelf still holds.
+[[gnu::noinline]] inline void let_linger(Origin& origin) noexcept {
+    if constexpr (!saves_memory) {
+        origin.may_linger = true;
+        if (holds_last_references(shelf_for(&origin)))
+            clear(shelf_for(&origin));
+    }
+}
+
+/// Gives a shelf to another origin, unless the thread cannot clean up after it. It frees nothing, since that would
+/// lock the pool, and changes nothing while a recording or a model runs, which promise to take no lock.
 [[gnu::noinline]] inline bool claim(SpareOwners::Shelf& shelf, const Origin* origin) noexcept {
+    if (current_reserve != nullptr || holds_last_references(shelf))
+        return false;
     spare_owners.is_cleaned_up = spare_owners.is_cleaned_up || at_thread_exit<&release_spare_owners>(&spare_owners);
     clear(shelf);
     shelf.origin = spare_owners.is_cleaned_up ? origin : nullptr;

@@ -95,7 +95,8 @@ inline constexpr Evaluator loop_evaluator{[](const Pass& pass) { Loop(pass, move
 
 inline std::shared_ptr<const Storage> Engine<Cpu>::allocate(std::size_t bytes) {
     std::shared_ptr<HostBuffer> buffer = make_recycled<HostBuffer>(bytes);
-    buffer->may_linger = bytes <= lingering_bytes && buffer->is_from_pool();
+    if (bytes <= lingering_bytes && buffer->is_from_pool())
+        let_linger(*buffer);
     return buffer;
 }
 

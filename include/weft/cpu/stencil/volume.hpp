@@ -264,13 +264,13 @@ private:
     template <Index Size>
     [[gnu::noinline]] void copy_ends(std::byte* to, const std::byte* from, Index lines, Index pitch,
                                      Index count) const {
-        const Index far = (shape_[2] - count) * Size;
+        const Index last = (shape_[2] - count) * Size;
         const Index column_bytes = column_bytes_;
         for (Index x = 0; x < count; ++x, to += column_bytes, from += Size) {
 #pragma GCC unroll 2
             for (Index y = 0; y < lines; ++y) {
                 std::memcpy(to + y * Size, from + y * pitch, Size);
-                std::memcpy(to + count * column_bytes + y * Size, from + far + y * pitch, Size);
+                std::memcpy(to + count * column_bytes + y * Size, from + last + y * pitch, Size);
                 __asm__(""); // keeps the auto-vectoriser away
             }
         }
