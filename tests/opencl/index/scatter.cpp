@@ -37,6 +37,14 @@ OPENCL_TEST_CASE("scattered zeros, infinities and NaNs add as floats do") {
     CHECK((sums(3) == huge && std::isnan(sums(4)) && sums(5) == -huge));
 }
 
+OPENCL_TEST_CASE("scattered floats overflow only if their total does") {
+    constexpr float large = 0x1.8p127F;
+    wf::Tensor<float, wf::OpenCL> target = {-large, large, -1};
+    const wf::Tensor<float, wf::OpenCL> values = {large, large, -large, -large, large, large};
+    scatter_add(target, wf::Tensor<int, wf::OpenCL>{0, 0, 1, 1, 2, 2}, values);
+    CHECK_ELEMENTS(target, test::list({large, -large, HUGE_VALL}));
+}
+
 OPENCL_TEST_CASE("scattered floats that are few beside the target are sorted, and added in blocks") {
     const test::Array places =
         test::generate({700}, [](const test::Dims& i) { return static_cast<test::Real>(i[0] % 3 == 0 ? i[0] : 1); });

@@ -43,6 +43,14 @@ void add_at_once(global float* sum, float term) {
     }
 }
 
+// One element's sums, which lie `size` apart. The first is that of the band from exponent `top` down.
+float add_planes(global const long* sums, ulong size, int planes, int width, int top) {
+    float sum = 0;
+    for (int plane = planes - 1; plane >= 0; --plane)
+        sum += ldexp(convert_float(sums[plane * size]), top - (plane + 1) * width + 1 - 150);
+    return sum;
+}
+
 kernel void weft(global float* target, long lowest, long first, ulong size, global const INDEX* restrict indices,
                  long index_offset, global const uint* restrict values, long value_offset, ulong count, long extent,
                  long stride, int mode, global int* state, global long* sums, int width, int planes, int is_trial,
@@ -123,14 +131,15 @@ kernel void weft(global float* target, long lowest, long first, ulong size, glob
             atomic_or(state + is_refused, 1);
     } else if (step == step_flush && used > 0 && !state[is_refused]) {
         EACH(i, size) {
-            float sum = 0;
-            for (int plane = used - 1; plane >= 0; --plane) {
-                sum += ldexp(convert_float(sums[plane * size + i]), top - (plane + 1) * width + 1 - 150);
-                if (left > planes)
-                    sums[plane * size + i] = 0;
-            }
-            if (sum != 0 && isfinite(target[lowest + i]))
-                target[lowest + i] += sum;
+            const float sum = add_planes(sums + i, size, used, width, top);
+            global float* const total = target + lowest + i;
+            // The terms may overflow, and yet not with the target.
+            if (!isfinite(sum) && isfinite(*total))
+                *total = ldexp(ldexp(*total, -64) + add_planes(sums + i, size, used, width, top - 64), 64);
+            else if (sum != 0 && isfinite(*total))
+                *total += sum;
+            for (int plane = 0; left > planes && plane < used; ++plane)
+                sums[plane * size + i] = 0;
         }
     }
 }
