@@ -71,6 +71,23 @@ TEST_CASE("idle buffers make room for a new one, and a new-handler may release t
     }));
 }
 
+TEST_CASE("release_memory frees the blocks that workers keep") {
+    const auto caller = std::this_thread::get_id();
+    std::atomic<bool> has_come = false;
+    const auto task = [&](std::int64_t /*number*/, int /*slot*/) {
+        if (std::this_thread::get_id() != caller) {
+            const wf::detail::List<char> list(300'000);
+            has_come = true;
+        }
+        while (!has_come)
+            std::this_thread::yield();
+    };
+    const faults::Holdings before = faults::settled<wf::Cpu>();
+    faults::attempt({"none", 0}, [&] { wf::detail::parallel_for(2, 2, task); });
+    CHECK(faults::holdings()["bytes"] - before.at("bytes") >= 300'000);
+    CHECK(faults::leaks_since<wf::Cpu>(before) == test::no_difference);
+}
+
 TEST_CASE("a child may use a layer that another thread was packing when it was forked") {
     const wf::detail::PackedForms forms;
     std::atomic<int> stage = 0;

@@ -39,29 +39,32 @@ WEFT_INLINE std::size_t size_class(std::size_t bytes) {
     return bytes <= SpareBlocks::smallest ? 0 : static_cast<std::size_t>(58 - __builtin_clzll(bytes - 1));
 }
 
-/// Frees the blocks of this thread.
-WEFT_PLANNING inline void release_spare_blocks() noexcept {
-    SpareBlocks* const spare = std::exchange(spare_blocks, nullptr);
+WEFT_INLINE SpareBlocks no_spare_blocks() {
+    SpareBlocks spare{};
+    for (std::size_t list = 0; list < SpareBlocks::sizes; ++list)
+        spare.room[list] = (std::size_t{4096} >> list) + 4; // 256 KiB, and four blocks
+    return spare;
+}
+
+/// Frees the blocks of this thread, or of one that is idle. `spare` may be null.
+WEFT_PLANNING inline void release_spare_blocks(SpareBlocks* spare) noexcept {
     for (std::size_t list = 0; spare != nullptr && list < SpareBlocks::sizes; ++list) {
         for (; spare->first[list] != nullptr; ++spare->room[list])
             ::operator delete(std::exchange(spare->first[list], spare->first[list]->next), block_alignment);
     }
-    spare_blocks = spare;
 }
 
 inline void end_spare_blocks(void* spare) {
-    spare_blocks = static_cast<SpareBlocks*>(spare);
-    release_spare_blocks();
-    delete std::exchange(spare_blocks, nullptr);
+    spare_blocks = nullptr;
+    release_spare_blocks(static_cast<SpareBlocks*>(spare));
+    delete static_cast<SpareBlocks*>(spare);
 }
 
 WEFT_PLANNING inline void* new_block(std::size_t bytes) {
     if constexpr (saves_memory)
         return ::operator new(bytes, block_alignment);
     if (spare_blocks == nullptr) {
-        SpareBlocks* const spare = new SpareBlocks{};
-        for (std::size_t list = 0; list < SpareBlocks::sizes; ++list)
-            spare->room[list] = (std::size_t{4096} >> list) + 4; // 256 KiB, and four blocks
+        SpareBlocks* const spare = new SpareBlocks(no_spare_blocks());
         if (at_thread_exit<&end_spare_blocks>(spare))
             spare_blocks = spare;
         else

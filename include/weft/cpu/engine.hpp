@@ -39,7 +39,10 @@ struct Engine<Cpu> {
     static void release_memory() {
         release_spare_owners();
         HostPool::instance().release();
-        release_spare_blocks();
+        release_spare_blocks(spare_blocks);
+#if !defined(WEFT_NO_THREADS)
+        ThreadPool::instance().release_blocks();
+#endif
     }
     static void synchronize() {}
 

@@ -3,6 +3,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/platform/mutex.hpp>
 #include <weft/core/platform/thread.hpp>
+#include <weft/core/recycling.hpp>
 #include <weft/cpu/runtime/batch.hpp>
 
 #include <array>
@@ -60,12 +61,22 @@ public:
         is_busy_.store(false, std::memory_order_release);
     }
 
+    /// Frees the blocks that the workers keep, unless they are at work.
+    WEFT_PLANNING void release_blocks() noexcept {
+        if (is_busy_.exchange(true, std::memory_order_acquire))
+            return;
+        for (std::size_t slot = 1; slot <= static_cast<std::size_t>(workers_); ++slot)
+            release_spare_blocks(beds_[slot].blocks);
+        is_busy_.store(false, std::memory_order_release);
+    }
+
 private:
     /// The states of a seat. A worker that has not come by the time that the tasks are done is not waited for.
     enum : int { idle, offered, working, awaited };
 
     struct Bed {
         ThreadPool* pool = nullptr;
+        std::atomic<SpareBlocks*> blocks{nullptr}; ///< which the worker touches only while it works
         bool is_taken = false;
         ConditionVariable woken{};
     };
@@ -143,6 +154,8 @@ private:
 
     [[noreturn]] WEFT_PLANNING void serve(Bed& bed) {
         const int slot = static_cast<int>(&bed - beds_.data());
+        SpareBlocks blocks = no_spare_blocks();
+        bed.blocks = spare_blocks = &blocks;
         for (std::atomic<int>& state = seats_[static_cast<std::size_t>(slot)].state;;) {
             if (!spin_until([&] { return state.load(std::memory_order_relaxed) == offered; }))
                 sleep(bed, state);
