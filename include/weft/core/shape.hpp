@@ -154,18 +154,31 @@ inline std::size_t normalize_axis(const char* operation, Index axis, const Shape
     return static_cast<std::size_t>(axis < 0 ? axis + rank : axis);
 }
 
-/// Several axes as positions. None may appear twice.
-inline Shape normalize_axes(const char* operation, const Shape& axes, const Shape& shape) {
-    Shape result;
-    std::array<bool, max_rank> seen{};
+/// A set of axes, with a bit for each.
+using AxisSet = unsigned;
+
+constexpr bool has_axis(AxisSet axes, std::size_t axis) {
+    return ((axes >> axis) & 1U) != 0;
+}
+
+/// Throws ShapeError for an axis that is out of range or named twice.
+inline AxisSet axis_set(const char* operation, const Shape& axes, const Shape& shape) {
+    AxisSet set = 0;
     for (const Index axis : axes) {
         const std::size_t position = normalize_axis(operation, axis, shape);
-        if (seen[position])
+        if (has_axis(set, position))
             fail<ShapeError>(operation, ": axes ", axes, " name an axis twice");
-        seen[position] = true;
-        result.push_back(static_cast<Index>(position));
+        set |= 1U << position;
     }
-    return result;
+    return set;
+}
+
+/// The same axes as positions, in their order.
+inline Shape normalize_axes(const char* operation, Shape axes, const Shape& shape) {
+    axis_set(operation, axes, shape);
+    for (std::size_t i = 0; i < axes.size(); ++i)
+        axes[i] += axes[i] < 0 ? static_cast<Index>(shape.size()) : 0;
+    return axes;
 }
 
 /// An index along `axis` that may count from the end, as a position.

@@ -57,14 +57,7 @@ public:
 
     /// Throws ShapeError for an axis that is out of range or named twice.
     [[nodiscard]] RowFrame frame(const char* operation, const Shape& shape) const {
-        RowFrame result{shape, is_every_ ? (1U << shape.size()) - 1 : 0};
-        for (const Index axis : list_) {
-            const std::size_t position = normalize_axis(operation, axis, shape);
-            if (has_axis(result.axes, position))
-                fail<ShapeError>(operation, ": axes ", list_, " name an axis twice");
-            result.axes |= 1U << position;
-        }
-        return result;
+        return {shape, is_every_ ? (1U << shape.size()) - 1 : axis_set(operation, list_, shape)};
     }
 
     /// The axes as they were given, or each of those of `shape`.

@@ -39,13 +39,6 @@ inline namespace WEFT_ABI {
 /// A factor after which no partial sum of finite floats can overflow.
 inline constexpr float shrinkage = 0x1p-48F;
 
-/// A set of axes, with a bit for each.
-using AxisSet = unsigned;
-
-constexpr bool has_axis(AxisSet axes, std::size_t axis) {
-    return ((axes >> axis) & 1U) != 0;
-}
-
 struct RowFrame {
     Shape domain;
     AxisSet axes = 0;
