@@ -9,7 +9,6 @@
 #include <weft/cpu/map/loop.hpp>
 #include <weft/cpu/map/mover.hpp>
 #include <weft/cpu/reduce/loop.hpp>
-#include <weft/cpu/reduce/search.hpp>
 #include <weft/cpu/reduce/small.hpp>
 #include <weft/cpu/stencil/pipeline.hpp>
 
@@ -51,7 +50,7 @@ public:
     [[nodiscard]] const ReduceLoop& loop() const { return loop_ ? *loop_ : loop_.emplace(*pass_, *movers_); }
 
     void run() const {
-        if (!run_small_reduction(*pass_) && !run_contiguous_search(*pass_))
+        if (!run_small_reduction(*pass_))
             loop().run();
     }
 

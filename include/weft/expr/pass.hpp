@@ -76,7 +76,7 @@ struct Evaluator {
     PreparedPass (*prepare)(const Pass& pass) = nullptr;
     /// If it has rules of fusion of its own: whether a node joins a pass with these steps so far, its root first.
     bool (*admits)(const Node& node, std::span<const Step* const> steps) = nullptr;
-    /// If it can do without a plan: computes a node of a few elements, and then writes them in row-major order. Returns
+    /// If it can do without a plan: computes a node with few results, and then writes them in row-major order. Returns
     /// false, and writes nothing, for any other.
     bool (*run_small)(const Node& node, std::span<const HostInput> inputs, std::byte* result) = nullptr;
     /// If its passes may run a few lines at a time (expr/product/bands.hpp).

@@ -13,24 +13,24 @@
 #include <array>
 #include <cstddef>
 #include <cstring>
+#include <span>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
 namespace cpu {
 
-/// Returns false, and writes nothing, unless the pass is such a search. Of one that threads should share, it tries only
+/// Returns false, and writes nothing, unless the node is such a search. Of one that threads should share, it tries only
 /// the start.
-[[gnu::noinline]] inline bool run_contiguous_search(const Pass& pass) {
+[[gnu::noinline]] inline bool search_contiguous(const AxisNode& node, std::span<const HostInput> inputs,
+                                                std::byte* result) {
     constexpr Index first_line = 2048; // elements
     constexpr Index longest_line = 16384;
     constexpr Index pack_bytes = simd::widest_register_bytes * sizeof(Index);
     std::array<Plane, 4> ports;
-    const Stage& stage = pass.stages[0];
-    if (pass.stages.size() != 1 || stage.step->kind != StepKind::reduce || stage.feeds.size() > ports.size())
-        return false;
-    const FoldKernel& kernel = *static_cast<const FoldKernel*>(stage.step->program);
-    const Index count = element_count(static_cast<const AxisNode*>(stage.step)->frame.domain);
-    if (kernel.search == nullptr || count < kernel.search_lanes || element_count(pass.targets[0].shape()) != 1)
+    const FoldKernel& kernel = *static_cast<const FoldKernel*>(node.program);
+    const Index count = element_count(node.frame.domain);
+    if (kernel.search == nullptr || count < kernel.search_lanes || element_count(node.shape) != 1 ||
+        inputs.size() > ports.size())
         return false;
 
     // The two parts of the state, and a pack that stands in for the positions and then takes the result.
@@ -39,9 +39,9 @@ namespace cpu {
     std::byte* const spare = room.data() + 2 * pack_bytes;
     Index first_position = 0;
     Index bytes = 0;
-    for (std::size_t port = 0; port < stage.feeds.size(); ++port) {
-        const Source& input = *stage.feeds[port].source;
-        const bool is_position = kernel.part_sizes.size() == 2 && port + 1 == stage.feeds.size();
+    for (std::size_t port = 0; port < inputs.size(); ++port) {
+        const Source& input = *inputs[port].source;
+        const bool is_position = kernel.part_sizes.size() == 2 && port + 1 == inputs.size();
         if (input.layout.dense_size() != count || input.is_index() != is_position)
             return false;
         first_position = is_position ? input.layout.offset() : 0;
@@ -58,11 +58,11 @@ namespace cpu {
                           {0, width, first_position + done, states.address(0, 0), states.address(1, 0), done == 0}))
             break;
         done += width;
-        for (std::size_t port = 0; port < stage.feeds.size(); ++port)
+        for (std::size_t port = 0; port < inputs.size(); ++port)
             ports[port].address += width * ports[port].step;
     }
     kernel.finish(kernel, spare, states, 1, false);
-    std::memcpy(pass.targets[0].host_address(), spare, size_of(pass.targets[0].type));
+    std::memcpy(result, spare, size_of(node.type));
     return true;
 }
 

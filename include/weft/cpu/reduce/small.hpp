@@ -1,12 +1,12 @@
 #pragma once
 
-// A lone reduction of a few elements, which runs without a plan. One row lies along the lanes, and several lie
-// across them.
+// Lone reductions that run without a plan: those of a few elements, and searches.
 
 #include <weft/core/config.hpp>
 #include <weft/core/source.hpp>
 #include <weft/cpu/kernel/fold.hpp>
 #include <weft/cpu/map/small.hpp>
+#include <weft/cpu/reduce/search.hpp>
 #include <weft/expr/pass.hpp>
 
 #include <array>
@@ -29,12 +29,10 @@ inline Places places_by_columns(const Source& input, const RowFrame& frame) {
     return places;
 }
 
-/// An Evaluator's `run_small`.
-[[gnu::noinline]] inline bool reduce_small(const Node& node, std::span<const HostInput> inputs, std::byte* result) {
+/// One row lies along the lanes, and several lie across them.
+[[gnu::noinline]] inline bool fold_small(const AxisNode& node, std::span<const HostInput> inputs, std::byte* result) {
     constexpr Index longest_row = 64; // of several, whose terms are added in order
-    if (node.kind != StepKind::reduce)
-        return false;
-    const RowFrame& frame = static_cast<const AxisNode&>(node).frame;
+    const RowFrame& frame = node.frame;
     const FoldKernel& kernel = *static_cast<const FoldKernel*>(node.program);
     const Index count = element_count(frame.domain);
     const Index rows = element_count(node.shape);
@@ -81,6 +79,13 @@ inline Places places_by_columns(const Source& input, const RowFrame& frame) {
         return false;
     simd::copy_few(result, results, rows * result_size);
     return true;
+}
+
+/// An Evaluator's `run_small`.
+inline bool reduce_small(const Node& node, std::span<const HostInput> inputs, std::byte* result) {
+    const AxisNode& reduction = static_cast<const AxisNode&>(node);
+    return node.kind == StepKind::reduce &&
+           (fold_small(reduction, inputs, result) || search_contiguous(reduction, inputs, result));
 }
 
 /// Returns false, and writes nothing, unless the pass is such a reduction.
