@@ -44,8 +44,11 @@ inline double median(std::vector<double> values) {
 inline double time_in_turn(benchmark::State& state, int repeats, const Contender& weft,
                            const std::vector<Contender>& peers) {
     const auto time = [&](const Contender& contender) {
-        contender.run(1); // so that none pays for what the one before left in the caches
-        const std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+        // None pays for what the one before left in the caches, or for its idle threads, which spin for a while.
+        const std::chrono::steady_clock::time_point begun = std::chrono::steady_clock::now();
+        std::chrono::steady_clock::time_point start = begun;
+        for (; start - begun < std::chrono::milliseconds(3); start = std::chrono::steady_clock::now())
+            contender.run(1);
         contender.run(repeats);
         return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / repeats;
     };

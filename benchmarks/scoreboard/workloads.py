@@ -105,6 +105,7 @@ BY_PROGRAM = {
         ("SGEMM 64", "sgemm/64"),
         *group("large SGEMMs", [("SGEMM 512", "sgemm/512"), ("SGEMM 1024", "sgemm/1024"), ("SGEMM 2048", "sgemm/2048")]),
         ("A matrix and a vector, 2048²", "skinny/(matrix_vector|vector_matrix)"),
+        ("16 rows by a matrix, 2048²", "skinny/16_rows"),
         *group("convolutions", [
             ("Convolution 3 x 3, 56² x 64", "conv/3x3_56x56x64"),
             ("Convolution 3 x 3, 14² x 256", "conv/3x3_14x14x256"),
