@@ -1,4 +1,4 @@
-// What the passes put in the place of written-out activations, norms and attention.
+// What the passes put in the place of written-out activations, norms, phases and attention.
 
 #include <model/array/layers.hpp>
 #include <model/operators/operator.hpp>
@@ -24,6 +24,12 @@ Arrays lower_standardize(const Context& c) {
     return with_pattern_rank(c, standardize(c[0], c.integers("axes"), c.real("epsilon")));
 }
 
+/// The inputs are the imaginary and the real parts. The sign of a 0 in a spectrum means nothing, and adding 0 clears
+/// it.
+Arrays lower_phase(const Context& c) {
+    return with_pattern_rank(c, apply(Function::atan2, {c[0] + 0, c[1] + 0}));
+}
+
 /// The inputs are the queries, the transposed keys, the values and perhaps a mask to add. The version and the attribute
 /// `axis` are those of the softmax.
 Arrays lower_attention(const Context& c) {
@@ -47,6 +53,7 @@ Arrays lower_attention(const Context& c) {
 Operators recognised_operators() {
     return {{"weft.Activation", &lower_activation},
             {"weft.Attention", &lower_attention, Operator::Folding::never},
+            {"weft.Phase", &lower_phase},
             {"weft.Standardize", &lower_standardize}};
 }
 

@@ -39,7 +39,7 @@ void fold_into_weights(Network& network);
 void fold_padding(Network& network);
 /// Merges convolutions of one image that have few outputs each, and the depthwise convolutions that follow them.
 void merge_heads(Network& network);
-/// Recognises written-out activations and norms.
+/// Recognises written-out activations, norms and phases.
 void recognise_patterns(Network& network);
 /// Recognises written-out attention.
 void recognise_attention(Network& network);

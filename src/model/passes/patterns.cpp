@@ -1,10 +1,11 @@
-// Exporters write activations and norms out as arithmetic. That would fuse as it is, but one compiled function is
-// faster than several loops, and a norm that is known as one is also more accurate.
+// Exporters write activations, norms and phases out as arithmetic. That would fuse as it is, but one compiled function
+// is faster than several loops, and a norm that is known as one is also more accurate.
 
 #include <model/passes/passes.hpp>
 #include <model/passes/uses.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <optional>
@@ -24,7 +25,7 @@ public:
             for (std::size_t first = 0; product.tensors.size() == 2 && first < 2; ++first) {
                 const TensorId x = product.tensors[first];
                 if (const std::optional<Function> function = gated(x, product.tensors[1 - first], product.scalar)) {
-                    return fused("weft.Activation", last, x,
+                    return fused("weft.Activation", last, {x},
                                  {{"function", {{static_cast<Index>(*function)}}}, {"beta", {{}, {beta_}}}});
                 }
             }
@@ -44,7 +45,26 @@ public:
         if (axes.empty() || axes != mean_axes(variance) || operand_of(mean, "ReduceMean") != x || !(epsilon >= 0) ||
             !is_power(operand_of(variance, "ReduceMean"), last.inputs[0], 2))
             return std::nullopt;
-        return fused("weft.Standardize", last, x, {{"axes", {axes}}, {"epsilon", {{}, {epsilon}}}});
+        return fused("weft.Standardize", last, {x}, {{"axes", {axes}}, {"epsilon", {{}, {epsilon}}}});
+    }
+
+    /// PyTorch's `atan2` of the parts of a spectrum: `x < 0 ? (y > 0 ? a + pi : a - pi) : a`, where `a = atan(y / x)`.
+    /// As it is written, an empty bin gets NaN and a negative real one -pi. Models that were trained on 0 and pi work
+    /// in ONNX Runtime only because its transforms leave rounding noise in place of the zeros.
+    std::optional<Operation> phase(const Operation& last) {
+        const TensorId angle = Uses::input(last, 2);
+        const Operation* const ratio = uses_->writer(operand_of(angle, "Atan"), "Div");
+        const Operation* const turned = uses_->writer(Uses::input(last, 1), "Where");
+        if (ratio == nullptr || turned == nullptr)
+            return std::nullopt;
+        const TensorId y = Uses::input(*ratio, 0);
+        const TensorId x = Uses::input(*ratio, 1);
+        if (!is_of_spectrum(y) || !is_of_spectrum(x) || !applies(Uses::input(last, 0), "Less", x, 0) ||
+            !applies(Uses::input(*turned, 0), "Greater", y, 0) ||
+            !applies(Uses::input(*turned, 1), "Add", angle, std::numbers::pi) ||
+            !applies(Uses::input(*turned, 2), "Sub", angle, std::numbers::pi))
+            return std::nullopt;
+        return fused("weft.Phase", last, {y, x}, {});
     }
 
 private:
@@ -56,10 +76,10 @@ private:
     /// Exporters round their constants differently.
     static bool is_near(double value, double wanted) { return std::abs(value - wanted) <= 2e-6 * std::abs(wanted); }
 
-    [[nodiscard]] Operation fused(const char* type, const Operation& last, TensorId x,
+    [[nodiscard]] Operation fused(const char* type, const Operation& last, std::vector<TensorId> inputs,
                                   std::map<std::string, Attribute, std::less<>> attributes) const {
         attributes["rank"].integers = {rank_};
-        return {type, last.name, 0, {x}, {}, std::move(attributes)};
+        return {type, last.name, 0, std::move(inputs), {}, std::move(attributes)};
     }
 
     /// A float constant of one element. Its axes broadcast into the result.
@@ -84,6 +104,22 @@ private:
                 return {Uses::input(*writer, 1 - position), *value};
         }
         return {no_tensor, nan_v<double>};
+    }
+
+    /// Whether the tensor is an operation on `left` and a number.
+    bool applies(TensorId tensor, std::string_view type, TensorId left, double right) {
+        return operand_of(tensor, type) == left &&
+               is_near(number(Uses::input(*uses_->writer(tensor), 1)).value_or(nan_v<double>), right);
+    }
+
+    /// Whether the tensor comes from a Fourier transform, through a few operations that only move elements.
+    [[nodiscard]] bool is_of_spectrum(TensorId tensor) const {
+        constexpr std::array<std::string_view, 7> moves{"Cast",    "Gather",    "Reshape",  "Slice",
+                                                        "Squeeze", "Transpose", "Unsqueeze"};
+        const Operation* writer = uses_->writer(tensor);
+        for (int left = 8; left > 0 && writer != nullptr && std::ranges::count(moves, writer->type) != 0; --left)
+            writer = uses_->writer(Uses::input(*writer, 0));
+        return writer != nullptr && (writer->type == "STFT" || writer->type == "DFT");
     }
 
     /// The operands of some levels of multiplications, and of divisions by numbers. Nothing else may read the inner
@@ -182,9 +218,10 @@ void recognise_patterns(Network& network) {
     const Uses uses(network);
     for (Graph& graph : network.graphs) {
         for (Operation& operation : graph.operations) {
-            if ((operation.type != "Mul" && operation.type != "Div") || operation.outputs.size() != 1)
+            if (operation.outputs.size() != 1)
                 continue;
-            std::optional<Operation> fused = Matcher(uses).activation(operation);
+            std::optional<Operation> fused =
+                operation.type == "Where" ? Matcher(uses).phase(operation) : Matcher(uses).activation(operation);
             fused = fused ? fused : Matcher(uses).norm(operation);
             if (fused)
                 Uses::replace(operation, std::move(*fused));
