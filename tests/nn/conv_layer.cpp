@@ -61,6 +61,31 @@ TEST_CASE("one Conv2d serves inputs of any size and strides") {
     }
 }
 
+TEST_CASE("a widely dilated Conv2d leaves out the taps in its padding, on the images where that pays") {
+    const std::vector<ConvCase> cases{
+        {{2, 13, 17, 40}, {70, 40, 3, 3}, {{1, 1}, {9, 9}, {9, 9}, {9, 9}}},
+        {{1, 30, 11, 64}, {6, 32, 3, 2}, {{2, 1}, {31, 8}, {31, 8}, {40, 0}, 2}},
+        {{3, 1, 50, 520}, {17, 520, 1, 3}, {{1, 3}, {1, 30}, {0, 60}, {1, 0}}},
+    };
+    for (ConvCase conv : cases) {
+        const Array bias = test::noise({conv.weights[0]}, -9, 9);
+        const nn::Conv2d<float> layer(test::tensor<float>(conv.w()), test::tensor<float>(bias),
+                                      conv.options(ConvAlgorithm::automatic));
+        const Array expected = test::convolution(conv.x(), conv.w(), bias, conv.sliding);
+        const wf::Tensor<float> x = test::tensor<float>(conv.x());
+        const wf::Tensor<float> planes = transpose(x, {0, 3, 1, 2});
+        for (const int count : {1, 3}) {
+            const test::Threads threads(count);
+            CAPTURE(conv.describe(), count);
+            CHECK(test::contains(wf::explain(layer(x)), "without the padding"));
+            CHECK_ELEMENTS(layer(x), expected);
+            CHECK_ELEMENTS(abs(layer(x)), test::transform(expected, [](Real y) { return std::abs(y); }));
+            // These are copied with their padding, and need the weights packed in other blocks.
+            CHECK_ELEMENTS(layer(transpose(planes, {0, 2, 3, 1})), expected);
+        }
+    }
+}
+
 BACKEND_TEST_CASE("bias, skip and activation are the epilogue of a convolution, and repeating it costs nothing") {
     for (const nn::Layout layout : {nn::Layout::nhwc, nn::Layout::nchw}) {
         const ConvCase conv = same_size_case({2, 9, 10, 20}, 20, {3, 3}, layout);

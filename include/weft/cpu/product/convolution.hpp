@@ -39,6 +39,7 @@ public:
     [[nodiscard]] PassReport report() const {
         return product_report(driver_.uses_tiles() ? "implicit GEMM by AMX"
                               : patches_.gathers   ? "implicit GEMM"
+                              : patches_.has_gaps  ? "direct without the padding"
                                                    : "direct",
                               driver_.threads(), driver_.scratch_bytes());
     }
@@ -52,7 +53,9 @@ public:
     }
 
     [[nodiscard]] Source packed(const Source& weights) const {
-        return packed_form(*node_, runs(), driver_.packed_bytes(), [&](std::byte* to) { pack(weights, to); });
+        // The blocks of K follow the runs.
+        const Index key = 2 * runs() + (patches_.has_gaps ? 1 : 0);
+        return packed_form(*node_, key, driver_.packed_bytes(), [&](std::byte* to) { pack(weights, to); });
     }
 
     [[nodiscard]] bool plan_bands(const Source& /*images*/, const CachedEnds& cached, BandedPass& banded) {
@@ -82,7 +85,10 @@ private:
         if constexpr (are_bytes)
             bytes = {form_.left_shift(images.type), form_.zeros(0).left};
         const bool ends_within_words = are_bytes && images.shape()[3] / node_->groups % 4 != 0;
-        return {code, images, node_->axes, {node_->shape[1], node_->shape[2]}, ends_within_words, bytes};
+        const Patches::Reading reading = ends_within_words                                  ? Patches::Reading::copied
+                                         : !are_bytes && Patches::suit_gaps(*node_, images) ? Patches::Reading::gapped
+                                                                                            : Patches::Reading::usual;
+        return {code, images, node_->axes, {node_->shape[1], node_->shape[2]}, reading, bytes};
     }
 
     /// Returns the words of a patch. Runs of a few would spend more time on loop overhead than on multiplying.

@@ -23,7 +23,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
+#include <utility>
 
 namespace weft::detail {
 inline namespace WEFT_ABI {
@@ -47,6 +49,7 @@ public:
           k_blocks_(static_cast<Index>(left.offsets.size()), left.length,
                     route == RightRoute::in_place ? 16
                     : route == RightRoute::dots   ? 4096
+                    : left.has_gaps               ? local::min(left.length, k_block_bytes / code.size)
                                                   : k_block_bytes / code.size),
           units_(divide_up(sizes.columns, unit)),
           block_units_(
@@ -64,7 +67,8 @@ public:
         grid_.refine(steps(), route == RightRoute::packed_whole && right_.packed_bytes() <= Index{200} << 10U);
         gathers_ = left.gathers || tiles_ != nullptr;
         const bool has_strips = route != RightRoute::dots && tiles_ == nullptr && !zero_terms_.has_row_terms();
-        ends_in_kernels_ = has_strips && epilogue_runner_.can_end_in_kernels({0, sizes.columns}, code.lanes);
+        ends_in_kernels_ =
+            has_strips && !left.has_gaps && epilogue_runner_.can_end_in_kernels({0, sizes.columns}, code.lanes);
         if (simd::has_lane_masks && has_strips && epilogue_runner_.joins_rows() && !ends_in_kernels_)
             pitch_ = sizes.columns * code.size;
         // The sums of a chunk take about a quarter of the first-level cache, in rows that the epilogue can join.
@@ -201,9 +205,7 @@ private:
         if (sizes_.groups * units_ == block_units_ && task.units.size() == units_) {
             const ProductBlock whole{
                 scratch, starts, {above + task.rows.begin, above + task.rows.end}, 0, {0, sizes_.columns}};
-            for (Index number = 0; number < k_blocks_.count(); ++number)
-                run_block(whole, number, right);
-            return;
+            return run_columns(whole, right);
         }
         for (Index next = task.units.begin; next < task.units.end;) {
             const Index first = next % units_;
@@ -214,10 +216,45 @@ private:
                                      {above + task.rows.begin, above + task.rows.end},
                                      next / units_,
                                      {first * unit, local::min((first + count) * unit, sizes_.columns)}};
-            for (Index number = 0; number < k_blocks_.count(); ++number)
-                run_block(block, number, right);
+            run_columns(block, right);
             next += count;
         }
+    }
+
+    void run_columns(const ProductBlock& block, const RightOperand& right) const {
+        if (left_->has_gaps)
+            return run_with_gaps(block, right);
+        for (Index number = 0; number < k_blocks_.count(); ++number)
+            run_block(block, number, right);
+    }
+
+    /// Each block of K lies within one run, and is added only to the rows that have it.
+    [[gnu::noinline]] void run_with_gaps(const ProductBlock& block, const RightOperand& right) const {
+        const Plane sums{block.scratch + sums_, pitch_, code_->size};
+        std::memset(sums.address, 0, static_cast<std::size_t>(block.rows.size() * pitch_));
+        for (Index number = 0; number < k_blocks_.count(); ++number) {
+            const KBlock k_block = k_blocks_[number];
+            const Panels panels = right_.panels_of(block, k_block, right);
+            Strip strip{nullptr,
+                        left_->runs_of(k_block, block.group, code_->size),
+                        nullptr,
+                        {},
+                        right_.next_panels(block, number, right, panels)};
+            for (Interval rows = left_->rows_with(k_block.runs.begin, block.rows); rows.size() > 0;
+                 rows = left_->rows_with(k_block.runs.begin, {rows.end, block.rows.end})) {
+                const Index top = rows.begin - block.rows.begin;
+                const RegisterEpilogue adding =
+                    RegisterEpilogue::in_buffer({sums.at(top, 0), pitch_, code_->size}, true);
+                strip.epilogue = &adding;
+                // An odd strip reads one row more, which may lack the run.
+                const std::byte** const starts = block.starts + top;
+                const std::byte* const next = std::exchange(starts[rows.size()], starts[rows.size() - 1]);
+                multiply_strips(right_.kernels(), starts, rows.size(), strip, panels, 0, 0);
+                starts[rows.size()] = next;
+            }
+        }
+        const Index first = block.group * sizes_.columns;
+        epilogue_runner_.run(block.scratch, sums, block.rows, {first + block.columns.begin, first + block.columns.end});
     }
 
     void run_block(const ProductBlock& block, Index number, const RightOperand& right) const {

@@ -37,11 +37,14 @@ public:
     Index group_bytes = 0;   ///< from the words of one group to those of the next
     bool are_copies = false; ///< rows point into scratch, which is in cache
     bool gathers = false;    ///< the runs of a few rows are copied into one before they are multiplied
+    bool has_gaps = false;   ///< many rows lack some of their runs, which count as zeros and must not be read
 
     /// Reserves the scratch that finding so many rows takes.
     virtual void reserve(Index /*rows*/, ScratchPlan& /*scratch*/) {}
     /// Writes where each of the rows starts, and up to a register more.
     virtual void locate(Index matrix, Interval rows, std::byte* scratch, const std::byte** starts) const = 0;
+    /// The first consecutive rows among `rows` that have this run.
+    [[nodiscard]] virtual Interval rows_with(Index /*run*/, Interval rows) const { return rows; }
 
     /// Where a block of one group's words lies in each row.
     [[nodiscard]] Runs runs_of(const KBlock& k_block, Index group, Index size) const {

@@ -30,17 +30,40 @@ public:
         std::int32_t padding; ///< four equal bytes
     };
 
-    /// The images are (N, H, W, C), and the window takes `places` positions down and across. If `copies`, rows point
-    /// into a copy of the images even where they need not, and a register more may be read there.
+    enum class Reading : std::uint8_t {
+        usual,  ///< in the images, or in a copy if they need padding or converting
+        copied, ///< always in a copy, where a register more may be read
+        gapped  ///< in the images, and the taps in the padding are left out
+    };
+
+    /// Whether leaving out the taps in the padding pays, as it does for a wide dilation of a small image. Each line
+    /// then ends in a short strip, which costs about three rows more.
+    WEFT_PLANNING static bool suit_gaps(const ConvolutionNode& node, const Source& images) {
+        double share = 1;
+        for (std::size_t axis = 0; axis < 2; ++axis) {
+            const Index places = node.shape[axis + 1];
+            Index rows = 0;
+            for (Index tap = 0; tap < node.axes[axis].taps; ++tap) {
+                const Index inside = places_inside(node.axes[axis], tap, images.shape()[axis + 1], places).size();
+                rows += inside + (axis == 1 && inside > 0 ? 3 : 0);
+            }
+            share *= static_cast<double>(rows) / static_cast<double>(node.axes[axis].taps * places);
+        }
+        return share < 0.85 && node.axes[0].taps * node.axes[1].taps > 1 && images.shape()[3] / node.groups >= 32 &&
+               images.layout.strides()[3] == 1 && node.algorithm != ConvAlgorithm::gemm;
+    }
+
+    /// The images are (N, H, W, C), and the window takes `places` positions down and across.
     WEFT_PLANNING Patches(const Multiplier& code, const Source& images, const std::array<Slide, 2>& axes,
-                          std::array<Index, 2> places, bool copies, const std::optional<Bytes>& bytes = {})
+                          std::array<Index, 2> places, Reading reading, const std::optional<Bytes>& bytes = {})
         : images_(&images), code_(&code), axes_(axes), places_(places), bytes_(bytes),
           size_(bytes ? ByteShift::element_size : code.size) {
         const Shape& shape = images.shape();
-        are_copies = copies;
+        are_copies = reading == Reading::copied;
+        has_gaps = reading == Reading::gapped;
         for (std::size_t axis = 0; axis < 2; ++axis) {
             padded_[axis] = (places[axis] - 1) * axes[axis].stride + axes[axis].reach();
-            are_copies = are_copies || axes[axis].before > 0 || padded_[axis] > shape[axis + 1];
+            are_copies = are_copies || (!has_gaps && (axes[axis].before > 0 || padded_[axis] > shape[axis + 1]));
         }
         are_copies = are_copies || (shape[3] > 1 && images.layout.strides()[3] != 1) ||
                      (bytes && !bytes->shift.changes_nothing());
@@ -62,11 +85,12 @@ public:
     WEFT_PLANNING void describe_runs(Index groups) {
         const Index across = axes_[1].dilation * pixel_pitch();
         group_bytes = images_->shape()[3] / groups * size_;
-        const Index joined = across == group_bytes ? axes_[1].taps : 1;
+        const Index joined = across == group_bytes && !has_gaps ? axes_[1].taps : 1;
         length = divide_up(joined * group_bytes, code_->size);
+        const Index corner = has_gaps ? axes_[0].before * line_pitch() + axes_[1].before * pixel_pitch() : 0;
         for (Index y = 0; y < axes_[0].taps; ++y) {
             for (Index x = 0; x < axes_[1].taps; x += joined)
-                offsets.push_back(y * axes_[0].dilation * line_pitch() + x * across);
+                offsets.push_back(y * axes_[0].dilation * line_pitch() + x * across - corner);
         }
     }
 
@@ -116,7 +140,29 @@ public:
         }
     }
 
+    [[nodiscard]] Interval rows_with(Index run, Interval rows) const override {
+        const Interval ys = places_inside(axes_[0], run / axes_[1].taps, images_->shape()[1], places_[0]);
+        const Interval xs = places_inside(axes_[1], run % axes_[1].taps, images_->shape()[2], places_[1]);
+        for (Index line = rows.begin / places_[1]; line * places_[1] < rows.end; ++line) {
+            const Index y = line % places_[0];
+            const Interval own{local::max(rows.begin, line * places_[1] + xs.begin),
+                               local::min(rows.end, line * places_[1] + xs.end)};
+            if (y >= ys.begin && y < ys.end && own.size() > 0)
+                return own;
+        }
+        return {};
+    }
+
 private:
+    /// The places of a window at which one of its taps lies inside an axis.
+    static Interval places_inside(const Slide& axis, Index tap, Index extent, Index places) {
+        const auto reaching = [&](Index position) {
+            const Index distance = position + axis.before - tap * axis.dilation;
+            return distance <= 0 ? 0 : local::min(divide_up(distance, axis.stride), places);
+        };
+        return {reaching(0), reaching(extent)};
+    }
+
     [[nodiscard]] bool has_dense_lines() const {
         const Shape& strides = images_->layout.strides();
         return strides[2] == images_->shape()[3] && (strides[3] == 1 || images_->shape()[3] == 1);

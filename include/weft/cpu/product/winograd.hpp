@@ -58,7 +58,7 @@ public:
           patches_(code, images,
                    {{{down_.span(), down_.tile, 1, node.axes[0].before},
                      {across_.span(), across_.tile, 1, node.axes[1].before}}},
-                   tiles_, channels_ % lanes != 0),
+                   tiles_, channels_ % lanes != 0 ? Patches::Reading::copied : Patches::Reading::usual),
           threads_(threads_for_steps(cost(node, tile))),
           grid_(1, tile_count(), packed_bytes() <= (Index{640} << 10U) ? 24 : 54, divide_up(outputs_, unit), unit,
                 threads_),
