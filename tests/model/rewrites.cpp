@@ -160,3 +160,20 @@ TEST_CASE("narrow heads of one image are one convolution, and so are the depthwi
     CHECK_ELEMENTS(out.get<float>(1), test::permuted(expected[1], {0, 3, 1, 2}));
     CHECK(test::contains(wf::explain(model), "to float (1, 3, 4, 5), depthwise"));
 }
+
+BACKEND_TEST_CASE("a convolution of volumes runs as one of images") {
+    const Array x = test::noise({2, 4, 7, 3, 5}, -4, 4);
+    for (const std::int64_t side : {1, 2}) {
+        const Array weights = test::noise({6, 2, 3, side, side}, -4, 4, 1);
+        onnx::Graph graph;
+        graph.input("x", x.shape).constant("w", weights);
+        graph.add("Conv", {"x", "w"}, {"y"},
+                  {onnx::integers("strides", {2, 1, 1}), onnx::integers("dilations", {2, 1, 1}),
+                   onnx::integers("pads", {3, 0, 0, 1, 0, 0}), onnx::integer("group", 2)});
+        const wf::Model<B> model(graph.outputs({"y"}).model());
+        const Array expected = test::convolution(test::permuted(x, {0, 2, 3, 4, 1}), weights, test::constant({6}, 0),
+                                                 {{2, 1, 1}, {2, 1, 1}, {3, 0, 0}, {1, 0, 0}, 2});
+        CHECK_ELEMENTS(model(test::tensor<float, B>(x)).template get<float>(0),
+                       test::permuted(expected, {0, 4, 1, 2, 3}));
+    }
+}

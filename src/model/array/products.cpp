@@ -182,15 +182,25 @@ Slide slide_of(const Sliding& axis) {
     return {axis.taps, axis.stride, axis.dilation, axis.before, axis.after};
 }
 
-/// The depth is unfolded into the channels of a plane convolution.
+/// The depth is unfolded into the channels of a plane convolution. One along the depth alone needs no copy.
 Array convolve_volumes(const Array& x, const Array& weights, const Window& window, Index groups,
                        std::array<std::int32_t, 2> zeros) {
     const Sliding& depth = window[0];
     const Index places = slide_of(depth).places(x.extent(2));
+    const auto is_still = [](const Sliding& axis) {
+        return axis.taps * axis.stride == 1 && axis.before + axis.after == 0;
+    };
+    const Shape channels_last{0, 2, 3, 4, 1};
+    make_node(x.expr(), &channels_last);
+    if (is_still(window[1]) && is_still(window[2])) {
+        const auto flat = [](const Array& a) { return reshape(a, {a.extent(0), a.extent(1), a.extent(2), -1}); };
+        return reshape(Factors(flat(x), flat(weights), zeros).convolve({{slide_of(depth), Slide{}}, groups}),
+                       {x.extent(0), weights.extent(0), places, x.extent(3), x.extent(4)});
+    }
     const Array padded = pad(x, {0, 0, depth.before, 0, 0}, {0, 0, depth.after, 0, 0}, BorderMode::constant, zeros[0]);
     check_size({depth.taps, places, x.size() / x.extent(2)});
-    const Array planes = reshape(arange(places) * depth.stride, {places, 1}) + arange(depth.taps) * depth.dilation;
-    const Array unfolded = transpose(take(padded, planes, 2, IndexMode::clip), {0, 2, 4, 5, 1, 3});
+    const Array frames = sliding_frames(padded, 2, depth.reach(), depth.stride);
+    const Array unfolded = transpose(narrow(frames, -1, 0, depth.taps, depth.dilation), {0, 2, 3, 4, 1, 5});
     const Array images = move_axis(reshape(unfolded, {-1, x.extent(3), x.extent(4), x.extent(1) * depth.taps}), -1, 1);
     const Array kernels = reshape(weights, {weights.extent(0), -1, weights.extent(3), weights.extent(4)});
     const Array sums = Factors(images, kernels, zeros).convolve({{slide_of(window[1]), slide_of(window[2])}, groups});
