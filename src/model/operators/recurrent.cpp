@@ -208,15 +208,19 @@ Arrays onnx_rnn(const Context& op) {
 Arrays onnx_gru(const Context& op) {
     const Recurrence gru(op, hidden_size_of(op, 3), 3, {"sigmoid", "tanh"});
     const bool resets_product = op.flag("linear_before_reset");
+    // The candidate's bias is reset with its product, whose epilogue it can be.
+    std::array<Array, 2> biases;
+    for (Index direction = 0; resets_product && op.has(3) && direction < gru.directions(); ++direction)
+        biases[static_cast<std::size_t>(direction)] =
+            pad_axis(gru.gates(gru.bias(direction, true), 2), 0, 2 * op[2].extent(-1), 0);
     const auto cell = [&](Index direction, const Array& sums, const Arrays& states) -> Arrays {
         const Array& h = states[0];
         const Array weights = gate_matrix(op[2], direction);
-        const Array products = matmul(h, resets_product ? weights : gru.gates(weights, 0, 2));
+        const Array products = plus_optional(matmul(h, resets_product ? weights : gru.gates(weights, 0, 2)),
+                                             biases[static_cast<std::size_t>(direction)]);
         const Array update = gru.activate(direction, 0, gru.gates(products, 0) + gru.gates(sums, 0));
         const Array reset = gru.activate(direction, 0, gru.gates(products, 1) + gru.gates(sums, 1));
-        const Array bias = op.has(3) ? gru.gates(gru.bias(direction, true), 2) : Array();
-        const Array kept = resets_product ? reset * plus_optional(gru.gates(products, 2), bias)
-                                          : matmul(reset * h, gru.gates(weights, 2));
+        const Array kept = resets_product ? reset * gru.gates(products, 2) : matmul(reset * h, gru.gates(weights, 2));
         return (1 - update) * gru.activate(direction, 1, kept + gru.gates(sums, 2)) + update * h;
     };
     return gru.run(product_with(op[1]), 1, resets_product ? 2 : 3, cell);
