@@ -177,3 +177,18 @@ BACKEND_TEST_CASE("a convolution of volumes runs as one of images") {
                        test::permuted(expected, {0, 4, 1, 2, 3}));
     }
 }
+
+TEST_CASE("a plan finishes one branch of small products before it begins the next") {
+    onnx::Graph graph;
+    graph.input("x", {1, 20}).constant("a", test::noise({20, 20}, -1, 1)).constant("b", test::noise({20, 30}, -1, 1));
+    graph.constant("c", test::noise({30, 30}, -1, 1));
+    graph.add("MatMul", {"x", "a"}, {"a1"}).add("MatMul", {"a1", "a"}, {"a2"}).add("MatMul", {"a2", "a"}, {"a3"});
+    graph.add("MatMul", {"x", "b"}, {"b1"}).add("MatMul", {"b1", "c"}, {"b2"}).add("MatMul", {"b2", "c"}, {"b3"});
+    const wf::Model<> model(graph.outputs({"a3", "b3"}).model());
+    std::string branches;
+    const wf::Tensor<float> x = wf::ones<float>({1, 20});
+    const wf::Profile profile = wf::profile([&] { model(x); });
+    for (const auto& pass : profile.passes)
+        branches += test::contains(pass.description, "(1, 20)") ? 'a' : 'b';
+    CHECK((branches == "aaabbb" || branches == "bbbaaa"));
+}

@@ -19,6 +19,42 @@ bool has_bands(const PlannedPass& planned) {
     return evaluator != nullptr && evaluator->prepare_bands != nullptr;
 }
 
+/// The scheduler takes independent branches in turn, a pass at a time. The directions of a recurrent layer would then
+/// push each other's weights out of the cache, so a pass is followed by one of its readers whenever one is ready.
+/// A large result keeps its turn, since computing it early would raise the peak of memory.
+std::vector<const PlannedPass*> branch_by_branch(const std::deque<PlannedPass>& passes) {
+    constexpr Index largest_early = saves_memory ? 0 : 16384;
+    struct Entry {
+        std::vector<std::size_t> readers;
+        std::size_t awaited = 0; // of its sources
+        bool is_taken = false;
+    };
+    std::vector<Entry> entries(passes.size());
+    std::unordered_map<const Origin*, std::size_t> writers;
+    for (std::size_t number = 0; number < passes.size(); ++number) {
+        for (const Source& source : passes[number].sources) {
+            if (const auto writer = writers.find(source.origin.get()); writer != writers.end()) {
+                entries[writer->second].readers.push_back(number);
+                ++entries[number].awaited;
+            }
+        }
+        writers[passes[number].target().origin.get()] = number;
+    }
+    std::vector<const PlannedPass*> order;
+    for (std::size_t first = 0; first < passes.size(); ++first) {
+        for (std::size_t next = first; next < passes.size() && !entries[next].is_taken;) {
+            order.push_back(&passes[next]);
+            Entry& entry = entries[std::exchange(next, passes.size())];
+            entry.is_taken = true;
+            for (const std::size_t reader : entry.readers) {
+                if (--entries[reader].awaited == 0 && passes[reader].target().layout.dense_size() <= largest_early)
+                    next = std::min(next, reader);
+            }
+        }
+    }
+    return order;
+}
+
 /// Finds the passes that can run as chains, and brings those of each chain together.
 class Linker {
 public:
@@ -151,13 +187,14 @@ Arrangement arrange(const std::deque<PlannedPass>& passes, std::span<const std::
                     int threads) {
     Arrangement arrangement;
     arrangement.threads = threads;
+    const std::vector<const PlannedPass*> order = branch_by_branch(passes);
     if (saves_memory || std::ranges::count_if(passes, has_bands) < 2) {
-        for (const PlannedPass& planned : passes)
-            arrangement.turns.push_back({&planned});
+        for (const PlannedPass* const planned : order)
+            arrangement.turns.push_back({planned});
     } else {
         Linker linker(passes, temporaries);
-        for (const PlannedPass& planned : passes)
-            add_turns(arrangement, linker.take(planned));
+        for (const PlannedPass* const planned : order)
+            add_turns(arrangement, linker.take(*planned));
     }
     for (const Turn& turn : arrangement.turns) {
         const Index bytes = turn.chain != nullptr ? turn.chain->threads() * arrangement.chain_pitch : 0;
