@@ -172,6 +172,32 @@ DIFFERENTIAL_TEST_CASE("inexact matmul", 45, 1) {
     check_matmul<float, B>(trial);
 }
 
+// The CPU has other loops for each of these kinds of shape, and they compute their epilogues in other ways.
+DIFFERENTIAL_TEST_CASE("skinny matmul with an epilogue", 300, 2) {
+    const int64_t few = trial.between(1, 8);
+    const int64_t many = stays_small() ? trial.between(512, 700) : trial.extent(512, 6000);
+    const int64_t some = trial.between(2, 70);
+    const std::vector<Dims> kinds{{1, many, some},
+                                  {some, many, 1},
+                                  {1, some, many},
+                                  {few, many, trial.between(1, 8)},
+                                  {many, few, trial.between(1, 8)},
+                                  {few, trial.between(1, 8), trial.between(1, 8)}};
+    const Dims& extents = kinds[trial.turn(kinds.size())];
+    const Dims batch =
+        &extents == &kinds.back() ? trial.pick<Dims>({{}, {some}, {some, few}}) : trial.pick<Dims>({{}, {}, {1}, {2}});
+    Dims left = random_broadcast(trial, batch);
+    Dims right = random_broadcast(trial, batch);
+    left.insert(left.end(), {extents[0], extents[1]});
+    right.insert(right.end(), {extents[1], extents[2]});
+    const Operand<float, B> a = trial.operand<float, B>(left, -4, 4);
+    const Operand<float, B> b = trial.operand<float, B>(right, -4, 4);
+    const Array sums = matrix_product(a.values, b.values);
+    const Operand<float, B> c = trial.operand<float, B>(random_broadcast(trial, sums.shape), -9, 9);
+    const Array expected = generate(sums.shape, [&](const Dims& at) { return sums.at(at) + c.values.at(at); });
+    trial.check("matmul + c", wf::matmul(a.view, b.view) + c.view, expected, Tolerance{});
+}
+
 DIFFERENTIAL_TEST_CASE("einsum", 400, 3) {
     const std::string letters = "abcdE";
     const Array extents = trial.noise({5}, 1, 4);

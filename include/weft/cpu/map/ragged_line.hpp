@@ -16,7 +16,8 @@ namespace cpu {
 class RaggedLine {
 public:
     WEFT_PLANNING RaggedLine(const Shape& extents, const Shape& strides)
-        : axes_(extents, strides), period_(element_count(extents) / (strides[0] == 0 ? extents[0] : 1)) {}
+        : axes_(extents, strides),
+          period_(element_count(extents) / (!extents.empty() && strides[0] == 0 ? extents[0] : 1)) {}
 
     /// Whether one stride does lead through all the elements.
     [[nodiscard]] bool is_even() const { return axes_.span(1).count == 1; }
