@@ -94,7 +94,7 @@ inline void recycle_block(void* block, [[maybe_unused]] std::size_t bytes) noexc
 #if !defined(__SANITIZE_ADDRESS__) && !defined(WEFT_FREES_BLOCKS)
     SpareBlocks* const spare = spare_blocks;
     const std::size_t list = size_class(bytes);
-    if (spare != nullptr && list < SpareBlocks::sizes && spare->room[list] != 0) {
+    if (!saves_memory && spare != nullptr && list < SpareBlocks::sizes && spare->room[list] != 0) {
         --spare->room[list];
         spare->first[list] = new (block) SpareBlocks::Link{spare->first[list]};
         return;
