@@ -174,11 +174,12 @@ inline AxisSet axis_set(const char* operation, const Shape& axes, const Shape& s
 }
 
 /// The same axes as positions, in their order.
-inline Shape normalize_axes(const char* operation, Shape axes, const Shape& shape) {
+inline Shape normalize_axes(const char* operation, const Shape& axes, const Shape& shape) {
     axis_set(operation, axes, shape);
-    for (std::size_t i = 0; i < axes.size(); ++i)
-        axes[i] += axes[i] < 0 ? static_cast<Index>(shape.size()) : 0;
-    return axes;
+    Shape positions;
+    for (const Index axis : axes)
+        positions.push_back(axis < 0 ? axis + static_cast<Index>(shape.size()) : axis);
+    return positions;
 }
 
 /// An index along `axis` that may count from the end, as a position.
