@@ -34,6 +34,13 @@ Array product_bounds(const Trial& trial, const Dims& shape, int64_t terms, const
 }
 
 template <class T, class B>
+Operand<T, B> random_matrices(Trial& trial, const Dims& batch, int64_t rows, int64_t columns) {
+    Dims shape = random_broadcast(trial, batch);
+    shape.insert(shape.end(), {rows, columns});
+    return trial.operand<T, B>(shape, -4, 4);
+}
+
+template <class T, class B>
 void check_matmul(Trial& trial) {
     Dims extents;
     Dims batch;
@@ -45,12 +52,8 @@ void check_matmul(Trial& trial) {
         batch = trial.pick<Dims>({{}, {}, {}, {3}, {2, 3}});
     } while (extents[0] * extents[1] * extents[2] * dense_placement(batch).end >
              (stays_small() ? 60'000 : trial.size(1'000'000, 20'000'000)));
-    Dims left = random_broadcast(trial, batch);
-    Dims right = random_broadcast(trial, batch);
-    left.insert(left.end(), {extents[0], extents[1]});
-    right.insert(right.end(), {extents[1], extents[2]});
-    const Operand<T, B> a = trial.operand<T, B>(left, -4, 4);
-    const Operand<T, B> b = trial.operand<T, B>(right, -4, 4);
+    const Operand<T, B> a = random_matrices<T, B>(trial, batch, extents[0], extents[1]);
+    const Operand<T, B> b = random_matrices<T, B>(trial, batch, extents[1], extents[2]);
     const Array expected = matrix_product(a.values, b.values);
     const auto totals = [&] { return matrix_product(magnitudes_of(a.values), magnitudes_of(b.values)); };
     trial.check_within("matmul", trial.result(wf::matmul(a.view, b.view)), expected,
@@ -186,12 +189,8 @@ DIFFERENTIAL_TEST_CASE("skinny matmul with an epilogue", 300, 2) {
     const Dims& extents = kinds[trial.turn(kinds.size())];
     const Dims batch =
         &extents == &kinds.back() ? trial.pick<Dims>({{}, {some}, {some, few}}) : trial.pick<Dims>({{}, {}, {1}, {2}});
-    Dims left = random_broadcast(trial, batch);
-    Dims right = random_broadcast(trial, batch);
-    left.insert(left.end(), {extents[0], extents[1]});
-    right.insert(right.end(), {extents[1], extents[2]});
-    const Operand<float, B> a = trial.operand<float, B>(left, -4, 4);
-    const Operand<float, B> b = trial.operand<float, B>(right, -4, 4);
+    const Operand<float, B> a = random_matrices<float, B>(trial, batch, extents[0], extents[1]);
+    const Operand<float, B> b = random_matrices<float, B>(trial, batch, extents[1], extents[2]);
     const Array sums = matrix_product(a.values, b.values);
     const Operand<float, B> c = trial.operand<float, B>(random_broadcast(trial, sums.shape), -9, 9);
     const Array expected = generate(sums.shape, [&](const Dims& at) { return sums.at(at) + c.values.at(at); });

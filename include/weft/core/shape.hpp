@@ -178,7 +178,7 @@ inline Shape normalize_axes(const char* operation, const Shape& axes, const Shap
     axis_set(operation, axes, shape);
     Shape positions;
     for (const Index axis : axes)
-        positions.push_back(axis < 0 ? axis + static_cast<Index>(shape.size()) : axis);
+        positions.push_back(static_cast<Index>(normalize_axis(operation, axis, shape)));
     return positions;
 }
 

@@ -39,6 +39,9 @@ public:
     /// Whether leaving out the taps in the padding pays, as it does for a wide dilation of a small image. Each line
     /// then ends in a short strip, which costs about three rows more.
     WEFT_PLANNING static bool suit_gaps(const ConvolutionNode& node, const Source& images) {
+        if (node.axes[0].taps * node.axes[1].taps == 1 || images.shape()[3] / node.groups < 32 ||
+            images.layout.strides()[3] != 1 || node.algorithm == ConvAlgorithm::gemm)
+            return false;
         double share = 1;
         for (std::size_t axis = 0; axis < 2; ++axis) {
             const Index places = node.shape[axis + 1];
@@ -49,8 +52,7 @@ public:
             }
             share *= static_cast<double>(rows) / static_cast<double>(node.axes[axis].taps * places);
         }
-        return share < 0.85 && node.axes[0].taps * node.axes[1].taps > 1 && images.shape()[3] / node.groups >= 32 &&
-               images.layout.strides()[3] == 1 && node.algorithm != ConvAlgorithm::gemm;
+        return share < 0.85;
     }
 
     /// The images are (N, H, W, C), and the window takes `places` positions down and across.
