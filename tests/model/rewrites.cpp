@@ -40,6 +40,26 @@ TEST_CASE("written-out attention is one pass, unless its softmax runs along anot
     }
 }
 
+BACKEND_TEST_CASE("attention in half precision is within a few roundings, even if its queries are beyond half") {
+    const Array x = test::transform(test::sixteenths({2, 3, 70, 40}, 0), [](Real v) { return v / 3; });
+    const Array mask = test::sixteenths({70}, 1);
+    onnx::Graph graph;
+    graph.input("q", x.shape).input("k", x.shape).input("v", x.shape).constant("mask", mask);
+    graph.add("Transpose", {"k"}, {"keys"}, {onnx::integers("perm", {0, 1, 3, 2})});
+    graph.add("MatMul", {"q", "keys"}, {"a"}).add("Add", {"a", "mask"}, {"b"});
+    graph.add("Softmax", {"b"}, {"c"}, {onnx::integer("axis", -1)}).add("MatMul", {"c", "v"}, {"y"});
+    const wf::Model<B> model(graph.outputs({"y"}).model(), {.precision = wf::Precision::half});
+    const Array expected = test::attention(x, x, x, mask, 1);
+    for (const Real factor : {1.L, 0x1p20L}) {
+        const auto times = [&](Real by) {
+            return test::tensor<float, B>(test::transform(x, [&](Real v) { return v * by; }));
+        };
+        const auto result = model(times(factor), times(1 / factor), times(1)).template get<float>(0);
+        CHECK(test::greatest_error(test::elements(result), expected) < (test::on_cpu<B> ? 1e-6 : 0x1p-11));
+    }
+    CHECK(test::contains(wf::explain(model), "fused attention"));
+}
+
 TEST_CASE("floats meet int8 and half weights that are never widened") {
     const Array weights = test::noise({40, 20}, -128, 127);
     const Array scales = test::generate({20}, [](const test::Dims& at) { return 1 << at[0] % 3; });

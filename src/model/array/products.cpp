@@ -300,6 +300,7 @@ Array attend(const Array& queries, const Array& keys, const Array& values, const
     }
     // The heads will be merged again, so they lie side by side.
     rule.head_axes = queries.rank() > 3 ? queries.shape().size() - 3 : 0;
+    rule.is_in_half = site.recorder()->multiplies_halves();
     return site.result(site.device().attend(rule, std::move(inputs)), queries.type());
 }
 

@@ -89,7 +89,7 @@ public:
     [[nodiscard]] virtual Source multiply(const Source& a, const Source& b, const ProductExtras& extras) const = 0;
     [[nodiscard]] virtual Source convolve(const Source& images, const Source& weights, const Convolution& convolution,
                                           const ProductExtras& extras) const = 0;
-    /// Of `float`, and only on the host.
+    /// Of `float`.
     [[nodiscard]] virtual Source attend(const AttentionRule& rule, List<Source> inputs) const = 0;
     [[nodiscard]] virtual Source pool(Pooler pooler, const Source& x, const SlidingWindows& windows,
                                       const Shape& shape) const = 0;

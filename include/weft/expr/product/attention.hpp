@@ -34,6 +34,8 @@ struct AttentionRule {
     Style style = Style::hides;
     /// The result is (..., H, L, V) and lies in memory as (..., L, H, V), where H is so many axes.
     std::size_t head_axes = 0;
+    /// For a device: the result is `half`, and the factors of both products may be rounded to `half`.
+    bool is_in_half = false;
 };
 
 /// Its inputs are queries (..., L, E), keys (..., S, E), values (..., S, V), and perhaps a mask (..., L, S) of `bool`
@@ -84,8 +86,8 @@ WEFT_PLANNING Source make_attention(const AttentionRule& rule, List<Source> inpu
     for (std::size_t axis = queries - rule.head_axes; axis < queries; ++axis)
         std::swap(strides[axis], strides[axis + 1]);
     const Layout result(shape, strides, 0);
-    const Source node =
-        make_routine_node("attention", dtype_of<T>, stored, AttentionRoutine<B, T>{rule, result}, std::move(inputs));
+    const Source node = make_routine_node("attention", rule.is_in_half ? DType::f16 : dtype_of<T>, stored,
+                                          AttentionRoutine<B, T>{rule, result}, std::move(inputs));
     return {node.origin, result, node.type};
 }
 

@@ -8,9 +8,9 @@ inline constexpr const char* attention_cl = R"cl(
 // Attention that never stores the scores, in the type T. The keys are taken a block at a time: each query keeps the
 // largest score so far, and its sums of powers and of weighted values are scaled down whenever that grows.
 //
-// A group, or without TILED a work-item, takes some queries through one part of the keys, for WIDTH columns of the
-// values. With several parts it leaves its sums, its peak and its total in `partial`, and MERGES joins those. INDEX is
-// the type in which it counts.
+// A work-item takes one query through one part of the keys, for STRIP columns of the values. With several parts it
+// leaves its sums, its peak and its total in `partial`, and MERGES joins those. INDEX is the type in which it counts.
+// If TILED, another file has the kernel, whose work-items take several queries together, for WIDTH columns.
 
 // This mirrors opencl/product/attention.hpp. Operands are the queries, keys, values, mask and result, in that order.
 typedef struct {
@@ -24,7 +24,11 @@ typedef struct {
 
 #define PARAMETERS                                                                                                    \
     global const QUERY *restrict queries, global const KEY *restrict keys, global const VALUE *restrict values,       \
-        global const MASK *restrict mask, global T *restrict result, global T *restrict partial, const Problem p, T scale
+        global const MASK *restrict mask, global RESULT *restrict result, global T *restrict partial,                 \
+        const Problem p, T scale
+#define ARGUMENTS queries, keys, values, mask, result, partial, p, scale
+#define INLINE static inline __attribute__((always_inline))
+#define STRIP 32
 
 typedef struct {
     INDEX of[5];
@@ -66,9 +70,9 @@ T masked(T score, global const MASK* mask, INDEX at) {
 #define WEIGH(power, value, sum) (HIDES && (power) == 0 ? (sum) : QUICK_FMA(power, value, sum))
 #define SHRUNK(sum, shrinkage) ((shrinkage) == 0 ? 0 : (sum) * (shrinkage))
 
-T quotient_of(T sum, T total, INDEX keys) {
+RESULT quotient_of(T sum, T total, INDEX keys) {
     const bool is_blank = keys == 0 || (STYLE == 0 ? total == 0 : STYLE == 2 && !(total > 0));
-    return is_blank ? 0 : sum / total;
+    return NARROW(is_blank ? 0 : sum / total);
 }
 
 #define FINISH(query, column, sum, peak, total)                                                    \
@@ -82,6 +86,32 @@ T quotient_of(T sum, T total, INDEX keys) {
             line[p.width + 1] = total;                                                             \
         }                                                                                          \
     }
+
+INLINE void attend_alone(PARAMETERS, INDEX batch, INDEX part, INDEX query, INDEX first) {
+    const Starts starts = starts_of(&p, batch);
+    T peak = LOWEST, total = 0, sums[STRIP] = {0};
+    const INDEX end = min(min((part + 1) * p.part_length, p.keys), query + p.query_offset + 1);
+    for (INDEX key = part * p.part_length; key < end; ++key) {
+        T score = 0;
+        for (INDEX e = 0; e < p.depth; ++e)
+            score = QUICK_FMA(WIDEN_QUERY(queries[AT(0, query, e)]), WIDEN_KEY(keys[AT(1, key, e)]), score);
+        score = masked(score * scale, mask, AT(3, query, key));
+        const T next = fmax(peak, score), shrinkage = exp(peak - next), power = exp(score - next);
+        peak = next;
+        total = total * shrinkage + power;
+#pragma unroll
+        for (int j = 0; j < STRIP; ++j) {
+            const T value = WIDEN_VALUE(values[AT(2, key, min(first + j, p.width - 1))]);
+            sums[j] = WEIGH(power, value, SHRUNK(sums[j], shrinkage));
+        }
+    }
+#pragma unroll
+    for (int j = 0; j < STRIP; ++j) {
+        if (first + j < p.width) {
+            FINISH(query, first + j, sums[j], peak, total)
+        }
+    }
+}
 
 #if MERGES
 
@@ -106,156 +136,11 @@ kernel void weft(PARAMETERS) {
 #elif !TILED
 
 kernel void weft(PARAMETERS) {
-    const INDEX strips = (p.width + WIDTH - 1) / WIDTH, id = get_global_id(0);
-    const INDEX query = id % p.queries, first = id / p.queries % strips * WIDTH;
+    const INDEX strips = (p.width + STRIP - 1) / STRIP, id = get_global_id(0);
+    const INDEX query = id % p.queries, first = id / p.queries % strips * STRIP;
     const INDEX part = id / p.queries / strips % p.parts, batch = id / p.queries / strips / p.parts;
-    if (batch >= p.batches)
-        return;
-    const Starts starts = starts_of(&p, batch);
-    T peak = LOWEST, total = 0, sums[WIDTH] = {0};
-    const INDEX end = min(min((part + 1) * p.part_length, p.keys), query + p.query_offset + 1);
-    for (INDEX key = part * p.part_length; key < end; ++key) {
-        T score = 0;
-        for (INDEX e = 0; e < p.depth; ++e)
-            score = QUICK_FMA(WIDEN_QUERY(queries[AT(0, query, e)]), WIDEN_KEY(keys[AT(1, key, e)]), score);
-        score = masked(score * scale, mask, AT(3, query, key));
-        const T next = fmax(peak, score), shrinkage = exp(peak - next), power = exp(score - next);
-        peak = next;
-        total = total * shrinkage + power;
-#pragma unroll
-        for (int j = 0; j < WIDTH; ++j) {
-            const T value = WIDEN_VALUE(values[AT(2, key, min(first + j, p.width - 1))]);
-            sums[j] = WEIGH(power, value, SHRUNK(sums[j], shrinkage));
-        }
-    }
-#pragma unroll
-    for (int j = 0; j < WIDTH; ++j) {
-        if (first + j < p.width) {
-            FINISH(query, first + j, sums[j], peak, total)
-        }
-    }
-}
-
-#else
-
-// A group has 32 queries and takes 64 keys at a time. Each of its 8 x 16 work-items has 4 x 4 of those scores, and of the
-// same queries' sums RUN columns in every CHUNK.
-#define GROUP 128
-#define CHUNK (WIDTH < 64 ? WIDTH : 64)
-#define RUN (CHUNK / 16)
-
-// Reads a slice of 32 positions of the depth into `to`, which is transposed. What lies beyond the edges is 0.
-#define READ_SLICE(to, pitch, lines, WIDEN, from, operand, first_line, line_count)                          \
-    _Pragma("unroll") for (int turn = 0; turn < (lines) / 4; ++turn) {                                      \
-        const int line = id / 32 + 4 * turn;                                                                \
-        const bool is_inside = (first_line) + line < (line_count) && slice + id % 32 < p.depth;             \
-        (to)[id % 32 * (pitch) + line] = is_inside ? WIDEN(from[AT(operand, (first_line) + line, slice + id % 32)]) : 0; \
-    }
-
-kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void weft(PARAMETERS) {
-    local float4 staged[64 * 64 / 4], powers[64 * 9], shares[16 * 9];
-    local float* const own_queries = (local float*)staged;
-    local float* const own_keys = own_queries + 32 * 36;
-    const int id = get_local_id(0), down = id / 16, across = id % 16;
-    const uint strips = (p.width + WIDTH - 1) / WIDTH, tiles = (p.queries + 31) / 32, group = get_group_id(0);
-    const INDEX top = group % tiles * 32, first = group / tiles % strips * WIDTH;
-    const INDEX part = group / tiles / strips % (uint)p.parts, batch = group / tiles / strips / (uint)p.parts;
-    const Starts starts = starts_of(&p, batch);
-    const INDEX end = min(min((part + 1) * p.part_length, p.keys), top + 32 + p.query_offset);
-
-    float4 peaks = LOWEST, totals = 0, sums[WIDTH / 16];
-#pragma unroll
-    for (int j = 0; j < WIDTH / 16; ++j)
-        sums[j] = 0;
-    for (INDEX block = part * p.part_length; block < end; block += 64) {
-        float4 scores[4] = {0, 0, 0, 0}; // of four queries, for each key
-        for (INDEX slice = 0; slice < p.depth; slice += 32) {
-            READ_SLICE(own_queries, 36, 32, WIDEN_QUERY, queries, 0, top, p.queries)
-            READ_SLICE(own_keys, 68, 64, WIDEN_KEY, keys, 1, block, end)
-            barrier(CLK_LOCAL_MEM_FENCE);
-#pragma unroll 8
-            for (int e = 0; e < 32; ++e) {
-                const float4 q = staged[e * 9 + down], k = staged[32 * 9 + e * 17 + across];
-                scores[0] = QUICK_FMA(q, k.xxxx, scores[0]);
-                scores[1] = QUICK_FMA(q, k.yyyy, scores[1]);
-                scores[2] = QUICK_FMA(q, k.zzzz, scores[2]);
-                scores[3] = QUICK_FMA(q, k.wwww, scores[3]);
-            }
-            barrier(CLK_LOCAL_MEM_FENCE);
-        }
-
-        float4 next = peaks;
-#pragma unroll
-        for (int j = 0; j < 4; ++j) {
-            const INDEX key = block + 4 * across + j;
-#define SCORE(i, raw)                                                \
-    (key < end && key <= top + 4 * down + i + p.query_offset         \
-         ? masked(raw * scale, mask, AT(3, min(top + 4 * down + i, p.queries - 1), key)) \
-         : -INFINITY)
-            scores[j] = (float4)(SCORE(0, scores[j].x), SCORE(1, scores[j].y), SCORE(2, scores[j].z), SCORE(3, scores[j].w));
-            next = fmax(next, scores[j]);
-        }
-        shares[across * 9 + down] = next;
-        barrier(CLK_LOCAL_MEM_FENCE);
-#pragma unroll
-        for (int other = 0; other < 16; ++other)
-            next = fmax(next, shares[other * 9 + down]);
-        const float4 shrinkage = exp(peaks - next);
-        peaks = next;
-        totals *= shrinkage;
-        // The powers, and then the values, lie in an order of the keys that spreads these stores over the banks.
-#pragma unroll
-        for (int j = 0; j < 4; ++j) {
-            const float4 power = exp(scores[j] - peaks);
-            totals += power;
-            powers[(16 * j + across) * 9 + down] = power;
-        }
-
-#pragma unroll
-        for (int chunk = 0; chunk < WIDTH / CHUNK; ++chunk) {
-#pragma unroll 8
-            for (int turn = 0; turn < 64 * CHUNK / GROUP; ++turn) {
-                const int line = (turn * GROUP + id) / CHUNK, key = line % 16 * 4 + line / 16;
-                const INDEX column = first + chunk * CHUNK + id % CHUNK;
-                own_queries[turn * GROUP + id] =
-                    block + key < end && column < p.width ? WIDEN_VALUE(values[AT(2, block + key, column)]) : 0;
-            }
-            barrier(CLK_LOCAL_MEM_FENCE);
-            float4* const own = sums + chunk * RUN;
-#pragma unroll
-            for (int j = 0; j < RUN; ++j)
-                own[j] = select(own[j] * shrinkage, (float4)0, shrinkage == 0);
-#pragma unroll 8
-            for (int line = 0; line < 64; ++line) {
-                const float4 power = powers[line * 9 + down];
-#pragma unroll
-                for (int j = 0; j < RUN; ++j) {
-                    const float value = own_queries[line * CHUNK + across * RUN + j];
-                    own[j] = (float4)(WEIGH(power.x, value, own[j].x), WEIGH(power.y, value, own[j].y),
-                                      WEIGH(power.z, value, own[j].z), WEIGH(power.w, value, own[j].w));
-                }
-            }
-            barrier(CLK_LOCAL_MEM_FENCE);
-        }
-    }
-
-    shares[across * 9 + down] = totals;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    totals = 0;
-    for (int other = 0; other < 16; ++other)
-        totals += shares[other * 9 + down];
-#define FINISH_ROW(i, lane)                                        \
-    if (top + 4 * down + i < p.queries && column < p.width) {      \
-        FINISH(top + 4 * down + i, column, sums[j].lane, peaks.lane, totals.lane) \
-    }
-#pragma unroll
-    for (int j = 0; j < WIDTH / 16; ++j) {
-        const INDEX column = first + j / RUN * CHUNK + across * RUN + j % RUN;
-        FINISH_ROW(0, x)
-        FINISH_ROW(1, y)
-        FINISH_ROW(2, z)
-        FINISH_ROW(3, w)
-    }
+    if (batch < p.batches)
+        attend_alone(ARGUMENTS, batch, part, query, first);
 }
 
 #endif
