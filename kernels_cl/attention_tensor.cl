@@ -119,7 +119,9 @@ kernel void weft(PARAMETERS) {
             UNROLL for (int n = 0; n < 16; ++n) {
                 const INDEX key = block + n / 2 * 8 + 2 * quarter + n % 2;
                 float* const score = scores[n / 2] + 2 * row + n % 2;
-                *score = masked(*score * scale, mask, AT(3, own[row], min(key, end - 1)));
+                // An operand that has overflowed must spoil the query, where minus infinity would hide the key.
+                const float raw = ROUNDS ? fma(*score, 0.0f, *score) : *score;
+                *score = masked(raw * scale, mask, AT(3, own[row], min(key, end - 1)));
                 *score = key < end && key <= own[row] + p.query_offset ? *score : -INFINITY;
                 next = fmax(next, *score);
             }

@@ -40,7 +40,7 @@ TEST_CASE("written-out attention is one pass, unless its softmax runs along anot
     }
 }
 
-BACKEND_TEST_CASE("attention in half precision is within a few roundings, even if its queries are beyond half") {
+BACKEND_TEST_CASE("attention in half precision is within a few roundings, even if its operands are beyond half") {
     const Array x = test::transform(test::sixteenths({2, 3, 70, 40}, 0), [](Real v) { return v / 3; });
     const Array mask = test::sixteenths({70}, 1);
     onnx::Graph graph;
@@ -49,14 +49,16 @@ BACKEND_TEST_CASE("attention in half precision is within a few roundings, even i
     graph.add("MatMul", {"q", "keys"}, {"a"}).add("Add", {"a", "mask"}, {"b"});
     graph.add("Softmax", {"b"}, {"c"}, {onnx::integer("axis", -1)}).add("MatMul", {"c", "v"}, {"y"});
     const wf::Model<B> model(graph.outputs({"y"}).model(), {.precision = wf::Precision::half});
-    const Array expected = test::attention(x, x, x, mask, 1);
-    for (const Real factor : {1.L, 0x1p20L}) {
-        const auto times = [&](Real by) {
-            return test::tensor<float, B>(test::transform(x, [&](Real v) { return v * by; }));
-        };
-        const auto result = model(times(factor), times(1 / factor), times(1)).template get<float>(0);
-        CHECK(test::greatest_error(test::elements(result), expected) < (test::on_cpu<B> ? 1e-6 : 0x1p-11));
-    }
+    const auto check = [&](const Array& q, const Array& k) {
+        const auto out = model(test::tensor<float, B>(q), test::tensor<float, B>(k), test::tensor<float, B>(x));
+        CHECK(test::greatest_error(test::elements(out.template get<float>(0)), test::attention(q, k, x, mask, 1)) <
+              (test::on_cpu<B> ? 1e-6 : 0x1p-11));
+    };
+    check(x, x);
+    check(test::transform(x, [](Real v) { return v * 0x1p20; }), test::transform(x, [](Real v) { return v / 0x1p20; }));
+    // In half, the only score that is not 0 would be minus infinity.
+    check(test::constant(x.shape, -0x1p-19),
+          test::generate(x.shape, [](const test::Dims& at) { return at[2] == 5 && at[3] == 0 ? 0x1p17 : 0; }));
     CHECK(test::contains(wf::explain(model), "fused attention"));
 }
 
