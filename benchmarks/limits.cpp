@@ -103,8 +103,9 @@ double peak(int threads) {
     constexpr std::size_t chains = 14;
     constexpr int steps = 1 << 20;
     const double seconds = fastest(threads, [](int) {
-        float seed = 0.5F;
-        benchmark::DoNotOptimize(seed);
+        // GCC loses a float that goes through DoNotOptimize, and a denormal in its place is far slower on Intel.
+        const volatile float hidden = 0.5F;
+        const float seed = hidden;
         const Batch factor(seed);
         std::array<Batch, chains> sums{};
         for (std::size_t i = 0; i < chains; ++i)
