@@ -12,6 +12,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Generic")
 endif()
 
 set(suites core expr ops cpu image nn io opencl model)
+set(engine_suites "expr|cpu|opencl") # which are among the extended tests
 set(simd_sources cpu/simd/math.cpp cpu/simd/primitives.cpp cpu/simd/products.cpp cpu/simd/shuffles.cpp)
 set(subset ${simd_sources} core/borrow.cpp core/exact_number.cpp core/half.cpp cpu/map/layouts.cpp expr/assign.cpp
            image/edges.cpp nn/quantized.cpp)
@@ -113,7 +114,11 @@ foreach(suite IN LISTS suites)
         list(REMOVE_ITEM sources io/npz.cpp)
     endif()
     if(sources AND (weft_model_FOUND OR NOT suite STREQUAL "model"))
+        if(suite MATCHES "^(${engine_suites})$")
+            set(label extended)
+        endif()
         weft_add_suite(${suite} ${sources})
+        unset(label)
     endif()
 endforeach()
 
@@ -123,10 +128,11 @@ endif()
 
 weft_add_test(opencl/embedded ${CMAKE_COMMAND} -DCHECK=ON -P ${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake)
 
-# The target `main_tests` builds the tests so far. The rest have the label `extended`.
+# The target `main_tests` builds the tests so far, but for the engine's. The rest have the label `extended`.
 add_custom_target(main_tests)
 get_property(targets DIRECTORY PROPERTY BUILDSYSTEM_TARGETS)
 list(FILTER targets INCLUDE REGEX "^weft_test_")
+list(FILTER targets EXCLUDE REGEX "^weft_test_(${engine_suites})$")
 add_dependencies(main_tests ${targets})
 
 set(label extended)
